@@ -1,0 +1,22 @@
+// The GPUs that we compile for, and their limits.
+#pragma once
+
+#include "utils/error.h"
+
+enum { WARP_SIZE = 32, MAX_THREADS_PER_BLOCK = 1024, MAX_REGISTERS_PER_THREAD = 255 };
+
+typedef struct Target {
+  const char *name;    // "sm_80"
+  int capability;      // 80
+  bool arch_specific;  // sm_90a: may use instructions that later GPUs lack.
+  int shared_bytes;    // The most shared memory that one block can have.
+  int min_ptx_version; // 70 is PTX 7.0.
+} Target;
+
+// Takes "sm_80", "sm_90a", "80" or Triton's "cuda:80". The result is static; null on failure.
+const Target *target_parse(const char *name, Error *error);
+const Target *target_default(void);
+
+// Every target, oldest first.
+int target_count(void);
+const Target *target_at(int index);

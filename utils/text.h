@@ -1,0 +1,19 @@
+// A growing string in an arena: `Text text = {.arena = arena};`.
+#pragma once
+
+#include "utils/arena.h"
+
+#include <stdarg.h>
+
+typedef struct Text {
+  Arena *arena;
+  char *at; // Ends in a NUL; null until the first append, and moved by later ones.
+  size_t length, capacity;
+} Text;
+
+void text_append(Text *text, const char *bytes, size_t length);
+void text_format(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_vformat(Text *text, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+
+static inline const char *text_string(const Text *text) { return text->at ? text->at : ""; }
