@@ -1,0 +1,50 @@
+# Finds MLIR 22 and the system libraries, and defines:
+#   tt_system       json-c, threads, libm and libdl
+#   tt_mlir_static  MLIR and LLVM for the tools, which start eight times faster linked statically
+#   tt_mlir_shared  the same for the plugin, which must share them with the mlir-opt that loads it
+if(NOT MLIR_DIR AND DEFINED ENV{MLIR_DIR})
+  set(MLIR_DIR $ENV{MLIR_DIR})
+endif()
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR "${MLIR_DIR} holds MLIR ${LLVM_VERSION}; set MLIR_DIR to an MLIR 22 install")
+endif()
+include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+if(NOT LLVM_ENABLE_RTTI)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
+endif()
+
+find_package(Threads REQUIRED)
+find_library(TT_JSON_C NAMES libjson-c.a json-c REQUIRED)
+add_library(tt_system INTERFACE)
+target_link_libraries(tt_system INTERFACE ${TT_JSON_C} Threads::Threads m ${CMAKE_DL_LIBS})
+
+# Debian's static MLIR archives ask for the shared LLVM. Give them its static components instead.
+llvm_map_components_to_libnames(llvm_components NVPTXCodeGen NVPTXDesc NVPTXInfo Passes
+                                FrontendOpenMP IRReader Linker SupportLSP)
+foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
+  get_target_property(type ${library} TYPE)
+  get_target_property(uses ${library} INTERFACE_LINK_LIBRARIES)
+  if(type STREQUAL STATIC_LIBRARY AND "LLVM" IN_LIST uses)
+    list(REMOVE_ITEM uses LLVM)
+    set_target_properties(${library} PROPERTIES
+                          INTERFACE_LINK_LIBRARIES "${uses};${llvm_components}")
+  endif()
+endforeach()
+
+set(c_api MLIRCAPIIR MLIRCAPIInterfaces MLIRCAPITransforms MLIRCAPIArith MLIRCAPIMath MLIRCAPISCF
+          MLIRCAPIControlFlow MLIRCAPIUB MLIRCAPIGPU MLIRCAPILLVM MLIRCAPINVVM)
+
+add_library(tt_mlir_static INTERFACE)
+target_link_libraries(tt_mlir_static INTERFACE ${c_api} MLIROptLib MLIRSCFToControlFlow
+                      MLIRNVVMToLLVM MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
+                      MLIRNVVMToLLVMIRTranslation MLIRLLVMIRTransforms ${llvm_components})
+
+# The C API exists only as archives, whose targets would bring a second copy of MLIR with them.
+if(TARGET MLIR AND TARGET LLVM)
+  add_library(tt_mlir_shared INTERFACE)
+  foreach(archive IN LISTS c_api)
+    target_link_libraries(tt_mlir_shared INTERFACE $<TARGET_FILE:${archive}>)
+  endforeach()
+  target_link_libraries(tt_mlir_shared INTERFACE MLIR LLVM)
+endif()

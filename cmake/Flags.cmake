@@ -1,0 +1,36 @@
+# Compiler and linker flags for every target.
+option(TT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TT_WERROR "Treat warnings as errors" ON)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# A library's objects need the generated headers of those below it, but not their archives.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
+
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra $<$<BOOL:${TT_WERROR}>:-Werror>
+                    -ffunction-sections -fdata-sections)
+# The executors' arithmetic must round exactly where it is written to.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+add_link_options(-fuse-ld=lld -Wl,--gc-sections)
+
+# The C++ only forwards, so optimizing it harder or describing it would buy only build time.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-O2;-g>" $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+endif()
+
+# Only C is instrumented: LLVM's inline allocators poison memory under ASan, and the installed,
+# uninstrumented copies of the same functions do not clear it.
+if(TT_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-O1;-fno-omit-frame-pointer>")
+  add_link_options(${sanitizers})
+endif()

@@ -1,0 +1,32 @@
+# Each test/unit/NAME_test.c becomes build/test/unit/NAME_test. lit runs these and test/lit.
+
+# A unit test links the libraries whose headers it includes, so that a test of the simulator does
+# not wait for the compiler.
+function(tt_unit_test_libraries source result)
+  file(READ ${source} text)
+  set(libraries tt_utils)
+  foreach(folder exec/launch exec/sim exec/cuda exec/ref dialects passes tools)
+    if(text MATCHES "#include \"${folder}/")
+      cmake_path(GET folder FILENAME name)
+      list(APPEND libraries tt_${name})
+    endif()
+  endforeach()
+  if(text MATCHES "#include \"(exec/ref/|dialects/|passes/|tools/|utils/(ir|types|attrs|builder|rewrite|target|multiply|bridge))")
+    list(APPEND libraries tt_bridge tt_mlir_static)
+  endif()
+  set(${result} ${libraries} PARENT_SCOPE)
+endfunction()
+
+add_custom_target(unit-tests)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_sources)
+  cmake_path(GET source STEM name)
+  tt_unit_test_libraries(${source} libraries)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE ${libraries})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX
+                        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit)
+  add_dependencies(unit-tests ${name})
+endforeach()
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
