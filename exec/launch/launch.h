@@ -1,0 +1,57 @@
+// A launch: everything that a device needs, beside the code, to run a kernel.
+#pragma once
+
+#include "exec/launch/fault.h"
+#include "exec/launch/memory.h"
+
+// What a compiler tells a launcher, under Triton's names.
+typedef struct {
+  const char *name; // the entry point; NULL means the only one
+  int num_warps, num_ctas;
+  uint64_t shared;                                     // bytes of dynamic shared memory
+  uint64_t global_scratch_size, profile_scratch_size; // bytes for each program
+} KernelMetadata;
+
+enum { MAX_DESCRIPTOR_RANK = 5 };
+
+typedef enum { PARAMETER_SCALAR, PARAMETER_POINTER, PARAMETER_DESCRIPTOR } ParameterKind;
+
+typedef struct {
+  int rank;
+  int64_t shape[MAX_DESCRIPTOR_RANK], strides[MAX_DESCRIPTOR_RANK]; // in elements
+  bool pad_with_nan;
+} Descriptor;
+
+typedef struct {
+  ParameterKind kind;
+  uint64_t bits; // a scalar's value, or an address
+  Descriptor descriptor;
+} Argument;
+
+// A step is one instruction of one warp, or one op on up to 32 elements.
+#define DEFAULT_STEP_LIMIT 100000000ULL
+
+typedef struct {
+  uint32_t grid[3];
+  Argument *arguments; // one for each parameter that the kernel's source declares
+  size_t argument_count;
+  KernelMetadata metadata;
+  Memory *memory;
+  uint64_t step_limit; // for each program
+  int threads;         // the most host threads to use; 0 means one for each processor
+  FILE *output;        // receives what the kernel prints; NULL drops it
+} Launch;
+
+typedef struct {
+  uint64_t *at;
+  size_t count;
+} MachineArguments;
+
+enum { SCRATCH_PARAMETER_COUNT = 2 };
+
+// The values of a PTX entry's parameters, each in the low bytes of a word: the arguments, with a
+// descriptor spread into base, shape, strides and padding, and then the global and the profile
+// scratch pointer. Code from a Triton before 3.5 lacks one or both of those last two. Scratch is
+// added to the launch's memory, so call this once. Fails only if it cannot be allocated.
+bool launch_machine_arguments(Arena *arena, const Launch *launch, MachineArguments *arguments,
+                              Fault *fault);

@@ -1,0 +1,106 @@
+// Everything that differs between operating systems: files, paths, processes, libraries, threads
+// and address space. Returned strings and arrays live in the arena that was passed.
+#pragma once
+
+#include "utils/arena.h"
+#include "utils/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Files
+
+// A NUL follows the last byte, so that text can be used as a string.
+typedef struct {
+  char *at;
+  size_t size;
+} FileData;
+
+// The path "-" is standard input.
+bool read_file(Arena *arena, const char *path, FileData *data, Error *error);
+
+// Replaces the file in one step, so that a failure leaves the old one whole. The path "-" is
+// standard output; a device or a pipe is written in place.
+bool write_file(const char *path, const void *bytes, size_t size, Error *error);
+
+// Creates missing parents too.
+bool make_directories(const char *path, Error *error);
+
+// A new, private directory under the system's temporary one; NULL on failure.
+char *make_temporary_directory(Arena *arena, Error *error);
+
+// Removes a file or an empty directory, if it can.
+void remove_path(const char *path);
+
+// Paths
+
+typedef struct {
+  char **at;
+  size_t count;
+} Paths;
+
+char *path_join(Arena *arena, const char *directory, const char *name);
+char *path_directory(Arena *arena, const char *path); // "." for a bare name
+const char *path_name(const char *path);              // the last component, within `path`
+bool path_is_absolute(const char *path);
+char *path_resolve(Arena *arena, const char *path); // absolute, without links; NULL if missing
+bool path_is_file(const char *path);
+bool path_is_directory(const char *path);
+bool path_is_program(const char *path);
+Paths paths_matching(Arena *arena, const char *pattern);     // * and ? wildcards; sorted
+Paths paths_in_variable(Arena *arena, const char *variable); // a list such as PATH, split
+char *find_program(Arena *arena, const char *name);          // on PATH; NULL if missing
+char *own_program_path(Arena *arena);                        // NULL if unknown
+
+// Processes
+
+typedef struct {
+  int status; // the exit status, or 128 plus the signal that ended it
+  bool timed_out;
+  FileData out, err;
+} ProcessResult;
+
+// Runs argv[0] (found on PATH; no shell) with the NULL-terminated `argv` and an empty standard
+// input. A timeout of 0 is none. Fails only if the process could not be started.
+bool run_process(Arena *arena, const char *const *argv, double timeout_seconds,
+                 ProcessResult *result, Error *error);
+
+// Libraries
+
+typedef struct Library Library;
+typedef void (*LibraryFunction)(void);
+
+extern const char *const CUDA_DRIVER_LIBRARY;
+
+Library *library_open(const char *name, Error *error);                // NULL on failure
+LibraryFunction library_function(Library *library, const char *name); // NULL if missing
+void library_close(Library *library);
+
+// Threads
+
+typedef struct Thread Thread;
+typedef struct Semaphore Semaphore;
+
+int processor_count(void); // those that this process may use
+double monotonic_seconds(void);
+
+Thread *thread_start(void (*run)(void *data), void *data); // NULL on failure
+void thread_join(Thread *thread);                          // also frees it
+
+// Calls run(data, i) for each i below `count` on up to `threads` threads, this one among them.
+void parallel_for(size_t count, int threads, void (*run)(void *data, size_t i), void *data);
+
+// With a count of 1, a semaphore is a lock.
+Semaphore *semaphore_create(Arena *arena, int count);
+void semaphore_acquire(Semaphore *semaphore);
+void semaphore_release(Semaphore *semaphore);
+
+// Address space
+
+// Reserved addresses cost no memory, and cannot be used until committed; then they read as zero.
+// Addresses and sizes are multiples of PAGE_BYTES from the start of the reservation.
+enum { PAGE_BYTES = 1 << 16 };
+
+void *pages_reserve(size_t size); // NULL on failure
+bool pages_commit(void *start, size_t size);
+void pages_release(void *reservation, size_t size);
