@@ -1,0 +1,50 @@
+// The compiler as a library, shared by tt-compile and tt-run. A Compilation holds one module and
+// only moves it forward: open it, then ask for ever later stages. Whatever fails here has already
+// printed its diagnostics to stderr, and leaves the compilation fit only for closing.
+#pragma once
+
+#include "passes/pipeline.h"
+#include "tools/backend/options.h"
+#include "tools/common/flags.h"
+
+#include <mlir-c/IR.h>
+
+// All zeros is the default.
+typedef struct CompileOptions {
+  PassSettings settings; // Target, warps, stages, CTAs, remarks.
+  Strings disabled_passes;
+  bool no_optimization; // Leave out every optimization pass.
+  bool verify_each;     // Verify the module after every pass.
+  bool timing;          // Print the time that each step took.
+  BackendOptions backend;
+} CompileOptions;
+
+// Adds --target, --num-warps, -O0, --disable-pass and the rest, which will fill `options`.
+void compile_add_flags(CommandLine *line, CompileOptions *options);
+// Refuses what is wrong whatever the input, such as an unknown target or pass: a usage error.
+bool compile_check_options(const CompileOptions *options, Error *error);
+
+typedef struct Compilation Compilation;
+
+// Parses and verifies a module of any stage, as text or bytecode; "-" is stdin. The options are
+// copied, but not their strings. Null on failure.
+Compilation *compilation_open(const char *path, const CompileOptions *options);
+Compilation *compilation_open_text(const char *name, const char *text,
+                                   const CompileOptions *options);
+// Frees the module, its context and every result below. Accepts null.
+void compilation_close(Compilation *compilation);
+
+MlirOperation compilation_module(const Compilation *compilation);
+const Target *compilation_target(const Compilation *compilation);
+
+// Runs the pipeline from the module's stage to this one.
+bool compilation_advance(Compilation *compilation, Stage stage);
+// The flags that make tt-opt run the same passes as compilation_advance.
+const char *compilation_pipeline_flags(Compilation *compilation, Stage stage);
+
+// Each runs whatever steps are still missing. Null on failure.
+const char *compilation_llvm_ir(Compilation *compilation);
+const char *compilation_ptx(Compilation *compilation);
+const char *compilation_cubin(Compilation *compilation, size_t *size);
+// What a launcher needs, as JSON under Triton's keys: name, num_warps, num_ctas, shared, arch, ...
+const char *compilation_metadata(Compilation *compilation);

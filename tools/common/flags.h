@@ -1,0 +1,40 @@
+// Command lines, from tables that also give --help. A flag's value follows `=` or a space.
+#pragma once
+
+#include "utils/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
+
+typedef VEC(const char *) Strings;
+
+// Exactly one of the last five is set: it gives the flag's kind and where its value goes.
+typedef struct Flag {
+  const char *name;       // "--num-warps", "-o"
+  const char *value_name; // "N", for --help
+  const char *help;
+  bool *on;
+  int *count;     // At least 1.
+  int64_t *large; // At least 0.
+  const char **string;
+  Strings *strings; // May be repeated.
+} Flag;
+
+typedef struct CommandLine {
+  Arena *arena;
+  const char *tool;    // "tt-compile"
+  const char *usage;   // "FILE [options]"
+  const char *summary; // A paragraph.
+  VEC(Flag) flags;
+} CommandLine;
+
+void flags_add(CommandLine *line, const Flag *flags, int count);
+
+// Parses a command line that names one input file. Returns false when the tool should end with
+// `*status`: after --help, --version or a usage error, which it has printed.
+bool flags_parse(const CommandLine *line, int argc, char **argv, const char **input, int *status);
+
+// Prints "TOOL: error: ..." with a pointer to --help, and returns STATUS_USAGE.
+int usage_error(const char *tool, const char *format, ...) __attribute__((format(printf, 2, 3)));
