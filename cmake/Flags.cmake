@@ -17,8 +17,8 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${TT_WERROR}>:-Werror>
                     -ffunction-sections -fdata-sections)
-# The executors' arithmetic must round exactly where it is written to.
-add_compile_options($<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>)
+# C leaves out fields that are zero, and must round exactly where it is written to.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers;-ffp-contract=off>")
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
 add_link_options(-fuse-ld=lld -Wl,--gc-sections)
 
