@@ -25,4 +25,5 @@ tt_library(tt_passes FOLDERS passes passes/analysis passes/ttir passes/gpu passe
            USES tt_dialects)
 tt_library(tt_ref FOLDERS exec/ref USES tt_dialects tt_launch)
 
+add_subdirectory(tools)
 add_subdirectory(test)

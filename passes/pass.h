@@ -40,7 +40,7 @@ typedef struct PassRun {
   int num_warps, num_stages, num_ctas;
   bool remarks; // Whether to explain choices in remark diagnostics.
 
-  const char *option_values[MAX_PASS_OPTIONS]; // Read them with the getters below.
+  const char *const *option_values; // Read them with the getters below.
 } PassRun;
 
 typedef struct Pass {

@@ -1,6 +1,11 @@
 // The standard pipeline: one flat list, from the front end's raw IR to the LLVM dialect.
 #include "passes/pipeline.h"
 
+#include "passes/registry.h"
+#include "utils/types.h"
+
+#include <string.h>
+
 static const PipelineStep steps[] = {
     {"inline", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
@@ -27,3 +32,28 @@ static const PipelineStep steps[] = {
 };
 
 Pipeline standard_pipeline(void) { return (Pipeline){steps, COUNT_OF(steps)}; }
+
+bool is_optimization(const char *flag) {
+  const Pass *pass = pass_find(flag);
+  return !pass || !pass->required;
+}
+
+static bool lacks_layout(Type type) { return is_tensor(type) && !exists(encoding_of(type)); }
+
+static bool has_tensor_without_layout(Op module) {
+  Arena arena = {0};
+  Ops ops = ops_under(&arena, module);
+  bool found = false;
+  FOR_EACH (op, ops) found |= lacks_layout(result_type(*op, 0));
+  arena_free(&arena);
+  return found;
+}
+
+Stage module_stage(Op module) {
+  FOR_OPS (op, op_body(module, 0))
+    if (!strcmp(op_name(op), "tt.func"))
+      return exists(op_attr(module, "ttg.num-warps")) && !has_tensor_without_layout(module)
+                 ? STAGE_TTGIR
+                 : STAGE_TTIR;
+  return STAGE_LLVM;
+}

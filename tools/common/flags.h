@@ -38,3 +38,5 @@ bool flags_parse(const CommandLine *line, int argc, char **argv, const char **in
 
 // Prints "TOOL: error: ..." with a pointer to --help, and returns STATUS_USAGE.
 int usage_error(const char *tool, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+void print_version(const char *tool);

@@ -1,0 +1,72 @@
+// Runs one pass: settles the target and the counts, calls the pass, and leaves its mark.
+#include "dialects/ttg/module.h"
+#include "passes/fingerprint.h"
+#include "passes/registry.h"
+#include "utils/attrs.h"
+
+#include <string.h>
+
+static int count_setting(const PassRun *run, const char *option, const char *attribute,
+                         int otherwise) {
+  int given = pass_option_int(run, option);
+  if (given) return given;
+  return attribute ? (int)attr_int_or(op_attr(run->module, attribute), otherwise) : otherwise;
+}
+
+static bool settle_target(PassRun *run) {
+  const char *given = pass_option_string(run, "target");
+  bool is_given = given && *given;
+  const char *name = is_given ? given : attr_text(op_attr(run->module, "ttg.target"));
+  Error error;
+  run->target = name ? target_parse(name, &error) : target_default();
+  if (!run->target) return loc_error(op_loc(run->module), "%s", error.message);
+  if (is_given) module_set_target(run->module, run->target);
+  return true;
+}
+
+static bool check_ctas(const PassRun *run) {
+  enum { FIRST_WITH_CLUSTERS = 90 };
+  bool is_for_target = run->pass->uses & (USES_TARGET | USES_NUM_CTAS);
+  if (!is_for_target || run->num_ctas == 1 || run->target->capability >= FIRST_WITH_CLUSTERS)
+    return true;
+  return loc_error(op_loc(run->module),
+                   "num-ctas is %d, but %s has no thread block clusters, which came with sm_90; "
+                   "compile with --num-ctas=1",
+                   run->num_ctas, run->target->name);
+}
+
+static bool run_in_own_arena(PassRun run) {
+  Arena arena = {0};
+  run.arena = &arena;
+  bool succeeded = run.pass->run(&run);
+  if (succeeded && run.pass->mark)
+    op_set_attr(run.module, run.pass->mark,
+                attr_string(run.context, module_fingerprint(&arena, run.module)));
+  arena_free(&arena);
+  return succeeded;
+}
+
+bool pass_execute(const Pass *pass, Op module, const char *const *values) {
+  PassRun run = {
+      .pass = pass, .module = module, .context = op_context(module), .option_values = values};
+  run.num_warps = count_setting(&run, "num-warps", "ttg.num-warps", DEFAULT_NUM_WARPS);
+  run.num_stages = count_setting(&run, "num-stages", NULL, DEFAULT_NUM_STAGES);
+  run.num_ctas = count_setting(&run, "num-ctas", "ttg.num-ctas", DEFAULT_NUM_CTAS);
+  run.remarks = pass_option_bool(&run, "remarks");
+  return settle_target(&run) && check_ctas(&run) && run_in_own_arena(run);
+}
+
+bool pass_call(const PassRun *run, const Pass *other) {
+  PassRun inner = *run;
+  inner.pass = other;
+  inner.option_values = NULL;
+  return run_in_own_arena(inner);
+}
+
+bool pass_require(const PassRun *run, const Pass *other) {
+  Attr mark = op_attr(run->module, other->mark);
+  const char *fingerprint = attr_text(mark);
+  bool holds = fingerprint ? !strcmp(fingerprint, module_fingerprint(run->arena, run->module))
+                           : exists(mark);
+  return holds || pass_call(run, other);
+}

@@ -1,0 +1,20 @@
+tt_library(tt_tools FOLDERS common backend tt-opt tt-compile tt-run
+           USES tt_passes tt_ref tt_sim tt_cuda)
+target_compile_definitions(tt_tools PRIVATE TT_VERSION="${PROJECT_VERSION}")
+
+# One program, which acts as the tool whose name it was started under.
+add_executable(tt-opt main.c)
+target_link_libraries(tt-opt PRIVATE tt_tools tt_mlir_static)
+set_target_properties(tt-opt PROPERTIES LINKER_LANGUAGE CXX)
+foreach(name tt-compile tt-run)
+  add_custom_command(TARGET tt-opt POST_BUILD
+                     COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:tt-opt>
+                             $<TARGET_FILE_DIR:tt-opt>/${name})
+endforeach()
+
+if(TARGET tt_mlir_shared AND NOT TT_SANITIZE)
+  add_library(tt-plugin MODULE plugin/plugin.cpp)
+  target_link_libraries(tt-plugin PRIVATE tt_passes tt_mlir_shared)
+  target_link_options(tt-plugin PRIVATE -Wl,--no-undefined)
+  set_target_properties(tt-plugin PROPERTIES PREFIX "")
+endif()

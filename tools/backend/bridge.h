@@ -1,0 +1,25 @@
+// What the back end needs from LLVM and MLIR that their C APIs lack.
+#pragma once
+
+#include <llvm-c/TargetMachine.h>
+#include <mlir-c/IR.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Registers the NVPTX target, with 32-bit pointers to shared memory, and has LLVM call the handler
+// instead of aborting. Calls after the first do nothing.
+void initialize_nvptx(void (*fatal_error_handler)(const char *reason));
+
+void allow_fma_contraction(LLVMTargetMachineRef machine);
+
+// Gives each llvm.func the debug scope that makes translation keep its ops' locations.
+bool add_debug_scopes(MlirOperation module, bool full_debug_info);
+
+// Brings in what `module` needs of `library`, and frees the library.
+bool link_needed_symbols(LLVMModuleRef module, LLVMModuleRef library);
+
+#ifdef __cplusplus
+}
+#endif

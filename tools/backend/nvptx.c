@@ -1,0 +1,209 @@
+// Lowering has already folded and shared what it could, and ptxas optimizes again, so LLVM runs a
+// few cheap passes rather than its -O3 list, and then its code generator.
+#include "tools/backend/nvptx.h"
+
+#include "tools/backend/bridge.h"
+#include "utils/attrs.h"
+#include "utils/platform.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <mlir-c/Target/LLVMIR.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char TRIPLE[] = "nvptx64-nvidia-cuda";
+
+// libdevice asks __nvvm_reflect for its settings; its dead variants go before they are inlined.
+static const char LIBDEVICE_PASSES[] =
+    "nvvm-reflect,function(sroa,instsimplify,simplifycfg),always-inline,globaldce";
+static const char OPTIMIZATION_PASSES[] =
+    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),adce)";
+
+struct LlvmModule {
+  const Backend *backend;
+  LLVMContextRef context;
+  LLVMModuleRef module;
+  LLVMTargetMachineRef machine;
+  Error diagnostic; // LLVM's first error; empty while there is none.
+};
+
+Op first_kernel(Op module) {
+  FOR_OPS (op, op_body(module, 0))
+    if (exists(op_attr(op, "nvvm.kernel"))) return op;
+  return NO_OP;
+}
+
+// LLVM cannot be unwound from here, and would abort if this returned.
+static void stop_at_fatal_error(const char *reason) {
+  fprintf(stderr,
+          "error: LLVM cannot compile this kernel: %s\n"
+          "note: the target or the PTX version may lack an instruction; try a later --target or "
+          "--ptx-version\n",
+          reason);
+  _Exit(STATUS_FAILED);
+}
+
+static void keep_first_error(LLVMDiagnosticInfoRef info, void *data) {
+  Error *kept = data;
+  if (LLVMGetDiagInfoSeverity(info) != LLVMDSError || *kept->message) return;
+  char *description = LLVMGetDiagInfoDescription(info);
+  error_set(kept, "%s", description);
+  LLVMDisposeMessage(description);
+}
+
+// Frees the message.
+static bool fail_with_message(Error *error, char *message) {
+  error_set(error, "LLVM failed: %s", message);
+  LLVMDisposeMessage(message);
+  return false;
+}
+
+static bool create_machine(LlvmModule *llvm, Error *error) {
+  const Backend *backend = llvm->backend;
+  LLVMTargetRef nvptx = NULL;
+  char *message = NULL;
+  if (LLVMGetTargetFromTriple(TRIPLE, &nvptx, &message)) return fail_with_message(error, message);
+  llvm->machine = LLVMCreateTargetMachine(
+      nvptx, TRIPLE, backend->target->name,
+      arena_format(backend->arena, "+ptx%d", backend->ptx_version),
+      backend->options->debug_info ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault,
+      LLVMRelocDefault, LLVMCodeModelDefault);
+  if (!backend->options->no_fma) allow_fma_contraction(llvm->machine);
+  return true;
+}
+
+static void annotate(const LlvmModule *llvm, Op module) {
+  Context context = op_context(module);
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(llvm->machine);
+  char *layout_text = LLVMCopyStringRepOfTargetData(layout);
+  op_set_attr(module, "llvm.data_layout", attr_string(context, layout_text));
+  op_set_attr(module, "llvm.target_triple", attr_string(context, TRIPLE));
+  LLVMDisposeMessage(layout_text);
+  LLVMDisposeTargetData(layout);
+
+  int registers = llvm->backend->options->max_registers;
+  FOR_OPS (op, op_body(module, 0))
+    if (registers && exists(op_attr(op, "nvvm.kernel")))
+      op_set_attr(op, "nvvm.maxnreg", attr_i32(context, registers));
+}
+
+static bool translate(LlvmModule *llvm, Op module, Error *error) {
+  const BackendOptions *options = llvm->backend->options;
+  annotate(llvm, module);
+  if (options->no_line_info || add_debug_scopes(module, options->debug_info))
+    llvm->module = mlirTranslateModuleToLLVMIR(module, llvm->context);
+  return llvm->module || fail(error, "the module cannot be translated to LLVM IR");
+}
+
+LlvmModule *llvm_module_translate(const Backend *backend, Op module, Error *error) {
+  initialize_nvptx(stop_at_fatal_error);
+  LlvmModule *llvm = NEW(backend->arena, LlvmModule, 1);
+  llvm->backend = backend;
+  llvm->context = LLVMContextCreate();
+  LLVMContextSetDiscardValueNames(llvm->context, true);
+  LLVMContextSetDiagnosticHandler(llvm->context, keep_first_error, &llvm->diagnostic);
+  if (create_machine(llvm, error) && translate(llvm, module, error)) return llvm;
+  llvm_module_free(llvm);
+  return NULL;
+}
+
+void llvm_module_free(LlvmModule *llvm) {
+  if (!llvm) return;
+  if (llvm->module) LLVMDisposeModule(llvm->module);
+  if (llvm->machine) LLVMDisposeTargetMachine(llvm->machine);
+  LLVMContextDispose(llvm->context);
+}
+
+static bool run_passes(const LlvmModule *llvm, const char *passes, Error *error) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef refusal = LLVMRunPasses(llvm->module, passes, llvm->machine, options);
+  LLVMDisposePassBuilderOptions(options);
+  if (!refusal) return true;
+  char *message = LLVMGetErrorMessage(refusal);
+  error_set(error, "LLVM failed: %s", message);
+  LLVMDisposeErrorMessage(message);
+  return false;
+}
+
+// libdevice
+
+static bool is_from_libdevice(LLVMValueRef function) {
+  size_t length = 0;
+  return !strncmp(LLVMGetValueName2(function, &length), "__nv_", strlen("__nv_"));
+}
+
+// The name of the first libdevice function that is called but not defined; null if there is none.
+static const char *missing_libdevice_function(LLVMModuleRef module) {
+  size_t length = 0;
+  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
+    if (LLVMIsDeclaration(f) && LLVMGetFirstUse(f) && is_from_libdevice(f))
+      return LLVMGetValueName2(f, &length);
+  return NULL;
+}
+
+// Function bodies are read only when the linker asks for them.
+static LLVMModuleRef open_library(const LlvmModule *llvm, const char *path, Error *error) {
+  FileData bitcode;
+  if (!read_file(llvm->backend->arena, path, &bitcode, error)) return NULL;
+  LLVMMemoryBufferRef buffer =
+      LLVMCreateMemoryBufferWithMemoryRange(bitcode.at, bitcode.size, path, false);
+  LLVMModuleRef library = NULL;
+  if (LLVMGetBitcodeModuleInContext2(llvm->context, buffer, &library)) {
+    LLVMDisposeMemoryBuffer(buffer);
+    error_set(error, "%s is not LLVM bitcode: %s", path, llvm->diagnostic.message);
+    return NULL;
+  }
+  LLVMSetTarget(library, TRIPLE);
+  LLVMSetDataLayout(library, LLVMGetDataLayoutStr(llvm->module));
+  return library;
+}
+
+static bool link_libdevice(const LlvmModule *llvm, Error *error) {
+  const char *missing = missing_libdevice_function(llvm->module);
+  if (!missing) return true;
+  const char *path = find_libdevice(llvm->backend, error);
+  if (!path) return fail(error, "the kernel calls %s, but we %s", missing, error->message);
+  LLVMModuleRef library = open_library(llvm, path, error);
+  if (!library) return false;
+  if (!link_needed_symbols(llvm->module, library))
+    return fail(error, "cannot link %s: %s", path, llvm->diagnostic.message);
+  missing = missing_libdevice_function(llvm->module);
+  if (missing) return fail(error, "%s has no function %s", path, missing);
+
+  for (LLVMValueRef f = LLVMGetFirstFunction(llvm->module); f; f = LLVMGetNextFunction(f))
+    if (is_from_libdevice(f) && !LLVMIsDeclaration(f)) LLVMSetLinkage(f, LLVMInternalLinkage);
+  return run_passes(llvm, LIBDEVICE_PASSES, error);
+}
+
+bool llvm_module_optimize(LlvmModule *llvm, Error *error) {
+  return link_libdevice(llvm, error) &&
+         (llvm->backend->options->debug_info || run_passes(llvm, OPTIMIZATION_PASSES, error));
+}
+
+// Output
+
+const char *llvm_module_text(const LlvmModule *llvm) {
+  char *text = LLVMPrintModuleToString(llvm->module);
+  const char *kept = arena_string(llvm->backend->arena, text, strlen(text));
+  LLVMDisposeMessage(text);
+  return kept;
+}
+
+const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {
+  char *message = NULL;
+  LLVMMemoryBufferRef buffer = NULL;
+  if (LLVMTargetMachineEmitToMemoryBuffer(llvm->machine, llvm->module, LLVMAssemblyFile, &message,
+                                          &buffer)) {
+    fail_with_message(error, message);
+    return NULL;
+  }
+  const char *ptx =
+      arena_string(llvm->backend->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+  LLVMDisposeMemoryBuffer(buffer);
+  if (!*llvm->diagnostic.message) return ptx;
+  error_set(error, "LLVM cannot compile this kernel: %s", llvm->diagnostic.message);
+  return NULL;
+}

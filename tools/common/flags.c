@@ -1,0 +1,106 @@
+#include "tools/common/flags.h"
+
+#include "utils/error.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <llvm/Config/llvm-config.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void flags_add(CommandLine *line, const Flag *flags, int count) {
+  for (int i = 0; i < count; i++) PUSH(line->arena, line->flags, flags[i]);
+}
+
+int usage_error(const char *tool, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fprintf(stderr, "%s: error: ", tool);
+  vfprintf(stderr, format, arguments);
+  fprintf(stderr, "\nSee '%s --help'.\n", tool);
+  va_end(arguments);
+  return STATUS_USAGE;
+}
+
+void print_version(const char *tool) {
+  printf("%s %s (MLIR %s)\n", tool, TT_VERSION, LLVM_VERSION_STRING);
+}
+
+static void print_help(const CommandLine *line) {
+  printf("Usage: %s %s\n\n%s\n\nOptions:\n", line->tool, line->usage, line->summary);
+  FOR_EACH (flag, line->flags) {
+    const char *form =
+        arena_format(line->arena, "%s %s", flag->name, flag->value_name ? flag->value_name : "");
+    printf("  %-22s %s\n", form, flag->help);
+  }
+  printf("  %-22s %s\n", "--help, --version", "Print this text, or the version");
+}
+
+static const Flag *find_flag(const CommandLine *line, const char *name, size_t length) {
+  FOR_EACH (flag, line->flags)
+    if (strlen(flag->name) == length && !strncmp(flag->name, name, length)) return flag;
+  return NULL;
+}
+
+static bool store_number(const Flag *flag, const char *text, Error *error) {
+  long long least = flag->count ? 1 : 0;
+  long long most = flag->count ? INT_MAX : INT64_MAX;
+  char *end = NULL;
+  errno = 0;
+  long long value = strtoll(text, &end, 10);
+  if (end == text || *end || errno || value < least || value > most)
+    return fail(error, "%s takes a whole number from %lld up, not '%s'", flag->name, least, text);
+  if (flag->count) *flag->count = (int)value;
+  else *flag->large = value;
+  return true;
+}
+
+// Reads the flag at argv[*index], and steps past its value if that is the next word.
+static bool parse_flag(const CommandLine *line, int argc, char **argv, int *index, Error *error) {
+  const char *word = argv[*index];
+  size_t length = strcspn(word, "=");
+  const Flag *flag = find_flag(line, word, length);
+  if (!flag) return fail(error, "unknown option '%.*s'", (int)length, word);
+  if (flag->on) {
+    *flag->on = true;
+    return !word[length] || fail(error, "%s takes no value", flag->name);
+  }
+  if (!word[length] && ++*index == argc) return fail(error, "%s needs a value", flag->name);
+  const char *value = word[length] ? word + length + 1 : argv[*index];
+  if (flag->string) *flag->string = value;
+  else if (flag->strings) PUSH(line->arena, *flag->strings, value);
+  else return store_number(flag, value, error);
+  return true;
+}
+
+static bool take_input(const char **input, const char *word, Error *error) {
+  if (*input) return fail(error, "more than one input file: '%s' and '%s'", *input, word);
+  *input = word;
+  return true;
+}
+
+static bool print_information(const CommandLine *line, const char *word) {
+  if (!strcmp(word, "--help") || !strcmp(word, "-h")) print_help(line);
+  else if (!strcmp(word, "--version")) print_version(line->tool);
+  else return false;
+  return true;
+}
+
+bool flags_parse(const CommandLine *line, int argc, char **argv, const char **input, int *status) {
+  Error error;
+  bool valid = true;
+  bool flags_ended = false;
+  *input = NULL;
+  *status = STATUS_OK;
+  for (int i = 1; i < argc && valid; i++) {
+    if (flags_ended || argv[i][0] != '-' || !argv[i][1]) valid = take_input(input, argv[i], &error);
+    else if (!strcmp(argv[i], "--")) flags_ended = true;
+    else if (print_information(line, argv[i])) return false;
+    else valid = parse_flag(line, argc, argv, &i, &error);
+  }
+  if (valid && !*input) valid = fail(&error, "no input file; '-' is standard input");
+  if (!valid) *status = usage_error(line->tool, "%s", error.message);
+  return valid;
+}

@@ -1,0 +1,6 @@
+// The tools' entry points. Each returns the exit status.
+#pragma once
+
+int tt_opt_main(int argc, char **argv);
+int tt_compile_main(int argc, char **argv);
+int tt_run_main(int argc, char **argv);
