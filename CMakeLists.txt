@@ -18,12 +18,12 @@ tt_library(tt_bridge FOLDERS utils/bridge USES tt_utils)
 file(GLOB dialects_list CONFIGURE_DEPENDS dialects/CMakeLists.txt)
 if(dialects_list)
   add_subdirectory(dialects)
+  tt_library(tt_passes FOLDERS passes passes/analysis passes/ttir passes/gpu passes/lower
+             USES tt_dialects)
+  add_subdirectory(tools)
 else()
   tt_library(tt_dialects USES tt_bridge)
 endif()
-tt_library(tt_passes FOLDERS passes passes/analysis passes/ttir passes/gpu passes/lower
-           USES tt_dialects)
 tt_library(tt_ref FOLDERS exec/ref USES tt_dialects tt_launch)
 
-add_subdirectory(tools)
 add_subdirectory(test)

@@ -4,6 +4,8 @@
 #include "utils/map.h"
 #include "utils/text.h"
 
+#include <mlir-c/Diagnostics.h>
+
 Values values_concat(Arena *arena, Values first, Values second) {
   Values both = values_new(arena, first.count + second.count);
   for (int i = 0; i < first.count; i++) both.at[i] = first.at[i];

@@ -63,7 +63,7 @@ void eliminate_dead_code(MlirOperation root) {
   (void)runRegionDCE(rewriter, unwrap(root)->getRegions());
 }
 
-void canonicalize(MlirOperation root) {
+void canonicalize_ops(MlirOperation root) {
   MLIRContext *context = unwrap(root)->getContext();
   RewritePatternSet patterns(context);
   for (Dialect *dialect : context->getLoadedDialects())

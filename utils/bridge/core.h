@@ -32,7 +32,7 @@ MlirBlock split_block_before(MlirOperation op);
 // These rewrite the regions of `root`. Dead code includes cycles through block arguments.
 void eliminate_common_subexpressions(MlirOperation root);
 void eliminate_dead_code(MlirOperation root);
-void canonicalize(MlirOperation root);
+void canonicalize_ops(MlirOperation root);
 
 #ifdef __cplusplus
 }
