@@ -106,10 +106,8 @@ double float_decode(FloatFormat format, uint64_t bits) {
   int exponent = (int)(magnitude >> f->mantissa_bits);
   if (f->specials == SPECIALS_UNSIGNED_ZERO && negative && magnitude == 0) return NAN;
   double value;
-  if (magnitude > largest_finite(f))
-    value = mantissa == 0 ? INFINITY : NAN;
-  else if (exponent == 0)
-    value = (double)mantissa * power_of_two(1 - f->bias - f->mantissa_bits);
+  if (magnitude > largest_finite(f)) value = mantissa == 0 ? INFINITY : NAN;
+  else if (exponent == 0) value = (double)mantissa * power_of_two(1 - f->bias - f->mantissa_bits);
   else
     value = (double)(mantissa + mantissa_mask(f) + 1) *
             power_of_two(exponent - f->bias - f->mantissa_bits);
@@ -125,10 +123,8 @@ uint64_t float_encode(FloatFormat format, double value, Rounding rounding, Overf
   uint64_t magnitude = f64_to_bits(fabs(value));
   int exponent = (int)(magnitude >> f64->mantissa_bits);
   uint64_t significand = magnitude & mantissa_mask(f64);
-  if (exponent == 0)
-    exponent = 1;
-  else
-    significand += mantissa_mask(f64) + 1;
+  if (exponent == 0) exponent = 1;
+  else significand += mantissa_mask(f64) + 1;
   return encode_finite(f, negative, significand, exponent - f64->bias - f64->mantissa_bits,
                        rounding, overflow);
 }

@@ -3,12 +3,13 @@
 
 #include "exec/launch/fault.h"
 #include "exec/launch/memory.h"
+#include "utils/target.h"
 
 // What a compiler tells a launcher, under Triton's names.
 typedef struct {
   const char *name; // the entry point; NULL means the only one
   int num_warps, num_ctas;
-  uint64_t shared;                                     // bytes of dynamic shared memory
+  uint64_t shared;                                    // bytes of dynamic shared memory
   uint64_t global_scratch_size, profile_scratch_size; // bytes for each program
 } KernelMetadata;
 
@@ -42,8 +43,15 @@ typedef struct {
   FILE *output;        // receives what the kernel prints; NULL drops it
 } Launch;
 
+uint64_t launch_program_count(const Launch *launch);
+
+// Checks threads and shared memory, of which the code itself declares `static_shared` bytes.
+bool launch_fits_target(const Launch *launch, const Target *target, uint64_t static_shared,
+                        Fault *fault);
+
 typedef struct {
   uint64_t *at;
+  bool *is_address;
   size_t count;
 } MachineArguments;
 

@@ -35,6 +35,7 @@ Buffer *memory_add(Memory *memory, const char *name, ScalarType type, uint64_t s
 // A buffer that grows in both directions as it is touched. What an element first holds depends
 // only on the seed, its address and the type.
 Buffer *memory_add_generated(Memory *memory, const char *name, ScalarType type, uint64_t seed);
+#define SEED_OF_ZEROS UINT64_MAX
 
 size_t memory_buffer_count(const Memory *memory);
 Buffer *memory_buffer(const Memory *memory, size_t index);
@@ -45,7 +46,8 @@ typedef struct {
   int64_t begin, end;
 } Extent;
 
-// All of a sized buffer; of a generated one, the smallest range that covers every access.
+// All of a sized buffer; of a generated one, the smallest range that covers byte 0 and every
+// access.
 Extent buffer_extent(const Buffer *buffer);
 
 // The host's copy of `size` bytes at `offset`, growing a generated buffer; NULL if out of bounds.
@@ -53,6 +55,10 @@ uint8_t *buffer_bytes(Buffer *buffer, int64_t offset, uint64_t size);
 
 // The next run of bytes at or after `from` that exists on the host; empty after the last.
 Extent buffer_next_run(const Buffer *buffer, int64_t from);
+
+#define FOR_RUNS(run, buffer)                                                                      \
+  for (Extent run = buffer_next_run(buffer, INT64_MIN); (run).begin < (run).end;                   \
+       (run) = buffer_next_run(buffer, (run).end))
 
 // What a generated buffer held at `offset` before any store.
 uint64_t buffer_generated_element(const Buffer *buffer, int64_t offset);
@@ -80,6 +86,7 @@ typedef struct {
 MemoryView memory_view(Arena *arena, Memory *memory);
 
 uint8_t *memory_access_generated(const MemoryView *view, uint64_t address, uint64_t size);
+// For a range that does not fit one byte of the bitmap.
 void note_touched_range(uint8_t *touched, uint64_t offset, uint64_t size);
 
 // Where `size` bytes at `address` are on the host; NULL if they are not all inside one buffer.
@@ -94,7 +101,6 @@ static inline uint8_t *memory_access(const MemoryView *view, uint64_t address, u
   uint8_t *touched = window->touched[access];
   if (touched && offset % 8 + size <= 8)
     touched[offset / 8] |= (uint8_t)(((1U << size) - 1) << offset % 8);
-  else if (touched)
-    note_touched_range(touched, offset, size);
+  else if (touched) note_touched_range(touched, offset, size);
   return window->bytes + offset;
 }

@@ -4,8 +4,8 @@
 // touches; if two touched one byte and either wrote it, memory is put back and the programs run in
 // order. Printed text comes out in program order, and the fault reported is the first program's.
 //
-// A program that waits for a later one (a grid barrier, say) calls worker_poll() as it spins, and is
-// set aside while the others run. That too happens in a fixed order.
+// A program that waits for a later one (a grid barrier, say) calls worker_poll() as it spins, and
+// is set aside while the others run. That too happens in a fixed order.
 #pragma once
 
 #include "exec/launch/launch.h"

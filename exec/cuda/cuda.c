@@ -1,0 +1,215 @@
+// Has the driver compile the PTX, copies every buffer to the card, points the arguments at the
+// copies, launches, and copies the buffers back.
+#include "exec/cuda/cuda.h"
+
+#include "exec/cuda/driver.h"
+#include "utils/bits.h"
+
+#include <inttypes.h>
+
+enum {
+  DEFAULT_SHARED_BYTES = 48 << 10, // a kernel has to ask for more
+  PRINTF_BYTES = 64 << 20,         // the default loses lines of any sizeable tt.print
+};
+
+typedef struct {
+  DeviceAddress allocation; // 0 until there is one
+  DeviceAddress byte_zero;
+} Copy;
+
+typedef struct {
+  Arena arena;
+  Driver driver;
+  const Launch *launch;
+  const Target *target;
+  Fault *fault;
+  int device;
+  CudaContext *context;
+  CudaModule *module;
+  CudaFunction *function;
+  Copy *copies; // by buffer
+} Session;
+
+static FaultKind kind_of(CudaStatus status) {
+  switch (status) {
+  case CUDA_ILLEGAL_ADDRESS: return FAULT_OUT_OF_BOUNDS;
+  case CUDA_MISALIGNED_ADDRESS: return FAULT_MISALIGNED;
+  case CUDA_LAUNCH_TIMEOUT: return FAULT_STEP_LIMIT;
+  case CUDA_ASSERT: return FAULT_ASSERT;
+  default: return FAULT_INVALID;
+  }
+}
+
+static bool check(Session *session, const char *step, CudaStatus status) {
+  if (status == CUDA_OK) return true;
+  FaultKind kind = kind_of(status);
+  return fault_set(session->fault, kind, "%s failed: %s%s", step,
+                   driver_describe(&session->arena, &session->driver, status),
+                   kind == FAULT_INVALID ? "" : "; --device sim shows where");
+}
+
+static bool open_driver(Driver *driver, Fault *fault) {
+  Error error;
+  return driver_open(driver, &error) ||
+         fault_set(fault, FAULT_UNSUPPORTED,
+                   "no GPU to run on: %s; --device ref and --device sim need none", error.message);
+}
+
+bool cuda_available(Fault *fault) {
+  Driver driver;
+  return open_driver(&driver, fault);
+}
+
+static int device_attribute(const Session *session, int attribute) {
+  int value = 0;
+  session->driver.device_attribute(&value, attribute, session->device);
+  return value;
+}
+
+static bool open_device(Session *session) {
+  const Driver *driver = &session->driver;
+  if (!check(session, "finding a GPU", driver->get_device(&session->device, 0))) return false;
+  const Target *target = session->target;
+  int capability = device_attribute(session, DEVICE_CAPABILITY_MAJOR) * 10 +
+                   device_attribute(session, DEVICE_CAPABILITY_MINOR);
+  if (capability < target->capability ||
+      (target->arch_specific && capability != target->capability))
+    return fault_set(session->fault, FAULT_UNSUPPORTED,
+                     "this GPU is sm_%d and cannot run code for %s; use --target sm_%d, or "
+                     "--device sim",
+                     capability, target->name, capability);
+  return check(session, "opening the GPU",
+               driver->retain_context(&session->context, session->device)) &&
+         check(session, "opening the GPU", driver->set_context(session->context));
+}
+
+static bool load_kernel(Session *session, const char *ptx) {
+  const Driver *driver = &session->driver;
+  // This is refused once the context has printed, and then the earlier size stands.
+  if (strstr(ptx, "vprintf")) driver->set_limit(LIMIT_PRINTF_BYTES, PRINTF_BYTES);
+  char log[FAULT_TEXT_BYTES] = "";
+  int options[] = {JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a size in a pointer's place
+  void *values[] = {log, (void *)(sizeof log - 1)};
+  CudaStatus status =
+      driver->load_module(&session->module, ptx, COUNT_OF(options), options, values);
+  if (!check(session, "loading the PTX", status)) {
+    session->module = NULL;
+    const char *advice =
+        status == CUDA_UNSUPPORTED_PTX_VERSION ? "; update the driver, or lower --ptx-version" : "";
+    return fault_set(session->fault, FAULT_INVALID, "%s%s%s%s", session->fault->message, advice,
+                     log[0] ? "\n" : "", log);
+  }
+  const char *name = session->launch->metadata.name;
+  return check(session, "finding the entry",
+               driver->get_function(&session->function, session->module, name));
+}
+
+static bool reserve_shared_memory(Session *session) {
+  const Driver *driver = &session->driver;
+  uint64_t dynamic = session->launch->metadata.shared;
+  int fixed = 0;
+  if (!check(session, "reading the kernel's needs",
+             driver->function_attribute(&fixed, FUNCTION_STATIC_SHARED, session->function)) ||
+      !launch_fits_target(session->launch, session->target, (uint64_t)fixed, session->fault))
+    return false;
+  uint64_t total = dynamic + (uint64_t)fixed;
+  if (total <= DEFAULT_SHARED_BYTES) return true;
+  int available = device_attribute(session, DEVICE_MAX_SHARED_OPT_IN);
+  if (total > (uint64_t)available)
+    return fault_set(session->fault, FAULT_UNSUPPORTED,
+                     "the kernel needs %" PRIu64 " bytes of shared memory, but this GPU has %d; "
+                     "compile for its own target",
+                     total, available);
+  return check(
+      session, "reserving shared memory",
+      driver->set_function_attribute(session->function, FUNCTION_MAX_DYNAMIC_SHARED, (int)dynamic));
+}
+
+static bool upload_buffer(Session *session, const Buffer *buffer, Copy *copy) {
+  const Driver *driver = &session->driver;
+  Extent extent = buffer_extent(buffer);
+  int64_t before = round_up(-extent.begin, BUFFER_ALIGNMENT);
+  size_t size = (size_t)(before + MAX(extent.end, 1));
+  if (!check(session, "allocating GPU memory", driver->allocate(&copy->allocation, size)))
+    return false;
+  copy->byte_zero = copy->allocation + (uint64_t)before;
+  FOR_RUNS (run, buffer) {
+    if (!check(session, "copying to the GPU",
+               driver->upload(copy->byte_zero + (uint64_t)run.begin, buffer->bytes + run.begin,
+                              (size_t)(run.end - run.begin))))
+      return false;
+  }
+  return true;
+}
+
+static bool download_buffer(Session *session, const Buffer *buffer, const Copy *copy) {
+  FOR_RUNS (run, buffer) {
+    if (!check(session, "copying from the GPU",
+               session->driver.download(buffer->bytes + run.begin,
+                                        copy->byte_zero + (uint64_t)run.begin,
+                                        (size_t)(run.end - run.begin))))
+      return false;
+  }
+  return true;
+}
+
+static uint64_t on_device(const Session *session, uint64_t address) {
+  const Memory *memory = session->launch->memory;
+  const Buffer *buffer = memory_buffer_near(memory, address);
+  for (size_t i = 0; i < memory_buffer_count(memory); i++)
+    if (memory_buffer(memory, i) == buffer)
+      return session->copies[i].byte_zero + (address - buffer->address);
+  return address;
+}
+
+// The driver reads as many parameters as the entry declares, each from the low bytes of its word.
+static bool launch_kernel(Session *session, MachineArguments arguments) {
+  const Launch *launch = session->launch;
+  void **parameters = NEW(&session->arena, void *, arguments.count);
+  for (size_t i = 0; i < arguments.count; i++) {
+    if (arguments.is_address[i]) arguments.at[i] = on_device(session, arguments.at[i]);
+    parameters[i] = &arguments.at[i];
+  }
+  if (launch_program_count(launch) == 0) return true;
+  if (launch->output) fflush(launch->output);
+  unsigned threads = (unsigned)launch->metadata.num_warps * WARP_SIZE;
+  return check(session, "the launch",
+               session->driver.launch(session->function, launch->grid[0], launch->grid[1],
+                                      launch->grid[2], threads, 1, 1,
+                                      (unsigned)launch->metadata.shared, NULL, parameters, NULL)) &&
+         check(session, "the kernel", session->driver.synchronize());
+}
+
+static bool run_on_copies(Session *session) {
+  const Memory *memory = session->launch->memory;
+  MachineArguments arguments;
+  if (!launch_machine_arguments(&session->arena, session->launch, &arguments, session->fault))
+    return false;
+  size_t count = memory_buffer_count(memory);
+  session->copies = NEW(&session->arena, Copy, count);
+  bool ran = true;
+  for (size_t i = 0; ran && i < count; i++)
+    ran = upload_buffer(session, memory_buffer(memory, i), &session->copies[i]);
+  ran = ran && launch_kernel(session, arguments);
+  for (size_t i = 0; ran && i < count; i++)
+    ran = download_buffer(session, memory_buffer(memory, i), &session->copies[i]);
+  for (size_t i = 0; i < count; i++)
+    if (session->copies[i].allocation) session->driver.deallocate(session->copies[i].allocation);
+  return ran;
+}
+
+bool cuda_run(const char *ptx, const Target *target, const Launch *launch, Fault *fault) {
+  if (!launch_fits_target(launch, target, 0, fault)) return false;
+  if (launch->metadata.num_ctas > 1)
+    return fault_set(fault, FAULT_UNSUPPORTED, "cannot launch clusters: num_ctas is %d, not 1",
+                     launch->metadata.num_ctas);
+  Session session = {.launch = launch, .target = target, .fault = fault};
+  bool ran = open_driver(&session.driver, fault) && open_device(&session) &&
+             load_kernel(&session, ptx) && reserve_shared_memory(&session) &&
+             run_on_copies(&session);
+  if (session.module) session.driver.unload_module(session.module);
+  if (session.context) session.driver.release_context(session.device);
+  arena_free(&session.arena);
+  return ran;
+}

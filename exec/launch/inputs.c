@@ -1,0 +1,286 @@
+// Matches given arguments with parameters, and generates those that were not given.
+//
+// Generated integers are all alike, because most are sizes and strides: with M = N = K = stride,
+// every matrix is dense and no two rows overlap.
+#include "exec/launch/inputs.h"
+
+#include "utils/bits.h"
+#include "utils/platform.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+  GENERATED_GRID = 2,
+  GENERATED_HINTED = 128, // a common tile size
+  GENERATED_PLAIN = 37,   // odd, so that masks matter, and small enough to bound nested loops
+};
+static const char GENERATED_FLOAT[] = "0.75";
+
+typedef struct {
+  Arena *arena;
+  const InputRequest *request;
+  const Signature *signature;
+  Memory *memory;
+  Inputs *inputs;
+  Error *error;
+} Binder;
+
+static bool has_suffix(const char *text, const char *suffix) {
+  return strlen(text) >= strlen(suffix) && strcmp(strchr(text, 0) - strlen(suffix), suffix) == 0;
+}
+
+static const char *parameter_name(const Binder *binder, int index) {
+  const char *name = binder->signature->at[index].name;
+  return name ? name : arena_format(binder->arena, "arg%d", index);
+}
+
+// -1 if there is none.
+static int find_parameter(const Binder *binder, const char *key) {
+  for (int i = 0; i < binder->signature->count; i++)
+    if (strcmp(key, parameter_name(binder, i)) == 0) return i;
+  const char *digits = strncmp(key, "arg", strlen("arg")) == 0 ? key + strlen("arg") : key;
+  char *end;
+  long index = strtol(digits, &end, 10);
+  return end != digits && !*end && index >= 0 && index < binder->signature->count ? (int)index : -1;
+}
+
+static bool fail_unknown_parameter(const Binder *binder, const char *field) {
+  error_set(binder->error, "%s: %s has no such parameter; it has %d", field,
+            binder->signature->kernel, binder->signature->count);
+  for (int i = 0; i < binder->signature->count; i++)
+    error_set(binder->error, "%s%s %s", binder->error->message, i ? "," : ":",
+              parameter_name(binder, i));
+  return false;
+}
+
+static bool apply_setting(const Binder *binder, const char *setting, GivenArgument *by_parameter) {
+  const char *field = arena_format(binder->arena, "--arg %s", setting);
+  const char *equals = strchr(setting, '=');
+  if (!equals) return fail(binder->error, "%s: expected NAME=VALUE", field);
+  int index = find_parameter(binder, arena_string(binder->arena, setting, equals - setting));
+  if (index < 0) return fail_unknown_parameter(binder, field);
+  GivenArgument given = {.kind = GIVEN_NUMBER, .field = field, .text = equals + 1};
+  ScalarType type;
+  if (has_suffix(given.text, ".npy")) given.kind = GIVEN_FILE;
+  if (strcmp(given.text, "zeros") == 0) given.kind = GIVEN_ZEROS;
+  if (scalar_from_name(given.text, &type)) given.kind = GIVEN_TYPE;
+  by_parameter[index] = given;
+  return true;
+}
+
+// How many parameters an argument fills.
+static int span_of(const Signature *signature, const GivenArgument *given) {
+  int rank = given->descriptor.rank;
+  return signature->widths_only && rank > 0 ? 2 * rank + 2 : 1;
+}
+
+static bool place_file_arguments(const Binder *binder, GivenArgument *by_parameter) {
+  const LaunchFile *file = binder->request->file;
+  const Signature *signature = binder->signature;
+  int filled = 0;
+  for (int i = 0; i < file->argument_count; i++) {
+    if (filled < signature->count) by_parameter[filled] = file->arguments[i];
+    filled += span_of(signature, &file->arguments[i]);
+  }
+  return filled == signature->count ||
+         fail(binder->error, "%s: args: %s takes %d arguments, but there are %d", file->path,
+              signature->kernel, signature->count, filled);
+}
+
+// Buffers
+
+// PTX does not say what a pointer points to, so the file does.
+static ScalarType type_of_array(const Array *array) {
+  static const ScalarType INTEGERS[] = {SCALAR_I8, SCALAR_I16, SCALAR_I32, SCALAR_I64, SCALAR_I64};
+  static const ScalarType FLOATS[] = {SCALAR_E5M2, SCALAR_F16, SCALAR_F32, SCALAR_F64, SCALAR_F64};
+  return (array->kind == 'f' ? FLOATS : INTEGERS)[floor_log2((uint64_t)array->item_bytes)];
+}
+
+static const Input *load_file(const Binder *binder, const char *path, const Parameter *parameter) {
+  Arena *arena = binder->arena;
+  const char *directory = path_resolve(arena, path_directory(arena, path));
+  Input input = {.file_name = path_name(path)};
+  input.path = directory ? path_join(arena, directory, input.file_name) : path;
+  FOR_EACH (known, binder->inputs->buffers)
+    if (known->path && strcmp(known->path, input.path) == 0) return known;
+  if (!npy_read(arena, path, &input.array, binder->error)) return NULL;
+  uint64_t size = input.array.count * (uint64_t)input.array.item_bytes;
+  ScalarType stored = type_of_array(&input.array);
+  ScalarType type = binder->signature->widths_only ? stored : parameter->type;
+  if (input.array.kind == 'f' && scalar_is_float(type) && type != stored && stored != SCALAR_E5M2)
+    PUSH(arena, binder->inputs->warnings,
+         arena_format(arena, "%s holds %s, but the kernel reads its bytes as %s", path,
+                      scalar_name(stored), scalar_name(type)));
+  input.buffer = memory_add(binder->memory, input.file_name, type, size);
+  if (!input.buffer) {
+    error_set(binder->error, "%s: cannot allocate %" PRIu64 " bytes", path, size);
+    return NULL;
+  }
+  memcpy(input.buffer->bytes, input.array.data, size);
+  PUSH(arena, binder->inputs->buffers, input);
+  return &LAST(binder->inputs->buffers);
+}
+
+static bool bind_file(const Binder *binder, const GivenArgument *given, const Parameter *parameter,
+                      Argument *argument) {
+  const Input *input = load_file(binder, given->text, parameter);
+  if (!input) return fail(binder->error, "%s.file: %s", given->field, binder->error->message);
+  if ((uint64_t)given->offset > input->array.count)
+    return fail(binder->error,
+                "%s.offset: %" PRId64 " is past the end of %s (%" PRIu64 " elements)", given->field,
+                given->offset, input->file_name, input->array.count);
+  argument->bits = input->buffer->address + (uint64_t)(given->offset * input->array.item_bytes);
+  return true;
+}
+
+static bool bind_generated_buffer(const Binder *binder, const GivenArgument *given, int index,
+                                  Argument *argument) {
+  ScalarType type = binder->signature->at[index].type;
+  if (given->kind == GIVEN_TYPE) scalar_from_name(given->text, &type);
+  uint64_t seed = given->kind == GIVEN_ZEROS ? SEED_OF_ZEROS : binder->request->seed;
+  Buffer *buffer = memory_add_generated(binder->memory, parameter_name(binder, index), type, seed);
+  if (!buffer) return fail(binder->error, "%s: cannot reserve address space", given->field);
+  Input input = {.buffer = buffer, .file_name = arena_format(binder->arena, "arg%d.npy", index)};
+  PUSH(binder->arena, binder->inputs->buffers, input);
+  argument->bits = buffer->address;
+  return true;
+}
+
+static Descriptor generated_descriptor(int rank) {
+  Descriptor descriptor = {.rank = rank};
+  int64_t stride = 1;
+  for (int d = rank - 1; d >= 0; d--) {
+    descriptor.shape[d] = d >= rank - 2 ? GENERATED_HINTED : GENERATED_GRID;
+    descriptor.strides[d] = stride;
+    stride *= descriptor.shape[d];
+  }
+  return descriptor;
+}
+
+// The front end follows a descriptor with its shape and strides, as parameters of their own.
+static void echo_descriptor(const Binder *binder, int index, const Descriptor *descriptor,
+                            GivenArgument *by_parameter) {
+  int rank = descriptor->rank;
+  if (index + 2 * rank >= binder->signature->count) return;
+  for (int i = 0; i < 2 * rank; i++) {
+    const Parameter *next = &binder->signature->at[index + 1 + i];
+    if (next->kind != PARAMETER_SCALAR || next->type != (i < rank ? SCALAR_I32 : SCALAR_I64))
+      return;
+  }
+  for (int i = 0; i < 2 * rank; i++) {
+    GivenArgument *next = &by_parameter[index + 1 + i];
+    if (next->kind != GIVEN_NOTHING) continue;
+    next->kind = GIVEN_NUMBER;
+    next->text = arena_format(binder->arena, "%" PRId64,
+                              i < rank ? descriptor->shape[i] : descriptor->strides[i - rank]);
+  }
+}
+
+static bool bind_buffer(const Binder *binder, GivenArgument *by_parameter, int index,
+                        Argument *argument) {
+  const Parameter *parameter = &binder->signature->at[index];
+  const GivenArgument *given = &by_parameter[index];
+  bool wants_descriptor = parameter->kind == PARAMETER_DESCRIPTOR;
+  argument->descriptor = given->descriptor;
+  if (wants_descriptor && given->kind != GIVEN_FILE) {
+    argument->descriptor = generated_descriptor(parameter->rank);
+    echo_descriptor(binder, index, &argument->descriptor, by_parameter);
+  }
+  int rank = argument->descriptor.rank;
+  argument->kind = rank > 0 ? PARAMETER_DESCRIPTOR : PARAMETER_POINTER;
+  if (wants_descriptor && rank != parameter->rank)
+    return fail(binder->error, "%s.descriptor: %s needs one of rank %d", given->field,
+                parameter_name(binder, index), parameter->rank);
+  if (!wants_descriptor && rank > 0 && !binder->signature->widths_only)
+    return fail(binder->error, "%s.descriptor: %s is a plain pointer", given->field,
+                parameter_name(binder, index));
+  return given->kind == GIVEN_FILE ? bind_file(binder, given, parameter, argument)
+                                   : bind_generated_buffer(binder, given, index, argument);
+}
+
+// Scalars
+
+static const char *generated_number(const Binder *binder, const Parameter *parameter) {
+  if (scalar_is_float(parameter->type)) return GENERATED_FLOAT;
+  if (parameter->type == SCALAR_I1) return "true";
+  int64_t step = (int64_t)MAX(parameter->divisibility, 1);
+  // PTX has lost its hints, but its code still relies on them.
+  bool hinted = step > 1 || binder->signature->widths_only;
+  int64_t size = hinted && parameter->type != SCALAR_I8 ? GENERATED_HINTED : GENERATED_PLAIN;
+  bool fits = (uint64_t)round_up(size, step) <= low_mask(scalar_width(parameter->type) - 1);
+  return arena_format(binder->arena, "%" PRId64, fits ? round_up(size, step) : 0);
+}
+
+static bool bind_scalar(const Binder *binder, const GivenArgument *given,
+                        const Parameter *parameter, Argument *argument) {
+  const char *text =
+      given->kind == GIVEN_NUMBER ? given->text : generated_number(binder, parameter);
+  ScalarType type = parameter->type;
+  return scalar_parse(type, text, &argument->bits, binder->error) ||
+         fail(binder->error, "%s: %s", given->field, binder->error->message);
+}
+
+// Code may rely on a hint, so breaking one would give a wrong answer on some devices only.
+static bool check_hint(const Binder *binder, const GivenArgument *given, int index,
+                       const Argument *argument) {
+  const Parameter *parameter = &binder->signature->at[index];
+  uint64_t step = parameter->divisibility;
+  if (step < 2) return true;
+  const char *name = parameter_name(binder, index);
+  if (argument->kind != PARAMETER_SCALAR)
+    return argument->bits % MIN(step, BUFFER_ALIGNMENT) == 0 ||
+           fail(binder->error,
+                "%s.offset: %" PRId64 " leaves %s misaligned; its tt.divisibility is %" PRIu64
+                " bytes",
+                given->field, given->offset, name, step);
+  return scalar_is_float(parameter->type) ||
+         sign_extend(argument->bits, scalar_width(parameter->type)) % (int64_t)step == 0 ||
+         fail(binder->error, "%s: %s is not a multiple of %" PRIu64 ", the tt.divisibility of %s",
+              given->field, given->text, step, name);
+}
+
+static bool bind_argument(const Binder *binder, GivenArgument *by_parameter, int index,
+                          Argument *argument) {
+  const Parameter *parameter = &binder->signature->at[index];
+  GivenArgument *given = &by_parameter[index];
+  const char *name = parameter_name(binder, index);
+  if (!given->field) given->field = name;
+  bool is_scalar = parameter->kind == PARAMETER_SCALAR;
+  bool as_scalar = given->kind == GIVEN_NOTHING ? is_scalar : given->kind == GIVEN_NUMBER;
+  if (as_scalar && parameter->kind == PARAMETER_POINTER && strcmp(given->text, "0") == 0)
+    return true; // a null pointer
+  if (as_scalar && !is_scalar)
+    return fail(binder->error, "%s: %s takes a buffer, not '%s'", given->field, name, given->text);
+  if (!as_scalar && is_scalar && !(binder->signature->widths_only && parameter->type == SCALAR_I64))
+    return fail(binder->error, "%s: %s takes a scalar (%s), not a buffer", given->field, name,
+                scalar_name(parameter->type));
+  bool bound = as_scalar ? bind_scalar(binder, given, parameter, argument)
+                         : bind_buffer(binder, by_parameter, index, argument);
+  return bound && check_hint(binder, given, index, argument);
+}
+
+static void choose_grid(const InputRequest *request, const Signature *signature, uint32_t *grid) {
+  for (int axis = 0; axis < 3; axis++) {
+    grid[axis] = signature->uses_axis[axis] ? GENERATED_GRID : 1;
+    if (request->file) grid[axis] = request->file->grid[axis];
+    if (request->grid) grid[axis] = request->grid[axis];
+  }
+}
+
+bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *signature,
+                 Launch *launch, Inputs *inputs, Error *error) {
+  Binder binder = {arena, request, signature, launch->memory, inputs, error};
+  *inputs = (Inputs){0};
+  GivenArgument *by_parameter = NEW(arena, GivenArgument, signature->count);
+  if (request->file && !place_file_arguments(&binder, by_parameter)) return false;
+  for (int i = 0; i < request->setting_count; i++)
+    if (!apply_setting(&binder, request->settings[i], by_parameter)) return false;
+  choose_grid(request, signature, launch->grid);
+  launch->arguments = NEW(arena, Argument, signature->count);
+  launch->argument_count = 0;
+  for (int i = 0; i < signature->count; i += span_of(signature, &by_parameter[i]))
+    if (!bind_argument(&binder, by_parameter, i, &launch->arguments[launch->argument_count++]))
+      return false;
+  return true;
+}

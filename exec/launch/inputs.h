@@ -1,0 +1,41 @@
+// Turns what the user gave (a launch file, single arguments, or nothing) into a launch's grid,
+// arguments and buffers, and reports on those buffers after the run.
+#pragma once
+
+#include "exec/launch/files.h"
+#include "exec/launch/npy.h"
+#include "exec/launch/signature.h"
+#include "utils/vec.h"
+
+typedef struct {
+  const LaunchFile *file;      // may be NULL
+  const uint32_t *grid;        // three sizes that override the file's, or NULL
+  const char *const *settings; // "NAME=VALUE" or "INDEX=VALUE"; these override the file's too
+  int setting_count;
+  uint64_t seed;
+} InputRequest;
+
+typedef struct {
+  Buffer *buffer;
+  const char *file_name; // what it is written as
+  const char *path;      // where it was read; NULL if generated
+  Array array;           // as it was read
+} Input;
+
+typedef struct {
+  VEC(Input) buffers;
+  VEC(const char *) warnings;
+} Inputs;
+
+// Sets the launch's grid and arguments, and adds buffers to its memory. The same request gives the
+// same addresses and contents every time.
+bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *signature,
+                 Launch *launch, Inputs *inputs, Error *error);
+
+// Whether write_outputs() would put each buffer in a file of its own, inside `directory`, without
+// replacing an input.
+bool check_output_directory(const Inputs *inputs, const char *directory, Error *error);
+bool write_outputs(const Inputs *inputs, const char *directory, Error *error);
+
+// A few lines for each buffer that changed.
+void print_summary(const Inputs *inputs, FILE *stream);

@@ -1,0 +1,134 @@
+// Finds a PTX module's target and an entry's parameters, and leaves the rest to whoever runs it.
+#include "exec/launch/signature.h"
+
+#include "utils/vec.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+typedef struct {
+  const char *at;
+  size_t length; // 0 at the end of the text
+} Token;
+
+static const char *skip_blanks(const char *at) {
+  for (;;) {
+    if (isspace((unsigned char)*at)) {
+      at++;
+    } else if (at[0] == '/' && at[1] == '/') {
+      at += strcspn(at, "\n");
+    } else if (at[0] == '/' && at[1] == '*') {
+      const char *end = strstr(at + 2, "*/");
+      at = end ? end + 2 : at + strlen(at);
+    } else {
+      return at;
+    }
+  }
+}
+
+static bool is_word_character(char c) { return isalnum((unsigned char)c) || c == '_' || c == '$'; }
+
+static Token after(Token token) {
+  const char *at = skip_blanks(token.at + token.length);
+  size_t length = *at != '\0';
+  if (*at == '"') length += strcspn(at + 1, "\"\n");
+  if (*at == '"') return (Token){at, length + (at[length] == '"')};
+  if (*at == '.' || is_word_character(*at))
+    while (is_word_character(at[length])) length++;
+  return (Token){at, length};
+}
+
+static bool is(Token token, const char *text) {
+  return token.length == strlen(text) && memcmp(token.at, text, token.length) == 0;
+}
+
+static bool read_type(Token token, ScalarType *type) {
+  static const struct {
+    const char *width;
+    ScalarType integer, real;
+  } WIDTHS[] = {{"1", SCALAR_I1, SCALAR_I1},
+                {"8", SCALAR_I8, SCALAR_I8},
+                {"16", SCALAR_I16, SCALAR_F16},
+                {"32", SCALAR_I32, SCALAR_F32},
+                {"64", SCALAR_I64, SCALAR_F64}};
+  if (token.length < 3 || token.at[0] != '.' || !strchr("usbf", token.at[1])) return false;
+  for (int i = 0; i < COUNT_OF(WIDTHS); i++) {
+    if (!is((Token){token.at + 2, token.length - 2}, WIDTHS[i].width)) continue;
+    *type = token.at[1] == 'f' ? WIDTHS[i].real : WIDTHS[i].integer;
+    return true;
+  }
+  return false;
+}
+
+// Leaves `token` at the comma or parenthesis that ends the parameter.
+static bool read_parameter(Token *token, Parameter *parameter) {
+  bool typed = false;
+  for (; token->length && !is(*token, ",") && !is(*token, ")"); *token = after(*token)) {
+    if (is(*token, "[")) return false;
+    if (is(*token, ".ptr")) parameter->kind = PARAMETER_POINTER;
+    typed |= read_type(*token, &parameter->type);
+  }
+  if (parameter->kind == PARAMETER_POINTER) parameter->type = SCALAR_F32;
+  return typed;
+}
+
+static int read_thread_count(Token token) {
+  long threads = 0;
+  for (; token.length && !is(token, "{"); token = after(token)) {
+    if (!is(token, ".reqntid") && !is(token, ".maxntid")) continue;
+    threads = 1;
+    do {
+      token = after(token);
+      long size = strtol(token.at, NULL, 0);
+      threads = size > 0 && size <= INT16_MAX && threads <= INT16_MAX ? threads * size : 0;
+      token = after(token);
+    } while (is(token, ","));
+    break;
+  }
+  return (int)threads;
+}
+
+static bool read_entry(Arena *arena, Token name, PtxHeader *header, Error *error) {
+  Signature *signature = &header->signature;
+  signature->kernel = arena_string(arena, name.at, name.length);
+  VEC(Parameter) parameters = {0};
+  Token token = after(name);
+  while ((is(token, "(") || is(token, ",")) && is(after(token), ".param")) {
+    Parameter parameter = {0};
+    token = after(token);
+    if (!read_parameter(&token, &parameter))
+      return fail(error, "parameter %d of %s is neither a scalar nor a pointer", parameters.count,
+                  signature->kernel);
+    PUSH(arena, parameters, parameter);
+  }
+  signature->at = parameters.at;
+  signature->count = parameters.count;
+  header->threads = read_thread_count(token);
+  return true;
+}
+
+bool read_ptx_header(Arena *arena, const char *ptx, const char *entry, int scratch_parameters,
+                     PtxHeader *header, Error *error) {
+  *header = (PtxHeader){.signature = {.widths_only = true}};
+  Signature *signature = &header->signature;
+  Token name = {0};
+  for (Token token = after((Token){ptx, 0}); token.length; token = after(token)) {
+    if (is(token, ".target") && !header->target)
+      header->target = arena_string(arena, after(token).at, after(token).length);
+    if (!is(token, ".entry") || (entry && !is(after(token), entry))) continue;
+    if (name.at) return fail(error, "there are several entries; name one in the metadata");
+    name = after(token);
+  }
+  if (!header->target) return fail(error, "there is no .target directive");
+  if (!name.at && entry) return fail(error, "there is no entry named '%s'", entry);
+  if (!name.at) return fail(error, "there is no .entry directive");
+  if (!read_entry(arena, name, header, error)) return false;
+  for (int i = 0; i < scratch_parameters && signature->count > 0; i++) {
+    const Parameter *last = &signature->at[signature->count - 1];
+    if (last->kind == PARAMETER_POINTER || last->type == SCALAR_I64) signature->count--;
+  }
+  signature->uses_axis[0] = strstr(ptx, "%ctaid.x") != NULL;
+  signature->uses_axis[1] = strstr(ptx, "%ctaid.y") != NULL;
+  signature->uses_axis[2] = strstr(ptx, "%ctaid.z") != NULL;
+  return true;
+}

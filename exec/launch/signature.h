@@ -1,0 +1,33 @@
+// What a kernel takes: enough to give types to a launch file's arguments, or to invent some.
+#pragma once
+
+#include "exec/launch/launch.h"
+
+typedef struct {
+  const char *name; // from the source, or NULL
+  ParameterKind kind;
+  ScalarType type;       // of the scalar, or of the elements pointed to
+  uint64_t divisibility; // a hint that the argument must honour (bytes, for a pointer); 0 if none
+  int rank;              // of a descriptor
+} Parameter;
+
+typedef struct {
+  const char *kernel;
+  Parameter *at;
+  int count;
+  bool uses_axis[3]; // whether programs along that axis can differ
+  // PTX keeps only widths: an i64 may be a pointer, an integer may be a float's bits, and a
+  // descriptor is spread over several parameters.
+  bool widths_only;
+} Signature;
+
+typedef struct {
+  Signature signature; // without the scratch pointers
+  const char *target;  // as .target spells it
+  int threads;         // from .reqntid or .maxntid; 0 if it has neither
+} PtxHeader;
+
+// Reads the declaration of the entry that the metadata names, which ends in `scratch_parameters`
+// scratch pointers.
+bool read_ptx_header(Arena *arena, const char *ptx, const char *entry, int scratch_parameters,
+                     PtxHeader *header, Error *error);
