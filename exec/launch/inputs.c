@@ -61,10 +61,10 @@ static bool apply_setting(const Binder *binder, const char *setting, GivenArgume
   int index = find_parameter(binder, arena_string(binder->arena, setting, equals - setting));
   if (index < 0) return fail_unknown_parameter(binder, field);
   GivenArgument given = {.kind = GIVEN_NUMBER, .field = field, .text = equals + 1};
-  ScalarType type;
+  DataType type;
   if (has_suffix(given.text, ".npy")) given.kind = GIVEN_FILE;
   if (strcmp(given.text, "zeros") == 0) given.kind = GIVEN_ZEROS;
-  if (scalar_from_name(given.text, &type)) given.kind = GIVEN_TYPE;
+  if (data_from_name(given.text, &type)) given.kind = GIVEN_TYPE;
   by_parameter[index] = given;
   return true;
 }
@@ -91,9 +91,9 @@ static bool place_file_arguments(const Binder *binder, GivenArgument *by_paramet
 // Buffers
 
 // PTX does not say what a pointer points to, so the file does.
-static ScalarType type_of_array(const Array *array) {
-  static const ScalarType INTEGERS[] = {SCALAR_I8, SCALAR_I16, SCALAR_I32, SCALAR_I64, SCALAR_I64};
-  static const ScalarType FLOATS[] = {SCALAR_E5M2, SCALAR_F16, SCALAR_F32, SCALAR_F64, SCALAR_F64};
+static DataType type_of_array(const Array *array) {
+  static const DataType INTEGERS[] = {DATA_I8, DATA_I16, DATA_I32, DATA_I64, DATA_I64};
+  static const DataType FLOATS[] = {DATA_E5M2, DATA_F16, DATA_F32, DATA_F64, DATA_F64};
   return (array->kind == 'f' ? FLOATS : INTEGERS)[floor_log2((uint64_t)array->item_bytes)];
 }
 
@@ -106,12 +106,12 @@ static const Input *load_file(const Binder *binder, const char *path, const Para
     if (known->path && strcmp(known->path, input.path) == 0) return known;
   if (!npy_read(arena, path, &input.array, binder->error)) return NULL;
   uint64_t size = input.array.count * (uint64_t)input.array.item_bytes;
-  ScalarType stored = type_of_array(&input.array);
-  ScalarType type = binder->signature->widths_only ? stored : parameter->type;
-  if (input.array.kind == 'f' && scalar_is_float(type) && type != stored && stored != SCALAR_E5M2)
+  DataType stored = type_of_array(&input.array);
+  DataType type = binder->signature->widths_only ? stored : parameter->type;
+  if (input.array.kind == 'f' && data_is_float(type) && type != stored && stored != DATA_E5M2)
     PUSH(arena, binder->inputs->warnings,
          arena_format(arena, "%s holds %s, but the kernel reads its bytes as %s", path,
-                      scalar_name(stored), scalar_name(type)));
+                      data_name(stored), data_name(type)));
   input.buffer = memory_add(binder->memory, input.file_name, type, size);
   if (!input.buffer) {
     error_set(binder->error, "%s: cannot allocate %" PRIu64 " bytes", path, size);
@@ -136,8 +136,8 @@ static bool bind_file(const Binder *binder, const GivenArgument *given, const Pa
 
 static bool bind_generated_buffer(const Binder *binder, const GivenArgument *given, int index,
                                   Argument *argument) {
-  ScalarType type = binder->signature->at[index].type;
-  if (given->kind == GIVEN_TYPE) scalar_from_name(given->text, &type);
+  DataType type = binder->signature->at[index].type;
+  if (given->kind == GIVEN_TYPE) data_from_name(given->text, &type);
   uint64_t seed = given->kind == GIVEN_ZEROS ? SEED_OF_ZEROS : binder->request->seed;
   Buffer *buffer = memory_add_generated(binder->memory, parameter_name(binder, index), type, seed);
   if (!buffer) return fail(binder->error, "%s: cannot reserve address space", given->field);
@@ -165,8 +165,7 @@ static void echo_descriptor(const Binder *binder, int index, const Descriptor *d
   if (index + 2 * rank >= binder->signature->count) return;
   for (int i = 0; i < 2 * rank; i++) {
     const Parameter *next = &binder->signature->at[index + 1 + i];
-    if (next->kind != PARAMETER_SCALAR || next->type != (i < rank ? SCALAR_I32 : SCALAR_I64))
-      return;
+    if (next->kind != PARAMETER_SCALAR || next->type != (i < rank ? DATA_I32 : DATA_I64)) return;
   }
   for (int i = 0; i < 2 * rank; i++) {
     GivenArgument *next = &by_parameter[index + 1 + i];
@@ -202,13 +201,13 @@ static bool bind_buffer(const Binder *binder, GivenArgument *by_parameter, int i
 // Scalars
 
 static const char *generated_number(const Binder *binder, const Parameter *parameter) {
-  if (scalar_is_float(parameter->type)) return GENERATED_FLOAT;
-  if (parameter->type == SCALAR_I1) return "true";
+  if (data_is_float(parameter->type)) return GENERATED_FLOAT;
+  if (parameter->type == DATA_I1) return "true";
   int64_t step = (int64_t)MAX(parameter->divisibility, 1);
   // PTX has lost its hints, but its code still relies on them.
   bool hinted = step > 1 || binder->signature->widths_only;
-  int64_t size = hinted && parameter->type != SCALAR_I8 ? GENERATED_HINTED : GENERATED_PLAIN;
-  bool fits = (uint64_t)round_up(size, step) <= low_mask(scalar_width(parameter->type) - 1);
+  int64_t size = hinted && parameter->type != DATA_I8 ? GENERATED_HINTED : GENERATED_PLAIN;
+  bool fits = (uint64_t)round_up(size, step) <= low_mask(data_width(parameter->type) - 1);
   return arena_format(binder->arena, "%" PRId64, fits ? round_up(size, step) : 0);
 }
 
@@ -216,8 +215,8 @@ static bool bind_scalar(const Binder *binder, const GivenArgument *given,
                         const Parameter *parameter, Argument *argument) {
   const char *text =
       given->kind == GIVEN_NUMBER ? given->text : generated_number(binder, parameter);
-  ScalarType type = parameter->type;
-  return scalar_parse(type, text, &argument->bits, binder->error) ||
+  DataType type = parameter->type;
+  return data_parse(type, text, &argument->bits, binder->error) ||
          fail(binder->error, "%s: %s", given->field, binder->error->message);
 }
 
@@ -234,8 +233,8 @@ static bool check_hint(const Binder *binder, const GivenArgument *given, int ind
                 "%s.offset: %" PRId64 " leaves %s misaligned; its tt.divisibility is %" PRIu64
                 " bytes",
                 given->field, given->offset, name, step);
-  return scalar_is_float(parameter->type) ||
-         sign_extend(argument->bits, scalar_width(parameter->type)) % (int64_t)step == 0 ||
+  return data_is_float(parameter->type) ||
+         sign_extend(argument->bits, data_width(parameter->type)) % (int64_t)step == 0 ||
          fail(binder->error, "%s: %s is not a multiple of %" PRIu64 ", the tt.divisibility of %s",
               given->field, given->text, step, name);
 }
@@ -252,9 +251,9 @@ static bool bind_argument(const Binder *binder, GivenArgument *by_parameter, int
     return true; // a null pointer
   if (as_scalar && !is_scalar)
     return fail(binder->error, "%s: %s takes a buffer, not '%s'", given->field, name, given->text);
-  if (!as_scalar && is_scalar && !(binder->signature->widths_only && parameter->type == SCALAR_I64))
+  if (!as_scalar && is_scalar && !(binder->signature->widths_only && parameter->type == DATA_I64))
     return fail(binder->error, "%s: %s takes a scalar (%s), not a buffer", given->field, name,
-                scalar_name(parameter->type));
+                data_name(parameter->type));
   bool bound = as_scalar ? bind_scalar(binder, given, parameter, argument)
                          : bind_buffer(binder, by_parameter, index, argument);
   return bound && check_hint(binder, given, index, argument);

@@ -33,7 +33,7 @@ static bool add_scratch(const Launch *launch, const char *name, uint64_t bytes_p
   uint64_t size;
   bool overflows = __builtin_mul_overflow(bytes_per_block, blocks, &size) ||
                    __builtin_mul_overflow(size, launch_program_count(launch), &size);
-  Buffer *buffer = overflows ? NULL : memory_add(launch->memory, name, SCALAR_I8, size);
+  Buffer *buffer = overflows ? NULL : memory_add(launch->memory, name, DATA_I8, size);
   if (!buffer)
     return fault_set(fault, FAULT_INVALID, "cannot allocate %" PRIu64 " bytes of %s for each block",
                      bytes_per_block, name);

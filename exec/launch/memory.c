@@ -44,7 +44,7 @@ void memory_destroy(Memory *memory) {
   arena_free(&arena);
 }
 
-static Buffer *add_buffer(Memory *memory, const char *name, ScalarType type, uint8_t *bytes) {
+static Buffer *add_buffer(Memory *memory, const char *name, DataType type, uint8_t *bytes) {
   uint64_t slot = (uint64_t)memory->buffers.count + 1;
   Buffer *buffer = NEW(&memory->arena, Buffer, 1);
   *buffer = (Buffer){
@@ -57,7 +57,7 @@ static Buffer *add_buffer(Memory *memory, const char *name, ScalarType type, uin
   return buffer;
 }
 
-Buffer *memory_add(Memory *memory, const char *name, ScalarType type, uint64_t size) {
+Buffer *memory_add(Memory *memory, const char *name, DataType type, uint64_t size) {
   uint8_t *bytes = size < FIRST_GLOBAL_ADDRESS / 2 ? calloc(MAX(size, 1), 1) : NULL;
   if (!bytes) return NULL;
   Buffer *buffer = add_buffer(memory, name, type, bytes);
@@ -65,7 +65,7 @@ Buffer *memory_add(Memory *memory, const char *name, ScalarType type, uint64_t s
   return buffer;
 }
 
-Buffer *memory_add_generated(Memory *memory, const char *name, ScalarType type, uint64_t seed) {
+Buffer *memory_add_generated(Memory *memory, const char *name, DataType type, uint64_t seed) {
   uint8_t *reservation = pages_reserve(2 * (size_t)REACH);
   if (!reservation) return NULL;
   Buffer *buffer = add_buffer(memory, name, type, reservation + REACH);
@@ -94,10 +94,10 @@ uint64_t buffer_generated_element(const Buffer *buffer, int64_t offset) {
   if (buffer->growth->seed == SEED_OF_ZEROS) return 0;
   uint64_t place = hash_combine(0, buffer->address + (uint64_t)offset);
   uint64_t random = hash_combine(hash_combine(place, buffer->growth->seed), place);
-  if (scalar_is_float(buffer->type))
-    return float_encode(scalar_format(buffer->type), (double)(int64_t)random * 0x1p-63,
+  if (data_is_float(buffer->type))
+    return float_encode(data_format(buffer->type), (double)(int64_t)random * 0x1p-63,
                         ROUND_TOWARD_ZERO, OVERFLOW_IEEE);
-  int width = scalar_width(buffer->type);
+  int width = data_width(buffer->type);
   return random >> (64 - (width >= 32 ? INDEX_BITS : width));
 }
 
@@ -109,7 +109,7 @@ static bool is_filled(const Growth *growth, int64_t page) {
 }
 
 static void generate(Buffer *buffer, Extent range) {
-  int step = scalar_bytes(buffer->type);
+  int step = data_bytes(buffer->type);
   for (int64_t at = range.begin; at < range.end; at += step)
     store_bits(buffer->bytes + at, step, buffer_generated_element(buffer, at));
 }
@@ -131,7 +131,7 @@ static bool grow(Buffer *buffer, int64_t offset, uint64_t size) {
   int64_t end = offset + (int64_t)size;
   for (int64_t page = page_of(offset); page <= page_of(end - 1); page++)
     if (!is_filled(growth, page) && !fill_page(buffer, page)) return false;
-  int64_t partial = scalar_bytes(buffer->type) - 1;
+  int64_t partial = data_bytes(buffer->type) - 1;
   growth->extent.begin = MIN(growth->extent.begin, offset & ~partial);
   growth->extent.end = MAX(growth->extent.end, (end + partial) & ~partial);
   return true;

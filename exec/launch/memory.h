@@ -6,7 +6,7 @@
 // 2^32, which exposes code that assumes more alignment or drops a carry.
 #pragma once
 
-#include "exec/launch/scalar.h"
+#include "exec/launch/data_type.h"
 #include "utils/arena.h"
 
 enum { SLOT_BITS = 40, BUFFER_ALIGNMENT = 256 };
@@ -16,7 +16,7 @@ typedef struct Growth Growth;
 
 typedef struct {
   const char *name;
-  ScalarType type;
+  DataType type;
   uint64_t address; // of byte 0
   uint8_t *bytes;   // byte 0 on the host
   uint64_t size;    // 0 for a generated buffer
@@ -30,11 +30,11 @@ Memory *memory_create(void);
 void memory_destroy(Memory *memory); // frees its buffers too
 
 // A zeroed buffer; NULL if the host lacks the memory. The name is copied.
-Buffer *memory_add(Memory *memory, const char *name, ScalarType type, uint64_t size);
+Buffer *memory_add(Memory *memory, const char *name, DataType type, uint64_t size);
 
 // A buffer that grows in both directions as it is touched. What an element first holds depends
 // only on the seed, its address and the type.
-Buffer *memory_add_generated(Memory *memory, const char *name, ScalarType type, uint64_t seed);
+Buffer *memory_add_generated(Memory *memory, const char *name, DataType type, uint64_t seed);
 #define SEED_OF_ZEROS UINT64_MAX
 
 size_t memory_buffer_count(const Memory *memory);

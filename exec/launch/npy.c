@@ -177,10 +177,10 @@ bool npy_write(const char *path, const Array *array, Error *error) {
   return written;
 }
 
-Array flat_array(ScalarType type, const uint8_t *data, uint64_t count) {
-  Array array = {.kind = 'u', .item_bytes = scalar_bytes(type), .rank = 1, .shape = {count}};
-  if (type == SCALAR_F16 || type == SCALAR_F32 || type == SCALAR_F64) array.kind = 'f';
-  if (!scalar_is_float(type) && type != SCALAR_I1) array.kind = 'i';
+Array flat_array(DataType type, const uint8_t *data, uint64_t count) {
+  Array array = {.kind = 'u', .item_bytes = data_bytes(type), .rank = 1, .shape = {count}};
+  if (type == DATA_F16 || type == DATA_F32 || type == DATA_F64) array.kind = 'f';
+  if (!data_is_float(type) && type != DATA_I1) array.kind = 'i';
   array.count = count;
   array.data = data;
   return array;

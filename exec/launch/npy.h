@@ -1,7 +1,7 @@
 // NumPy's .npy files.
 #pragma once
 
-#include "exec/launch/scalar.h"
+#include "exec/launch/data_type.h"
 #include "utils/arena.h"
 
 enum { MAX_NPY_RANK = 64 };
@@ -21,4 +21,4 @@ bool npy_read(Arena *arena, const char *path, Array *array, Error *error);
 bool npy_write(const char *path, const Array *array, Error *error);
 
 // A one-dimensional array. Types that NumPy lacks become unsigned integers.
-Array flat_array(ScalarType type, const uint8_t *data, uint64_t count);
+Array flat_array(DataType type, const uint8_t *data, uint64_t count);

@@ -42,7 +42,7 @@ static bool write_output(const Input *input, const char *path, Error *error) {
   if (!bytes)
     return fail(error, "cannot write %s: the kernel's accesses span %" PRIu64 " bytes", path, size);
   Array array = input->array;
-  if (!input->path) array = flat_array(buffer->type, bytes, size / scalar_bytes(buffer->type));
+  if (!input->path) array = flat_array(buffer->type, bytes, size / data_bytes(buffer->type));
   array.data = bytes;
   return npy_write(path, &array, error);
 }
@@ -58,7 +58,7 @@ bool write_outputs(const Inputs *inputs, const char *directory, Error *error) {
 
 // Of the elements that changed.
 typedef struct {
-  ScalarType type;
+  DataType type;
   uint64_t count, nan_count;
   int64_t first, last; // indices
   uint64_t least, greatest, shown[SHOWN_VALUES];
@@ -66,7 +66,7 @@ typedef struct {
 } Changes;
 
 static void note_change(Changes *changes, int64_t index, uint64_t bits) {
-  double value = scalar_to_double(changes->type, bits);
+  double value = data_to_double(changes->type, bits);
   bool first_number = changes->count == changes->nan_count;
   if (changes->count == 0) changes->first = index;
   if (changes->count < SHOWN_VALUES) changes->shown[changes->count] = bits;
@@ -77,15 +77,14 @@ static void note_change(Changes *changes, int64_t index, uint64_t bits) {
     return;
   }
   changes->sum += value;
-  if (first_number || value < scalar_to_double(changes->type, changes->least))
-    changes->least = bits;
-  if (first_number || value > scalar_to_double(changes->type, changes->greatest))
+  if (first_number || value < data_to_double(changes->type, changes->least)) changes->least = bits;
+  if (first_number || value > data_to_double(changes->type, changes->greatest))
     changes->greatest = bits;
 }
 
 static Changes find_changes(const Input *input) {
   const Buffer *buffer = input->buffer;
-  int width = scalar_bytes(buffer->type);
+  int width = data_bytes(buffer->type);
   Changes changes = {.type = buffer->type};
   FOR_RUNS (run, buffer) {
     for (int64_t at = run.begin; at + width <= run.end; at += width) {
@@ -99,18 +98,18 @@ static Changes find_changes(const Input *input) {
 }
 
 static void print_changes(const char *name, const Changes *changes, FILE *stream) {
-  ScalarType type = changes->type;
+  DataType type = changes->type;
   uint64_t numbers = changes->count - changes->nan_count;
   fprintf(stream, "%s: %" PRIu64 " %s element%s changed, from [%" PRId64 "] to [%" PRId64 "]\n ",
-          name, changes->count, scalar_name(type), changes->count == 1 ? "" : "s", changes->first,
+          name, changes->count, data_name(type), changes->count == 1 ? "" : "s", changes->first,
           changes->last);
   for (uint64_t i = 0; i < changes->count && i < SHOWN_VALUES; i++)
-    fprintf(stream, " %s", scalar_text(type, changes->shown[i]).at);
+    fprintf(stream, " %s", data_text(type, changes->shown[i]).at);
   fputs(changes->count > SHOWN_VALUES ? " ...\n" : "\n", stream);
   if (changes->count <= SHOWN_VALUES) return;
   if (numbers > 0)
-    fprintf(stream, "  min %s, max %s, mean %g", scalar_text(type, changes->least).at,
-            scalar_text(type, changes->greatest).at, changes->sum / (double)numbers);
+    fprintf(stream, "  min %s, max %s, mean %g", data_text(type, changes->least).at,
+            data_text(type, changes->greatest).at, changes->sum / (double)numbers);
   if (changes->nan_count > 0)
     fprintf(stream, "%s %" PRIu64 " NaN", numbers > 0 ? "," : " ", changes->nan_count);
   fputc('\n', stream);

@@ -42,15 +42,15 @@ static bool is(Token token, const char *text) {
   return token.length == strlen(text) && memcmp(token.at, text, token.length) == 0;
 }
 
-static bool read_type(Token token, ScalarType *type) {
+static bool read_type(Token token, DataType *type) {
   static const struct {
     const char *width;
-    ScalarType integer, real;
-  } WIDTHS[] = {{"1", SCALAR_I1, SCALAR_I1},
-                {"8", SCALAR_I8, SCALAR_I8},
-                {"16", SCALAR_I16, SCALAR_F16},
-                {"32", SCALAR_I32, SCALAR_F32},
-                {"64", SCALAR_I64, SCALAR_F64}};
+    DataType integer, real;
+  } WIDTHS[] = {{"1", DATA_I1, DATA_I1},
+                {"8", DATA_I8, DATA_I8},
+                {"16", DATA_I16, DATA_F16},
+                {"32", DATA_I32, DATA_F32},
+                {"64", DATA_I64, DATA_F64}};
   if (token.length < 3 || token.at[0] != '.' || !strchr("usbf", token.at[1])) return false;
   for (int i = 0; i < COUNT_OF(WIDTHS); i++) {
     if (!is((Token){token.at + 2, token.length - 2}, WIDTHS[i].width)) continue;
@@ -68,7 +68,7 @@ static bool read_parameter(Token *token, Parameter *parameter) {
     if (is(*token, ".ptr")) parameter->kind = PARAMETER_POINTER;
     typed |= read_type(*token, &parameter->type);
   }
-  if (parameter->kind == PARAMETER_POINTER) parameter->type = SCALAR_F32;
+  if (parameter->kind == PARAMETER_POINTER) parameter->type = DATA_F32;
   return typed;
 }
 
@@ -125,7 +125,7 @@ bool read_ptx_header(Arena *arena, const char *ptx, const char *entry, int scrat
   if (!read_entry(arena, name, header, error)) return false;
   for (int i = 0; i < scratch_parameters && signature->count > 0; i++) {
     const Parameter *last = &signature->at[signature->count - 1];
-    if (last->kind == PARAMETER_POINTER || last->type == SCALAR_I64) signature->count--;
+    if (last->kind == PARAMETER_POINTER || last->type == DATA_I64) signature->count--;
   }
   signature->uses_axis[0] = strstr(ptx, "%ctaid.x") != NULL;
   signature->uses_axis[1] = strstr(ptx, "%ctaid.y") != NULL;

@@ -6,7 +6,7 @@
 typedef struct {
   const char *name; // from the source, or NULL
   ParameterKind kind;
-  ScalarType type;       // of the scalar, or of the elements pointed to
+  DataType type;         // of the scalar, or of the elements pointed to
   uint64_t divisibility; // a hint that the argument must honour (bytes, for a pointer); 0 if none
   int rank;              // of a descriptor
 } Parameter;

@@ -6,44 +6,44 @@
 #include "utils/numbers.h"
 
 typedef enum {
-  SCALAR_I1, // a byte in memory
-  SCALAR_I8,
-  SCALAR_I16,
-  SCALAR_I32,
-  SCALAR_I64,
-  SCALAR_E4M3,
-  SCALAR_E5M2,
-  SCALAR_E4M3FNUZ,
-  SCALAR_E5M2FNUZ,
-  SCALAR_E4M3B11FNUZ,
-  SCALAR_F16,
-  SCALAR_BF16,
-  SCALAR_F32,
-  SCALAR_F64,
-  SCALAR_TYPE_COUNT,
-} ScalarType;
+  DATA_I1, // a byte in memory
+  DATA_I8,
+  DATA_I16,
+  DATA_I32,
+  DATA_I64,
+  DATA_E4M3,
+  DATA_E5M2,
+  DATA_E4M3FNUZ,
+  DATA_E5M2FNUZ,
+  DATA_E4M3B11FNUZ,
+  DATA_F16,
+  DATA_BF16,
+  DATA_F32,
+  DATA_F64,
+  DATA_TYPE_COUNT,
+} DataType;
 
-const char *scalar_name(ScalarType type); // as MLIR spells it
-bool scalar_from_name(const char *name, ScalarType *type);
-int scalar_width(ScalarType type); // in bits
-int scalar_bytes(ScalarType type);
-FloatFormat scalar_format(ScalarType type); // of a float type
+const char *data_name(DataType type); // as MLIR spells it
+bool data_from_name(const char *name, DataType *type);
+int data_width(DataType type); // in bits
+int data_bytes(DataType type);
+FloatFormat data_format(DataType type); // of a float type
 
-static inline bool scalar_is_float(ScalarType type) { return type > SCALAR_I64; }
+static inline bool data_is_float(DataType type) { return type > DATA_I64; }
 
 // Integers are read as signed, but for i1.
-double scalar_to_double(ScalarType type, uint64_t bits);
+double data_to_double(DataType type, uint64_t bits);
 
 // Reads a decimal or hexadecimal number, true, false, inf or nan. An integer may be given signed
 // or unsigned; one that does not fit the type is an error.
-bool scalar_parse(ScalarType type, const char *text, uint64_t *bits, Error *error);
+bool data_parse(DataType type, const char *text, uint64_t *bits, Error *error);
 
 typedef struct {
   char at[32];
-} ScalarText;
+} DataText;
 
 // The shortest decimal that reads back as the same value.
-ScalarText scalar_text(ScalarType type, uint64_t bits);
+DataText data_text(DataType type, uint64_t bits);
 
 static inline uint64_t load_bits(const uint8_t *from, int bytes) {
   uint64_t bits = 0;
