@@ -2,7 +2,7 @@
 #   tt_system       json-c, threads, libm and libdl
 #   tt_mlir_static  MLIR and LLVM for the tools, which start eight times faster linked statically
 #   tt_mlir_shared  the same for the plugin, which must share them with the mlir-opt that loads it
-if(NOT MLIR_DIR AND DEFINED ENV{MLIR_DIR})
+if(NOT MLIR_DIR AND NOT "$ENV{MLIR_DIR}" STREQUAL "")
   set(MLIR_DIR $ENV{MLIR_DIR})
 endif()
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
@@ -10,6 +10,7 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "${MLIR_DIR} holds MLIR ${LLVM_VERSION}; set MLIR_DIR to an MLIR 22 install")
 endif()
 include_directories(SYSTEM ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+add_link_options($<$<CXX_COMPILER_ID:GNU>:-B${LLVM_TOOLS_BINARY_DIR}>) # Where lld is.
 if(NOT LLVM_ENABLE_RTTI)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 endif()
