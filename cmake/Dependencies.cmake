@@ -37,7 +37,7 @@ set(c_api MLIRCAPIIR MLIRCAPIInterfaces MLIRCAPITransforms MLIRCAPIArith MLIRCAP
           MLIRCAPIControlFlow MLIRCAPIUB MLIRCAPIGPU MLIRCAPILLVM MLIRCAPINVVM)
 
 add_library(tt_mlir_static INTERFACE)
-target_link_libraries(tt_mlir_static INTERFACE ${c_api} MLIROptLib MLIRSCFToControlFlow
+target_link_libraries(tt_mlir_static INTERFACE ${c_api} MLIRCAPITarget MLIROptLib MLIRSCFToControlFlow
                       MLIRNVVMToLLVM MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
                       MLIRNVVMToLLVMIRTranslation MLIRLLVMIRTransforms ${llvm_components})
 

@@ -1,0 +1,9 @@
+// The ops that get C accessors.
+
+include "dialects/tt/TTOps.td"
+include "dialects/ttg/TTGOps.td"
+include "mlir/Dialect/Arith/IR/ArithOps.td"
+include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.td"
+include "mlir/Dialect/Math/IR/MathOps.td"
+include "mlir/Dialect/SCF/IR/SCFOps.td"
+include "mlir/Dialect/UB/IR/UBOps.td"

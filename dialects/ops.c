@@ -1,0 +1,79 @@
+// The generated accessors and builders, and the few functions that they are written in.
+#include "dialects/ops.h"
+
+#include "dialects/op_hash.h"
+#include "utils/rewrite.h"
+
+// The operands that stand for one named operand of a definition.
+typedef struct OperandGroup {
+  int first, count;
+} OperandGroup;
+
+static const char SEGMENT_SIZES[] = "operandSegmentSizes";
+
+static OperandGroup recorded_group(Op op, int group) {
+  Attr sizes = op_attr(op, SEGMENT_SIZES);
+  int first = 0;
+  for (int i = 0; i < group; i++) first += (int)attr_int_item(sizes, i);
+  return (OperandGroup){first, (int)attr_int_item(sizes, group)};
+}
+
+// Without recorded sizes, the optional and variadic groups share what the fixed ones leave.
+static int shared_size(Op op, int fixed_groups, int variable_groups) {
+  return (operand_count(op) - fixed_groups) / variable_groups;
+}
+
+static Value group_value(Op op, OperandGroup group) {
+  return group.count ? op_operand(op, group.first) : NO_VALUE;
+}
+
+static Values group_values(Arena *arena, Op op, OperandGroup group) {
+  Values values = values_new(arena, group.count);
+  for (int i = 0; i < group.count; i++) values.at[i] = op_operand(op, group.first + i);
+  return values;
+}
+
+static void set_group_value(Op op, OperandGroup group, Value value) {
+  if (group.count) set_operand(op, group.first, value);
+}
+
+static Values value_if_present(Value *value) { return (Values){value, exists(*value), 0}; }
+
+static Op build_from_groups(Builder *b, OpSpec spec, const Values *groups, int group_count,
+                            bool records_sizes) {
+  int32_t *sizes = NEW(b->arena, int32_t, group_count);
+  for (int i = 0; i < group_count; i++) {
+    sizes[i] = groups[i].count;
+    FOR_EACH (operand, groups[i]) PUSH(b->arena, spec.operands, *operand);
+  }
+  if (records_sizes)
+    PUSH(b->arena, spec.attrs,
+         (NamedAttr){SEGMENT_SIZES, attr_i32_array(b->context, sizes, group_count)});
+  return build_op(b, spec);
+}
+
+#include "dialects/ops.c.inc"
+
+OpKind op_kind(Op op) {
+  if (!exists(op)) return OP_UNKNOWN;
+  MlirStringRef name = mlirIdentifierStr(mlirOperationGetName(op));
+  for (unsigned slot = op_name_slot(name.data, name.length);; slot = (slot + 1) % OP_TABLE_SLOTS) {
+    OpKind kind = KIND_IN_SLOT[slot];
+    MlirStringRef known = KIND_NAMES[kind];
+    if (kind == OP_UNKNOWN) return kind;
+    if (known.length == name.length && memcmp(known.data, name.data, name.length) == 0) return kind;
+  }
+}
+
+const char *op_kind_name(OpKind kind) { return KIND_NAMES[kind].data; }
+
+Op defined_by(Value value, OpKind kind) {
+  Op op = defining_op(value);
+  return op_kind(op) == kind ? op : NO_OP;
+}
+
+Op enclosing_op(Op op, OpKind kind) {
+  do op = op_parent(op);
+  while (exists(op) && op_kind(op) != kind);
+  return op;
+}

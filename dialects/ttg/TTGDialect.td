@@ -1,0 +1,55 @@
+// The ttg dialect and its types.
+
+#ifndef DIALECTS_TTG_DIALECT_TD
+#define DIALECTS_TTG_DIALECT_TD
+
+include "dialects/tt/TTDialect.td"
+include "mlir/IR/BuiltinTypeInterfaces.td"
+
+def TTG_Dialect : Dialect {
+  let name = "ttg";
+  let cppNamespace = "::mlir::ttg";
+  let summary = "Triton GPU IR: layouts and shared memory";
+  let description = [{
+    In a module that has `ttg.num-warps`, every tensor has a layout, which says which thread holds
+    each element. This dialect has the layouts, the op that converts between them, and buffers in
+    shared memory.
+  }];
+  let useDefaultTypePrinterParser = 1;
+  let useDefaultAttributePrinterParser = 1;
+  let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
+  let extraClassDeclaration = "void registerLayouts();";
+}
+
+def TTG_MemDescType : TypeDef<TTG_Dialect, "MemDesc", [ShapedTypeInterface]> {
+  let mnemonic = "memdesc";
+  let summary = "shared-memory buffer";
+  let description = [{
+    `!ttg.memdesc<2x64x32xf16, #shared, #smem, mutable>` is a view of a buffer: its shape, its layout
+    and its memory. Only a `mutable` buffer is written after it is made. A leading dimension that the
+    layout lacks counts stages, and may have any extent. A view of a part of a buffer ends with the
+    shape of the whole: `!ttg.memdesc<64x16xf16, #shared, #smem, 64x32>`.
+  }];
+  let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "::mlir::Type":$elementType,
+                        "::mlir::Attribute":$encoding, "::mlir::Attribute":$memorySpace,
+                        "bool":$mutableMemory, ArrayRefParameter<"int64_t">:$allocShape);
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = [{
+    bool hasRank() const { return true; }
+    MemDescType cloneWith(std::optional<ArrayRef<int64_t>> shape, Type element) const {
+      return get(getContext(), shape.value_or(getShape()), element, getEncoding(),
+                 getMemorySpace(), getMutableMemory(), shape.value_or(getAllocShape()));
+    }
+  }];
+}
+
+def TTG_AsyncTokenType : TypeDef<TTG_Dialect, "AsyncToken"> {
+  let mnemonic = "async.token";
+  let summary = "token of an asynchronous copy";
+  let description = [{
+    `!ttg.async.token` holds no data. It ties a copy to its group, its wait and the loads that follow.
+  }];
+}
+
+#endif

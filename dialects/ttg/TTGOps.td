@@ -1,0 +1,190 @@
+// The ops of the ttg dialect: layout conversion, shared-memory buffers and asynchronous copies.
+
+include "dialects/ttg/TTGDialect.td"
+
+class TTG_Op<string mnemonic, list<Trait> traits = []> : DocumentedOp<TTG_Dialect, mnemonic, traits>;
+
+def TTG_ConvertLayoutOp : TTG_Op<"convert_layout", [Pure]> {
+  let summary = "Move a tensor to another layout";
+  let description = "The elements stay the same; only which thread holds each one changes.";
+  let example = [{
+    // given %x: tensor<64x32xf16, #blocked>
+    %y = ttg.convert_layout %x : tensor<64x32xf16, #blocked> -> tensor<64x32xf16, #mma>
+  }];
+  let arguments = (ins TT_Tensor:$src);
+  let results = (outs TT_Tensor:$result);
+  let assemblyFormat = "$src attr-dict `:` type($src) `->` type($result)";
+}
+
+//===--- Buffers ---===//
+
+def TTG_LocalAllocOp : TTG_Op<"local_alloc", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Make a buffer in shared memory";
+  let description = [{
+    The buffer starts with the contents of `src`; without `src` it must be mutable. It lives until its
+    last use. `alignment` counts bytes.
+  }];
+  let example = [{
+    // given %x: tensor<64x32xf16, #blocked>
+    %buffer = ttg.local_alloc %x
+        : (tensor<64x32xf16, #blocked>) -> !ttg.memdesc<64x32xf16, #shared, #smem>
+  }];
+  let arguments = (ins Optional<TT_Tensor>:$src, OptionalAttr<I32Attr>:$alignment);
+  let results = (outs TTG_MemDescType:$result);
+  let assemblyFormat = "($src^)? attr-dict `:` functional-type(operands, results)";
+  let extraClassDefinition = [{
+    void $cppClass::getEffects(tt::Effects &effects) {
+      OpResult buffer = (*this)->getOpResult(0);
+      effects.emplace_back(MemoryEffects::Allocate::get(), buffer, tt::SharedMemory::get());
+      if (getSrc()) effects.emplace_back(MemoryEffects::Write::get(), buffer, tt::SharedMemory::get());
+    }
+  }];
+}
+
+def TTG_LocalDeallocOp : TTG_Op<"local_dealloc"> {
+  let summary = "End a buffer's life";
+  let description = [{
+    Keeps the buffer's memory reserved up to here, which matters while copies into it are in flight.
+  }];
+  let example = [{
+    // given %buffer: !ttg.memdesc<64x32xf16, #shared, #smem, mutable>
+    ttg.local_dealloc %buffer : !ttg.memdesc<64x32xf16, #shared, #smem, mutable>
+  }];
+  let arguments = (ins Arg<TTG_MemDescType, "", [MemFree<SharedMemory>]>:$src);
+  let assemblyFormat = "$src attr-dict `:` qualified(type($src))";
+}
+
+def TTG_LocalLoadOp : TTG_Op<"local_load"> {
+  let summary = "Read a buffer into registers";
+  let description = "The result may have any layout. `token` names the wait that the data needed.";
+  let example = [{
+    // given %buffer: !ttg.memdesc<64x32xf16, #shared, #smem>
+    %x = ttg.local_load %buffer
+        : !ttg.memdesc<64x32xf16, #shared, #smem> -> tensor<64x32xf16, #blocked>
+  }];
+  let arguments = (ins Arg<TTG_MemDescType, "", [MemRead<SharedMemory>]>:$src,
+                       Optional<TTG_AsyncTokenType>:$token);
+  let results = (outs TT_Tensor:$result);
+  let assemblyFormat = [{
+    $src (`token` $token^)? attr-dict `:` qualified(type($src)) `->` type($result)
+  }];
+}
+
+def TTG_LocalStoreOp : TTG_Op<"local_store"> {
+  let summary = "Write a tensor to a buffer";
+  let description = "The buffer is mutable and has the tensor's shape.";
+  let example = [{
+    // given %x: tensor<64x32xf16, #blocked>, %buffer: !ttg.memdesc<64x32xf16, #shared, #smem, mutable>
+    ttg.local_store %x, %buffer
+        : tensor<64x32xf16, #blocked> -> !ttg.memdesc<64x32xf16, #shared, #smem, mutable>
+  }];
+  let arguments = (ins TT_Tensor:$src, Arg<TTG_MemDescType, "", [MemWrite<SharedMemory>]>:$dst);
+  let assemblyFormat = "$src `,` $dst attr-dict `:` type($src) `->` qualified(type($dst))";
+}
+
+//===--- Views ---===//
+
+class TTG_ViewOp<string mnemonic, string operands = ""> : TTG_Op<mnemonic, [Pure]> {
+  let results = (outs TTG_MemDescType:$result);
+  let assemblyFormat =
+      "$src " # operands # " attr-dict `:` qualified(type($src)) `->` qualified(type($result))";
+}
+
+def TTG_MemDescIndexOp : TTG_ViewOp<"memdesc_index", "`[` $index `]`"> {
+  let summary = "View one stage of a buffer";
+  let description = "Fixes the first coordinate, and drops that dimension.";
+  let example = [{
+    // given %stages: !ttg.memdesc<3x64x32xf16, #shared, #smem, mutable>, %i: i32
+    %stage = ttg.memdesc_index %stages[%i] : !ttg.memdesc<3x64x32xf16, #shared, #smem, mutable>
+        -> !ttg.memdesc<64x32xf16, #shared, #smem, mutable>
+  }];
+  let arguments = (ins TTG_MemDescType:$src, I32:$index);
+}
+
+def TTG_MemDescSubsliceOp : TTG_ViewOp<"memdesc_subslice", "`[` custom<Offsets>($offsets) `]`"> {
+  let summary = "View a tile of a buffer";
+  let description = "The tile starts at `offsets`, each a multiple of the tile's extent.";
+  let example = [{
+    // given %buffer: !ttg.memdesc<64x32xf16, #shared, #smem>
+    %right = ttg.memdesc_subslice %buffer[0, 16] : !ttg.memdesc<64x32xf16, #shared, #smem>
+        -> !ttg.memdesc<64x16xf16, #shared, #smem, 64x32>
+  }];
+  let arguments = (ins TTG_MemDescType:$src, DenseI32ArrayAttr:$offsets);
+}
+
+def TTG_MemDescTransOp : TTG_ViewOp<"memdesc_trans"> {
+  let summary = "View a buffer with its dimensions permuted";
+  let description = [{
+    Dimension `i` of the result is dimension `order[i]` of `src`. No data moves, so the result's
+    layout is the same permutation of the source's.
+  }];
+  let example = [{
+    // given %buffer: !ttg.memdesc<64x32xf16, #shared, #smem>
+    %t = ttg.memdesc_trans %buffer {order = array<i32: 1, 0>}
+        : !ttg.memdesc<64x32xf16, #shared, #smem> -> !ttg.memdesc<32x64xf16, #shared_t, #smem>
+  }];
+  let arguments = (ins TTG_MemDescType:$src, DenseI32ArrayAttr:$order);
+}
+
+def TTG_MemDescReshapeOp : TTG_ViewOp<"memdesc_reshape"> {
+  let summary = "View a buffer with another shape";
+  let description = [{
+    Keeps the row-major order. No data moves, so both layouts must put each element in one place.
+  }];
+  let example = [{
+    // given %buffer: !ttg.memdesc<64x32xf16, #shared, #smem>
+    %wide = ttg.memdesc_reshape %buffer
+        : !ttg.memdesc<64x32xf16, #shared, #smem> -> !ttg.memdesc<32x64xf16, #shared, #smem>
+  }];
+  let arguments = (ins TTG_MemDescType:$src);
+}
+
+//===--- Asynchronous copies ---===//
+
+def TTG_AsyncCopyGlobalToLocalOp : TTG_Op<"async_copy_global_to_local", [
+    AttrSizedOperandSegments, MaskOf<"src">,
+    OptionalDerivedType<"other has the type that src points to", "src", "other", "loaded_type">]> {
+  let summary = "Start a copy from global to shared memory";
+  let description = [{
+    Writes to the buffer `result` what `tt.load` would give. The data is there only after
+    `ttg.async_wait` has covered the copy's group. `contiguity` promises that runs of that many
+    elements are adjacent, aligned and under one mask value.
+  }];
+  let example = [{
+    // given %p: tensor<64x32x!tt.ptr<f16>, #blocked>, %buffer: !ttg.memdesc<64x32xf16, #shared, #smem, mutable>
+    %copy = ttg.async_copy_global_to_local %p, %buffer
+        : tensor<64x32x!tt.ptr<f16>, #blocked> -> <64x32xf16, #shared, #smem, mutable>
+    %group = ttg.async_commit_group tokens %copy
+    %done = ttg.async_wait %group {num = 0 : i32}
+  }];
+  let arguments = (ins Arg<TT_PtrLike, "", [MemRead<GlobalMemory>]>:$src,
+                       Arg<TTG_MemDescType, "", [MemWrite<SharedMemory>]>:$result,
+                       Optional<TT_BoolLike>:$mask, Optional<TT_Data>:$other, TT_Cache:$cache,
+                       TT_Evict:$evict, DefaultValuedAttr<BoolAttr, "false">:$isVolatile,
+                       DefaultValuedAttr<I32Attr, "1">:$contiguity);
+  let results = (outs TTG_AsyncTokenType:$token);
+  let assemblyFormat = WithCacheHints<
+      "$src `,` $result (`mask` $mask^)? (`other` $other^)?", "type($src) `->` type($result)">.format;
+}
+
+// Groups are counted and a wait makes data appear, so neither op may be merged, dropped or passed
+// by a read: both count as writes.
+class TTG_GroupOp<string mnemonic> : TTG_Op<mnemonic, [MemoryEffects<[MemWrite<SharedMemory>]>]> {
+  let example = TTG_AsyncCopyGlobalToLocalOp.example;
+}
+
+def TTG_AsyncCommitGroupOp : TTG_GroupOp<"async_commit_group"> {
+  let summary = "Close a group of copies";
+  let description = "The group holds every copy started since the last commit, and may be empty.";
+  let arguments = (ins Variadic<TTG_AsyncTokenType>:$inputTokens);
+  let results = (outs TTG_AsyncTokenType:$asyncToken);
+  let assemblyFormat = "(`tokens` $inputTokens^)? attr-dict";
+}
+
+def TTG_AsyncWaitOp : TTG_GroupOp<"async_wait"> {
+  let summary = "Wait for groups of copies";
+  let description = "Returns when all but the newest `num` groups are complete.";
+  let arguments = (ins Variadic<TTG_AsyncTokenType>:$asyncToken, I32Attr:$num);
+  let results = (outs TTG_AsyncTokenType:$retToken);
+  let assemblyFormat = "($asyncToken^)? attr-dict";
+}
