@@ -1,0 +1,178 @@
+#include "dialects/ttg/encoding.h"
+
+#include "utils/bits.h"
+#include "utils/multiply.h"
+
+bool is_register_encoding(Attr encoding) {
+  EncodingKind kind = encoding_kind(encoding);
+  return kind >= ENCODING_BLOCKED && kind <= ENCODING_LINEAR;
+}
+
+int encoding_rank(Attr encoding) {
+  Encoding fields = encoding_fields(encoding);
+  switch (fields.kind) {
+  case ENCODING_SLICE: return encoding_rank(fields.parent) - 1;
+  case ENCODING_DOT_OPERAND: return encoding_rank(fields.parent);
+  case ENCODING_MMA: return attr_length(fields.warps_per_cta);
+  case ENCODING_LINEAR: return attr_length(attr_item(fields.lanes, 0));
+  default: return attr_length(fields.order);
+  }
+}
+
+int encoding_num_warps(Attr encoding) {
+  Encoding fields = encoding_fields(encoding);
+  if (exists(fields.parent)) return encoding_num_warps(fields.parent);
+  int warps = 1 << attr_length(fields.warps);
+  for (int dim = 0; dim < attr_length(fields.warps_per_cta); dim++)
+    warps *= (int)attr_int_item(fields.warps_per_cta, dim);
+  return warps;
+}
+
+static Attr int_list(Context context, const int *numbers, int count) {
+  Attr items[MAX_RANK];
+  for (int i = 0; i < count; i++) items[i] = attr_i64(context, numbers[i]);
+  return attr_array(context, items, count);
+}
+
+static void read_list(Attr list, int *numbers) {
+  for (int i = 0; i < attr_length(list); i++) numbers[i] = (int)attr_int_item(list, i);
+}
+
+Attr blocked_encoding(Context context, const Blocking *blocking) {
+  int rank = blocking->rank;
+  Encoding fields = {ENCODING_BLOCKED,
+                     .size_per_thread = int_list(context, blocking->size_per_thread, rank),
+                     .threads_per_warp = int_list(context, blocking->threads_per_warp, rank),
+                     .warps_per_cta = int_list(context, blocking->warps_per_cta, rank),
+                     .order = int_list(context, blocking->order, rank)};
+  return encoding_create(context, &fields);
+}
+
+Blocking blocking_of(Attr blocked) {
+  Encoding fields = encoding_fields(blocked);
+  Blocking blocking = {.rank = attr_length(fields.order)};
+  read_list(fields.size_per_thread, blocking.size_per_thread);
+  read_list(fields.threads_per_warp, blocking.threads_per_warp);
+  read_list(fields.warps_per_cta, blocking.warps_per_cta);
+  read_list(fields.order, blocking.order);
+  return blocking;
+}
+
+void blocking_spread_threads(Blocking *blocking, const Shape *shape, int num_warps) {
+  int lanes = WARP_SIZE, warps = num_warps;
+  for (int i = 0; i < blocking->rank; i++) {
+    int dim = blocking->order[i];
+    // The slowest dimension takes whatever is left, as copies if need be.
+    int64_t wanted = i == blocking->rank - 1
+                         ? (int64_t)lanes * warps
+                         : MAX(1, shape->size[dim] / blocking->size_per_thread[dim]);
+    blocking->threads_per_warp[dim] = (int)MIN(wanted, lanes);
+    blocking->warps_per_cta[dim] = (int)MIN(wanted / blocking->threads_per_warp[dim], warps);
+    lanes /= blocking->threads_per_warp[dim];
+    warps /= blocking->warps_per_cta[dim];
+  }
+}
+
+static Blocking unit_blocking(int rank) {
+  Blocking blocking = {.rank = rank};
+  for (int dim = 0; dim < rank; dim++) {
+    blocking.size_per_thread[dim] = blocking.threads_per_warp[dim] = 1;
+    blocking.warps_per_cta[dim] = 1;
+    blocking.order[dim] = rank - 1 - dim;
+  }
+  return blocking;
+}
+
+static Attr linear_encoding(Context context, const Layout *layout) {
+  Attr axes[AXIS_COUNT];
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+    Attr bases[MAX_BASES];
+    for (int i = 0; i < layout->axis[axis].count; i++) {
+      int coordinates[MAX_RANK];
+      for (int dim = 0; dim < layout->rank; dim++)
+        coordinates[dim] = layout_coordinate(layout, layout->axis[axis].at[i], dim);
+      bases[i] = int_list(context, coordinates, layout->rank);
+    }
+    axes[axis] = attr_array(context, bases, layout->axis[axis].count);
+  }
+  Encoding fields = {ENCODING_LINEAR, .registers = axes[AXIS_REGISTER], .lanes = axes[AXIS_LANE],
+                     .warps = axes[AXIS_WARP], .blocks = attr_array(context, NULL, 0)};
+  return encoding_create(context, &fields);
+}
+
+Attr default_encoding(Context context, const Shape *shape, int num_warps) {
+  if (shape->rank == 0) {
+    Layout uniform = layout_uniform(num_warps);
+    return linear_encoding(context, &uniform);
+  }
+  Blocking blocking = unit_blocking(shape->rank);
+  blocking_spread_threads(&blocking, shape, num_warps);
+  return blocked_encoding(context, &blocking);
+}
+
+Attr slice_encoding(Attr parent, int dim) {
+  Encoding fields = {ENCODING_SLICE, parent, .dim = dim};
+  return encoding_create(mlirAttributeGetContext(parent), &fields);
+}
+
+Attr mma_encoding(Context context, int version, int rank, const int *warps) {
+  const int tile[] = {1, 16, version == UNIT_QUAD_PAIR ? 16 : 8};
+  Encoding fields = {ENCODING_MMA, .version = version,
+                     .warps_per_cta = int_list(context, warps, rank),
+                     .instr_shape = int_list(context, tile + COUNT_OF(tile) - rank, rank)};
+  return encoding_create(context, &fields);
+}
+
+Attr dot_operand_encoding(Attr parent, int operand, int k_width) {
+  Encoding fields = {ENCODING_DOT_OPERAND, parent, .operand = operand, .k_width = k_width};
+  return encoding_create(mlirAttributeGetContext(parent), &fields);
+}
+
+Attr swizzled_encoding(Context context, int rank, const Swizzle *swizzle) {
+  Encoding fields = {ENCODING_SWIZZLED_SHARED, .order = int_list(context, swizzle->order, rank),
+                     .vec = swizzle->vec, .per_phase = swizzle->per_phase,
+                     .max_phase = swizzle->max_phase};
+  return encoding_create(context, &fields);
+}
+
+Swizzle swizzle_of(Attr swizzled) {
+  Encoding fields = encoding_fields(swizzled);
+  Swizzle swizzle = {(int)fields.vec, (int)fields.per_phase, (int)fields.max_phase};
+  read_list(fields.order, swizzle.order);
+  return swizzle;
+}
+
+Attr shared_memory_space(Context context) {
+  return encoding_create(context, &(Encoding){ENCODING_SHARED_MEMORY});
+}
+
+// The only blocking that could match: dimensions in the order that threads first reach them, with
+// a bit that makes copies counted on the dimension before it.
+static Blocking guess_blocking(const Layout *layout) {
+  Blocking blocking = unit_blocking(layout->rank);
+  Bases threads = layout_threads(layout);
+  bool ordered[MAX_RANK] = {0};
+  int count = 0, dim = layout->rank - 1;
+  for (int i = 0; i < threads.count; i++) {
+    if (threads.at[i]) dim = layout_dim_of(layout, threads.at[i]);
+    (i < LANE_BITS ? blocking.threads_per_warp : blocking.warps_per_cta)[dim] *= 2;
+    if (!ordered[dim]) blocking.order[count++] = dim;
+    ordered[dim] = true;
+  }
+  for (dim = layout->rank - 1; dim >= 0; dim--) {
+    blocking.size_per_thread[dim] = layout_run_length(layout, dim);
+    if (!ordered[dim]) blocking.order[count++] = dim;
+  }
+  return blocking;
+}
+
+Attr encoding_from_layout(Context context, const Layout *layout) {
+  if (layout->rank > 0) {
+    Blocking blocking = guess_blocking(layout);
+    Attr blocked = blocked_encoding(context, &blocking);
+    Shape shape = layout_shape(layout);
+    Layout meaning = encoding_layout(blocked, &shape);
+    if (layout_same_threads(&meaning, layout)) return blocked;
+  }
+  return linear_encoding(context, layout);
+}

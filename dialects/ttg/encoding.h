@@ -1,0 +1,49 @@
+// The layout attributes ("encodings") from C: making them, checking them, and their meaning in the
+// layout algebra. An encoding fits every shape of its rank; a Layout is an encoding at one shape.
+#pragma once
+
+#include "dialects/ttg/layouts.h"
+#include "utils/attrs.h"
+#include "utils/shared_access.h"
+
+static inline EncodingKind encoding_kind(Attr encoding) { return encoding_fields(encoding).kind; }
+bool is_register_encoding(Attr encoding);
+int encoding_rank(Attr encoding);
+// For a register encoding.
+int encoding_num_warps(Attr encoding);
+
+// Making encodings
+
+typedef struct Blocking {
+  int rank;
+  int size_per_thread[MAX_RANK], threads_per_warp[MAX_RANK], warps_per_cta[MAX_RANK];
+  int order[MAX_RANK];
+} Blocking;
+
+Attr blocked_encoding(Context context, const Blocking *blocking);
+Blocking blocking_of(Attr blocked);
+// Fills in threads_per_warp and warps_per_cta so that they cover the shape along `order`.
+void blocking_spread_threads(Blocking *blocking, const Shape *shape, int num_warps);
+// One element a thread, in row-major order.
+Attr default_encoding(Context context, const Shape *shape, int num_warps);
+
+Attr slice_encoding(Attr parent, int dim);
+// `warps` has `rank` entries, 2 or 3.
+Attr mma_encoding(Context context, int version, int rank, const int *warps);
+Attr dot_operand_encoding(Attr parent, int operand, int k_width);
+Attr swizzled_encoding(Context context, int rank, const Swizzle *swizzle);
+Attr shared_memory_space(Context context);
+// A blocked encoding if one puts the elements in the same threads, else a linear one.
+Attr encoding_from_layout(Context context, const Layout *layout);
+
+// Their meaning
+
+Layout encoding_layout(Attr encoding, const Shape *shape);
+// The tensor has a register encoding.
+Layout layout_of(Type tensor);
+Swizzle swizzle_of(Attr swizzled);
+
+// Whether the encoding suits a tensor or a shared buffer of that rank; reports at `loc` if not.
+// `num_warps` is the module's, or 0 if it has none.
+bool tensor_encoding_check(Attr encoding, int rank, int num_warps, Loc loc);
+bool shared_encoding_check(Attr encoding, int rank, Loc loc);

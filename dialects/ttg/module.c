@@ -1,0 +1,47 @@
+// The attributes are Triton's. Triton's "cuda:90" means sm_90a, so a module for plain sm_90, whose
+// code must also load on later GPUs, adds the unit attribute ttg.portable.
+#include "dialects/ttg/module.h"
+
+#include "utils/attrs.h"
+
+#include <stdio.h>
+
+enum { NAME_BYTES = 32 };
+
+static Attr enclosing_attr(Op op, const char *name) {
+  for (; exists(op); op = op_parent(op)) {
+    Attr found = mlirOperationGetDiscardableAttributeByName(op, string_ref(name));
+    if (exists(found)) return found;
+  }
+  return NO_ATTR;
+}
+
+static const Target *arch_specific_form(const Target *target) {
+  for (int i = 0; i < target_count(); i++)
+    if (target_at(i)->capability == target->capability && target_at(i)->arch_specific)
+      return target_at(i);
+  return target;
+}
+
+const Target *module_target(Op op) {
+  const char *name = attr_text(enclosing_attr(op, "ttg.target"));
+  Error unknown;
+  const Target *target = name ? target_parse(name, &unknown) : NULL;
+  return !target || exists(enclosing_attr(op, "ttg.portable")) ? target
+                                                               : arch_specific_form(target);
+}
+
+int module_num_warps(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-warps"), 0); }
+int module_num_ctas(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-ctas"), 0); }
+
+void module_set_gpu(Op module, const Target *target, int num_warps, int num_ctas) {
+  Context context = op_context(module);
+  char name[NAME_BYTES];
+  snprintf(name, sizeof name, "cuda:%d", target->capability);
+  op_set_attr(module, "ttg.target", attr_string(context, name));
+  op_set_attr(module, "ttg.portable",
+              arch_specific_form(target) == target ? NO_ATTR : attr_unit(context));
+  op_set_attr(module, "ttg.num-warps", attr_i32(context, num_warps));
+  op_set_attr(module, "ttg.num-ctas", attr_i32(context, num_ctas));
+  op_set_attr(module, "ttg.threads-per-warp", attr_i32(context, WARP_SIZE));
+}

@@ -1,0 +1,14 @@
+// What a module records about the GPU that it is for. Each takes any op in the module.
+#pragma once
+
+#include "utils/ir.h"
+#include "utils/target.h"
+
+// Null if the module names no target, or one that we do not know.
+const Target *module_target(Op op);
+// The warps that run `op`; 0 before --convert-to-gpu.
+int module_num_warps(Op op);
+// 0 if the module does not say.
+int module_num_ctas(Op op);
+
+void module_set_gpu(Op module, const Target *target, int num_warps, int num_ctas);

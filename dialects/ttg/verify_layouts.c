@@ -1,0 +1,158 @@
+// Checks the fields of each layout attribute, and that a type's layout suits it.
+#include "dialects/ttg/encoding.h"
+
+#include "utils/bits.h"
+
+enum { MAX_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE, MAX_EXTENT = 1 << MAX_TENSOR_BITS };
+
+static bool is_extent(int64_t number) { return is_power_of_two(number) && number <= MAX_EXTENT; }
+
+// The product of a list of powers of two, capped at twice MAX_EXTENT; 0 for any other list.
+static int64_t product_of(Attr list) {
+  int64_t product = 1;
+  for (int i = 0; i < attr_length(list); i++) {
+    int64_t extent = attr_int_item(list, i);
+    product = is_extent(extent) ? MIN(product * extent, 2 * (int64_t)MAX_EXTENT) : 0;
+  }
+  return product;
+}
+
+static const char *order_problem(Attr order) {
+  const char *problem = "order must list each of 1 to 24 dimensions once";
+  int rank = attr_length(order);
+  if (rank < 1 || rank > MAX_RANK) return problem;
+  uint64_t seen = 0;
+  for (int i = 0; i < rank; i++) {
+    int64_t dim = attr_int_or(attr_item(order, i), -1);
+    if (dim >= 0 && dim < rank) seen |= 1ULL << dim;
+  }
+  return seen == low_mask(rank) ? NULL : problem;
+}
+
+static const char *warps_problem(Attr warps) {
+  int64_t count = product_of(warps);
+  return count && count <= MAX_WARPS ? NULL
+                                     : "warpsPerCTA must be powers of two, at most 32 in all";
+}
+
+static const char *blocked_problem(const Encoding *blocked) {
+  int rank = attr_length(blocked->order);
+  if (attr_length(blocked->size_per_thread) != rank ||
+      attr_length(blocked->threads_per_warp) != rank || attr_length(blocked->warps_per_cta) != rank)
+    return "sizePerThread, threadsPerWarp, warpsPerCTA and order must have the same length";
+  if (!product_of(blocked->size_per_thread)) return "sizePerThread must be powers of two";
+  if (product_of(blocked->threads_per_warp) != WARP_SIZE)
+    return "threadsPerWarp must multiply to 32, the size of an NVIDIA warp";
+  const char *problem = warps_problem(blocked->warps_per_cta);
+  return problem ? problem : order_problem(blocked->order);
+}
+
+static const char *slice_problem(const Encoding *slice) {
+  if (!is_register_encoding(slice->parent)) return "a slice's parent must be a register layout";
+  if (slice->dim < 0 || slice->dim >= encoding_rank(slice->parent))
+    return "dim must be a dimension of the parent layout";
+  return NULL;
+}
+
+static bool is_instruction_shape(const Encoding *mma, int rank) {
+  Attr shape = mma->instr_shape;
+  if (!product_of(shape)) return false;
+  if (mma->version == 3)
+    return rank == 2 && attr_length(shape) == 3 && attr_int_item(shape, 0) == 16 &&
+           attr_int_item(shape, 1) >= 8;
+  if (attr_length(shape) != rank || (rank == 3 && attr_int_item(shape, 0) != 1)) return false;
+  int64_t m = attr_int_item(shape, rank - 2), n = attr_int_item(shape, rank - 1);
+  return mma->version == 1 ? m == 16 && n == 16 : (m == 16 || m == 8) && n == 8;
+}
+
+static const char *mma_problem(const Encoding *mma) {
+  int rank = attr_length(mma->warps_per_cta);
+  if (mma->version < 1 || mma->version > 3) return "versionMajor must be 1, 2 or 3";
+  if (rank != 2 && rank != 3) return "an mma layout has 2 dimensions, or 3 with a batch";
+  if (!is_instruction_shape(mma, rank))
+    return "instrShape must be [16, 16] for version 1, [16, 8] or [8, 8] for version 2 (after a 1 "
+           "with a batch), and [16, N, K] for version 3";
+  return warps_problem(mma->warps_per_cta);
+}
+
+static const char *dot_operand_problem(const Encoding *operand) {
+  if (operand->operand != 0 && operand->operand != 1) return "opIdx must be 0 or 1";
+  EncodingKind parent = encoding_kind(operand->parent);
+  if (parent == ENCODING_MMA)
+    return is_extent(operand->k_width) ? NULL : "kWidth must be a power of two under an mma parent";
+  if (parent != ENCODING_BLOCKED || encoding_rank(operand->parent) < 2)
+    return "a dot operand's parent must be a blocked or mma layout of at least 2 dimensions";
+  return operand->k_width ? "there is no kWidth under a blocked parent" : NULL;
+}
+
+// `used` gathers each dimension's bits, as no two bases may share one.
+static const char *basis_problem(Attr basis, int rank, int64_t *used) {
+  if (rank > MAX_RANK || attr_length(basis) != rank)
+    return "all bases must have the same number of coordinates, at most 24";
+  int moves = 0;
+  for (int dim = 0; dim < rank; dim++) {
+    int64_t step = attr_int_or(attr_item(basis, dim), -1);
+    if (step == 0) continue;
+    if (!is_extent(step) || ++moves > 1)
+      return "a basis must be zero, or a power of two along one dimension";
+    if (used[dim] & step) return "two bases are the same";
+    used[dim] |= step;
+  }
+  return NULL;
+}
+
+static const char *linear_problem(const Encoding *linear) {
+  if (attr_length(linear->lanes) != LANE_BITS || attr_length(linear->warps) > floor_log2(MAX_WARPS))
+    return "a linear layout has 5 lane bases and at most 5 warp bases";
+  if (attr_length(linear->blocks))
+    return "layouts that span the blocks of a cluster are not supported";
+  const Attr axes[] = {linear->registers, linear->lanes, linear->warps};
+  int rank = attr_length(attr_item(linear->lanes, 0));
+  int64_t used[MAX_RANK] = {0};
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+    for (int i = 0; i < attr_length(axes[axis]); i++) {
+      const char *problem = basis_problem(attr_item(axes[axis], i), rank, used);
+      if (problem) return problem;
+    }
+  return NULL;
+}
+
+static const char *swizzle_problem(const Encoding *swizzled) {
+  if (!is_extent(swizzled->vec) || !is_extent(swizzled->per_phase) ||
+      !is_extent(swizzled->max_phase))
+    return "vec, perPhase and maxPhase must be powers of two";
+  return order_problem(swizzled->order);
+}
+
+const char *encoding_problem(const Encoding *fields) {
+  switch (fields->kind) {
+  case ENCODING_BLOCKED: return blocked_problem(fields);
+  case ENCODING_SLICE: return slice_problem(fields);
+  case ENCODING_MMA: return mma_problem(fields);
+  case ENCODING_DOT_OPERAND: return dot_operand_problem(fields);
+  case ENCODING_LINEAR: return linear_problem(fields);
+  case ENCODING_SWIZZLED_SHARED: return swizzle_problem(fields);
+  default: return NULL;
+  }
+}
+
+bool tensor_encoding_check(Attr encoding, int rank, int num_warps, Loc loc) {
+  if (!is_register_encoding(encoding))
+    return loc_error(loc, "a tensor's layout must be blocked, slice, nvidia_mma, dot_op or linear");
+  if (encoding_rank(encoding) != rank)
+    return loc_error(loc, "a layout of rank %d is on a tensor of rank %d", encoding_rank(encoding),
+                     rank);
+  if (num_warps && encoding_num_warps(encoding) != num_warps)
+    return loc_error(loc, "a layout for %d warps is in a module of %d warps",
+                     encoding_num_warps(encoding), num_warps);
+  return true;
+}
+
+bool shared_encoding_check(Attr encoding, int rank, Loc loc) {
+  if (encoding_kind(encoding) != ENCODING_SWIZZLED_SHARED)
+    return loc_error(loc, "a shared buffer's layout must be swizzled_shared");
+  if (encoding_rank(encoding) != rank && encoding_rank(encoding) != rank - 1)
+    return loc_error(loc, "a layout of rank %d is on a buffer of rank %d", encoding_rank(encoding),
+                     rank);
+  return true;
+}
