@@ -34,13 +34,17 @@ const Target *module_target(Op op) {
 int module_num_warps(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-warps"), 0); }
 int module_num_ctas(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-ctas"), 0); }
 
-void module_set_gpu(Op module, const Target *target, int num_warps, int num_ctas) {
+void module_set_target(Op module, const Target *target) {
   Context context = op_context(module);
   char name[NAME_BYTES];
   snprintf(name, sizeof name, "cuda:%d", target->capability);
   op_set_attr(module, "ttg.target", attr_string(context, name));
   op_set_attr(module, "ttg.portable",
               arch_specific_form(target) == target ? NO_ATTR : attr_unit(context));
+}
+
+void module_set_threads(Op module, int num_warps, int num_ctas) {
+  Context context = op_context(module);
   op_set_attr(module, "ttg.num-warps", attr_i32(context, num_warps));
   op_set_attr(module, "ttg.num-ctas", attr_i32(context, num_ctas));
   op_set_attr(module, "ttg.threads-per-warp", attr_i32(context, WARP_SIZE));

@@ -11,4 +11,5 @@ int module_num_warps(Op op);
 // 0 if the module does not say.
 int module_num_ctas(Op op);
 
-void module_set_gpu(Op module, const Target *target, int num_warps, int num_ctas);
+void module_set_target(Op module, const Target *target);
+void module_set_threads(Op module, int num_warps, int num_ctas);

@@ -1,0 +1,17 @@
+// The shared memory that an op needs only while it runs.
+#pragma once
+
+#include "utils/ir.h"
+
+// Where --allocate-shared-memory puts a buffer or an op's scratch: bytes from the start of the
+// block's shared memory, also inside a called function.
+#define OFFSET_ATTRIBUTE "allocation.offset"
+// On the module: the bytes that a launch must provide.
+#define SHARED_BYTES_ATTRIBUTE "ttg.shared"
+
+// Keeps the bank of every offset what the swizzles assume.
+enum { SHARED_ALIGNMENT = 128 };
+
+// 0 for most ops. An op with scratch starts by writing it, holds a barrier of its own, and ends by
+// reading it.
+int64_t scratch_bytes(Op op);
