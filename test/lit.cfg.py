@@ -2,12 +2,12 @@
 
 Tests see build/bin and LLVM's tools on PATH, and these substitutions and features:
   %{root}  the repository     %{python}  Python 3     %{plugin}  the mlir-opt plugin
-  REQUIRES: ptxas, libdevice, numpy, plugin
+  REQUIRES: ptxas, ptxas-pascal, libdevice, numpy, plugin
 """
 
 import importlib.util
 import os
-import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -34,10 +34,22 @@ config.substitutions += [
     ("%{plugin}", str(plugin)),
 ]
 
-ptxas = shutil.which("ptxas")
+
+def finds(part, *arguments):
+    """Whether tt-compile's own search finds a part of the CUDA toolkit."""
+    command = [Path(config.build_dir, "bin", "tt-compile"), *arguments, "-o", os.devnull]
+    if not command[0].exists():
+        return False
+    done = subprocess.run(command, capture_output=True, text=True, env=config.environment)
+    return f"found no {part}" not in done.stderr
+
+
+tool_tests = Path(config.test_source_root, "lit", "tools")
+assemble = [tool_tests / "Inputs" / "kernel.mlir", "--emit=cubin"]
 features = {
-    "ptxas": ptxas,
-    "libdevice": ptxas and (Path(ptxas).resolve().parents[1] / "nvvm" / "libdevice").is_dir(),
+    "ptxas": finds("ptxas", *assemble),
+    "ptxas-pascal": finds("ptxas", *assemble, "--target=sm_61"),
+    "libdevice": finds("libdevice", tool_tests / "libdevice.mlir"),
     "numpy": importlib.util.find_spec("numpy"),
     "plugin": plugin.exists() and not config.sanitize,
 }

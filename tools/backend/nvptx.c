@@ -165,7 +165,7 @@ static bool link_libdevice(const LlvmModule *llvm, Error *error) {
   const char *missing = missing_libdevice_function(llvm->module);
   if (!missing) return true;
   const char *path = find_libdevice(llvm->backend, error);
-  if (!path) return fail(error, "the kernel calls %s, but we %s", missing, error->message);
+  if (!path) return fail(error, "cannot link %s: %s", missing, error->message);
   LLVMModuleRef library = open_library(llvm, path, error);
   if (!library) return false;
   if (!link_needed_symbols(llvm->module, library))
