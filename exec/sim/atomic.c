@@ -1,0 +1,82 @@
+// atom and red. Lanes take their turns in order, and each element of a vector is updated alone.
+#include "exec/sim/access.h"
+#include "exec/sim/combine.h"
+#include "exec/sim/reals.h"
+
+// An f32 sum in global memory flushes subnormals; no other atomic does.
+static uint64_t combine_reals(Mode mode, const PtxType *type, uint64_t old, uint64_t operand,
+                              bool is_global) {
+  bool flush = is_global && type->format == FLOAT_F32;
+  uint64_t result = 0;
+  for (int i = 0; i < type->elements; i++) {
+    double a = read_real(type->format, element_of(type, old, i), flush);
+    double b = read_real(type->format, element_of(type, operand, i), flush);
+    double value = mode == MODE_ADD ? a + b : mode == MODE_MIN ? real_min(a, b) : real_max(a, b);
+    uint64_t bits = write_real(type->format, value);
+    result |= (flush ? flush_bits(type->format, bits) : bits) << i * element_bits(type);
+  }
+  return result;
+}
+
+static uint64_t new_value(const Step *step, unsigned lane, int element, uint64_t old,
+                          bool is_global) {
+  const PtxType *type = &step->modifiers->types[0];
+  Mode mode = step->modifiers->mode;
+  uint64_t operand = extend(type, step->in[1 + element][lane]);
+  if (type->kind == KIND_FLOAT) return combine_reals(mode, type, old, operand, is_global);
+  switch (mode) {
+  case MODE_EXCH: return operand;
+  case MODE_CAS: return old == operand ? step->in[2][lane] : old;
+  case MODE_INC: return old >= operand ? 0 : old + 1;
+  case MODE_DEC: return old == 0 || old > operand ? operand : old - 1;
+  default: return combine_integers(mode, type, old, operand);
+  }
+}
+
+static bool run_atomic(Step *step) {
+  const PtxType *type = &step->modifiers->types[0];
+  int bytes = type->bits / 8, count = step->modifiers->vector;
+  uint32_t size = (uint32_t)(bytes * count);
+  Request request = {step->instruction->space, USE_ATOMIC, size, size, NULL};
+  bool may_be_waiting = step->instruction->result_count > 0 && request.space != SPACE_SHARED;
+  FOR_LANES (lane, step->lanes) {
+    uint64_t address = step->in[0][lane], old[MAX_VECTOR];
+    bool is_global = request.space != SPACE_SHARED && space_at(address) == SPACE_GLOBAL;
+    uint8_t *at = sim_reach(step, &request, lane, address);
+    if (!at) return false;
+    for (int i = 0; i < count; i++, at += bytes) {
+      old[i] = load_bits(at, bytes);
+      store_bits(at, bytes, new_value(step, lane, i, old[i], is_global));
+      may_be_waiting &= load_bits(at, bytes) == old[i];
+    }
+    for (int i = 0; i < MIN(count, step->instruction->result_count); i++)
+      step->out[i][lane] = old[i];
+  }
+  return !may_be_waiting || worker_poll(step->program->worker);
+}
+
+#define ATOMIC(words, operands, sm, ptx)                                                           \
+  FORM(words, operands, run_atomic, .since = {sm, ptx}, .traits = FORM_COMMUNICATES)
+#define ATOM "atom relaxed|acquire|release|acq_rel? " SCOPES "? "
+#define RED "red relaxed|release? " SCOPES "? "
+#define ANYWHERE "global|" SHARED_SPACE "? "
+#define ATOM_AND_RED(words, sm, ptx)                                                               \
+  ATOMIC(ATOM "L2::cache_hint? " words, "=v m v h", sm, ptx),                                      \
+      ATOMIC(RED "L2::cache_hint? " words, "m v h", sm, ptx)
+
+const Form ptx_atomic_forms[] = {
+    ATOM_AND_RED(ANYWHERE "and|or|xor b32|b64", 0, 0),
+    ATOM_AND_RED(ANYWHERE "add u32|s32|u64|f32|f64", 0, 0),
+    ATOM_AND_RED(ANYWHERE "inc|dec u32", 0, 0),
+    ATOM_AND_RED(ANYWHERE "min|max u32|s32|u64|s64", 0, 0),
+    ATOM_AND_RED(ANYWHERE "add noftz f16x2", 60, 62),
+    ATOM_AND_RED(ANYWHERE "add noftz f16", 70, 63),
+    ATOM_AND_RED(ANYWHERE "add noftz bf16|bf16x2", 90, 78),
+    ATOM_AND_RED("global? add v2|v4 f32", 90, 81),
+    ATOM_AND_RED("global? add|min|max noftz v2|v4|v8 f16|bf16", 90, 81),
+    ATOM_AND_RED("global? add|min|max noftz v2|v4 f16x2|bf16x2", 90, 81),
+    ATOMIC(ATOM ANYWHERE "exch L2::cache_hint? b32|b64", "=0 m 0 h", 0, 0),
+    ATOMIC(ATOM ANYWHERE "cas b32|b64", "=0 m 0 0", 0, 0),
+    ATOMIC(ATOM ANYWHERE "cas b16", "=0 m 0 0", 70, 63),
+    {0},
+};

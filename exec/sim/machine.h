@@ -1,0 +1,159 @@
+// The state of a running program, and what an instruction's semantics see of it.
+//
+// A register is a row with a 64-bit slot for each lane. Bits above a value's width are arbitrary:
+// whoever reads a value cuts it to its type.
+#pragma once
+
+#include "exec/launch/programs.h"
+#include "exec/sim/module.h"
+#include "exec/sim/shadow.h"
+#include "utils/bits.h"
+
+enum { LANES = 32, BARRIER_COUNT = 16 };
+
+typedef uint64_t Row[LANES];
+typedef uint32_t LaneMask;
+
+#define ALL_LANES UINT32_MAX
+#define FOR_LANES(lane, mask)                                                                      \
+  for (LaneMask lane##_left = (mask), lane = 0;                                                    \
+       lane##_left && ((lane = (LaneMask)__builtin_ctz(lane##_left)), true);                       \
+       lane##_left &= lane##_left - 1)
+
+// Registers and local memory start with every bit set: NaN as a float, and never a valid address.
+enum { POISON_BYTE = 0xFF };
+#define POISON UINT64_MAX
+
+// A lane's next instruction, less CALL_LEVEL for each call that it is in. The lowest runs first.
+typedef int64_t Position;
+#define CALL_LEVEL ((Position)1 << 32)
+static inline int instruction_at(Position position) { return (int)(position & (CALL_LEVEL - 1)); }
+
+// An asynchronous copy that its lane has not waited for.
+typedef struct {
+  uint32_t address, size;
+  uint32_t lane, group;
+} Copy;
+
+typedef struct {
+  int index;
+  Row *rows;
+  uint8_t *local; // each lane's in turn
+  Position positions[LANES];
+  LaneMask live;            // not exited
+  LaneMask gathering;       // before an instruction that needs more lanes
+  LaneMask at_barrier;      // just past a barrier that has not opened
+  LaneMask at_warp_barrier; // likewise; each waits for its `partners`
+  LaneMask yielded;         // have had their turn
+  LaneMask partners[LANES];
+  LaneMask carry;
+  int barrier, barrier_threads; // that `at_barrier` lanes wait at, and for
+  bool is_stopped;              // by a fault that another warp may yet explain
+  VEC(Copy) copies;
+  uint32_t committed_groups[LANES];
+} Warp;
+
+typedef struct {
+  int expected; // threads; 0 for all that have not exited
+  int arrived;
+  uint32_t waiting; // a bit for each warp
+  int votes, voters;
+  Clock clock;
+} Barrier;
+
+// What all programs of a launch share. Read-only while they run.
+typedef struct {
+  const SimModule *module;
+  const Function *entry;
+  const Launch *launch;
+  int warp_count;
+  int shape[3];          // of a program's threads
+  uint32_t shared_bytes; // static and dynamic
+  uint64_t *addresses;   // by variable
+  uint8_t *parameters, *constants;
+} Grid;
+
+typedef struct {
+  const Grid *grid;
+  Worker *worker;
+  Arena *arena;
+  Warp *warps;
+  uint8_t *shared;
+  Shadow *shadow;
+  Barrier barriers[BARRIER_COUNT];
+  uint64_t steps;
+  Step *step;
+} Program;
+
+struct Step {
+  Program *program;
+  Warp *warp;
+  const Instruction *instruction;
+  const Modifiers *modifiers;
+  LaneMask lanes; // that execute it; never empty
+  const uint64_t *in[MAX_SOURCES];
+  uint64_t *out[MAX_RESULTS]; // may be the same rows as `in`
+  Row scratch[MAX_SOURCES];   // for sources that are not plain registers
+};
+
+static inline const SimModule *module_of(const Step *step) { return step->program->grid->module; }
+static inline Fault *fault_of(const Step *step) { return &step->program->worker->fault; }
+static inline int thread_of(const Step *step, unsigned lane) {
+  return step->warp->index * LANES + (int)lane;
+}
+static inline bool has_flag(const Modifiers *modifiers, unsigned flag) {
+  return (modifiers->flags & flag) != 0;
+}
+static inline bool has_lane(LaneMask mask, unsigned lane) { return mask >> lane & 1; }
+
+// The value of `type` in the low bits of `bits`, widened to 64 by its sign or by zeros.
+static inline uint64_t extend(const PtxType *type, uint64_t bits) {
+  int spare = 64 - type->bits;
+  return type->kind == KIND_SIGNED ? (uint64_t)((int64_t)(bits << spare) >> spare)
+                                   : bits << spare >> spare;
+}
+
+// One lane's sources, as far as the instruction has them.
+typedef struct {
+  const Modifiers *modifiers;
+  const PtxType *type; // the first
+  uint64_t a, b, c, d;
+} Inputs;
+
+static inline __attribute__((always_inline)) bool each_lane(Step *step,
+                                                            uint64_t (*compute)(Inputs)) {
+  const Modifiers *modifiers = step->modifiers;
+  const uint64_t *a = step->in[0], *b = step->in[1], *c = step->in[2], *d = step->in[3];
+  uint64_t *result = step->out[0];
+  FOR_LANES (lane, step->lanes)
+    result[lane] =
+        compute((Inputs){modifiers, modifiers->types, a[lane], b[lane], c[lane], d[lane]});
+  return true;
+}
+
+// `LANEWISE(add) { return x.a + x.b; }` defines add(x) for one lane, and run_add(step) for a form.
+#define LANEWISE(name)                                                                             \
+  static inline uint64_t name(Inputs x);                                                           \
+  static bool run_##name(Step *step) { return each_lane(step, name); }                             \
+  static inline uint64_t name(Inputs x)
+
+// The semantics of hints, and of fences: memory here is sequentially consistent.
+bool sim_do_nothing(Step *step);
+
+// warp.c: runs lanes until all wait or the warp has had its turn. False after a fault.
+bool sim_run_warp(Program *program, Warp *warp);
+
+static inline LaneMask ready_lanes(const Warp *warp) {
+  return warp->live & ~(warp->gathering | warp->at_barrier | warp->at_warp_barrier);
+}
+
+// program.c: the Executor's two halves, for a Grid.
+void *sim_create_program(void *grid, Worker *worker, Arena *arena);
+bool sim_run_program(void *state, Worker *worker);
+
+// barrier.c
+bool sim_exit_lanes(Step *step); // and opens the barriers that waited only for them
+bool sim_report_deadlock(Program *program);
+
+// special.c
+void sim_read_special(const Step *step, int index, uint64_t *row);

@@ -1,0 +1,80 @@
+// Runs one program: its warps take turns until all have exited or none can go on.
+//
+// A read of unwritten or owned shared memory is often half of a race whose write has not run yet.
+// So it stops only its own warp, and is reported only if the others find no race to report instead.
+#include "exec/sim/machine.h"
+
+void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
+  Program *program = NEW(arena, Program, 1);
+  *program = (Program){.grid = grid, .worker = worker, .arena = arena};
+  const SimModule *module = program->grid->module;
+  int warp_count = program->grid->warp_count;
+  program->shared = NEW(arena, uint8_t, program->grid->shared_bytes);
+  program->shadow = shadow_create(arena, program->grid->shared_bytes, warp_count);
+  program->warps = NEW(arena, Warp, warp_count);
+  for (int i = 0; i < warp_count; i++) {
+    program->warps[i].rows = NEW(arena, Row, module->row_count);
+    program->warps[i].local = NEW(arena, uint8_t, module->local_bytes *LANES);
+  }
+  Step *step = program->step = NEW(arena, Step, 1);
+  step->program = program;
+  for (int i = 0; i < MAX_SOURCES; i++) step->in[i] = step->scratch[i];
+  return program;
+}
+
+static void start_warp(const Grid *grid, Warp *warp, int index) {
+  *warp = (Warp){.index = index,
+                 .rows = warp->rows,
+                 .local = warp->local,
+                 .live = ALL_LANES,
+                 .copies = warp->copies};
+  warp->copies.count = 0;
+  memset(warp->rows, POISON_BYTE, (size_t)grid->module->row_count * sizeof(Row));
+  memset(warp->local, POISON_BYTE, grid->module->local_bytes * LANES);
+  for (int lane = 0; lane < LANES; lane++) warp->positions[lane] = grid->entry->start;
+}
+
+static void start_program(Program *program) {
+  program->steps = 0;
+  memset(program->barriers, 0, sizeof program->barriers);
+  shadow_reset(program->shadow);
+  for (int i = 0; i < program->grid->warp_count; i++)
+    start_warp(program->grid, &program->warps[i], i);
+}
+
+// Deals with a warp's fault. Returns whether the other warps should go on.
+static bool survive(Program *program, Warp *warp, Fault *held) {
+  Fault *fault = &program->worker->fault;
+  if (fault->kind == FAULT_NONE) return false; // another program failed
+  ptx_place_fault(program->grid->module, program->step->instruction, fault);
+  if (fault->kind != FAULT_UNINITIALIZED && fault->kind != FAULT_ASYNC) {
+    if (held->kind != FAULT_NONE && fault->kind != FAULT_RACE) *fault = *held;
+    return false;
+  }
+  if (held->kind == FAULT_NONE) *held = *fault;
+  *fault = (Fault){0};
+  warp->is_stopped = true;
+  return true;
+}
+
+bool sim_run_program(void *state, Worker *worker) {
+  Program *program = state;
+  Fault held;
+  held.kind = FAULT_NONE;
+  start_program(program);
+  LaneMask any_live = ALL_LANES;
+  for (bool moved = true; moved;) {
+    moved = false;
+    any_live = 0;
+    for (int i = 0; i < program->grid->warp_count; i++) {
+      Warp *warp = &program->warps[i];
+      any_live |= warp->live;
+      if (warp->is_stopped || !ready_lanes(warp)) continue;
+      moved = true;
+      if (!sim_run_warp(program, warp) && !survive(program, warp, &held)) return false;
+    }
+  }
+  if (held.kind == FAULT_NONE) return !any_live || sim_report_deadlock(program);
+  worker->fault = held;
+  return false;
+}

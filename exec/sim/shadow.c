@@ -1,0 +1,243 @@
+// Each byte points to a history: the accesses to it that some warp may not yet be ordered after,
+// stamped with vector clocks. Bytes share histories, and an instruction works out what becomes of a
+// history once, however many bytes have it, so most accesses cost a compare and a store.
+#include "exec/sim/shadow.h"
+
+#include "utils/bits.h"
+#include "utils/vec.h"
+
+#include <string.h>
+
+typedef struct {
+  uint32_t time; // on its warp's clock
+  int instruction;
+  uint16_t warp, use;
+} Entry;
+
+typedef VEC(Entry) Entries;
+
+typedef struct {
+  Entries entries; // at most one for each warp and use
+  bool written;
+  bool is_free;
+  uint32_t bytes; // that point to it
+  // What the instruction at `step` turns it into: [1] if the value changes, else [0].
+  uint64_t step;
+  uint32_t next[2];
+} History;
+
+enum { UNTOUCHED = 0, MAX_TWINS_COMPARED = 8 };
+#define UNKNOWN UINT32_MAX
+
+struct Shadow {
+  Arena *arena;
+  uint32_t size;
+  int warps;
+  uint32_t *history_of; // by byte
+  VEC(History) histories;
+  VEC(uint32_t) free, emptied, made; // the last two by the instruction at `step`
+  uint64_t step;
+  Entries draft;
+  Clock clocks[MAX_WARPS];
+  Clock settled; // what every warp is ordered after
+};
+
+#define BIT(use) (1U << (use))
+
+// The earlier uses that a use races with, unless a barrier lies between. A write that changes the
+// value first turns USE_WRITE and USE_READ_BACK into their stricter kin, so that equal values, and
+// only those, may be stored side by side.
+static const unsigned RACES_WITH[] = {
+    [USE_READ] = BIT(USE_WRITE) | BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
+    [USE_READ_BACK] = BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
+    [USE_WRITE] = BIT(USE_READ) | BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
+    [USE_COPY] = BIT(USE_READ) | BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
+    [USE_LAND] = BIT(USE_READ),
+    [USE_ATOMIC] = BIT(USE_READ) | BIT(USE_OVERWRITTEN),
+};
+
+Shadow *shadow_create(Arena *arena, uint32_t size, int warps) {
+  Shadow *shadow = NEW(arena, Shadow, 1);
+  *shadow = (Shadow){arena, size, warps, .history_of = NEW(arena, uint32_t, size)};
+  PUSH(arena, shadow->histories, (History){0});
+  return shadow;
+}
+
+void shadow_reset(Shadow *shadow) {
+  memset(shadow->history_of, UNTOUCHED, shadow->size * sizeof(uint32_t));
+  shadow->free.count = shadow->emptied.count = shadow->made.count = 0;
+  for (int i = shadow->histories.count - 1; i > UNTOUCHED; i--)
+    PUSH(shadow->arena, shadow->free, (uint32_t)i);
+  shadow->histories.at[UNTOUCHED] = (History){.bytes = shadow->size};
+  shadow->step = 0;
+  shadow->settled = (Clock){0};
+  for (int warp = 0; warp < shadow->warps; warp++) {
+    shadow->clocks[warp] = (Clock){0};
+    shadow->clocks[warp].of[warp] = 1;
+  }
+}
+
+static void join(const Shadow *shadow, Clock *into, const Clock *other) {
+  for (int warp = 0; warp < shadow->warps; warp++)
+    into->of[warp] = MAX(into->of[warp], other->of[warp]);
+}
+
+void shadow_arrive(Shadow *shadow, int warp, Clock *barrier) {
+  join(shadow, barrier, &shadow->clocks[warp]);
+  shadow->clocks[warp].of[warp]++;
+}
+
+void shadow_leave(Shadow *shadow, uint32_t warps, const Clock *barrier) {
+  for (; warps; warps &= warps - 1) join(shadow, &shadow->clocks[trailing_zeros(warps)], barrier);
+  for (int warp = 0; warp < shadow->warps; warp++) {
+    uint32_t settled = shadow->clocks[warp].of[warp] - 1;
+    for (int other = 0; other < shadow->warps; other++)
+      settled = MIN(settled, shadow->clocks[other].of[warp]);
+    shadow->settled.of[warp] = settled;
+  }
+}
+
+// Histories are freed only between instructions, so that `next` never dangles.
+static void begin_step(Shadow *shadow, uint64_t step) {
+  FOR_EACH (id, shadow->emptied) {
+    History *history = &shadow->histories.at[*id];
+    if (history->bytes > 0 || history->is_free || *id == UNTOUCHED) continue;
+    history->is_free = true;
+    PUSH(shadow->arena, shadow->free, *id);
+  }
+  shadow->emptied.count = shadow->made.count = 0;
+  shadow->step = step;
+}
+
+static void draft_entry(Shadow *shadow, Entry entry) {
+  if (entry.use != USE_COPY && entry.time <= shadow->settled.of[entry.warp]) return;
+  FOR_EACH (same, shadow->draft) {
+    if (same->warp != entry.warp || same->use != entry.use) continue;
+    if (entry.time >= same->time) *same = entry;
+    return;
+  }
+  PUSH(shadow->arena, shadow->draft, entry);
+}
+
+static bool equals_draft(const Shadow *shadow, const History *history, bool written) {
+  size_t bytes = (size_t)shadow->draft.count * sizeof(Entry);
+  return history->written == written && history->entries.count == shadow->draft.count &&
+         (bytes == 0 || memcmp(history->entries.at, shadow->draft.at, bytes) == 0);
+}
+
+// Turns the draft into a history. Bytes with different pasts often end up with the same one.
+static uint32_t finish_draft(Shadow *shadow, bool written) {
+  for (int i = 0; i < MIN(shadow->made.count, MAX_TWINS_COMPARED); i++)
+    if (equals_draft(shadow, &shadow->histories.at[shadow->made.at[i]], written))
+      return shadow->made.at[i];
+  if (shadow->free.count == 0) {
+    PUSH(shadow->arena, shadow->free, (uint32_t)shadow->histories.count);
+    PUSH(shadow->arena, shadow->histories, (History){0});
+  }
+  uint32_t id = POP(shadow->free);
+  History *history = &shadow->histories.at[id];
+  Entries spare = history->entries;
+  *history = (History){shadow->draft, written, .step = shadow->step, .next = {id, UNKNOWN}};
+  shadow->draft = spare;
+  PUSH(shadow->arena, shadow->made, id);
+  return id;
+}
+
+static const Entry *find_entry(const History *history, int warp, Use use) {
+  FOR_EACH (entry, history->entries)
+    if (entry->warp == warp && entry->use == use) return entry;
+  return NULL;
+}
+
+static Entry entry_for(const Shadow *shadow, const History *history, const Touch *touch) {
+  Entry now = {shadow->clocks[touch->warp].of[touch->warp], touch->instruction,
+               (uint16_t)touch->warp, (uint16_t)touch->use};
+  const Entry *write = find_entry(history, touch->warp, USE_WRITE);
+  if (now.use == USE_READ && write && write->time == now.time) now.use = USE_READ_BACK;
+  return now;
+}
+
+static Entry after_change(Entry entry) {
+  if (entry.use == USE_WRITE) entry.use = USE_OVERWRITTEN;
+  if (entry.use == USE_READ_BACK) entry.use = USE_READ;
+  return entry;
+}
+
+static bool conflicts(const Shadow *shadow, Entry now, Entry earlier, bool changes) {
+  if (earlier.use == USE_COPY) return changes || now.use == USE_READ;
+  return earlier.time > shadow->clocks[now.warp].of[earlier.warp] &&
+         (RACES_WITH[now.use] & BIT(earlier.use));
+}
+
+static bool is_safe(const Shadow *shadow, const History *history, Entry now, bool changes,
+                    Hazard *hazard) {
+  FOR_EACH (entry, history->entries) {
+    if (!conflicts(shadow, now, changes ? after_change(*entry) : *entry, changes)) continue;
+    *hazard = (Hazard){.kind = entry->use == USE_COPY ? HAZARD_OWNED : HAZARD_RACE,
+                       .instruction = now.instruction,
+                       .other_warp = entry->warp,
+                       .other = entry->instruction,
+                       .other_use = entry->use};
+    return false;
+  }
+  if (history->written || now.use == USE_WRITE || now.use == USE_COPY) return true;
+  *hazard = (Hazard){.kind = HAZARD_UNWRITTEN, .instruction = now.instruction};
+  return false;
+}
+
+// The history that follows history `id`. An access that meets a hazard is kept as a read, so that
+// the write which it should have waited for is reported as its race.
+static uint32_t follow(Shadow *shadow, uint32_t id, const Touch *touch, bool changes, bool *safe,
+                       Hazard *hazard) {
+  const History *history = &shadow->histories.at[id];
+  Entry now = entry_for(shadow, history, touch);
+  const Entry *landed = now.use == USE_LAND ? find_entry(history, touch->warp, USE_COPY) : NULL;
+  if (now.use == USE_LAND && !landed) return id; // an equal copy has landed already
+  if (landed) now.instruction = landed->instruction;
+  *safe = is_safe(shadow, history, now, changes, hazard);
+  shadow->draft.count = 0;
+  FOR_EACH (entry, history->entries)
+    if (entry != landed) draft_entry(shadow, changes ? after_change(*entry) : *entry);
+  if (!*safe) now.use = USE_READ;
+  else if (landed) now.use = USE_WRITE;
+  draft_entry(shadow, now);
+  return finish_draft(shadow, history->written || *safe);
+}
+
+// Moves `size` bytes that have one history on to the next.
+static bool touch_run(Shadow *shadow, const Touch *touch, uint32_t *ids, uint32_t size,
+                      bool changes, Hazard *hazard) {
+  uint32_t id = ids[0];
+  History *history = &shadow->histories.at[id];
+  if (history->step != touch->step) {
+    history->step = touch->step;
+    history->next[0] = history->next[1] = UNKNOWN;
+  }
+  bool safe = true;
+  uint32_t next = history->next[changes];
+  if (next == UNKNOWN) {
+    next = follow(shadow, id, touch, changes, &safe, hazard);
+    history = &shadow->histories.at[id];
+    history->next[changes] = next;
+  }
+  for (uint32_t i = 0; i < size; i++) ids[i] = next;
+  shadow->histories.at[next].bytes += size;
+  history->bytes -= size;
+  if (history->bytes == 0) PUSH(shadow->arena, shadow->emptied, id);
+  return safe;
+}
+
+bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t size,
+                  const uint8_t *before, const uint8_t *after, Hazard *hazard) {
+  if (touch->step != shadow->step) begin_step(shadow, touch->step);
+  uint32_t *ids = shadow->history_of + address;
+  for (uint32_t start = 0, end = 1; start < size; start = end++) {
+    while (end < size && ids[end] == ids[start]) end++;
+    bool changes = touch->use == USE_ATOMIC ||
+                   (after && memcmp(before + start, after + start, end - start) != 0);
+    if (touch_run(shadow, touch, ids + start, end - start, changes, hazard)) continue;
+    hazard->address = address + start;
+    return false;
+  }
+  return true;
+}
