@@ -59,24 +59,25 @@ static bool run_atomic(Step *step) {
   FORM(words, operands, run_atomic, .since = {sm, ptx}, .traits = FORM_COMMUNICATES)
 #define ATOM "atom relaxed|acquire|release|acq_rel? " SCOPES "? "
 #define RED "red relaxed|release? " SCOPES "? "
-#define ANYWHERE "global|" SHARED_SPACE "? "
+#define IN_GLOBAL "global? L2::cache_hint? "
+#define IN_SHARED SHARED_SPACE " "
 #define ATOM_AND_RED(words, sm, ptx)                                                               \
-  ATOMIC(ATOM "L2::cache_hint? " words, "=v m v h", sm, ptx),                                      \
-      ATOMIC(RED "L2::cache_hint? " words, "m v h", sm, ptx)
+  ATOMIC(ATOM words, "=v m v h", sm, ptx), ATOMIC(RED words, "m v h", sm, ptx)
+#define SCALAR_FORMS(space)                                                                        \
+  ATOM_AND_RED(space "and|or|xor b32|b64", 0, 0), ATOM_AND_RED(space "inc|dec u32", 0, 0),         \
+      ATOM_AND_RED(space "add u32|s32|u64|f32|f64", 0, 0),                                         \
+      ATOM_AND_RED(space "min|max u32|s32|u64|s64", 0, 0),                                         \
+      ATOM_AND_RED(space "add noftz f16x2", 60, 62), ATOM_AND_RED(space "add noftz f16", 70, 63),  \
+      ATOM_AND_RED(space "add noftz bf16|bf16x2", 90, 78),                                         \
+      ATOMIC(ATOM space "exch b32|b64", "=0 m 0 h", 0, 0)
 
 const Form ptx_atomic_forms[] = {
-    ATOM_AND_RED(ANYWHERE "and|or|xor b32|b64", 0, 0),
-    ATOM_AND_RED(ANYWHERE "add u32|s32|u64|f32|f64", 0, 0),
-    ATOM_AND_RED(ANYWHERE "inc|dec u32", 0, 0),
-    ATOM_AND_RED(ANYWHERE "min|max u32|s32|u64|s64", 0, 0),
-    ATOM_AND_RED(ANYWHERE "add noftz f16x2", 60, 62),
-    ATOM_AND_RED(ANYWHERE "add noftz f16", 70, 63),
-    ATOM_AND_RED(ANYWHERE "add noftz bf16|bf16x2", 90, 78),
-    ATOM_AND_RED("global? add v2|v4 f32", 90, 81),
-    ATOM_AND_RED("global? add|min|max noftz v2|v4|v8 f16|bf16", 90, 81),
-    ATOM_AND_RED("global? add|min|max noftz v2|v4 f16x2|bf16x2", 90, 81),
-    ATOMIC(ATOM ANYWHERE "exch L2::cache_hint? b32|b64", "=0 m 0 h", 0, 0),
-    ATOMIC(ATOM ANYWHERE "cas b32|b64", "=0 m 0 0", 0, 0),
-    ATOMIC(ATOM ANYWHERE "cas b16", "=0 m 0 0", 70, 63),
+    SCALAR_FORMS(IN_GLOBAL),
+    SCALAR_FORMS(IN_SHARED),
+    ATOM_AND_RED(IN_GLOBAL "add v2|v4 f32", 90, 81),
+    ATOM_AND_RED(IN_GLOBAL "add|min|max noftz v2|v4|v8 f16|bf16", 90, 81),
+    ATOM_AND_RED(IN_GLOBAL "add|min|max noftz v2|v4 f16x2|bf16x2", 90, 81),
+    ATOMIC(ATOM "global|" SHARED_SPACE "? cas b32|b64", "=0 m 0 0", 0, 0),
+    ATOMIC(ATOM "global|" SHARED_SPACE "? cas b16", "=0 m 0 0", 70, 63),
     {0},
 };
