@@ -104,3 +104,12 @@ enum { PAGE_BYTES = 1 << 16 };
 void *pages_reserve(size_t size); // NULL on failure
 bool pages_commit(void *start, size_t size);
 void pages_release(void *reservation, size_t size);
+
+// Processors
+
+// Compiles a function a second time with AVX2, which is chosen at start-up where the host has it.
+#if defined(__x86_64__) && defined(__linux__)
+#define FOR_WIDER_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define FOR_WIDER_VECTORS
+#endif

@@ -105,17 +105,21 @@ static int line_at(const char *text, size_t offset) {
   return line;
 }
 
-// The caller releases the result with json_object_put.
-static Json *parse_file(Reader *reader) {
+// NULL on failure.
+static const char *read_text(Arena *arena, const char *path, Error *error) {
   static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
   FileData file;
-  if (!read_file(reader->arena, reader->path, &file, reader->error)) return NULL;
+  if (!read_file(arena, path, &file, error)) return NULL;
   if (strlen(file.at) != file.size || file.size >= INT_MAX) {
-    error_set(reader->error, "%s: not UTF-8 text; if it is UTF-16, save it as UTF-8", reader->path);
+    error_set(error, "%s: not UTF-8 text; if it is UTF-16, save it as UTF-8", path);
     return NULL;
   }
   size_t mark = strlen(BYTE_ORDER_MARK);
-  reader->text = file.at + (strncmp(file.at, BYTE_ORDER_MARK, mark) == 0 ? mark : 0);
+  return file.at + (strncmp(file.at, BYTE_ORDER_MARK, mark) == 0 ? mark : 0);
+}
+
+// The caller releases the result with json_object_put.
+static Json *parse_object(const Reader *reader) {
   json_tokener *tokener = json_tokener_new();
   json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
   Json *root = json_tokener_parse_ex(tokener, reader->text, (int)strlen(reader->text) + 1);
@@ -215,9 +219,9 @@ static bool read_launch(const Reader *reader, Field root, LaunchFile *file) {
 }
 
 bool read_launch_file(Arena *arena, const char *path, LaunchFile *file, Error *error) {
-  Reader reader = {.arena = arena, .path = path, .error = error};
+  Reader reader = {arena, path, read_text(arena, path, error), error};
   *file = (LaunchFile){.path = path};
-  Json *root = parse_file(&reader);
+  Json *root = reader.text ? parse_object(&reader) : NULL;
   bool read = root && read_launch(&reader, (Field){root, "", true}, file);
   json_object_put(root);
   return read;
@@ -248,12 +252,18 @@ static bool read_kernel(const Reader *reader, Field root, KernelMetadata *metada
          read_size(reader, profile, &metadata->profile_scratch_size);
 }
 
-bool read_metadata(Arena *arena, const char *path, KernelMetadata *metadata,
-                   int *scratch_parameters, Error *error) {
-  Reader reader = {.arena = arena, .path = path, .error = error};
+bool parse_metadata(Arena *arena, const char *name, const char *text, KernelMetadata *metadata,
+                    int *scratch_parameters, Error *error) {
+  Reader reader = {arena, name, text, error};
   *metadata = (KernelMetadata){.num_ctas = 1};
-  Json *root = parse_file(&reader);
+  Json *root = parse_object(&reader);
   bool read = root && read_kernel(&reader, (Field){root, "", true}, metadata, scratch_parameters);
   json_object_put(root);
   return read;
+}
+
+bool read_metadata(Arena *arena, const char *path, KernelMetadata *metadata,
+                   int *scratch_parameters, Error *error) {
+  const char *text = read_text(arena, path, error);
+  return text && parse_metadata(arena, path, text, metadata, scratch_parameters, error);
 }

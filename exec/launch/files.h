@@ -39,3 +39,6 @@ uint32_t grid_limit(int axis);
 // from an older Triton, which has a key for the size of each one that it passes.
 bool read_metadata(Arena *arena, const char *path, KernelMetadata *metadata,
                    int *scratch_parameters, Error *error);
+// The same from text, which `name` stands for in errors.
+bool parse_metadata(Arena *arena, const char *name, const char *text, KernelMetadata *metadata,
+                    int *scratch_parameters, Error *error);

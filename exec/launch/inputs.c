@@ -283,3 +283,10 @@ bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *sig
       return false;
   return true;
 }
+
+void restore_inputs(const Inputs *inputs) {
+  FOR_EACH (input, inputs->buffers) {
+    if (input->path) memcpy(input->buffer->bytes, input->array.data, input->buffer->size);
+    else buffer_regenerate(input->buffer);
+  }
+}

@@ -32,6 +32,12 @@ typedef struct {
 bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *signature,
                  Launch *launch, Inputs *inputs, Error *error);
 
+// Undoes a run. Generated buffers keep the extent that it gave them.
+void restore_inputs(const Inputs *inputs);
+
+// One line with the grid and the scalar arguments, as flags that would give them.
+void print_launch(const Launch *launch, const Signature *signature, FILE *stream);
+
 // Whether write_outputs() would put each buffer in a file of its own, inside `directory`, without
 // replacing an input.
 bool check_output_directory(const Inputs *inputs, const char *directory, Error *error);

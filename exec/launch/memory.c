@@ -25,6 +25,7 @@ struct Growth {
 struct Memory {
   Arena arena;
   VEC(Buffer *) buffers; // buffer i is in slot i + 1
+  int borrowed_count;
 };
 
 Memory *memory_create(void) {
@@ -34,11 +35,19 @@ Memory *memory_create(void) {
   return memory;
 }
 
+Memory *memory_create_over(const Memory *base) {
+  Memory *memory = memory_create();
+  FOR_EACH (buffer, base->buffers) PUSH(&memory->arena, memory->buffers, *buffer);
+  memory->borrowed_count = base->buffers.count;
+  return memory;
+}
+
 void memory_destroy(Memory *memory) {
   if (!memory) return;
-  FOR_EACH (buffer, memory->buffers) {
-    if ((*buffer)->growth) pages_release((*buffer)->bytes - REACH, 2 * (size_t)REACH);
-    else free((*buffer)->bytes);
+  for (int i = memory->borrowed_count; i < memory->buffers.count; i++) {
+    const Buffer *buffer = memory->buffers.at[i];
+    if (buffer->growth) pages_release(buffer->bytes - REACH, 2 * (size_t)REACH);
+    else free(buffer->bytes);
   }
   Arena arena = memory->arena;
   arena_free(&arena);

@@ -27,7 +27,9 @@ typedef struct {
 typedef struct Memory Memory;
 
 Memory *memory_create(void);
-void memory_destroy(Memory *memory); // frees its buffers too
+// Has the buffers of `base` at the same addresses, and adds its own without changing `base`.
+Memory *memory_create_over(const Memory *base);
+void memory_destroy(Memory *memory); // frees its own buffers too
 
 // A zeroed buffer; NULL if the host lacks the memory. The name is copied.
 Buffer *memory_add(Memory *memory, const char *name, DataType type, uint64_t size);

@@ -1,0 +1,199 @@
+// Matrix products. Operands are widened to double, summed there, and rounded once. A double holds
+// every sum of 8-bit integer products exactly, so those take the same path.
+#include "exec/ref/elementwise.h"
+#include "utils/platform.h"
+
+enum { PRODUCTS_PER_STEP = 1024, TILE_ROWS = 4, TILE_COLUMNS = 8, EXACT_INTEGER_BITS = 8 };
+
+// A or B, as rows x columns once unpacked.
+typedef struct {
+  int64_t rows, columns;
+  bool k_is_rows;
+  DataType type;
+  bool as_tf32;
+  int64_t pair_distance; // between the two halves of an e2m1 byte; 0 for any other type
+  DataType scale_type;
+} Factor;
+
+typedef struct {
+  int64_t batch, m, n, k;
+  Factor a, b;
+  DataType result;
+} Dot;
+
+// Doubles are kept in tensors, to be recycled like any other value.
+typedef double __attribute__((may_alias)) Real;
+typedef double
+    __attribute__((vector_size(TILE_COLUMNS / 2 * sizeof(double)), aligned(8), may_alias)) HalfRow;
+
+static Real *reals(Tensor *tensor) { return (Real *)tensor->at; }
+
+// Holds a tile of C in registers through the whole of K.
+static inline __attribute__((always_inline)) void multiply_tile(const Real *a, const Real *b,
+                                                                Real *c, int64_t n, int64_t k) {
+  HalfRow sums[TILE_ROWS][2];
+  for (int i = 0; i < TILE_ROWS; i++) memcpy(sums[i], c + i * n, sizeof sums[i]);
+  for (int64_t l = 0; l < k; l++) {
+    const HalfRow *row = (const HalfRow *)(b + l * n);
+#pragma GCC unroll 4
+    for (int i = 0; i < TILE_ROWS; i++) {
+      sums[i][0] += a[i * k + l] * row[0];
+      sums[i][1] += a[i * k + l] * row[1];
+    }
+  }
+  for (int i = 0; i < TILE_ROWS; i++) memcpy(c + i * n, sums[i], sizeof sums[i]);
+}
+
+FOR_WIDER_VECTORS static void multiply_add(const Dot *dot, const Real *a, const Real *b, Real *c) {
+  const int64_t m = dot->m;
+  const int64_t n = dot->n;
+  const int64_t k = dot->k;
+  if (m % TILE_ROWS == 0 && n % TILE_COLUMNS == 0) {
+    for (int64_t j = 0; j < n; j += TILE_COLUMNS)
+      for (int64_t i = 0; i < m; i += TILE_ROWS)
+        multiply_tile(a + i * k, b + j, c + i * n + j, n, k);
+    return;
+  }
+  for (int64_t i = 0; i < m; i++)
+    for (int64_t l = 0; l < k; l++)
+      for (int64_t j = 0; j < n; j++) c[i * n + j] += a[i * k + l] * b[l * n + j];
+}
+
+static void unpack_e2m1(const Factor *factor, const Tensor *bytes, Real *values) {
+  int64_t distance = factor->pair_distance;
+  for (int64_t i = 0; i < bytes->count; i++) {
+    int64_t low = i / distance * 2 * distance + i % distance;
+    values[low] = float_decode(FLOAT_E2M1, bytes->at[i]);
+    values[low + distance] = float_decode(FLOAT_E2M1, bytes->at[i] >> float_width(FLOAT_E2M1));
+  }
+}
+
+// The scales are M x runs for A, and N x runs for B.
+static void apply_scales(const Dot *dot, const Factor *factor, const Tensor *scales, Real *values) {
+  int64_t lines = factor->k_is_rows ? factor->columns : factor->rows;
+  int64_t runs = scales->count / (dot->batch * lines);
+  for (int64_t i = 0; i < dot->batch * lines * dot->k; i++) {
+    int64_t row = i / factor->columns % factor->rows;
+    int64_t column = i % factor->columns;
+    int64_t line = i / (lines * dot->k) * lines + (factor->k_is_rows ? column : row);
+    uint64_t scale = scales->at[line * runs + (factor->k_is_rows ? row : column) * runs / dot->k];
+    values[i] *= data_is_float(factor->scale_type) ? data_to_double(factor->scale_type, scale)
+                                                   : e8m0_decode((uint8_t)scale);
+  }
+}
+
+static Tensor *widen(Interpreter *in, const Dot *dot, const Factor *factor, const Tensor *source,
+                     const Tensor *scales) {
+  Tensor *wide = new_tensor(in, dot->batch * factor->rows * factor->columns);
+  Real *values = reals(wide);
+  if (factor->pair_distance) unpack_e2m1(factor, source, values);
+  else if (factor->as_tf32)
+    for (int64_t i = 0; i < wide->count; i++)
+      values[i] = f32_from_bits((uint32_t)(source->at[i] & ~low_mask(TF32_PADDING_BITS)));
+  else if (data_is_float(factor->type))
+    ref_decode_floats(factor->type, source->at, values, wide->count);
+  else
+    for (int64_t i = 0, width = data_width(factor->type); i < wide->count; i++)
+      values[i] = (double)sign_extend(source->at[i], (int)width);
+  if (scales) apply_scales(dot, factor, scales, values);
+  return wide;
+}
+
+enum { A, B, C, A_SCALE, B_SCALE };
+
+static bool run_dot(Interpreter *in, const Step *step) {
+  const Dot *dot = step->plan;
+  const Tensor *c = operand(in, step, C);
+  Tensor *a = widen(in, dot, &dot->a, operand(in, step, A), operand(in, step, A_SCALE));
+  Tensor *b = widen(in, dot, &dot->b, operand(in, step, B), operand(in, step, B_SCALE));
+  bool is_real = data_is_float(dot->result);
+  Tensor *sums = is_real ? new_tensor(in, c->count) : filled_tensor(in, c->count, 0);
+  Tensor *result = new_tensor(in, c->count);
+  if (is_real) ref_decode_floats(dot->result, c->at, reals(sums), c->count);
+  for (int64_t i = 0; i < dot->batch; i++)
+    multiply_add(dot, reals(a) + i * dot->m * dot->k, reals(b) + i * dot->k * dot->n,
+                 reals(sums) + i * dot->m * dot->n);
+  if (is_real) ref_encode_floats(dot->result, reals(sums), result->at, c->count);
+  uint64_t mask = low_mask(data_width(dot->result));
+  for (int64_t i = 0; !is_real && i < c->count; i++)
+    result->at[i] = (c->at[i] + (uint64_t)(int64_t)reals(sums)[i]) & mask;
+  release(in, a);
+  release(in, b);
+  release(in, sums);
+  return give(in, step, 0, result);
+}
+
+static bool run_wide_integer_dot(Interpreter *in, const Step *step) {
+  const Dot *dot = step->plan;
+  const Tensor *a = operand(in, step, A);
+  const Tensor *b = operand(in, step, B);
+  const Tensor *c = operand(in, step, C);
+  Tensor *result = new_tensor(in, c->count);
+  for (int64_t i = 0; i < c->count; i++) {
+    const uint64_t *row = a->at + i / dot->n * dot->k;
+    const uint64_t *column = b->at + i / (dot->m * dot->n) * dot->k * dot->n + i % dot->n;
+    uint64_t sum = c->at[i];
+    for (int64_t l = 0; l < dot->k; l++)
+      sum += (uint64_t)sign_extend(row[l], data_width(dot->a.type)) *
+             (uint64_t)sign_extend(column[l * dot->n], data_width(dot->b.type));
+    result->at[i] = sum & low_mask(data_width(dot->result));
+  }
+  return give(in, step, 0, result);
+}
+
+static Factor plain_factor(Value value, bool k_is_rows) {
+  Type type = type_of(value);
+  return (Factor){.rows = dim_size(type, rank_of(type) - 2),
+                  .columns = dim_size(type, rank_of(type) - 1),
+                  .k_is_rows = k_is_rows,
+                  .type = data_type_of(type)};
+}
+
+// Integer operands are the bits of the format. False for the 6-bit formats, whose packing is open.
+static bool apply_format(Factor *factor, ScaledFormat format, bool packed_along_k, Value scale) {
+  if (exists(scale)) factor->scale_type = data_type_of(type_of(scale));
+  switch (format) {
+  case SCALED_FORMAT_E4M3: factor->type = DATA_E4M3; return true;
+  case SCALED_FORMAT_E5M2: factor->type = DATA_E5M2; return true;
+  case SCALED_FORMAT_BF16: factor->type = DATA_BF16; return true;
+  case SCALED_FORMAT_FP16: factor->type = DATA_F16; return true;
+  case SCALED_FORMAT_E2M1: break;
+  default: return false;
+  }
+  bool doubles_rows = packed_along_k == factor->k_is_rows;
+  factor->pair_distance = doubles_rows ? factor->columns : 1;
+  *(doubles_rows ? &factor->rows : &factor->columns) *= 2;
+  return true;
+}
+
+void ref_decode_dot(Decoder *decoder, Step *step) {
+  if (step->kind != OP_TT_DOT && step->kind != OP_TT_DOT_SCALED) return;
+  Op op = step->op;
+  Value a = op_operand(op, A);
+  Value b = op_operand(op, B);
+  Value c = op_operand(op, C);
+  Value a_scale = step->kind == OP_TT_DOT ? NO_VALUE : tt_dot_scaled_a_scale(op);
+  Value b_scale = step->kind == OP_TT_DOT ? NO_VALUE : tt_dot_scaled_b_scale(op);
+  Dot dot = {.a = plain_factor(a, false), .b = plain_factor(b, true)};
+  dot.result = data_type_of(type_of(c));
+  if (step->kind == OP_TT_DOT) {
+    bool tf32 = tt_dot_input_precision(op) == INPUT_PRECISION_TF32;
+    dot.a.as_tf32 = tf32 && dot.a.type == DATA_F32;
+    dot.b.as_tf32 = tf32 && dot.b.type == DATA_F32;
+  } else if (!apply_format(&dot.a, tt_dot_scaled_a_elem_type(op), tt_dot_scaled_lhs_k_pack(op),
+                           a_scale) ||
+             !apply_format(&dot.b, tt_dot_scaled_b_elem_type(op), tt_dot_scaled_rhs_k_pack(op),
+                           b_scale)) {
+    return;
+  }
+  dot.m = dot.a.rows;
+  dot.k = dot.a.columns;
+  dot.n = dot.b.columns;
+  dot.batch = element_count(type_of(c)) / (dot.m * dot.n);
+  bool is_wide = !data_is_float(dot.result) &&
+                 MAX(data_width(dot.a.type), data_width(dot.b.type)) > EXACT_INTEGER_BITS;
+  step->operands = ref_slots(decoder, VALUES(a, b, c, a_scale, b_scale));
+  step->cost += (uint64_t)(dot.batch * dot.m * dot.n * dot.k) / PRODUCTS_PER_STEP;
+  step->plan = arena_copy(decoder->arena, &dot, 1, sizeof dot);
+  step->run = is_wide ? run_wide_integer_dot : run_dot;
+}

@@ -1,0 +1,87 @@
+// Decodes a kernel, and runs it for each program of the grid.
+#include "exec/ref/interpreter.h"
+#include "exec/ref/memory.h"
+
+typedef struct {
+  const Launch *launch;
+  Decoder decoder;
+  const Function *entry;
+  Tensor **arguments;
+} Kernel;
+
+// A descriptor's words are the start of its window, whose offsets are zero.
+static bool bind_arguments(Arena *arena, Kernel *kernel, Op function, Fault *fault) {
+  Launch launch = *kernel->launch;
+  launch.metadata = (KernelMetadata){0}; // no scratch
+  MachineArguments words;
+  if (!launch_machine_arguments(arena, &launch, &words, fault)) return false;
+  Values parameters = block_arguments(arena, op_body(function, 0));
+  size_t given = words.count - SCRATCH_PARAMETER_COUNT;
+  size_t taken = 0;
+  kernel->arguments = NEW(arena, Tensor *, parameters.count);
+  for (int i = 0; i < parameters.count; i++) {
+    Type type = type_of(parameters.at[i]);
+    int rank = rank_of(tensordesc_block(type));
+    size_t count = is_tensordesc(type) ? (size_t)(window_words(rank) - rank) : 1;
+    kernel->arguments[i] = ref_constant(arena, MAX(ref_word_count(type), (int64_t)count));
+    if (taken + count <= given)
+      memcpy(kernel->arguments[i]->at, words.at + taken, count * sizeof *words.at);
+    if (!is_tensordesc(type)) kernel->arguments[i]->at[0] &= low_mask(ref_element_width(type));
+    taken += count;
+  }
+  return taken == given ||
+         fault_set(fault, FAULT_INVALID, "%s takes %zu words of arguments, but the launch has %zu",
+                   tt_func_sym_name(function), taken, given);
+}
+
+typedef struct {
+  Interpreter in;
+  const Kernel *kernel;
+} State;
+
+static void *create_state(void *data, Worker *worker, Arena *arena) {
+  const Kernel *kernel = data;
+  State *state = NEW(arena, State, 1);
+  state->kernel = kernel;
+  state->in = (Interpreter){
+      .arena = arena,
+      .launch = kernel->launch,
+      .worker = worker,
+      .values = NEW(arena, Tensor *, kernel->decoder.slot_count + 1),
+      .active = NEW(arena, bool, kernel->decoder.function_count),
+      .shared = ref_shared_memory(arena, kernel->decoder.shared_buffer_count),
+  };
+  return state;
+}
+
+static bool run_program(void *data, Worker *worker) {
+  (void)worker;
+  State *state = data;
+  Interpreter *in = &state->in;
+  const Function *entry = state->kernel->entry;
+  Slots parameters = entry->body.at[0].arguments;
+  for (int i = 0; i < parameters.count; i++)
+    set_slot(in, parameters.at[i], state->kernel->arguments[i]);
+  in->steps_left = in->launch->step_limit;
+  in->active[entry->index] = true;
+  ref_reset_shared_memory(in->shared);
+  return ref_run_body(in, &entry->body) != NULL;
+}
+
+bool ref_run(Op function, const Launch *launch, const ForeignCode *foreign, Fault *fault) {
+  Arena arena = {0};
+  Map empty = {.arena = &arena};
+  *fault = (Fault){0};
+  Kernel kernel = {.launch = launch};
+  kernel.decoder = (Decoder){&arena, foreign, fault, empty, empty, empty};
+  kernel.entry = ref_function(&kernel.decoder, function);
+  bool ran =
+      ref_decode_pending(&kernel.decoder) && bind_arguments(&arena, &kernel, function, fault);
+  Executor executor = {.kernel = &kernel,
+                       .communicates = kernel.decoder.communicates,
+                       .create_state = create_state,
+                       .run_program = run_program};
+  ran = ran && run_programs(launch, &executor, fault);
+  arena_free(&arena);
+  return ran;
+}

@@ -1,0 +1,62 @@
+// A walk goes a row at a time, along its last dimension that has more than one element.
+#include "exec/ref/walk.h"
+
+Walk ref_dense_walk(const Shape *shape) {
+  Walk walk = {.shape = *shape};
+  int64_t stride = 1;
+  for (int d = shape->rank - 1; d >= 0; stride *= shape->size[d--]) walk.strides[d] = stride;
+  return walk;
+}
+
+AroundAxis ref_around_axis(const Shape *shape, int axis) {
+  AroundAxis around = {1, shape->size[axis], 1};
+  for (int d = 0; d < axis; d++) around.outer *= shape->size[d];
+  for (int d = axis + 1; d < shape->rank; d++) around.inner *= shape->size[d];
+  return around;
+}
+
+typedef struct {
+  const Walk *walk;
+  int last;
+  int64_t length, stride; // of a row
+  int64_t start;
+  int64_t position[MAX_RANK];
+} Rows;
+
+static Rows first_row(const Walk *walk) {
+  Rows rows = {.walk = walk, .last = walk->shape.rank - 1, .length = 1, .start = walk->start};
+  while (rows.last >= 0 && walk->shape.size[rows.last] == 1) rows.last--;
+  if (rows.last < 0) return rows;
+  rows.length = walk->shape.size[rows.last];
+  rows.stride = walk->strides[rows.last];
+  return rows;
+}
+
+static void next_row(Rows *rows) {
+  const Walk *walk = rows->walk;
+  for (int d = rows->last - 1; d >= 0; d--) {
+    rows->start += walk->strides[d];
+    if (++rows->position[d] < walk->shape.size[d]) return;
+    rows->start -= walk->strides[d] * walk->shape.size[d];
+    rows->position[d] = 0;
+  }
+}
+
+Tensor *ref_take(Interpreter *in, const Tensor *from, const Walk *walk) {
+  Tensor *to = new_tensor(in, shape_elements(&walk->shape));
+  Rows rows = first_row(walk);
+  const int64_t length = rows.length;
+  const int64_t stride = rows.stride;
+  for (int64_t done = 0; done < to->count; done += length, next_row(&rows)) {
+    const uint64_t *row = from->at + rows.start;
+    for (int64_t i = 0; i < length; i++) to->at[done + i] = row[i * stride];
+  }
+  return to;
+}
+
+void ref_put(Tensor *to, const Walk *walk, const Tensor *from) {
+  Rows rows = first_row(walk);
+  for (int64_t done = 0; done < from->count; done += rows.length, next_row(&rows))
+    for (int64_t i = 0; i < rows.length; i++)
+      to->at[rows.start + i * rows.stride] = from->at[done + i];
+}
