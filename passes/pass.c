@@ -1,4 +1,5 @@
 // Runs one pass: settles the target and the counts, calls the pass, and leaves its mark.
+#include "dialects/ttg/module.h"
 #include "passes/fingerprint.h"
 #include "passes/registry.h"
 #include "utils/attrs.h"
@@ -19,7 +20,7 @@ static bool settle_target(PassRun *run) {
   Error error;
   run->target = name ? target_parse(name, &error) : target_default();
   if (!run->target) return loc_error(op_loc(run->module), "%s", error.message);
-  if (is_given) op_set_attr(run->module, "ttg.target", attr_string(run->context, arena_format(&(Arena){0}, "cuda:%s", run->target->name + 3)));
+  if (is_given) module_set_target(run->module, run->target);
   return true;
 }
 

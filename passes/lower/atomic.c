@@ -170,7 +170,7 @@ static Field locate_field(const Atomic *a, int first) {
 static Values read_field(const Atomic *a, const Field *field, Value word) {
   Emitter *e = a->l->e;
   Value run = emit_resize(e, emit_binary(e, "llvm.lshr", word, field->shift), field->run, false);
-  return emit_unpack(e, values_concat(a->l->arena, VALUES(run), (Values){0}), a->element,
+  return emit_unpack(e, VALUES(run), a->element,
                      a->runs.length);
 }
 

@@ -105,16 +105,6 @@ static Values end_transfer(Instruction *instruction, const Transfer *transfer) {
 
 // Loads
 
-// In memory, any byte but zero is true.
-static Values unpack_loaded(Emitter *e, Values words, Type element, int count) {
-  if (!same(element, e->i1)) return emit_unpack(e, words, element, count);
-  Values bytes = emit_unpack(e, words, e->i8, count);
-  Values truths = values_new(e->b.arena, count);
-  for (int i = 0; i < count; i++)
-    truths.at[i] = emit_icmp(e, IS_NE, bytes.at[i], emit_zero(e, e->i8));
-  return truths;
-}
-
 static Values fill_words(Lowering *l, const Runs *runs, Load load, int first, Type element,
                          Type word) {
   if (exists(load.other)) return emit_repack(l->e, run_values(l, runs, load.other, first), word);
@@ -147,7 +137,7 @@ Values emit_load(Lowering *l, Op op, Load load) {
         instruction_outputs(&ld, fill_words(l, &runs, load, first, element, transfer.word));
     instruction_text(&ld, "%s %s, [%s]", transfer.opcode, words,
                      instruction_input(&ld, lowered_at(l, load.pointers, first)));
-    Values values = unpack_loaded(e, end_transfer(&ld, &transfer), element, runs.length);
+    Values values = emit_unpack(e, end_transfer(&ld, &transfer), element, runs.length);
     for (int i = 0; i < values.count; i++)
       registers.at[run_register(&runs, first, i)] = values.at[i];
   }

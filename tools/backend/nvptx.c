@@ -130,18 +130,17 @@ static bool run_passes(const LlvmModule *llvm, const char *passes, Error *error)
 
 // libdevice
 
-static bool is_from_libdevice(LLVMValueRef function) {
+static const char *function_name(LLVMValueRef function) {
   size_t length = 0;
-  return !strncmp(LLVMGetValueName2(function, &length), "__nv_", strlen("__nv_"));
+  return LLVMGetValueName2(function, &length);
 }
 
-// The name of the first libdevice function that is called but not defined; null if there is none.
-static const char *missing_libdevice_function(LLVMModuleRef module) {
-  size_t length = 0;
-  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
-    if (LLVMIsDeclaration(f) && LLVMGetFirstUse(f) && is_from_libdevice(f))
-      return LLVMGetValueName2(f, &length);
-  return NULL;
+static bool is_from_libdevice(LLVMValueRef function) {
+  return !strncmp(function_name(function), "__nv_", strlen("__nv_"));
+}
+
+static bool needs_libdevice(LLVMValueRef function) {
+  return LLVMIsDeclaration(function) && LLVMGetFirstUse(function) && is_from_libdevice(function);
 }
 
 // Function bodies are read only when the linker asks for them.
@@ -161,17 +160,35 @@ static LLVMModuleRef open_library(const LlvmModule *llvm, const char *path, Erro
   return library;
 }
 
+// LLVM would link a call of the wrong type, and then treat it as unreachable.
+static bool check_calls(LLVMModuleRef module, LLVMModuleRef library, const char *path, Error *error) {
+  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
+    if (!needs_libdevice(f)) continue;
+    LLVMValueRef defined = LLVMGetNamedFunction(library, function_name(f));
+    if (!defined) return fail(error, "%s has no function %s", path, function_name(f));
+    if (LLVMGlobalGetValueType(defined) == LLVMGlobalGetValueType(f)) continue;
+    char *type = LLVMPrintTypeToString(LLVMGlobalGetValueType(defined));
+    error_set(error, "%s is called with the wrong types; it is '%s'", function_name(f), type);
+    LLVMDisposeMessage(type);
+    return false;
+  }
+  return true;
+}
+
 static bool link_libdevice(const LlvmModule *llvm, Error *error) {
-  const char *missing = missing_libdevice_function(llvm->module);
-  if (!missing) return true;
+  LLVMValueRef needed = LLVMGetFirstFunction(llvm->module);
+  while (needed && !needs_libdevice(needed)) needed = LLVMGetNextFunction(needed);
+  if (!needed) return true;
   const char *path = find_libdevice(llvm->backend, error);
-  if (!path) return fail(error, "cannot link %s: %s", missing, error->message);
+  if (!path) return fail(error, "cannot link %s: %s", function_name(needed), error->message);
   LLVMModuleRef library = open_library(llvm, path, error);
   if (!library) return false;
+  if (!check_calls(llvm->module, library, path, error)) {
+    LLVMDisposeModule(library);
+    return false;
+  }
   if (!link_needed_symbols(llvm->module, library))
     return fail(error, "cannot link %s: %s", path, llvm->diagnostic.message);
-  missing = missing_libdevice_function(llvm->module);
-  if (missing) return fail(error, "%s has no function %s", path, missing);
 
   for (LLVMValueRef f = LLVMGetFirstFunction(llvm->module); f; f = LLVMGetNextFunction(f))
     if (is_from_libdevice(f) && !LLVMIsDeclaration(f)) LLVMSetLinkage(f, LLVMInternalLinkage);

@@ -3,6 +3,7 @@
 #include "tools/common/compile.h"
 
 #include "dialects/register.h"
+#include "dialects/ttg/module.h"
 #include "passes/registry.h"
 #include "tools/backend/nvptx.h"
 #include "tools/backend/ptxas.h"
@@ -51,7 +52,7 @@ static bool settle_target(Compilation *c) {
   Error error;
   c->backend.target = name ? target_parse(name, &error) : target_default();
   if (!c->backend.target) return loc_error(op_loc(c->module), "%s", error.message);
-  if (c->stage != STAGE_TTIR) op_set_attr(c->module, "ttg.target", attr_string(c->context, arena_format(&c->arena, "cuda:%s", c->backend.target->name + 3)));
+  if (c->stage != STAGE_TTIR) module_set_target(c->module, c->backend.target);
   return true;
 }
 

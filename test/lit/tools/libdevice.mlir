@@ -7,6 +7,10 @@
 // UNKNOWN: libdevice.10.bc has no function __nv_no_such_function
 // UNKNOWN-NEXT: status 1
 
+// RUN: sed s/logf/log/ %s | %{status} tt-compile - | FileCheck %s --check-prefix=TYPES
+// TYPES: __nv_log is called with the wrong types; it is 'double (double)'
+// TYPES-NEXT: status 1
+
 // RUN: %{status} tt-compile %s --libdevice %s | FileCheck %s --check-prefix=BROKEN
 // BROKEN: libdevice.mlir is not LLVM bitcode
 // BROKEN-NEXT: status 1
