@@ -56,3 +56,5 @@ endforeach()
 tt_library(tt_dialects FOLDERS . tt ttg SOURCES ${generated} USES tt_bridge)
 # TableGen's C++ names parameters that it does not use.
 target_compile_options(tt_dialects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unused-parameter>)
+# Like C, it leaves out the fields of a C struct that are zero.
+set_source_files_properties(ttg/layouts.cpp PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)

@@ -3,4 +3,4 @@
 
 int tt_opt_main(int argc, char **argv);
 int tt_compile_main(int argc, char **argv);
-__attribute__((weak)) int tt_run_main(int argc, char **argv);
+int tt_run_main(int argc, char **argv);
