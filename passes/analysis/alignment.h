@@ -2,9 +2,8 @@
 // passes/analysis/facts.h says what a fact means and what the analysis assumes.
 #pragma once
 
-#include "utils/ir.h"
-
-#include <stdint.h>
+#include "passes/analysis/facts.h"
+#include "utils/layout.h"
 
 typedef struct Alignments Alignments;
 
@@ -12,6 +11,8 @@ typedef struct Alignments Alignments;
 // result lives in the arena. It knows nothing about values made later, and once ops are erased it
 // must not be asked about new ones, which may reuse their addresses.
 Alignments *analyze_alignments(Arena *arena, Op module);
+
+Facts value_facts(const Alignments *alignments, Value value);
 
 // Each cuts `dim` into equal groups and gives their length, a power of two; 1 for a scalar.
 // In a contiguous group each element is one more than the last, or points to the next pointee.
@@ -30,8 +31,11 @@ typedef struct AccessWidth {
   int dim, elements;
 } AccessWidth;
 
-// `op` is a tt.load, tt.store, tt.atomic_rmw, tt.atomic_cas or ttg.async_copy_global_to_local.
+// Whether `op` is a load, store, atomic or asynchronous copy through a tensor of pointers.
+bool is_tensor_access(Op op);
+// These take such an op, or one through a single pointer.
 // In the op's present layout: one thread holds all those elements, though in any of its registers.
 AccessWidth access_width(const Alignments *alignments, Op op);
+AccessWidth access_width_in(const Alignments *alignments, Op op, const Layout *layout);
 // In the best layout. `dim` is where addresses run fastest, even if `elements` is 1.
 AccessWidth widest_access(const Alignments *alignments, Op op);
