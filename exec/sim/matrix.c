@@ -62,24 +62,36 @@ static inline Cell cell_of(const Modifiers *modifiers, Matrix matrix, int per_re
   return (Cell){group + index % 2 * TILE, (index / 2 * 4 + thread) * per_register + part};
 }
 
-static inline double read_number(const PtxType *type, uint64_t bits) {
-  if (type->kind == KIND_FLOAT) return read_real(type->format, bits, false);
-  return (double)(int64_t)extend(type, bits);
+static inline int offset_of(Cell cell, int columns) { return cell.row * columns + cell.column; }
+
+static inline void read_numbers(const PtxType *type, const uint64_t *row, int shift,
+                                double numbers[LANES]) {
+  if (type->kind != KIND_FLOAT)
+    for (int i = 0; i < LANES; i++) numbers[i] = (double)(int64_t)extend(type, row[i] >> shift);
+  else if (type->format == FLOAT_F16) // the two commonest, in loops that vectorize
+    for (int i = 0; i < LANES; i++) numbers[i] = f16_to_f32((uint16_t)(row[i] >> shift));
+  else if (type->format == FLOAT_F32)
+    for (int i = 0; i < LANES; i++) numbers[i] = f32_from_bits((uint32_t)row[i]);
+  else
+    for (int i = 0; i < LANES; i++) numbers[i] = read_real(type->format, row[i] >> shift, false);
 }
 
-// Fills a row-major matrix from the registers at `rows`, and returns those after them.
+// Fills a row-major matrix from the registers at `rows`, and returns those after them. In every
+// layout, a cell is the sum of a part that depends on the lane and one that depends on the element.
 static inline __attribute__((always_inline)) const uint64_t *const *
 gather(const Modifiers *modifiers, Matrix matrix, const uint64_t *const *rows, LaneMask lanes,
        double *cells, int columns) {
   const Fragment fragment = fragment_of(modifiers, matrix);
-  int registers = fragment.elements / fragment.per_register;
+  int per_register = fragment.per_register, registers = fragment.elements / per_register;
+  int starts[LANES];
+  for (int lane = 0; lane < LANES; lane++)
+    starts[lane] = offset_of(cell_of(modifiers, matrix, per_register, lane, 0, 0), columns);
   for (int index = 0; index < registers; index++) {
-    for (int part = 0; part < fragment.per_register; part++) {
-      FOR_LANES (lane, lanes) {
-        Cell cell = cell_of(modifiers, matrix, fragment.per_register, (int)lane, index, part);
-        cells[cell.row * columns + cell.column] =
-            read_number(&fragment.type, rows[index][lane] >> part * fragment.type.bits);
-      }
+    for (int part = 0; part < per_register; part++) {
+      double numbers[LANES];
+      read_numbers(&fragment.type, rows[index], part * fragment.type.bits, numbers);
+      int offset = offset_of(cell_of(modifiers, matrix, per_register, 0, index, part), columns);
+      FOR_LANES (lane, lanes) cells[starts[lane] + offset] = numbers[lane];
     }
   }
   return rows + registers;
@@ -108,7 +120,7 @@ static void scatter(Step *step, LaneMask lanes, double d[MAX_M][N]) {
 }
 
 // Adds a's row times b to the sums. For single bits, `and` is a product and `xor` an inequality.
-static void multiply_row(const Modifiers *modifiers, const double *a, double b[MAX_K][N],
+static __attribute__((noinline)) void multiply_row(const Modifiers *modifiers, const double *a, double b[MAX_K][N],
                          double *restrict sums) {
   if (modifiers->types[MATRIX_A].bits == 64) {
     for (int k = 0; k < modifiers->k; k++)

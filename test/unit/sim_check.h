@@ -1,0 +1,111 @@
+// Runs a few lines of PTX as a kernel. They find declared: p0-p7, h0-h7 (16 bits), r0-r31, d0-d31
+// (64 bits) and `smem`; and set: `t` (the thread), `lane`, `warp`, `buffer` (global memory), `mine`
+// (the thread's 8 bytes of it) and `slot` (its 4 bytes of shared memory).
+//
+// Tests of known answers take `--gpu`, to check those answers on real hardware.
+#pragma once
+
+#include "exec/cuda/cuda.h"
+#include "exec/sim/sim.h"
+#include "test/unit/check.h"
+
+enum { BUFFER_WORDS = 2048, DEFAULT_SHARED_BYTES = 1024, PRINTED_BYTES = 512 };
+
+// Zero and null stand for the defaults.
+typedef struct {
+  const char *body;
+  const char *header; // declarations before the entry
+  const char *target, *version;
+  int warps;
+  uint32_t programs;
+  uint64_t shared, step_limit;
+  const void *input; // the buffer's first bytes
+  size_t input_size;
+  bool on_gpu;
+} TestKernel;
+
+typedef struct {
+  bool ran;
+  Fault fault;
+  uint64_t words[BUFFER_WORDS];
+  char printed[PRINTED_BYTES];
+} TestResult;
+
+static inline bool wants_gpu(int argc, char **argv) {
+  return argc > 1 && strcmp(argv[1], "--gpu") == 0;
+}
+
+static inline const char *target_of(const TestKernel *kernel) {
+  return kernel->target ? kernel->target : "sm_90";
+}
+
+// Without a header, the body starts on line 10.
+static inline char *kernel_text(Arena *arena, const TestKernel *kernel) {
+  return arena_format(
+      arena,
+      ".version %s\n.target %s\n.address_size 64\n"
+      ".extern .shared .align 16 .b8 smem[]; .file 1 \"kernel.py\" %s\n"
+      ".visible .entry test(.param .u64 pointer, .param .u64 scratch, .param .u64 profile) {\n"
+      ".reg .pred p<8>; .reg .b16 h<8>; .reg .b32 r<32>, t, lane, warp, slot;\n"
+      ".reg .b64 d<32>, buffer, mine; ld.param.u64 buffer, [pointer];\n"
+      "mov.u32 t, %%tid.x; mov.u32 lane, %%laneid; shr.u32 warp, t, 5;\n"
+      "mad.wide.u32 mine, t, 8, buffer; mov.u32 slot, smem; mad.lo.u32 slot, t, 4, slot;\n"
+      "%s\n}\n",
+      kernel->version ? kernel->version : "8.7", target_of(kernel),
+      kernel->header ? kernel->header : "", kernel->body);
+}
+
+static inline bool launch_text(const TestKernel *kernel, const char *ptx, const Launch *launch,
+                               Fault *fault) {
+  Error error;
+  if (kernel->on_gpu) return cuda_run(ptx, target_parse(target_of(kernel), &error), launch, fault);
+  SimModule *module = sim_load(ptx, "test.ptx", fault);
+  bool ran = module && sim_run(module, launch, fault);
+  sim_free(module);
+  return ran;
+}
+
+static inline void run_text(const TestKernel *kernel, const char *ptx, TestResult *result) {
+  *result = (TestResult){0};
+  Memory *memory = memory_create();
+  Buffer *buffer = memory_add(memory, "buffer", DATA_I64, sizeof result->words);
+  if (kernel->input) memcpy(buffer->bytes, kernel->input, kernel->input_size);
+  Launch launch = {.grid = {kernel->programs ? kernel->programs : 1, 1, 1},
+                   .arguments = &(Argument){.kind = PARAMETER_POINTER, .bits = buffer->address},
+                   .argument_count = 1,
+                   .metadata = {.name = "test",
+                                .num_warps = kernel->warps ? kernel->warps : 1,
+                                .num_ctas = 1,
+                                .shared = kernel->shared ? kernel->shared : DEFAULT_SHARED_BYTES},
+                   .memory = memory,
+                   .step_limit = kernel->step_limit ? kernel->step_limit : DEFAULT_STEP_LIMIT,
+                   .output = fmemopen(result->printed, PRINTED_BYTES - 1, "w")};
+  result->ran = launch_text(kernel, ptx, &launch, &result->fault);
+  if (launch.output) fclose(launch.output);
+  memcpy(result->words, buffer->bytes, sizeof result->words);
+  memory_destroy(memory);
+}
+
+static inline void run_kernel(const TestKernel *kernel, TestResult *result) {
+  Arena arena = {0};
+  run_text(kernel, kernel_text(&arena, kernel), result);
+  arena_free(&arena);
+}
+
+static inline bool check_runs(const TestKernel *kernel, TestResult *result) {
+  run_kernel(kernel, result);
+  if (CHECK(result->ran)) return true;
+  fault_print(&result->fault, stderr);
+  fprintf(stderr, "  in: %s\n", kernel->body);
+  return false;
+}
+
+// Checks that the kernel stops with this kind of fault, whose message contains `text`.
+static inline Fault check_stops(const TestKernel *kernel, FaultKind kind, const char *text) {
+  TestResult result;
+  run_kernel(kernel, &result);
+  if (!CHECK(!result.ran && result.fault.kind == kind && strstr(result.fault.message, text)))
+    fprintf(stderr, "  expected \"%s\", got \"%s\"\n  in: %s\n", text, result.fault.message,
+            kernel->body);
+  return result.fault;
+}
