@@ -4,6 +4,11 @@
 # not wait for the compiler.
 function(tt_unit_test_libraries source result)
   file(READ ${source} text)
+  string(REGEX MATCHALL "test/unit/[a-z_]+\\.h" helpers "${text}")
+  foreach(helper IN LISTS helpers)
+    file(READ ${PROJECT_SOURCE_DIR}/${helper} helper_text)
+    string(APPEND text "${helper_text}")
+  endforeach()
   set(libraries tt_utils)
   foreach(folder exec/launch exec/sim exec/cuda exec/ref dialects passes tools)
     if(text MATCHES "#include \"${folder}/")

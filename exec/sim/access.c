@@ -3,12 +3,10 @@
 
 static const char *const USE_NAMES[] = {
     [USE_READ] = "load",
-    [USE_READ_BACK] = "load",
+
     [USE_WRITE] = "store",
-    [USE_OVERWRITTEN] = "store",
-    [USE_ATOMIC] = "atomic",
-    [USE_COPY] = "asynchronous copy",
-    [USE_LAND] = "asynchronous copy",
+
+    [USE_ATOMIC] = "atomic", [USE_COPY] = "asynchronous copy", [USE_LAND] = "asynchronous copy",
 };
 
 // Memory that is not global: its addresses are offsets of 32 bits.
@@ -60,8 +58,8 @@ static bool report_hazard(Step *step, Use use, unsigned lane, const Hazard *haza
   return fault_set(fault_of(step), FAULT_RACE,
                    "shared-memory race at address 0x%x: no barrier lies between this %s by warp "
                    "%d and the %s by warp %d (%s)",
-                   hazard->address, USE_NAMES[use], step->warp->index, USE_NAMES[hazard->other_use],
-                   hazard->other_warp, other.at);
+                   hazard->address, step->instruction->reading->mnemonic, step->warp->index,
+                   module->code.at[hazard->other].reading->mnemonic, hazard->other_warp, other.at);
 }
 
 static bool watch_shared(Step *step, const Request *request, unsigned lane, uint32_t address) {

@@ -38,7 +38,7 @@ static bool run_atomic(Step *step) {
   int bytes = type->bits / 8, count = step->modifiers->vector;
   uint32_t size = (uint32_t)(bytes * count);
   Request request = {step->instruction->space, USE_ATOMIC, size, size, NULL};
-  bool may_be_waiting = step->instruction->result_count > 0 && request.space != SPACE_SHARED;
+  bool may_be_waiting = step->instruction->result_count > 0;
   FOR_LANES (lane, step->lanes) {
     uint64_t address = step->in[0][lane], old[MAX_VECTOR];
     bool is_global = request.space != SPACE_SHARED && space_at(address) == SPACE_GLOBAL;
@@ -52,7 +52,7 @@ static bool run_atomic(Step *step) {
     for (int i = 0; i < MIN(count, step->instruction->result_count); i++)
       step->out[i][lane] = old[i];
   }
-  return !may_be_waiting || worker_poll(step->program->worker);
+  return !may_be_waiting || sim_poll(step);
 }
 
 #define ATOMIC(words, operands, sm, ptx)                                                           \

@@ -81,7 +81,7 @@ typedef struct {
   uint8_t *shared;
   Shadow *shadow;
   Barrier barriers[BARRIER_COUNT];
-  uint64_t steps;
+  uint64_t steps, end_of_turn;
   Step *step;
 } Program;
 
@@ -142,6 +142,10 @@ bool sim_do_nothing(Step *step);
 
 // warp.c: runs lanes until all wait or the warp has had its turn. False after a fault.
 bool sim_run_warp(Program *program, Warp *warp);
+
+// warp.c: says that the step's lanes may be spinning, so that other threads and programs get to
+// run. False if one of those programs failed.
+bool sim_poll(Step *step);
 
 static inline LaneMask ready_lanes(const Warp *warp) {
   return warp->live & ~(warp->gathering | warp->at_barrier | warp->at_warp_barrier);

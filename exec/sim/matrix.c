@@ -120,8 +120,8 @@ static void scatter(Step *step, LaneMask lanes, double d[MAX_M][N]) {
 }
 
 // Adds a's row times b to the sums. For single bits, `and` is a product and `xor` an inequality.
-static __attribute__((noinline)) void multiply_row(const Modifiers *modifiers, const double *a, double b[MAX_K][N],
-                         double *restrict sums) {
+static __attribute__((noinline)) void multiply_row(const Modifiers *modifiers, const double *a,
+                                                   double b[MAX_K][N], double *restrict sums) {
   if (modifiers->types[MATRIX_A].bits == 64) {
     for (int k = 0; k < modifiers->k; k++)
       for (int n = 0; n < N; n++) sums[n] = fma(a[k], b[k][n], sums[n]);

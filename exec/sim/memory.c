@@ -20,8 +20,7 @@ static bool run_load(Step *step) {
     for (int i = 0; i < modifiers->vector; i++, from += bytes)
       step->out[i][lane] = extend(&type, load_bits(from, bytes));
   }
-  return !has_flag(modifiers, FLAG_POLLS) || request.space == SPACE_SHARED ||
-         worker_poll(step->program->worker);
+  return !has_flag(modifiers, FLAG_POLLS) || sim_poll(step);
 }
 
 static bool run_store(Step *step) {

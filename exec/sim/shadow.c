@@ -52,7 +52,7 @@ static const unsigned RACES_WITH[] = {
     [USE_READ_BACK] = BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
     [USE_WRITE] = BIT(USE_READ) | BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
     [USE_COPY] = BIT(USE_READ) | BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
-    [USE_LAND] = BIT(USE_READ),
+    [USE_LAND] = BIT(USE_READ) | BIT(USE_ATOMIC),
     [USE_ATOMIC] = BIT(USE_READ) | BIT(USE_OVERWRITTEN),
 };
 
@@ -176,8 +176,7 @@ static bool is_safe(const Shadow *shadow, const History *history, Entry now, boo
     *hazard = (Hazard){.kind = entry->use == USE_COPY ? HAZARD_OWNED : HAZARD_RACE,
                        .instruction = now.instruction,
                        .other_warp = entry->warp,
-                       .other = entry->instruction,
-                       .other_use = entry->use};
+                       .other = entry->instruction};
     return false;
   }
   if (history->written || now.use == USE_WRITE || now.use == USE_COPY) return true;
@@ -185,8 +184,8 @@ static bool is_safe(const Shadow *shadow, const History *history, Entry now, boo
   return false;
 }
 
-// The history that follows history `id`. An access that meets a hazard is kept as a read, so that
-// the write which it should have waited for is reported as its race.
+// The history that follows history `id`. An access that meets a hazard is still kept, as a read or
+// an atomic, so that the write which it should have waited for is reported as its race.
 static uint32_t follow(Shadow *shadow, uint32_t id, const Touch *touch, bool changes, bool *safe,
                        Hazard *hazard) {
   const History *history = &shadow->histories.at[id];
@@ -198,7 +197,7 @@ static uint32_t follow(Shadow *shadow, uint32_t id, const Touch *touch, bool cha
   shadow->draft.count = 0;
   FOR_EACH (entry, history->entries)
     if (entry != landed) draft_entry(shadow, changes ? after_change(*entry) : *entry);
-  if (!*safe) now.use = USE_READ;
+  if (!*safe && now.use != USE_ATOMIC) now.use = USE_READ;
   else if (landed) now.use = USE_WRITE;
   draft_entry(shadow, now);
   return finish_draft(shadow, history->written || *safe);
@@ -232,9 +231,10 @@ bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t
   if (touch->step != shadow->step) begin_step(shadow, touch->step);
   uint32_t *ids = shadow->history_of + address;
   for (uint32_t start = 0, end = 1; start < size; start = end++) {
-    while (end < size && ids[end] == ids[start]) end++;
-    bool changes = touch->use == USE_ATOMIC ||
-                   (after && memcmp(before + start, after + start, end - start) != 0);
+    bool changes = after ? before[start] != after[start] : touch->use == USE_ATOMIC;
+    while (end < size && ids[end] == ids[start] &&
+           (!after || (before[end] != after[end]) == changes))
+      end++;
     if (touch_run(shadow, touch, ids + start, end - start, changes, hazard)) continue;
     hazard->address = address + start;
     return false;

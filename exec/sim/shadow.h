@@ -42,7 +42,6 @@ typedef struct {
   uint32_t address;
   int instruction;       // of the access that met the hazard
   int other_warp, other; // the earlier access and its instruction, unless the bytes are unwritten
-  Use other_use;
 } Hazard;
 
 // Lives in the arena. Reset it before each program.

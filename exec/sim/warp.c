@@ -4,7 +4,7 @@
 #include "exec/sim/machine.h"
 
 // How long lanes may run before others have a turn: a thread may be spinning on another's store.
-enum { TURN_STEPS = 1 << 14 };
+enum { TURN_STEPS = 1 << 14, STEPS_AFTER_POLL = 16 };
 
 typedef struct {
   LaneMask lanes;
@@ -113,13 +113,19 @@ static bool run_path(Step *step, Path path) {
   return true;
 }
 
+bool sim_poll(Step *step) {
+  Program *program = step->program;
+  program->end_of_turn = MIN(program->end_of_turn, program->steps + STEPS_AFTER_POLL);
+  return step->instruction->space == SPACE_SHARED || worker_poll(program->worker);
+}
+
 bool sim_run_warp(Program *program, Warp *warp) {
   Step *step = program->step;
   step->warp = warp;
-  uint64_t end_of_turn = program->steps + TURN_STEPS;
+  program->end_of_turn = program->steps + TURN_STEPS;
   for (Path path; choose_path(warp, &path);) {
     if (!run_path(step, path)) return false;
-    if (program->steps < end_of_turn) continue;
+    if (program->steps < program->end_of_turn) continue;
     warp->yielded |= path.lanes;
     break;
   }

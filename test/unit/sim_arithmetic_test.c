@@ -1,5 +1,5 @@
-// One instruction at a time, against answers worked out from the PTX ISA. The three inputs arrive in
-// registers 1 to 3 of every width, and the result is taken from whichever register 0 is written.
+// One instruction at a time, against answers worked out from the PTX ISA. The three inputs arrive
+// in registers 1 to 3 of every width, and the result is taken from whichever register 0 is written.
 #include "test/unit/sim_check.h"
 
 typedef struct {
@@ -83,7 +83,13 @@ static const Case INTEGERS[] = {
     {"not.pred p4, p1; xor.pred p0, p4, p2", 0, {0, 1}},
 };
 
-enum { ONE = 0x3F800000, TWO = 0x40000000, THREE = 0x40400000, INF = 0x7F800000, QNAN = 0x7FFFFFFF };
+enum {
+  ONE = 0x3F800000,
+  TWO = 0x40000000,
+  THREE = 0x40400000,
+  INF = 0x7F800000,
+  QNAN = 0x7FFFFFFF
+};
 #define MINUS 0x80000000
 #define ONE_F64 0x3FF0000000000000
 

@@ -1,6 +1,6 @@
-// Every mma.sync shape against a plain matrix product, and the tile moves. Fragments are filled from
-// index masks, written apart from the simulator's formulas: a mask says which bit of a matrix's
-// row (r) or column (c) each bit of the element index, and then of the lane, stands for.
+// Every mma.sync shape against a plain matrix product, and the tile moves. Fragments are filled
+// from index masks, written apart from the simulator's formulas: a mask says which bit of a
+// matrix's row (r) or column (c) each bit of the element index, and then of the lane, stands for.
 #include "test/unit/sim_check.h"
 
 #include "utils/bits.h"
@@ -42,7 +42,11 @@ typedef struct {
 #define VOLTA_B_ROWS "c0 c1 : r0 r1 q0 q1 c2"
 #define VOLTA_B_COLUMNS "r0 r1 : c0 c1 q0 q1 c2"
 #define SHAPE(name, k, a, a_bits, b, b_bits, sums, sums_bits)                                      \
-  {name, k, {{&(a), a_bits}, {&(b), b_bits}, {&(sums), sums_bits}, {&(sums), sums_bits}}}
+  {                                                                                                \
+    name, k, {                                                                                     \
+      {&(a), a_bits}, {&(b), b_bits}, {&(sums), sums_bits}, { &(sums), sums_bits }                 \
+    }                                                                                              \
+  }
 #define K16_A "c0 r3 c3 : c1 c2 r0 r1 r2"
 #define K16_B "r0 r3 : r1 r2 c0 c1 c2"
 #define K32_A "c0 c1 r3 c4 : c2 c3 r0 r1 r2"
@@ -57,7 +61,10 @@ static const Shape SHAPES[] = {
           VOLTA_F16_SUMS),
     {"m8n8k4.col.col.f32.f16.f16.f16",
      4,
-     {{&F16, VOLTA_A_COLUMNS}, {&F16, VOLTA_B_COLUMNS}, {&F16, VOLTA_F16_SUMS}, {&F32, VOLTA_F32_SUMS}}},
+     {{&F16, VOLTA_A_COLUMNS},
+      {&F16, VOLTA_B_COLUMNS},
+      {&F16, VOLTA_F16_SUMS},
+      {&F32, VOLTA_F32_SUMS}}},
     SHAPE("m16n8k8.row.col.f16.f16.f16.f16", 8, F16, SUMS_16, F16, "r0 : r1 r2 c0 c1 c2", F16,
           SUMS_16),
     SHAPE("m16n8k16.row.col.f32.f16.f16.f32", 16, F16, K16_A, F16, K16_B, F32, SUMS_16),
@@ -66,8 +73,8 @@ static const Shape SHAPES[] = {
           ": r0 r1 c0 c1 c2", F32, SUMS_16),
     SHAPE("m16n8k8.row.col.f32.tf32.tf32.f32", 8, F32, "r3 c2 : c0 c1 r0 r1 r2", F32,
           "r2 : r0 r1 c0 c1 c2", F32, SUMS_16),
-    SHAPE("m8n8k4.row.col.f64.f64.f64.f64", 4, F64, ": c0 c1 r0 r1 r2", F64, ": r0 r1 c0 c1 c2", F64,
-          SUMS_8),
+    SHAPE("m8n8k4.row.col.f64.f64.f64.f64", 4, F64, ": c0 c1 r0 r1 r2", F64, ": r0 r1 c0 c1 c2",
+          F64, SUMS_8),
     SHAPE("m16n8k16.row.col.f64.f64.f64.f64", 16, F64, "r3 c2 c3 : c0 c1 r0 r1 r2", F64,
           "r2 r3 : r0 r1 c0 c1 c2", F64, SUMS_16),
     SHAPE("m8n8k16.row.col.s32.s8.u8.s32", 16, S8, "c0 c1 : c2 c3 r0 r1 r2", U8,
@@ -193,8 +200,8 @@ int main(int argc, char **argv) {
   for (int i = 0; i < COUNT_OF(SHAPES); i++) test_shape(&SHAPES[i], kernel);
   test_tiles(kernel, "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {r4, r5, r0, r6}, [r1];", 16, false);
   test_tiles(kernel, "ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {r4, r0}, [r1];", 8, true);
-  test_tiles(kernel,
-             "ld.shared.b32 r4, [slot]; movmatrix.sync.aligned.m8n8.trans.b16 r0, r4;", 0, true);
+  test_tiles(kernel, "ld.shared.b32 r4, [slot]; movmatrix.sync.aligned.m8n8.trans.b16 r0, r4;", 0,
+             true);
   test_tiles(kernel,
              "ld.shared.b32 r4, [slot+128]; bar.sync 0;\n"
              "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [r1], {r4};\n"

@@ -19,7 +19,8 @@ static const struct {
     {"sm_62", "sm_70", "ld.global.L1::evict_last.b32 r0, [mine]"},
     {"sm_62", "sm_70", "match.any.sync.b32 r0, r1, -1"},
     {"sm_72", "sm_75", "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [smem]"},
-    {"sm_72", "sm_75", "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r0,r1}, {r2}, {r3}, {r0,r1}"},
+    {"sm_72", "sm_75",
+     "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r0,r1}, {r2}, {r3}, {r0,r1}"},
     {"sm_72", "sm_75", "tanh.approx.f32 r0, r1"},
     {"sm_75", "sm_80", "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32" MMA_OPERANDS},
     {"sm_75", "sm_80", "cp.async.commit_group"},
@@ -115,7 +116,8 @@ static const struct {
 static void test_wrong_text(void) {
   const char *header = ".extern .func missing(); .func again() { call again; }";
   for (int i = 0; i < COUNT_OF(WRONG); i++) {
-    Fault fault = check_stops(&(TestKernel){WRONG[i].code, header}, WRONG[i].kind, WRONG[i].message);
+    Fault fault =
+        check_stops(&(TestKernel){WRONG[i].code, header}, WRONG[i].kind, WRONG[i].message);
     CHECK_EQ(fault.source.line, 10);
     CHECK_EQ(fault.source.column, WRONG[i].column);
   }

@@ -49,7 +49,7 @@ static void test_pipeline(void) {
   kernel = pipeline_without(&arena, BARRIER_AFTER_WAIT);
   check_stops(&kernel, FAULT_RACE, "race at address 0x80");
   kernel = pipeline_without(&arena, BARRIER_BEFORE_REFILL);
-  check_stops(&kernel, FAULT_RACE, "asynchronous copy by warp");
+  check_stops(&kernel, FAULT_RACE, "cp.async.ca.shared.global by warp 1 (kernel.py:13)");
   arena_free(&arena);
 }
 
@@ -69,16 +69,17 @@ static void test_races(void) {
   runs(WARP_0 "@p0 st.shared.b32 [smem], 1; bar.sync 0; ld.shared.b32 r0, [smem];");
   // The write may run before the read or after it.
   stops(WARP_0 "@p0 st.shared.b32 [smem], 1; @!p0 ld.shared.b32 r0, [smem];", FAULT_RACE,
-        "this load by warp 1 and the store by warp 0");
+        "this ld.shared.b32 by warp 1 and the st.shared.b32 by warp 0");
   stops(WARP_0 "@!p0 st.shared.b32 [smem], 1; @p0 ld.shared.b32 r0, [smem];", FAULT_RACE,
-        "this store by warp 1 and the load by warp 0");
+        "this st.shared.b32 by warp 1 and the ld.shared.b32 by warp 0");
   stops("st.shared.b32 [smem+8], warp;", FAULT_RACE, "race at address 0x8");
   runs("st.shared.b32 [smem], 7; ld.shared.b32 r0, [smem];");
-  stops(WARP_0 "@p0 st.shared.b32 [smem], 3; st.shared.b32 [smem], 7;", FAULT_RACE, "store");
+  stops(WARP_0 "@p0 st.shared.b32 [smem], 3; st.shared.b32 [smem], 7;", FAULT_RACE, "race");
   runs("mov.u32 r1, smem; add.u32 r1, r1, warp; st.shared.b8 [r1], warp;");
   runs("st.shared.b32 [smem], 0; bar.sync 0; red.shared.add.u32 [smem], 1;");
   stops("st.shared.b32 [smem], 0; red.shared.add.u32 [smem], 1;", FAULT_RACE, "race");
-  runs("cp.async.ca.shared.global [smem], [buffer], 4; cp.async.wait_all; ld.shared.b32 r0, [smem];");
+  runs("cp.async.ca.shared.global [smem], [buffer], 4; cp.async.wait_all; ld.shared.b32 r0, "
+       "[smem];");
   // A barrier orders only the warps that take part.
   runs(WARP_0 WARP_1 "@p0 st.shared.b32 [smem], 1; @p0 bar.arrive 1, 64; @p1 bar.sync 1, 64;\n"
                      "@p1 ld.shared.b32 r0, [smem];");
@@ -90,10 +91,13 @@ static void test_races(void) {
 // Gives the same random accesses to the warps in one order and in the opposite one.
 static void test_order_does_not_matter(void) {
   enum { KERNELS = 1500, ACCESSES = 6 };
-  static const char *const ACCESS[] = {
-      "@p%d st.shared.b16 [smem], 0;", "@p%d st.shared.b16 [smem], 1;",
-      "@p%d st.shared.b8 [smem+1], 0;", "@p%d ld.shared.b16 h0, [smem];",
-      "@p%d red.shared.or.b32 [smem], 1;", "bar.sync %d;", "bar.sync %d;"};
+  static const char *const ACCESS[] = {"@p%d st.shared.b16 [smem], 0;",
+                                       "@p%d st.shared.b16 [smem], 1;",
+                                       "@p%d st.shared.b8 [smem+1], 0;",
+                                       "@p%d ld.shared.b16 h0, [smem];",
+                                       "@p%d red.shared.or.b32 [smem], 1;",
+                                       "bar.sync %d;",
+                                       "bar.sync %d;"};
   int races = 0;
   for (uint64_t seed = 1; seed <= KERNELS; seed++) {
     Arena arena = {0};
@@ -104,10 +108,11 @@ static void test_order_does_not_matter(void) {
     }
     TestResult results[2];
     for (int order = 0; order < 2; order++) {
-      const char *body = arena_format(&arena,
-                                      "setp.eq.u32 p0, t, %d; setp.eq.u32 p1, t, 32;\n"
-                                      "setp.eq.u32 p2, t, %d; st.shared.b32 [smem], 0; bar.sync 0;%s",
-                                      order ? 64 : 0, order ? 0 : 64, accesses.at);
+      const char *body =
+          arena_format(&arena,
+                       "setp.eq.u32 p0, t, %d; setp.eq.u32 p1, t, 32;\n"
+                       "setp.eq.u32 p2, t, %d; st.shared.b32 [smem], 0; bar.sync 0;%s",
+                       order ? 64 : 0, order ? 0 : 64, accesses.at);
       run_kernel(&(TestKernel){body, .warps = 3}, &results[order]);
     }
     if (!CHECK_EQ(results[0].fault.kind, results[1].fault.kind))
@@ -119,14 +124,14 @@ static void test_order_does_not_matter(void) {
 }
 
 static void test_addresses(void) {
-  Fault fault = check_stops(
-      &(TestKernel){"mov.u32 r1, %ctaid.x; mad.wide.u32 d1, r1, 8192, buffer;\n"
-                    ".loc 1 7 3\nld.global.b32 r0, [d1];",
-                    .programs = 4},
-      FAULT_OUT_OF_BOUNDS, "byte 16384 of buffer");
+  Fault fault =
+      check_stops(&(TestKernel){"mov.u32 r1, %ctaid.x; mad.wide.u32 d1, r1, 8192, buffer;\n"
+                                ".loc 1 7 3\nld.global.b32 r0, [d1];",
+                                .programs = 4},
+                  FAULT_OUT_OF_BOUNDS, "byte 16384 of buffer");
   CHECK(fault.program[0] == 2 && fault.source.line == 7 && fault.source.column == 3);
   CHECK_EQ(fault.code.line, 12);
-  stops("st.global.b8 [buffer-1], 0;", FAULT_OUT_OF_BOUNDS, "store");
+  stops("st.global.b8 [buffer+-1], 0;", FAULT_OUT_OF_BOUNDS, "store");
   stops("ld.b32 r0, [0];", FAULT_OUT_OF_BOUNDS, "in no buffer");
   stops("ld.global.v4.b32 {r0, r1, r2, r3}, [mine];", FAULT_MISALIGNED, "multiple of 16");
   stops("red.global.add.u32 [mine+2], 1;", FAULT_MISALIGNED, "atomic");
@@ -138,18 +143,20 @@ static void test_addresses(void) {
   stops("cp.async.ca.shared.global [smem], [buffer], 4, 5;", FAULT_INVALID, "a source of 5");
   runs("cp.async.cg.shared.global [smem], [buffer+16384], 16, 0;");
   stops("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [smem+8];", FAULT_MISALIGNED, "16");
-  check_stops(&(TestKernel){"st.shared.b32 [slot], 0; shl.b32 r1, lane, 4; setp.ge.u32 p0, t, 8;\n"
-                            "@p0 mov.u32 r1, 4096; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [r1];",
-                            .target = "sm_75"},
-              FAULT_OUT_OF_BOUNDS, "thread 8");
+  check_stops(
+      &(TestKernel){"st.shared.b32 [slot], 0; shl.b32 r1, lane, 4; setp.ge.u32 p0, t, 8;\n"
+                    "@p0 mov.u32 r1, 4096; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [r1];",
+                    .target = "sm_75"},
+      FAULT_OUT_OF_BOUNDS, "thread 8");
 }
 
 static void test_unwritten(void) {
   stops("ld.shared.b32 r0, [smem+64];", FAULT_UNINITIALIZED, "address 0x40");
   stops("st.shared.b32 [smem], 0; bar.sync 0; ld.shared.v2.b32 {r0, r1}, [smem];",
         FAULT_UNINITIALIZED, "address 0x4,");
-  stops("st.shared.b64 [smem], 0; bar.sync 0; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [smem];",
-        FAULT_UNINITIALIZED, "address 0x8,");
+  stops(
+      "st.shared.b64 [smem], 0; bar.sync 0; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [smem];",
+      FAULT_UNINITIALIZED, "address 0x8,");
   stops("red.shared.add.u32 [smem], 1;", FAULT_UNINITIALIZED, "atomic");
   // One program's writes do not count for the next.
   Fault fault = check_stops(&(TestKernel){"mov.u32 r1, %ctaid.x; setp.lt.u32 p0, r1, 5;\n"

@@ -101,17 +101,18 @@ static void test_barriers(TestKernel kernel) {
   check_threads(kernel, other_half);
   kernel.body = "and.b32 r1, warp, 1; add.u32 r1, r1, 1; mov.u32 r0, t; setp.lt.u32 p0, t, 64;\n"
                 "@p0 st.shared.b32 [slot], t; @p0 bar.arrive r1, 64;\n"
-                "@!p0 bar.sync r1, 64; @!p0 ld.shared.b32 r0, [slot-256];";
+                "@!p0 bar.sync r1, 64; @!p0 ld.shared.b32 r0, [slot+-256];";
   check_threads(kernel, from_producer);
   kernel.body = "setp.ge.u32 p0, t, 50; bar.red.popc.u32 r0, 0, !p0;";
   check_threads(kernel, fifty);
   kernel.body = "setp.ge.u32 p0, t, 64; @p0 ret; st.shared.b32 [slot], t; bar.sync 0;\n"
                 "xor.b32 r1, slot, 128; ld.shared.b32 r0, [r1];";
   check_threads(kernel, early_warps_only);
-  kernel.body = "and.b32 r1, t, 1; setp.eq.u32 p0, r1, 0; add.u32 r2, t, 1; xor.b32 r3, slot, 4;\n"
-                "@p0 bra EVEN; st.shared.b32 [slot], r2; bar.warp.sync -1; ld.shared.b32 r0, [r3];\n"
-                "bra END; EVEN: st.shared.b32 [slot], r2; bar.warp.sync -1;\n"
-                "ld.shared.b32 r0, [r3]; END:";
+  kernel.body =
+      "and.b32 r1, t, 1; setp.eq.u32 p0, r1, 0; add.u32 r2, t, 1; xor.b32 r3, slot, 4;\n"
+      "@p0 bra EVEN; st.shared.b32 [slot], r2; bar.warp.sync -1; ld.shared.b32 r0, [r3];\n"
+      "bra END; EVEN: st.shared.b32 [slot], r2; bar.warp.sync -1;\n"
+      "ld.shared.b32 r0, [r3]; END:";
   check_threads(kernel, neighbour_plus_one);
 }
 
