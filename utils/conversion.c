@@ -145,12 +145,16 @@ static Bases preferred_chunk(const Layout *side, const Bases *common, int elemen
   return chunk;
 }
 
+int scratch_size(const Layout *to, int element_bytes, int budget_bytes) {
+  int bits_that_fit = floor_log2((uint64_t)(budget_bytes / element_bytes));
+  return element_bytes << MIN(count_ones(covered_bits(to)), bits_that_fit);
+}
+
 ScratchPlan plan_scratch(const Layout *from, const Layout *to, int element_bytes, int budget_bytes,
                          const Target *target) {
-  int bits = count_ones(covered_bits(to));
-  int bits_that_fit = floor_log2((uint64_t)(budget_bytes / element_bytes));
-  ScratchPlan best = {.rounds = choose_rounds(from, to, bits - bits_that_fit),
-                      .bytes = element_bytes << MIN(bits, bits_that_fit)};
+  ScratchPlan best = {.bytes = scratch_size(to, element_bytes, budget_bytes)};
+  int bits_that_fit = floor_log2((uint64_t)(best.bytes / element_bytes));
+  best.rounds = choose_rounds(from, to, count_ones(covered_bits(to)) - bits_that_fit);
   Layout writer = layout_without(*from, bases_mask(&best.rounds));
   Layout reader = layout_without(*to, bases_mask(&best.rounds));
   Bases common = bases_within(&writer.registers, bases_mask(&reader.registers));

@@ -40,6 +40,8 @@ typedef struct ScratchPlan {
 // What one op may use, so that any conversion fits beside other buffers on any target.
 enum { SCRATCH_BUDGET_BYTES = 16 << 10 };
 
+// The `bytes` of the plan, without making it.
+int scratch_size(const Layout *to, int element_bytes, int budget_bytes);
 ScratchPlan plan_scratch(const Layout *from, const Layout *to, int element_bytes, int budget_bytes,
                          const Target *target);
 

@@ -70,6 +70,21 @@ int fragment_register_bits(const Fragment *fragment) {
   return bits;
 }
 
+int row_extent(const MultiplyRow *row, MultiplyDim dim) {
+  int bits = 0;
+  for (int i = 0; i < MAX_FRAGMENT_BITS; i++) bits += row->c_fragment->registers[i].dim == dim;
+  for (int i = 0; i < LANE_BITS; i++) bits += row->c_fragment->lanes[i].dim == dim;
+  return 1 << bits;
+}
+
+int row_k_width(const MultiplyRow *row) {
+  const TileBit *registers = row->a_fragment->registers;
+  int bits = 0;
+  while (bits < MAX_FRAGMENT_BITS && registers[bits].dim == DIM_K && registers[bits].bit == bits)
+    bits++;
+  return 1 << bits;
+}
+
 bool scalar_fits_in(Scalar narrow, Scalar wide) {
   if (narrow == wide) return true;
   if (narrow == SCALAR_OTHER || (scalar_is_float(narrow) && !scalar_is_float(wide))) return false;

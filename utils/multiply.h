@@ -51,6 +51,10 @@ const MultiplyRow *best_multiply_row(const Target *target, Product product);
 // A row whose lanes lie as those of all the unit's rows do.
 const MultiplyRow *multiply_unit_model(MultiplyUnit unit);
 
+// The M or N of one instruction.
+int row_extent(const MultiplyRow *row, MultiplyDim dim);
+// How many consecutive K a thread holds for one instruction.
+int row_k_width(const MultiplyRow *row);
 int fragment_register_bits(const Fragment *fragment);
 // Whether every value of `narrow` is one of `wide`.
 bool scalar_fits_in(Scalar narrow, Scalar wide);

@@ -73,7 +73,7 @@ void blocking_spread_threads(Blocking *blocking, const Shape *shape, int num_war
   }
 }
 
-static Blocking unit_blocking(int rank) {
+Blocking unit_blocking(int rank) {
   Blocking blocking = {.rank = rank};
   for (int dim = 0; dim < rank; dim++) {
     blocking.size_per_thread[dim] = blocking.threads_per_warp[dim] = 1;

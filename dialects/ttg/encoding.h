@@ -20,6 +20,8 @@ typedef struct Blocking {
   int order[MAX_RANK];
 } Blocking;
 
+// All counts are 1, and the order is row-major.
+Blocking unit_blocking(int rank);
 Attr blocked_encoding(Context context, const Blocking *blocking);
 Blocking blocking_of(Attr blocked);
 // Fills in threads_per_warp and warps_per_cta so that they cover the shape along `order`.
@@ -41,6 +43,8 @@ Attr encoding_from_layout(Context context, const Layout *layout);
 Layout encoding_layout(Attr encoding, const Shape *shape);
 // The tensor has a register encoding.
 Layout layout_of(Type tensor);
+// The same, or layout_uniform for a scalar.
+Layout thread_layout(Type type, int num_warps);
 Swizzle swizzle_of(Attr swizzled);
 
 // Whether the encoding suits a tensor or a shared buffer of that rank; reports at `loc` if not.

@@ -116,3 +116,7 @@ Layout layout_of(Type tensor) {
   Shape shape = shape_of(tensor);
   return encoding_layout(encoding_of(tensor), &shape);
 }
+
+Layout thread_layout(Type type, int num_warps) {
+  return is_tensor(type) ? layout_of(type) : layout_uniform(num_warps);
+}

@@ -6,6 +6,8 @@
 #include "utils/layout.h"
 #include "utils/rewrite.h"
 
+enum { GENERIC_SPACE = 0, GLOBAL_SPACE = 1, SHARED_SPACE = 3 };
+
 typedef struct Emitter {
   Builder b; // At the end of the current block.
   const Target *target;
@@ -31,6 +33,9 @@ Value emit_unary(Emitter *e, const char *name, Value x);
 Value emit_binary(Emitter *e, const char *name, Value x, Value y);
 // As in emit_convert(e, "llvm.sitofp", x, e->f32).
 Value emit_convert(Emitter *e, const char *name, Value x, Type to);
+
+// The op that defines an emitted value, if it has this name; null otherwise.
+Op emitted_by(Value value, const char *name);
 
 // Constants
 
@@ -105,12 +110,16 @@ typedef enum Effects { PURE, HAS_EFFECTS } Effects;
 
 Values emit_intrinsic(Emitter *e, const char *name, Types results, Values arguments,
                       Effects effects);
-// Constraints as LLVM spells them: "=r,r,l". With effects, it also orders memory accesses.
+// Constraints as LLVM spells them: "=r,r,l". With effects, it keeps its place among other effects.
 Values emit_asm(Emitter *e, const char *text, const char *constraints, Types results,
                 Values arguments, Effects effects);
 // The constraint letter of the PTX register that holds the type.
 char asm_constraint(Type type);
-// Declares the function in the module if it is not there.
+// Void, the one result, or a struct of them.
+Type returned_type(Context context, Types results);
+// The module's llvm.func of that name, which is added without a body if it is not there.
+Op emit_declaration(Emitter *e, const char *name, Types results, Types parameters);
+// Declares the callee if need be.
 Values emit_call(Emitter *e, const char *callee, Types results, Values arguments);
 
 // Control flow

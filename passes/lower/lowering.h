@@ -5,8 +5,7 @@
 #pragma once
 
 #include "dialects/ops.h"
-#include "passes/lower/emit.h"
-#include "utils/shared_access.h"
+#include "passes/lower/shared_memory.h"
 
 typedef struct Lowering {
   Arena *arena;
@@ -14,7 +13,7 @@ typedef struct Lowering {
   const Target *target;
   int num_warps;
   struct Alignments *alignments;
-  Map values, layouts, blocks;
+  Map values, layouts, functions;
 } Lowering;
 
 // The LLVM type of a scalar or of a tensor's elements: fp8 is i8, and !tt.ptr a global pointer.
@@ -33,24 +32,15 @@ Value emit_coordinate(Emitter *e, const Layout *layout, int reg, int dim);
 // Whether this thread is the one owner of its elements among those that hold copies.
 Value emit_is_owner(Emitter *e, const Layout *layout);
 
-// Lowers a region of scalar ops in place, on these arguments, and returns what it yields.
-Values lower_scalar_region(Lowering *l, Region region, Values arguments);
+// Across blocks and calls a value is carried as a flat list, with small elements packed in words.
+Types carried_types(Lowering *l, Types types);
+Values carried(Lowering *l, Values values);
+void set_carried(Lowering *l, Values values, Values flat);
 
-// Shared memory
-
-typedef struct SharedView {
-  Value base;    // A shared pointer.
-  Value flipped; // An i32 that is XORed into every offset.
-  SharedLayout layout;
-} SharedView;
+// Lowers a region in place, on carried arguments, and returns what it yields, carried too.
+Values lower_region(Lowering *l, Region region, Values arguments);
 
 SharedView shared_view(Lowering *l, Value memdesc);
-// The address that this thread supplies to the instruction that starts at `element`, which has only
-// register bits.
-Value emit_shared_address(Emitter *e, const SharedView *view, const SharedAccess *access,
-                          uint32_t element);
-void store_to_shared(Emitter *e, const SharedView *view, const Layout *layout, Values registers);
-Values load_from_shared(Emitter *e, const SharedView *view, const Layout *layout, Type element);
 
 // Gives the threads that hold copies their owner's values. `op` is an atomic whose result is used,
 // so scratch_bytes has made room for this.
@@ -73,7 +63,12 @@ void lower_async_copy(Lowering *l, Op op);
 void lower_print(Lowering *l, Op op);
 void lower_assert(Lowering *l, Op op);
 
+// Declare every function before lowering any, as they may call one another.
+void declare_function(Lowering *l, Op function, bool is_called);
 void lower_function(Lowering *l, Op function);
+void lower_call(Lowering *l, Op op);
+// Constants, ranges, splats and the grid's coordinates.
+void lower_source(Lowering *l, Op op);
 void lower_control_flow(Lowering *l, Op op);
 void lower_buffer_op(Lowering *l, Op op);
 void lower_movement(Lowering *l, Op op);
@@ -83,5 +78,7 @@ void lower_scan(Lowering *l, Op op);
 void lower_gather(Lowering *l, Op op);
 void lower_histogram(Lowering *l, Op op);
 
-// Any op, by its kind.
+typedef void Family(Lowering *l, Op op);
+// Null for an op that cannot be lowered, and for terminators, which lower_region handles.
+Family *family_of(Op op);
 void lower_op(Lowering *l, Op op);

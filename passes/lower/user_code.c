@@ -34,7 +34,7 @@ static Values call_function(Lowering *l, Op op, Values arguments) {
 void lower_extern_call(Lowering *l, Op op) { lower_in_packs(l, op, 1, call_function); }
 
 static Values run_region(Lowering *l, Op op, Values arguments) {
-  return lower_scalar_region(l, tt_map_elementwise_scalar_op(op), arguments);
+  return lower_region(l, tt_map_elementwise_scalar_op(op), arguments);
 }
 
 void lower_map(Lowering *l, Op op) {

@@ -1,0 +1,8 @@
+// What --remarks says about a dot.
+#pragma once
+
+#include "utils/ir.h"
+#include "utils/target.h"
+
+// Names the instruction that the dot will get, and says why if there is a faster one.
+void remark_on_dot(Arena *arena, Op dot, const Target *target);

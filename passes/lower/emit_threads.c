@@ -1,0 +1,44 @@
+// A thread's place in its block, and how it talks to other threads.
+#include "passes/lower/emit.h"
+
+#include "utils/bits.h"
+
+Value emit_special_register(Emitter *e, const char *name) {
+  const char *op = arena_format(e->b.arena, "nvvm.read.ptx.sreg.%s", name);
+  return emit_pure(e, (OpSpec){op, TYPES(e->i32)});
+}
+
+Value emit_thread_id(Emitter *e) {
+  return emit_pure(e, (OpSpec){"nvvm.read.ptx.sreg.tid.x", TYPES(e->i32)});
+}
+
+// Input bits that move by the same distance share one mask and one shift.
+Value emit_linear_map(Emitter *e, const Bases *bases, Value input) {
+  Value image = emit_i32(e, 0);
+  uint64_t written = 0;
+  for (int distance = 1 - bases->count; distance < MAX_BASES; distance++) {
+    uint64_t moving = 0;
+    for (int bit = MAX(0, -distance); bit < bases->count; bit++)
+      moving |= ((uint64_t)bases->at[bit] >> (bit + distance) & 1) << bit;
+    if (!moving) continue;
+    uint64_t reached = distance < 0 ? moving >> -distance : moving << distance;
+    Value moved = emit_shift(e, emit_mask(e, input, moving), distance);
+    image = reached & written ? emit_xor(e, image, moved) : emit_or(e, image, moved);
+    written |= reached;
+  }
+  return image;
+}
+
+void emit_barrier(Emitter *e) { emit_op(e, (OpSpec){"nvvm.barrier0"}); }
+
+Values emit_shuffle(Emitter *e, ShuffleKind kind, Values values, Value lane) {
+  const char *name =
+      kind == SHUFFLE_XOR ? "llvm.nvvm.shfl.sync.bfly.i32" : "llvm.nvvm.shfl.sync.idx.i32";
+  Value all_lanes = emit_i32(e, -1), last_lane = emit_i32(e, WARP_SIZE - 1);
+  Values words = emit_repack(e, values, e->i32);
+  FOR_EACH (word, words) {
+    Values arguments = VALUES(all_lanes, *word, lane, last_lane);
+    *word = emit_intrinsic(e, name, TYPES(e->i32), arguments, HAS_EFFECTS).at[0];
+  }
+  return values_slice(emit_repack(e, words, type_of(values.at[0])), 0, values.count);
+}
