@@ -17,7 +17,8 @@
 #include <string.h>
 
 struct Compilation {
-  Arena arena; // Holds the compilation too.
+  Arena arena;         // Holds the compilation too.
+  Arena backend_arena; // Apart, as the back end starts on another thread.
   CompileOptions options;
   const char *name;
   Context context;
@@ -57,8 +58,8 @@ static bool settle_target(Compilation *c) {
 }
 
 // Layouts are made for one number of warps and blocks, so an option cannot change it later.
-static bool check_count_kept(const Compilation *c, const char *name, int given) {
-  const char *attribute = arena_format(c->backend.arena, "ttg.%s", name);
+static bool check_count_kept(Compilation *c, const char *name, int given) {
+  const char *attribute = arena_format(&c->arena, "ttg.%s", name);
   int own = (int)attr_int_or(op_attr(c->module, attribute), 1);
   if (c->stage == STAGE_TTIR || !given || given == own) return true;
   return loc_error(op_loc(c->module),
@@ -85,7 +86,7 @@ static Compilation *create(const char *name, const CompileOptions *options) {
   Compilation *c = NEW(&arena, Compilation, 1);
   *c = (Compilation){.arena = arena, .options = *options, .step_start = monotonic_seconds()};
   c->name = arena_format(&c->arena, "%s", name);
-  c->backend = (Backend){.arena = &c->arena, .options = &c->options.backend};
+  c->backend = (Backend){.arena = &c->backend_arena, .options = &c->options.backend};
   return c;
 }
 
@@ -120,6 +121,7 @@ void compilation_close(Compilation *c) {
   if (exists(c->module)) mlirOperationDestroy(c->module);
   sources_destroy(c->sources);
   if (exists(c->context)) mlirContextDestroy(c->context);
+  arena_free(&c->backend_arena);
   Arena arena = c->arena;
   arena_free(&arena);
 }
@@ -199,12 +201,34 @@ static bool lower(Compilation *c) {
          print_error(c, &(Error){"there is no kernel to compile: no tt.func is public"});
 }
 
+typedef struct VersionSearch {
+  Backend *backend;
+  bool succeeded;
+  Error error;
+} VersionSearch;
+
+static void search_version(void *data) {
+  VersionSearch *search = data;
+  search->succeeded = settle_ptx_version(search->backend, &search->error);
+}
+
+// Asking ptxas for its version takes as long as a small kernel's passes, so the two overlap.
+static bool lower_and_settle_version(Compilation *c) {
+  VersionSearch search = {&c->backend};
+  Thread *thread = thread_start(search_version, &search);
+  bool lowered = lower(c);
+  if (thread)
+    thread_join(thread);
+  else
+    search_version(&search);
+  end_step(c, "wait for ptxas --version");
+  return lowered && (search.succeeded || print_error(c, &search.error));
+}
+
 static bool make_llvm(Compilation *c) {
   if (c->llvm) return true;
-  if (!lower(c)) return false;
+  if (!lower_and_settle_version(c)) return false;
   Error error;
-  if (!settle_ptx_version(&c->backend, &error)) return print_error(c, &error);
-  end_step(c, "find ptxas");
   c->llvm = llvm_module_translate(&c->backend, c->module, &error);
   end_step(c, "translate to LLVM");
   if (!c->llvm || !llvm_module_optimize(c->llvm, &error)) return print_error(c, &error);
