@@ -35,3 +35,10 @@ foreach(source IN LISTS unit_sources)
 endforeach()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+# Takes the place of NVIDIA's driver when build/test/mock is on LD_LIBRARY_PATH.
+add_library(mock_cuda MODULE EXCLUDE_FROM_ALL mock/cuda_driver.c)
+target_link_libraries(mock_cuda PRIVATE tt_sim)
+set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
+add_dependencies(unit-tests mock_cuda)
