@@ -3,6 +3,7 @@
 #include "passes/analysis/flow.h"
 
 #include "dialects/ops.h"
+#include "passes/analysis/forwarding.h"
 #include "utils/attrs.h"
 
 typedef struct FlowBuilder {
@@ -39,7 +40,7 @@ static void join(FlowBuilder *f, Point *from, Point *to) {
   PUSH(f->arena, to->previous, from);
 }
 
-static bool is_structured_control(Op op) {
+bool is_structured_control(Op op) {
   switch (op_kind(op)) {
   case OP_SCF_FOR:
   case OP_SCF_WHILE:
@@ -130,37 +131,22 @@ Flow flow_of(Arena *arena, Op module) {
   return f.flow;
 }
 
-// Adds what `jump` may hand to the value.
-static void add_handed(Arena *arena, Op jump, Value value, Values *sources) {
-  Block block = value_block(value);
-  int index = value_index(value);
-  if (op_kind(jump) == OP_CF_COND_BR) {
-    if (same(cf_cond_br_true_dest(jump), block))
-      PUSH(arena, *sources, cf_cond_br_true_dest_operands(arena, jump).at[index]);
-    if (same(cf_cond_br_false_dest(jump), block))
-      PUSH(arena, *sources, cf_cond_br_false_dest_operands(arena, jump).at[index]);
-  } else if (op_kind(jump) == OP_CF_SWITCH) {
-    // After the flag come the arguments of each successor in turn.
-    for (int i = 0, first = 1; i < successor_count(jump); i++) {
-      if (same(op_successor(jump, i), block)) PUSH(arena, *sources, op_operand(jump, first + index));
-      first += argument_count(op_successor(jump, i));
-    }
-  } else {
-    // Every other jump lists the values last, after its bounds or its condition.
-    Op owner = defining_op(value);
-    int count = exists(owner) ? result_count(owner) : argument_count(block);
-    PUSH(arena, *sources, op_operand(jump, operand_count(jump) - count + index));
-  }
+static bool hands_over(Op jump, int operand, Value value) {
+  if (op_kind(jump) == OP_TT_CALL || op_kind(jump) == OP_TT_RETURN)
+    return operand == value_index(value);
+  Destinations destinations = forwarded_to(jump, operand);
+  FOR_EACH (destination, destinations)
+    if (same(*destination, value)) return true;
+  return false;
 }
 
 Values flow_sources(Arena *arena, const Flow *flow, Value value) {
   Values sources = {0};
   const Point *definition = flow_definition(flow, value);
   if (!definition || definition->kind == POINT_OP) return sources;
-  bool is_counter = definition->kind == POINT_BLOCK_START &&
-                    op_kind(definition->op) == OP_SCF_FOR && value_index(value) == 0;
-  if (is_counter) return sources;
-  FOR_EACH (from, definition->previous) add_handed(arena, (*from)->op, value, &sources);
+  FOR_EACH (from, definition->previous)
+    for (int i = 0; i < operand_count((*from)->op); i++)
+      if (hands_over((*from)->op, i, value)) PUSH(arena, sources, op_operand((*from)->op, i));
   return sources;
 }
 

@@ -26,6 +26,9 @@ typedef struct Flow {
   Map starts, ends;
 } Flow;
 
+// Whether the op is one of scf whose regions are in the graph.
+bool is_structured_control(Op op);
+
 Flow flow_of(Arena *arena, Op module);
 
 // Where the op starts, and where its results appear. Null for an op that is left out.

@@ -4,6 +4,7 @@
 #include "passes/analysis/shared_memory.h"
 
 #include "dialects/ops.h"
+#include "dialects/ttg/buffer_layout.h"
 #include "passes/lower/scratch.h"
 #include "utils/bits.h"
 
@@ -12,13 +13,12 @@
 // More than any GPU has, and small enough that sums cannot overflow.
 #define HUGE_BYTES ((int64_t)1 << 40)
 
-int shared_element_bytes(Type type) { return (int)ceil_div(element_bits(type), 8); }
-
 int64_t shared_bytes(Type type) {
   Shape shape = is_memdesc(type) ? memdesc_of(type).shape : shape_of(type);
-  int64_t bytes = shared_element_bytes(type);
+  int64_t bytes = stored_bytes(type);
   for (int dim = 0; dim < shape.rank; dim++)
-    if (__builtin_mul_overflow(bytes, shape.size[dim], &bytes) || bytes > HUGE_BYTES) return HUGE_BYTES;
+    if (__builtin_mul_overflow(bytes, shape.size[dim], &bytes) || bytes > HUGE_BYTES)
+      return HUGE_BYTES;
   return bytes;
 }
 

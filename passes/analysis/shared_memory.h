@@ -43,4 +43,3 @@ int64_t shared_memory_pack(SharedMemory *memory);
 
 // What a tensor or a memdesc takes in shared memory.
 int64_t shared_bytes(Type type);
-int shared_element_bytes(Type type);

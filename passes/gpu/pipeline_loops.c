@@ -1,0 +1,150 @@
+// Runs the loads of later iterations while this one computes. For each loop, innermost first:
+//
+// 1. See that it multiplies or asks for stages, and that nothing in it forbids early loads.
+// 2. Turn the loads that suit into asynchronous copies, with as many stages as fit.
+// 3. Run the others one iteration ahead in registers. Loads that give addresses have moved ahead
+//    with their users, so repeating this step puts each one an iteration before its user.
+#include "dialects/ops.h"
+#include "passes/analysis/flow.h"
+#include "passes/gpu/pipeline_schedule.h"
+#include "passes/list.h"
+#include "utils/bits.h"
+#include "utils/rewrite.h"
+
+#define STAGES_ATTRIBUTE "tt.num_stages"
+
+// Each stage adds a copy of the address computation, and deeper pipelines hide no more latency.
+enum { MAX_STAGES = 16, MAX_REGISTER_ROUNDS = 3 };
+
+static bool multiplies(Op loop, Ops ops) {
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TT_DOT && same(enclosing_op(*op, OP_SCF_FOR), loop)) return true;
+  return false;
+}
+
+// More than MAX_STAGES unless the bounds are constants.
+static int64_t most_iterations(Op loop) {
+  int64_t lower, upper, step;
+  if (!match_int(scf_for_lower_bound(loop), &lower) ||
+      !match_int(scf_for_upper_bound(loop), &upper) || !match_int(scf_for_step(loop), &step) ||
+      lower < 0 || upper < 0 || step <= 0)
+    return INT64_MAX;
+  return upper > lower ? (upper - lower - 1) / step + 1 : 0;
+}
+
+// Whether later loads may rely on the op having run: it waits for others, or checks an index.
+static bool orders_loads(Op op) {
+  switch (op_kind(op)) {
+  case OP_GPU_BARRIER:
+  case OP_TT_ASSERT:
+  case OP_CF_ASSERT:
+  case OP_TT_ATOMIC_CAS: return true;
+  case OP_TT_ATOMIC_RMW: return op_is_used(op) && tt_atomic_rmw_sem(op) != MEM_SEMANTIC_RELAXED;
+  case OP_TT_LOAD: return tt_load_is_volatile(op);
+  case OP_TT_CALL: return true;
+  default: return false;
+  }
+}
+
+static bool may_write_global_memory(Op op) {
+  switch (op_kind(op)) {
+  case OP_TT_PRINT:
+  case OP_LLVM_INTR_ASSUME:
+  case OP_TTG_LOCAL_ALLOC:
+  case OP_TTG_LOCAL_DEALLOC:
+  case OP_TTG_LOCAL_STORE:
+  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL:
+  case OP_TTG_ASYNC_COMMIT_GROUP:
+  case OP_TTG_ASYNC_WAIT: return false;
+  default: return !region_count(op) && op_may_write_memory(op);
+  }
+}
+
+// Why the loop's loads must stay where they are; null if they need not. Any two pointers may be to
+// the same memory, so only the kernel's author can say that a store does not matter.
+static const char *find_obstacle(Arena *arena, Ops ops, bool is_asked) {
+  FOR_EACH (op, ops)
+    if (orders_loads(*op)) return arena_format(arena, "no load may pass its %s", op_name(*op));
+  FOR_EACH (op, ops)
+    if (!is_asked && may_write_global_memory(*op))
+      return arena_format(arena,
+                          "its %s may write what a later iteration loads; if it does not, give the "
+                          "loop num_stages of its own, as in tl.range(..., num_stages=3)",
+                          op_name(*op));
+  return NULL;
+}
+
+static void remark_on(const PassRun *run, const Schedule *schedule) {
+  if (!run->remarks) return;
+  FOR_EACH (fetch, schedule->fetches)
+    if (schedule->route == ROUTE_SHARED)
+      report(op_loc(fetch->load), SEVERITY_REMARK,
+             "pipelined through shared memory in %d stages, %d elements a copy", schedule->stages,
+             fetch->width);
+    else report(op_loc(fetch->load), SEVERITY_REMARK, "pipelined through registers in 2 stages");
+}
+
+static bool apply(const PassRun *run, Schedule schedule, Op *loop) {
+  if (!schedule.fetches.count) return false;
+  remark_on(run, &schedule);
+  *loop = expand_schedule(run->arena, &schedule);
+  return true;
+}
+
+static bool pipeline_loop(const PassRun *run, Op loop) {
+  Arena *arena = run->arena;
+  Attr asked = op_attr(loop, STAGES_ATTRIBUTE);
+  bool is_asked = attr_is_int(asked);
+  int64_t stages = MIN(attr_int_or(asked, run->num_stages), MAX_STAGES);
+  stages = MIN(stages, most_iterations(loop));
+  Ops ops = ops_under(arena, loop);
+  if (stages < 2 || !(is_asked || multiplies(loop, ops))) return false;
+
+  Ops loads = loads_to_run_ahead(arena, loop, is_asked);
+  const char *obstacle = loads.count ? find_obstacle(arena, ops, is_asked)
+                                     : "it has no load whose address can be computed early";
+  if (obstacle) {
+    if (run->remarks)
+      report(op_loc(loop), SEVERITY_REMARK, "this loop is not pipelined: %s", obstacle);
+    return false;
+  }
+
+  bool changed = apply(run, schedule_copies(run, loop, loads, (int)stages), &loop);
+  for (int round = 0; round < MAX_REGISTER_ROUNDS; round++) {
+    loads = loads_to_run_ahead(arena, loop, is_asked);
+    if (!apply(run, schedule_registers(arena, loop, loads), &loop)) break;
+    changed = true;
+  }
+  return changed;
+}
+
+// Only scf ops lie between the loop and its function: it is not in a combiner, say.
+static bool is_kernel_loop(Op op) {
+  if (op_kind(op) != OP_SCF_FOR) return false;
+  Op parent = op_parent(op);
+  while (is_structured_control(parent)) parent = op_parent(parent);
+  return op_kind(parent) == OP_TT_FUNC;
+}
+
+static bool pipeline_loops(PassRun *run) {
+  Ops ops = ops_under_children_first(run->arena, run->module), loops = {0};
+  FOR_EACH (op, ops)
+    if (is_kernel_loop(*op)) PUSH(run->arena, loops, *op);
+  bool changed = false;
+  FOR_EACH (loop, loops) changed |= pipeline_loop(run, *loop);
+  if (changed) erase_dead_ops(run->arena, run->module);
+  return true;
+}
+
+const Pass pipeline_pass = {
+    .flag = "pipeline",
+    .summary = "Load the tiles of later iterations while a loop computes",
+    .description =
+        "Applies to each `scf.for` that holds a dot or has `tt.num_stages`. From sm_80 on, tiles "
+        "are copied asynchronously into `num-stages` slots of shared memory, or fewer with a "
+        "warning if those do not fit. Other loads, and all loads before sm_80, run one iteration "
+        "ahead in registers. A loop that writes global memory is pipelined only if it has "
+        "`tt.num_stages`.",
+    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS,
+    .run = pipeline_loops,
+};

@@ -1,0 +1,295 @@
+// Decides what runs ahead in a loop, without changing it. A load can run ahead if all that its
+// operands depend on can be computed for an iteration that may never come.
+#include "passes/gpu/pipeline_schedule.h"
+
+#include "dialects/ops.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "passes/analysis/alignment.h"
+#include "passes/analysis/shared_memory.h"
+#include "passes/gpu/tile_buffers.h"
+#include "utils/bits.h"
+#include "utils/rewrite.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
+
+enum {
+  MIN_COPY_BYTES = 4,
+  // Bytes in each thread's registers. A small load is worth running ahead whatever it feeds.
+  SMALL_LOAD_BYTES = 4 * 4,
+  MAX_PREFETCHED_BYTES = 64 * 4,
+};
+
+// Which loads
+
+bool is_integer_division(Op op) {
+  switch (op_kind(op)) {
+  case OP_ARITH_DIVSI:
+  case OP_ARITH_DIVUI:
+  case OP_ARITH_REMSI:
+  case OP_ARITH_REMUI:
+  case OP_ARITH_CEILDIVSI:
+  case OP_ARITH_CEILDIVUI:
+  case OP_ARITH_FLOORDIVSI: return true;
+  default: return false;
+  }
+}
+
+static bool is_plain_load(Op op) {
+  return op_kind(op) == OP_TT_LOAD && !tt_load_is_volatile(op) &&
+         !is_tensor(pointee_type(operand_type(op, 0)));
+}
+
+static bool is_harmless_to_repeat(Op op) {
+  switch (op_kind(op)) {
+  case OP_SCF_FOR:
+  case OP_SCF_WHILE:
+  case OP_SCF_EXECUTE_REGION: // These may never end.
+  case OP_TT_GATHER:          // Its indices may be out of range.
+  case OP_TT_DOT:
+  case OP_TT_DOT_SCALED: return false;
+  default: return op_has_no_effects(op);
+  }
+}
+
+static bool can_run_ahead(Arena *arena, Op op) {
+  Ops nested = ops_under(arena, op);
+  FOR_EACH (inner, nested)
+    if (!is_harmless_to_repeat(*inner)) return false;
+  return is_plain_load(op) || is_harmless_to_repeat(op);
+}
+
+static bool has_early_operands(Arena *arena, Op loop, Op load) {
+  LoopSlice inputs = slice_new(arena, loop);
+  slice_add_inputs(&inputs, load);
+  Ops ops = slice_ops(&inputs);
+  FOR_EACH (op, ops)
+    if (same(*op, load) || !can_run_ahead(arena, *op)) return false;
+  return true;
+}
+
+static bool is_ahead_already(Op op) {
+  return op_kind(op) == OP_TT_LOAD && same(only_user(op_result(op, 0)), last_op(op_block(op)));
+}
+
+static int64_t bytes_per_thread(Op load) {
+  Type type = result_type(load, 0);
+  if (!is_register_encoding(encoding_of(type))) return shared_bytes(type);
+  Layout layout = layout_of(type);
+  return (int64_t)layout_register_count(&layout) * stored_bytes(type);
+}
+
+// What the loop's dots multiply, and the addresses of its copies.
+static LoopSlice dot_inputs(Arena *arena, Op loop) {
+  LoopSlice inputs = slice_new(arena, loop);
+  Ops ops = ops_under(arena, loop);
+  FOR_EACH (op, ops) {
+    bool is_nested = !same(op_block(*op), inputs.body);
+    if (op_kind(*op) == OP_TT_DOT && !is_nested) {
+      slice_add_value(&inputs, tt_dot_a(*op));
+      slice_add_value(&inputs, tt_dot_b(*op));
+    } else if (op_kind(*op) == OP_TT_DOT || op_kind(*op) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL) {
+      slice_add_inputs(&inputs, op_ancestor_in(*op, inputs.body));
+    }
+  }
+  return inputs;
+}
+
+Ops loads_to_run_ahead(Arena *arena, Op loop, bool every_load) {
+  LoopSlice multiplied = dot_inputs(arena, loop), addresses = slice_new(arena, loop);
+  Ops candidates = {0}, loads = {0};
+  FOR_OPS (op, op_body(loop, 0)) {
+    if (!is_plain_load(op) || !op_is_used(op) || is_ahead_already(op)) continue;
+    bool is_wanted =
+        every_load || slice_has_op(&multiplied, op) || bytes_per_thread(op) <= SMALL_LOAD_BYTES;
+    if (!is_wanted || !has_early_operands(arena, loop, op)) continue;
+    PUSH(arena, candidates, op);
+    slice_add_inputs(&addresses, op);
+  }
+  FOR_EACH (load, candidates)
+    if (!slice_has_op(&addresses, *load)) PUSH(arena, loads, *load);
+  return loads;
+}
+
+// Through registers
+
+Schedule schedule_registers(Arena *arena, Op loop, Ops loads) {
+  Schedule schedule = {loop, ROUTE_REGISTERS, .stages = 2};
+  int64_t taken = 0;
+  FOR_OPS (op, op_body(loop, 0))
+    if (is_ahead_already(op)) taken += bytes_per_thread(op);
+  FOR_EACH (load, loads) {
+    if (taken + bytes_per_thread(*load) > MAX_PREFETCHED_BYTES) continue;
+    taken += bytes_per_thread(*load);
+    PUSH(arena, schedule.fetches, (Fetch){*load});
+  }
+  return schedule;
+}
+
+// Through shared memory
+
+static bool is_only_read(Value view) {
+  FOR_USES (use, view) {
+    Op user = use_op(use);
+    bool reads = op_kind(user) == OP_TTG_MEMDESC_TRANS ? is_only_read(op_result(user, 0))
+                                                       : op_kind(user) == OP_TTG_LOCAL_LOAD;
+    if (!reads) return false;
+  }
+  return true;
+}
+
+bool only_stages_tile(Op user) {
+  return op_kind(user) == OP_TTG_LOCAL_ALLOC && is_only_read(op_result(user, 0));
+}
+
+typedef VEC(Layout) Layouts;
+
+// Adds the layouts into which a tile or a view of it is read, in its own coordinates.
+static void add_readers(Arena *arena, Value tile, Layouts *readers) {
+  FOR_USES (use, tile) {
+    Op user = use_op(use);
+    OpKind kind = op_kind(user);
+    if (kind == OP_TTG_MEMDESC_TRANS) {
+      int first = readers->count;
+      add_readers(arena, op_result(user, 0), readers);
+      for (int i = first; i < readers->count; i++)
+        readers->at[i] = layout_before_transpose(&readers->at[i], ttg_memdesc_trans_order(user));
+    } else if (only_stages_tile(user)) {
+      add_readers(arena, op_result(user, 0), readers);
+    } else {
+      bool relays = kind == OP_TTG_LOCAL_LOAD || kind == OP_TTG_CONVERT_LAYOUT;
+      Type read = relays ? result_type(user, 0) : type_of(tile);
+      if (is_register_encoding(encoding_of(read))) PUSH(arena, *readers, layout_of(read));
+    }
+  }
+}
+
+// Of the swizzles that are best for one reader, the best for all.
+static Swizzle choose_slot_swizzle(const PassRun *run, Value tile, int copied_dim) {
+  Layout writer = layout_of(type_of(tile));
+  Shape shape = shape_of(type_of(tile));
+  int bytes = stored_bytes(type_of(tile));
+  Layouts readers = {0};
+  add_readers(run->arena, tile, &readers);
+  if (!readers.count) PUSH(run->arena, readers, writer);
+  Swizzle best = {0};
+  int64_t best_cost = INT64_MAX;
+  FOR_EACH (favoured, readers) {
+    Swizzle swizzle = choose_swizzle(&writer, favoured, bytes, copied_dim, run->target);
+    SharedLayout shared = shared_layout_swizzled(&shape, bytes, &swizzle);
+    int64_t cost = 0;
+    FOR_EACH (reader, readers)
+      cost += plan_shared_access(reader, &shared, target_has_ldmatrix(run->target)).cost;
+    if (cost >= best_cost) continue;
+    best = swizzle;
+    best_cost = cost;
+  }
+  return best;
+}
+
+// A copy fills what is masked off with zero bits, which -0.0 is not.
+static bool fills_with_zero_bits(Op load) {
+  Value other = tt_load_other(load);
+  if (!exists(other)) return true;
+  if (!is_zero_constant(other)) return false;
+  Attr zero = uniform_constant(other);
+  return attr_is_int(zero) || !signbit(mlirFloatAttrGetValueDouble(zero));
+}
+
+static bool is_worth_copying(Op load) {
+  Type type = result_type(load, 0);
+  if (!is_register_encoding(encoding_of(type)) || rank_of(type) == MAX_RANK ||
+      number_bits(element_type(type)) <= 1 || !fills_with_zero_bits(load))
+    return false;
+  FOR_USES (use, op_result(load, 0))
+    if (only_stages_tile(use_op(use)) || op_kind(use_op(use)) == OP_TTG_CONVERT_LAYOUT) return true;
+  return bytes_per_thread(load) >= SMALL_LOAD_BYTES;
+}
+
+static Fetches copyable_loads(const PassRun *run, Ops loads) {
+  Fetches fetches = {0};
+  const Alignments *alignments = NULL;
+  FOR_EACH (load, loads) {
+    if (!is_worth_copying(*load)) continue;
+    if (!alignments) alignments = analyze_alignments(run->arena, run->module);
+    AccessWidth width = access_width(alignments, *load);
+    Value tile = op_result(*load, 0);
+    if (width.elements * stored_bytes(type_of(tile)) < MIN_COPY_BYTES) continue;
+    Fetch fetch = {*load, width.elements, choose_slot_swizzle(run, tile, width.dim)};
+    PUSH(run->arena, fetches, fetch);
+  }
+  return fetches;
+}
+
+// The module's shared memory with slots in place of the buffers and scratch that they replace.
+typedef struct Trial {
+  SharedMemory *memory;
+  Buffers slots;
+} Trial;
+
+static Trial start_trial(const PassRun *run, const Schedule *schedule) {
+  Trial trial = {shared_memory_of(run->arena, run->module)};
+  FOR_EACH (fetch, schedule->fetches) {
+    PUSH(run->arena, trial.slots,
+         shared_memory_reserve(trial.memory, 0, schedule->loop, schedule->loop));
+    FOR_USES (use, op_result(fetch->load, 0)) {
+      Op user = use_op(use);
+      Buffer *replaced = shared_memory_buffer(trial.memory, user);
+      if (replaced && (only_stages_tile(user) || op_kind(user) == OP_TTG_CONVERT_LAYOUT))
+        replaced->bytes = 0;
+    }
+  }
+  return trial;
+}
+
+static int64_t tile_bytes(const Fetch *fetch) { return shared_bytes(result_type(fetch->load, 0)); }
+
+static int64_t bytes_needed(const Trial *trial, Fetches fetches, int stages) {
+  for (int i = 0; i < fetches.count; i++)
+    trial->slots.at[i]->bytes = stages * tile_bytes(&fetches.at[i]);
+  return shared_memory_pack(trial->memory);
+}
+
+static void drop_largest(Fetches *fetches) {
+  int largest = 0;
+  for (int i = 1; i < fetches->count; i++)
+    if (tile_bytes(&fetches->at[i]) > tile_bytes(&fetches->at[largest])) largest = i;
+  fetches->count--;
+  for (int i = largest; i < fetches->count; i++) fetches->at[i] = fetches->at[i + 1];
+}
+
+// Gives up stages, and below two the largest tile, until the slots fit. Returns the bytes that the
+// schedule needed as it was.
+static int64_t shrink_to_fit(const PassRun *run, Schedule *schedule) {
+  int wanted_stages = schedule->stages;
+  int64_t wanted_bytes = 0;
+  for (; schedule->fetches.count; drop_largest(&schedule->fetches)) {
+    Trial trial = start_trial(run, schedule);
+    for (schedule->stages = wanted_stages; schedule->stages > 1; schedule->stages--) {
+      int64_t bytes = bytes_needed(&trial, schedule->fetches, schedule->stages);
+      wanted_bytes = MAX(wanted_bytes, bytes);
+      if (bytes <= run->target->shared_bytes) return wanted_bytes;
+    }
+  }
+  return wanted_bytes;
+}
+
+Schedule schedule_copies(const PassRun *run, Op loop, Ops loads, int stages) {
+  Schedule schedule = {loop, ROUTE_SHARED, stages};
+  if (!target_has_async_copy(run->target)) return schedule;
+  schedule.fetches = copyable_loads(run, loads);
+  int tiles = schedule.fetches.count;
+  int64_t wanted_bytes = shrink_to_fit(run, &schedule);
+  if (wanted_bytes <= run->target->shared_bytes) return schedule;
+
+  // The kernel's author chose a number and does not get it, so this needs no --remarks.
+  const char *outcome = schedule.fetches.count == tiles
+                            ? arena_format(run->arena, "using %d", schedule.stages)
+                            : arena_format(run->arena, "%d of its %d tiles get no stages there",
+                                           tiles - schedule.fetches.count, tiles);
+  report(op_loc(loop), SEVERITY_WARNING,
+         "%d stages of this loop need %" PRId64 " bytes of shared memory, but %s has %d; %s",
+         stages, wanted_bytes, run->target->name, run->target->shared_bytes, outcome);
+  return schedule;
+}
