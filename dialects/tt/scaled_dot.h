@@ -1,0 +1,18 @@
+// One view of either operand of a tt.dot_scaled, so that code about it is written once.
+#pragma once
+
+#include "dialects/ops.h"
+
+typedef struct ScaledOperand {
+  Value stored, scale; // The scale may be null.
+  ScaledFormat format;
+  int k_dim, outer_dim; // The outer dimension is M or N.
+  int packed_dim;       // Along which a byte holds two elements; -1 if it holds one.
+  Shape shape;          // In elements.
+} ScaledOperand;
+
+// `index` is 0 for a and 1 for b. The operand has at least two dimensions.
+ScaledOperand scaled_operand(Op dot, int index);
+
+// The float type with this format's bits; SCALAR_OTHER for those narrower than a byte.
+Scalar scaled_format_scalar(ScaledFormat format);

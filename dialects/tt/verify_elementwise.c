@@ -1,0 +1,74 @@
+// The rules of the ops that treat each element alone.
+#include "dialects/verify.h"
+#include "utils/bits.h"
+
+enum { MAX_PACK = 256 };
+
+static bool verify_address_width(Op op, Type integer) {
+  return element_bits(integer) == POINTER_BITS || op_error(op, "needs i64 for an address");
+}
+
+static bool verify_bitcast(Op op) {
+  Type from = operand_type(op, 0), to = result_type(op, 0);
+  if (type_holds_pointers(from) != type_holds_pointers(to))
+    return op_error(op, "cannot cast between pointers and numbers; use tt.ptr_to_int or "
+                        "tt.int_to_ptr");
+  return element_bits(from) == element_bits(to) ||
+         op_error(op, "cannot cast %d bits to %d", element_bits(from), element_bits(to));
+}
+
+static bool verify_fp_to_fp(Op op) {
+  bool narrows = element_bits(result_type(op, 0)) < element_bits(operand_type(op, 0));
+  return !narrows || tt_fp_to_fp_has_rounding(op) ||
+         op_error(op, "needs a rounding mode, as it narrows");
+}
+
+static bool verify_packed(Op op, int pack) {
+  if (!result_count(op)) return op_error(op, "needs a result");
+  if (pack < 1 || pack > MAX_PACK)
+    return op_error(op, "must take from 1 to %d elements at a time", MAX_PACK);
+  return verify_one_shape(op);
+}
+
+static Types packed_elements(Arena *arena, Values tensors, int pack) {
+  Types elements = {0};
+  FOR_EACH (tensor, tensors)
+    for (int i = 0; i < pack; i++) PUSH(arena, elements, element_type(type_of(*tensor)));
+  return elements;
+}
+
+static bool verify_map_elementwise(Op op) {
+  int pack = tt_map_elementwise_pack(op);
+  if (!verify_packed(op, pack)) return false;
+  if (!operand_count(op) || !is_power_of_two(pack))
+    return op_error(op, "needs an operand, and a power of two for pack");
+  Arena arena = {0};
+  bool ok = verify_region_arguments(op, packed_elements(&arena, op_operands(&arena, op), pack)) &&
+            verify_yields(op, OP_TT_MAP_ELEMENTWISE_RETURN,
+                          packed_elements(&arena, op_results(&arena, op), pack));
+  arena_free(&arena);
+  return ok;
+}
+
+static bool verify_print(Op op) {
+  return attr_length(tt_print_is_signed(op)) == operand_count(op) ||
+         op_error(op, "needs an entry of isSigned for each operand");
+}
+
+bool verify_elementwise_op(Op op) {
+  switch (op_kind(op)) {
+  case OP_TT_INT_TO_PTR:
+    return verify_one_shape(op) && verify_address_width(op, operand_type(op, 0));
+  case OP_TT_PTR_TO_INT:
+    return verify_one_shape(op) && verify_address_width(op, result_type(op, 0));
+  case OP_TT_BITCAST: return verify_one_shape(op) && verify_bitcast(op);
+  case OP_TT_FP_TO_FP: return verify_one_shape(op) && verify_fp_to_fp(op);
+  case OP_TT_ADDPTR:
+  case OP_TT_EXTERN_ELEMENTWISE: return verify_one_shape(op);
+  case OP_TT_ELEMENTWISE_INLINE_ASM:
+    return verify_packed(op, tt_elementwise_inline_asm_packed_element(op));
+  case OP_TT_MAP_ELEMENTWISE: return verify_map_elementwise(op);
+  case OP_TT_PRINT: return verify_print(op);
+  default: return true;
+  }
+}

@@ -1,0 +1,159 @@
+// The rules of the ttg ops.
+#include "dialects/ttg/encoding.h"
+#include "dialects/verify.h"
+#include "utils/bits.h"
+
+#include <string.h>
+
+static bool verify_convert_layout(Op op) {
+  Type from = operand_type(op, 0), to = result_type(op, 0);
+  return same(with_encoding(from, encoding_of(to)), to) ||
+         op_error(op, "must keep the shape and the element type");
+}
+
+static bool has_stages(const MemDesc *buffer) {
+  return encoding_rank(buffer->encoding) < buffer->shape.rank;
+}
+
+static bool verify_one_stage(Op op, const MemDesc *buffer) {
+  return !has_stages(buffer) ||
+         op_error(op, "needs one stage of its buffer; take it with ttg.memdesc_index");
+}
+
+static bool verify_contents(Op op, Type tensor, Type memdesc) {
+  MemDesc buffer = memdesc_of(memdesc);
+  Shape shape = shape_of(tensor);
+  if (!shape_equal(&shape, &buffer.shape) || !same(element_type(tensor), buffer.element))
+    return op_error(op, "needs a tensor with its buffer's shape and element type");
+  return verify_one_stage(op, &buffer);
+}
+
+static bool verify_mutable(Op op, Type memdesc) {
+  return memdesc_of(memdesc).is_mutable || op_error(op, "needs a mutable buffer");
+}
+
+static bool is_whole(const MemDesc *buffer) {
+  int skipped = buffer->alloc_shape.rank - buffer->shape.rank;
+  return !memcmp(buffer->shape.size, buffer->alloc_shape.size + skipped,
+                 buffer->shape.rank * sizeof(int64_t));
+}
+
+static bool verify_local_alloc(Op op) {
+  Type type = result_type(op, 0);
+  MemDesc buffer = memdesc_of(type);
+  if (!is_whole(&buffer)) return op_error(op, "must give a whole buffer, not a part of one");
+  if (ttg_local_alloc_has_alignment(op) && !is_power_of_two(ttg_local_alloc_alignment(op)))
+    return op_error(op, "needs a power of two for its alignment");
+  Value contents = ttg_local_alloc_src(op);
+  return exists(contents) ? verify_contents(op, type_of(contents), type) : verify_mutable(op, type);
+}
+
+static bool verify_write(Op op, Type tensor) {
+  Type buffer = operand_type(op, 1);
+  return verify_contents(op, tensor, buffer) && verify_mutable(op, buffer);
+}
+
+static bool verify_async_copy(Op op) {
+  if (exists(ttg_async_copy_global_to_local_other(op)) &&
+      !exists(ttg_async_copy_global_to_local_mask(op)))
+    return op_error(op, "has other without a mask");
+  if (!is_power_of_two(ttg_async_copy_global_to_local_contiguity(op)))
+    return op_error(op, "needs a power of two for its contiguity");
+  return verify_write(op, loaded_type(operand_type(op, 0)));
+}
+
+// Views
+
+static bool verify_same_placement(Op op, bool kept) {
+  return kept || op_error(op, "needs a result whose layout finds each element where it already is");
+}
+
+// Whether the last `dims` dimensions of the buffers behind two views are the same.
+static bool same_allocation(const MemDesc *a, const MemDesc *b, int dims) {
+  return !memcmp(a->alloc_shape.size + a->alloc_shape.rank - dims,
+                 b->alloc_shape.size + b->alloc_shape.rank - dims, dims * sizeof(int64_t));
+}
+
+static bool verify_index(Op op, const MemDesc *from, const MemDesc *to) {
+  if (!has_stages(from)) return op_error(op, "needs a buffer with a leading dimension of stages");
+  return verify_result_shape(op, shape_remove(from->shape, 0)) &&
+         verify_same_placement(op, same(from->encoding, to->encoding) &&
+                                       same_allocation(from, to, to->shape.rank));
+}
+
+static bool verify_subslice(Op op, const MemDesc *from, const MemDesc *to) {
+  Attr offsets = ttg_memdesc_subslice_offsets(op);
+  int rank = from->shape.rank;
+  if (to->shape.rank != rank || attr_length(offsets) != rank)
+    return op_error(op, "must keep the rank, and needs an offset for each dimension");
+  for (int dim = 0; dim < rank; dim++) {
+    int64_t offset = attr_int_item(offsets, dim), size = to->shape.size[dim];
+    if (offset < 0 || offset % size || offset + size > from->shape.size[dim])
+      return op_error(
+          op, "needs a tile inside its source, at a multiple of its extent, in dimension %d", dim);
+  }
+  return verify_same_placement(op, same(from->encoding, to->encoding) &&
+                                       same_allocation(from, to, rank));
+}
+
+static Bases placement(const MemDesc *view) {
+  Shape whole = view->alloc_shape;
+  while (whole.rank > view->shape.rank) whole = shape_remove(whole, 0);
+  Swizzle swizzle = swizzle_of(view->encoding);
+  return shared_layout_swizzled(&whole, 1, &swizzle).offsets;
+}
+
+static bool same_bases(Bases a, Bases b) {
+  return a.count == b.count && !memcmp(a.at, b.at, a.count * sizeof(uint32_t));
+}
+
+static bool verify_trans(Op op, const MemDesc *from, const MemDesc *to) {
+  Attr order = ttg_memdesc_trans_order(op);
+  int rank = from->shape.rank;
+  if (!verify_one_stage(op, from) || !verify_order(op, order, rank) ||
+      !verify_result_shape(op, permuted_shape(&from->shape, order)) || !verify_one_stage(op, to))
+    return false;
+  // The source as the result's layout would have to see it.
+  MemDesc expected = *to;
+  Swizzle swizzle = swizzle_of(from->encoding), moved = swizzle;
+  for (int dim = 0; dim < rank; dim++) {
+    int source_dim = (int)attr_int_item(order, dim);
+    expected.alloc_shape.size[to->alloc_shape.rank - rank + dim] =
+        from->alloc_shape.size[from->alloc_shape.rank - rank + source_dim];
+    for (int i = 0; i < rank; i++)
+      if (swizzle.order[i] == source_dim) moved.order[i] = dim;
+  }
+  expected.encoding = swizzled_encoding(op_context(op), rank, &moved);
+  return verify_same_placement(op, same_allocation(&expected, to, rank) &&
+                                       same_bases(placement(&expected), placement(to)));
+}
+
+static bool verify_reshape(Op op, const MemDesc *from, const MemDesc *to) {
+  if (!is_whole(from) || !is_whole(to)) return op_error(op, "cannot reshape a part of a buffer");
+  return verify_one_stage(op, from) && verify_one_stage(op, to) &&
+         verify_same_placement(op, same_bases(placement(from), placement(to)));
+}
+
+static bool verify_view(Op op, bool (*verify_geometry)(Op, const MemDesc *, const MemDesc *)) {
+  MemDesc from = memdesc_of(operand_type(op, 0)), to = memdesc_of(result_type(op, 0));
+  if (!same(from.element, to.element) || to.is_mutable > from.is_mutable)
+    return op_error(op, "can neither change the element type nor make a buffer mutable");
+  return verify_geometry(op, &from, &to);
+}
+
+bool verify_ttg_op(Op op) {
+  switch (op_kind(op)) {
+  case OP_TTG_CONVERT_LAYOUT: return verify_convert_layout(op);
+  case OP_TTG_LOCAL_ALLOC: return verify_local_alloc(op);
+  case OP_TTG_LOCAL_LOAD: return verify_contents(op, result_type(op, 0), operand_type(op, 0));
+  case OP_TTG_LOCAL_STORE: return verify_write(op, operand_type(op, 0));
+  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL: return verify_async_copy(op);
+  case OP_TTG_ASYNC_WAIT:
+    return ttg_async_wait_num(op) >= 0 || op_error(op, "cannot leave a negative number of groups");
+  case OP_TTG_MEMDESC_INDEX: return verify_view(op, verify_index);
+  case OP_TTG_MEMDESC_SUBSLICE: return verify_view(op, verify_subslice);
+  case OP_TTG_MEMDESC_TRANS: return verify_view(op, verify_trans);
+  case OP_TTG_MEMDESC_RESHAPE: return verify_view(op, verify_reshape);
+  default: return true;
+  }
+}

@@ -1,0 +1,31 @@
+// The verifiers' parts, one file each. All report what is wrong and return false.
+#pragma once
+
+#include "dialects/ops.h"
+
+// The types of every value under `root`, those of other dialects' ops included. Later checks and
+// all passes rely on what this establishes: shapes, element types and layouts that make sense.
+bool verify_types_under(Op root);
+
+// Each passes any op that is not its own.
+bool verify_elementwise_op(Op op);
+bool verify_memory_op(Op op);
+bool verify_tensor_op(Op op);
+bool verify_dot_op(Op op);
+bool verify_ttg_op(Op op);
+
+// The op's operands and results are all scalars, or tensors of one shape and layout.
+bool verify_one_shape(Op op);
+// The op's first result has this shape.
+bool verify_result_shape(Op op, Shape expected);
+// `order` is an array that lists each of `rank` dimensions once.
+bool verify_order(Op op, Attr order, int rank);
+// Every block of the op's region that leaves it does so with a `terminator` of these types.
+bool verify_yields(Op op, OpKind terminator, Types types);
+// The entry block of the op's region has these types.
+bool verify_region_arguments(Op op, Types types);
+
+// The shape of a tensor or of a buffer.
+Shape any_shape_of(Type type);
+// Dimension i of the result is dimension order[i].
+Shape permuted_shape(const Shape *shape, Attr order);

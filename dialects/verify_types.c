@@ -1,0 +1,140 @@
+// Checks the type of every value in a function, each distinct type once.
+#include "dialects/ttg/encoding.h"
+#include "dialects/ttg/module.h"
+#include "dialects/verify.h"
+#include "utils/bits.h"
+#include "utils/rewrite.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+
+enum { MAX_DESCRIPTOR_RANK = 5 };
+
+typedef struct Checker {
+  Arena *arena;
+  Map checked;
+  int num_warps;
+  Type first_tensor;
+  // What is being checked, for messages.
+  Type type;
+  Loc loc;
+} Checker;
+
+static bool type_error(const Checker *c, const char *problem) {
+  return loc_error(c->loc, "%s %s", type_string(c->arena, c->type), problem);
+}
+
+static bool is_number(Type type) {
+  if (is_tensor(type) || scalar_of(type) == SCALAR_OTHER) return false;
+  return is_float(type) || mlirIntegerTypeIsSignless(type);
+}
+
+static bool check_element(const Checker *c, Type element) {
+  while (is_pointer(element)) element = pointer_pointee(element);
+  return is_number(element) ||
+         type_error(c, "is not supported: the number types are i1, i8, i16, i32, i64, f8E4M3FN, "
+                       "f8E5M2, f16, bf16, f32 and f64");
+}
+
+// The first `stage_dims` dimensions may have any positive extent.
+static bool check_shape(const Checker *c, const Shape *shape, int rank, int stage_dims) {
+  if (rank < 1 || rank > MAX_RANK) return type_error(c, "must have from 1 to 24 dimensions");
+  for (int dim = 0; dim < rank; dim++)
+    if (dim < stage_dims ? shape->size[dim] < 1 : !is_power_of_two(shape->size[dim]))
+      return type_error(c, "has an extent that is not a power of two");
+  return shape_elements(shape) <= 1 << MAX_TENSOR_BITS ||
+         type_error(c, "has more than 2^24 elements");
+}
+_Static_assert(MAX_RANK == 24 && MAX_TENSOR_BITS == 24, "the messages above name the limits");
+
+static bool check_block(const Checker *c, Type block) {
+  Shape shape = shape_of(block);
+  return check_shape(c, &shape, rank_of(block), 0) && check_element(c, element_type(block));
+}
+
+static bool check_tensor(Checker *c, Type tensor) {
+  if (!check_block(c, tensor)) return false;
+  if (!exists(c->first_tensor)) c->first_tensor = tensor;
+  Attr encoding = encoding_of(tensor);
+  if (exists(encoding) != exists(encoding_of(c->first_tensor)))
+    return type_error(c, "is unlike the tensors before it: either all have a layout or none has");
+  return !exists(encoding) ||
+         tensor_encoding_check(encoding, rank_of(tensor), c->num_warps, c->loc);
+}
+
+static bool check_descriptor(const Checker *c, Type descriptor) {
+  Type block = tensordesc_signless_block(descriptor);
+  if (!check_block(c, block)) return false;
+  if (rank_of(block) <= MAX_DESCRIPTOR_RANK && is_number(element_type(block))) return true;
+  return type_error(c, "must describe numbers in at most 5 dimensions");
+}
+
+static bool check_memdesc(const Checker *c, Type type) {
+  MemDesc buffer = memdesc_of(type);
+  int rank = memdesc_storage(type).rank, whole_rank = memdesc_storage(type).alloc_rank;
+  if (!shared_encoding_check(buffer.encoding, rank, c->loc)) return false;
+  int layout_rank = encoding_rank(buffer.encoding);
+  if (!check_shape(c, &buffer.shape, rank, rank - layout_rank) ||
+      !check_shape(c, &buffer.alloc_shape, whole_rank, whole_rank - layout_rank) ||
+      !check_element(c, buffer.element))
+    return false;
+  if (encoding_kind(buffer.space) != ENCODING_SHARED_MEMORY)
+    return type_error(c, "must be in #ttg.shared_memory");
+  bool fits = whole_rank >= rank;
+  for (int dim = 0; fits && dim < rank; dim++)
+    fits = buffer.shape.size[dim] <= buffer.alloc_shape.size[whole_rank - rank + dim];
+  return fits || type_error(c, "is larger than the buffer that it is a part of");
+}
+
+static bool check_type(Checker *c, Type type, Loc loc) {
+  if (!exists(type) || !set_add(&c->checked, type.ptr)) return true;
+  c->type = type;
+  c->loc = loc;
+  if (is_tensor(type)) return check_tensor(c, type);
+  if (type_is_block_pointer(type)) return check_block(c, pointer_pointee(type));
+  if (is_tensordesc(type)) return check_descriptor(c, type);
+  if (is_memdesc(type)) return check_memdesc(c, type);
+  return is_token(type) || mlirTypeIsAIndex(type) || check_element(c, type);
+}
+
+static bool check_types(Checker *c, Types types, Loc loc) {
+  FOR_EACH (type, types)
+    if (!check_type(c, *type, loc)) return false;
+  return true;
+}
+
+static bool check_defined_types(Checker *c, Op op) {
+  for (int i = 0; i < result_count(op); i++)
+    if (!check_type(c, result_type(op, i), op_loc(op))) return false;
+  for (int i = 0; i < region_count(op); i++)
+    FOR_BLOCKS (block, op_region(op, i))
+      if (!check_types(c, types_of(c->arena, block_arguments(c->arena, block)), op_loc(op)))
+        return false;
+  return true;
+}
+
+// The types that come into the root from outside.
+static bool check_boundary(Checker *c, Op root) {
+  if (op_kind(root) != OP_TT_FUNC)
+    return check_types(c, types_of(c->arena, op_operands(c->arena, root)), op_loc(root));
+  Type signature = mlirTypeAttrGetValue(tt_func_function_type(root));
+  return check_types(c, function_inputs(c->arena, signature), op_loc(root)) &&
+         check_types(c, function_results(c->arena, signature), op_loc(root));
+}
+
+// Upstream casts compare shapes but not layouts.
+static bool check_upstream_cast(Op op) {
+  if (operand_count(op) != 1 || result_count(op) != 1) return true;
+  bool keeps_layout = same(encoding_of(operand_type(op, 0)), encoding_of(result_type(op, 0)));
+  return keeps_layout || !op_is_elementwise(op) || verify_one_shape(op);
+}
+
+bool verify_types_under(Op root) {
+  Arena arena = {0};
+  Checker checker = {&arena, {.arena = &arena}, module_num_warps(root)};
+  bool ok = check_boundary(&checker, root) && check_defined_types(&checker, root);
+  Ops ops = ops_under(&arena, root);
+  FOR_EACH (op, ops) ok = ok && check_defined_types(&checker, *op) && check_upstream_cast(*op);
+  arena_free(&arena);
+  return ok;
+}
