@@ -52,6 +52,11 @@ Type tensordesc_signless_block(Type descriptor) {
   return with_element(block, int_type(type_context(block), bits));
 }
 
+bool tensordesc_is_unsigned(Type descriptor) {
+  Type element = element_type(tensordesc_block(descriptor));
+  return is_int(element) && mlirIntegerTypeIsUnsigned(element);
+}
+
 static Shape shape_from(const int64_t *sizes, int rank) {
   Shape shape = {.rank = MIN(rank, MAX_RANK)};
   for (int dim = 0; dim < shape.rank; dim++) shape.size[dim] = sizes[dim];

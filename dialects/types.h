@@ -20,6 +20,7 @@ int element_bits(Type type);
 static inline bool is_tensordesc(Type type) { return exists(tensordesc_block(type)); }
 // The block as tensors hold it: with signless integers.
 Type tensordesc_signless_block(Type descriptor);
+bool tensordesc_is_unsigned(Type descriptor);
 
 typedef struct MemDesc {
   Shape shape;

@@ -8,6 +8,9 @@
 
 static const PipelineStep steps[] = {
     {"inline", STAGE_TTGIR},
+    {"rewrite-tensor-pointer", STAGE_TTGIR},
+    {"rewrite-tensor-descriptor", STAGE_TTGIR},
+    {"decompose-scaled-dot", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
     {"symbol-dce", STAGE_TTGIR},
