@@ -56,9 +56,7 @@ static bool load_with_constant_mask(Builder *b, Op op) {
   if (is_constant_mask(mask, false) && !type_holds_pointers(type))
     return replace(b, op, VALUES(build_number(b, type, 0)));
   if (!is_constant_mask(mask, true)) return false;
-  Op unmasked = build_like(b, op, TYPES(type), VALUES(tt_load_ptr(op)));
-  op_set_attr(unmasked, "operandSegmentSizes", attr_i32_array(b->context, (int32_t[]){1, 0, 0}, 3));
-  return replace(b, op, VALUES(op_result(unmasked, 0)));
+  return replace(b, op, VALUES(build_load_like(b, op, NO_VALUE, NO_VALUE)));
 }
 
 static bool store_with_constant_mask(Builder *b, Op op) {

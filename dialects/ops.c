@@ -67,6 +67,15 @@ OpKind op_kind(Op op) {
 
 const char *op_kind_name(OpKind kind) { return KIND_NAMES[kind].data; }
 
+Value build_load_like(Builder *b, Op load, Value mask, Value other) {
+  Value operands[] = {tt_load_ptr(load), mask, other};
+  int32_t sizes[] = {1, exists(mask), exists(mask) && exists(other)};
+  Values present = {operands, sizes[0] + sizes[1] + sizes[2], 0};
+  Op now = build_like(b, load, TYPES(result_type(load, 0)), present);
+  op_set_attr(now, SEGMENT_SIZES, attr_i32_array(b->context, sizes, COUNT_OF(sizes)));
+  return op_result(now, 0);
+}
+
 Op defined_by(Value value, OpKind kind) {
   Op op = defining_op(value);
   return op_kind(op) == kind ? op : NO_OP;

@@ -26,6 +26,9 @@ OpKind op_kind(Op op);
 // "tt.load" for OP_TT_LOAD.
 const char *op_kind_name(OpKind kind);
 
+// A tt.load with the pointers and attributes of `load`. The mask and `other` may be null.
+Value build_load_like(Builder *b, Op load, Value mask, Value other);
+
 // The op that defines `value` if it is of this kind; null otherwise.
 Op defined_by(Value value, OpKind kind);
 // The nearest op of this kind around `op`; null if there is none.

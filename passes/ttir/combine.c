@@ -1,0 +1,134 @@
+// Peepholes that merge a few ops into one that the hardware does better. One walk in text order
+// tries each op once, and then removes what the rewrites left unused.
+#include "dialects/hints.h"
+#include "dialects/ops.h"
+#include "passes/list.h"
+#include "utils/bits.h"
+#include "utils/rewrite.h"
+
+// Below this a dot gains nothing over the elementwise form.
+enum { MIN_DOT_EXTENT = 16 };
+
+// The op that defines `value` for `user` alone, in its block, so that merging them repeats no work.
+static Op private_producer(Value value, OpKind kind, Op user) {
+  Op op = defined_by(value, kind);
+  if (!exists(op) || !same(only_user(value), user) || op_has_hints(op)) return NO_OP;
+  return same(op_block(op), op_block(user)) ? op : NO_OP;
+}
+
+// dot(a, b, 0) + x => dot(a, b, x)
+static void add_into_dot(Builder *b, Op add) {
+  for (int side = 0; side < 2; side++) {
+    Op dot = private_producer(op_operand(add, side), OP_TT_DOT, add);
+    // A dot that may sum imprecisely is followed by an add precisely to keep the total out of it.
+    if (!exists(dot) || !is_zero_constant(tt_dot_c(dot)) || tt_dot_max_num_imprecise_acc(dot))
+      continue;
+    move_before(dot, b->before);
+    tt_dot_set_c(dot, op_operand(add, 1 - side));
+    replace_op(add, VALUES(op_result(dot, 0)));
+    return;
+  }
+}
+
+static bool is_same_condition(Value mask, Value condition) {
+  Op splat = defined_by(mask, OP_TT_SPLAT);
+  return same(mask, condition) || (exists(splat) && same(tt_splat_src(splat), condition));
+}
+
+// select(m, load(p, m), x) => load(p, m, x)
+static void select_into_load(Builder *b, Op select) {
+  Op load = private_producer(arith_select_true_value(select), OP_TT_LOAD, select);
+  Value other = arith_select_false_value(select);
+  if (!exists(load) || !is_same_condition(tt_load_mask(load), arith_select_condition(select)) ||
+      !value_dominates(other, load))
+    return;
+  Builder at_load = builder_before(b->arena, load);
+  replace_op(select, VALUES(build_load_like(&at_load, load, tt_load_mask(load), other)));
+  erase_op(load);
+}
+
+// addptr(addptr(p, 3), 4) => addptr(p, 7)
+static void merge_constant_offsets(Builder *b, Op outer) {
+  Op inner = defined_by(tt_addptr_ptr(outer), OP_TT_ADDPTR);
+  int64_t first = 0, second = 0, sum = 0;
+  if (!exists(inner) || op_has_hints(inner) || !match_int(tt_addptr_offset(inner), &first) ||
+      !match_int(tt_addptr_offset(outer), &second) || __builtin_add_overflow(first, second, &sum))
+    return;
+  // Each offset is widened alone, so their sum must not wrap.
+  Type type = type_of(tt_addptr_offset(outer));
+  if (type_holds_booleans(type) || type_holds_booleans(type_of(tt_addptr_offset(inner))) ||
+      sign_extend((uint64_t)sum, element_bits(type)) != sum)
+    return;
+  tt_addptr_set_ptr(outer, tt_addptr_ptr(inner));
+  tt_addptr_set_offset(outer, build_int(b, type, sum));
+}
+
+static bool is_plain_sum(Op reduce) {
+  Block combiner = op_body(reduce, 0);
+  Op add = first_op(combiner), yield = op_next(add);
+  if (op_kind(add) != OP_ARITH_ADDF || !same(yield, last_op(combiner))) return false;
+  Value lhs = arith_addf_lhs(add), rhs = arith_addf_rhs(add);
+  return same(op_operand(yield, 0), op_result(add, 0)) && !same(lhs, rhs) &&
+         same(value_block(lhs), combiner) && same(value_block(rhs), combiner);
+}
+
+// The matrix that `value` repeats along a new dimension `axis`; null if it is anything else.
+static Value repeated_matrix(Value value, int axis) {
+  Op broadcast = defined_by(value, OP_TT_BROADCAST);
+  Op expand =
+      exists(broadcast) ? defined_by(tt_broadcast_src(broadcast), OP_TT_EXPAND_DIMS) : NO_OP;
+  if (!exists(expand) || tt_expand_dims_axis(expand) != axis) return NO_VALUE;
+  Value matrix = tt_expand_dims_src(expand);
+  Shape expected = shape_remove(shape_of(type_of(value)), axis), actual = shape_of(type_of(matrix));
+  return shape_equal(&expected, &actual) ? matrix : NO_VALUE;
+}
+
+// sum(a[:, :, None] * b[None, :, :], axis=1) => dot(a, b, 0), without the tensor of all products.
+static void sum_into_dot(Builder *b, Op reduce) {
+  Op product = private_producer(op_operand(reduce, 0), OP_ARITH_MULF, reduce);
+  Type type = operand_type(reduce, 0);
+  if (!exists(product) || operand_count(reduce) != 1 || rank_of(type) != 3 ||
+      tt_reduce_axis(reduce) != 1 || scalar_of(type) != SCALAR_F32 || exists(encoding_of(type)) ||
+      !is_plain_sum(reduce))
+    return;
+  for (int dim = 0; dim < 3; dim++)
+    if (dim_size(type, dim) < MIN_DOT_EXTENT) return;
+  for (int side = 0; side < 2; side++) {
+    Value lhs = repeated_matrix(op_operand(product, side), 2);
+    Value rhs = repeated_matrix(op_operand(product, 1 - side), 0);
+    if (!exists(lhs) || !exists(rhs)) continue;
+    Type sums = result_type(reduce, 0);
+    replace_op(reduce, VALUES(build_tt_dot(b, sums, lhs, rhs, build_number(b, sums, 0))));
+    return;
+  }
+}
+
+// Each may erase the op and ops before it, and no others.
+static void (*const PEEPHOLES[OP_KIND_COUNT])(Builder *b, Op op) = {
+    [OP_ARITH_ADDF] = add_into_dot,       [OP_ARITH_ADDI] = add_into_dot,
+    [OP_ARITH_SELECT] = select_into_load, [OP_TT_ADDPTR] = merge_constant_offsets,
+    [OP_TT_REDUCE] = sum_into_dot,
+};
+
+static bool combine(PassRun *run) {
+  Ops ops = ops_under_children_first(run->arena, run->module);
+  FOR_EACH (op, ops) {
+    OpKind kind = op_kind(*op);
+    if (!PEEPHOLES[kind] || op_has_hints(*op)) continue;
+    Builder b = builder_before(run->arena, *op);
+    PEEPHOLES[kind](&b, *op);
+  }
+  erase_dead_ops(run->arena, run->module);
+  return true;
+}
+
+const Pass combine_pass = {
+    .flag = "combine",
+    .summary = "Merge sums into dots, selects into loads, and constant pointer offsets",
+    .description =
+        "`dot(a, b, 0) + x` becomes `dot(a, b, x)`. A select on a load's own mask becomes the "
+        "load's "
+        "`other`. Two constant pointer offsets become one, unless their sum would wrap. An f32 "
+        "matrix product written as a broadcast product and a sum becomes an `ieee` dot.",
+    .run = combine,
+};

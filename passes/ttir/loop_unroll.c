@@ -1,0 +1,107 @@
+// Unrolls a loop by its tt.loop_unroll_factor into one loop over whole groups of iterations and one
+// over the rest. Both count from 0 and compute the old induction variable, so no bound can
+// overflow.
+#include "passes/list.h"
+#include "passes/ttir/loops.h"
+#include "utils/bits.h"
+#include "utils/rewrite.h"
+
+#include <inttypes.h>
+
+static const char FACTOR[] = "tt.loop_unroll_factor";
+
+// Keeps a mistyped factor from exhausting memory.
+enum { MAX_UNROLLED_OPS = 1 << 16 };
+
+typedef struct Unrolling {
+  Op loop;
+  Value first;  // The old induction variable's value in the next iteration to run.
+  Values state; // What the loop carries into that iteration.
+} Unrolling;
+
+static void build_iterations(Builder *b, Unrolling *u, int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    Values arguments = values_concat(b->arena, VALUES(u->first), u->state);
+    u->state = clone_body(b, op_body(u->loop, 0), arguments, &(Map){.arena = b->arena});
+    u->first = build_arith_addi(b, u->first, scf_for_step(u->loop));
+  }
+}
+
+// A loop of `trips` trips, each of which runs `factor` iterations.
+static Op build_groups(Builder *b, Unrolling *u, Value trips, int64_t factor) {
+  Type type = type_of(trips);
+  Value stride = build_arith_muli(b, scf_for_step(u->loop), build_int(b, type, factor));
+  Value zero = build_int(b, type, 0), one = build_int(b, type, 1);
+  Values operands = values_concat(b->arena, VALUES(zero, trips, one), u->state);
+  Op loop = build_like(b, u->loop, types_of(b->arena, u->state), operands);
+  Block body =
+      append_block(scf_for_region(loop), types_of(b->arena, values_from(operands, 2)), b->loc);
+
+  Builder inside = builder_at_end(b->arena, body, b->loc);
+  Value passed = build_arith_muli(&inside, block_argument(body, 0), stride);
+  Unrolling group = {u->loop, build_arith_addi(&inside, u->first, passed),
+                     values_from(block_arguments(b->arena, body), 1)};
+  build_iterations(&inside, &group, factor);
+  build_scf_yield(&inside, group.state);
+
+  u->first = build_arith_addi(b, u->first, build_arith_muli(b, trips, stride));
+  u->state = op_results(b->arena, loop);
+  return loop;
+}
+
+static void unroll(Arena *arena, Op loop, int64_t factor) {
+  Builder b = builder_before(arena, loop);
+  Unrolling u = {loop, scf_for_lower_bound(loop), scf_for_init_args(arena, loop)};
+  uint64_t known = 0;
+  bool is_known = constant_trip_count(loop, &known);
+  if (is_known && known <= (uint64_t)factor) {
+    build_iterations(&b, &u, (int64_t)known);
+  } else {
+    Value trips = build_trip_count(&b, loop), divisor = build_int(&b, type_of(trips), factor);
+    build_groups(&b, &u, build_arith_divui(&b, trips, divisor), factor);
+    if (!is_known || known % factor) {
+      Op rest = build_groups(&b, &u, build_arith_remui(&b, trips, divisor), 1);
+      // Too short to be worth pipelining.
+      op_set_attr(rest, "tt.num_stages", attr_i32(b.context, 1));
+    }
+  }
+  replace_op(loop, u.state);
+}
+
+static bool fits(Arena *arena, Op loop, int64_t factor) {
+  int bits = number_bits(type_of(scf_for_step(loop)));
+  if (bits && (uint64_t)factor > low_mask(bits - 1)) return false;
+  return factor <= MAX_UNROLLED_OPS / ops_under(arena, loop).count;
+}
+
+static bool loop_unroll(PassRun *run) {
+  Ops ops = ops_under_children_first(run->arena, run->module);
+  bool changed = false;
+  FOR_EACH (op, ops) {
+    if (op_kind(*op) != OP_SCF_FOR) continue;
+    int64_t factor = attr_int_or(op_attr(*op, FACTOR), 1);
+    op_set_attr(*op, FACTOR, NO_ATTR);
+    if (factor <= 1) continue;
+    uint64_t known = 0;
+    if (constant_trip_count(*op, &known) && known < (uint64_t)factor) factor = (int64_t)known;
+    if (fits(run->arena, *op, factor)) {
+      unroll(run->arena, *op, factor);
+      changed = true;
+    } else {
+      report(op_loc(*op), SEVERITY_WARNING,
+             "the loop is not unrolled: a factor of %" PRId64 " is too large for it", factor);
+    }
+  }
+  if (changed) canonicalize_ops(run->module);
+  return true;
+}
+
+const Pass loop_unroll_pass = {
+    .flag = "loop-unroll",
+    .summary = "Unroll loops that ask for it",
+    .description =
+        "An `scf.for` with `tt.loop_unroll_factor = N` runs N iterations in each trip. A "
+        "second loop, which is not pipelined, runs those that are left over. A loop of at "
+        "most N iterations disappears.",
+    .run = loop_unroll,
+};

@@ -1,0 +1,38 @@
+#include "passes/ttir/loops.h"
+
+#include "utils/bits.h"
+#include "utils/rewrite.h"
+
+bool constant_trip_count(Op loop, uint64_t *count) {
+  int64_t lower = 0, upper = 0, step = 0;
+  if (!match_int(scf_for_lower_bound(loop), &lower) ||
+      !match_int(scf_for_upper_bound(loop), &upper) || !match_int(scf_for_step(loop), &step) ||
+      step <= 0)
+    return false;
+  // Sign extension keeps the unsigned order as well.
+  bool entered = scf_for_unsigned_cmp(loop) ? (uint64_t)lower < (uint64_t)upper : lower < upper;
+  int bits = number_bits(type_of(scf_for_step(loop)));
+  uint64_t span = ((uint64_t)upper - (uint64_t)lower) & low_mask(bits ? bits : 64);
+  *count = entered ? (span - 1) / (uint64_t)step + 1 : 0;
+  return true;
+}
+
+Value build_loop_is_entered(Builder *b, Op loop) {
+  return build_arith_cmpi(b, int_type(b->context, 1), scf_for_lower_bound(loop),
+                          scf_for_upper_bound(loop),
+                          scf_for_unsigned_cmp(loop) ? CMPI_ULT : CMPI_SLT);
+}
+
+Value build_trip_count(Builder *b, Op loop) {
+  Type type = type_of(scf_for_step(loop));
+  uint64_t known = 0;
+  if (constant_trip_count(loop, &known)) return build_int(b, type, (int64_t)known);
+  Value one = build_int(b, type, 1);
+  Value span = build_arith_subi(b, scf_for_upper_bound(loop), scf_for_lower_bound(loop));
+  // A loop that is not entered may have any step.
+  Value step = build_arith_maxui(b, scf_for_step(loop), one);
+  Value count =
+      build_arith_addi(b, build_arith_divui(b, build_arith_subi(b, span, one), step), one);
+  Value entered = build_loop_is_entered(b, loop);
+  return build_arith_select(b, type, entered, count, build_int(b, type, 0));
+}

@@ -1,0 +1,11 @@
+// What the bounds of an scf.for say.
+#pragma once
+
+#include "dialects/ops.h"
+
+// Whether the bounds and the step are constants; if so, how often the body runs.
+bool constant_trip_count(Op loop, uint64_t *count);
+// An i1 that is true if the body runs at all.
+Value build_loop_is_entered(Builder *b, Op loop);
+// In the type of the bounds, to be read as unsigned. It is right even where `upper - lower` wraps.
+Value build_trip_count(Builder *b, Op loop);
