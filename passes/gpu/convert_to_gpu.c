@@ -4,6 +4,7 @@
 #include "dialects/ttg/module.h"
 #include "passes/gpu/layout_rules.h"
 #include "passes/list.h"
+#include "passes/ttir/required.h"
 #include "utils/bits.h"
 #include "utils/rewrite.h"
 
@@ -82,6 +83,7 @@ static void convert_dot(Conversion *c, Op dot) {
 }
 
 static bool convert_to_gpu(PassRun *run) {
+  if (!run_required_rewrites(run)) return false;
   Conversion c = {run->arena, run->num_warps, {.arena = run->arena}, {.arena = run->arena}};
   module_set_target(run->module, run->target);
   module_set_threads(run->module, run->num_warps, run->num_ctas);
