@@ -39,7 +39,7 @@ set(c_api MLIRCAPIIR MLIRCAPIInterfaces MLIRCAPITransforms MLIRCAPIArith MLIRCAP
 add_library(tt_mlir_static INTERFACE)
 target_link_libraries(tt_mlir_static INTERFACE ${c_api} MLIRCAPITarget MLIROptLib MLIRSCFToControlFlow
                       MLIRNVVMToLLVM MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
-                      MLIRNVVMToLLVMIRTranslation MLIRLLVMIRTransforms ${llvm_components})
+                      MLIRNVVMToLLVMIRTranslation ${llvm_components})
 
 # The C API exists only as archives, whose targets would bring a second copy of MLIR with them.
 if(TARGET MLIR AND TARGET LLVM)

@@ -1,8 +1,8 @@
-// What the back end needs from LLVM and MLIR that their C APIs lack.
+// What the back end needs from LLVM that its C API lacks.
 #pragma once
 
 #include <llvm-c/TargetMachine.h>
-#include <mlir-c/IR.h>
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -13,9 +13,6 @@ extern "C" {
 void initialize_nvptx(void (*fatal_error_handler)(const char *reason));
 
 void allow_fma_contraction(LLVMTargetMachineRef machine);
-
-// Gives each llvm.func the debug scope that makes translation keep its ops' locations.
-bool add_debug_scopes(MlirOperation module, bool full_debug_info);
 
 // Brings in what `module` needs of `library`, and frees the library.
 bool link_needed_symbols(LLVMModuleRef module, LLVMModuleRef library);

@@ -3,6 +3,7 @@
 #include "tools/backend/nvptx.h"
 
 #include "tools/backend/bridge.h"
+#include "tools/backend/debug_scopes.h"
 #include "utils/attrs.h"
 #include "utils/platform.h"
 
@@ -93,8 +94,8 @@ static void annotate(const LlvmModule *llvm, Op module) {
 static bool translate(LlvmModule *llvm, Op module, Error *error) {
   const BackendOptions *options = llvm->backend->options;
   annotate(llvm, module);
-  if (options->no_line_info || add_debug_scopes(module, options->debug_info))
-    llvm->module = mlirTranslateModuleToLLVMIR(module, llvm->context);
+  if (!options->no_line_info) add_debug_scopes(llvm->backend->arena, module, options->debug_info);
+  llvm->module = mlirTranslateModuleToLLVMIR(module, llvm->context);
   return llvm->module || fail(error, "the module cannot be translated to LLVM IR");
 }
 
@@ -161,7 +162,8 @@ static LLVMModuleRef open_library(const LlvmModule *llvm, const char *path, Erro
 }
 
 // LLVM would link a call of the wrong type, and then treat it as unreachable.
-static bool check_calls(LLVMModuleRef module, LLVMModuleRef library, const char *path, Error *error) {
+static bool check_calls(LLVMModuleRef module, LLVMModuleRef library, const char *path,
+                        Error *error) {
   for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
     if (!needs_libdevice(f)) continue;
     LLVMValueRef defined = LLVMGetNamedFunction(library, function_name(f));
