@@ -21,7 +21,6 @@ static const PipelineStep steps[] = {
 
     {"convert-to-gpu", STAGE_TTGIR},
     {"coalesce", STAGE_TTGIR},
-    {"remove-layout-conversions", STAGE_TTGIR},
     {"accelerate-matmul", STAGE_TTGIR},
     {"remove-layout-conversions", STAGE_TTGIR},
     {"optimize-dot-operands", STAGE_TTGIR},

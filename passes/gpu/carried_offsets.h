@@ -1,0 +1,9 @@
+// Turns loop-carried tensors that only ever gain a splat into loop-carried scalars.
+#pragma once
+
+#include "utils/ir.h"
+
+// `for (x = start; ...; x += splat(step))` becomes `x = start + splat(total)`, where the loop
+// carries `total`. A carried tensor has one layout; this one can be made again in any. Pointers
+// that serve a single access are left alone. Only tensors with layouts are changed.
+void carry_offsets_as_scalars(Arena *arena, Op module);

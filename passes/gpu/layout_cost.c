@@ -1,0 +1,127 @@
+// What an op costs in a layout. Only differences matter: a layout with copies repeats work, one
+// that spreads a reduction over warps needs a barrier, and one that scatters a warp's addresses
+// touches more of memory.
+#include "passes/analysis/transfer.h"
+#include "passes/gpu/layout_graph.h"
+#include "utils/bits.h"
+#include "utils/conversion.h"
+#include "utils/min_cut.h"
+
+#include <string.h>
+
+enum { SECTOR_BYTES = 32, LINE_BYTES = 128 };
+enum { SLOW_OP_COST = 8, ACCESS_COST = 2, SHUFFLE_STEP_COST = 3, CROSS_WARP_COST = 64 };
+// A conversion also stalls, and takes shared memory from other blocks.
+enum { CONVERSION_FACTOR = 2, RENAME_COST = 1 };
+
+static const Layout *layout_at(LayoutGraph *graph, Type type, Attr encoding) {
+  Type key = with_encoding(type, encoding);
+  const Layout *known = map_get(&graph->layouts, key.ptr);
+  if (known) return known;
+  Layout *layout = NEW(graph->arena, Layout, 1);
+  *layout = layout_of(key);
+  map_put(&graph->layouts, key.ptr, layout);
+  return layout;
+}
+
+int64_t convert_cost(LayoutGraph *graph, Type type, Attr from, Attr to) {
+  if (same(from, to)) return 0;
+  int64_t cost = conversion_cost(layout_at(graph, type, from), layout_at(graph, type, to),
+                                 MAX(1, element_bits(type) / 8));
+  return RENAME_COST + CONVERSION_FACTOR * cost;
+}
+
+bool is_slow_op(Op op) {
+  switch (op_kind(op)) {
+  case OP_MATH_ABSF:
+  case OP_MATH_ABSI:
+  case OP_MATH_FMA: return false;
+  case OP_ARITH_DIVF:
+  case OP_ARITH_REMF:
+  case OP_TT_PRECISE_DIVF:
+  case OP_TT_PRECISE_SQRT:
+  case OP_TT_EXTERN_ELEMENTWISE:
+  case OP_TT_MAP_ELEMENTWISE: return true;
+  default: return strncmp(op_name(op), "math.", strlen("math.")) == 0;
+  }
+}
+
+static int thread_count(Type tensor) { return WARP_SIZE * encoding_num_warps(encoding_of(tensor)); }
+
+bool is_small_access(Op op) {
+  Type pointers = operand_type(op, 0);
+  return element_count(pointers) < thread_count(pointers);
+}
+
+// The index bits that move an address into another block of that many bytes. Without a proved
+// stride, the fastest dimension is taken to be dense if it looks so, and the others to be far.
+static uint32_t bits_leaving_block(const Facts *addresses, BitField fastest, int64_t step,
+                                   int bytes) {
+  bool looks_dense = addresses->near >> fastest.first & 1 ||
+                     facts_run_bits(addresses, fastest.first, fastest.count, step) > 0;
+  uint32_t leaving = 0;
+  for (int bit = 0; bit < addresses->index_bits; bit++) {
+    int along = bit - fastest.first;
+    int64_t stride = addresses->known >> bit & 1                          ? addresses->stride[bit]
+                     : looks_dense && along >= 0 && along < fastest.count ? step << along
+                                                                          : bytes;
+    if (stride >= bytes || stride <= -bytes) leaving |= 1U << bit;
+  }
+  return leaving;
+}
+
+static int64_t combinations(uint32_t bits) { return 1LL << count_ones(bits); }
+
+static int64_t access_cost(LayoutGraph *graph, Op op, const Layout *layout) {
+  Type type = operand_type(op, 0);
+  Facts addresses = value_facts(graph->alignments, op_operand(op, 0));
+  int width = access_width_in(graph->alignments, op, layout).elements;
+  bool repeats_few =
+      element_count(type) / combinations(facts_constant_bits(&addresses)) <= thread_count(type);
+  const Layout *present = layout_at(graph, type, encoding_of(type));
+  if (!repeats_few && width < access_width_in(graph->alignments, op, present).elements)
+    return FORBIDDEN;
+
+  BitField fastest = index_field(type, widest_access(graph->alignments, op).dim);
+  uint32_t sectors = bits_leaving_block(&addresses, fastest, unit_step(type), SECTOR_BYTES);
+  uint32_t lines = bits_leaving_block(&addresses, fastest, unit_step(type), LINE_BYTES);
+  uint32_t lanes = bases_mask(&layout->lanes), registers = bases_mask(&layout->registers);
+  int64_t instructions = layout_register_count(layout) / width;
+  // The cache keeps a sector for the next load, but each store sends its own.
+  int64_t traffic = op_kind(op) == OP_TT_LOAD ? combinations(sectors & (lanes | registers))
+                                              : instructions * combinations(sectors & lanes);
+  return instructions * (ACCESS_COST + combinations(lines & lanes)) + traffic;
+}
+
+// For a reduction or a scan: each thread combines its own elements into `partials` values, which
+// then cross lanes, and warps.
+static int64_t combining_cost(Op op, const Layout *layout, int axis, int64_t partials) {
+  uint32_t along = layout_dim_mask(layout, axis);
+  int lane_steps = count_ones(bases_mask(&layout->lanes) & along);
+  int warp_steps = count_ones(bases_mask(&layout->warps) & along);
+  int64_t each =
+      layout_register_count(layout) + partials * (lane_steps + warp_steps) * SHUFFLE_STEP_COST;
+  return each * operand_count(op) + (warp_steps ? CROSS_WARP_COST : 0);
+}
+
+int64_t op_cost(LayoutGraph *graph, Op op, Sides sides) {
+  if (is_tensor_access(op))
+    return access_cost(graph, op, layout_at(graph, operand_type(op, 0), sides.operands));
+  bool by_result = is_tensor(result_type(op, 0)) && op_kind(op) != OP_TT_REDUCE &&
+                   op_kind(op) != OP_TT_HISTOGRAM;
+  const Layout *layout = by_result ? layout_at(graph, result_type(op, 0), sides.results)
+                                   : layout_at(graph, operand_type(op, 0), sides.operands);
+  int64_t registers = layout_register_count(layout);
+  switch (op_kind(op)) {
+  case OP_TT_REDUCE: {
+    int axis = tt_reduce_axis(op);
+    uint32_t combined = bases_mask(&layout->registers) & layout_dim_mask(layout, axis);
+    return combining_cost(op, layout, axis, registers / combinations(combined));
+  }
+  case OP_TT_SCAN: {
+    int axis = tt_scan_axis(op);
+    return combining_cost(op, layout, axis, registers / layout_run_length(layout, axis));
+  }
+  default: return registers * (is_slow_op(op) ? SLOW_OP_COST : 1);
+  }
+}
