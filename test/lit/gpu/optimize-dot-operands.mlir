@@ -17,8 +17,8 @@ module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:75"} {
 // CHECK-LABEL: @writes_before_reads
 // CHECK-NEXT: %[[A:.*]] = ttg.local_alloc %arg0
 // CHECK-NEXT: %[[B:.*]] = ttg.local_alloc %arg1
-// CHECK-NEXT: ttg.local_load %[[A]] {{.*}} opIdx = 0
-// CHECK-NEXT: ttg.local_load %[[B]] {{.*}} opIdx = 1
+// CHECK-NEXT: ttg.local_load %[[A]] {{.*}}opIdx = 0
+// CHECK-NEXT: ttg.local_load %[[B]] {{.*}}opIdx = 1
 // CHECK-NEXT: tt.dot
 tt.func @writes_before_reads(%x: !tile, %y: !tile, %c: !c) -> !c {
   %a = ttg.convert_layout %x : !tile -> !a

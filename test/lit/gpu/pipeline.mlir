@@ -81,8 +81,8 @@ tt.func @matmul(%start: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, 
 // The index runs an iteration ahead of the copy, and nothing divides by a masked-off index.
 // CHECK-LABEL: @indirect
 // CHECK: scf.for
-// CHECK: %[[INDEX:.*]] = tt.load
 // CHECK: %[[DIVISOR:.*]] = arith.select %{{.*}}, %arg{{[0-9]+}}, %c1
+// CHECK-NEXT: %[[INDEX:.*]] = tt.load
 // CHECK-NEXT: arith.divsi %{{.*}}, %[[DIVISOR]]
 // CHECK: ttg.async_copy_global_to_local
 // CHECK: scf.yield {{.*}} %[[INDEX]] :
