@@ -24,6 +24,7 @@ typedef struct {
   Memory *memory;
   Inputs *inputs;
   Error *error;
+  bool descriptors_are_spread; // over several parameters each, as the compiler leaves them
 } Binder;
 
 static bool has_suffix(const char *text, const char *suffix) {
@@ -70,9 +71,9 @@ static bool apply_setting(const Binder *binder, const char *setting, GivenArgume
 }
 
 // How many parameters an argument fills.
-static int span_of(const Signature *signature, const GivenArgument *given) {
+static int span_of(const Binder *binder, const GivenArgument *given) {
   int rank = given->descriptor.rank;
-  return signature->widths_only && rank > 0 ? 2 * rank + 2 : 1;
+  return binder->descriptors_are_spread && rank > 0 ? 2 * rank + 2 : 1;
 }
 
 static bool place_file_arguments(const Binder *binder, GivenArgument *by_parameter) {
@@ -81,7 +82,7 @@ static bool place_file_arguments(const Binder *binder, GivenArgument *by_paramet
   int filled = 0;
   for (int i = 0; i < file->argument_count; i++) {
     if (filled < signature->count) by_parameter[filled] = file->arguments[i];
-    filled += span_of(signature, &file->arguments[i]);
+    filled += span_of(binder, &file->arguments[i]);
   }
   return filled == signature->count ||
          fail(binder->error, "%s: args: %s takes %d arguments, but there are %d", file->path,
@@ -138,8 +139,10 @@ static bool bind_generated_buffer(const Binder *binder, const GivenArgument *giv
                                   Argument *argument) {
   DataType type = binder->signature->at[index].type;
   if (given->kind == GIVEN_TYPE) data_from_name(given->text, &type);
-  uint64_t seed = given->kind == GIVEN_ZEROS ? SEED_OF_ZEROS : binder->request->seed;
-  Buffer *buffer = memory_add_generated(binder->memory, parameter_name(binder, index), type, seed);
+  Contents contents =
+      given->kind == GIVEN_ZEROS ? CONTENTS_ZEROS : binder->signature->at[index].contents;
+  Buffer *buffer = memory_add_generated(binder->memory, parameter_name(binder, index), type,
+                                        contents, binder->request->seed);
   if (!buffer) return fail(binder->error, "%s: cannot reserve address space", given->field);
   Input input = {.buffer = buffer, .file_name = arena_format(binder->arena, "arg%d.npy", index)};
   PUSH(binder->arena, binder->inputs->buffers, input);
@@ -191,7 +194,7 @@ static bool bind_buffer(const Binder *binder, GivenArgument *by_parameter, int i
   if (wants_descriptor && rank != parameter->rank)
     return fail(binder->error, "%s.descriptor: %s needs one of rank %d", given->field,
                 parameter_name(binder, index), parameter->rank);
-  if (!wants_descriptor && rank > 0 && !binder->signature->widths_only)
+  if (!wants_descriptor && rank > 0 && !binder->descriptors_are_spread)
     return fail(binder->error, "%s.descriptor: %s is a plain pointer", given->field,
                 parameter_name(binder, index));
   return given->kind == GIVEN_FILE ? bind_file(binder, given, parameter, argument)
@@ -270,6 +273,9 @@ static void choose_grid(const InputRequest *request, const Signature *signature,
 bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *signature,
                  Launch *launch, Inputs *inputs, Error *error) {
   Binder binder = {arena, request, signature, launch->memory, inputs, error};
+  binder.descriptors_are_spread = request->file && request->file->argument_count < signature->count;
+  FOR_EACH (parameter, *signature)
+    if (parameter->kind == PARAMETER_DESCRIPTOR) binder.descriptors_are_spread = false;
   *inputs = (Inputs){0};
   GivenArgument *by_parameter = NEW(arena, GivenArgument, signature->count);
   if (request->file && !place_file_arguments(&binder, by_parameter)) return false;
@@ -278,7 +284,7 @@ bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *sig
   choose_grid(request, signature, launch->grid);
   launch->arguments = NEW(arena, Argument, signature->count);
   launch->argument_count = 0;
-  for (int i = 0; i < signature->count; i += span_of(signature, &by_parameter[i]))
+  for (int i = 0; i < signature->count; i += span_of(&binder, &by_parameter[i]))
     if (!bind_argument(&binder, by_parameter, i, &launch->arguments[launch->argument_count++]))
       return false;
   return true;

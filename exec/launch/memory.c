@@ -16,6 +16,7 @@ enum {
 static const int64_t REACH = 1LL << REACH_BITS;
 
 struct Growth {
+  Contents contents;
   uint64_t seed;
   Extent extent;
   int filled_count;
@@ -74,12 +75,14 @@ Buffer *memory_add(Memory *memory, const char *name, DataType type, uint64_t siz
   return buffer;
 }
 
-Buffer *memory_add_generated(Memory *memory, const char *name, DataType type, uint64_t seed) {
+Buffer *memory_add_generated(Memory *memory, const char *name, DataType type, Contents contents,
+                             uint64_t seed) {
   uint8_t *reservation = pages_reserve(2 * (size_t)REACH);
   if (!reservation) return NULL;
   Buffer *buffer = add_buffer(memory, name, type, reservation + REACH);
   buffer->growth = NEW(&memory->arena, Growth, 1);
-  *buffer->growth = (Growth){.seed = seed, .filled = NEW(&memory->arena, uint8_t, PAGE_COUNT / 8)};
+  *buffer->growth = (Growth){
+      .contents = contents, .seed = seed, .filled = NEW(&memory->arena, uint8_t, PAGE_COUNT / 8)};
   return buffer;
 }
 
@@ -96,18 +99,18 @@ Extent buffer_extent(const Buffer *buffer) {
   return buffer->growth ? buffer->growth->extent : (Extent){0, (int64_t)buffer->size};
 }
 
-// Floats are uniform in [-1, 1). Wide integers are often indices or lengths, so they are small and
-// not negative; narrow ones are data, and take every value.
 uint64_t buffer_generated_element(const Buffer *buffer, int64_t offset) {
-  enum { INDEX_BITS = 4 };
-  if (buffer->growth->seed == SEED_OF_ZEROS) return 0;
+  enum { WIDE_BITS = 32, SMALL_BITS = 4 };
+  Contents contents = buffer->growth->contents;
+  if (contents == CONTENTS_ZEROS) return 0;
   uint64_t place = hash_combine(0, buffer->address + (uint64_t)offset);
   uint64_t random = hash_combine(hash_combine(place, buffer->growth->seed), place);
   if (data_is_float(buffer->type))
     return float_encode(data_format(buffer->type), (double)(int64_t)random * 0x1p-63,
                         ROUND_TOWARD_ZERO, OVERFLOW_IEEE);
   int width = data_width(buffer->type);
-  return random >> (64 - (width >= 32 ? INDEX_BITS : width));
+  if (width >= WIDE_BITS) width = contents == CONTENTS_INDICES ? 1 : SMALL_BITS;
+  return random >> (64 - width);
 }
 
 static int64_t page_of(int64_t offset) { return (offset + REACH) / PAGE_BYTES; }

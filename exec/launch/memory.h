@@ -34,10 +34,18 @@ void memory_destroy(Memory *memory); // frees its own buffers too
 // A zeroed buffer; NULL if the host lacks the memory. The name is copied.
 Buffer *memory_add(Memory *memory, const char *name, DataType type, uint64_t size);
 
-// A buffer that grows in both directions as it is touched. What an element first holds depends
-// only on the seed, its address and the type.
-Buffer *memory_add_generated(Memory *memory, const char *name, DataType type, uint64_t seed);
-#define SEED_OF_ZEROS UINT64_MAX
+// Floats are uniform in [-1, 1), and 8- and 16-bit integers take every value. Wider integers are
+// often indices or lengths, so they are small and not negative.
+typedef enum {
+  CONTENTS_RANDOM,  // wide integers are 0 to 15
+  CONTENTS_INDICES, // wide integers are 0 or 1, which any check of an index accepts
+  CONTENTS_ZEROS,
+} Contents;
+
+// A buffer that grows in both directions as it is touched. What an element first holds depends only
+// on these arguments and its address.
+Buffer *memory_add_generated(Memory *memory, const char *name, DataType type, Contents contents,
+                             uint64_t seed);
 
 size_t memory_buffer_count(const Memory *memory);
 Buffer *memory_buffer(const Memory *memory, size_t index);

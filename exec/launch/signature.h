@@ -9,6 +9,7 @@ typedef struct {
   DataType type;         // of the scalar, or of the elements pointed to
   uint64_t divisibility; // a hint that the argument must honour (bytes, for a pointer); 0 if none
   int rank;              // of a descriptor
+  Contents contents;     // what a generated buffer should hold
 } Parameter;
 
 typedef struct {

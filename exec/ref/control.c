@@ -1,6 +1,7 @@
 // The interpreter's loop, and the ops that steer it: scf, cf and calls.
 #include "exec/ref/interpreter.h"
 
+#include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>
 
 enum { MAX_CALL_DEPTH = 1000 };
@@ -55,20 +56,24 @@ typedef struct {
 static bool run_for(Interpreter *in, const Step *step) {
   enum { LOWER, UPPER, STRIDE, FIRST_CARRIED };
   const Counter *counter = step->plan;
-  uint64_t mask = low_mask(counter->width);
-  uint64_t flip = counter->is_unsigned ? 0 : mask / 2 + 1; // orders signed numbers as unsigned
+  // Flipping the sign bit orders signed numbers as unsigned ones.
+  uint64_t flip = counter->is_unsigned ? 0 : 1ULL << (counter->width - 1);
   uint64_t upper = scalar_operand(in, step, UPPER) ^ flip;
   uint64_t stride = scalar_operand(in, step, STRIDE);
+  uint64_t lower = scalar_operand(in, step, LOWER) ^ flip;
+  if (lower < upper && (stride == 0 || stride & flip))
+    return fault_set(&in->worker->fault, FAULT_INVALID,
+                     "this loop would never end: its step is %" PRId64 ", and must be positive",
+                     sign_extend(stride, counter->width));
   Slots arguments = entry_arguments(step->regions);
   Slots carried = slots_from(step->operands, FIRST_CARRIED);
-  for (uint64_t at = scalar_operand(in, step, LOWER) ^ flip; at < upper;
-       at = (at + stride) & mask) {
+  for (uint64_t at = lower; at < upper; at += stride) {
     copy_slots(in, slots_from(arguments, 1), carried);
     set_slot(in, arguments.at[0], filled_tensor(in, 1, at ^ flip));
     const Step *yield = ref_run_body(in, step->regions);
     if (!yield) return false;
     carried = yield->operands;
-    if (!(stride & flip) && stride >= upper - at) break; // even if the counter would wrap
+    if (stride >= upper - at) break; // even if the counter would wrap
   }
   copy_slots(in, step->results, carried);
   return true;

@@ -1,8 +1,7 @@
-// What the IR's types are to the interpreter, and to a launch.
+// What the IR's types are to the interpreter.
 #include "exec/ref/interpreter.h"
 #include "exec/ref/memory.h"
 
-#include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
 
 static Type element_of(Type type) {
@@ -61,53 +60,4 @@ int64_t ref_word_count(Type type) {
     count *= shape.size[d];
   }
   return count;
-}
-
-// Kernels
-
-Op ref_find_kernel(Op module) {
-  FOR_OPS (op, op_body(module, 0)) {
-    if (op_kind(op) != OP_TT_FUNC || !exists(op_body(op, 0))) continue;
-    const char *visibility = tt_func_sym_visibility(op);
-    if (!visibility || strcmp(visibility, "public") == 0) return op;
-  }
-  return NO_OP;
-}
-
-static const char *name_of(Value value) {
-  Loc loc = value_loc(value);
-  return mlirLocationIsAName(loc) ? mlirIdentifierStr(mlirLocationNameGetName(loc)).data : NULL;
-}
-
-static bool describe_parameter(Type type, Parameter *parameter) {
-  if (is_tensordesc(type)) {
-    parameter->kind = PARAMETER_DESCRIPTOR;
-    parameter->rank = rank_of(tensordesc_block(type));
-    return parameter->rank <= MAX_DESCRIPTOR_RANK &&
-           ref_data_type(tensordesc_block(type), &parameter->type);
-  }
-  parameter->kind = is_pointer(type) ? PARAMETER_POINTER : PARAMETER_SCALAR;
-  Type data = is_pointer(type) ? pointee_type(type) : type;
-  return !is_tensor(data) && !is_memdesc(data) && ref_data_type(data, &parameter->type);
-}
-
-bool ref_signature(Arena *arena, Op kernel, Signature *signature, Fault *fault) {
-  Values arguments = block_arguments(arena, op_body(kernel, 0));
-  *signature = (Signature){.kernel = tt_func_sym_name(kernel), .count = arguments.count};
-  signature->at = NEW(arena, Parameter, arguments.count);
-  for (int i = 0; i < arguments.count; i++) {
-    Attr hint = attr_field(attr_item(tt_func_arg_attrs(kernel), i), "tt.divisibility");
-    Parameter *parameter = &signature->at[i];
-    parameter->name = name_of(arguments.at[i]);
-    parameter->divisibility = (uint64_t)MAX(attr_int_or(attr_uniform_value(hint), 0), 0);
-    if (describe_parameter(type_of(arguments.at[i]), parameter)) continue;
-    ref_locate_fault(fault, kernel);
-    return fault_set(fault, FAULT_UNSUPPORTED, "a launch cannot pass parameter %d, of type %s", i,
-                     type_string(arena, type_of(arguments.at[i])));
-  }
-  Ops ops = ops_under(arena, op_root(kernel));
-  FOR_EACH (op, ops)
-    if (op_kind(*op) == OP_TT_GET_PROGRAM_ID)
-      signature->uses_axis[tt_get_program_id_axis(*op)] = true;
-  return true;
 }

@@ -84,7 +84,7 @@ static bool wait_for_ever(Worker *worker, uint64_t base) {
 static void test_generated_buffers(void) {
   const int64_t far = -(1LL << 33);
   Memory *memory = memory_create();
-  Buffer *buffer = memory_add_generated(memory, "x", DATA_F32, 7);
+  Buffer *buffer = memory_add_generated(memory, "x", DATA_F32, CONTENTS_RANDOM, 7);
   CHECK_EQ(buffer->address % (2ULL * BUFFER_ALIGNMENT), BUFFER_ALIGNMENT);
   uint8_t *element = buffer_bytes(buffer, far, sizeof(float));
   uint64_t first = load_bits(element, sizeof(float));
