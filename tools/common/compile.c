@@ -129,6 +129,14 @@ void compilation_close(Compilation *c) {
 Op compilation_module(const Compilation *c) { return c->module; }
 const Target *compilation_target(const Compilation *c) { return c->backend.target; }
 
+void compilation_suggest(Compilation *c, const PassSettings *counts) {
+  PassSettings *settings = &c->options.settings;
+  if (c->stage != STAGE_TTIR) return;
+  if (!settings->num_warps) settings->num_warps = counts->num_warps;
+  if (!settings->num_stages) settings->num_stages = counts->num_stages;
+  if (!settings->num_ctas) settings->num_ctas = counts->num_ctas;
+}
+
 // The pipeline
 
 static bool is_wanted(const Compilation *c, const PipelineStep *step, Stage goal) {

@@ -37,6 +37,9 @@ void compilation_close(Compilation *compilation);
 MlirOperation compilation_module(const Compilation *compilation);
 const Target *compilation_target(const Compilation *compilation);
 
+// Uses these counts where neither the options nor the module's layouts give one.
+void compilation_suggest(Compilation *compilation, const PassSettings *counts);
+
 // Runs the pipeline from the module's stage to this one.
 bool compilation_advance(Compilation *compilation, Stage stage);
 // The flags that make tt-opt run the same passes as compilation_advance.

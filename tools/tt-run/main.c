@@ -11,7 +11,6 @@
 typedef struct {
   Arena *arena;
   const RunRequest *request;
-  CompileOptions options; // the request's, completed from the launch file
   LaunchFile file;
   Compilation *compilation; // NULL for PTX
   const char *ptx;
@@ -52,7 +51,8 @@ static bool read_header(Run *run, int scratch_parameters, PtxHeader *header) {
   if (!run->target) return complain_of_input(run);
   metadata->name = header->signature.kernel;
   if (!metadata->num_warps) metadata->num_warps = header->threads / WARP_SIZE;
-  if (!metadata->num_warps) metadata->num_warps = run->options.settings.num_warps;
+  if (!metadata->num_warps) metadata->num_warps = run->request->options.settings.num_warps;
+  if (!metadata->num_warps) metadata->num_warps = run->file.num_warps;
   if (!metadata->num_warps) metadata->num_warps = DEFAULT_NUM_WARPS;
   return true;
 }
@@ -82,6 +82,10 @@ static bool open_ptx(Run *run) {
   run->ptx = text.at;
   PtxHeader header;
   if (!read_header(run, scratch_parameters, &header)) return false;
+  const char *wanted = run->request->options.settings.target;
+  if (wanted && target_parse(wanted, &run->error) != run->target)
+    fprintf(stderr, "%s: warning: the PTX is for %s, so --target is ignored\n", RUN_TOOL,
+            run->target->name);
   run->signature = header.signature;
   return true;
 }
@@ -99,8 +103,12 @@ static bool compile_to_ptx(Run *run, PtxHeader *header) {
 
 // The signature is taken first, while the kernel still has its own parameters.
 static bool open_ir(Run *run) {
-  run->compilation = compilation_open(run->request->input, &run->options);
+  run->compilation = compilation_open(run->request->input, &run->request->options);
   if (!run->compilation) return false;
+  PassSettings counts = {.num_warps = run->file.num_warps,
+                         .num_stages = run->file.num_stages,
+                         .num_ctas = run->file.num_ctas};
+  compilation_suggest(run->compilation, &counts);
   Op kernel = ref_find_kernel(compilation_module(run->compilation));
   if (exists(kernel))
     return ref_signature(run->arena, kernel, &run->signature, &run->fault) || report_fault(run);
@@ -117,9 +125,9 @@ static bool open_ir(Run *run) {
 // Devices
 
 static bool run_in_ref(Run *run) {
-  if (run->options.settings.target && !compilation_advance(run->compilation, STAGE_TTGIR))
+  if (run->request->options.settings.target && !compilation_advance(run->compilation, STAGE_TTGIR))
     return false;
-  ForeignCode foreign = foreign_code_create(run->arena, &run->options);
+  ForeignCode foreign = foreign_code_create(run->arena, &run->request->options);
   Op kernel = ref_find_kernel(compilation_module(run->compilation));
   bool ran = ref_run(kernel, &run->launch, &foreign, &run->fault);
   foreign_code_destroy(&foreign);
@@ -163,14 +171,8 @@ static bool run_on_device(Run *run) {
 // The launch
 
 static bool open_launch_file(Run *run) {
-  if (!run->request->launch_file) return true;
-  if (!read_launch_file(run->arena, run->request->launch_file, &run->file, &run->error))
-    return complain(run);
-  PassSettings *settings = &run->options.settings;
-  if (!settings->num_warps) settings->num_warps = run->file.num_warps;
-  if (!settings->num_stages) settings->num_stages = run->file.num_stages;
-  if (!settings->num_ctas) settings->num_ctas = run->file.num_ctas;
-  return true;
+  const char *path = run->request->launch_file;
+  return !path || read_launch_file(run->arena, path, &run->file, &run->error) || complain(run);
 }
 
 static bool make_inputs(Run *run) {
@@ -203,7 +205,7 @@ int tt_run_main(int argc, char **argv) {
   RunRequest request;
   int status = STATUS_OK;
   if (parse_run_request(&arena, argc, argv, &request, &status)) {
-    Run run = {.arena = &arena, .request = &request, .options = request.options};
+    Run run = {.arena = &arena, .request = &request};
     run.launch = (Launch){.memory = memory_create(),
                           .step_limit = (uint64_t)request.max_steps,
                           .threads = request.threads,
