@@ -162,10 +162,11 @@ ScratchPlan plan_scratch(const Layout *from, const Layout *to, int element_bytes
   Bases chunks[1 + 2 * (ACCESS_MATRIX_TRANSPOSED + 1)] = {0};
   int count = 0;
   take(&chunks[count++], &common, floor_log2((uint64_t)(MAX_VECTOR_BYTES / element_bytes)));
-  for (AccessKind kind = ACCESS_VECTOR; kind <= ACCESS_MATRIX_TRANSPOSED; kind++) {
-    chunks[count++] = preferred_chunk(&reader, &common, element_bytes, kind);
-    chunks[count++] = preferred_chunk(&writer, &common, element_bytes, kind);
-  }
+  // Ties go to the reader's matrices, which land in the registers that a dot wants.
+  const AccessKind kinds[] = {ACCESS_MATRIX, ACCESS_MATRIX_TRANSPOSED, ACCESS_VECTOR};
+  for (int side = 0; side < 2; side++)
+    for (int i = 0; i < COUNT_OF(kinds); i++)
+      chunks[count++] = preferred_chunk(side ? &writer : &reader, &common, element_bytes, kinds[i]);
   // A round that only some lanes take part in cannot use an instruction of the whole warp.
   bool stmatrix =
       target_has_stmatrix(target) && !(bases_mask(&from->lanes) & bases_mask(&best.rounds));

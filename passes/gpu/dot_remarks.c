@@ -38,7 +38,7 @@ static void explain_padding(Text *text, const char *name, int64_t size, int64_t 
 void remark_on_dot(Arena *arena, Op dot, const Target *target) {
   Product product = dot_product(dot);
   bool thrice = splits_into_tf32(dot, target);
-  product.allows_tf32 |= thrice;
+  product.allows_tf32 |= asks_for_three_dots(dot);
   const MultiplyRow *row = best_multiply_row(target, product);
   Text text = {.arena = arena};
   text_format(&text, "this dot runs on %s%s", row->instruction, thrice ? ", three times over" : "");

@@ -11,12 +11,16 @@
 enum { DROPPED_BITS = 13 };
 #define LARGEST_TF32 0x1.ffcp127
 
-bool splits_into_tf32(Op dot, const Target *target) {
+bool asks_for_three_dots(Op dot) {
   InputPrecision precision = tt_dot_input_precision(dot);
+  return (precision == INPUT_PRECISION_TF32X3 || precision == INPUT_PRECISION_BF16X3) &&
+         dot_product(dot).a == SCALAR_F32;
+}
+
+bool splits_into_tf32(Op dot, const Target *target) {
   Product product = dot_product(dot);
   product.allows_tf32 = true;
-  return (precision == INPUT_PRECISION_TF32X3 || precision == INPUT_PRECISION_BF16X3) &&
-         product.a == SCALAR_F32 && best_multiply_row(target, product)->rounds_to_tf32;
+  return asks_for_three_dots(dot) && best_multiply_row(target, product)->rounds_to_tf32;
 }
 
 // `value` where the magnitude of `x` is below the bound; elsewhere, and for NaN, `otherwise`.

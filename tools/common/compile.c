@@ -225,10 +225,8 @@ static bool lower_and_settle_version(Compilation *c) {
   VersionSearch search = {&c->backend};
   Thread *thread = thread_start(search_version, &search);
   bool lowered = lower(c);
-  if (thread)
-    thread_join(thread);
-  else
-    search_version(&search);
+  if (thread) thread_join(thread);
+  else search_version(&search);
   end_step(c, "wait for ptxas --version");
   return lowered && (search.succeeded || print_error(c, &search.error));
 }

@@ -75,6 +75,7 @@ tt.func @ieee_stays_on_multiply_add(%a: tensor<64x64xf32>) -> tensor<64x64xf32> 
 
 // CHECK-LABEL: @tf32x3_is_three_dots
 // SM80-COUNT-3: tt.dot {{.*}} inputPrecision = tf32 : {{.*}} #mma>
+// SM89-COUNT-3: tt.dot
 // SM70: tt.dot {{.*}} inputPrecision = tf32x3
 // CHECK-NOT: tt.dot
 tt.func @tf32x3_is_three_dots(%a: tensor<32x32xf32>) -> tensor<32x32xf32> {

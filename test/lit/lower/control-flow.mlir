@@ -1,6 +1,6 @@
 // Loops near the end of their type stop, and cf lowers as scf does.
-// RUN: tt-run %s --device sim --grid 1 --arg out=zeros --arg top=2147483647 | FileCheck %s
-// RUN: tt-opt %s --convert-to-gpu | tt-run - --device sim -O0 --grid 1 --arg out=zeros --arg top=2147483647 | FileCheck %s
+// RUN: tt-run %s --device sim --grid 1 --arg 0=zeros --arg 1=2147483647 | FileCheck %s
+// RUN: tt-opt %s --convert-to-gpu | tt-run - --device sim -O0 --grid 1 --arg 0=zeros --arg 1=2147483647 | FileCheck %s
 // CHECK: 3 2 20 7
 
 tt.func public @trips(%out: !tt.ptr<i32>, %top: i32) {

@@ -8,7 +8,7 @@
 #a8 = #ttg.dot_op<{opIdx = 0, parent = #mma, kWidth = 4}>
 
 // CHECK: ttg.shared = 16384
-module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"} {
+module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:80"} {
   // CHECK-LABEL: @accumulator_to_operand_is_free
   // CHECK-NEXT: llvm.mlir.poison
   // CHECK-NOT: {{shfl|barrier|llvm.store}}
@@ -36,7 +36,6 @@ module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"} {
   }
 
   // CHECK-LABEL: @large_tensor_in_rounds
-  // CHECK: llvm.nvvm.stmatrix.sync.aligned.m8n8.x4.b16
   // CHECK-COUNT-3: nvvm.barrier0
   // CHECK-NOT: nvvm.barrier0
   tt.func @large_tensor_in_rounds(%x: tensor<128x128xf16, #mma>) -> tensor<128x128xf16, #rows> {

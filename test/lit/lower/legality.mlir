@@ -9,8 +9,8 @@ module {
 
 module attributes {"ttg.num-warps" = 4 : i32} {
   tt.func @f() {
-    // expected-error @below {{has a value of type i128, which cannot be compiled for sm_80}}
-    %x = arith.constant 1 : i128
+    // expected-error @below {{has a value of type !tt.ptr<tensor<8xf32>>, which cannot be compiled for sm_80}}
+    %x = ub.poison : !tt.ptr<tensor<8xf32>>
     tt.return
   }
 }
