@@ -9,6 +9,7 @@
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "passes/analysis/shared_memory.h"
+#include "passes/gpu/sink.h"
 #include "passes/gpu/tile_buffers.h"
 #include "passes/list.h"
 #include "utils/bits.h"
@@ -131,15 +132,11 @@ static Layout reader_layout(const Operand *operand) {
 
 // Where to write and read the buffer
 
-// The value's first user, or else the op of `block` before which it must exist.
-static Op first_need(Value value, Block block) {
-  Op first = last_op(block);
-  FOR_USES (use, value) {
-    Op user = op_ancestor_in(use_op(use), block);
-    if (exists(user) && op_is_before(user, first)) first = user;
-  }
-  Op user = only_user(value);
-  return exists(user) && op_is_inside(user, first) ? user : first;
+// Unlike latest_place, this enters a loop that holds the value's only use.
+static Op first_need(Value value) {
+  Op definition = defining_op(value), place = latest_place(definition);
+  if (!exists(place)) return op_next(definition);
+  return exists(only_user(value)) ? only_user(value) : place;
 }
 
 static bool varies_in(const Operand *operand, Op loop) {
@@ -174,7 +171,7 @@ static void choose_places(Arena *arena, Operand *operand) {
   for (; is_follower(only_user(value), block); value = op_result(only_user(value), 0))
     PUSH(arena, operand->followers, only_user(value));
   operand->write_before = operand->conversion;
-  operand->read_before = first_need(value, block);
+  operand->read_before = first_need(value);
 
   Op loop = invariant_loop(operand);
   if (!exists(loop)) return;

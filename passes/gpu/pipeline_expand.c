@@ -13,6 +13,7 @@
 #include "dialects/ops.h"
 #include "passes/gpu/pipeline_schedule.h"
 #include "passes/gpu/tile_buffers.h"
+#include "passes/ttir/loops.h"
 #include "utils/rewrite.h"
 
 typedef struct Expansion {
@@ -76,15 +77,11 @@ static Value mapped_other(const Map *map, Op load) {
 }
 
 static Value build_early_load(Builder *b, Op load, Map *map, Value comes) {
-  Value other = mapped_other(map, load);
-  Values operands = VALUES(mapped(map, tt_load_ptr(load)), build_mask(b, load, map, comes), other);
-  operands.count -= !exists(other);
-  Op early = build_like(b, load, TYPES(result_type(load, 0)), operands);
-  const int32_t segments[] = {1, 1, exists(other)};
-  op_set_attr(early, "operandSegmentSizes",
-              attr_i32_array(b->context, segments, COUNT_OF(segments)));
-  map_value(map, op_result(load, 0), op_result(early, 0));
-  return op_result(early, 0);
+  Value mask = build_mask(b, load, map, comes);
+  Value early = build_load_like(b, load, mask, mapped_other(map, load));
+  tt_load_set_ptr(defining_op(early), mapped(map, tt_load_ptr(load)));
+  map_value(map, op_result(load, 0), early);
+  return early;
 }
 
 static Type slot_type(const Fetch *fetch) {
@@ -197,8 +194,7 @@ static int carry(Expansion *x, Value initial) {
 
 // Runs the first iterations' fetches, and leaves `iteration` at the one after them.
 static Fetched build_prologue(const Expansion *x, Builder *b, Iteration *iteration) {
-  Value first = scf_for_lower_bound(x->loop);
-  *iteration = (Iteration){first, build_below(b, x->loop, first, scf_for_upper_bound(x->loop)),
+  *iteration = (Iteration){scf_for_lower_bound(x->loop), build_loop_is_entered(b, x->loop),
                            .before_loop = true};
   FOR_EACH (value, x->carried) PUSH(x->arena, iteration->carried, value->initial);
   Fetched fetched = {0};

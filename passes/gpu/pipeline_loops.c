@@ -8,6 +8,7 @@
 #include "passes/analysis/flow.h"
 #include "passes/gpu/pipeline_schedule.h"
 #include "passes/list.h"
+#include "passes/ttir/loops.h"
 #include "utils/bits.h"
 #include "utils/rewrite.h"
 
@@ -22,26 +23,16 @@ static bool multiplies(Op loop, Ops ops) {
   return false;
 }
 
-// More than MAX_STAGES unless the bounds are constants.
-static int64_t most_iterations(Op loop) {
-  int64_t lower, upper, step;
-  if (!match_int(scf_for_lower_bound(loop), &lower) ||
-      !match_int(scf_for_upper_bound(loop), &upper) || !match_int(scf_for_step(loop), &step) ||
-      lower < 0 || upper < 0 || step <= 0)
-    return INT64_MAX;
-  return upper > lower ? (upper - lower - 1) / step + 1 : 0;
-}
-
 // Whether later loads may rely on the op having run: it waits for others, or checks an index.
 static bool orders_loads(Op op) {
   switch (op_kind(op)) {
   case OP_GPU_BARRIER:
   case OP_TT_ASSERT:
   case OP_CF_ASSERT:
+  case OP_TT_CALL:
   case OP_TT_ATOMIC_CAS: return true;
   case OP_TT_ATOMIC_RMW: return op_is_used(op) && tt_atomic_rmw_sem(op) != MEM_SEMANTIC_RELAXED;
   case OP_TT_LOAD: return tt_load_is_volatile(op);
-  case OP_TT_CALL: return true;
   default: return false;
   }
 }
@@ -96,7 +87,8 @@ static bool pipeline_loop(const PassRun *run, Op loop) {
   Attr asked = op_attr(loop, STAGES_ATTRIBUTE);
   bool is_asked = attr_is_int(asked);
   int64_t stages = MIN(attr_int_or(asked, run->num_stages), MAX_STAGES);
-  stages = MIN(stages, most_iterations(loop));
+  uint64_t trips;
+  if (constant_trip_count(loop, &trips) && trips < MAX_STAGES) stages = MIN(stages, (int64_t)trips);
   Ops ops = ops_under(arena, loop);
   if (stages < 2 || !(is_asked || multiplies(loop, ops))) return false;
 

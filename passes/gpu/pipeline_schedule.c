@@ -7,15 +7,13 @@
 #include "passes/analysis/alignment.h"
 #include "passes/analysis/shared_memory.h"
 #include "passes/gpu/tile_buffers.h"
+#include "passes/lower/async_copy.h"
 #include "utils/bits.h"
 #include "utils/rewrite.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <mlir-c/BuiltinAttributes.h>
 
 enum {
-  MIN_COPY_BYTES = 4,
   // Bytes in each thread's registers. A small load is worth running ahead whatever it feeds.
   SMALL_LOAD_BYTES = 4 * 4,
   MAX_PREFETCHED_BYTES = 64 * 4,
@@ -188,19 +186,10 @@ static Swizzle choose_slot_swizzle(const PassRun *run, Value tile, int copied_di
   return best;
 }
 
-// A copy fills what is masked off with zero bits, which -0.0 is not.
-static bool fills_with_zero_bits(Op load) {
-  Value other = tt_load_other(load);
-  if (!exists(other)) return true;
-  if (!is_zero_constant(other)) return false;
-  Attr zero = uniform_constant(other);
-  return attr_is_int(zero) || !signbit(mlirFloatAttrGetValueDouble(zero));
-}
-
 static bool is_worth_copying(Op load) {
   Type type = result_type(load, 0);
   if (!is_register_encoding(encoding_of(type)) || rank_of(type) == MAX_RANK ||
-      number_bits(element_type(type)) <= 1 || !fills_with_zero_bits(load))
+      number_bits(element_type(type)) <= 1 || !fills_with_zero_bits(tt_load_other(load)))
     return false;
   FOR_USES (use, op_result(load, 0))
     if (only_stages_tile(use_op(use)) || op_kind(use_op(use)) == OP_TTG_CONVERT_LAYOUT) return true;

@@ -1,10 +1,10 @@
 // Asynchronous copies: cp.async for each run that is whole in both global and shared memory. A copy
 // that it cannot do (runs under 4 bytes, a fill other than zero, a target before sm_80) is a load
 // and a store, whose data is simply there early.
+#include "passes/lower/async_copy.h"
+
 #include "passes/lower/global_access.h"
 #include "passes/lower/ptx.h"
-
-enum { MIN_COPY_BYTES = 4 };
 
 // Whether the first `count` bits of a run are the low bits of the shared offset, which nothing else
 // changes.
@@ -28,10 +28,10 @@ static Runs plan_copy(Lowering *l, Op op, Value pointers, const SharedLayout *sh
   return plan_runs(l, op, pointers, 1 << count);
 }
 
-static bool fills_with_zero_bits(Load load) {
-  if (!exists(load.mask) || !exists(load.other)) return true;
-  Attr fill = uniform_constant(load.other);
-  return exists(fill) && same(fill, attr_number(element_type(type_of(load.other)), 0));
+bool fills_with_zero_bits(Value other) {
+  if (!exists(other)) return true;
+  Attr fill = uniform_constant(other);
+  return exists(fill) && same(fill, attr_number(element_type(type_of(other)), 0));
 }
 
 static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, const Runs *runs) {
@@ -70,7 +70,7 @@ static void lower_copy(Lowering *l, Op op) {
       ttg_async_copy_global_to_local_evict(op), ttg_async_copy_global_to_local_is_volatile(op)};
   SharedView view = shared_view(l, ttg_async_copy_global_to_local_result(op));
   Runs runs = plan_copy(l, op, load.pointers, &view.layout);
-  if (target_has_async_copy(l->target) && !load.is_volatile && fills_with_zero_bits(load) &&
+  if (target_has_async_copy(l->target) && !load.is_volatile && fills_with_zero_bits(load.other) &&
       runs.length * view.layout.element_bytes >= MIN_COPY_BYTES)
     emit_copies(l, op, load, &view, &runs);
   else store_to_shared(l->e, &view, runs.layout, emit_load(l, op, load));
