@@ -91,9 +91,9 @@ class Kernel:
     def load(self, type_, bits):
         return self.apply("tt.load", self.pointers(type_, bits), result=type_)
 
-    def check_last_buffer(self, label, where=True, ulps=0):
-        """It must equal the interpreter's within `ulps`, in the elements that `where` selects."""
-        self.checks[len(self.buffers) - 1] = label, where, ulps
+    def check_last_buffer(self, label, where=True, ulps=0, zero=False):
+        """It must equal the interpreter's, or `zero`, within `ulps` in the elements `where`."""
+        self.checks[len(self.buffers) - 1] = label, where, ulps, zero
 
     def check(self, label, value, **how):
         pointers = self.pointers(value[1], np.zeros(self.count))
@@ -122,8 +122,9 @@ class Kernel:
         return {i: np.load(out / f"{i}.npy") for i in self.checks}
 
     def differences(self, results, expected):
-        for i, (label, where, ulps) in self.checks.items():
+        for i, (label, where, ulps, zero) in self.checks.items():
             type_, got, want = self.buffers[i][0], results[i], expected[i]
+            want = np.zeros_like(want) if zero else want
             close = np.maximum(got, want) - np.minimum(got, want) <= ulps
             wrong = np.flatnonzero(where & ~close & ~(is_nan(type_, got) & is_nan(type_, want)))
             if wrong.size:

@@ -1,0 +1,46 @@
+// RUN: tt-compile %s --target sm_61 | FileCheck %s --check-prefixes=CHECK,PASCAL
+// RUN: tt-compile %s --target sm_80 | FileCheck %s --check-prefixes=CHECK,ORDERED,AMPERE
+// RUN: tt-compile %s --target sm_90 | FileCheck %s --check-prefixes=CHECK,ORDERED,HOPPER
+
+// The barrier makes the release cover every thread's stores.
+// CHECK-LABEL: .entry unlock(
+// CHECK: bar.sync
+// PASCAL: membar.gl
+// PASCAL: atom.gpu.global.exch.b32
+// ORDERED-NOT: fence
+// ORDERED: atom.release.gpu.global.exch.b32
+tt.func @unlock(%lock: !tt.ptr<i32>, %free: i32) {
+  %old = tt.atomic_rmw exch, release, gpu, %lock, %free : (!tt.ptr<i32>, i32) -> i32
+  tt.return
+}
+
+// CHECK-LABEL: .entry sum_halves(
+// CHECK-NOT: bar.sync
+// PASCAL-COUNT-4: atom.gpu.global.cas.b32
+// AMPERE-COUNT-4: red.relaxed.gpu.global.add.noftz.f16x2
+// HOPPER: red.relaxed.gpu.global.add.noftz.v4.f16x2
+tt.func @sum_halves(%p: !tt.ptr<f16> {tt.divisibility = 16 : i32}) {
+  %i = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
+  %base = tt.splat %p : !tt.ptr<f16> -> tensor<1024x!tt.ptr<f16>>
+  %at = tt.addptr %base, %i : tensor<1024x!tt.ptr<f16>>, tensor<1024xi32>
+  %x = arith.constant dense<1.0> : tensor<1024xf16>
+  %old = tt.atomic_rmw fadd, relaxed, gpu, %at, %x
+      : (tensor<1024x!tt.ptr<f16>>, tensor<1024xf16>) -> tensor<1024xf16>
+  tt.return
+}
+
+// One pair of fences orders all of a thread's elements.
+// CHECK-LABEL: .entry maximum(
+// ORDERED: fence.acq_rel.sys
+// ORDERED-NOT: fence
+// ORDERED-COUNT-4: atom.relaxed.sys.global.max.s32
+// ORDERED: fence.acq_rel.sys
+// ORDERED-NOT: fence
+tt.func @maximum(%p: !tt.ptr<i32>) {
+  %i = tt.make_range {start = 0 : i32, end = 512 : i32} : tensor<512xi32>
+  %base = tt.splat %p : !tt.ptr<i32> -> tensor<512x!tt.ptr<i32>>
+  %at = tt.addptr %base, %i : tensor<512x!tt.ptr<i32>>, tensor<512xi32>
+  %old = tt.atomic_rmw max, acq_rel, sys, %at, %i
+      : (tensor<512x!tt.ptr<i32>>, tensor<512xi32>) -> tensor<512xi32>
+  tt.return
+}
