@@ -35,5 +35,5 @@ static inline Value emit_both_halves(Emitter *e, uint32_t bits) {
 }
 // Repacks words, and drops the padding.
 static inline Values emit_unpack(Emitter *e, Values words, Type element, int count) {
-  return values_slice(emit_repack(e, words, element), 0, count);
+  return (Values){emit_repack(e, words, element).at, count};
 }

@@ -45,8 +45,8 @@ void lower_map(Lowering *l, Op op) {
 
 // The register letter of each operand, outputs first.
 typedef struct Constraints {
-  VEC(char) letters;
-  int output_count;
+  char *letters;
+  int count, output_count;
 } Constraints;
 
 // An input that is tied to an output has that output's letter; what is not understood has none.
@@ -54,17 +54,17 @@ static char letter_of(const Constraints *constraints, const char *item) {
   item += strspn(item, " =&");
   if (!isdigit((unsigned char)*item)) return *item && strchr(", ", item[1]) ? *item : '\0';
   long output = strtol(item, NULL, 10);
-  return output < constraints->output_count ? constraints->letters.at[output] : '\0';
+  return output < constraints->output_count ? constraints->letters[output] : '\0';
 }
 
 static Constraints parse_constraints(Arena *arena, const char *text) {
-  Constraints constraints = {0};
+  Constraints constraints = {NEW(arena, char, strlen(text))};
   while (*text) {
     text += strspn(text, " ");
     bool is_output = *text == '=';
-    bool is_misplaced = is_output && constraints.letters.count > constraints.output_count;
+    bool is_misplaced = is_output && constraints.count > constraints.output_count;
     char letter = is_misplaced ? '\0' : letter_of(&constraints, text);
-    if (*text != '~') PUSH(arena, constraints.letters, letter);
+    if (*text != '~') constraints.letters[constraints.count++] = letter;
     constraints.output_count += is_output;
     text += strcspn(text, ",");
     text += *text == ',';
@@ -103,16 +103,15 @@ static int registers_for(Op op, Types types) {
 bool check_inline_asm(Arena *arena, Op op) {
   const char *text = tt_elementwise_inline_asm_constraints(op);
   Constraints constraints = parse_constraints(arena, text);
-  FOR_EACH (letter, constraints.letters)
-    if (!letter_bits(*letter))
+  for (int i = 0; i < constraints.count; i++)
+    if (!letter_bits(constraints.letters[i]))
       return op_error(op,
                       "has constraints '%s'; expected outputs such as '=r' and then inputs, with "
                       "the letters b, c, h, r, f, l, d or n",
                       text);
   int outputs = registers_for(op, types_of(arena, op_results(arena, op)));
   int inputs = registers_for(op, types_of(arena, op_operands(arena, op)));
-  if (constraints.output_count == outputs && constraints.letters.count == outputs + inputs)
-    return true;
+  if (constraints.output_count == outputs && constraints.count == outputs + inputs) return true;
   return op_error(op, "needs constraints for %d output and %d input registers, but has '%s'",
                   outputs, inputs, text);
 }
@@ -151,7 +150,7 @@ static Values run_asm(Lowering *l, Op op, Values arguments) {
   int pack = tt_elementwise_inline_asm_packed_element(op);
   const char *text = without_spaces(l->arena, tt_elementwise_inline_asm_constraints(op));
   Constraints constraints = parse_constraints(l->arena, text);
-  const char *letter = constraints.letters.at;
+  const char *letter = constraints.letters;
   Types output_types = {0};
   while (output_types.count < constraints.output_count)
     PUSH(l->arena, output_types, int_type(e->b.context, letter_bits(*letter++)));
@@ -160,7 +159,7 @@ static Values run_asm(Lowering *l, Op op, Values arguments) {
   for (int i = 0; i < operand_count(op); i++) {
     int step = elements_per_register(op, operand_type(op, i));
     for (int first = 0; first < pack; first += step) {
-      Values elements = values_slice(arguments, i * pack + first, MIN(step, pack - first));
+      Values elements = {&arguments.at[i * pack + first], MIN(step, pack - first)};
       PUSH(l->arena, inputs, to_register(e, elements, *letter++));
     }
   }
