@@ -128,31 +128,36 @@ typedef struct SwizzleSearch {
   int64_t best_cost;
 } SwizzleSearch;
 
-static void try_swizzle(SwizzleSearch *search, const Swizzle *swizzle) {
+// Returns the cost without its bank conflicts.
+static int64_t try_swizzle(SwizzleSearch *search, const Swizzle *swizzle) {
   Shape shape = layout_shape(search->writer);
   SharedLayout shared = shared_layout_swizzled(&shape, search->element_bytes, swizzle);
   bool stmatrix = !search->copied && target_has_stmatrix(search->target);
-  int64_t cost =
-      plan_shared_access(search->writer, &shared, stmatrix).cost +
-      plan_shared_access(search->reader, &shared, target_has_ldmatrix(search->target)).cost;
-  if (cost >= search->best_cost) return;
-  search->best = *swizzle;
-  search->best_cost = cost;
+  SharedAccess store = plan_shared_access(search->writer, &shared, stmatrix);
+  SharedAccess load =
+      plan_shared_access(search->reader, &shared, target_has_ldmatrix(search->target));
+  if (store.cost + load.cost < search->best_cost) {
+    search->best = *swizzle;
+    search->best_cost = store.cost + load.cost;
+  }
+  return store.cost / store.conflicts + load.cost / load.conflicts;
 }
 
+// A swizzle can only remove conflicts, which bounds what this order can gain.
 static void try_order(SwizzleSearch *search, int columns, int rows) {
   Swizzle swizzle = {1, 1, 1, {columns, rows}};
   for (int dim = search->writer->rank - 1, next = 2; dim >= 0; dim--)
     if (dim != columns && dim != rows) swizzle.order[next++] = dim;
-  try_swizzle(search, &swizzle);
+  int64_t bound = try_swizzle(search, &swizzle);
 
   int widest = MAX_VECTOR_BYTES / search->element_bytes;
   int narrowest = search->copied ? MIN(widest, layout_run_length(search->writer, columns)) : 1;
   int span = MIN(1 << search->writer->dim_bits[columns], BANK_ROW_BYTES / search->element_bytes);
   for (swizzle.vec = narrowest; swizzle.vec < span; swizzle.vec *= 2)
-    for (swizzle.per_phase = 1; swizzle.per_phase <= MAX_VECTOR_BYTES; swizzle.per_phase *= 2)
-      for (swizzle.max_phase = 2; swizzle.vec * swizzle.max_phase <= span; swizzle.max_phase *= 2)
-        try_swizzle(search, &swizzle);
+    for (swizzle.per_phase = 1; swizzle.per_phase <= MAX_VECTOR_BYTES; swizzle.per_phase *= 2) {
+      swizzle.max_phase = span / swizzle.vec;
+      if (search->best_cost > bound) try_swizzle(search, &swizzle);
+    }
 }
 
 Swizzle choose_swizzle(const Layout *writer, const Layout *reader, int element_bytes,
