@@ -223,23 +223,23 @@ static bool bind_scalar(const Binder *binder, const GivenArgument *given,
          fail(binder->error, "%s: %s", given->field, binder->error->message);
 }
 
-// Code may rely on a hint, so breaking one would give a wrong answer on some devices only.
-static bool check_hint(const Binder *binder, const GivenArgument *given, int index,
+// Code may rely on a hint. The run goes ahead, so that a sanitizer can show where it does.
+static void check_hint(const Binder *binder, const GivenArgument *given, int index,
                        const Argument *argument) {
   const Parameter *parameter = &binder->signature->at[index];
   uint64_t step = parameter->divisibility;
-  if (step < 2) return true;
-  const char *name = parameter_name(binder, index);
-  if (argument->kind != PARAMETER_SCALAR)
-    return argument->bits % MIN(step, BUFFER_ALIGNMENT) == 0 ||
-           fail(binder->error,
-                "%s.offset: %" PRId64 " leaves %s misaligned; its tt.divisibility is %" PRIu64
-                " bytes",
-                given->field, given->offset, name, step);
-  return data_is_float(parameter->type) ||
-         sign_extend(argument->bits, data_width(parameter->type)) % (int64_t)step == 0 ||
-         fail(binder->error, "%s: %s is not a multiple of %" PRIu64 ", the tt.divisibility of %s",
-              given->field, given->text, step, name);
+  bool is_scalar = argument->kind == PARAMETER_SCALAR;
+  if (step < 2 || (is_scalar && data_is_float(parameter->type))) return;
+  bool holds = is_scalar
+                   ? sign_extend(argument->bits, data_width(parameter->type)) % (int64_t)step == 0
+                   : argument->bits % MIN(step, BUFFER_ALIGNMENT) == 0;
+  if (holds) return;
+  PUSH(binder->arena, binder->inputs->warnings,
+       arena_format(binder->arena,
+                    "%s: %s is not a multiple of %" PRIu64
+                    ", the tt.divisibility of %s, so compiled code may go wrong",
+                    given->field, is_scalar ? given->text : "the address", step,
+                    parameter_name(binder, index)));
 }
 
 static bool bind_argument(const Binder *binder, GivenArgument *by_parameter, int index,
@@ -259,7 +259,8 @@ static bool bind_argument(const Binder *binder, GivenArgument *by_parameter, int
                 data_name(parameter->type));
   bool bound = as_scalar ? bind_scalar(binder, given, parameter, argument)
                          : bind_buffer(binder, by_parameter, index, argument);
-  return bound && check_hint(binder, given, index, argument);
+  if (bound) check_hint(binder, given, index, argument);
+  return bound;
 }
 
 static void choose_grid(const InputRequest *request, const Signature *signature, uint32_t *grid) {
