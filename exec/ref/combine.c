@@ -25,13 +25,14 @@ static bool apply_by_lane(Interpreter *in, const Body *body, Tensor **arguments,
                           Tensor **results) {
   Slots slots = body->at[0].arguments;
   for (int64_t lane = 0; lane < lanes; lane++) {
+    Walk one = run_walk(lane, 1, 0, 1);
     for (int i = 0; i < slots.count; i++)
-      set_slot(in, slots.at[i], filled_tensor(in, 1, arguments[i]->at[lane]));
+      set_slot(in, slots.at[i], ref_take(in, arguments[i], &one));
     const Step *end = ref_run_body(in, body);
     if (!end) return false;
     for (int i = 0; i < end->operands.count; i++) {
       if (lane == 0) results[i] = new_tensor(in, lanes);
-      results[i]->at[lane] = scalar_operand(in, end, i);
+      ref_put(in, results[i], &one, operand(in, end, i));
     }
   }
   return true;
@@ -91,7 +92,7 @@ static bool extend_runs(Interpreter *in, const Step *step, Tensor **totals, int6
   }
   if (!apply(in, step, pairs, shape_elements(&later.shape), combined)) return false;
   for (int i = 0; i < count; i++) {
-    ref_put(totals[i], &later, combined[i]);
+    ref_put(in, totals[i], &later, combined[i]);
     release(in, combined[i]);
   }
   return true;
@@ -124,7 +125,7 @@ static bool run_map(Interpreter *in, const Step *step) {
     Tensor *result = new_tensor(in, size);
     for (int j = 0; j < pack; j++) {
       Walk walk = run_walk(j, lanes, pack, 1);
-      if (j < size) ref_put(result, &walk, parts[i * pack + j]);
+      if (j < size) ref_put(in, result, &walk, parts[i * pack + j]);
       release(in, parts[i * pack + j]);
     }
     give(in, step, i, result);

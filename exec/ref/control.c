@@ -1,5 +1,5 @@
 // The interpreter's loop, and the ops that steer it: scf, cf and calls.
-#include "exec/ref/interpreter.h"
+#include "exec/ref/doubt.h"
 
 #include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>
@@ -86,6 +86,7 @@ static bool run_while(Interpreter *in, const Step *step) {
     copy_slots(in, entry_arguments(before), source->operands);
     const Step *condition = ref_run_body(in, before);
     if (!condition) break;
+    if (in->tracker) ref_track_branch(in, operand(in, condition, 0));
     bool again = scalar_operand(in, condition, 0);
     copy_slots(in, again ? entry_arguments(after) : step->results,
                slots_from(condition->operands, 1));

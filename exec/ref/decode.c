@@ -1,6 +1,6 @@
 // Turns functions into steps: numbers the values, lets a family of ops claim each step, and finds
 // where each value is last used. An op that nobody claims is a fault only if it is reached.
-#include "exec/ref/interpreter.h"
+#include "exec/ref/doubt.h"
 
 enum { ELEMENTS_PER_STEP = 32 };
 
@@ -79,6 +79,7 @@ static bool decode_op(Decoder *decoder, Op op, Step *step) {
     step->run = run_unsupported;
     step->plan = "";
   }
+  if (decoder->tracks) ref_track_step(step);
   if (decoder->fault->kind != FAULT_NONE) ref_locate_fault(decoder->fault, op);
   return decoder->fault->kind == FAULT_NONE;
 }

@@ -1,5 +1,6 @@
 // Matrix products. Operands are widened to double, summed there, and rounded once. A double holds
 // every sum of 8-bit integer products exactly, so those take the same path.
+#include "exec/ref/doubt.h"
 #include "exec/ref/elementwise.h"
 #include "utils/platform.h"
 
@@ -19,14 +20,11 @@ typedef struct {
   int64_t batch, m, n, k;
   Factor a, b;
   DataType result;
+  double product_error; // how far its input precision lets a product be off, relative to its size
 } Dot;
 
-// Doubles are kept in tensors, to be recycled like any other value.
-typedef double __attribute__((may_alias)) Real;
 typedef double
     __attribute__((vector_size(TILE_COLUMNS / 2 * sizeof(double)), aligned(8), may_alias)) HalfRow;
-
-static Real *reals(Tensor *tensor) { return (Real *)tensor->at; }
 
 // Holds a tile of C in registers through the whole of K.
 static inline __attribute__((always_inline)) void multiply_tile(const Real *a, const Real *b,
@@ -101,6 +99,60 @@ static Tensor *widen(Interpreter *in, const Dot *dot, const Factor *factor, cons
 
 enum { A, B, C, A_SCALE, B_SCALE };
 
+static void multiply_batches(const Dot *dot, Tensor *a, Tensor *b, Tensor *sums) {
+  for (int64_t i = 0; i < dot->batch; i++)
+    multiply_add(dot, reals(a) + i * dot->m * dot->k, reals(b) + i * dot->k * dot->n,
+                 reals(sums) + i * dot->m * dot->n);
+}
+
+// The radii of a widened factor. Those of packed or scaled numbers are all or nothing.
+static Tensor *radii_of(Interpreter *in, const Tensor *wide, const Tensor *source,
+                        const Tensor *scales) {
+  Tensor *radii = filled_tensor(in, wide->count, 0);
+  bool is_plain = !scales && source->count == wide->count;
+  bool is_open = !is_plain && (source->doubts || (scales && scales->doubts));
+  for (int64_t i = 0; i < wide->count; i++)
+    reals(radii)[i] = is_open ? INFINITY : is_plain ? radius_in_place(doubt_at(source, i)) : 0;
+  return radii;
+}
+
+// The error of a sum in any order, relative to the sum of its terms' sizes. Tensor cores truncate,
+// and keep only so many bits of a sum of 8-bit floats.
+static double sum_error(const Dot *dot) {
+  if (!data_is_float(dot->result)) return 0;
+  bool is_8_bit = data_width(dot->a.type) == 8 && data_width(dot->b.type) == 8;
+  return fmax(ref_epsilon(dot->result) * (2 + sqrt((double)dot->k)), is_8_bit ? 0x1p-12 : 0);
+}
+
+// With r for radii and e for the relative error: (e|A| + rA) |B| + (|A| + rA) rB + e|C| + rC.
+// Overwrites the widened factors.
+static void track_dot(Interpreter *in, const Step *step, Tensor *a, Tensor *b, Tensor *result) {
+  const Dot *dot = step->plan;
+  const Tensor *c = operand(in, step, C);
+  const double error = sum_error(dot);
+  Tensor *of_a = radii_of(in, a, operand(in, step, A), operand(in, step, A_SCALE));
+  Tensor *of_b = radii_of(in, b, operand(in, step, B), operand(in, step, B_SCALE));
+  Tensor *radii = new_tensor(in, c->count);
+  for (int64_t i = 0; i < c->count; i++) {
+    double size = fabs(data_to_double(dot->result, c->at[i]));
+    reals(radii)[i] = radius_in_place(doubt_at(c, i)) + (isfinite(size) ? error * size : 0);
+  }
+  for (int64_t i = 0; i < a->count; i++) {
+    double size = fabs(reals(a)[i]);
+    reals(a)[i] = size + reals(of_a)[i];
+    reals(of_a)[i] += (error + dot->product_error) * size;
+  }
+  for (int64_t i = 0; i < b->count; i++) reals(b)[i] = fabs(reals(b)[i]);
+  multiply_batches(dot, of_a, b, radii);
+  if (operand(in, step, B)->doubts || operand(in, step, B_SCALE))
+    multiply_batches(dot, a, of_b, radii);
+  for (int64_t i = 0; i < c->count; i++)
+    if (error > 0 || reals(radii)[i] != 0) set_doubt(in, result, i, doubt_within(reals(radii)[i]));
+  release(in, of_a);
+  release(in, of_b);
+  release(in, radii);
+}
+
 static bool run_dot(Interpreter *in, const Step *step) {
   const Dot *dot = step->plan;
   const Tensor *c = operand(in, step, C);
@@ -110,13 +162,12 @@ static bool run_dot(Interpreter *in, const Step *step) {
   Tensor *sums = is_real ? new_tensor(in, c->count) : filled_tensor(in, c->count, 0);
   Tensor *result = new_tensor(in, c->count);
   if (is_real) ref_decode_floats(dot->result, c->at, reals(sums), c->count);
-  for (int64_t i = 0; i < dot->batch; i++)
-    multiply_add(dot, reals(a) + i * dot->m * dot->k, reals(b) + i * dot->k * dot->n,
-                 reals(sums) + i * dot->m * dot->n);
+  multiply_batches(dot, a, b, sums);
   if (is_real) ref_encode_floats(dot->result, reals(sums), result->at, c->count);
   uint64_t mask = low_mask(data_width(dot->result));
   for (int64_t i = 0; !is_real && i < c->count; i++)
     result->at[i] = (c->at[i] + (uint64_t)(int64_t)reals(sums)[i]) & mask;
+  if (in->tracker) track_dot(in, step, a, b, result);
   release(in, a);
   release(in, b);
   release(in, sums);
@@ -137,6 +188,7 @@ static bool run_wide_integer_dot(Interpreter *in, const Step *step) {
       sum += (uint64_t)sign_extend(row[l], data_width(dot->a.type)) *
              (uint64_t)sign_extend(column[l * dot->n], data_width(dot->b.type));
     result->at[i] = sum & low_mask(data_width(dot->result));
+    if (a->doubts || b->doubts || doubt_at(c, i)) set_doubt(in, result, i, DOUBT_UNDEFINED);
   }
   return give(in, step, 0, result);
 }
@@ -166,6 +218,13 @@ static bool apply_format(Factor *factor, ScaledFormat format, bool packed_along_
   return true;
 }
 
+static const double PRODUCT_ERRORS[] = {
+    [INPUT_PRECISION_TF32] = 0x1p-9,
+    [INPUT_PRECISION_TF32X3] = 0x1p-18,
+    [INPUT_PRECISION_BF16X3] = 0x1p-14,
+    [INPUT_PRECISION_BF16X6] = 0x1p-20,
+};
+
 void ref_decode_dot(Decoder *decoder, Step *step) {
   if (step->kind != OP_TT_DOT && step->kind != OP_TT_DOT_SCALED) return;
   Op op = step->op;
@@ -178,6 +237,7 @@ void ref_decode_dot(Decoder *decoder, Step *step) {
   dot.result = data_type_of(type_of(c));
   if (step->kind == OP_TT_DOT) {
     bool tf32 = tt_dot_input_precision(op) == INPUT_PRECISION_TF32;
+    if (dot.a.type == DATA_F32) dot.product_error = PRODUCT_ERRORS[tt_dot_input_precision(op)];
     dot.a.as_tf32 = tf32 && dot.a.type == DATA_F32;
     dot.b.as_tf32 = tf32 && dot.b.type == DATA_F32;
   } else if (!apply_format(&dot.a, tt_dot_scaled_a_elem_type(op), tt_dot_scaled_lhs_k_pack(op),

@@ -29,6 +29,10 @@ struct Elementwise {
 // Fills in the kernels if it knows the op.
 void ref_plan_float_op(Op op, Elementwise *plan);
 
+// Doubles are kept in tensors, to be recycled like any other value.
+typedef double __attribute__((may_alias)) Real;
+static inline Real *reals(Tensor *tensor) { return (Real *)tensor->at; }
+
 void ref_decode_floats(DataType type, const uint64_t *bits, double *values, int64_t count);
 // To nearest even; only 8-bit floats saturate.
 void ref_encode_floats(DataType type, const double *values, uint64_t *bits, int64_t count);

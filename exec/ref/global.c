@@ -1,6 +1,6 @@
 // Loads, stores and atomics through tensors of pointers. Elements go in row-major order.
+#include "exec/ref/doubt.h"
 #include "exec/ref/elementwise.h"
-#include "exec/ref/memory.h"
 
 #include <math.h>
 
@@ -62,10 +62,12 @@ Tensor *ref_load(Interpreter *in, const Transfer *transfer, const Tensor *other)
   }
   for (int64_t i = 0; transfer->type == DATA_I1 && i < result->count; i++)
     result->at[i] = result->at[i] != 0;
+  if (in->tracker) ref_track_load(in, transfer, other, result);
   return result;
 }
 
 bool ref_store(Interpreter *in, const Transfer *transfer, const Tensor *values) {
+  if (in->tracker) ref_track_store(in, transfer, values);
   int bytes = data_bytes(transfer->type);
   for (int64_t i = 0, length = 1; i < values->count; i += length, length = 1) {
     if (!is_active(transfer, i)) continue;
@@ -122,6 +124,7 @@ Tensor *ref_update(Interpreter *in, const Transfer *transfer, Update update, con
     store_bits(host, bytes, updated(transfer->type, update, olds->at[i], values->at[i]));
     changed |= load_bits(host, bytes) != old;
   }
+  if (in->tracker) ref_track_update(in, transfer, update, values, expected, olds);
   return changed || worker_poll(in->worker) ? olds : NULL;
 }
 

@@ -6,7 +6,7 @@
 // working set in cache and makes views and loop-carried values free.
 //
 // Elements come into being in only three ways: an elementwise kernel, a strided copy (walk.h), and
-// a transfer to or from memory. Facts about single elements can travel beside them through those.
+// a transfer to or from memory. Doubts about elements (doubt.h) travel beside them through those.
 #pragma once
 
 #include "dialects/ops.h"
@@ -19,7 +19,8 @@ typedef struct Tensor {
   int64_t count;
   int references; // CONSTANT_REFERENCES for a constant, which all threads share
   struct Tensor *next_free;
-  uint64_t at[]; // bit patterns, zero-extended
+  struct Tensor *doubts; // NULL unless the run is tracked and has some; this tensor owns it
+  uint64_t at[];         // bit patterns, zero-extended
 } Tensor;
 
 enum { CONSTANT_REFERENCES = -1 };
@@ -43,8 +44,9 @@ typedef struct {
 typedef VEC(Code) Body;
 
 struct Step {
-  StepFunction *run; // NULL for a terminator that leaves its region
-  const void *plan;  // what `run` needs beyond the fields here
+  StepFunction *run;           // NULL for a terminator that leaves its region
+  StepFunction *run_untracked; // in a tracked run, what `run` wraps
+  const void *plan;            // what `run` needs beyond the fields here
   int64_t immediate;
   Slots operands, results;
   Slots last_uses; // to release after it
@@ -72,10 +74,12 @@ typedef struct {
   Map slots, blocks, functions;
   int slot_count, function_count, shared_buffer_count;
   bool communicates; // see Executor
+  bool tracks;       // see tracking.h
   VEC(PendingFunction) pending;
 } Decoder;
 
 typedef struct SharedMemory SharedMemory;
+typedef struct Tracker Tracker;
 
 struct Interpreter {
   Arena *arena;
@@ -88,6 +92,7 @@ struct Interpreter {
   bool *active;     // by function
   int call_depth;
   SharedMemory *shared;
+  Tracker *tracker; // NULL unless the run is tracked
 };
 
 // Values
@@ -104,6 +109,7 @@ static inline Tensor *new_tensor(Interpreter *in, int64_t count) {
   else tensor = arena_alloc(in->arena, 1, sizeof(Tensor) + (sizeof(uint64_t) << size_class));
   tensor->count = count;
   tensor->references = 1;
+  tensor->doubts = NULL;
   return tensor;
 }
 
@@ -123,6 +129,7 @@ static inline Tensor *retain(Tensor *tensor) {
 
 static inline void release(Interpreter *in, Tensor *tensor) {
   if (!tensor || tensor->references == CONSTANT_REFERENCES || --tensor->references > 0) return;
+  if (tensor->doubts) release(in, tensor->doubts);
   Tensor **list = &in->free_lists[ref_size_class(tensor->count)];
   tensor->next_free = *list;
   *list = tensor;
@@ -130,7 +137,10 @@ static inline void release(Interpreter *in, Tensor *tensor) {
 
 // A new reference to `tensor`, with a single element repeated to make `count`.
 static inline Tensor *widened(Interpreter *in, Tensor *tensor, int64_t count) {
-  return tensor->count == count ? retain(tensor) : filled_tensor(in, count, tensor->at[0]);
+  if (tensor->count == count) return retain(tensor);
+  Tensor *wide = filled_tensor(in, count, tensor->at[0]);
+  if (tensor->doubts) wide->doubts = filled_tensor(in, count, tensor->doubts->at[0]);
+  return wide;
 }
 
 // Takes the caller's reference.

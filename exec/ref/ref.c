@@ -1,12 +1,12 @@
 // Decodes a kernel, and runs it for each program of the grid.
-#include "exec/ref/interpreter.h"
-#include "exec/ref/memory.h"
+#include "exec/ref/doubt.h"
 
 typedef struct {
   const Launch *launch;
   Decoder decoder;
   const Function *entry;
   Tensor **arguments;
+  Tracking *tracking; // may be NULL
 } Kernel;
 
 // A descriptor's words are the start of its window, whose offsets are zero.
@@ -36,6 +36,7 @@ static bool bind_arguments(Arena *arena, Kernel *kernel, Op function, Fault *fau
 
 typedef struct {
   Interpreter in;
+  Tracker tracker;
   const Kernel *kernel;
 } State;
 
@@ -50,7 +51,9 @@ static void *create_state(void *data, Worker *worker, Arena *arena) {
       .values = NEW(arena, Tensor *, kernel->decoder.slot_count + 1),
       .active = NEW(arena, bool, kernel->decoder.function_count),
       .shared = ref_shared_memory(arena, kernel->decoder.shared_buffer_count),
+      .tracker = kernel->tracking ? &state->tracker : NULL,
   };
+  state->tracker.tracking = kernel->tracking;
   return state;
 }
 
@@ -65,15 +68,20 @@ static bool run_program(void *data, Worker *worker) {
   in->steps_left = in->launch->step_limit;
   in->active[entry->index] = true;
   ref_reset_shared_memory(in->shared);
-  return ref_run_body(in, &entry->body) != NULL;
+  if (in->tracker) ref_track_program_start(in);
+  bool ran = ref_run_body(in, &entry->body) != NULL;
+  if (in->tracker) ref_track_program_end(in);
+  return ran;
 }
 
-bool ref_run(Op function, const Launch *launch, const ForeignCode *foreign, Fault *fault) {
+static bool run_kernel(Op function, const Launch *launch, const ForeignCode *foreign,
+                       Tracking *tracking, Fault *fault) {
   Arena arena = {0};
   Map empty = {.arena = &arena};
   *fault = (Fault){0};
-  Kernel kernel = {.launch = launch};
-  kernel.decoder = (Decoder){&arena, foreign, fault, empty, empty, empty};
+  Kernel kernel = {.launch = launch, .tracking = tracking};
+  kernel.decoder =
+      (Decoder){&arena, foreign, fault, empty, empty, empty, .tracks = tracking != NULL};
   kernel.entry = ref_function(&kernel.decoder, function);
   bool ran =
       ref_decode_pending(&kernel.decoder) && bind_arguments(&arena, &kernel, function, fault);
@@ -84,4 +92,15 @@ bool ref_run(Op function, const Launch *launch, const ForeignCode *foreign, Faul
   ran = ran && run_programs(launch, &executor, fault);
   arena_free(&arena);
   return ran;
+}
+
+bool ref_run(Op kernel, const Launch *launch, const ForeignCode *foreign, Fault *fault) {
+  return run_kernel(kernel, launch, foreign, NULL, fault);
+}
+
+bool ref_run_tracking(Op kernel, const Launch *launch, const ForeignCode *foreign,
+                      Tracking *tracking, Fault *fault) {
+  Launch on_one_thread = *launch;
+  on_one_thread.threads = 1;
+  return run_kernel(kernel, &on_one_thread, foreign, tracking, fault);
 }

@@ -24,7 +24,8 @@ static bool run_take(Interpreter *in, const Step *step) {
 static bool run_put(Interpreter *in, const Step *step) {
   const Walk *walks = step->plan;
   Tensor *result = new_tensor(in, 2 * operand(in, step, 0)->count);
-  for (int i = 0; i < step->operands.count; i++) ref_put(result, &walks[i], operand(in, step, i));
+  for (int i = 0; i < step->operands.count; i++)
+    ref_put(in, result, &walks[i], operand(in, step, i));
   return give(in, step, 0, result);
 }
 
@@ -46,12 +47,9 @@ static bool run_gather(Interpreter *in, const Step *step) {
   const Tensor *source = operand(in, step, 0);
   const Tensor *indices = operand(in, step, 1);
   Tensor *result = new_tensor(in, indices->count);
-  int64_t slab = indices->count / around->outer;
   for (int64_t i = 0; i < indices->count; i++) {
-    uint64_t index = indices->at[i];
-    int64_t first = i / slab * around->size * around->inner + i % around->inner;
-    result->at[i] =
-        index < (uint64_t)around->size ? source->at[first + (int64_t)index * around->inner] : 0;
+    int64_t from = ref_gathered_element(around, indices, i);
+    result->at[i] = from >= 0 ? source->at[from] : 0;
   }
   return give(in, step, 0, result);
 }

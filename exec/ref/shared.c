@@ -3,7 +3,7 @@
 // Each ttg.local_alloc has one buffer, with a cell for each element. The value of a buffer is a
 // tensor of cell addresses, so a view is an ordinary change of shape. A cell remembers the group of
 // the copy that wrote it; a wait only advances the count of finished groups.
-#include "exec/ref/memory.h"
+#include "exec/ref/doubt.h"
 
 // A cell's address: its buffer's number from 1, the buffer's generation, and its index.
 enum { GENERATION_SHIFT = MAX_TENSOR_BITS, GENERATION_BITS = 20 };
@@ -24,6 +24,7 @@ typedef struct {
   uint64_t generation;
   const char *ended_by; // why it is no longer there; NULL while it is
   uint64_t *values, *states;
+  Doubt *doubts; // NULL unless the run is tracked
 } SharedBuffer;
 
 struct SharedMemory {
@@ -90,6 +91,7 @@ static bool write_cells(Interpreter *in, const Tensor *view, const Tensor *value
       return refuse_cell(in, buffer, index, "write to");
     buffer->values[index] = values->at[i];
     buffer->states[index] = state;
+    if (buffer->doubts) buffer->doubts[index] = doubt_at(values, i);
   }
   return true;
 }
@@ -116,6 +118,7 @@ static bool run_alloc(Interpreter *in, const Step *step) {
     buffer->allocation = allocation;
     buffer->values = NEW(in->arena, uint64_t, count);
     buffer->states = NEW(in->arena, uint64_t, count);
+    buffer->doubts = in->tracker ? NEW(in->arena, Doubt, count) : NULL;
   }
   end_overlapping(in->shared, allocation);
   buffer->generation++;
@@ -145,6 +148,7 @@ static bool run_local_load(Interpreter *in, const Step *step) {
     if (state == UNWRITTEN || is_in_flight(in->shared, state))
       return refuse_cell(in, buffer, index, "read of");
     result->at[i] = buffer->values[index];
+    if (buffer->doubts) set_doubt(in, result, i, buffer->doubts[index]);
   }
   return give(in, step, 0, result);
 }

@@ -51,10 +51,17 @@ Tensor *ref_take(Interpreter *in, const Tensor *from, const Walk *walk) {
     const uint64_t *row = from->at + rows.start;
     for (int64_t i = 0; i < length; i++) to->at[done + i] = row[i * stride];
   }
+  if (from->doubts) to->doubts = ref_take(in, from->doubts, walk);
   return to;
 }
 
-void ref_put(Tensor *to, const Walk *walk, const Tensor *from) {
+void ref_put(Interpreter *in, Tensor *to, const Walk *walk, const Tensor *from) {
+  if (from->doubts && !to->doubts) to->doubts = filled_tensor(in, to->count, 0);
+  if (to->doubts) {
+    Tensor *doubts = from->doubts ? retain(from->doubts) : filled_tensor(in, from->count, 0);
+    ref_put(in, to->doubts, walk, doubts);
+    release(in, doubts);
+  }
   Rows rows = first_row(walk);
   for (int64_t done = 0; done < from->count; done += rows.length, next_row(&rows))
     for (int64_t i = 0; i < rows.length; i++)

@@ -22,7 +22,7 @@ static inline Walk run_walk(int64_t start, int64_t rows, int64_t step, int64_t r
 // A new tensor of the elements that the walk visits in `from`.
 Tensor *ref_take(Interpreter *in, const Tensor *from, const Walk *walk);
 // The reverse: writes the elements of `from`, in order, where the walk visits `to`.
-void ref_put(Tensor *to, const Walk *walk, const Tensor *from);
+void ref_put(Interpreter *in, Tensor *to, const Walk *walk, const Tensor *from);
 
 // A shape seen as outer x size x inner, around one axis.
 typedef struct {
@@ -30,3 +30,11 @@ typedef struct {
 } AroundAxis;
 
 AroundAxis ref_around_axis(const Shape *shape, int axis);
+
+// Where in its source a gather finds element `i` of its result; -1 if the index is out of range.
+static inline int64_t ref_gathered_element(const AroundAxis *source, const Tensor *indices,
+                                           int64_t i) {
+  if (indices->at[i] >= (uint64_t)source->size) return -1;
+  int64_t slab = i / (indices->count / source->outer);
+  return (slab * source->size + (int64_t)indices->at[i]) * source->inner + i % source->inner;
+}
