@@ -3,6 +3,8 @@
 #include "exec/sim/combine.h"
 #include "exec/sim/reals.h"
 
+enum { MAX_ATOMIC_BYTES = 16 };
+
 // An f32 sum in global memory flushes subnormals; no other atomic does.
 static uint64_t combine_reals(Mode mode, const PtxType *type, uint64_t old, uint64_t operand,
                               bool is_global) {
@@ -33,6 +35,18 @@ static uint64_t new_value(const Step *step, unsigned lane, int element, uint64_t
   }
 }
 
+// A narrow atomic is a compare-and-swap of the word around it, and the last such word may overhang
+// its buffer, which a GPU pads. So a swap may overhang with bytes that it leaves alone; they read
+// as zero. Returns how many bytes of the lane's access must be in bounds.
+static uint32_t bytes_needed(const Step *step, unsigned lane, uint32_t size) {
+  if (step->modifiers->mode != MODE_CAS || size > sizeof(uint32_t)) return size;
+  const MemoryView *view = &step->program->worker->memory;
+  uint64_t changes = (step->in[1][lane] ^ step->in[2][lane]) & low_mask(8 * (int)size);
+  for (uint32_t kept = size; kept > 0 && changes >> 8 * kept == 0; kept--)
+    if (memory_access(view, step->in[0][lane], kept, ACCESS_WRITE)) return kept;
+  return size;
+}
+
 static bool run_atomic(Step *step) {
   const PtxType *type = &step->modifiers->types[0];
   int bytes = type->bits / 8, count = step->modifiers->vector;
@@ -40,15 +54,18 @@ static bool run_atomic(Step *step) {
   Request request = {step->instruction->space, USE_ATOMIC, size, size, NULL};
   bool may_be_waiting = step->instruction->result_count > 0;
   FOR_LANES (lane, step->lanes) {
-    uint64_t address = step->in[0][lane], old[MAX_VECTOR];
+    uint64_t address = step->in[0][lane], old[MAX_VECTOR] = {0};
     bool is_global = request.space != SPACE_SHARED && space_at(address) == SPACE_GLOBAL;
-    uint8_t *at = sim_reach(step, &request, lane, address);
-    if (!at) return false;
+    request.size = is_global ? bytes_needed(step, lane, size) : size;
+    uint8_t *memory = sim_reach(step, &request, lane, address);
+    if (!memory) return false;
+    uint8_t copy[MAX_ATOMIC_BYTES] = {0}, *at = memcpy(copy, memory, request.size);
     for (int i = 0; i < count; i++, at += bytes) {
       old[i] = load_bits(at, bytes);
       store_bits(at, bytes, new_value(step, lane, i, old[i], is_global));
-      may_be_waiting &= load_bits(at, bytes) == old[i];
     }
+    may_be_waiting &= memcmp(memory, copy, request.size) == 0;
+    memcpy(memory, copy, request.size);
     for (int i = 0; i < MIN(count, step->instruction->result_count); i++)
       step->out[i][lane] = old[i];
   }

@@ -6,7 +6,7 @@
 static LaneMask members_of(const Step *step, unsigned lane) {
   const Instruction *instruction = step->instruction;
   if (!(instruction->reading->form->traits & FORM_MEMBER_MASK)) return step->lanes;
-  return step->lanes & (LaneMask)step->in[instruction->source_count - 1][lane];
+  return step->lanes & member_mask(step, lane);
 }
 
 typedef struct {

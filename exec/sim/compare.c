@@ -33,16 +33,28 @@ static inline bool combine(const Modifiers *modifiers, bool truth, uint64_t pred
   }
 }
 
-// The second result is the opposite comparison, or that of a pair's upper halves.
+// The commonest comparison, in a loop of its own.
+LANEWISE(compare_integers) {
+  return (x.modifiers->comparison & integer_relation(x.type, x.a, x.b)) != 0;
+}
+
+LANEWISE(first_predicate) { return combine(x.modifiers, holds(x.modifiers, x.a, x.b, 0), x.c); }
+
+// The opposite comparison, or that of a pair's upper halves.
+static uint64_t second_predicate(Inputs x) {
+  bool is_pair = x.type->elements == 2;
+  return combine(x.modifiers, holds(x.modifiers, x.a, x.b, is_pair) == is_pair, x.c);
+}
+
 static bool run_set_predicate(Step *step) {
-  const Modifiers *modifiers = step->modifiers;
-  FOR_LANES (lane, step->lanes) {
-    uint64_t a = step->in[0][lane], b = step->in[1][lane], c = step->in[2][lane];
-    bool first = holds(modifiers, a, b, 0);
-    bool second = modifiers->types[0].elements == 2 ? holds(modifiers, a, b, 1) : !first;
-    step->out[1][lane] = combine(modifiers, second, c);
-    step->out[0][lane] = combine(modifiers, first, c);
-  }
+  bool is_plain =
+      step->modifiers->types[0].kind != KIND_FLOAT && step->modifiers->mode == MODE_NONE;
+  if (step->instruction->results[1].index == SINK_ROW)
+    return is_plain ? run_compare_integers(step) : run_first_predicate(step);
+  Row second;
+  compute_row(step, second_predicate, second);
+  run_first_predicate(step);
+  write_lanes(step, 1, second);
   return true;
 }
 

@@ -64,7 +64,7 @@ static bool run_trap(Step *step) {
 }
 
 const Form ptx_control_forms[] = {
-    FORM("bra uni?", "l", run_branch, .traits = FORM_JUMPS),
+    FORM("bra uni?", "l", run_branch, .traits = FORM_JUMPS | FORM_BRANCHES),
     FORM("call uni?", "", run_call, .traits = FORM_JUMPS), // its operands have their own syntax
     FORM("ret uni?", "", run_return, .traits = FORM_JUMPS),
     FORM("exit", "", sim_exit_lanes, .traits = FORM_JUMPS),

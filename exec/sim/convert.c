@@ -23,7 +23,7 @@ LANEWISE(resize_saturating) { return saturate(x.type, source_type(x), x.a); }
 
 // Two saturated values, below what fits of a third.
 LANEWISE(pack) {
-  int width = x.type->bits;
+  int width = MIN(x.type->bits, 16);
   uint64_t high = saturate(x.type, source_type(x), x.a) & low_mask(width);
   uint64_t low = saturate(x.type, source_type(x), x.b) & low_mask(width);
   return (x.c << width | high) << width | low;
@@ -59,6 +59,11 @@ static inline uint64_t write_result(Inputs x, double value) {
 
 LANEWISE(float_to_float) { return write_result(x, read_source(x, x.a)); }
 
+// The commonest conversions, in loops of their own.
+LANEWISE(widen_f16) { return write_real(FLOAT_F32, f16_to_f32((uint16_t)x.a)); }
+LANEWISE(widen_bf16) { return f32_to_bits(bf16_to_f32((uint16_t)x.a)); }
+LANEWISE(narrow_to_f16) { return f32_to_f16(f32_from_bits((uint32_t)x.a)); }
+
 // The first of two sources becomes the upper half.
 LANEWISE(floats_to_pair) {
   return write_result(x, read_source(x, x.a)) << element_bits(x.type) |
@@ -84,7 +89,7 @@ LANEWISE(float_to_integer) {
   double value = read_source(x, x.a);
   if (isnan(value)) {
     bool is_wide = x.type->bits == 64 || source_type(x)->bits == 64;
-    return is_wide ? extend(x.type, 1ULL << (x.type->bits - 1)) : 0;
+    return is_wide ? extend(x.type, ~low_mask(x.type->bits - 1)) : 0;
   }
   if (value <= (double)lowest(x.type)) return (uint64_t)lowest(x.type);
   if (value >= (double)highest(x.type)) return highest(x.type);
@@ -98,6 +103,11 @@ LANEWISE(float_to_integer) {
 #define TWO "=0+ 1 1"
 
 const Form ptx_convert_forms[] = {
+    // Of several forms that fit, the first is taken.
+    FORM("cvt f32 f16", ONE, run_widen_f16),
+    FORM("cvt f32 bf16", ONE, run_widen_bf16, .since = {80, 71}),
+    FORM("cvt rn f16 f32", ONE, run_narrow_to_f16),
+
     FORM("cvt " INTEGERS " " INTEGERS, ONE, run_resize),
     // .sat is legal only where a value may not fit.
     FORM("cvt sat u8|u16|u32|u64 s8|" SIGNED_TYPES, ONE, run_resize_saturating),

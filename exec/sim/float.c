@@ -29,7 +29,7 @@ static uint64_t compute_element(const Step *step, RealFunction *compute, unsigne
   const Modifiers *modifiers = step->modifiers;
   FloatFormat format = modifiers->types[0].format;
   double sources[3] = {0};
-  for (int i = 0; i < step->instruction->source_count; i++)
+  for (int i = 0; i < MIN(step->instruction->source_count, COUNT_OF(sources)); i++)
     sources[i] = read_element(step, i, lane, element);
   double value = compute((Reals){modifiers, format, sources[0], sources[1], sources[2]});
   uint64_t bits = write_real(format, clamp_real(modifiers, value));
@@ -128,9 +128,9 @@ static uint64_t sign_bits(const PtxType *type) {
 
 static uint64_t flushed_source(Inputs x) {
   if (!has_flag(x.modifiers, FLAG_FTZ)) return x.a;
-  int width = element_bits(x.type);
-  uint64_t low = flush_bits(x.type->format, x.a) & low_mask(width);
-  return x.type->elements == 1 ? low : low | flush_bits(x.type->format, x.a >> width) << width;
+  uint64_t low = flush_bits(x.type->format, x.a);
+  if (x.type->elements == 1) return low;
+  return (uint16_t)low | flush_bits(x.type->format, x.a >> 16) << 16; // only f16x2 has .ftz
 }
 
 LANEWISE(negate) { return flushed_source(x) ^ sign_bits(x.type); }

@@ -16,6 +16,7 @@ enum {
   FORM_MEMBER_MASK = 1 << 2,  // waits for the lanes that its last operand names
   FORM_COMMUNICATES = 1 << 3, // lets programs depend on one another
   FORM_BEFORE_VOLTA = 1 << 4, // sm_70 lost it in PTX 6.4
+  FORM_BRANCHES = 1 << 5,     // does nothing but go to its target
 };
 
 typedef struct {

@@ -104,6 +104,10 @@ static inline int thread_of(const Step *step, unsigned lane) {
 static inline bool has_flag(const Modifiers *modifiers, unsigned flag) {
   return (modifiers->flags & flag) != 0;
 }
+// Of a form with FORM_MEMBER_MASK.
+static inline LaneMask member_mask(const Step *step, unsigned lane) {
+  return (LaneMask)step->in[step->instruction->source_count - 1][lane];
+}
 static inline bool has_lane(LaneMask mask, unsigned lane) { return mask >> lane & 1; }
 
 // The value of `type` in the low bits of `bits`, widened to 64 by its sign or by zeros.
@@ -113,6 +117,12 @@ static inline uint64_t extend(const PtxType *type, uint64_t bits) {
                                    : bits << spare >> spare;
 }
 
+static inline void write_lanes(Step *step, int result, const uint64_t *values) {
+  if (step->lanes == ALL_LANES) memcpy(step->out[result], values, sizeof(Row));
+  else
+    FOR_LANES (lane, step->lanes) step->out[result][lane] = values[lane];
+}
+
 // One lane's sources, as far as the instruction has them.
 typedef struct {
   const Modifiers *modifiers;
@@ -120,21 +130,25 @@ typedef struct {
   uint64_t a, b, c, d;
 } Inputs;
 
-static inline __attribute__((always_inline)) bool each_lane(Step *step,
-                                                            uint64_t (*compute)(Inputs)) {
+// Computes every lane, active or not, since that loop vectorizes.
+static inline __attribute__((always_inline)) void
+compute_row(const Step *step, uint64_t (*compute)(Inputs), uint64_t *restrict row) {
   const Modifiers *modifiers = step->modifiers;
   const uint64_t *a = step->in[0], *b = step->in[1], *c = step->in[2], *d = step->in[3];
-  uint64_t *result = step->out[0];
-  FOR_LANES (lane, step->lanes)
-    result[lane] =
-        compute((Inputs){modifiers, modifiers->types, a[lane], b[lane], c[lane], d[lane]});
-  return true;
+  for (int i = 0; i < LANES; i++)
+    row[i] = compute((Inputs){modifiers, modifiers->types, a[i], b[i], c[i], d[i]});
 }
 
 // `LANEWISE(add) { return x.a + x.b; }` defines add(x) for one lane, and run_add(step) for a form.
+// It must accept any bits, since inactive lanes may hold anything.
 #define LANEWISE(name)                                                                             \
   static inline uint64_t name(Inputs x);                                                           \
-  static bool run_##name(Step *step) { return each_lane(step, name); }                             \
+  static bool run_##name(Step *step) {                                                             \
+    Row row;                                                                                       \
+    compute_row(step, name, row);                                                                  \
+    write_lanes(step, 0, row);                                                                     \
+    return true;                                                                                   \
+  }                                                                                                \
   static inline uint64_t name(Inputs x)
 
 // The semantics of hints, and of fences: memory here is sequentially consistent.

@@ -7,7 +7,8 @@ static bool run_pack(Step *step) {
   int parts = step->instruction->source_count, width = step->modifiers->types[0].bits / parts;
   FOR_LANES (lane, step->lanes) {
     uint64_t whole = 0;
-    for (int i = 0; i < parts; i++) whole |= (step->in[i][lane] & low_mask(width)) << i * width;
+    for (int i = parts - 1; i >= 0; i--)
+      whole = whole << width | (step->in[i][lane] & low_mask(width));
     step->out[0][lane] = whole;
   }
   return true;

@@ -74,7 +74,7 @@ static void read_operands(Step *step) {
 static bool lacks_lanes(const Step *step, unsigned traits) {
   LaneMask needed = traits & FORM_WHOLE_WARP ? ALL_LANES : 0;
   if (traits & FORM_MEMBER_MASK)
-    FOR_LANES (lane, step->lanes) needed |= step->in[step->instruction->source_count - 1][lane];
+    FOR_LANES (lane, step->lanes) needed |= member_mask(step, lane);
   return (needed & step->warp->live & ~step->lanes) != 0;
 }
 
@@ -98,6 +98,12 @@ static Outcome execute(Step *step, const Path *path) {
   return ends ? PATH_ENDS : PATH_GOES_ON;
 }
 
+// A warp that is all together, and stays so, need not choose a path again.
+static bool branches_together(const Step *step) {
+  return (step->instruction->reading->form->traits & FORM_BRANCHES) &&
+         step->lanes == step->warp->live && step->program->steps < step->program->end_of_turn;
+}
+
 static bool run_path(Step *step, Path path) {
   Program *program = step->program;
   const Instruction *code = module_of(step)->code.at;
@@ -106,6 +112,10 @@ static bool run_path(Step *step, Path path) {
     step->lanes = path.lanes & guarded_lanes(step->warp, step->instruction);
     if (++program->steps > program->grid->launch->step_limit)
       return fault_step_limit(fault_of(step), program->grid->launch->step_limit);
+    if (branches_together(step)) {
+      path.position += step->instruction->target - instruction_at(path.position) - 1;
+      continue;
+    }
     Outcome outcome = step->lanes ? execute(step, &path) : PATH_GOES_ON;
     if (outcome != PATH_GOES_ON) return outcome == PATH_ENDS;
   }

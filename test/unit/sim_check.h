@@ -21,6 +21,7 @@ typedef struct {
   uint64_t shared, step_limit;
   const void *input; // the buffer's first bytes
   size_t input_size;
+  size_t missing_bytes; // cut off the buffer's end
   bool on_gpu;
 } TestKernel;
 
@@ -68,7 +69,8 @@ static inline bool launch_text(const TestKernel *kernel, const char *ptx, const 
 static inline void run_text(const TestKernel *kernel, const char *ptx, TestResult *result) {
   *result = (TestResult){0};
   Memory *memory = memory_create();
-  Buffer *buffer = memory_add(memory, "buffer", DATA_I64, sizeof result->words);
+  Buffer *buffer =
+      memory_add(memory, "buffer", DATA_I8, sizeof result->words - kernel->missing_bytes);
   if (kernel->input) memcpy(buffer->bytes, kernel->input, kernel->input_size);
   Launch launch = {.grid = {kernel->programs ? kernel->programs : 1, 1, 1},
                    .arguments = &(Argument){.kind = PARAMETER_POINTER, .bits = buffer->address},
@@ -82,7 +84,7 @@ static inline void run_text(const TestKernel *kernel, const char *ptx, TestResul
                    .output = fmemopen(result->printed, PRINTED_BYTES - 1, "w")};
   result->ran = launch_text(kernel, ptx, &launch, &result->fault);
   if (launch.output) fclose(launch.output);
-  memcpy(result->words, buffer->bytes, sizeof result->words);
+  memcpy(result->words, buffer->bytes, buffer->size);
   memory_destroy(memory);
 }
 

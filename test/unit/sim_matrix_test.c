@@ -109,7 +109,7 @@ static Cell cell_at(Fragment fragment, int lane, int element) {
 
 static int64_t value_at(const Shape *shape, int matrix, Cell cell) {
   if (matrix != D) {
-    uint64_t place = (uint64_t)(((matrix * 4 + cell.multiply) * 64 + cell.row) * 64 + cell.column);
+    unsigned place = ((matrix * 4 + cell.multiply) * 64 + cell.row) * 64 + cell.column;
     return shape->fragments[matrix].element->lowest +
            (int64_t)(hash_combine(hash_combine(1, place), 2) % 7);
   }

@@ -150,6 +150,20 @@ static void test_addresses(void) {
       FAULT_OUT_OF_BOUNDS, "thread 8");
 }
 
+// The buffer's last word has only two of its bytes.
+static void test_overhanging_swap(void) {
+  TestKernel kernel = {"atom.global.cas.b32 r0, [buffer+16380], 0, 0x0700;", .missing_bytes = 2};
+  TestResult result;
+  check_runs(&kernel, &result);
+  CHECK_EQ(result.words[BUFFER_WORDS - 1] >> 32, 0x0700);
+  kernel.body = "atom.global.cas.b32 r0, [buffer+16380], 0, 0x070000;";
+  check_stops(&kernel, FAULT_OUT_OF_BOUNDS, "atomic of 4 bytes");
+  kernel.body = "atom.global.cas.b16 h0, [buffer+16382], 0, 0;";
+  check_stops(&kernel, FAULT_OUT_OF_BOUNDS, "atomic of 2 bytes");
+  kernel.body = "atom.global.or.b32 r0, [buffer+16380], 0;";
+  check_stops(&kernel, FAULT_OUT_OF_BOUNDS, "atomic of 4 bytes");
+}
+
 static void test_unwritten(void) {
   stops("ld.shared.b32 r0, [smem+64];", FAULT_UNINITIALIZED, "address 0x40");
   stops("st.shared.b32 [smem], 0; bar.sync 0; ld.shared.v2.b32 {r0, r1}, [smem];",
@@ -201,6 +215,7 @@ int main(void) {
   test_races();
   test_order_does_not_matter();
   test_addresses();
+  test_overhanging_swap();
   test_unwritten();
   test_stuck_programs();
   test_assertions();
