@@ -8,6 +8,7 @@
 
 #include "dialects/ttg/dot.h"
 #include "passes/lower/casts.h"
+#include "passes/lower/interleave.h"
 #include "utils/bits.h"
 
 // A place in the product, by batch and then by MultiplyDim.
@@ -167,13 +168,20 @@ void lower_dot(Lowering *l, Op op) {
   Assembly assembly = assembly_of(&dot);
 
   Tiles tiles = cut_into_tiles(&dot);
-  for (uint32_t step = 0; step < 1U << dot.k_steps.count; step++)
+  Ops steps = {0};
+  PUSH(l->arena, steps, last_op(e->b.block));
+  for (uint32_t step = 0; step < 1U << dot.k_steps.count; step++) {
     FOR_EACH (tile, tiles) {
       tile->place.at[DIM_K] = bases_apply(&dot.k_steps, step);
       Values a = fragment_words(&dot, &dot.a, tile->place);
       Values b = fragment_words(&dot, &dot.b, tile->place);
       tile->sum = multiply_add(&dot, &assembly, a, b, tile->sum);
     }
+    // A step that folded away, or was computed before, has no ops.
+    if (!same(LAST(steps), last_op(e->b.block))) PUSH(l->arena, steps, last_op(e->b.block));
+  }
+  interleave_with_steps(l->arena, steps, l->last_multiply);
+  l->last_multiply = LAST(steps);
 
   Values result = values_new(l->arena, dot.c.registers.count);
   FOR_EACH (tile, tiles) {

@@ -14,6 +14,7 @@ typedef struct Lowering {
   int num_warps;
   struct Alignments *alignments;
   Map values, layouts, functions;
+  Op last_multiply; // The end of the latest dot.
 } Lowering;
 
 // The LLVM type of a scalar or of a tensor's elements: fp8 is i8, and !tt.ptr a global pointer.

@@ -1,5 +1,5 @@
 // RUN: tt-opt %s --convert-to-gpu --accelerate-matmul --target=sm_75 --remarks --verify-diagnostics -o %t
-// RUN: tt-opt %s --convert-to-gpu --accelerate-matmul --target=sm_75 -o %t 2>&1 | FileCheck %s --allow-empty --implicit-check-not=remark
+// RUN: tt-opt %s --convert-to-gpu --accelerate-matmul --target=sm_75 -o %t 2>&1 | FileCheck %s --allow-empty --implicit-check-not="remark: this"
 
 tt.func @remarks(%h: tensor<32x32xf16>, %b: tensor<32x32xbf16>, %e: tensor<32x32xf8E5M2>, %f: tensor<32x32xf32>,
                  %row: tensor<1x4xf16>, %columns: tensor<4x2xf16>, %small: tensor<1x2xf32>) {

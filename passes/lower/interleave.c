@@ -1,0 +1,70 @@
+// Ops are lowered one after another, so a dot's operands would all be loaded before its first
+// multiply, and a pipelined loop's copies issued before that. Instead, each shared load and pure op
+// sinks to the first step that needs it, which frees registers, and the copies go between the early
+// steps, where the multiplies hide them.
+//
+// Only loads pass copies. That is sound, as a copy's bytes may not be read until it is waited for.
+#include "passes/lower/interleave.h"
+
+#include <mlir-c/Dialect/LLVM.h>
+#include <string.h>
+
+static bool text_starts(Op op, const char *attribute, const char *prefix) {
+  const char *text = attr_text(op_attr(op, attribute));
+  return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+// cp.async.ca, cp.async.cg and cp.async.commit_group
+static bool is_copy(Op op) { return text_starts(op, "asm_string", "cp.async.c"); }
+
+static bool is_shared_load(Op op) {
+  if (strcmp(op_name(op), "llvm.load") != 0) return text_starts(op, "intrin", "llvm.nvvm.ldmatrix");
+  return mlirLLVMPointerTypeGetAddressSpace(operand_type(op, 0)) == SHARED_SPACE;
+}
+
+// Ops that go before a step: at 2 * step its operands, and at 2 * step + 1 copies.
+typedef struct Place {
+  Ops ops; // Last first.
+} Place;
+
+// The earliest place of the op's users; null if one stays where it is, or there is none yet.
+static Place *place_of_first_user(const Map *places, Op op) {
+  Place *first = NULL;
+  FOR_USES (use, op_result(op, 0)) {
+    Place *place = map_get(places, use_op(use).ptr);
+    if (!place) return NULL;
+    if (!first || place < first) first = place;
+  }
+  return first;
+}
+
+void interleave_with_steps(Arena *arena, Ops steps, Op fixed) {
+  int count = steps.count - 1, copies = 0;
+  Ops loose = {0};
+  for (Op op = steps.at[0]; exists(op) && !same(op, fixed); op = op_previous(op)) {
+    if (!op_has_no_effects(op) && !is_shared_load(op) && !is_copy(op)) break;
+    PUSH(arena, loose, op);
+    copies += is_copy(op);
+  }
+  if (count < 2 || loose.count == 0) return;
+
+  Place *places = NEW(arena, Place, 2 * count);
+  Map place_of = {.arena = arena};
+  Op *starts = NEW(arena, Op, count);
+  for (int step = 0; step < count; step++) {
+    starts[step] = op_next(steps.at[step]);
+    for (Op op = steps.at[step + 1]; !same(op, steps.at[step]); op = op_previous(op))
+      map_put(&place_of, op.ptr, &places[2 * step]);
+  }
+  int early_steps = (count + 1) / 2, copies_left = copies;
+  FOR_EACH (op, loose) {
+    Place *place = is_copy(*op) ? &places[2 * (--copies_left * early_steps / copies) + 1]
+                   : result_count(*op) == 1 ? place_of_first_user(&place_of, *op)
+                                            : NULL;
+    if (!place) continue;
+    map_put(&place_of, op->ptr, place);
+    PUSH(arena, place->ops, *op);
+  }
+  for (int i = 0; i < 2 * count; i++)
+    while (places[i].ops.count) move_before(POP(places[i].ops), starts[i / 2]);
+}
