@@ -230,6 +230,39 @@ static void try_conversions(Search *search, bool only_from_anchors) {
     }
 }
 
+// Moves threads off `axis`, warps before lanes, to dimensions that have room for them, until at
+// most `limit` are left along it.
+static Attr with_fewer_threads_along(Attr blocked, Type type, int axis, int limit) {
+  Blocking b = blocking_of(blocked);
+  for (int i = 0; i < b.rank; i++) {
+    int dim = b.order[i];
+    while (dim != axis && b.threads_per_warp[axis] * b.warps_per_cta[axis] > limit &&
+           b.size_per_thread[dim] * b.threads_per_warp[dim] * b.warps_per_cta[dim] <
+               dim_size(type, dim)) {
+      int *counts = b.warps_per_cta[axis] > 1 ? b.warps_per_cta : b.threads_per_warp;
+      counts[axis] /= 2;
+      counts[dim] *= 2;
+    }
+  }
+  return blocked_encoding(type_context(type), &b);
+}
+
+// A reduction or scan over many rows needs no barrier if each row stays in one warp, and fewer
+// shuffles if it stays in the few lanes that fill a cache line.
+static void try_keeping_rows_together(Search *search, Tensor *tensor, const Demand *demand) {
+  enum { LANES_PER_LINE = 8 };
+  OpKind kind = op_kind(demand->op);
+  if (kind != OP_TT_REDUCE && kind != OP_TT_SCAN) return;
+  int axis = kind == OP_TT_REDUCE ? tt_reduce_axis(demand->op) : tt_scan_axis(demand->op);
+  const int limits[] = {WARP_SIZE, LANES_PER_LINE};
+  for (int i = 0; i < COUNT_OF(limits); i++) {
+    Attr present = demand->user->sides.operands;
+    if (encoding_kind(present) != ENCODING_BLOCKED) return;
+    Attr packed = with_fewer_threads_along(present, type_of(tensor->value), axis, limits[i]);
+    if (!same(packed, present)) try_move(search, tensor, packed);
+  }
+}
+
 void choose_layouts(LayoutGraph *graph) {
   Search search = {graph, .visits_left = (int64_t)graph->tensors.count * VISITS_PER_TENSOR,
                    .improved = true};
@@ -239,4 +272,6 @@ void choose_layouts(LayoutGraph *graph) {
     try_conversions(&search, true);
     try_conversions(&search, false);
   }
+  FOR_EACH (tensor, graph->tensors)
+    FOR_EACH (demand, (*tensor)->demands) try_keeping_rows_together(&search, *tensor, demand);
 }
