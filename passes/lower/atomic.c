@@ -170,8 +170,7 @@ static Field locate_field(const Atomic *a, int first) {
 static Values read_field(const Atomic *a, const Field *field, Value word) {
   Emitter *e = a->l->e;
   Value run = emit_resize(e, emit_binary(e, "llvm.lshr", word, field->shift), field->run, false);
-  return emit_unpack(e, VALUES(run), a->element,
-                     a->runs.length);
+  return emit_unpack(e, VALUES(run), a->element, a->runs.length);
 }
 
 static Value updated_word(const Atomic *a, const Field *field, Value word, int first) {
@@ -204,7 +203,11 @@ static Values emit_swap_loop(const Atomic *a, int first, Value predicate) {
   Block join = emit_if(e, predicate, zeros(e, field.word, 1));
   Block retry = emit_block(e, TYPES(field.word));
   Block done = emit_block(e, (Types){0});
-  emit_jump(e, retry, VALUES(access_word(a, &field, "ld.volatile.global", (Values){0})));
+  // A word wider than the run may overhang the buffer, so only the swap itself may touch it.
+  bool fills_word = number_bits(field.word) == number_bits(field.run);
+  Value guess = fills_word ? access_word(a, &field, "ld.volatile.global", (Values){0})
+                           : emit_zero(e, field.word);
+  emit_jump(e, retry, VALUES(guess));
 
   emit_continue_in(e, retry);
   Value assumed = block_argument(retry, 0);
