@@ -1,0 +1,101 @@
+// RUN: tt-opt %s --combine | FileCheck %s
+
+!a = tensor<16x16xf16>
+!c = tensor<16x16xf32>
+
+// CHECK-LABEL: @add_into_dot
+// CHECK-NEXT: %[[X:.*]] = math.exp
+// CHECK-NEXT: %[[D:.*]] = tt.dot %arg0, %arg0, %[[X]]
+// CHECK-NEXT: tt.return %[[D]]
+tt.func @add_into_dot(%a: !a, %c: !c) -> !c {
+  %zero = arith.constant dense<0.0> : !c
+  %d = tt.dot %a, %a, %zero : !a * !a -> !c
+  %x = math.exp %c : !c
+  %sum = arith.addf %x, %d : !c
+  tt.return %sum : !c
+}
+
+// CHECK-LABEL: @dots_that_keep_their_add
+// CHECK-COUNT-4: arith.addf
+tt.func @dots_that_keep_their_add(%a: !a, %c: !c, %n: i32) -> (!c, !c) {
+  %zero = arith.constant dense<0.0> : !c
+  %started = tt.dot %a, %a, %c : !a * !a -> !c
+  %0 = arith.addf %started, %c : !c
+  %shared = tt.dot %a, %a, %zero : !a * !a -> !c
+  %1 = arith.addf %shared, %0 : !c
+  %imprecise = tt.dot %a, %a, %zero {maxNumImpreciseAcc = 32 : i32} : !a * !a -> !c
+  %2 = arith.addf %imprecise, %1 : !c
+  %outside = tt.dot %a, %a, %zero : !a * !a -> !c
+  %3 = scf.for %i = %n to %n step %n iter_args(%total = %2) -> !c : i32 {
+    %next = arith.addf %outside, %total : !c
+    scf.yield %next : !c
+  }
+  tt.return %3, %shared : !c, !c
+}
+
+!p = tensor<8x!tt.ptr<f32>>
+!x = tensor<8xf32>
+
+// CHECK-LABEL: @select_into_load
+// CHECK-NEXT: %[[X:.*]] = tt.load %arg0, %arg1, %arg2 cacheModifier = cg
+// CHECK-NEXT: tt.return %[[X]]
+tt.func @select_into_load(%p: !p, %mask: tensor<8xi1>, %other: !x) -> !x {
+  %x = tt.load %p, %mask cacheModifier = cg : !p
+  %y = arith.select %mask, %x, %other : tensor<8xi1>, !x
+  tt.return %y : !x
+}
+
+// CHECK-LABEL: @loads_that_keep_their_select
+// CHECK-COUNT-3: arith.select
+tt.func @loads_that_keep_their_select(%p: !p, %mask: tensor<8xi1>, %wider: tensor<8xi1>, %other: !x) -> (!x, !x, !x) {
+  %unlike = tt.load %p, %wider : !p
+  %0 = arith.select %mask, %unlike, %other : tensor<8xi1>, !x
+  %shared = tt.load %p, %mask : !p
+  %1 = arith.select %mask, %shared, %0 : tensor<8xi1>, !x
+  %early = tt.load %p, %mask : !p
+  %late = math.exp %other : !x
+  %2 = arith.select %mask, %early, %late : tensor<8xi1>, !x
+  tt.return %1, %2, %shared : !x, !x, !x
+}
+
+// CHECK-LABEL: @offsets
+// CHECK: %[[SUM:.*]] = arith.constant -4 : i32
+// CHECK: tt.addptr %arg0, %[[SUM]]
+// CHECK: %[[FAR:.*]] = tt.addptr %arg0, %c2147483647_i32
+// CHECK: tt.addptr %[[FAR]], %c3_i32
+tt.func @offsets(%p: !tt.ptr<i8>) -> (!tt.ptr<i8>, !tt.ptr<i8>) {
+  %three = arith.constant 3 : i32
+  %back = arith.constant -7 : i32
+  %most = arith.constant 2147483647 : i32
+  %0 = tt.addptr %p, %three : !tt.ptr<i8>, i32
+  %near = tt.addptr %0, %back : !tt.ptr<i8>, i32
+  %1 = tt.addptr %p, %most : !tt.ptr<i8>, i32
+  %wraps = tt.addptr %1, %three : !tt.ptr<i8>, i32
+  tt.return %near, %wraps : !tt.ptr<i8>, !tt.ptr<i8>
+}
+
+// The maximum of the same products is no dot.
+// CHECK-LABEL: @sum_of_products
+// CHECK: tt.dot %arg0, %arg1, %{{[a-z_0-9]*}} : tensor<16x32xf32> * tensor<32x16xf32>
+// CHECK-NOT: tt.dot
+// CHECK: "tt.reduce"
+// CHECK-NOT: "tt.reduce"
+tt.func @sum_of_products(%a: tensor<16x32xf32>, %b: tensor<32x16xf32>) -> (!c, !c) {
+  %0 = tt.expand_dims %a {axis = 2 : i32} : tensor<16x32xf32> -> tensor<16x32x1xf32>
+  %1 = tt.expand_dims %b {axis = 0 : i32} : tensor<32x16xf32> -> tensor<1x32x16xf32>
+  %2 = tt.broadcast %0 : tensor<16x32x1xf32> -> tensor<16x32x16xf32>
+  %3 = tt.broadcast %1 : tensor<1x32x16xf32> -> tensor<16x32x16xf32>
+  %4 = arith.mulf %3, %2 : tensor<16x32x16xf32>
+  %sum = "tt.reduce"(%4) <{axis = 1 : i32}> ({
+  ^bb0(%x: f32, %y: f32):
+    %z = arith.addf %x, %y : f32
+    tt.reduce.return %z : f32
+  }) : (tensor<16x32x16xf32>) -> !c
+  %5 = arith.mulf %2, %3 : tensor<16x32x16xf32>
+  %max = "tt.reduce"(%5) <{axis = 1 : i32}> ({
+  ^bb0(%x: f32, %y: f32):
+    %z = arith.maxnumf %x, %y : f32
+    tt.reduce.return %z : f32
+  }) : (tensor<16x32x16xf32>) -> !c
+  tt.return %sum, %max : !c, !c
+}
