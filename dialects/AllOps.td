@@ -1,6 +1,7 @@
-// The ops that get C accessors.
+// The ops that get C accessors, and all that the reference describes.
 
 include "dialects/tt/TTOps.td"
+include "dialects/ttg/TTGLayouts.td"
 include "dialects/ttg/TTGOps.td"
 include "mlir/Dialect/Arith/IR/ArithOps.td"
 include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.td"

@@ -1,7 +1,8 @@
 """Settings for lit, which runs every test: `lit build/test`, or `lit build/test/lit/FILE`.
 
 Tests see build/bin and LLVM's tools on PATH, and these substitutions and features:
-  %{root}  the repository     %{python}  Python 3     %{plugin}  the mlir-opt plugin
+  %{root}    the repository     %{build}   its build folder
+  %{python}  Python 3           %{plugin}  the mlir-opt plugin
   REQUIRES: ptxas, ptxas-pascal, libdevice, numpy, plugin
 """
 
@@ -30,6 +31,7 @@ for name in ("HOME", "CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV"):
 plugin = Path(config.build_dir, "lib", "tt-plugin.so")
 config.substitutions += [
     ("%{root}", config.source_dir),
+    ("%{build}", config.build_dir),
     ("%{python}", sys.executable),
     ("%{plugin}", str(plugin)),
 ]

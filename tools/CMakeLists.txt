@@ -18,3 +18,11 @@ if(TARGET tt_mlir_shared AND NOT TT_SANITIZE)
   target_link_options(tt-plugin PRIVATE -Wl,--no-undefined)
   set_target_properties(tt-plugin PROPERTIES PREFIX "")
 endif()
+
+# What `make docs` copies, and a test compares with docs/. The op reference comes with the dialects.
+add_executable(describe-passes EXCLUDE_FROM_ALL describe_passes.c)
+target_link_libraries(describe-passes PRIVATE tt_passes tt_mlir_static)
+set_target_properties(describe-passes PROPERTIES LINKER_LANGUAGE CXX
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_command(OUTPUT passes.md COMMAND describe-passes > passes.md DEPENDS describe-passes)
+add_custom_target(references DEPENDS passes.md)

@@ -175,22 +175,29 @@ static int compare_ops(const void *a, const void *b) {
   return strcmp(((const OpDef *)a)->name, ((const OpDef *)b)->name);
 }
 
+static Json instances_of(Reader *r, const char *class) {
+  return field(field(r->records, "!instanceof"), class);
+}
+
+// A dialect's record has no dialect field: it is its own.
+static Proses read_all_prose(Reader *r, const char *class, const char *name_field) {
+  Proses all = {0};
+  Json names = instances_of(r, class);
+  for (int i = 0; i < length(names); i++) {
+    Json record = named(r, item(names, i)), dialect = referent(r, field(record, "dialect"));
+    PUSH(r->arena, all, read_prose(r, record, dialect ? dialect : record, name_field));
+  }
+  return all;
+}
+
 bool read_definitions(Arena *arena, const char *path, Definitions *definitions) {
   Reader *r = &(Reader){arena, json_object_from_file(path), definitions};
-  Json instances = field(r->records, "!instanceof");
-  Json ops = field(instances, "Op"), types = field(instances, "TypeDef");
-  Json dialects = field(instances, "Dialect");
+  Json ops = instances_of(r, "Op");
   for (int i = 0; i < length(ops); i++)
     PUSH(arena, definitions->ops, read_op(r, named(r, item(ops, i))));
-  for (int i = 0; i < length(types); i++) {
-    Json type = named(r, item(types, i));
-    PUSH(arena, definitions->types,
-         read_prose(r, type, referent(r, field(type, "dialect")), "mnemonic"));
-  }
-  for (int i = 0; i < length(dialects); i++) {
-    Json dialect = named(r, item(dialects, i));
-    PUSH(arena, definitions->dialects, read_prose(r, dialect, dialect, "name"));
-  }
+  definitions->dialects = read_all_prose(r, "Dialect", "name");
+  definitions->types = read_all_prose(r, "TypeDef", "mnemonic");
+  definitions->attributes = read_all_prose(r, "AttrDef", "mnemonic");
   json_object_put(r->records);
   if (!definitions->ops.count) return false;
   qsort(definitions->ops.at, definitions->ops.count, sizeof(OpDef), compare_ops);

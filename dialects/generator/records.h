@@ -43,10 +43,12 @@ typedef struct AttrDef {
   bool is_optional, has_default;
 } AttrDef;
 
-// What the reference says of an op, a type or a dialect.
+// What the reference says of an op, a type, an attribute or a dialect.
 typedef struct Prose {
   const char *dialect, *name, *summary, *description, *example;
 } Prose;
+
+typedef VEC(Prose) Proses;
 
 typedef struct OpDef {
   Prose prose;
@@ -60,7 +62,7 @@ typedef struct OpDef {
 typedef struct Definitions {
   VEC(OpDef) ops; // Sorted by name.
   VEC(EnumDef *) enums;
-  VEC(Prose) dialects, types;
+  Proses dialects, types, attributes;
 } Definitions;
 
 // Everything lives in the arena. False if the file is not such JSON.

@@ -10,7 +10,7 @@ include "mlir/IR/EnumAttr.td"
 def TT_Dialect : Dialect {
   let name = "tt";
   let cppNamespace = "::mlir::tt";
-  let summary = "Triton IR: programs over tensors and pointers";
+  let summary = "programs over tensors and pointers";
   let description = [{
     A kernel is a `tt.func` that runs once for each program of a three-dimensional grid. It computes
     on scalars and on tensors whose extents are powers of two, and reaches memory through pointers.

@@ -9,11 +9,19 @@ include "mlir/IR/BuiltinTypeInterfaces.td"
 def TTG_Dialect : Dialect {
   let name = "ttg";
   let cppNamespace = "::mlir::ttg";
-  let summary = "Triton GPU IR: layouts and shared memory";
+  let summary = "layouts and shared memory";
   let description = [{
-    In a module that has `ttg.num-warps`, every tensor has a layout, which says which thread holds
+    After `--convert-to-gpu`, every tensor has a layout, which says which thread holds
     each element. This dialect has the layouts, the op that converts between them, and buffers in
-    shared memory.
+    shared memory. The ops' examples use these aliases:
+
+    ```mlir
+    #blocked = #ttg.blocked<{sizePerThread = [1, 8], threadsPerWarp = [8, 4], warpsPerCTA = [4, 1], order = [1, 0]}>
+    #mma = #ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [4, 1], instrShape = [16, 8]}>
+    #shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [1, 0]}>
+    #shared_t = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0, 1]}>
+    #smem = #ttg.shared_memory
+    ```
   }];
   let useDefaultTypePrinterParser = 1;
   let useDefaultAttributePrinterParser = 1;

@@ -9,7 +9,7 @@
 
 #include "utils/rewrite.h"
 
-#include <math.h>
+#include <string.h>
 
 Value build_as_i64(Builder *b, Value integer) {
   Type wide = with_element(type_of(integer), int_type(b->context, 64));
@@ -22,9 +22,16 @@ Values build_all_as_i64(Builder *b, Values integers) {
   return wide;
 }
 
+// The GPU's canonical NaN in every format: all bits set but the sign.
+static double canonical_nan(void) {
+  double nan = 0;
+  memcpy(&nan, &(int64_t){INT64_MAX}, sizeof nan);
+  return nan;
+}
+
 Value build_padding(Builder *b, Type type, PaddingOption padding) {
   if (!type_holds_pointers(type))
-    return build_number(b, type, padding == PADDING_OPTION_NAN ? NAN : 0);
+    return build_number(b, type, padding == PADDING_OPTION_NAN ? canonical_nan() : 0);
   return build_tt_int_to_ptr(b, type,
                              build_int(b, with_element(type, int_type(b->context, 64)), 0));
 }

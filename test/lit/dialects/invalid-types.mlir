@@ -1,7 +1,7 @@
 // RUN: tt-opt %s --split-input-file --verify-diagnostics
 // Types, functions and attributes that are refused.
 
-// expected-error @+1 {{is not supported: the number types are}}
+// expected-error @+1 {{is not supported: the number types are i1, i8, i16, i32, i64, f8E4M3FN, f8E5M2, f16, bf16, f32 and f64}}
 tt.func @f(%x: i7) {
   tt.return
 }

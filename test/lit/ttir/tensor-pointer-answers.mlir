@@ -40,8 +40,10 @@ tt.func public @kernel(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>, %i: i32, %j: i32, 
   } else {
     scf.yield %looped : !block
   }
+  cf.br ^dispatch(%chosen : !block)
+^dispatch(%passed: !block):
   cf.switch %way : i32, [
-    default: ^branch(%chosen, %nothing : !block, !block),
+    default: ^branch(%passed, %nothing : !block, !block),
     0: ^access(%chosen : !block),
     1: ^branch(%looped, %start : !block, !block)
   ]

@@ -16,7 +16,7 @@ tt.func @unchecked(%base: !tt.ptr<f32>, %n: i64, %i: i32) {
 
 // Only the offset that moves stays in the loop, and masks compare i32.
 // CHECK-LABEL: @in_a_loop
-// CHECK: %[[NAN:.*]] = arith.constant dense<0x7E00>
+// CHECK: %[[NAN:.*]] = arith.constant dense<0x7FFF>
 // CHECK: scf.for {{.*}} -> (i64)
 // CHECK: arith.cmpi slt, {{.*}} : tensor<32xi32>
 // CHECK: tt.load %{{.*}}, %{{.*}}, %[[NAN]]

@@ -7,14 +7,17 @@ import re
 import sys
 from pathlib import Path
 
-# A call that reports, up to the end of its first run of string literals.
-REPORT = re.compile(r'(?:\b\w+_error|\breport)\([^";]*((?:"(?:[^"\\]|\\.)*"\s*)+)')
+COMMENT_OR_STATIC_ASSERT = re.compile(r"^\s*//.*|^_Static_assert.*", re.MULTILINE)
+ADJACENT_LITERALS = re.compile(r'(?:"[^"\n]*"\s*)+')
 CONVERSION = re.compile(r"%\w")
 
 
 def messages(source):
-    for literals in REPORT.findall(source.read_text()):
-        yield "".join(re.findall(r'"((?:[^"\\]|\\.)*)"', literals))
+    """Every string of several words."""
+    for literals in ADJACENT_LITERALS.findall(COMMENT_OR_STATIC_ASSERT.sub("", source.read_text())):
+        text = "".join(re.findall(r'"([^"]*)"', literals))
+        if re.search(r"[a-z] \w", text):
+            yield text
 
 
 def is_expected(message, expectations):

@@ -51,7 +51,9 @@ def kernel(inputs, out_shape, dot):
     text = f"tt.func public @kernel({parameters}%out: !tt.ptr<f32>) {{"
     for name, (array, element) in inputs.items():
         text += pointers(name, array.shape, element)
-        text += f"\n  %{name}_v = tt.load %{name}_ptrs : {tensor(array.shape, f'!tt.ptr<{element}>')}"
+        text += (
+            f"\n  %{name}_v = tt.load %{name}_ptrs : {tensor(array.shape, f'!tt.ptr<{element}>')}"
+        )
     return f"""{text}{pointers("out", out_shape, "f32")}
   %zero = arith.constant dense<0.0> : {tensor(out_shape, "f32")}
   %d = tt.dot_scaled {dot} -> {tensor(out_shape, "f32")}
@@ -104,7 +106,11 @@ def check(folder, name, *, on_left, along_k=True, other="bf16", float_scales=Fal
     scale_type = "f8E4M3FN" if float_scales else "i8"
     inputs = {"x": (stored, "i8"), "s": (scales, scale_type), "eye": (identity, "i16")}
     sides = [
-        ("%x_v scale %s_v", name, f"{tensor(stored.shape, 'i8')}, {tensor(scales.shape, scale_type)}"),
+        (
+            "%x_v scale %s_v",
+            name,
+            f"{tensor(stored.shape, 'i8')}, {tensor(scales.shape, scale_type)}",
+        ),
         ("%eye_v", other, tensor(identity.shape, "i16")),
     ]
     (a, a_format, a_types), (b, b_format, b_types) = sides if on_left else sides[::-1]
