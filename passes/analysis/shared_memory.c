@@ -185,16 +185,23 @@ static Buffers *find_conflicts(Arena *arena, const SharedMemory *memory) {
 
 enum { UNPLACED = -1 };
 
+static void sort_buffers(Buffers buffers, int (*compare)(const void *, const void *)) {
+  if (buffers.count > 1)
+    qsort((void *)buffers.at, (size_t)buffers.count, sizeof(Buffer *), compare);
+}
+
+static int lower_first(const void *left, const void *right) {
+  const Buffer *a = *(Buffer *const *)left, *b = *(Buffer *const *)right;
+  return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
 static int64_t lowest_free_offset(const Buffer *buffer, Buffers conflicts) {
+  sort_buffers(conflicts, lower_first);
   int64_t offset = 0;
-  for (bool moved = true; moved;) {
-    moved = false;
-    FOR_EACH (other, conflicts) {
-      int64_t start = (*other)->offset, end = start + (*other)->bytes;
-      if (start == UNPLACED || end <= offset || offset + buffer->bytes <= start) continue;
-      offset = round_up(end, buffer->alignment);
-      moved = true;
-    }
+  FOR_EACH (other, conflicts) {
+    if ((*other)->offset == UNPLACED) continue;
+    if (offset + buffer->bytes <= (*other)->offset) break;
+    offset = MAX(offset, round_up((*other)->offset + (*other)->bytes, buffer->alignment));
   }
   return offset;
 }
@@ -223,12 +230,11 @@ static int scratch_last(const void *left, const void *right) {
 
 static int64_t place_sorted(Buffers order, const Buffers *conflicts,
                             int (*compare)(const void *, const void *)) {
-  qsort((void *)order.at, (size_t)order.count, sizeof(Buffer *), compare);
+  sort_buffers(order, compare);
   return place_in_order(order, conflicts);
 }
 
 int64_t shared_memory_pack(SharedMemory *memory) {
-  if (!memory->buffers.count) return 0;
   Arena arena = {0};
   Buffers *conflicts = find_conflicts(&arena, memory), order = {0};
   FOR_EACH (buffer, memory->buffers) PUSH(&arena, order, *buffer);

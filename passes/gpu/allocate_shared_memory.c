@@ -72,18 +72,34 @@ static bool report_overflow(const PassRun *run, const SharedMemory *memory, int6
   if (peak.count > MAX_BUFFERS_LISTED)
     text_format(&list, "\n  and %d more", peak.count - MAX_BUFFERS_LISTED);
   return loc_error(op_loc(largest->op),
-                   "the kernel needs %" PRId64 " bytes of shared memory, but %s has %d; use smaller "
+                   "the kernel needs %" PRId64
+                   " bytes of shared memory, but %s has %d; use smaller "
                    "block sizes or fewer stages to shrink these, which are live together:%s",
                    needed, run->target->name, run->target->shared_bytes, text_string(&list));
 }
 
-static bool allocate_shared_memory(PassRun *run) {
-  SharedMemory *memory = shared_memory_of(run->arena, run->module);
+static bool uses_shared_memory(Op op) {
+  for (int i = 0; i < operand_count(op); i++)
+    if (is_memdesc(operand_type(op, i))) return true;
+  return is_memdesc(result_type(op, 0)) || scratch_bytes(op);
+}
+
+static bool check_lifetimes(const PassRun *run, const SharedMemory *memory) {
+  Ops ops = ops_under(run->arena, run->module);
+  FOR_EACH (op, ops)
+    if (!flow_start(&memory->flow, *op) && uses_shared_memory(*op))
+      return op_error(*op, "cannot use shared memory inside %s", op_name(op_parent(*op)));
   FOR_EACH (buffer, memory->buffers)
     if ((*buffer)->overlaps_itself)
       return op_error((*buffer)->op,
                       "runs again while the buffer that it made before is still in use; make one "
                       "buffer with a stage for each, and view them with ttg.memdesc_index");
+  return true;
+}
+
+static bool allocate_shared_memory(PassRun *run) {
+  SharedMemory *memory = shared_memory_of(run->arena, run->module);
+  if (!check_lifetimes(run, memory)) return false;
 
   int64_t tight = shared_memory_pack(memory);
   if (tight > run->target->shared_bytes) return report_overflow(run, memory, tight);

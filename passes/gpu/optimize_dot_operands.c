@@ -132,13 +132,6 @@ static Layout reader_layout(const Operand *operand) {
 
 // Where to write and read the buffer
 
-// Unlike latest_place, this enters a loop that holds the value's only use.
-static Op first_need(Value value) {
-  Op definition = defining_op(value), place = latest_place(definition);
-  if (!exists(place)) return op_next(definition);
-  return exists(only_user(value)) ? only_user(value) : place;
-}
-
 static bool varies_in(const Operand *operand, Op loop) {
   FOR_EACH (op, operand->elementwise)
     for (int i = 0; i < operand_count(*op); i++) {
@@ -165,20 +158,26 @@ static bool is_follower(Op op, Block block) {
   return is_cheap_elementwise(op) && operand_count(op) == 1 && same(op_block(op), block);
 }
 
-static void choose_places(Arena *arena, Operand *operand) {
+static void read_where_written(Operand *operand) {
+  operand->read_before = operand->write_before;
+  operand->followers.count = 0;
+}
+
+static void choose_places(Arena *arena, const Flow *flow, Operand *operand) {
   Block block = op_block(operand->conversion);
   Value value = op_result(operand->conversion, 0);
   for (; is_follower(only_user(value), block); value = op_result(only_user(value), 0))
     PUSH(arena, operand->followers, only_user(value));
   operand->write_before = operand->conversion;
-  operand->read_before = first_need(value);
+  // Only a value with one use is read inside a loop that it was converted before.
+  Op reader = exists(only_user(value)) ? only_user(value) : latest_place(defining_op(value));
+  if (exists(reader) && flow_start(flow, reader)) operand->read_before = reader;
+  else read_where_written(operand);
 
   Op loop = invariant_loop(operand);
   if (!exists(loop)) return;
   if (op_is_inside(operand->conversion, loop)) operand->write_before = loop;
-  if (!is_cheap_to_keep(type_of(value))) return;
-  operand->read_before = operand->write_before;
-  operand->followers.count = 0;
+  if (is_cheap_to_keep(type_of(value))) read_where_written(operand);
 }
 
 // Takes room for the operand's buffer in place of the conversion's scratch, if all still fits.
@@ -199,7 +198,7 @@ static Operand plan_operand(const PassRun *run, SharedMemory *memory, Op convers
   Operand operand = choose_source(run->arena, conversion);
   Layout writer = layout_of(type_of(operand.source)), reader = reader_layout(&operand);
   if (conversion_kind(&writer, &reader) != CONVERT_SHARED) return operand;
-  choose_places(run->arena, &operand);
+  choose_places(run->arena, &memory->flow, &operand);
   operand.gets_buffer = reserve_buffer(memory, &operand, run->target);
   if (!operand.gets_buffer && run->remarks)
     report(op_loc(conversion), SEVERITY_REMARK,

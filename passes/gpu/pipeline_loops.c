@@ -111,17 +111,17 @@ static bool pipeline_loop(const PassRun *run, Op loop) {
 }
 
 // Only scf ops lie between the loop and its function: it is not in a combiner, say.
-static bool is_kernel_loop(Op op) {
+static bool is_kernel_loop(Op op, Op module) {
   if (op_kind(op) != OP_SCF_FOR) return false;
   Op parent = op_parent(op);
   while (is_structured_control(parent)) parent = op_parent(parent);
-  return op_kind(parent) == OP_TT_FUNC;
+  return op_kind(parent) == OP_TT_FUNC && same(op_parent(parent), module);
 }
 
 static bool pipeline_loops(PassRun *run) {
   Ops ops = ops_under_children_first(run->arena, run->module), loops = {0};
   FOR_EACH (op, ops)
-    if (is_kernel_loop(*op)) PUSH(run->arena, loops, *op);
+    if (is_kernel_loop(*op, run->module)) PUSH(run->arena, loops, *op);
   bool changed = false;
   FOR_EACH (loop, loops) changed |= pipeline_loop(run, *loop);
   if (changed) erase_dead_ops(run->arena, run->module);

@@ -248,20 +248,25 @@ static void drop_largest(Fetches *fetches) {
   for (int i = largest; i < fetches->count; i++) fetches->at[i] = fetches->at[i + 1];
 }
 
-// Gives up stages, and below two the largest tile, until the slots fit. Returns the bytes that the
-// schedule needed as it was.
-static int64_t shrink_to_fit(const PassRun *run, Schedule *schedule) {
-  int wanted_stages = schedule->stages;
-  int64_t wanted_bytes = 0;
+// The most stages that fit, up to the schedule's; 1 if there is no room for two.
+static int stages_that_fit(const PassRun *run, const Schedule *schedule) {
+  int64_t room = run->target->shared_bytes, stage_bytes = 0;
+  FOR_EACH (fetch, schedule->fetches) stage_bytes += tile_bytes(fetch);
+  if (2 * stage_bytes > room) return 1;
+  Trial trial = start_trial(run, schedule);
+  int stages = schedule->stages;
+  while (stages > 1 && bytes_needed(&trial, schedule->fetches, stages) > room) stages--;
+  return stages;
+}
+
+// Gives up stages, and below two the largest tile, until the slots fit.
+static void shrink_to_fit(const PassRun *run, Schedule *schedule) {
   for (; schedule->fetches.count; drop_largest(&schedule->fetches)) {
-    Trial trial = start_trial(run, schedule);
-    for (schedule->stages = wanted_stages; schedule->stages > 1; schedule->stages--) {
-      int64_t bytes = bytes_needed(&trial, schedule->fetches, schedule->stages);
-      wanted_bytes = MAX(wanted_bytes, bytes);
-      if (bytes <= run->target->shared_bytes) return wanted_bytes;
-    }
+    int stages = stages_that_fit(run, schedule);
+    if (stages == 1) continue;
+    schedule->stages = stages;
+    return;
   }
-  return wanted_bytes;
 }
 
 Schedule schedule_copies(const PassRun *run, Op loop, Ops loads, int stages) {
@@ -269,14 +274,18 @@ Schedule schedule_copies(const PassRun *run, Op loop, Ops loads, int stages) {
   if (!target_has_async_copy(run->target)) return schedule;
   schedule.fetches = copyable_loads(run, loads);
   int tiles = schedule.fetches.count;
-  int64_t wanted_bytes = shrink_to_fit(run, &schedule);
+  if (!tiles) return schedule;
+  Trial trial = start_trial(run, &schedule);
+  int64_t wanted_bytes = bytes_needed(&trial, schedule.fetches, stages);
   if (wanted_bytes <= run->target->shared_bytes) return schedule;
+  shrink_to_fit(run, &schedule);
 
   // The kernel's author chose a number and does not get it, so this needs no --remarks.
-  const char *outcome = schedule.fetches.count == tiles
-                            ? arena_format(run->arena, "using %d", schedule.stages)
-                            : arena_format(run->arena, "%d of its %d tiles get no stages there",
-                                           tiles - schedule.fetches.count, tiles);
+  const char *outcome =
+      schedule.fetches.count == tiles
+          ? arena_format(run->arena, "using %d", schedule.stages)
+          : arena_format(run->arena, "%d of its %d tiles will not be copied ahead",
+                         tiles - schedule.fetches.count, tiles);
   report(op_loc(loop), SEVERITY_WARNING,
          "%d stages of this loop need %" PRId64 " bytes of shared memory, but %s has %d; %s",
          stages, wanted_bytes, run->target->name, run->target->shared_bytes, outcome);

@@ -63,3 +63,17 @@ module attributes {"ttg.num-warps" = 4 : i32} {
     tt.return
   }
 }
+
+// -----
+
+#shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [1, 0]}>
+!buffer = !ttg.memdesc<64x64xf16, #shared, #ttg.shared_memory, mutable>
+module attributes {"ttg.num-warps" = 4 : i32} {
+  tt.func @in_a_parallel_region() {
+    scf.forall (%i) in (4) {
+      // expected-error @below {{cannot use shared memory inside scf.forall}}
+      %buffer = ttg.local_alloc : () -> !buffer
+    }
+    tt.return
+  }
+}

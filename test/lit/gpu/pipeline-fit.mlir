@@ -39,7 +39,7 @@ tt.func @beside_a_buffer(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi
 // CHECK: scf.for
 tt.func @no_room(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !pointers, %n: i32) {
   %buffer = ttg.local_alloc : () -> !two_tiles
-  // expected-warning @below {{but sm_86 has 101376; 1 of its 1 tiles get no stages there}}
+  // expected-warning @below {{but sm_86 has 101376; 1 of its 1 tiles will not be copied ahead}}
   scf.for %i = %n to %n step %n : i32 {
     %x = tt.load %p : !pointers
     tt.store %q, %x : !pointers
