@@ -6,6 +6,8 @@ target_compile_definitions(tt_tools PRIVATE TT_VERSION="${PROJECT_VERSION}")
 add_executable(tt-opt main.c)
 target_link_libraries(tt-opt PRIVATE tt_tools tt_mlir_static)
 set_target_properties(tt-opt PROPERTIES LINKER_LANGUAGE CXX)
+# Loading libraries and relocating would take longer than compiling a small kernel.
+target_link_options(tt-opt PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed)
 foreach(name tt-compile tt-run)
   add_custom_command(TARGET tt-opt POST_BUILD
                      COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:tt-opt>

@@ -14,6 +14,11 @@ void initialize_nvptx(void (*fatal_error_handler)(const char *reason));
 
 void allow_fma_contraction(LLVMTargetMachineRef machine);
 
+// Runs the code generator, without the passes whose name (as in `llc -debug-pass=Arguments`) is not
+// wanted. The caller owns the text.
+LLVMMemoryBufferRef generate_assembly(LLVMTargetMachineRef machine, LLVMModuleRef module,
+                                      bool (*is_wanted)(const char *pass));
+
 // Brings in what `module` needs of `library`, and frees the library.
 bool link_needed_symbols(LLVMModuleRef module, LLVMModuleRef library);
 

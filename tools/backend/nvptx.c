@@ -21,7 +21,7 @@ static const char TRIPLE[] = "nvptx64-nvidia-cuda";
 static const char LIBDEVICE_PASSES[] =
     "nvvm-reflect,function(sroa,instsimplify,simplifycfg),always-inline,globaldce";
 static const char OPTIMIZATION_PASSES[] =
-    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),adce)";
+    "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
 
 struct LlvmModule {
   const Backend *backend;
@@ -211,14 +211,20 @@ const char *llvm_module_text(const LlvmModule *llvm) {
   return kept;
 }
 
+// These take a third of the code generator's time, and ptxas makes no better code for them. Loop
+// strength reduction even adds instructions to a matmul's loop. Translation has verified the
+// module.
+static bool is_wanted(const char *pass) {
+  static const char *const left_out[] = {
+      "canon-freeze", "load-store-vectorizer", "loop-reduce", "nary-reassociate",
+      "slsr",         "speculative-execution", "verify"};
+  for (int i = 0; i < COUNT_OF(left_out); i++)
+    if (!strcmp(pass, left_out[i])) return false;
+  return true;
+}
+
 const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {
-  char *message = NULL;
-  LLVMMemoryBufferRef buffer = NULL;
-  if (LLVMTargetMachineEmitToMemoryBuffer(llvm->machine, llvm->module, LLVMAssemblyFile, &message,
-                                          &buffer)) {
-    fail_with_message(error, message);
-    return NULL;
-  }
+  LLVMMemoryBufferRef buffer = generate_assembly(llvm->machine, llvm->module, is_wanted);
   const char *ptx =
       arena_string(llvm->backend->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
   LLVMDisposeMemoryBuffer(buffer);
