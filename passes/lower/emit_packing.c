@@ -2,6 +2,7 @@
 // the earlier value back, so 16-bit data goes from a load to a dot without leaving its words.
 #include "passes/lower/emit.h"
 
+#include "passes/lower/ptx.h"
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -73,6 +74,52 @@ Value emit_extract(Emitter *e, Value vector, int index) {
       e, (OpSpec){"llvm.extractelement", TYPES(element), VALUES(vector, emit_i32(e, index))});
 }
 
+// Some bytes of a word, and for each a hexadecimal digit that says which.
+typedef struct Bytes {
+  Value word;
+  uint32_t selector;
+} Bytes;
+
+// The word is null unless the byte was unpacked from one.
+static Bytes byte_source(Emitter *e, Value byte) {
+  Op extract = emitted_by(byte, "llvm.extractelement");
+  int64_t index = 0;
+  if (!exists(extract) || !emitted_int(op_operand(extract, 1), &index)) return (Bytes){0};
+  Value vector = op_operand(extract, 0);
+  int bits = packed_bits(type_of(vector));
+  if (bits > 32) return (Bytes){0};
+  Value word = emit_bitcast(e, vector, int_type(e->b.context, bits));
+  return (Bytes){emit_resize(e, word, e->i32, false), (uint32_t)index};
+}
+
+// Each side has `count` bytes.
+static Bytes join_bytes(Emitter *e, Bytes low, Bytes high, int count) {
+  const uint32_t in_order = 0x3210, from_second = 0x4444;
+  uint32_t high_digits = high.selector | (same(low.word, high.word) ? 0 : from_second);
+  uint32_t selector = low.selector | (high_digits & low_mask(4 * count)) << (4 * count);
+  if (same(low.word, high.word)) return (Bytes){low.word, selector};
+  return (Bytes){emit_permute_bytes(e, low.word, high.word, selector),
+                 in_order & low_mask(8 * count)};
+}
+
+// Two or four bytes that were unpacked from other words go straight from word to word, as LLVM
+// would give each a register of its own. Null for anything else.
+static Value regroup_bytes(Emitter *e, Values bytes) {
+  if (!same(type_of(bytes.at[0]), e->i8) || (bytes.count != 2 && bytes.count != 4) ||
+      exists(common_source(bytes, vector_type(e->i8, bytes.count))))
+    return NO_VALUE;
+  Bytes from[4];
+  for (int i = 0; i < bytes.count; i++) {
+    from[i] = byte_source(e, bytes.at[i]);
+    if (!exists(from[i].word)) return NO_VALUE;
+  }
+  Bytes all = join_bytes(e, from[0], from[1], 1);
+  if (bytes.count == 4) all = join_bytes(e, all, join_bytes(e, from[2], from[3], 1), 2);
+  bool is_in_order = all.selector == (0x3210 & low_mask(4 * bytes.count));
+  Value word = is_in_order ? all.word : emit_permute_bytes(e, all.word, all.word, all.selector);
+  return emit_resize(e, word, int_type(e->b.context, 8 * bytes.count), false);
+}
+
 static Values pack(Emitter *e, Values values, Type to, int group) {
   Type part = packed_type(type_of(values.at[0]));
   Values packed = values_new(e->b.arena, (int)ceil_div(values.count, group));
@@ -81,7 +128,8 @@ static Values pack(Emitter *e, Values values, Type to, int group) {
     for (int j = 0, next = i * group; j < group; j++, next++)
       parts.at[j] =
           next < values.count ? emit_bitcast(e, values.at[next], part) : emit_zero(e, part);
-    packed.at[i] = emit_bitcast(e, group == 1 ? parts.at[0] : emit_vector(e, parts), to);
+    Value whole = group == 1 ? parts.at[0] : regroup_bytes(e, parts);
+    packed.at[i] = emit_bitcast(e, exists(whole) ? whole : emit_vector(e, parts), to);
   }
   return packed;
 }
