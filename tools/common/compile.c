@@ -141,9 +141,6 @@ void compilation_suggest(Compilation *c, const PassSettings *counts) {
 
 static bool is_wanted(const Compilation *c, const PipelineStep *step, Stage goal) {
   if (step->stage <= c->stage || step->stage > goal) return false;
-  if (!pass_find(step->flag) &&
-      !strstr("inline canonicalize cse symbol-dce loop-invariant-code-motion", step->flag))
-    return false; // UNLANDED
   FOR_EACH (disabled, c->options.disabled_passes)
     if (!strcmp(*disabled, step->flag)) return false;
   return !c->options.no_optimization || !is_optimization(step->flag);

@@ -172,7 +172,9 @@ def atomic(k):
 
 def check(root, seed, device):
     kernel = LayoutKernel(seed)
-    for build in kernel.random.sample([shapes, pairs, reduction, scan, lookups, buffers, atomic], 3):
+    for build in kernel.random.sample(
+        [shapes, pairs, reduction, scan, lookups, buffers, atomic], 3
+    ):
         build(kernel)
     folder, target = root / kernel.name, kernel.random.choice(TARGETS)
     kernel.write(folder)
