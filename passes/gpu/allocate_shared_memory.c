@@ -63,15 +63,15 @@ static void describe_buffer(Text *text, const Buffer *buffer) {
 
 static bool report_overflow(const PassRun *run, const SharedMemory *memory, int64_t needed) {
   Buffers peak = live_at_peak(memory);
-  const Buffer *largest = peak.at[0];
+  Buffer largest = {run->module};
   Text list = {.arena = run->arena};
   for (int i = 0; i < peak.count; i++) {
-    if (peak.at[i]->bytes > largest->bytes) largest = peak.at[i];
+    if (peak.at[i]->bytes > largest.bytes) largest = *peak.at[i];
     if (i < MAX_BUFFERS_LISTED) describe_buffer(&list, peak.at[i]);
   }
   if (peak.count > MAX_BUFFERS_LISTED)
     text_format(&list, "\n  and %d more", peak.count - MAX_BUFFERS_LISTED);
-  return loc_error(op_loc(largest->op),
+  return loc_error(op_loc(largest.op),
                    "the kernel needs %" PRId64
                    " bytes of shared memory, but %s has %d; use smaller "
                    "block sizes or fewer stages to shrink these, which are live together:%s",

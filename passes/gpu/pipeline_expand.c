@@ -122,6 +122,11 @@ static void guard_divisions(const Expansion *x, Op copy, const Iteration *iterat
   }
 }
 
+static Fetched fetched_new(const Expansion *x) {
+  return (Fetched){values_new(x->arena, x->schedule->fetches.count),
+                   values_new(x->arena, x->carried.count)};
+}
+
 static Fetched run_ahead(const Expansion *x, Builder *b, const Iteration *iteration) {
   Map map = {.arena = x->arena};
   map_value(&map, block_argument(op_body(x->loop, 0), 0), iteration->counter);
@@ -130,14 +135,14 @@ static Fetched run_ahead(const Expansion *x, Builder *b, const Iteration *iterat
 
   Fetches fetches = x->schedule->fetches;
   bool copies = x->schedule->route == ROUTE_SHARED;
-  Fetched fetched = {0};
+  Fetched fetched = fetched_new(x);
+  int next = 0;
   FOR_EACH (op, x->ahead) {
     b->loc = op_loc(*op);
-    int next = fetched.results.count;
     if (next < fetches.count && same(*op, fetches.at[next].load)) {
       Value result = copies ? build_copy(b, &fetches.at[next], x->slots.at[next], iteration, &map)
                             : build_early_load(b, *op, &map, iteration->comes);
-      PUSH(x->arena, fetched.results, result);
+      fetched.results.at[next++] = result;
     } else if (op_kind(*op) == OP_TT_LOAD) {
       build_early_load(b, *op, &map, iteration->comes);
     } else {
@@ -146,7 +151,8 @@ static Fetched run_ahead(const Expansion *x, Builder *b, const Iteration *iterat
   }
   b->loc = op_loc(x->loop);
   if (copies) build_ttg_async_commit_group(b, token_type(b->context), fetched.results);
-  FOR_EACH (value, x->carried) PUSH(x->arena, fetched.carried, mapped(&map, value->next));
+  for (int i = 0; i < x->carried.count; i++)
+    fetched.carried.at[i] = mapped(&map, x->carried.at[i].next);
   return fetched;
 }
 
@@ -185,19 +191,25 @@ static void read_slot(const Expansion *x, const Fetch *fetch, Value slots, Value
 
 // The loop
 
-// Gives the loop a new carried value, and returns its position in `added`.
-static int carry(Expansion *x, Value initial) {
+// Gives the loop a new carried value, and returns the body's argument for it.
+static Value carry(Expansion *x, Value initial) {
   Value argument = mlirBlockAddArgument(op_body(x->loop, 0), type_of(initial), op_loc(x->loop));
   PUSH(x->arena, x->added, (Carried){initial, argument});
-  return x->added.count - 1;
+  return argument;
+}
+
+static void set_next(Expansion *x, Value argument, Value next) {
+  FOR_EACH (value, x->added)
+    if (same(value->argument, argument)) value->next = next;
 }
 
 // Runs the first iterations' fetches, and leaves `iteration` at the one after them.
 static Fetched build_prologue(const Expansion *x, Builder *b, Iteration *iteration) {
   *iteration = (Iteration){scf_for_lower_bound(x->loop), build_loop_is_entered(b, x->loop),
                            .before_loop = true};
-  FOR_EACH (value, x->carried) PUSH(x->arena, iteration->carried, value->initial);
-  Fetched fetched = {0};
+  iteration->carried = values_new(x->arena, x->carried.count);
+  for (int i = 0; i < x->carried.count; i++) iteration->carried.at[i] = x->carried.at[i].initial;
+  Fetched fetched = fetched_new(x);
   for (int stage = 0; stage < x->schedule->stages - 1; stage++) {
     if (x->slots.count) iteration->slot = build_i32(b, stage);
     fetched = run_ahead(x, b, iteration);
@@ -218,13 +230,12 @@ static Fetched build_steady_state(Expansion *x, Builder *outside, Builder *insid
 
   Iteration iteration = {.counter = build_arith_addi(inside, counter, lead), .slot = slot};
   iteration.comes = build_below(inside, x->loop, counter, limit);
-  int position = x->added.count;
-  FOR_EACH (initial, first->carried) {
-    int index = carry(x, *initial);
-    PUSH(x->arena, iteration.carried, x->added.at[index].argument);
-  }
+  iteration.carried = values_new(x->arena, x->carried.count);
+  for (int i = 0; i < x->carried.count; i++)
+    iteration.carried.at[i] = carry(x, first->carried.at[i]);
   Fetched fetched = run_ahead(x, inside, &iteration);
-  FOR_EACH (next, fetched.carried) x->added.at[position++].next = *next;
+  for (int i = 0; i < x->carried.count; i++)
+    set_next(x, iteration.carried.at[i], fetched.carried.at[i]);
   return fetched;
 }
 
@@ -249,13 +260,13 @@ static void expand_copies(Expansion *x, Builder *outside, Builder *inside) {
   Iteration first;
   build_prologue(x, outside, &first);
 
-  int reading = carry(x, build_i32(outside, 0)), filling = carry(x, build_i32(outside, stages - 1));
-  Value read = x->added.at[reading].argument;
+  Value read = carry(x, build_i32(outside, 0));
+  Value filled = carry(x, build_i32(outside, stages - 1));
   Type token = token_type(inside->context);
   build_ttg_async_wait(inside, token, (Values){0}, stages - 2);
-  build_steady_state(x, outside, inside, &first, x->added.at[filling].argument);
-  x->added.at[reading].next = build_next_slot(inside, read, stages);
-  x->added.at[filling].next = read;
+  build_steady_state(x, outside, inside, &first, filled);
+  set_next(x, read, build_next_slot(inside, read, stages));
+  set_next(x, filled, read);
   for (int i = 0; i < fetches.count; i++) read_slot(x, &fetches.at[i], x->slots.at[i], read);
 
   // Even a copy that is masked off writes its zeros.
@@ -282,11 +293,10 @@ static void expand_registers(Expansion *x, Builder *outside, Builder *inside) {
   Values initial = build_prologue(x, outside, &first).results;
   Values next = build_steady_state(x, outside, inside, &first, NO_VALUE).results;
   for (int i = 0; i < next.count; i++) {
-    int index = carry(x, initial.at[i]);
-    Carried *tile = &x->added.at[index];
-    tile->next = next.at[i];
-    replace_uses(op_result(x->schedule->fetches.at[i].load, 0), tile->argument);
-    delay_until_consumed(tile->argument, defining_op(tile->next));
+    Value tile = carry(x, initial.at[i]);
+    set_next(x, tile, next.at[i]);
+    replace_uses(op_result(x->schedule->fetches.at[i].load, 0), tile);
+    delay_until_consumed(tile, defining_op(next.at[i]));
   }
 }
 

@@ -78,7 +78,7 @@ class Program:
         """Adds a statement, and perhaps a buffer. Returns the tile that carries the answer on."""
         buffer, other = self.random.choice(buffers), self.random.choice(buffers)
         flag = self.random.choice(["%odd", "%early"])
-        kinds = "alloc store read read convert select copy call".split()
+        kinds = ["alloc", "store", "read", "read", "convert", "select", "copy", "call"]
         kind = self.random.choice(kinds + ["if", "for"] * (depth < 2))
         if kind == "alloc":
             buffers.append(self.value(f"ttg.local_alloc {x} : (!tile) -> !buffer"))
