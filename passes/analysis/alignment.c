@@ -196,33 +196,40 @@ static Value mask_of(Op op) {
   }
 }
 
+int aligned_run(const Alignments *alignments, Value pointers, int dim) {
+  int64_t bytes = MIN(value_divisibility(alignments, pointers, dim), MAX_VECTOR_BYTES);
+  int aligned = (int)MAX(1, bytes / unit_step(type_of(pointers)));
+  return MIN(value_contiguity(alignments, pointers, dim), aligned);
+}
+
 static int width_along(const Alignments *alignments, Op op, int dim) {
-  Value pointers = op_operand(op, 0), mask = mask_of(op);
-  int64_t bytes = unit_step(type_of(pointers));
-  int64_t aligned = MIN(value_divisibility(alignments, pointers, dim), MAX_VECTOR_BYTES) / bytes;
-  int width = (int)MIN(value_contiguity(alignments, pointers, dim), aligned);
-  if (is_tensor(type_of(mask))) width = MIN(width, value_constancy(alignments, mask, dim));
-  return MAX(width, 1);
+  int width = aligned_run(alignments, op_operand(op, 0), dim);
+  Value mask = mask_of(op);
+  return is_tensor(type_of(mask)) ? MIN(width, value_constancy(alignments, mask, dim)) : width;
+}
+
+// The copy's `contiguity` names no dimension: it speaks of the layout's fastest.
+static AccessWidth promised_width(Op op, const Layout *layout) {
+  Type pointers = operand_type(op, 0);
+  if (op_kind(op) != OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL || layout->rank == 0)
+    return (AccessWidth){MAX(layout->rank - 1, 0), 1};
+  int dim = encoding_kind(encoding_of(pointers)) == ENCODING_BLOCKED
+                ? blocking_of(encoding_of(pointers)).order[0]
+            : layout->registers.count ? layout_dim_of(layout, layout->registers.at[0])
+                                      : 0;
+  int limit = MIN(layout_run_length(layout, dim), (int)(MAX_VECTOR_BYTES / unit_step(pointers)));
+  int promised = ttg_async_copy_global_to_local_contiguity(op);
+  return (AccessWidth){dim, is_power_of_two(promised) ? MIN(promised, limit) : 1};
 }
 
 AccessWidth access_width_in(const Alignments *alignments, Op op, const Layout *layout) {
-  AccessWidth best = {MAX(layout->rank - 1, 0), 1};
-  int longest = best.dim;
+  AccessWidth best = promised_width(op, layout);
   for (int dim = layout->rank - 1; dim >= 0; dim--) {
     int run = layout_run_length(layout, dim);
-    int width = run > 1 ? MIN(run, width_along(alignments, op, dim)) : 1;
+    int width = run > best.elements ? MIN(run, width_along(alignments, op, dim)) : 1;
     if (width > best.elements) best = (AccessWidth){dim, width};
-    if (run > layout_run_length(layout, longest)) longest = dim;
   }
-  if (op_kind(op) != OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL || layout->rank == 0) return best;
-  // The op's promise names no dimension: it is about the one that its layout runs along.
-  Attr encoding = encoding_of(operand_type(op, 0));
-  if (encoding_kind(encoding) == ENCODING_BLOCKED) longest = blocking_of(encoding).order[0];
-  int promised =
-      MIN(ttg_async_copy_global_to_local_contiguity(op), layout_run_length(layout, longest));
-  promised = MIN(promised, (int)(MAX_VECTOR_BYTES / unit_step(operand_type(op, 0))));
-  return promised > best.elements && is_power_of_two(promised) ? (AccessWidth){longest, promised}
-                                                               : best;
+  return best;
 }
 
 AccessWidth access_width(const Alignments *alignments, Op op) {

@@ -25,6 +25,9 @@ bool value_constant(const Alignments *alignments, Value value, int64_t *found);
 // The bits of the row-major element index that the value does not depend on.
 uint32_t value_constant_bits(const Alignments *alignments, Value value);
 
+// How many neighbours along `dim` lie in one aligned vector of at most 16 bytes.
+int aligned_run(const Alignments *alignments, Value pointers, int dim);
+
 // One instruction may cover `elements` neighbours along `dim`, from any multiple of that count:
 // they are adjacent in memory, aligned, at most 16 bytes, and masked alike.
 typedef struct AccessWidth {

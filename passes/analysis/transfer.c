@@ -9,12 +9,16 @@ enum { REPEATED = -1 };
 
 static int bits_for(int64_t count) { return floor_log2((uint64_t)count); }
 
-BitField index_field(Type type, int dim) {
-  if (!is_tensor(type)) return (BitField){0};
-  Shape shape = shape_of(type);
-  BitField field = {0, dim < shape.rank ? bits_for(shape.size[dim]) : 0};
-  for (int inner = dim + 1; inner < shape.rank; inner++) field.first += bits_for(shape.size[inner]);
+static BitField field_in(const Shape *shape, int dim) {
+  BitField field = {0, dim < shape->rank ? bits_for(shape->size[dim]) : 0};
+  for (int inner = dim + 1; inner < shape->rank; inner++)
+    field.first += bits_for(shape->size[inner]);
   return field;
+}
+
+BitField index_field(Type type, int dim) {
+  Shape shape = shape_of(type);
+  return field_in(&shape, dim);
 }
 
 int64_t unit_step(Type type) { return MAX(1, element_bits(pointee_type(type)) / 8); }
@@ -37,11 +41,11 @@ Op op_that_computes(Value value) {
 
 // Splats, broadcasts and transposes.
 static Facts rearranged(Op op, const Facts *x, int index_bits) {
-  Type from = operand_type(op, 0), to = result_type(op, 0);
+  Shape from = shape_of(operand_type(op, 0)), to = shape_of(result_type(op, 0));
   int source[MAX_TENSOR_BITS] = {0};
-  for (int dim = 0; dim < rank_of(to); dim++) {
+  for (int dim = 0; dim < to.rank; dim++) {
     int from_dim = op_kind(op) == OP_TT_TRANS ? (int)attr_int_item(tt_trans_order(op), dim) : dim;
-    BitField old = index_field(from, from_dim), now = index_field(to, dim);
+    BitField old = field_in(&from, from_dim), now = field_in(&to, dim);
     for (int i = 0; i < now.count; i++)
       source[now.first + i] = old.count ? old.first + i : REPEATED;
   }

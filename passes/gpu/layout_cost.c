@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { SECTOR_BYTES = 32, LINE_BYTES = 128 };
+enum { SECTOR_BYTES = 32, LINE_BYTES = 128, STORED_SECTOR_COST = 2 };
 enum { SLOW_OP_COST = 8, ACCESS_COST = 2, SHUFFLE_STEP_COST = 3, CROSS_WARP_COST = 64 };
 // A conversion also stalls, and takes shared memory from other blocks.
 enum { CONVERSION_FACTOR = 2, RENAME_COST = 1 };
@@ -72,25 +72,56 @@ static uint32_t bits_leaving_block(const Facts *addresses, BitField fastest, int
 
 static int64_t combinations(uint32_t bits) { return 1LL << count_ones(bits); }
 
+// The index bits along which a load would only repeat itself.
+static uint32_t repeated_bits(const Alignments *alignments, Op load) {
+  uint32_t bits = UINT32_MAX;
+  for (int i = 0; i < operand_count(load); i++)
+    bits &= value_constant_bits(alignments, op_operand(load, i));
+  return bits;
+}
+
+// An access keeps its width, unless it only broadcasts a few elements, as a bias does.
+static bool is_too_narrow(LayoutGraph *graph, Op op, int width) {
+  Type type = operand_type(op, 0);
+  uint32_t same_address = value_constant_bits(graph->alignments, op_operand(op, 0));
+  if (element_count(type) / combinations(same_address) <= thread_count(type)) return false;
+  const Layout *present = layout_at(graph, type, encoding_of(type));
+  return width < access_width_in(graph->alignments, op, present).elements;
+}
+
+int unmasked_width(const Alignments *alignments, Op op, const Layout *layout, int dim) {
+  return layout->rank
+             ? MIN(aligned_run(alignments, op_operand(op, 0), dim), layout_run_length(layout, dim))
+             : 1;
+}
+
 static int64_t access_cost(LayoutGraph *graph, Op op, const Layout *layout) {
+  int width = access_width_in(graph->alignments, op, layout).elements;
+  if (is_too_narrow(graph, op, width)) return FORBIDDEN;
+
   Type type = operand_type(op, 0);
   Facts addresses = value_facts(graph->alignments, op_operand(op, 0));
-  int width = access_width_in(graph->alignments, op, layout).elements;
-  bool repeats_few =
-      element_count(type) / combinations(facts_constant_bits(&addresses)) <= thread_count(type);
-  const Layout *present = layout_at(graph, type, encoding_of(type));
-  if (!repeats_few && width < access_width_in(graph->alignments, op, present).elements)
-    return FORBIDDEN;
-
-  BitField fastest = index_field(type, widest_access(graph->alignments, op).dim);
+  int dim = widest_access(graph->alignments, op).dim;
+  BitField fastest = index_field(type, dim);
   uint32_t sectors = bits_leaving_block(&addresses, fastest, unit_step(type), SECTOR_BYTES);
-  uint32_t lines = bits_leaving_block(&addresses, fastest, unit_step(type), LINE_BYTES);
   uint32_t lanes = bases_mask(&layout->lanes), registers = bases_mask(&layout->registers);
-  int64_t instructions = layout_register_count(layout) / width;
-  // The cache keeps a sector for the next load, but each store sends its own.
-  int64_t traffic = op_kind(op) == OP_TT_LOAD ? combinations(sectors & (lanes | registers))
-                                              : instructions * combinations(sectors & lanes);
-  return instructions * (ACCESS_COST + combinations(lines & lanes)) + traffic;
+  int64_t lines =
+      combinations(lanes & bits_leaving_block(&addresses, fastest, unit_step(type), LINE_BYTES));
+  if (op_kind(op) != OP_TT_LOAD) {
+    // Where only the mask splits a vector, the pieces are taken to travel together.
+    int64_t transfers =
+        combinations(registers) / unmasked_width(graph->alignments, op, layout, dim);
+    return combinations(registers) / width * ACCESS_COST +
+           transfers * (lines + STORED_SECTOR_COST * combinations(sectors & lanes));
+  }
+
+  // The cache keeps what a load brought for the next one, which fills the gaps between lanes.
+  registers &= ~repeated_bits(graph->alignments, op);
+  if (layout->rank && layout->lanes.at[0] & layout_dim_mask(layout, dim) &&
+      !(sectors >> fastest.first & 1))
+    lines = ceil_div(lines * width, layout_run_length(layout, dim));
+  return ceil_div(combinations(registers), width) * (ACCESS_COST + lines) +
+         combinations(sectors & (lanes | registers));
 }
 
 // For a reduction or a scan: each thread combines its own elements into `partials` values, which

@@ -67,6 +67,14 @@ bool build_layout_graph(LayoutGraph *graph, Arena *arena, Op module);
 // Changes the nodes' sides so as to lower the total cost.
 void choose_layouts(LayoutGraph *graph);
 
+typedef struct Suggestions {
+  int count;
+  Attr at[2];
+} Suggestions;
+
+// For a demand that has a user.
+Suggestions suggest_encodings(const LayoutGraph *graph, const Demand *demand);
+
 Value before_conversions(Value value);
 // A dot_op encoding, or a slice of one.
 bool is_dot_operand(Attr encoding);
@@ -76,6 +84,8 @@ bool is_dot_operand(Attr encoding);
 // FORBIDDEN if a global access would become narrower than it is.
 int64_t op_cost(LayoutGraph *graph, Op op, Sides sides);
 int64_t convert_cost(LayoutGraph *graph, Type type, Attr from, Attr to);
+// How wide an access could be along `dim` if it had no mask.
+int unmasked_width(const Alignments *alignments, Op op, const Layout *layout, int dim);
 bool is_slow_op(Op op);
 // An access with fewer elements than there are threads.
 bool is_small_access(Op op);

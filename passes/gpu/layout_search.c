@@ -5,8 +5,9 @@
 //   2. Each of those nodes may take its proposal or stay as it is. The cheapest combination is a
 //      minimum cut, so the conversions that remain land where they move the least, least often.
 //
-// Memory accesses and dots start the first moves. No encoding is spread twice over one tensor in a
-// round, and a budget keeps the whole search proportional to the size of the graph.
+// Memory accesses and dots start the first moves, and suggestions the last. No encoding is spread
+// twice over one tensor in a round, and a budget keeps the whole search proportional to the size of
+// the graph.
 #include "passes/gpu/layout_graph.h"
 #include "utils/bits.h"
 #include "utils/min_cut.h"
@@ -194,8 +195,27 @@ typedef struct Search {
   LayoutGraph *graph;
   int moves;
   int64_t visits_left;
-  bool improved;
+  bool may_add_conversions, improved;
 } Search;
+
+static Sides sides_chosen(const Move *move, const Node *node) {
+  bool moves = node->move == move->number && min_cut_says_yes(move->cut, node->choice);
+  return moves ? node->proposed : node->sides;
+}
+
+static bool adds_conversions(const Move *move) {
+  int added = 0;
+  FOR_EACH (tensor, move->tensors) {
+    const Node *source = (*tensor)->source;
+    bool before = false, after = false;
+    FOR_EACH (demand, (*tensor)->demands) {
+      before |= !same(source->sides.results, demand->user->sides.operands);
+      after |= !same(sides_chosen(move, source).results, sides_chosen(move, demand->user).operands);
+    }
+    added += after - before;
+  }
+  return added > 0;
+}
 
 static void try_move(Search *search, Tensor *start, Attr encoding) {
   if (search->visits_left <= 0 || was_tried(start, encoding)) return;
@@ -205,6 +225,7 @@ static void try_move(Search *search, Tensor *start, Attr encoding) {
   spread(&move);
   FOR_EACH (tensor, move.tensors) price_tensor(&move, *tensor);
   min_cut_solve(move.cut);
+  if (!search->may_add_conversions && adds_conversions(&move)) move.nodes.count = 0;
   FOR_EACH (node, move.nodes) {
     if (!min_cut_says_yes(move.cut, (*node)->choice)) continue;
     search->improved |= would_change(*node);
@@ -230,42 +251,17 @@ static void try_conversions(Search *search, bool only_from_anchors) {
     }
 }
 
-// Moves threads off `axis`, warps before lanes, to dimensions that have room for them, until at
-// most `limit` are left along it.
-static Attr with_fewer_threads_along(Attr blocked, Type type, int axis, int limit) {
-  Blocking b = blocking_of(blocked);
-  for (int i = 0; i < b.rank; i++) {
-    int dim = b.order[i];
-    while (dim != axis && b.threads_per_warp[axis] * b.warps_per_cta[axis] > limit &&
-           b.size_per_thread[dim] * b.threads_per_warp[dim] * b.warps_per_cta[dim] <
-               dim_size(type, dim)) {
-      int *counts = b.warps_per_cta[axis] > 1 ? b.warps_per_cta : b.threads_per_warp;
-      counts[axis] /= 2;
-      counts[dim] *= 2;
-    }
-  }
-  return blocked_encoding(type_context(type), &b);
-}
-
-// A reduction or scan over many rows needs no barrier if each row stays in one warp, and fewer
-// shuffles if it stays in the few lanes that fill a cache line.
-static void try_keeping_rows_together(Search *search, Tensor *tensor, const Demand *demand) {
-  enum { LANES_PER_LINE = 8 };
-  OpKind kind = op_kind(demand->op);
-  if (kind != OP_TT_REDUCE && kind != OP_TT_SCAN) return;
-  int axis = kind == OP_TT_REDUCE ? tt_reduce_axis(demand->op) : tt_scan_axis(demand->op);
-  const int limits[] = {WARP_SIZE, LANES_PER_LINE};
-  for (int i = 0; i < COUNT_OF(limits); i++) {
-    Attr present = demand->user->sides.operands;
-    if (encoding_kind(present) != ENCODING_BLOCKED) return;
-    Attr packed = with_fewer_threads_along(present, type_of(tensor->value), axis, limits[i]);
-    if (!same(packed, present)) try_move(search, tensor, packed);
-  }
+// Layouts that no op has yet. A reduction's gain is too small to be worth a conversion.
+static void try_suggestions(Search *search, Tensor *tensor, const Demand *demand) {
+  Suggestions suggestions = suggest_encodings(search->graph, demand);
+  search->may_add_conversions = op_kind(demand->op) == OP_TT_STORE;
+  FOR_EACH (encoding, suggestions)
+    if (!same(*encoding, demand->user->sides.operands)) try_move(search, tensor, *encoding);
 }
 
 void choose_layouts(LayoutGraph *graph) {
   Search search = {graph, .visits_left = (int64_t)graph->tensors.count * VISITS_PER_TENSOR,
-                   .improved = true};
+                   .may_add_conversions = true, .improved = true};
   for (int round = 0; round < MAX_ROUNDS && search.improved; round++) {
     search.improved = false;
     FOR_EACH (tensor, graph->tensors) (*tensor)->tried.count = 0;
@@ -273,5 +269,5 @@ void choose_layouts(LayoutGraph *graph) {
     try_conversions(&search, false);
   }
   FOR_EACH (tensor, graph->tensors)
-    FOR_EACH (demand, (*tensor)->demands) try_keeping_rows_together(&search, *tensor, demand);
+    FOR_EACH (demand, (*tensor)->demands) try_suggestions(&search, *tensor, demand);
 }
