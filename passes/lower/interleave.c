@@ -27,9 +27,10 @@ typedef struct Place {
   Ops ops; // Last first.
 } Place;
 
-// The earliest place of the op's users; null if one stays where it is, or there is none yet.
-static Place *place_of_first_user(const Map *places, Op op) {
-  Place *first = NULL;
+// The earliest place of the op's users; null if one stays where it is, or there is none yet. An
+// element of a word that the dot took whole has no user, and must not hold its load back.
+static Place *place_of_first_user(const Map *places, Op op, Place *last) {
+  Place *first = exists(emitted_by(op_result(op, 0), "llvm.extractelement")) ? last : NULL;
   FOR_USES (use, op_result(op, 0)) {
     Place *place = map_get(places, use_op(use).ptr);
     if (!place) return NULL;
@@ -59,8 +60,9 @@ void interleave_with_steps(Arena *arena, Ops steps, Op fixed) {
   int early_steps = (count + 1) / 2, copies_left = copies;
   FOR_EACH (op, loose) {
     Place *place = is_copy(*op) ? &places[2 * (--copies_left * early_steps / copies) + 1]
-                   : result_count(*op) == 1 ? place_of_first_user(&place_of, *op)
-                                            : NULL;
+                   : result_count(*op) == 1
+                       ? place_of_first_user(&place_of, *op, &places[2 * count - 2])
+                       : NULL;
     if (!place) continue;
     map_put(&place_of, op->ptr, place);
     PUSH(arena, place->ops, *op);
