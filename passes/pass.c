@@ -3,6 +3,7 @@
 #include "passes/fingerprint.h"
 #include "passes/registry.h"
 #include "utils/attrs.h"
+#include "utils/bridge/actions.h"
 
 #include <string.h>
 
@@ -54,6 +55,10 @@ bool pass_execute(const Pass *pass, Op module, const char *const *values) {
   run.num_ctas = count_setting(&run, "num-ctas", "ttg.num-ctas", DEFAULT_NUM_CTAS);
   run.remarks = pass_option_bool(&run, "remarks");
   return settle_target(&run) && check_ctas(&run) && run_in_own_arena(run);
+}
+
+bool pass_allows_rewrite(const PassRun *run, Op op) {
+  return run->pass->required || rewrite_is_allowed(op);
 }
 
 bool pass_call(const PassRun *run, const Pass *other) {

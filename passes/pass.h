@@ -61,6 +61,10 @@ int pass_option_int(const PassRun *run, const char *name);
 bool pass_option_bool(const PassRun *run, const char *name);
 const char *pass_option_string(const PassRun *run, const char *name);
 
+// An optimization asks this before each rewrite, once its conditions hold, and skips the rewrite on
+// false. That lets tt-bisect name the one rewrite that is wrong.
+bool pass_allows_rewrite(const PassRun *run, MlirOperation op);
+
 // Runs another pass inside this one, with the same target and counts and its default options.
 bool pass_call(const PassRun *run, const Pass *other);
 

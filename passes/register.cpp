@@ -79,3 +79,15 @@ void register_passes(ToolFlag tool_flag) {
     mlir::registerPass([=] { return std::make_unique<ForwardedPass>(pass, flag, tool_flag); });
   }
 }
+
+void register_pass(const Pass *pass) {
+  mlir::registerPass([=] { return std::make_unique<ForwardedPass>(pass, pass->flag, nullptr); });
+}
+
+bool pass_is_registered(const char *flag) {
+  return mlir::PassInfo::lookup(flag) || mlir::PassPipelineInfo::lookup(flag);
+}
+
+bool flag_is_taken(const char *flag) {
+  return pass_is_registered(flag) || llvm::cl::getRegisteredOptions().count(flag);
+}

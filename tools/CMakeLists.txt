@@ -6,6 +6,10 @@ target_compile_definitions(tt_tools PRIVATE TT_VERSION="${PROJECT_VERSION}")
 add_executable(tt-opt main.c)
 target_link_libraries(tt-opt PRIVATE tt_tools tt_mlir_static)
 set_target_properties(tt-opt PROPERTIES LINKER_LANGUAGE CXX)
+# Pass plugins link nothing, and find MLIR's C API in the tool.
+target_link_options(tt-opt PRIVATE "LINKER:--export-dynamic-symbol=mlir*" LINKER:--whole-archive
+                    $<TARGET_FILE:MLIRCAPIIR> $<TARGET_FILE:MLIRCAPIInterfaces>
+                    $<TARGET_FILE:MLIRCAPILLVM> LINKER:--no-whole-archive)
 # Loading libraries and relocating would take longer than compiling a small kernel.
 target_link_options(tt-opt PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed)
 foreach(name tt-compile tt-run)

@@ -21,10 +21,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 enum { CHUNK_BYTES = 1 << 16, SIGNAL_STATUS_BASE = 128, THREAD_STACK_BYTES = 8 << 20 };
 
@@ -193,8 +198,20 @@ char *own_program_path(Arena *arena) { return path_resolve(arena, "/proc/self/ex
 
 // Processes
 
-// Returns 0 or an errno value.
-static int spawn(const char *const *argv, int out, int err, pid_t *child) {
+// A signal handler can reach nothing but a global.
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int number) { interrupted = number; }
+
+void catch_interrupts(void) {
+  signal(SIGINT, note_interrupt);
+  signal(SIGTERM, note_interrupt);
+}
+
+bool was_interrupted(void) { return interrupted != 0; }
+
+static int spawn(const void *what, int out, int err, pid_t *child) {
+  const char *const *argv = what;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -209,7 +226,7 @@ static int spawn(const char *const *argv, int out, int err, pid_t *child) {
 static int milliseconds_until(double deadline) {
   if (deadline == 0) return -1;
   double left = (deadline - monotonic_seconds()) * 1000;
-  return left <= 0 ? 0 : (int)MIN(left + 1, INT_MAX);
+  return left <= 0 || interrupted ? 0 : (int)MIN(left + 1, INT_MAX);
 }
 
 static void collect_output(Arena *arena, int out, int err, double deadline, ProcessResult *result) {
@@ -226,6 +243,7 @@ static void collect_output(Arena *arena, int out, int err, double deadline, Proc
 }
 
 static void await_exit(pid_t child, double deadline, ProcessResult *result) {
+  enum { EXIT_POLL_NANOSECONDS = 200000 };
   int status = 0;
   for (;;) {
     bool may_block = deadline == 0 || result->timed_out;
@@ -233,19 +251,22 @@ static void await_exit(pid_t child, double deadline, ProcessResult *result) {
     if (ended == child || (ended < 0 && errno != EINTR)) break;
     result->timed_out = milliseconds_until(deadline) == 0;
     if (result->timed_out) kill(child, SIGKILL);
-    else poll(NULL, 0, 1);
+    else nanosleep(&(struct timespec){.tv_nsec = EXIT_POLL_NANOSECONDS}, NULL);
   }
   result->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS_BASE + WTERMSIG(status);
 }
 
-bool run_process(Arena *arena, const char *const *argv, double timeout_seconds,
-                 ProcessResult *result, Error *error) {
+// Starts a child that writes to these files, and returns 0 or an errno value.
+typedef int Starter(const void *what, int out, int err, pid_t *child);
+
+static int start_and_await(Arena *arena, Starter *start, const void *what, double timeout_seconds,
+                           ProcessResult *result) {
   *result = (ProcessResult){0};
   int out[] = {-1, -1};
   int err[] = {-1, -1};
   pid_t child = 0;
   bool piped = pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0;
-  int cause = piped ? spawn(argv, out[1], err[1], &child) : errno;
+  int cause = piped ? start(what, out[1], err[1], &child) : errno;
   if (out[1] >= 0) close(out[1]);
   if (err[1] >= 0) close(err[1]);
   if (cause == 0) {
@@ -255,7 +276,58 @@ bool run_process(Arena *arena, const char *const *argv, double timeout_seconds,
   }
   if (out[0] >= 0) close(out[0]);
   if (err[0] >= 0) close(err[0]);
+  return cause;
+}
+
+bool run_process(Arena *arena, const char *const *argv, double timeout_seconds,
+                 ProcessResult *result, Error *error) {
+  int cause = start_and_await(arena, spawn, argv, timeout_seconds, result);
   return cause == 0 || fail(error, "cannot run %s: %s", argv[0], strerror(cause));
+}
+
+bool run_shell_command(Arena *arena, const char *command, double timeout_seconds,
+                       ProcessResult *result, Error *error) {
+  const char *const argv[] = {"/bin/sh", "-c", command, NULL};
+  return run_process(arena, argv, timeout_seconds, result, error);
+}
+
+// A crash is expected here, so it leaves no core file and meets no handler. A child that hangs must
+// not outlive a parent that is killed.
+static int fork_work(const void *what, int out, int err, pid_t *child) {
+  const ChildWork *work = what;
+  fflush(NULL);
+  *child = fork();
+  if (*child != 0) return *child < 0 ? errno : 0;
+#ifdef __linux__
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+  static const int SIGNALS[] = {SIGINT, SIGTERM, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+  for (int i = 0; i < COUNT_OF(SIGNALS); i++) signal(SIGNALS[i], SIG_DFL);
+  dup2(err, STDOUT_FILENO);
+  dup2(err, STDERR_FILENO);
+  FILE *stream = fdopen(out, "w");
+  if (stream) work->run(work->data, work->report, stream);
+  fflush(NULL);
+  _exit(stream ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+bool run_in_child(Arena *arena, const ChildWork *work, ProcessResult *result, Error *error) {
+  ChildWork shared = *work;
+  size_t size = work->report_size;
+  shared.report = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared.report == MAP_FAILED) return fail(error, "cannot share memory: %s", strerror(errno));
+  memcpy(shared.report, work->report, size);
+  int cause = start_and_await(arena, fork_work, &shared, work->timeout_seconds, result);
+  memcpy(work->report, shared.report, size);
+  munmap(shared.report, size);
+  return cause == 0 || fail(error, "cannot start a process: %s", strerror(cause));
+}
+
+const char *process_status_text(Arena *arena, int status) {
+  int number = status - SIGNAL_STATUS_BASE;
+  if (number <= 0 || number >= NSIG) return arena_format(arena, "exit status %d", status);
+  return arena_format(arena, "signal %d (%s)", number, strsignal(number));
 }
 
 // Libraries

@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 // Files
 
@@ -64,6 +65,31 @@ typedef struct {
 // input. A timeout of 0 is none. Fails only if the process could not be started.
 bool run_process(Arena *arena, const char *const *argv, double timeout_seconds,
                  ProcessResult *result, Error *error);
+
+// The same for a command of the system's shell.
+bool run_shell_command(Arena *arena, const char *command, double timeout_seconds,
+                       ProcessResult *result, Error *error);
+
+// Work that may crash or hang. What it writes to `out` becomes the result's `out`, and what it
+// prints becomes `err`. `report` is a copy of the caller's, which is copied back however it ends.
+typedef struct {
+  void (*run)(const void *data, void *report, FILE *out);
+  const void *data;
+  void *report;
+  size_t report_size;
+  double timeout_seconds;
+} ChildWork;
+
+// Runs the work in a copy of this process, which has only the calling thread.
+bool run_in_child(Arena *arena, const ChildWork *work, ProcessResult *result, Error *error);
+
+// "signal 11 (Segmentation fault)" or "exit status 1".
+const char *process_status_text(Arena *arena, int status);
+
+// From now on, Ctrl-C or a request to end only sets a flag, and cuts short the wait for a process
+// that has a timeout.
+void catch_interrupts(void);
+bool was_interrupted(void);
 
 // Libraries
 

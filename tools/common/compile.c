@@ -25,6 +25,7 @@ struct Compilation {
   Sources *sources;
   Op module;
   Stage stage;
+  PassList passes; // Those that have yet to run.
   Backend backend;
   LlvmModule *llvm;
   const char *llvm_ir, *ptx;
@@ -75,6 +76,8 @@ static bool parse(Compilation *c, FileData text) {
   c->module = sources_parse(c->sources);
   if (!exists(c->module)) return false;
   c->stage = module_stage(c->module);
+  c->passes = pass_filter_apply(&c->arena, &c->options.filter,
+                                compile_standard_passes(&c->arena, &c->options, c->stage));
   end_step(c, "parse");
   const PassSettings *settings = &c->options.settings;
   return settle_target(c) && check_count_kept(c, "num-warps", settings->num_warps) &&
@@ -139,12 +142,8 @@ void compilation_suggest(Compilation *c, const PassSettings *counts) {
 
 // The pipeline
 
-static bool is_wanted(const Compilation *c, const PipelineStep *step, Stage goal) {
-  if (step->stage <= c->stage || step->stage > goal) return false;
-  FOR_EACH (disabled, c->options.disabled_passes)
-    if (!strcmp(*disabled, step->flag)) return false;
-  return !c->options.no_optimization || !is_optimization(step->flag);
-}
+PassList compilation_passes(const Compilation *c) { return c->passes; }
+void compilation_set_passes(Compilation *c, PassList passes) { c->passes = passes; }
 
 // Appends "PREFIXname=value " for each of the shared options in `uses` that has been given.
 static void append_settings(const Compilation *c, Text *text, const char *prefix, unsigned uses) {
@@ -159,20 +158,34 @@ static void append_settings(const Compilation *c, Text *text, const char *prefix
       text_format(text, "%s%s=%d ", prefix, shared_options[i].name, counts[i]);
 }
 
-const char *compilation_pipeline_flags(Compilation *c, Stage stage) {
+const char *compilation_settings_flags(Compilation *c) {
   Text flags = {.arena = &c->arena};
   append_settings(c, &flags, "--", ~0U);
-  Pipeline pipeline = standard_pipeline();
-  FOR_EACH (step, pipeline)
-    if (is_wanted(c, step, stage)) text_format(&flags, "--%s ", step->flag);
+  FOR_EACH (path, c->options.plugins)
+    text_format(&flags, "--load-pass-plugin=%s ", shell_word(&c->arena, *path));
   return arena_string(&c->arena, flags.at, flags.length - 1);
 }
 
-static bool run_step(Compilation *c, const char *flag) {
+static PassList passes_up_to(const Compilation *c, Stage stage) {
+  PassList first = {c->passes.at};
+  while (first.count < c->passes.count && first.at[first.count].stage <= stage) first.count++;
+  return first;
+}
+
+const char *compilation_pipeline_flags(Compilation *c, Stage stage) {
+  const char *passes = pass_list_flags(&c->arena, passes_up_to(c, stage));
+  return arena_format(&c->arena, "%s%s%s", compilation_settings_flags(c), *passes ? " " : "",
+                      passes);
+}
+
+static bool run_step(Compilation *c, const PassEntry *entry) {
+  const char *flag = entry->flag;
   const Pass *pass = pass_find(flag);
   Text options = {.arena = &c->arena};
   if (pass) append_settings(c, &options, "", pass->uses);
-  const char *element = arena_format(&c->arena, "%s{%s}", flag, text_string(&options));
+  const char *element = pass_entry_element(&c->arena, entry, text_string(&options));
+  RewriteCounter counter = {*entry};
+  if (entry->is_limited) count_rewrites(c->context, &counter);
 
   MlirPassManager manager =
       mlirPassManagerCreateOnOperation(c->context, string_ref("builtin.module"));
@@ -183,6 +196,7 @@ static bool run_step(Compilation *c, const char *flag) {
                        append_to_text, &refusal)) &&
                    mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, c->module));
   mlirPassManagerDestroy(manager);
+  if (entry->is_limited) count_rewrites(c->context, NULL);
   end_step(c, flag);
   if (!succeeded)
     fprintf(stderr, "%s%s: note: --%s failed, compiling for %s\n", text_string(&refusal), c->name,
@@ -191,9 +205,11 @@ static bool run_step(Compilation *c, const char *flag) {
 }
 
 bool compilation_advance(Compilation *c, Stage stage) {
-  Pipeline pipeline = standard_pipeline();
-  FOR_EACH (step, pipeline)
-    if (is_wanted(c, step, stage) && !run_step(c, step->flag)) return false;
+  PassList due = passes_up_to(c, stage);
+  FOR_EACH (entry, due) {
+    if (!run_step(c, entry)) return false;
+    c->passes = (PassList){entry + 1, c->passes.count - 1};
+  }
   if (stage > c->stage) c->stage = stage;
   return true;
 }

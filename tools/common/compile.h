@@ -5,24 +5,29 @@
 
 #include "passes/pipeline.h"
 #include "tools/backend/options.h"
-#include "tools/common/flags.h"
+#include "tools/common/pass_list.h"
 
 #include <mlir-c/IR.h>
 
 // All zeros is the default.
 typedef struct CompileOptions {
   PassSettings settings; // Target, warps, stages, CTAs, remarks.
-  Strings disabled_passes;
-  bool no_optimization; // Leave out every optimization pass.
-  bool verify_each;     // Verify the module after every pass.
-  bool timing;          // Print the time that each step took.
+  PassFilter filter;
+  Strings plugins;                 // Paths; compile_check_options loads them.
+  Strings before_llvm, after_llvm; // Passes to insert around convert-to-llvm, as "NAME[=OPTIONS]".
+  bool no_optimization;            // Leave out every optimization pass.
+  bool verify_each;                // Verify the module after every pass.
+  bool timing;                     // Print the time that each step took.
   BackendOptions backend;
 } CompileOptions;
 
 // Adds --target, --num-warps, -O0, --disable-pass and the rest, which will fill `options`.
 void compile_add_flags(CommandLine *line, CompileOptions *options);
-// Refuses what is wrong whatever the input, such as an unknown target or pass: a usage error.
+// Loads the plugins, and refuses what is wrong whatever the input, such as an unknown target or
+// pass: a usage error. Call it once.
 bool compile_check_options(const CompileOptions *options, Error *error);
+// The standard pipeline for a module at `stage`, with the inserted passes and before any filter.
+PassList compile_standard_passes(Arena *arena, const CompileOptions *options, Stage stage);
 
 typedef struct Compilation Compilation;
 
@@ -39,6 +44,13 @@ const Target *compilation_target(const Compilation *compilation);
 
 // Uses these counts where neither the options nor the module's layouts give one.
 void compilation_suggest(Compilation *compilation, const PassSettings *counts);
+
+// The passes that have yet to run: at first, the rest of the standard pipeline.
+PassList compilation_passes(const Compilation *compilation);
+// Puts others in their place. The list must outlive the compilation.
+void compilation_set_passes(Compilation *compilation, PassList passes);
+// The target and the counts, as tt-opt's flags.
+const char *compilation_settings_flags(Compilation *compilation);
 
 // Runs the pipeline from the module's stage to this one.
 bool compilation_advance(Compilation *compilation, Stage stage);

@@ -1,7 +1,10 @@
-// The compiler's options on a command line.
+// The compiler's options on a command line, and the passes that they ask for.
+#include "passes/list.h"
 #include "passes/registry.h"
 #include "tools/backend/toolkit.h"
+#include "tools/common/bridge.h"
 #include "tools/common/compile.h"
+#include "tools/common/pass_plugins.h"
 #include "utils/bits.h"
 
 #include <stdio.h>
@@ -10,6 +13,8 @@
 void compile_add_flags(CommandLine *line, CompileOptions *options) {
   PassSettings *settings = &options->settings;
   BackendOptions *backend = &options->backend;
+  Flag filter[PASS_FILTER_FLAGS];
+  pass_filter_flags(&options->filter, filter);
   const Flag flags[] = {
       {"--target", "sm_NN", shared_options[SHARED_TARGET].help, .string = &settings->target},
       {"--num-warps", "N", shared_options[SHARED_NUM_WARPS].help, .count = &settings->num_warps},
@@ -17,8 +22,15 @@ void compile_add_flags(CommandLine *line, CompileOptions *options) {
       {"--num-ctas", "N", shared_options[SHARED_NUM_CTAS].help, .count = &settings->num_ctas},
       {"--remarks", NULL, shared_options[SHARED_REMARKS].help, .on = &settings->remarks},
       {"-O0", NULL, "Leave out every optimization pass", .on = &options->no_optimization},
-      {"--disable-pass", "NAME", "Leave out one optimization pass; may be repeated",
-       .strings = &options->disabled_passes},
+      filter[0],
+      filter[1],
+      filter[2],
+      {"--load-pass-plugin", "FILE", "Make a plugin's passes available; may be repeated",
+       .strings = &options->plugins},
+      {"--before-llvm", "PASS", "Run one more pass just before convert-to-llvm; may be repeated",
+       .strings = &options->before_llvm},
+      {"--after-llvm", "PASS", "Run one more pass on the LLVM dialect; may be repeated",
+       .strings = &options->after_llvm},
       {"--verify-each", NULL, "Verify the IR after every pass", .on = &options->verify_each},
       {"--timing", NULL, "Print the time that each step took", .on = &options->timing},
       {"--no-fma", NULL, "Never contract a multiply and an add", .on = &backend->no_fma},
@@ -47,13 +59,41 @@ static bool check_count(int option, int count, Error *error) {
   return pass_option_check(&shared_options[option], text, error);
 }
 
-static bool check_disabled(const char *flag, Error *error) {
+static void insert_passes(Arena *arena, PassList *list, Strings words) {
+  FOR_EACH (word, words) {
+    PUSH(arena, *list, pass_entry_parse(arena, *word + strspn(*word, "-")));
+    LAST(*list).stage = STAGE_LLVM;
+  }
+}
+
+PassList compile_standard_passes(Arena *arena, const CompileOptions *options, Stage stage) {
+  PassList list = {0};
   Pipeline pipeline = standard_pipeline();
-  FOR_EACH (step, pipeline)
-    if (!strcmp(step->flag, flag))
-      return is_optimization(flag) ||
-             fail(error, "'%s' is not an optimization, and cannot be left out", flag);
-  return fail(error, "the pipeline has no pass '%s'; tt-compile --print-pipeline lists it", flag);
+  FOR_EACH (step, pipeline) {
+    if (step->stage <= stage || (options->no_optimization && is_optimization(step->flag))) continue;
+    if (!strcmp(step->flag, convert_to_llvm_pass.flag))
+      insert_passes(arena, &list, options->before_llvm);
+    PUSH(arena, list, (PassEntry){step->flag, .stage = step->stage});
+  }
+  insert_passes(arena, &list, options->after_llvm);
+  return list;
+}
+
+static bool check_passes(const CompileOptions *options, Error *error) {
+  register_tool_passes(NULL);
+  if (!load_pass_plugins(options->plugins, error)) return false;
+  Arena arena = {0};
+  PassList inserted = {0};
+  insert_passes(&arena, &inserted, options->before_llvm);
+  insert_passes(&arena, &inserted, options->after_llvm);
+  bool is_valid = true;
+  FOR_EACH (entry, inserted) is_valid = is_valid && pass_entry_check(entry, error);
+  CompileOptions optimizing = *options;
+  optimizing.no_optimization = false;
+  PassList all = compile_standard_passes(&arena, &optimizing, STAGE_TTIR);
+  is_valid = is_valid && pass_filter_check(&options->filter, all, error);
+  arena_free(&arena);
+  return is_valid;
 }
 
 static bool check_backend(const BackendOptions *backend, Error *error) {
@@ -70,9 +110,8 @@ static bool check_backend(const BackendOptions *backend, Error *error) {
 bool compile_check_options(const CompileOptions *options, Error *error) {
   const PassSettings *settings = &options->settings;
   if (settings->target && !target_parse(settings->target, error)) return false;
-  FOR_EACH (flag, options->disabled_passes)
-    if (!check_disabled(*flag, error)) return false;
-  return check_count(SHARED_NUM_WARPS, settings->num_warps, error) &&
+  return check_passes(options, error) &&
+         check_count(SHARED_NUM_WARPS, settings->num_warps, error) &&
          check_count(SHARED_NUM_CTAS, settings->num_ctas, error) &&
          check_backend(&options->backend, error);
 }

@@ -1,6 +1,7 @@
 #include "tools/common/flags.h"
 
 #include "utils/error.h"
+#include "utils/text.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,6 +10,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+bool strings_contain(Strings strings, const char *wanted) {
+  FOR_EACH (string, strings)
+    if (!strcmp(*string, wanted)) return true;
+  return false;
+}
+
+const char *shell_word(Arena *arena, const char *text) {
+  const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
+  if (*text && !text[strspn(text, plain)]) return text;
+  Text quoted = {.arena = arena};
+  for (; *text; text++) text_append(&quoted, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
+  return arena_format(arena, "'%s'", text_string(&quoted));
+}
 
 void flags_add(CommandLine *line, const Flag *flags, int count) {
   for (int i = 0; i < count; i++) PUSH(line->arena, line->flags, flags[i]);
@@ -62,6 +77,10 @@ static bool parse_flag(const CommandLine *line, int argc, char **argv, int *inde
   const char *word = argv[*index];
   size_t length = strcspn(word, "=");
   const Flag *flag = find_flag(line, word, length);
+  if (!flag && line->other_flags) {
+    PUSH(line->arena, *line->other_flags, word + strspn(word, "-"));
+    return true;
+  }
   if (!flag) return fail(error, "unknown option '%.*s'", (int)length, word);
   if (flag->on) {
     *flag->on = true;
@@ -100,7 +119,8 @@ bool flags_parse(const CommandLine *line, int argc, char **argv, const char **in
     else if (print_information(line, argv[i])) return false;
     else valid = parse_flag(line, argc, argv, &i, &error);
   }
-  if (valid && !*input) valid = fail(&error, "no input file; '-' is standard input");
+  if (valid && !*input && !line->input_is_optional)
+    valid = fail(&error, "no input file; '-' is standard input");
   if (!valid) *status = usage_error(line->tool, "%s", error.message);
   return valid;
 }

@@ -10,6 +10,10 @@ enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
 
 typedef VEC(const char *) Strings;
 
+bool strings_contain(Strings strings, const char *wanted);
+// The text as one word of a POSIX shell's command: itself, or in quotes.
+const char *shell_word(Arena *arena, const char *text);
+
 // Exactly one of the last five is set: it gives the flag's kind and where its value goes.
 typedef struct Flag {
   const char *name;       // "--num-warps", "-o"
@@ -28,6 +32,8 @@ typedef struct CommandLine {
   const char *usage;   // "FILE [options]"
   const char *summary; // A paragraph.
   VEC(Flag) flags;
+  Strings *other_flags; // If set, takes the flags that are not in the table, without their dashes.
+  bool input_is_optional;
 } CommandLine;
 
 void flags_add(CommandLine *line, const Flag *flags, int count);
