@@ -9,7 +9,7 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <string.h>
 
-enum { MAX_MODULE_WARPS = 32, MAX_MODULE_CTAS = 16, THREADS_PER_WARP = 32 };
+enum { MAX_MODULE_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE, MAX_MODULE_CTAS = 16 };
 
 Shape any_shape_of(Type type) { return is_memdesc(type) ? memdesc_of(type).shape : shape_of(type); }
 
@@ -171,7 +171,7 @@ bool verify_attribute(Op op, const char *name, Attr value) {
   if (is_named(name, "ttg.num-warps")) return verify_count(op, name, value, MAX_MODULE_WARPS);
   if (is_named(name, "ttg.num-ctas")) return verify_count(op, name, value, MAX_MODULE_CTAS);
   if (is_named(name, "ttg.threads-per-warp"))
-    return (is_small_int(value) && attr_int_or(value, 0) == THREADS_PER_WARP) ||
+    return (is_small_int(value) && attr_int_or(value, 0) == WARP_SIZE) ||
            op_error(op, "needs ttg.threads-per-warp to be 32, as on every NVIDIA GPU");
   if (is_named(name, "ttg.target"))
     return mlirAttributeIsAString(value) || op_error(op, "needs a string for ttg.target");

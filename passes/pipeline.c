@@ -1,8 +1,8 @@
 // The standard pipeline: one flat list, from the front end's raw IR to the LLVM dialect.
 #include "passes/pipeline.h"
 
+#include "dialects/types.h"
 #include "passes/registry.h"
-#include "utils/types.h"
 
 #include <string.h>
 
@@ -43,22 +43,35 @@ bool is_optimization(const char *flag) {
   return !pass || !pass->required;
 }
 
-static bool lacks_layout(Type type) { return is_tensor(type) && !exists(encoding_of(type)); }
+typedef struct TypesSeen {
+  bool bare_tensor, layout, handle;
+} TypesSeen;
 
-static bool has_tensor_without_layout(Op module) {
+static void note_type(TypesSeen *seen, Type type) {
+  seen->layout |= exists(encoding_of(type));
+  seen->bare_tensor |= is_tensor(type) && !exists(encoding_of(type));
+  seen->handle |= type_is_block_pointer(type) || is_tensordesc(type);
+}
+
+// TTIR may name its number of warps too, so the types decide.
+static bool needs_layouts(Op module) {
   Arena arena = {0};
   Ops ops = ops_under(&arena, module);
-  bool found = false;
-  FOR_EACH (op, ops) found |= lacks_layout(result_type(*op, 0));
+  TypesSeen seen = {0};
+  FOR_EACH (op, ops) {
+    note_type(&seen, result_type(*op, 0));
+    Block body = op_body(*op, 0);
+    for (int i = 0; exists(body) && i < argument_count(body); i++)
+      note_type(&seen, type_of(block_argument(body, i)));
+  }
   arena_free(&arena);
-  return found;
+  return seen.bare_tensor || (seen.handle && !seen.layout);
 }
 
 Stage module_stage(Op module) {
   FOR_OPS (op, op_body(module, 0))
     if (!strcmp(op_name(op), "tt.func"))
-      return exists(op_attr(module, "ttg.num-warps")) && !has_tensor_without_layout(module)
-                 ? STAGE_TTGIR
-                 : STAGE_TTIR;
+      return exists(op_attr(module, "ttg.num-warps")) && !needs_layouts(module) ? STAGE_TTGIR
+                                                                                : STAGE_TTIR;
   return STAGE_LLVM;
 }

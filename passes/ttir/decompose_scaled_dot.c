@@ -105,7 +105,7 @@ static Value move_last_dim(Builder *b, Value x, int to) {
   if (to == last) return x;
   int32_t order[MAX_RANK];
   for (int dim = 0; dim <= last; dim++) order[dim] = dim == to ? last : dim - (dim > to);
-  Shape moved = shape_insert(shape_remove(shape, last), to, shape.size[last]);
+  Shape moved = shape_insert(shape_remove(shape, last), to, dim_size(type_of(x), last));
   return build_tt_trans(b, in_shape(x, moved), x, attr_i32_array(b->context, order, shape.rank));
 }
 
@@ -133,10 +133,11 @@ static Value decode_elements(Builder *b, const ScaledOperand *operand, Scalar to
 static Value spread_scales(Builder *b, const ScaledOperand *operand, Value scales) {
   int k_dim = operand->k_dim;
   Value runs = move_last_dim(b, scales, k_dim);
-  Shape shape = shape_insert(shape_of(type_of(runs)), k_dim + 1, 1);
-  runs = build_tt_expand_dims(b, in_shape(runs, shape), runs, k_dim + 1);
-  shape.size[k_dim + 1] = operand->shape.size[k_dim] / shape.size[k_dim];
-  runs = build_tt_broadcast(b, in_shape(runs, shape), runs);
+  Shape shape = shape_of(type_of(runs));
+  int64_t length = shape_elements(&operand->shape) / shape_elements(&shape);
+  runs =
+      build_tt_expand_dims(b, in_shape(runs, shape_insert(shape, k_dim + 1, 1)), runs, k_dim + 1);
+  runs = build_tt_broadcast(b, in_shape(runs, shape_insert(shape, k_dim + 1, length)), runs);
   return build_tt_reshape(b, in_shape(runs, operand->shape), runs);
 }
 

@@ -67,16 +67,12 @@ static Types expanded_types(const Expansion *x, Types types) {
 }
 
 static void replace_by_fields(Expansion *x, Builder *b, Value old, Values fields) {
-  if (!x->kind->is_handle(type_of(old))) {
-    replace_uses(old, fields.at[0]);
-    return;
-  }
   PUSH(x->arena, x->packs, build_op(b, (OpSpec){GLUE, TYPES(type_of(old)), fields}));
   replace_uses(old, op_result(LAST(x->packs), 0));
 }
 
 static Values expanded_operands(Expansion *x, Builder *b, Op op) {
-  Values expanded = {0};
+  Values expanded = values_new(x->arena, 0);
   for (int i = 0; i < operand_count(op); i++) {
     Value operand = op_operand(op, i);
     if (!x->kind->is_handle(type_of(operand))) {
@@ -193,10 +189,13 @@ static Values expanded_results(Expansion *x, Builder *b, Op op, Role role) {
 static void expand_op(Expansion *x, Op op, Role role) {
   Builder b = builder_before(x->arena, op);
   Values fields = expanded_results(x, &b, op, role);
-  for (int i = 0; i < result_count(op); i++) {
-    int count = fields_of(x, result_type(op, i)).count;
-    replace_by_fields(x, &b, op_result(op, i), values_slice(fields, 0, count));
-    fields = values_from(fields, count);
+  for (int i = 0, first = 0; i < result_count(op); i++) {
+    Value old = op_result(op, i);
+    int count = fields_of(x, type_of(old)).count;
+    if (x->kind->is_handle(type_of(old)))
+      replace_by_fields(x, &b, old, values_slice(fields, first, count));
+    else replace_uses(old, fields.at[first]);
+    first += count;
   }
   erase_op(op);
 }
