@@ -180,7 +180,8 @@ Paths paths_in_variable(Arena *arena, const char *variable) {
   for (const char *rest = getenv(variable); rest && *rest;) {
     size_t length = strcspn(rest, ":");
     if (length > 0) PUSH(arena, paths, arena_string(arena, rest, length));
-    rest += length + (rest[length] == ':');
+    rest = strchr(rest, ':');
+    if (rest) rest++;
   }
   return (Paths){paths.at, (size_t)paths.count};
 }

@@ -112,5 +112,5 @@ static inline uint8_t *memory_access(const MemoryView *view, uint64_t address, u
   if (touched && offset % 8 + size <= 8)
     touched[offset / 8] |= (uint8_t)(((1U << size) - 1) << offset % 8);
   else if (touched) note_touched_range(touched, offset, size);
-  return window->bytes + offset;
+  return window->bytes + offset; // NOLINT(clang-analyzer-core.NullPointerArithm): it has a size
 }

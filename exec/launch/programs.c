@@ -191,7 +191,7 @@ static bool add_bitmaps(MemoryView *view) {
   for (uint64_t slot = 1; slot < view->window_count; slot++) {
     Window *window = &view->windows[slot];
     for (int access = 0; access < COUNT_OF(window->touched); access++) {
-      window->touched[access] = calloc(bitmap_words(window->size), sizeof(uint64_t));
+      window->touched[access] = calloc(bitmap_words(window->size) * sizeof(uint64_t), 1);
       if (!window->touched[access]) return false;
     }
   }

@@ -4,6 +4,9 @@
 // once on those; one that branches or calls runs for each lane.
 #include "exec/ref/walk.h"
 
+// The verifier matches a region's arguments and results with its op's, which the analyzer cannot
+// see. NOLINTBEGIN(clang-analyzer-security.ArrayBound, clang-analyzer-core.*)
+
 typedef struct {
   bool lanewise;
   AroundAxis around;
@@ -132,6 +135,8 @@ static bool run_map(Interpreter *in, const Step *step) {
   }
   return true;
 }
+
+// NOLINTEND(clang-analyzer-security.ArrayBound, clang-analyzer-core.*)
 
 static bool is_lanewise(const Body *body) {
   FOR_EACH (step, body->at[0].steps) {

@@ -128,7 +128,8 @@ static inline Tensor *retain(Tensor *tensor) {
 }
 
 static inline void release(Interpreter *in, Tensor *tensor) {
-  if (!tensor || tensor->references == CONSTANT_REFERENCES || --tensor->references > 0) return;
+  if (!tensor || tensor->references == CONSTANT_REFERENCES) return;
+  if (--tensor->references > 0) return;
   if (tensor->doubts) release(in, tensor->doubts);
   Tensor **list = &in->free_lists[ref_size_class(tensor->count)];
   tensor->next_free = *list;
@@ -173,7 +174,7 @@ const Step *ref_run_body(Interpreter *in, const Body *body);
 Slot ref_slot(Decoder *decoder, Value value);
 Slots ref_slots(Decoder *decoder, Values values);
 // Its body is filled by ref_decode_pending().
-const Function *ref_function(Decoder *decoder, Op function);
+const Function *ref_function(Decoder *decoder, Op op);
 bool ref_decode_pending(Decoder *decoder);
 void ref_locate_fault(Fault *fault, Op op);
 

@@ -24,11 +24,13 @@ typedef struct {
 } Rows;
 
 static Rows first_row(const Walk *walk) {
-  Rows rows = {.walk = walk, .last = walk->shape.rank - 1, .length = 1, .start = walk->start};
-  while (rows.last >= 0 && walk->shape.size[rows.last] == 1) rows.last--;
-  if (rows.last < 0) return rows;
-  rows.length = walk->shape.size[rows.last];
-  rows.stride = walk->strides[rows.last];
+  Rows rows = {.walk = walk, .length = 1, .start = walk->start};
+  for (int d = 0; d < MIN(walk->shape.rank, MAX_RANK); d++) {
+    if (walk->shape.size[d] == 1) continue;
+    rows.last = d;
+    rows.length = walk->shape.size[d];
+    rows.stride = walk->strides[d];
+  }
   return rows;
 }
 

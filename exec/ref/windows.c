@@ -172,7 +172,7 @@ static void decode_descriptor_access(Decoder *decoder, Step *step) {
   Value rows = NO_VALUE;
   Values indices = values_slice(given, 1, plan.block.rank);
   if (step->kind == OP_TT_DESCRIPTOR_GATHER || step->kind == OP_TT_DESCRIPTOR_SCATTER) {
-    rows = indices.at[0];
+    rows = op_operand(op, 1);
     plan.block.size[0] = element_count(type_of(rows));
     plan.row_width = ref_element_width(type_of(rows));
     if (!loads) value = tt_descriptor_scatter_src(op);
