@@ -20,8 +20,8 @@ bool fault_set(Fault *fault, FaultKind kind, const char *format, ...) {
 static const char *describe_address(Arena *arena, const Memory *memory, uint64_t address) {
   const Buffer *buffer = memory_buffer_near(memory, address);
   if (!buffer) return arena_format(arena, "0x%" PRIx64 " (in no buffer)", address);
-  const char *size = buffer->growth ? "is generated, and holds at most 1 GiB within 32 GiB"
-                                    : arena_format(arena, "has %" PRIu64 " bytes", buffer->size);
+  const char *size =
+      buffer->growth ? "is generated" : arena_format(arena, "has %" PRIu64 " bytes", buffer->size);
   return arena_format(arena, "0x%" PRIx64 " (byte %" PRId64 " of %s, which %s)", address,
                       (int64_t)(address - buffer->address), buffer->name, size);
 }
@@ -32,7 +32,11 @@ bool fault_out_of_bounds(Fault *fault, const Memory *memory, const char *what, u
   fault_set(fault, FAULT_OUT_OF_BOUNDS, "out-of-bounds %s of %" PRIu64 " byte%s at address %s",
             what, size, size == 1 ? "" : "s", describe_address(&arena, memory, address));
   arena_free(&arena);
-  return false;
+  const Buffer *buffer = memory_buffer_near(memory, address);
+  if (!buffer || !buffer->growth) return false;
+  return fault_set(fault, FAULT_OUT_OF_BOUNDS,
+                   "%s; such a buffer grows to 1 GiB, and reaches 32 GiB either way",
+                   fault->message);
 }
 
 bool fault_misaligned(Fault *fault, const Memory *memory, const char *what, uint64_t address,

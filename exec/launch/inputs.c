@@ -208,7 +208,7 @@ static const char *generated_number(const Binder *binder, const Parameter *param
   if (parameter->type == DATA_I1) return "true";
   int64_t step = (int64_t)MAX(parameter->divisibility, 1);
   // PTX has lost its hints, but its code still relies on them.
-  bool hinted = step > 1 || binder->signature->widths_only;
+  bool hinted = step > 1 || parameter->feeds_hint || binder->signature->widths_only;
   int64_t size = hinted && parameter->type != DATA_I8 ? GENERATED_HINTED : GENERATED_PLAIN;
   bool fits = (uint64_t)round_up(size, step) <= low_mask(data_width(parameter->type) - 1);
   return arena_format(binder->arena, "%" PRId64, fits ? round_up(size, step) : 0);

@@ -190,8 +190,9 @@ static size_t bitmap_words(uint64_t bytes) { return bytes / 64 + 1; }
 static bool add_bitmaps(MemoryView *view) {
   for (uint64_t slot = 1; slot < view->window_count; slot++) {
     Window *window = &view->windows[slot];
+    size_t bytes = bitmap_words(window->size) * sizeof(uint64_t);
     for (int access = 0; access < COUNT_OF(window->touched); access++) {
-      window->touched[access] = calloc(bitmap_words(window->size) * sizeof(uint64_t), 1);
+      window->touched[access] = calloc(bytes, 1);
       if (!window->touched[access]) return false;
     }
   }

@@ -38,5 +38,6 @@ void worker_print(Worker *worker, const char *text, size_t size);
 
 // Call after each atomic that left memory as it was, and each volatile or acquiring load (once for
 // the instruction or op, not for each lane). Other programs may run before it returns. False means
-// that one of them failed: return false from run_program, without a fault.
+// that one of them failed, or that all have waited past the step limit: return false from
+// run_program, and leave the worker's fault as it is.
 bool worker_poll(Worker *worker);

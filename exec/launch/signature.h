@@ -10,6 +10,7 @@ typedef struct {
   uint64_t divisibility; // a hint that the argument must honour (bytes, for a pointer); 0 if none
   int rank;              // of a descriptor
   Contents contents;     // what a generated buffer should hold
+  bool feeds_hint;       // a hint inside the kernel says that a value made from it is a multiple
 } Parameter;
 
 typedef struct {

@@ -37,6 +37,23 @@ static int parameter_under(Value pointer, Op kernel) {
   return same(value_block(pointer), op_body(kernel, 0)) ? value_index(pointer) : -1;
 }
 
+// Follows a value that is said to be a multiple back to the inputs that have to make it one. A
+// product is taken to be one already.
+static void note_multiple(Value value, Op kernel, Signature *signature, Map *seen) {
+  if (!set_add(seen, value.ptr)) return;
+  Op op = defining_op(value);
+  if (!exists(op) && same(value_block(value), op_body(kernel, 0)))
+    signature->at[value_index(value)].feeds_hint = true;
+  if (!exists(op) || op_kind(op) == OP_ARITH_MULI || op_kind(op) == OP_ARITH_SHLI) return;
+  if (op_kind(op) == OP_TT_LOAD) {
+    int table = parameter_under(tt_load_ptr(op), kernel);
+    if (table >= 0) signature->at[table].contents = CONTENTS_ZEROS;
+    return;
+  }
+  for (int i = 0; i < operand_count(op); i++)
+    note_multiple(op_operand(op, i), kernel, signature, seen);
+}
+
 // Generated inputs should let the kernel finish: a lock starts free, and a checked index is small.
 static void note_use(Op op, Op kernel, Signature *signature) {
   if (op_kind(op) == OP_TT_GET_PROGRAM_ID) signature->uses_axis[tt_get_program_id_axis(op)] = true;
@@ -64,6 +81,11 @@ bool ref_signature(Arena *arena, Op kernel, Signature *signature, Fault *fault) 
                      type_string(arena, type_of(arguments.at[i])));
   }
   Ops ops = ops_under(arena, op_root(kernel));
-  FOR_EACH (op, ops) note_use(*op, kernel, signature);
+  Map seen = {.arena = arena};
+  FOR_EACH (op, ops) {
+    note_use(*op, kernel, signature);
+    if (result_count(*op) == 1 && exists(op_attr(*op, "tt.divisibility")))
+      note_multiple(op_result(*op, 0), kernel, signature, &seen);
+  }
   return true;
 }
