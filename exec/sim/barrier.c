@@ -124,43 +124,39 @@ bool sim_exit_lanes(Step *step) {
   return true;
 }
 
-// Says what the warp waits for, and returns the instruction where it does.
-static const Instruction *describe_wait(const Program *program, const Warp *warp, Text *text) {
+// Says what the warp waits for. The first warp to do so gives the fault its place.
+static void describe_wait(const Program *program, const Warp *warp, Text *text) {
   const SimModule *module = program->grid->module;
   LaneMask stuck = warp->gathering ? warp->gathering : warp->at_warp_barrier;
   unsigned lane = (unsigned)trailing_zeros(stuck ? stuck : warp->live);
-  const Instruction *instruction = warp->gathering
-                                       ? &module->code.at[instruction_at(warp->positions[lane])]
-                                       : instruction_before(program, warp, lane);
+  // Gathering lanes are still at their instruction, and the others just past it.
+  const Instruction *instruction =
+      &module->code.at[instruction_at(warp->positions[lane]) - !warp->gathering];
+  if (text->length == 0) ptx_place_fault(module, instruction, &program->worker->fault);
+  text_format(text, text->length ? "; " : "deadlock: ");
   if (stuck) {
     text_format(text, "thread %d waits at %s (%s) for other threads of its warp",
                 warp->index * LANES + (int)lane, instruction->reading->mnemonic,
                 ptx_place_text(module, instruction).at);
-    return instruction;
+    return;
   }
   const Barrier *barrier = &program->barriers[warp->barrier];
   text_format(text, "warp %d waits at barrier %d (%s), which has %d of %d threads", warp->index,
               warp->barrier, ptx_place_text(module, instruction).at, barrier->arrived,
               barrier->expected ? barrier->expected : program->grid->warp_count * LANES);
-  return instruction;
 }
 
 bool sim_report_deadlock(Program *program) {
   Text text = {.arena = program->arena};
-  const Instruction *first = NULL;
   uint32_t described = 0; // one warp speaks for each barrier
   for (int i = 0; i < program->grid->warp_count; i++) {
     const Warp *warp = &program->warps[i];
     uint32_t cause = 1U << (warp->at_barrier == warp->live ? warp->barrier : BARRIER_COUNT);
     if (!warp->live || (described & cause)) continue;
     described |= cause;
-    text_format(&text, first ? "; " : "deadlock: ");
-    const Instruction *instruction = describe_wait(program, warp, &text);
-    if (!first) first = instruction;
+    describe_wait(program, warp, &text);
   }
-  fault_set(&program->worker->fault, FAULT_DEADLOCK, "%s", text_string(&text));
-  ptx_place_fault(program->grid->module, first, &program->worker->fault);
-  return false;
+  return fault_set(&program->worker->fault, FAULT_DEADLOCK, "%s", text_string(&text));
 }
 
 // `bar` is `barrier.aligned`: all of a warp must execute the same one.

@@ -16,6 +16,19 @@ static bool run_branch(Step *step) {
   return true;
 }
 
+static bool run_indexed_branch(Step *step) {
+  const Instruction *table = &module_of(step)->code.at[step->instruction->target];
+  FOR_LANES (lane, step->lanes) {
+    uint32_t index = (uint32_t)step->in[0][lane];
+    if (index >= (uint32_t)table->table_size)
+      return fault_set(fault_of(step), FAULT_OUT_OF_BOUNDS,
+                       "thread %d takes entry %u of a jump table of %d", thread_of(step, lane),
+                       index, table->table_size);
+    jump(step->warp, lane, table[1 + index].target, 0);
+  }
+  return true;
+}
+
 static void copy_variables(const Step *step, unsigned lane, Indices to, Indices from) {
   const SimModule *module = module_of(step);
   uint8_t *local = step->warp->local + lane * module->local_bytes;
@@ -65,6 +78,7 @@ static bool run_trap(Step *step) {
 
 const Form ptx_control_forms[] = {
     FORM("bra uni?", "l", run_branch, .traits = FORM_JUMPS | FORM_BRANCHES),
+    FORM("brx idx uni?", "u l", run_indexed_branch, .since = {0, 60}, .traits = FORM_JUMPS),
     FORM("call uni?", "", run_call, .traits = FORM_JUMPS), // its operands have their own syntax
     FORM("ret uni?", "", run_return, .traits = FORM_JUMPS),
     FORM("exit", "", sim_exit_lanes, .traits = FORM_JUMPS),

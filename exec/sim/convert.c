@@ -23,10 +23,10 @@ LANEWISE(resize_saturating) { return saturate(x.type, source_type(x), x.a); }
 
 // Two saturated values, below what fits of a third.
 LANEWISE(pack) {
-  int width = MIN(x.type->bits, 16);
-  uint64_t high = saturate(x.type, source_type(x), x.a) & low_mask(width);
-  uint64_t low = saturate(x.type, source_type(x), x.b) & low_mask(width);
-  return (x.c << width | high) << width | low;
+  uint64_t mask = low_mask(x.type->bits), base = mask + 1;
+  uint64_t high = saturate(x.type, source_type(x), x.a) & mask;
+  uint64_t low = saturate(x.type, source_type(x), x.b) & mask;
+  return (x.c * base + high) * base + low;
 }
 
 // Here .ftz concerns only the side that is f32.

@@ -224,3 +224,21 @@ bool ptx_append_return(Parser *parser, TextPlace place) {
   Instruction instruction = {.reading = readings_of(parser, name_of("ret"))->at, .place = place};
   return append_instruction(parser, &instruction);
 }
+
+// A table becomes a branch for each entry, behind one that jumps over them all.
+bool ptx_parse_jump_table(Parser *parser) {
+  SimModule *module = parser->module;
+  Instruction branch = {.reading = readings_of(parser, name_of("bra"))->at,
+                        .place = parser->token.place};
+  int head = module->code.count;
+  if (!append_instruction(parser, &branch)) return false;
+  do {
+    Token label;
+    if (!ptx_expect_name(parser, &label)) return false;
+    PUSH(parser->arena, parser->jumps, (Jump){label, module->code.count});
+    if (!append_instruction(parser, &branch)) return false;
+  } while (accept_mark(parser, ","));
+  module->code.at[head].target = module->code.count;
+  module->code.at[head].table_size = module->code.count - head - 1;
+  return ptx_expect_mark(parser, ";");
+}

@@ -91,7 +91,7 @@ struct Step {
   const Instruction *instruction;
   const Modifiers *modifiers;
   LaneMask lanes; // that execute it; never empty
-  const uint64_t *in[MAX_SOURCES];
+  const uint64_t *in[MAX_SOURCES], *last_in;
   uint64_t *out[MAX_RESULTS]; // may be the same rows as `in`
   Row scratch[MAX_SOURCES];   // for sources that are not plain registers
 };
@@ -106,7 +106,7 @@ static inline bool has_flag(const Modifiers *modifiers, unsigned flag) {
 }
 // Of a form with FORM_MEMBER_MASK.
 static inline LaneMask member_mask(const Step *step, unsigned lane) {
-  return (LaneMask)step->in[step->instruction->source_count - 1][lane];
+  return (LaneMask)step->last_in[lane];
 }
 static inline bool has_lane(LaneMask mask, unsigned lane) { return mask >> lane & 1; }
 

@@ -57,9 +57,10 @@ typedef struct {
   int result_count, source_count;
   int guard; // a predicate's row; SINK_ROW if there is none
   bool guard_negated;
-  Space space;  // the mnemonic's, except that a function's parameters are local
-  int function; // the one that it is in
-  int target;   // of a branch
+  Space space;    // the mnemonic's, except that a function's parameters are local
+  int function;   // the one that it is in
+  int target;     // of a branch
+  int table_size; // of the jump table that follows it
   const Call *call;
   TextPlace place;
   SourcePlace source;

@@ -126,6 +126,7 @@ static bool parse_statement(Parser *parser) {
   }
   if (parser->token.kind != TOKEN_DOTTED) return ptx_parse_instruction(parser);
   if (accept_dotted(parser, "loc")) return parse_location(parser);
+  if (accept_dotted(parser, "branchtargets")) return ptx_parse_jump_table(parser);
   if (accept_dotted(parser, "reg")) return ptx_parse_registers(parser);
   if (accept_dotted(parser, "local")) return ptx_parse_variables(parser, SPACE_LOCAL, false);
   if (accept_dotted(parser, "param")) return ptx_parse_variables(parser, SPACE_PARAM, false);
@@ -187,7 +188,8 @@ static bool parse_attribute(Parser *parser, Function *function) {
     return parse_shape(parser, function->required_shape, &function->kernel.required_threads);
   if (accept_dotted(parser, "maxntid")) return parse_shape(parser, ignored, &function->max_threads);
   if (accept_dotted(parser, "reqnctapercluster")) return parse_cluster_shape(parser, place);
-  if (accept_dotted(parser, "maxnreg") || accept_dotted(parser, "minnctapersm"))
+  if (accept_dotted(parser, "maxnreg") || accept_dotted(parser, "minnctapersm") ||
+      accept_dotted(parser, "maxclusterrank"))
     return ptx_expect_count(parser, ignored);
   if (accept_dotted(parser, "pragma")) return parse_pragma(parser);
   return accept_dotted(parser, "noreturn") || accept_dotted(parser, "explicitcluster") ||

@@ -111,6 +111,7 @@ bool ptx_parse_parameter(Parser *parser, uint64_t *end, int *variable, bool *is_
 // Instructions (instruction.c, operands.c)
 
 bool ptx_parse_instruction(Parser *parser);
+bool ptx_parse_jump_table(Parser *parser); // after .branchtargets
 bool ptx_append_return(Parser *parser, TextPlace place);
 
 // An operand as it was written, before a form gives it a type.

@@ -66,7 +66,7 @@ static const uint64_t *read_source(const Step *step, const Operand *operand,
 static void read_operands(Step *step) {
   const Instruction *instruction = step->instruction;
   for (int i = 0; i < instruction->source_count; i++)
-    step->in[i] = read_source(step, &instruction->sources[i], step->scratch[i]);
+    step->last_in = step->in[i] = read_source(step, &instruction->sources[i], step->scratch[i]);
   for (int i = 0; i < instruction->result_count; i++)
     step->out[i] = step->warp->rows[instruction->results[i].index];
 }

@@ -189,6 +189,7 @@ static void test_stuck_programs(void) {
   stops("setp.lt.u32 p0, lane, 4; @p0 shfl.sync.idx.b32 r0, t, 0, 31, -1; bar.sync 0;",
         FAULT_DEADLOCK, "other threads of its warp");
   stops("FOREVER: bra FOREVER;", FAULT_STEP_LIMIT, "100000");
+  stops("T: .branchtargets L, L; brx.idx t, T; L:", FAULT_OUT_OF_BOUNDS, "entry 2 of");
   stops("bar.sync 16;", FAULT_INVALID, "no barrier 16");
   stops("bar.sync 0, 48;", FAULT_INVALID, "multiple of 32");
   stops("shfl.sync.idx.b32 r0, t, 0, 31, 1;", FAULT_INVALID, "thread 1 is not in its own");

@@ -42,6 +42,9 @@ static void test_divergence(TestKernel kernel) {
                 "vote.sync.ballot.b32 r0, p1, 0xAAAAAAAA; bra JOIN;\n"
                 "EVEN: vote.sync.ballot.b32 r0, p1, 0x55555555; JOIN:";
   check_threads(kernel, by_parity);
+  kernel.body = "and.b32 r1, t, 1; TABLE: .branchtargets EVEN, ODD; brx.idx r1, TABLE;\n"
+                "ODD: mov.b32 r0, 0xAAAAAAAA; bra JOIN; EVEN: mov.b32 r0, 0x55555555; JOIN:";
+  check_threads(kernel, by_parity);
   // Lanes that exit are not waited for.
   kernel.body = "and.b32 r1, t, 1; setp.eq.u32 p0, r1, 0; @!p0 exit;\n"
                 "bar.sync 0; vote.sync.ballot.b32 r0, p0, -1;";
