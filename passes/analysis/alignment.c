@@ -164,12 +164,6 @@ int64_t value_divisibility(const Alignments *alignments, Value value, int dim) {
   return 1LL << MIN(zeros, MAX_ZEROS);
 }
 
-bool value_constant(const Alignments *alignments, Value value, int64_t *found) {
-  Facts facts = value_facts(alignments, value);
-  *found = facts.width == 1 ? facts.min & 1 : facts.min;
-  return is_int(element_type(type_of(value))) && facts_are_constant(&facts);
-}
-
 uint32_t value_constant_bits(const Alignments *alignments, Value value) {
   Facts facts = value_facts(alignments, value);
   return facts_constant_bits(&facts);

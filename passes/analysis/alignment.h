@@ -20,8 +20,6 @@ int value_contiguity(const Alignments *alignments, Value value, int dim);
 int value_constancy(const Alignments *alignments, Value value, int dim);
 // A power of two that divides the first element of each contiguous group; bytes for a pointer.
 int64_t value_divisibility(const Alignments *alignments, Value value, int dim);
-// Whether every element is one known integer. It is sign-extended, except that an i1 is 0 or 1.
-bool value_constant(const Alignments *alignments, Value value, int64_t *found);
 // The bits of the row-major element index that the value does not depend on.
 uint32_t value_constant_bits(const Alignments *alignments, Value value);
 

@@ -17,6 +17,7 @@ static bool find_steps(Arena *arena, Value carried, Value next, Values *steps) {
   for (next = before_conversions(next); !same(next, carried);) {
     Op add = defining_op(next);
     if (op_kind(add) != OP_ARITH_ADDI && op_kind(add) != OP_TT_ADDPTR) return false;
+    if (mlirOperationGetNumDiscardableAttributes(add)) return false; // A hint would be lost.
     int side = op_kind(add) == OP_ARITH_ADDI && !exists(uniform_source(op_operand(add, 1))) ? 0 : 1;
     Value step = uniform_source(op_operand(add, side));
     if (!exists(step)) return false;

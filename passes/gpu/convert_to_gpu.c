@@ -82,13 +82,23 @@ static void convert_dot(Conversion *c, Op dot) {
   convert_result(c->arena, op_result(dot, 0), result);
 }
 
+// Layouts that are there already settle the number of warps.
+static int warps_for(Ops ops, int requested) {
+  FOR_EACH (op, ops) {
+    Attr made = encoding_of(result_type(*op, 0)), used = encoding_of(operand_type(*op, 0));
+    if (exists(made) || exists(used)) return encoding_num_warps(exists(made) ? made : used);
+  }
+  return requested;
+}
+
 static bool convert_to_gpu(PassRun *run) {
   if (!run_required_rewrites(run)) return false;
-  Conversion c = {run->arena, run->num_warps, {.arena = run->arena}, {.arena = run->arena}};
-  module_set_target(run->module, run->target);
-  module_set_threads(run->module, run->num_warps, run->num_ctas);
-
   Ops ops = ops_under(run->arena, run->module);
+  Conversion c = {
+      run->arena, warps_for(ops, run->num_warps), {.arena = run->arena}, {.arena = run->arena}};
+  module_set_target(run->module, run->target);
+  module_set_threads(run->module, c.num_warps, run->num_ctas);
+
   FOR_EACH (op, ops) assign_defaults(&c, *op);
   FOR_EACH (op, ops) {
     if (!set_has(&c.touched, op->ptr)) continue;

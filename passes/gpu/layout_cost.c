@@ -89,6 +89,12 @@ static bool is_too_narrow(LayoutGraph *graph, Op op, int width) {
   return width < access_width_in(graph->alignments, op, present).elements;
 }
 
+// Only one of the threads that hold copies stores, and no barrier makes it wait for the others.
+static bool could_race(const LayoutGraph *graph, Op op, const Layout *layout) {
+  return op_kind(op) == OP_TT_LOAD && layout_copy_mask(layout) && !is_small_access(op) &&
+         set_has(&graph->written, buffer_of(op_operand(op, 0)).ptr);
+}
+
 int unmasked_width(const Alignments *alignments, Op op, const Layout *layout, int dim) {
   return layout->rank
              ? MIN(aligned_run(alignments, op_operand(op, 0), dim), layout_run_length(layout, dim))
@@ -97,9 +103,11 @@ int unmasked_width(const Alignments *alignments, Op op, const Layout *layout, in
 
 static int64_t access_cost(LayoutGraph *graph, Op op, const Layout *layout) {
   int width = access_width_in(graph->alignments, op, layout).elements;
-  if (is_too_narrow(graph, op, width)) return FORBIDDEN;
-
   Type type = operand_type(op, 0);
+  bool is_present = layout == layout_at(graph, type, encoding_of(type));
+  if (!is_present && (is_too_narrow(graph, op, width) || could_race(graph, op, layout)))
+    return FORBIDDEN;
+
   Facts addresses = value_facts(graph->alignments, op_operand(op, 0));
   int dim = widest_access(graph->alignments, op).dim;
   BitField fastest = index_field(type, dim);

@@ -126,8 +126,7 @@ static Node *receiver_of(LayoutGraph *graph, Op op, int index) {
   return merge;
 }
 
-// The pointer from which these were derived, as far as it can be followed.
-static Value buffer_of(Value pointers) {
+Value buffer_of(Value pointers) {
   for (;;) {
     Op op = defining_op(pointers), owner = block_parent(value_block(pointers));
     if (exists(op) && op_kind(op) != OP_TT_LOAD && type_holds_pointers(operand_type(op, 0)))
@@ -183,6 +182,9 @@ static void add_op(GraphBuilder *b, Op op, int64_t frequency) {
     PUSH(b->arena, graph->dissolved, op);
     return;
   }
+  if (op_kind(op) == OP_TT_STORE || op_kind(op) == OP_TT_ATOMIC_RMW ||
+      op_kind(op) == OP_TT_ATOMIC_CAS)
+    set_add(&graph->written, buffer_of(op_operand(op, 0)).ptr);
   Node *node = touches_tensors(op) ? node_for(b, op) : NULL;
   if (node) PUSH(b->arena, node->ops, (Placed){op, frequency});
   for (int i = 0; i < operand_count(op); i++) {
@@ -230,8 +232,12 @@ static bool can_be_graphed(Arena *arena, Op op) {
 
 bool build_layout_graph(LayoutGraph *graph, Arena *arena, Op module) {
   if (!can_be_graphed(arena, module)) return false;
-  *graph = (LayoutGraph){arena, analyze_alignments(arena, module), .tensor_of.arena = arena,
-                         .recomputable.arena = arena, .layouts.arena = arena};
+  *graph = (LayoutGraph){arena,
+                         analyze_alignments(arena, module),
+                         .tensor_of.arena = arena,
+                         .recomputable.arena = arena,
+                         .layouts.arena = arena,
+                         .written.arena = arena};
   add_regions(&(GraphBuilder){graph, arena}, module, BODY_FREQUENCY);
   return true;
 }

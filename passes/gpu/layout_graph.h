@@ -60,6 +60,7 @@ typedef struct LayoutGraph {
   VEC(Demand) demands; // Of every op that stays, whether or not the value is recomputable.
   Ops dissolved;       // Conversions and recomputable ops, each after those that it uses.
   Map tensor_of, recomputable, layouts;
+  Map written; // The buffers that a store or an atomic changes.
 } LayoutGraph;
 
 // False if a tensor has no layout or a block cannot be reached.
@@ -76,12 +77,14 @@ typedef struct Suggestions {
 Suggestions suggest_encodings(const LayoutGraph *graph, const Demand *demand);
 
 Value before_conversions(Value value);
+// The pointer from which these were derived, as far as it can be followed.
+Value buffer_of(Value pointers);
 // A dot_op encoding, or a slice of one.
 bool is_dot_operand(Attr encoding);
 
 // Costs, in rough issue slots for one warp.
 
-// FORBIDDEN if a global access would become narrower than it is.
+// FORBIDDEN if a global access would become narrower than it is, or could race.
 int64_t op_cost(LayoutGraph *graph, Op op, Sides sides);
 int64_t convert_cost(LayoutGraph *graph, Type type, Attr from, Attr to);
 // How wide an access could be along `dim` if it had no mask.

@@ -1,0 +1,88 @@
+// What the layout passes make of whole kernels.
+// RUN: tt-opt --split-input-file --convert-to-gpu --coalesce --remove-layout-conversions \
+// RUN:   --mlir-print-local-scope %s | FileCheck %s --implicit-check-not=convert_layout
+
+// Loads of two widths agree on the layout that keeps both at 16 bytes.
+// CHECK-LABEL: @two_widths
+// CHECK-COUNT-2: tt.load {{.*}}sizePerThread = [8]
+// CHECK: tt.store {{.*}}sizePerThread = [8]
+!halves = tensor<1024x!tt.ptr<f16>>
+!floats = tensor<1024x!tt.ptr<f32>>
+tt.func @two_widths(%a: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %b: !tt.ptr<f32> {tt.divisibility = 16 : i32}) {
+  %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
+  %as = tt.splat %a : !tt.ptr<f16> -> !halves
+  %bs = tt.splat %b : !tt.ptr<f32> -> !floats
+  %halves = tt.addptr %as, %range : !halves, tensor<1024xi32>
+  %floats = tt.addptr %bs, %range : !floats, tensor<1024xi32>
+  %x = tt.load %halves : !halves
+  %y = tt.load %floats : !floats
+  %narrow = arith.truncf %y : tensor<1024xf32> to tensor<1024xf16>
+  %sum = arith.addf %x, %narrow : tensor<1024xf16>
+  tt.store %halves, %sum : !halves
+  tt.return
+}
+
+// -----
+
+// A wider store gets its lanes side by side again, by shuffling the narrow values.
+// CHECK-LABEL: @widening_copy
+// CHECK: %[[X:.*]] = tt.load {{.*}}sizePerThread = [8]
+// CHECK: ttg.convert_layout %[[X]] {{.*}} lane = {{\[}}[4], [8], [16], [32], [64]], warp = {{\[}}[256], [512]]
+!halves = tensor<1024x!tt.ptr<f16>>
+!floats = tensor<1024x!tt.ptr<f32>>
+tt.func @widening_copy(%a: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %b: !tt.ptr<f32> {tt.divisibility = 16 : i32}) {
+  %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
+  %as = tt.splat %a : !tt.ptr<f16> -> !halves
+  %bs = tt.splat %b : !tt.ptr<f32> -> !floats
+  %halves = tt.addptr %as, %range : !halves, tensor<1024xi32>
+  %floats = tt.addptr %bs, %range : !floats, tensor<1024xi32>
+  %x = tt.load %halves : !halves
+  %wide = arith.extf %x : tensor<1024xf16> to tensor<1024xf32>
+  tt.store %floats, %wide : !floats
+  tt.return
+}
+
+// -----
+
+// Each row stays in one warp, and its sum is stored from there.
+// CHECK-LABEL: @row_sums
+// CHECK: tt.load {{.*}}sizePerThread = [1, 4], threadsPerWarp = [1, 32], warpsPerCTA = [4, 1]
+!tile = tensor<4x512x!tt.ptr<f32>>
+tt.func @row_sums(%in: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %out: !tt.ptr<f32>) {
+  %range = tt.make_range {start = 0 : i32, end = 2048 : i32} : tensor<2048xi32>
+  %index = tt.reshape %range : tensor<2048xi32> -> tensor<4x512xi32>
+  %ins = tt.splat %in : !tt.ptr<f32> -> !tile
+  %sources = tt.addptr %ins, %index : !tile, tensor<4x512xi32>
+  %x = tt.load %sources : !tile
+  %sums = "tt.reduce"(%x) <{axis = 1 : i32}> ({
+  ^bb0(%a: f32, %b: f32):
+    %c = arith.addf %a, %b : f32
+    tt.reduce.return %c : f32
+  }) : (tensor<4x512xf32>) -> tensor<4xf32>
+  %row = tt.make_range {start = 0 : i32, end = 4 : i32} : tensor<4xi32>
+  %outs = tt.splat %out : !tt.ptr<f32> -> tensor<4x!tt.ptr<f32>>
+  %targets = tt.addptr %outs, %row : tensor<4x!tt.ptr<f32>>, tensor<4xi32>
+  tt.store %targets, %sums : tensor<4x!tt.ptr<f32>>
+  tt.return
+}
+
+// -----
+
+// A transposing copy keeps its conversion, though no access is wide.
+// CHECK-LABEL: @transpose
+// CHECK: tt.load {{.*}}order = [1, 0]
+// CHECK: ttg.convert_layout
+// CHECK: tt.store {{.*}}order = [0, 1]
+!tile = tensor<64x64x!tt.ptr<f32>>
+tt.func @transpose(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>) {
+  %range = tt.make_range {start = 0 : i32, end = 4096 : i32} : tensor<4096xi32>
+  %rows = tt.reshape %range : tensor<4096xi32> -> tensor<64x64xi32>
+  %columns = tt.trans %rows {order = array<i32: 1, 0>} : tensor<64x64xi32> -> tensor<64x64xi32>
+  %ins = tt.splat %in : !tt.ptr<f32> -> !tile
+  %outs = tt.splat %out : !tt.ptr<f32> -> !tile
+  %sources = tt.addptr %ins, %rows : !tile, tensor<64x64xi32>
+  %targets = tt.addptr %outs, %columns : !tile, tensor<64x64xi32>
+  %x = tt.load %sources : !tile
+  tt.store %targets, %x : !tile
+  tt.return
+}
