@@ -86,7 +86,8 @@ static Bases bits_served_together(const Layout *layout, const SharedLayout *unsw
                                   const Bases *chunk, bool matrices) {
   SharedAccess access = plan_shared_access(layout, unswizzled, matrices);
   Bases served = {0};
-  if (access.kind == ACCESS_MATRIX_TRANSPOSED) bases_push(&served, access.inner.at[0]);
+  if (access.kind == ACCESS_MATRIX_TRANSPOSED)
+    bases_push(&served, access.inner.at[unswizzled->element_bytes == 1]);
   int bytes = MAX(BANK_BYTES, unswizzled->element_bytes << access.inner.count);
   int lanes =
       access.kind == ACCESS_VECTOR ? floor_log2((uint64_t)(BANK_ROW_BYTES / bytes)) : LANE_BITS;
@@ -133,8 +134,10 @@ static SharedLayout swizzle_around(const Bases *chunk, const Layout *from, const
 static Bases preferred_chunk(const Layout *side, const Bases *common, int element_bytes,
                              AccessKind kind) {
   if (kind == ACCESS_MATRIX_TRANSPOSED) {
-    Bases columns = bases_slice(&side->lanes, 2, LANE_BITS);
-    return bases_within(&columns, UINT32_MAX);
+    Bases columns = {0}, lanes = bases_slice(&side->lanes, 2, LANE_BITS);
+    take(&columns, common, element_bytes == 1);
+    take(&columns, &lanes, MAX_BASES);
+    return columns;
   }
   int widest = floor_log2((uint64_t)(MAX_VECTOR_BYTES / element_bytes));
   int in_registers = kind == ACCESS_VECTOR ? widest : widest - 2;

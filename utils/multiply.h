@@ -9,6 +9,7 @@ typedef enum MultiplyUnit {
   UNIT_THREAD = 0,    // Each thread on its own, in a blocked layout.
   UNIT_QUAD_PAIR = 1, // Volta's tensor cores.
   UNIT_WARP = 2,
+  UNIT_WARP_GROUP = 3, // Hopper's wgmma. Its fragments are one warp's, for 8 columns.
 } MultiplyUnit;
 
 typedef enum MultiplyDim { DIM_NONE, DIM_M, DIM_N, DIM_K } MultiplyDim;
@@ -28,7 +29,7 @@ typedef struct Fragment {
 } Fragment;
 
 typedef struct MultiplyRow {
-  const char *instruction; // As PTX spells it.
+  const char *instruction; // As PTX spells it; wgmma's width is the letter N.
   MultiplyUnit unit;
   int oldest, newest; // The compute capabilities that run it at full speed.
   Scalar a, b, accumulator;
@@ -46,7 +47,7 @@ typedef struct Product {
 // The fastest row of the unit that computes the product, after widenings that change no value.
 // UNIT_THREAD has one for every product on every target; the others may give null.
 const MultiplyRow *multiply_row(const Target *target, MultiplyUnit unit, Product product);
-// The same over all units.
+// The same over all units but the warp group, which also asks for a large enough tile.
 const MultiplyRow *best_multiply_row(const Target *target, Product product);
 // A row whose lanes lie as those of all the unit's rows do.
 const MultiplyRow *multiply_unit_model(MultiplyUnit unit);

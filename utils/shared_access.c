@@ -5,9 +5,46 @@
 
 #include "utils/bits.h"
 
-enum { MATRIX_ROW_BYTES = 16, MATRIX_ROW_BITS = 3, MATRIX_COUNT_BITS = 2 };
+enum { UNIT_BYTES = 2, MATRIX_ROW_BYTES = 16, MATRIX_COUNT_BITS = 2 };
+
+Swizzle panel_swizzle(int rank, bool transposed, int element_bytes, int bytes) {
+  Swizzle swizzle = {MAX_VECTOR_BYTES / element_bytes, 1, 1, .panel = MAX_BOX_EXTENT};
+  for (int i = 0; i < rank; i++) swizzle.order[i] = (rank - 1 - i + transposed) % rank;
+  if (!bytes) return swizzle;
+  swizzle.per_phase = BANK_ROW_BYTES / bytes;
+  swizzle.max_phase = bytes / MAX_VECTOR_BYTES;
+  swizzle.panel = bytes / element_bytes;
+  return swizzle;
+}
+
+int widest_swizzle_bytes(int64_t row_bytes) {
+  return row_bytes > MAX_VECTOR_BYTES ? (int)MIN(row_bytes, BANK_ROW_BYTES) : 0;
+}
+
+int swizzle_bytes(const Swizzle *swizzle) {
+  return swizzle->max_phase > 1 ? swizzle->max_phase * MAX_VECTOR_BYTES : 0;
+}
+
+// The hardware takes the phase from the address, whichever dimension gave that.
+static SharedLayout lay_out_boxes(const Shape *shape, int element_bytes, const Swizzle *swizzle) {
+  Layout tensor = layout_empty(shape);
+  SharedLayout shared = {.offsets.count = layout_dim_shift(&tensor, -1),
+                         .element_bytes = element_bytes};
+  int64_t step = 1;
+  for (int across_boxes = 0; across_boxes < 2; across_boxes++)
+    for (int i = 0; i < shape->rank; i++)
+      for (int dim = swizzle->order[i], bit = 0; bit < tensor.dim_bits[dim]; bit++) {
+        if ((1 << bit >= (i ? MAX_BOX_EXTENT : swizzle->panel)) != across_boxes) continue;
+        int64_t phase = step / swizzle->panel / swizzle->per_phase % swizzle->max_phase;
+        shared.offsets.at[layout_dim_shift(&tensor, dim) + bit] =
+            (uint32_t)((step | phase * swizzle->vec) * element_bytes);
+        step *= 2;
+      }
+  return shared;
+}
 
 SharedLayout shared_layout_swizzled(const Shape *shape, int element_bytes, const Swizzle *swizzle) {
+  if (swizzle->panel) return lay_out_boxes(shape, element_bytes, swizzle);
   Layout tensor = layout_empty(shape);
   SharedLayout shared = {.offsets.count = layout_dim_shift(&tensor, -1),
                          .element_bytes = element_bytes};
@@ -76,23 +113,21 @@ static SharedAccess plan_vectors(const Layout *layout, const SharedLayout *share
 }
 
 // Of an 8x8 matrix of 16-bit units, a lane gets two that are adjacent in row lane / 4; transposed,
-// in column lane / 4. Up to four matrices go at once, and lane i supplies the address of row i.
-static bool plan_matrices(const Layout *layout, const SharedLayout *shared, AccessKind kind,
+// in column lane / 4, where the register bit `pair` tells the two apart. Up to four matrices go at
+// once, and lane i supplies the address of row i.
+static bool plan_matrices(const Layout *layout, const SharedLayout *shared, uint32_t pair,
                           SharedAccess *access) {
   const Bases *lanes = &layout->lanes;
-  Bases columns, rows;
-  *access = (SharedAccess){kind};
-  if (kind == ACCESS_MATRIX) {
-    columns = access->inner = contiguous_registers(layout, shared, BANK_BYTES);
-    bases_push(&columns, lanes->at[0]);
-    bases_push(&columns, lanes->at[1]);
-    rows = bases_slice(lanes, 2, MATRIX_ROW_BITS);
-  } else {
-    rows = access->inner = bases_slice(&layout->registers, 0, 1);
-    bases_push(&rows, lanes->at[0]);
-    bases_push(&rows, lanes->at[1]);
-    columns = bases_slice(lanes, 2, MATRIX_ROW_BITS);
+  *access = (SharedAccess){pair ? ACCESS_MATRIX_TRANSPOSED : ACCESS_MATRIX,
+                           contiguous_registers(layout, shared, pair ? UNIT_BYTES : BANK_BYTES)};
+  if (pair & bases_mask(&access->inner)) return false;
+  Bases columns = access->inner, rows = {0};
+  if (pair) {
+    bases_push(&access->inner, pair);
+    bases_push(&rows, pair);
   }
+  for (int lane = 0; lane < LANE_BITS; lane++)
+    bases_push((lane < 2) == !pair ? &columns : &rows, lanes->at[lane]);
   if (shared->element_bytes << access->inner.count != BANK_BYTES ||
       shared->element_bytes << columns.count != MATRIX_ROW_BYTES ||
       alignment_apart_from(layout, shared, bases_mask(&columns)) < MATRIX_ROW_BYTES)
@@ -113,8 +148,9 @@ static bool plan_matrices(const Layout *layout, const SharedLayout *shared, Acce
 
 SharedAccess plan_shared_access(const Layout *layout, const SharedLayout *shared, bool matrices) {
   SharedAccess best = plan_vectors(layout, shared), candidate;
-  for (AccessKind kind = ACCESS_MATRIX; matrices && kind <= ACCESS_MATRIX_TRANSPOSED; kind++)
-    if (plan_matrices(layout, shared, kind, &candidate) && candidate.cost < best.cost)
+  const uint32_t pairs[] = {0, layout->registers.at[0], layout->registers.at[1]};
+  for (int i = 0; matrices && i < COUNT_OF(pairs); i++)
+    if (plan_matrices(layout, shared, pairs[i], &candidate) && candidate.cost < best.cost)
       best = candidate;
   return best;
 }

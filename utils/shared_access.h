@@ -17,7 +17,19 @@ typedef struct SharedLayout {
 typedef struct Swizzle {
   int vec, per_phase, max_phase;
   int order[MAX_RANK];
+  // If not 0, rows are cut into panels of this many elements, as wgmma and TMA want them. The
+  // buffer is a sequence of boxes: one panel wide, and at most MAX_BOX_EXTENT in each dimension.
+  int panel;
 } Swizzle;
+
+enum { MAX_BOX_EXTENT = 256 };
+
+// `bytes` is 32, 64 or 128, or 0 for none. The first dimension is contiguous if `transposed`.
+Swizzle panel_swizzle(int rank, bool transposed, int element_bytes, int bytes);
+// The widest such swizzle that rows of this length allow.
+int widest_swizzle_bytes(int64_t row_bytes);
+// Of a swizzle with panels.
+int swizzle_bytes(const Swizzle *swizzle);
 
 SharedLayout shared_layout_swizzled(const Shape *shape, int element_bytes, const Swizzle *swizzle);
 

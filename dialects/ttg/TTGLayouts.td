@@ -48,6 +48,10 @@ def TTG_NvidiaMma : TTG_Layout<"NvidiaMma", "nvidia_mma"> {
     `mma.sync`, with a 16x8 or 8x8 tile. Version 3 is Hopper's `wgmma`, with `instrShape` as M, N
     and K. A batched layout has a leading dimension in `warpsPerCTA` and in `instrShape`.
 
+    From version 2 on, `versionMinor` may add 2 to interleave each 16 rows, and 4 to interleave each
+    16 columns: the instruction's row `r` is then row `2 * (r % 8) + r / 8`. A thread so holds
+    neighbours, and loads an operand that is not contiguous along K in half as many pieces.
+
     ```mlir
     #ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [2, 2], instrShape = [16, 8]}>
     ```
@@ -98,6 +102,21 @@ def TTG_SwizzledShared : TTG_Layout<"SwizzledShared", "swizzled_shared"> {
     ```
   }];
   let parameters = (ins Number:$vec, Number:$perPhase, Number:$maxPhase, List:$order);
+}
+
+def TTG_NvmmaShared : TTG_Layout<"NvmmaShared", "nvmma_shared"> {
+  let summary = "A shared-memory buffer as Hopper's wgmma and TMA address it";
+  let description = [{
+    The last dimension is contiguous, or the first if `transposed`. It is cut into panels of
+    `swizzlingByteWidth` bytes (32, 64 or 128), which lie one after another and are swizzled in
+    runs of 16 bytes. A width of 0 means no swizzle. No extent of a panel is more than 256.
+
+    ```mlir
+    #ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = false, elementBitWidth = 16}>
+    ```
+  }];
+  let parameters = (ins Number:$swizzlingByteWidth, "bool":$transposed, Number:$elementBitWidth,
+                        DefaultValuedParameter<Number, "2">:$rank);
 }
 
 def TTG_SharedMemory : AttrDef<TTG_Dialect, "SharedMemory"> {

@@ -1,7 +1,6 @@
 #include "dialects/ttg/encoding.h"
 
 #include "utils/bits.h"
-#include "utils/multiply.h"
 
 bool is_register_encoding(Attr encoding) {
   EncodingKind kind = encoding_kind(encoding);
@@ -15,6 +14,7 @@ int encoding_rank(Attr encoding) {
   case ENCODING_DOT_OPERAND: return encoding_rank(fields.parent);
   case ENCODING_MMA: return attr_length(fields.warps_per_cta);
   case ENCODING_LINEAR: return attr_length(attr_item(fields.lanes, 0));
+  case ENCODING_NVMMA_SHARED: return (int)fields.rank;
   default: return attr_length(fields.order);
   }
 }
@@ -115,11 +115,15 @@ Attr slice_encoding(Attr parent, int dim) {
   return encoding_create(mlirAttributeGetContext(parent), &fields);
 }
 
-Attr mma_encoding(Context context, int version, int rank, const int *warps) {
-  const int tile[] = {1, 16, version == UNIT_QUAD_PAIR ? 16 : 8};
-  Encoding fields = {ENCODING_MMA, .version = version,
-                     .warps_per_cta = int_list(context, warps, rank),
-                     .instr_shape = int_list(context, tile + COUNT_OF(tile) - rank, rank)};
+Attr mma_encoding(Context context, const MmaTiling *tiling) {
+  const MultiplyRow *row = tiling->row;
+  const int tile[] = {1, 16, row_extent(row, DIM_N)}, group_tile[] = {16, tiling->columns, row->k};
+  Attr shape = row->unit == UNIT_WARP_GROUP
+                   ? int_list(context, group_tile, COUNT_OF(group_tile))
+                   : int_list(context, tile + COUNT_OF(tile) - tiling->rank, tiling->rank);
+  Encoding fields = {ENCODING_MMA, .version = row->unit, .minor_version = tiling->interleaved,
+                     .warps_per_cta = int_list(context, tiling->warps, tiling->rank),
+                     .instr_shape = shape};
   return encoding_create(context, &fields);
 }
 
@@ -129,6 +133,12 @@ Attr dot_operand_encoding(Attr parent, int operand, int k_width) {
 }
 
 Attr swizzled_encoding(Context context, int rank, const Swizzle *swizzle) {
+  if (swizzle->panel) {
+    Encoding fields = {ENCODING_NVMMA_SHARED, .swizzle_bytes = swizzle_bytes(swizzle),
+                       .element_bits = 8 * MAX_VECTOR_BYTES / swizzle->vec, .rank = rank,
+                       .transposed = swizzle->order[0] != rank - 1};
+    return encoding_create(context, &fields);
+  }
   Encoding fields = {ENCODING_SWIZZLED_SHARED, .order = int_list(context, swizzle->order, rank),
                      .vec = swizzle->vec, .per_phase = swizzle->per_phase,
                      .max_phase = swizzle->max_phase};
@@ -137,6 +147,9 @@ Attr swizzled_encoding(Context context, int rank, const Swizzle *swizzle) {
 
 Swizzle swizzle_of(Attr swizzled) {
   Encoding fields = encoding_fields(swizzled);
+  if (fields.kind == ENCODING_NVMMA_SHARED)
+    return panel_swizzle((int)fields.rank, fields.transposed, (int)fields.element_bits / 8,
+                         (int)fields.swizzle_bytes);
   Swizzle swizzle = {(int)fields.vec, (int)fields.per_phase, (int)fields.max_phase};
   read_list(fields.order, swizzle.order);
   return swizzle;

@@ -4,6 +4,7 @@
 
 #include "dialects/ttg/layouts.h"
 #include "utils/attrs.h"
+#include "utils/multiply.h"
 #include "utils/shared_access.h"
 
 static inline EncodingKind encoding_kind(Attr encoding) { return encoding_fields(encoding).kind; }
@@ -30,9 +31,19 @@ void blocking_spread_threads(Blocking *blocking, const Shape *shape, int num_war
 Attr default_encoding(Context context, const Shape *shape, int num_warps);
 
 Attr slice_encoding(Attr parent, int dim);
-// `warps` has `rank` entries, 2 or 3.
-Attr mma_encoding(Context context, int version, int rank, const int *warps);
+
+enum { INTERLEAVED_ROWS = 2, INTERLEAVED_COLUMNS = 4 }; // In versionMinor.
+
+typedef struct MmaTiling {
+  const MultiplyRow *row;
+  int rank, warps[3];
+  int interleaved;
+  int columns; // Of one wgmma.
+} MmaTiling;
+
+Attr mma_encoding(Context context, const MmaTiling *tiling);
 Attr dot_operand_encoding(Attr parent, int operand, int k_width);
+// An nvmma_shared if the swizzle has panels, else a swizzled_shared.
 Attr swizzled_encoding(Context context, int rank, const Swizzle *swizzle);
 Attr shared_memory_space(Context context);
 // A blocked encoding if one puts the elements in the same threads, else a linear one.
@@ -45,6 +56,8 @@ Layout encoding_layout(Attr encoding, const Shape *shape);
 Layout layout_of(Type tensor);
 // The same, or layout_uniform for a scalar.
 Layout thread_layout(Type type, int num_warps);
+// The bit of the M or N coordinate that a bit of the instruction's tile stands for.
+int mma_coordinate_bit(const Encoding *mma, TileBit bit);
 Swizzle swizzle_of(Attr swizzled);
 
 // Whether the encoding suits a tensor or a shared buffer of that rank; reports at `loc` if not.

@@ -3,9 +3,8 @@
 #include "dialects/ttg/encoding.h"
 
 #include "utils/bits.h"
-#include "utils/multiply.h"
 
-enum { NO_DIM = -1, WARP_GROUP_VERSION = 3 };
+enum { NO_DIM = -1, INTERLEAVED_BITS = 4 };
 
 typedef struct Tiling {
   Layout layout;
@@ -40,10 +39,17 @@ static int tensor_dim(const Tiling *tiling, MultiplyDim dim) {
   return dim == DIM_K ? tiling->skipped_dim : dim == DIM_M ? rank - 2 : rank - 1;
 }
 
+int mma_coordinate_bit(const Encoding *mma, TileBit bit) {
+  int64_t flag = bit.dim == DIM_M ? INTERLEAVED_ROWS : INTERLEAVED_COLUMNS;
+  bool interleaved = mma->version >= UNIT_WARP && (mma->minor_version & flag);
+  return interleaved ? (bit.bit + 1) % INTERLEAVED_BITS : bit.bit;
+}
+
 // K's bits go in turn, so that a thread's run along it can be wider than the instruction's.
-static void place_tile_bit(Tiling *tiling, Axis axis, TileBit bit) {
+static void place_tile_bit(Tiling *tiling, const Encoding *mma, Axis axis, TileBit bit) {
   int dim = tensor_dim(tiling, bit.dim);
-  place(tiling, axis, dim, bit.dim == DIM_K ? tiling->bits_used[dim] : bit.bit);
+  place(tiling, axis, dim,
+        bit.dim == DIM_K ? tiling->bits_used[dim] : mma_coordinate_bit(mma, bit));
 }
 
 // `operand` is null for the accumulator.
@@ -53,20 +59,20 @@ static void tile_mma(Tiling *tiling, const Encoding *mma, const Encoding *operan
   const Fragment *fragment = !operand           ? model->c_fragment
                              : operand->operand ? model->b_fragment
                                                 : model->a_fragment;
-  bool warp_group = mma->version == WARP_GROUP_VERSION;
+  bool warp_group = mma->version == UNIT_WARP_GROUP;
   int m = tensor_dim(tiling, DIM_M), n = tensor_dim(tiling, DIM_N), k = tiling->skipped_dim;
   int64_t tile_rows = attr_int_item(mma->instr_shape, warp_group ? 0 : m);
 
   for (int64_t run = operand ? operand->k_width : 1; run > 1; run /= 2)
-    place_tile_bit(tiling, AXIS_REGISTER, (TileBit){DIM_K, 0});
+    place_tile_bit(tiling, mma, AXIS_REGISTER, (TileBit){DIM_K, 0});
   for (int lane = 0; lane < LANE_BITS; lane++)
-    place_tile_bit(tiling, AXIS_LANE, fragment->lanes[lane]);
+    place_tile_bit(tiling, mma, AXIS_LANE, fragment->lanes[lane]);
   for (int i = 0; i < fragment_register_bits(fragment); i++) {
     TileBit bit = fragment->registers[i];
     if (bit.dim == DIM_N || (bit.dim == DIM_M && 1 << bit.bit < tile_rows))
-      place_tile_bit(tiling, AXIS_REGISTER, bit);
+      place_tile_bit(tiling, mma, AXIS_REGISTER, bit);
   }
-  if (operand) place_tile_bit(tiling, AXIS_REGISTER, (TileBit){DIM_K, 0});
+  if (operand) place_tile_bit(tiling, mma, AXIS_REGISTER, (TileBit){DIM_K, 0});
   if (warp_group) tile(tiling, AXIS_REGISTER, n, attr_int_item(mma->instr_shape, 1) / 8);
 
   const int order[] = {warp_group ? m : n, warp_group ? n : m, 0};

@@ -60,6 +60,14 @@ Encoding swizzled(int64_t vec, int64_t perPhase, int64_t maxPhase, Attribute ord
           .max_phase = maxPhase};
 }
 
+Encoding nvmma(int64_t swizzleBytes, bool transposed, int64_t elementBits, int64_t rank) {
+  return {.kind = ENCODING_NVMMA_SHARED,
+          .swizzle_bytes = swizzleBytes,
+          .element_bits = elementBits,
+          .rank = rank,
+          .transposed = transposed};
+}
+
 LogicalResult check(Emitter emit, const Encoding &fields) {
   if (const char *problem = encoding_problem(&fields)) return emit() << problem;
   return success();
@@ -74,7 +82,7 @@ struct Aliases : OpAsmDialectInterface {
     if (isa<BlockedAttr>(attr)) out << "blocked";
     else if (isa<NvidiaMmaAttr>(attr)) out << "mma";
     else if (isa<LinearAttr>(attr)) out << "linear";
-    else if (isa<SwizzledSharedAttr>(attr)) out << "shared";
+    else if (isa<SwizzledSharedAttr, NvmmaSharedAttr>(attr)) out << "shared";
     else if (isa<SharedMemoryAttr>(attr)) out << "smem";
     else return AliasResult::NoAlias;
     return AliasResult::FinalAlias;
@@ -112,6 +120,11 @@ LogicalResult SwizzledSharedAttr::verify(Emitter emit, int64_t vec, int64_t perP
   return check(emit, swizzled(vec, perPhase, maxPhase, order));
 }
 
+LogicalResult NvmmaSharedAttr::verify(Emitter emit, int64_t swizzlingByteWidth, bool transposed,
+                                      int64_t elementBitWidth, int64_t rank) {
+  return check(emit, nvmma(swizzlingByteWidth, transposed, elementBitWidth, rank));
+}
+
 Encoding encoding_fields(MlirAttribute attr) {
   if (!attr.ptr) return {};
   return llvm::TypeSwitch<Attribute, Encoding>(unwrap(attr))
@@ -129,6 +142,10 @@ Encoding encoding_fields(MlirAttribute attr) {
       })
       .Case([](SwizzledSharedAttr a) {
         return swizzled(a.getVec(), a.getPerPhase(), a.getMaxPhase(), a.getOrder());
+      })
+      .Case([](NvmmaSharedAttr a) {
+        return nvmma(a.getSwizzlingByteWidth(), a.getTransposed(), a.getElementBitWidth(),
+                     a.getRank());
       })
       .Case([](SharedMemoryAttr) { return Encoding{ENCODING_SHARED_MEMORY}; })
       .Default([](Attribute) { return Encoding{}; });
@@ -150,6 +167,8 @@ static Attribute create(MLIRContext *context, const Encoding &f) {
                            list(f.blocks));
   case ENCODING_SWIZZLED_SHARED:
     return SwizzledSharedAttr::get(context, f.vec, f.per_phase, f.max_phase, list(f.order));
+  case ENCODING_NVMMA_SHARED:
+    return NvmmaSharedAttr::get(context, f.swizzle_bytes, f.transposed, f.element_bits, f.rank);
   case ENCODING_SHARED_MEMORY: return SharedMemoryAttr::get(context);
   default: return {};
   }

@@ -16,6 +16,7 @@ typedef enum EncodingKind {
   ENCODING_DOT_OPERAND,
   ENCODING_LINEAR,
   ENCODING_SWIZZLED_SHARED,
+  ENCODING_NVMMA_SHARED,
   ENCODING_SHARED_MEMORY,
 } EncodingKind;
 
@@ -26,6 +27,8 @@ typedef struct Encoding {
   MlirAttribute size_per_thread, threads_per_warp, warps_per_cta, order, instr_shape;
   MlirAttribute registers, lanes, warps, blocks;
   int64_t dim, operand, k_width, version, minor_version, vec, per_phase, max_phase;
+  int64_t swizzle_bytes, element_bits, rank;
+  bool transposed;
 } Encoding;
 
 Encoding encoding_fields(MlirAttribute attr);

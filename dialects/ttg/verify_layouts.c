@@ -124,6 +124,15 @@ static const char *swizzle_problem(const Encoding *swizzled) {
   return order_problem(swizzled->order);
 }
 
+static const char *nvmma_problem(const Encoding *nvmma) {
+  int64_t bytes = nvmma->swizzle_bytes, bits = nvmma->element_bits;
+  if (bytes != 0 && bytes != 32 && bytes != 64 && bytes != 128)
+    return "swizzlingByteWidth must be 0, 32, 64 or 128";
+  if (!is_power_of_two(bits) || bits < 8 || bits > 64)
+    return "elementBitWidth must be 8, 16, 32 or 64";
+  return nvmma->rank >= 1 && nvmma->rank <= MAX_RANK ? NULL : "rank must be from 1 to 24";
+}
+
 const char *encoding_problem(const Encoding *fields) {
   switch (fields->kind) {
   case ENCODING_BLOCKED: return blocked_problem(fields);
@@ -132,6 +141,7 @@ const char *encoding_problem(const Encoding *fields) {
   case ENCODING_DOT_OPERAND: return dot_operand_problem(fields);
   case ENCODING_LINEAR: return linear_problem(fields);
   case ENCODING_SWIZZLED_SHARED: return swizzle_problem(fields);
+  case ENCODING_NVMMA_SHARED: return nvmma_problem(fields);
   default: return NULL;
   }
 }
@@ -149,8 +159,9 @@ bool tensor_encoding_check(Attr encoding, int rank, int num_warps, Loc loc) {
 }
 
 bool shared_encoding_check(Attr encoding, int rank, Loc loc) {
-  if (encoding_kind(encoding) != ENCODING_SWIZZLED_SHARED)
-    return loc_error(loc, "a shared buffer's layout must be swizzled_shared");
+  EncodingKind kind = encoding_kind(encoding);
+  if (kind != ENCODING_SWIZZLED_SHARED && kind != ENCODING_NVMMA_SHARED)
+    return loc_error(loc, "a shared buffer's layout must be swizzled_shared or nvmma_shared");
   if (encoding_rank(encoding) != rank && encoding_rank(encoding) != rank - 1)
     return loc_error(loc, "a layout of rank %d is on a buffer of rank %d", encoding_rank(encoding),
                      rank);

@@ -1,18 +1,24 @@
 // --accelerate-matmul gives each dot the fastest row of the multiply table:
 //   1. a tf32x3 dot becomes three tf32 dots;
-//   2. the row decides the result's layout, with the warps spread to load least;
+//   2. dot_plan.c chooses the row, the result's layout and each operand's way there;
 //   3. each operand is widened to the row's type, and converted to the layout of that type.
+//
+// A dot for wgmma stays a tt.dot that loads its operands from buffers, so that the passes after
+// this one need no second case. --issue-wgmma then drops those loads.
 #include "dialects/ops.h"
-#include "dialects/ttg/dot.h"
-#include "dialects/ttg/encoding.h"
+#include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/module.h"
+#include "passes/gpu/dot_plan.h"
 #include "passes/gpu/dot_remarks.h"
+#include "passes/gpu/layout_rules.h"
 #include "passes/gpu/split_tf32.h"
+#include "passes/gpu/tile_buffers.h"
 #include "passes/list.h"
-#include "utils/bits.h"
 #include "utils/rewrite.h"
 
-enum { MMA_ROWS = 16, THREAD_TILE_COLUMNS = 4 };
+static Attr matrix_transposition(Context context) {
+  return attr_i32_array(context, (int32_t[]){1, 0}, 2);
+}
 
 // Whether a dot's result becomes operand A of another, as in attention.
 static bool has_chained_dots(Arena *arena, Op function) {
@@ -29,41 +35,6 @@ static bool has_chained_dots(Arena *arena, Op function) {
   return false;
 }
 
-// Doubles the count along the dimension that leaves the squarest piece of `rest`, and halves that
-// piece. A batch goes first, as its parts share no operand.
-static void split_once(Shape *rest, int *counts, int64_t least_rows, bool rows_first) {
-  int m = rest->rank - 2, n = rest->rank - 1;
-  bool by_rows = rest->size[m] > least_rows && (rows_first || rest->size[m] >= rest->size[n]);
-  int dim = m > 0 && rest->size[0] > 1 ? 0 : by_rows ? m : n;
-  counts[dim] *= 2;
-  rest->size[dim] = MAX(1, rest->size[dim] / 2);
-}
-
-// A warp with whole rows hands its result to the next dot without leaving its registers.
-static Attr tensor_core_encoding(Op dot, const MultiplyRow *row, bool chained) {
-  Shape rest = shape_of(result_type(dot, 0));
-  int warps[] = {1, 1, 1};
-  for (int count = 1; count < module_num_warps(dot); count *= 2)
-    split_once(&rest, warps, MMA_ROWS, chained);
-  return mma_encoding(op_context(dot), row->unit, rest.rank, warps);
-}
-
-// A thread with an m by n tile loads m + n values for m * n multiplies, so tiles are square.
-static Attr register_tile_encoding(Op dot) {
-  Shape rest = shape_of(result_type(dot, 0));
-  Blocking blocking = unit_blocking(rest.rank);
-  for (int count = 1; count < module_num_warps(dot); count *= 2)
-    split_once(&rest, blocking.warps_per_cta, 1, false);
-  for (int count = 1; count < WARP_SIZE; count *= 2)
-    split_once(&rest, blocking.threads_per_warp, 1, false);
-  blocking.size_per_thread[rest.rank - 1] = (int)MIN(THREAD_TILE_COLUMNS, rest.size[rest.rank - 1]);
-  return blocked_encoding(op_context(dot), &blocking);
-}
-
-static Value convert(Builder *b, Value value, Attr encoding) {
-  return build_ttg_convert_layout(b, with_encoding(type_of(value), encoding), value);
-}
-
 static Value widen(Builder *b, Value value, Scalar wide) {
   Scalar narrow = scalar_of(type_of(value));
   Type type = with_element(type_of(value), scalar_type(b->context, wide));
@@ -74,29 +45,54 @@ static Value widen(Builder *b, Value value, Scalar wide) {
                                   : build_arith_extf(b, type, value);
 }
 
-// For a thread's own multiply-add the lowering widens, as the layout does not depend on the type.
-static Value prepare_operand(Builder *b, Op dot, int index, const MultiplyRow *row, Attr parent) {
-  Value operand = op_operand(dot, index);
-  Op conversion = defined_by(operand, OP_TTG_CONVERT_LAYOUT);
-  if (exists(conversion)) operand = ttg_convert_layout_src(conversion);
-  if (row->unit == UNIT_THREAD) return convert(b, operand, dot_operand_encoding(parent, index, 0));
-  Scalar wide = index == 0 ? row->a : row->b;
-  return convert(b, widen(b, operand, wide), dot_operand_encoding(parent, index, row_k_width(row)));
+// Written where the tile is made, so outside any loop that does not change it.
+static Value build_through_panels(Builder *b, const DotOperand *operand, Type result) {
+  Builder writer = builder_after_value(b->arena, operand->tile);
+  Type tile = type_of(operand->tile);
+  int contiguous = operand->panels_along_k ? operand->k_dim : 1 - operand->k_dim;
+  int bytes = stored_bytes(tile);
+  Swizzle swizzle = panel_swizzle(2, contiguous == 0, bytes,
+                                  widest_swizzle_bytes(dim_size(tile, contiguous) * bytes));
+  Value view =
+      build_ttg_local_alloc(&writer, tile_buffer_type(tile, &swizzle, false), operand->tile);
+  if (operand->transposed) view = build_transposed_view(b, view, matrix_transposition(b->context));
+  return build_ttg_local_load(b, result, view, NO_VALUE);
+}
+
+static Value build_operand(Builder *b, const DotPlan *plan, int index) {
+  DotOperand operand = plan->operands[index];
+  const MultiplyRow *row = plan->row;
+  // For a thread's own multiply-add the lowering widens, as the layout does not depend on the type.
+  bool by_thread = row->unit == UNIT_THREAD;
+  if (!by_thread) operand.tile = widen(b, operand.tile, index == 0 ? row->a : row->b);
+  Attr encoding = dot_operand_encoding(plan->encoding, index, by_thread ? 0 : row_k_width(row));
+  Type tile = type_of(operand.tile);
+  Shape flipped = {2, {dim_size(tile, 1), dim_size(tile, 0)}};
+  if (operand.in_panels)
+    return build_through_panels(b, &operand,
+                                operand.transposed
+                                    ? tensor_type(&flipped, element_type(tile), encoding)
+                                    : with_encoding(tile, encoding));
+  if (operand.transposed)
+    operand.tile = build_transposed(b, operand.tile, matrix_transposition(b->context));
+  return build_in_encoding(b, operand.tile, encoding);
 }
 
 static void accelerate(PassRun *run, Op dot, bool chained) {
-  const MultiplyRow *row = best_multiply_row(run->target, dot_product(dot));
-  Attr encoding = row->unit == UNIT_THREAD ? register_tile_encoding(dot)
-                                           : tensor_core_encoding(dot, row, chained);
-  Type old_type = result_type(dot, 0);
-  if (same(encoding, encoding_of(old_type))) return;
+  DotPlan plan = plan_dot(dot, run->target, chained);
+  Attr old_encoding = encoding_of(result_type(dot, 0));
+  if (run->remarks) remark_on_dot(run->arena, dot, plan.row, run->target);
+  if (same(plan.encoding, old_encoding)) return;
+
   Builder b = builder_before(run->arena, dot);
-  Value left = prepare_operand(&b, dot, 0, row, encoding);
-  Value right = prepare_operand(&b, dot, 1, row, encoding);
-  Value sum = convert(&b, tt_dot_c(dot), encoding);
+  Value left = build_operand(&b, &plan, 0), right = build_operand(&b, &plan, 1);
+  Attr order = matrix_transposition(b.context);
+  Value sum = plan.transposed ? build_transposed(&b, tt_dot_c(dot), order) : tt_dot_c(dot);
+  sum = build_in_encoding(&b, sum, plan.encoding);
   Op faster = build_like(&b, dot, TYPES(type_of(sum)), VALUES(left, right, sum));
-  if (row->rounds_to_tf32) tt_dot_set_input_precision(faster, INPUT_PRECISION_TF32);
-  replace_op(dot, VALUES(convert(&b, op_result(faster, 0), encoding_of(old_type))));
+  if (plan.row->rounds_to_tf32) tt_dot_set_input_precision(faster, INPUT_PRECISION_TF32);
+  sum = plan.transposed ? build_transposed(&b, op_result(faster, 0), order) : op_result(faster, 0);
+  replace_op(dot, VALUES(build_in_encoding(&b, sum, old_encoding)));
 }
 
 static Ops unaccelerated_dots(Arena *arena, Op function) {
@@ -114,10 +110,8 @@ static bool accelerate_matmul(PassRun *run) {
     Ops dots = unaccelerated_dots(run->arena, function);
     if (dots.count == 0) continue;
     bool chained = has_chained_dots(run->arena, function);
-    FOR_EACH (dot, dots) {
-      if (run->remarks) remark_on_dot(run->arena, *dot, run->target);
+    FOR_EACH (dot, dots)
       if (splits_into_tf32(*dot, run->target)) split_into_tf32(run->arena, *dot);
-    }
     dots = unaccelerated_dots(run->arena, function);
     FOR_EACH (dot, dots) accelerate(run, *dot, chained);
     erase_dead_ops(run->arena, function);

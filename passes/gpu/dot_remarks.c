@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 static bool is_native(const MultiplyRow *row, const Product *product) {
-  return row->unit != UNIT_THREAD && row->a == product->a && row->b == product->b;
+  return row->unit != UNIT_THREAD && scalar_bits(row->a) == scalar_bits(product->a);
 }
 
 // The oldest target whose tensor cores take the operands as they are; null if there is none.
@@ -35,14 +35,15 @@ static void explain_padding(Text *text, const char *name, int64_t size, int64_t 
     text_format(text, "; %s is padded from %" PRId64 " to %" PRId64, name, size, needed);
 }
 
-void remark_on_dot(Arena *arena, Op dot, const Target *target) {
+void remark_on_dot(Arena *arena, Op dot, const MultiplyRow *row, const Target *target) {
   Product product = dot_product(dot);
-  bool thrice = splits_into_tf32(dot, target);
   product.allows_tf32 |= asks_for_three_dots(dot);
-  const MultiplyRow *row = best_multiply_row(target, product);
   Text text = {.arena = arena};
-  text_format(&text, "this dot runs on %s%s", row->instruction, thrice ? ", three times over" : "");
+  text_format(&text, "this dot runs on %s", row->instruction);
   if (!is_native(row, &product)) explain_types(&text, row, &product, target);
+  else if (row->unit == UNIT_WARP && multiply_row(target, UNIT_WARP_GROUP, product))
+    text_format(&text, ": wgmma needs 4 warps or more, no batch, 64 rows, 8 columns, 32 bytes "
+                       "along K, and room for its operands in shared memory");
   Type result = result_type(dot, 0);
   explain_padding(&text, "M", dim_size(result, rank_of(result) - 2), row_extent(row, DIM_M));
   explain_padding(&text, "N", dim_size(result, rank_of(result) - 1), row_extent(row, DIM_N));

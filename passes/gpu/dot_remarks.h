@@ -1,8 +1,7 @@
 // What --remarks says about a dot.
 #pragma once
 
-#include "utils/ir.h"
-#include "utils/target.h"
+#include "utils/multiply.h"
 
 // Names the instruction that the dot will get, and says why if there is a faster one.
-void remark_on_dot(Arena *arena, Op dot, const Target *target);
+void remark_on_dot(Arena *arena, Op dot, const MultiplyRow *row, const Target *target);

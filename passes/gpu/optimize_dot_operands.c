@@ -230,15 +230,8 @@ static Value write_buffer(const PassRun *run, const Operand *operand) {
 
 static Value convert_in_registers(Builder *b, const Operand *operand) {
   Value value = operand->source;
-  for (int i = operand->transposes.count - 1; i >= 0; i--) {
-    Attr order = tt_trans_order(operand->transposes.at[i]);
-    Layout layout = layout_of(type_of(value));
-    layout = layout_after_transpose(&layout, order);
-    Shape shape = layout_shape(&layout);
-    Attr encoding = encoding_from_layout(b->context, &layout);
-    value = build_tt_trans(b, tensor_type(&shape, element_type(type_of(value)), encoding), value,
-                           order);
-  }
+  for (int i = operand->transposes.count - 1; i >= 0; i--)
+    value = build_transposed(b, value, tt_trans_order(operand->transposes.at[i]));
   return build_ttg_convert_layout(b, converted_type(operand, value), value);
 }
 

@@ -137,8 +137,15 @@ static bool is_only_read(Value view) {
   return true;
 }
 
+static Swizzle staging_swizzle(Op alloc) {
+  return swizzle_of(memdesc_of(result_type(alloc, 0)).encoding);
+}
+
+// A buffer in panels is for wgmma, so a slot must be the same, and a copy cannot transpose.
 bool only_stages_tile(Op user) {
-  return op_kind(user) == OP_TTG_LOCAL_ALLOC && is_only_read(op_result(user, 0));
+  if (op_kind(user) != OP_TTG_LOCAL_ALLOC || !is_only_read(op_result(user, 0))) return false;
+  Swizzle swizzle = staging_swizzle(user);
+  return !swizzle.panel || swizzle.order[0] == contiguous_dim(op_operand(user, 0));
 }
 
 typedef VEC(Layout) Layouts;
@@ -165,6 +172,9 @@ static void add_readers(Arena *arena, Value tile, Layouts *readers) {
 
 // Of the swizzles that are best for one reader, the best for all.
 static Swizzle choose_slot_swizzle(const PassRun *run, Value tile, int copied_dim) {
+  FOR_USES (use, tile)
+    if (only_stages_tile(use_op(use)) && staging_swizzle(use_op(use)).panel)
+      return staging_swizzle(use_op(use));
   Layout writer = layout_of(type_of(tile));
   Shape shape = shape_of(type_of(tile));
   int bytes = stored_bytes(type_of(tile));

@@ -4,6 +4,7 @@
 
 #include "dialects/ops.h"
 #include "dialects/ttg/dot.h"
+#include "passes/gpu/layout_graph.h"
 #include "utils/rewrite.h"
 
 #include <math.h>
@@ -35,13 +36,16 @@ typedef struct Parts {
   Value high, low;
 } Parts;
 
-static Parts split(Builder *b, Value x) {
+static Parts split(Builder *b, Value operand) {
+  Value x = before_conversions(operand);
   Type type = type_of(x), bits_type = with_element(type, int_type(b->context, 32));
   Value bits = build_arith_addi(b, build_arith_bitcast(b, bits_type, x),
                                 build_int(b, bits_type, 1 << (DROPPED_BITS - 1)));
   bits = build_arith_andi(b, bits, build_int(b, bits_type, -(1 << DROPPED_BITS)));
   Value high = where_below(b, x, LARGEST_TF32, build_arith_bitcast(b, type, bits), x);
-  return (Parts){high, build_arith_subf(b, x, high)};
+  Value low = build_arith_subf(b, x, high);
+  Attr encoding = encoding_of(type_of(operand));
+  return (Parts){build_in_encoding(b, high, encoding), build_in_encoding(b, low, encoding)};
 }
 
 static Value tf32_dot(Builder *b, Op model, Value left, Value right, Value sum) {

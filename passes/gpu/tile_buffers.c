@@ -22,6 +22,12 @@ Type tile_buffer_type(Type tensor, const Swizzle *swizzle, bool is_mutable) {
       &(MemDesc){shape_of(tensor), element_type(tensor), encoding, .is_mutable = is_mutable});
 }
 
+int contiguous_dim(Value tile) {
+  Encoding fields = encoding_fields(encoding_of(type_of(tile)));
+  return fields.kind == ENCODING_BLOCKED ? (int)attr_int_item(fields.order, 0)
+                                         : rank_of(type_of(tile)) - 1;
+}
+
 Value build_transposed_view(Builder *b, Value buffer, Attr order) {
   Permutation permutation = permutation_of(order);
   MemDesc source = memdesc_of(type_of(buffer)), view = source;
@@ -33,6 +39,15 @@ Value build_transposed_view(Builder *b, Value buffer, Attr order) {
   view.alloc_shape = view.shape;
   view.encoding = swizzled_encoding(b->context, view.shape.rank, &swizzle);
   return build_ttg_memdesc_trans(b, memdesc_type(&view), buffer, order);
+}
+
+Value build_transposed(Builder *b, Value tensor, Attr order) {
+  Layout layout = layout_of(type_of(tensor));
+  layout = layout_after_transpose(&layout, order);
+  Shape shape = layout_shape(&layout);
+  Attr encoding = encoding_from_layout(b->context, &layout);
+  return build_tt_trans(b, tensor_type(&shape, element_type(type_of(tensor)), encoding), tensor,
+                        order);
 }
 
 Layout layout_after_transpose(const Layout *source, Attr order) {

@@ -39,7 +39,20 @@ static Place *place_of_first_user(const Map *places, Op op, Place *last) {
   return first;
 }
 
-void interleave_with_steps(Arena *arena, Ops steps, Op fixed) {
+// A step that folded away, or was computed before, has no ops and does not count.
+void end_step(Lowering *l, Ops *steps) {
+  Op last = last_op(l->e->b.block);
+  if (steps->count == 0 || !same(LAST(*steps), last)) PUSH(l->arena, *steps, last);
+}
+
+static int step_of_copy(CopyPlace place, int copy, int copies, int steps) {
+  return place == COPIES_BEFORE_LAST_STEP ? steps - 1 : copy * ((steps + 1) / 2) / copies;
+}
+
+void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place) {
+  Arena *arena = l->arena;
+  Op fixed = l->last_multiply;
+  l->last_multiply = LAST(steps);
   int count = steps.count - 1, copies = 0;
   Ops loose = {0};
   for (Op op = steps.at[0]; exists(op) && !same(op, fixed); op = op_previous(op)) {
@@ -57,12 +70,12 @@ void interleave_with_steps(Arena *arena, Ops steps, Op fixed) {
     for (Op op = steps.at[step + 1]; !same(op, steps.at[step]); op = op_previous(op))
       map_put(&place_of, op.ptr, &places[2 * step]);
   }
-  int early_steps = (count + 1) / 2, copies_left = copies;
+  int copies_left = copies;
   FOR_EACH (op, loose) {
-    Place *place = is_copy(*op) ? &places[2 * (--copies_left * early_steps / copies) + 1]
-                   : result_count(*op) == 1
-                       ? place_of_first_user(&place_of, *op, &places[2 * count - 2])
-                       : NULL;
+    Place *place =
+        is_copy(*op) ? &places[2 * step_of_copy(copy_place, --copies_left, copies, count) + 1]
+        : result_count(*op) == 1 ? place_of_first_user(&place_of, *op, &places[2 * count - 2])
+                                 : NULL;
     if (!place) continue;
     map_put(&place_of, op->ptr, place);
     PUSH(arena, place->ops, *op);

@@ -1,8 +1,10 @@
 // Spreads what comes just before a dot among the dot's steps along K.
 #pragma once
 
-#include "passes/lower/emit.h"
+#include "passes/lower/lowering.h"
 
-// `steps` has the last op emitted before each step, and the last op of the last step. Nothing at or
-// before `fixed`, which may be null, is moved.
-void interleave_with_steps(Arena *arena, Ops steps, Op fixed);
+// Call it before the first step and after each.
+void end_step(Lowering *l, Ops *steps);
+
+typedef enum CopyPlace { COPIES_AMONG_EARLY_STEPS, COPIES_BEFORE_LAST_STEP } CopyPlace;
+void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place);

@@ -101,6 +101,21 @@
 
 // -----
 
+// expected-error @+1 {{swizzlingByteWidth must be 0, 32, 64 or 128}}
+#bad = #ttg.nvmma_shared<{swizzlingByteWidth = 16, transposed = false, elementBitWidth = 16}>
+
+// -----
+
+// expected-error @+1 {{elementBitWidth must be 8, 16, 32 or 64}}
+#bad = #ttg.nvmma_shared<{swizzlingByteWidth = 32, transposed = false, elementBitWidth = 4}>
+
+// -----
+
+// expected-error @+1 {{rank must be from 1 to 24}}
+#bad = #ttg.nvmma_shared<{swizzlingByteWidth = 32, transposed = false, elementBitWidth = 8, rank = 0}>
+
+// -----
+
 // expected-error @+1 {{vec, perPhase and maxPhase must be powers of two}}
 #bad = #ttg.swizzled_shared<{vec = 3, perPhase = 1, maxPhase = 1, order = [0]}>
 
@@ -132,7 +147,7 @@ module attributes {"ttg.num-warps" = 8 : i32} {
 
 #tile = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1], order = [1, 0]}>
 #smem = #ttg.shared_memory
-// expected-error @+1 {{a shared buffer's layout must be swizzled_shared}}
+// expected-error @+1 {{a shared buffer's layout must be swizzled_shared or nvmma_shared}}
 tt.func @f(%m: !ttg.memdesc<8x8xf32, #tile, #smem>) {
   tt.return
 }

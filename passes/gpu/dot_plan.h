@@ -1,0 +1,22 @@
+// How --accelerate-matmul will compute one dot.
+#pragma once
+
+#include "utils/multiply.h"
+
+typedef struct DotOperand {
+  Value tile;
+  bool transposed; // Whether the operand is the transpose of the tile.
+  int k_dim;       // Of the tile.
+  // Whether wgmma reads it from shared memory, and which way its rows then run.
+  bool in_panels, panels_along_k;
+} DotOperand;
+
+typedef struct DotPlan {
+  const MultiplyRow *row;
+  Attr encoding;
+  bool transposed; // Whether to compute the transposed product, with the operands exchanged.
+  DotOperand operands[2];
+} DotPlan;
+
+// `chained` says that results of dots become operands of others.
+DotPlan plan_dot(Op dot, const Target *target, bool chained);
