@@ -2,6 +2,7 @@
 // attributes; a function then checks every type inside it, and each op its own rules.
 #include "dialects/verify.h"
 
+#include "dialects/reader/reader.h"
 #include "utils/bits.h"
 #include "utils/target.h"
 
@@ -168,6 +169,8 @@ bool verify_attribute(Op op, const char *name, Attr value) {
     return is_hint(value) || op_error(op, "needs %s to be an integer or a tensor of them", name);
   if (is_named(name, "tt.num_stages") || is_named(name, "tt.loop_unroll_factor"))
     return is_small_int(value) || op_error(op, "needs an integer for %s", name);
+  if (is_named(name, REFUSAL_ATTRIBUTE) && attr_text(value))
+    return loc_error(op_loc(op), "%s", attr_text(value));
   if (is_named(name, "ttg.num-warps")) return verify_count(op, name, value, MAX_MODULE_WARPS);
   if (is_named(name, "ttg.num-ctas")) return verify_count(op, name, value, MAX_MODULE_CTAS);
   if (is_named(name, "ttg.threads-per-warp"))

@@ -66,6 +66,10 @@ bool driver_reads_input() {
   return !config.shouldListPasses() && !config.shouldShowDialects();
 }
 
+bool driver_verifies_diagnostics() {
+  return mlir::MlirOptMainConfig::createFromCLOptions().shouldVerifyDiagnostics();
+}
+
 DriverResult driver_run(MlirDialectRegistry registry, const char *name, const char *text,
                         size_t size, MlirStringCallback write, void *write_data) {
   const auto given = mlir::MlirOptMainConfig::createFromCLOptions();

@@ -20,6 +20,9 @@ const char *driver_shared_flag(int shared_option);
 // False for a flag that only lists passes or dialects.
 bool driver_reads_input(void);
 
+// Whether diagnostics are checked against comments rather than printed.
+bool driver_verifies_diagnostics(void);
+
 typedef enum DriverResult { DRIVER_SUCCEEDED, DRIVER_FAILED, DRIVER_BAD_PIPELINE } DriverResult;
 
 // Parses, runs the passes and prints to `write`. The text ends in a NUL.

@@ -1,5 +1,6 @@
 // tt-opt: mlir-opt with our dialects and passes. Unlike it, tt-opt keeps --help short, tells wrong
 // usage from bad input in its exit status, and replaces the output file only on success.
+#include "dialects/reader/reader.h"
 #include "dialects/register.h"
 #include "passes/registry.h"
 #include "tools/common/bridge.h"
@@ -60,6 +61,15 @@ static int report_failure(const Error *error) {
   return STATUS_FAILED;
 }
 
+static DriverResult run_passes(MlirDialectRegistry registry, const Source *source, Text *printed) {
+  bool quotes_original = source->text.at != source->original.at && !driver_verifies_diagnostics();
+  Sources *watch = quotes_original ? sources_watch(registry, source) : NULL;
+  DriverResult result = driver_run(registry, source->name, source->text.at, source->text.size,
+                                   append_to_text, printed);
+  sources_destroy(watch);
+  return result;
+}
+
 static int run(Arena *arena, MlirDialectRegistry registry) {
   const char *input = driver_input_path();
   const char *output = driver_output_path();
@@ -69,9 +79,9 @@ static int run(Arena *arena, MlirDialectRegistry registry) {
   if (driver_reads_input() && !read_file(arena, input, &text, &error))
     return report_failure(&error);
 
+  Source *source = source_read(arena, strcmp(input, "-") ? input : "<stdin>", text.at, text.size);
   Text printed = {.arena = arena};
-  DriverResult result = driver_run(registry, strcmp(input, "-") ? input : "<stdin>", text.at,
-                                   text.size, append_to_text, &printed);
+  DriverResult result = run_passes(registry, source, &printed);
   // With --split-input-file, standard output gets the parts that succeeded.
   bool is_written = result == DRIVER_SUCCEEDED || !strcmp(output, "-");
   if (is_written && !write_file(output, text_string(&printed), printed.length, &error))

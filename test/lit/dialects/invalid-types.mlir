@@ -9,7 +9,7 @@ tt.func @f(%x: i7) {
 // -----
 
 // expected-error @+1 {{is not supported: the number types are}}
-tt.func @f(%x: tensor<4xf8E4M3FNUZ>) {
+tt.func @f(%x: tensor<4xf8E5M2FNUZ>) {
   tt.return
 }
 

@@ -1,0 +1,105 @@
+// Decodes the text, finds the IR in it, applies the rules to each part, and writes the tokens out.
+#include "dialects/reader/reader.h"
+
+#include "dialects/reader/pasted.h"
+#include "dialects/reader/rules.h"
+#include "utils/text.h"
+
+#include <string.h>
+
+enum { IN_ORIGINAL, IN_TEXT };
+
+// An edited token: where it starts and ends on its line, in both texts.
+typedef struct Shift {
+  int line;
+  int start[2], end[2];
+} Shift;
+
+static int map_column(const Source *source, int line, int column, int from, int to) {
+  int mapped = column;
+  FOR_EACH (shift, source->shifts) {
+    if (shift->line != line || shift->start[from] > column) continue;
+    mapped =
+        column < shift->end[from] ? shift->start[to] : shift->end[to] + column - shift->end[from];
+  }
+  return mapped;
+}
+
+int source_original_column(const Source *source, int line, int column) {
+  return map_column(source, line, column, IN_TEXT, IN_ORIGINAL);
+}
+
+int source_text_column(const Source *source, int line, int column) {
+  return map_column(source, line, column, IN_ORIGINAL, IN_TEXT);
+}
+
+static int column_at(const char *text, const char *place) {
+  const char *start = place;
+  while (start > text && start[-1] != '\n') start--;
+  return (int)(place - start) + 1;
+}
+
+static void write_edited(Arena *arena, Source *source, Span tokens) {
+  Text out = {.arena = arena};
+  const char *text = source->text.at, *copied = text;
+  Shift shift = {0};
+  for (Token *token = tokens.first; token < tokens.end; token++) {
+    if (!is_edited(token)) continue;
+    const char *spelling = span_text(arena, (Span){token, token + 1});
+    int gap = (int)(token->place - copied);
+    for (int side = IN_ORIGINAL; side <= IN_TEXT; side++) {
+      shift.start[side] =
+          shift.line == token->line ? shift.end[side] + gap : column_at(text, token->place);
+      shift.end[side] = shift.start[side] + (side == IN_TEXT ? (int)strlen(spelling) : token->size);
+    }
+    shift.line = token->line;
+    PUSH(arena, source->shifts, shift);
+    text_format(&out, "%.*s%s", gap, copied, spelling);
+    copied = token->place + token->size;
+  }
+  if (copied == text) return;
+  text_append(&out, copied, text + source->text.size - copied);
+  source->text = (FileData){out.at, out.length};
+}
+
+// The message then arrives as any other diagnostic does, in every tool.
+static void replace_by_refusal(Part *part) {
+  erase(part->tokens);
+  Text message = {.arena = part->arena};
+  for (const char *c = part->refusal; *c; c++)
+    text_format(&message, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+  respell(part->arena, (Token *)part->refused, "module attributes {%s = \"%s\"} {}",
+          REFUSAL_ATTRIBUTE, text_string(&message));
+}
+
+static void translate(Arena *arena, Span tokens) {
+  Part part = {.arena = arena, .tokens = tokens};
+  note_version(&part);
+  rewrite_words(&part);
+  find_refusal(&part);
+  rewrite_types(&part);
+  rewrite_ops(&part);
+  if (part.refused) replace_by_refusal(&part);
+}
+
+static bool is_bytecode(const char *bytes) { return !strncmp(bytes, "ML\xEFR", strlen("ML\xEFR")); }
+
+Source *source_read(Arena *arena, const char *name, const char *bytes, size_t size) {
+  Source *source = NEW(arena, Source, 1);
+  source->name = arena_format(arena, "%s", name);
+  source->original = source->text = (FileData){(char *)bytes, size};
+  if (is_bytecode(bytes)) return source;
+  source->original = decode_text(arena, bytes, size);
+  source->text = blank_all_but_ir(arena, source->original);
+
+  Arena scratch = {0};
+  Span all = tokenize(&scratch, source->text);
+  for (Span part = {all.first, all.first}; part.end < all.end; part.first = part.end) {
+    const char *marker = strstr(part.first->place, "\n// -----");
+    while (part.end < all.end && (!marker || part.end->place < marker)) part.end++;
+    translate(&scratch, part);
+  }
+  write_edited(arena, source, all);
+  arena_free(&scratch);
+  return source;
+}
