@@ -163,21 +163,69 @@ static uint64_t on_device(const Session *session, uint64_t address) {
   return address;
 }
 
+static bool refuse_old_driver(Session *session, const char *feature) {
+  return fault_set(session->fault, FAULT_UNSUPPORTED, "%s need a driver for CUDA 12 or later",
+                   feature);
+}
+
+// The driver puts f32 with flushing after f64 and bf16; PTX puts it before them.
+static int driver_element(MapElement element) {
+  if (element == MAP_F32_FTZ) return MAP_BF16;
+  return element == MAP_F64 || element == MAP_BF16 ? (int)element - 1 : (int)element;
+}
+
+// NULL after a fault.
+static void *encode_tensor_map(Session *session, const TensorMap *map) {
+  if (!session->driver.encode_tensor_map) {
+    refuse_old_driver(session, "tensor maps");
+    return NULL;
+  }
+  char *room = NEW(&session->arena, char, 2 * TENSOR_MAP_BYTES);
+  char *encoded = room + -(uintptr_t)room % TENSOR_MAP_BYTES;
+  uint64_t shape[MAX_DESCRIPTOR_RANK];
+  for (int d = 0; d < MAX_DESCRIPTOR_RANK; d++) shape[d] = map->shape[d];
+  CudaStatus status = session->driver.encode_tensor_map(
+      encoded, driver_element(map->element), map->rank, on_device(session, map->address), shape,
+      map->strides, map->box, map->element_strides, map->interleave, map->swizzle,
+      L2_PROMOTION_128_BYTES, map->fills_with_nan);
+  return check(session, "making a tensor map", status) ? encoded : NULL;
+}
+
+// A program is a cluster of num_ctas blocks, side by side along x.
+static bool start_kernel(Session *session, void **parameters) {
+  const Driver *driver = &session->driver;
+  const Launch *launch = session->launch;
+  const uint32_t *grid = launch->grid;
+  unsigned blocks = (unsigned)MAX(launch->metadata.num_ctas, 1);
+  unsigned threads = (unsigned)launch->metadata.num_warps * WARP_SIZE;
+  unsigned shared = (unsigned)launch->metadata.shared;
+  if (blocks == 1)
+    return check(session, "the launch",
+                 driver->launch(session->function, grid[0], grid[1], grid[2], threads, 1, 1, shared,
+                                NULL, parameters, NULL));
+  if (!driver->launch_with) return refuse_old_driver(session, "clusters");
+  if (blocks > LARGEST_PORTABLE_CLUSTER)
+    driver->set_function_attribute(session->function, FUNCTION_ALLOW_LARGE_CLUSTERS, true);
+  LaunchAttribute cluster = {LAUNCH_CLUSTER_DIMENSION, {blocks, 1, 1}};
+  LaunchConfig config = {
+      {grid[0] * blocks, grid[1], grid[2]}, {threads, 1, 1}, shared, NULL, &cluster, 1};
+  return check(session, "the launch",
+               driver->launch_with(&config, session->function, parameters, NULL));
+}
+
 // The driver reads as many parameters as the entry declares, each from the low bytes of its word.
 static bool launch_kernel(Session *session, MachineArguments arguments) {
   const Launch *launch = session->launch;
   void **parameters = NEW(&session->arena, void *, arguments.count);
   for (size_t i = 0; i < arguments.count; i++) {
     if (arguments.is_address[i]) arguments.at[i] = on_device(session, arguments.at[i]);
-    parameters[i] = &arguments.at[i];
+    parameters[i] =
+        arguments.maps[i] ? encode_tensor_map(session, arguments.maps[i]) : &arguments.at[i];
+    if (!parameters[i]) return false;
   }
   if (launch_program_count(launch) == 0) return true;
   if (launch->output) fflush(launch->output);
-  unsigned threads = (unsigned)launch->metadata.num_warps * WARP_SIZE;
-  return check(session, "the launch",
-               session->driver.launch(session->function, launch->grid[0], launch->grid[1],
-                                      launch->grid[2], threads, 1, 1,
-                                      (unsigned)launch->metadata.shared, NULL, parameters, NULL)) &&
+  return start_kernel(session, parameters) &&
          check(session, "the kernel", session->driver.synchronize());
 }
 
@@ -201,9 +249,6 @@ static bool run_on_copies(Session *session) {
 
 bool cuda_run(const char *ptx, const Target *target, const Launch *launch, Fault *fault) {
   if (!launch_fits_target(launch, target, 0, fault)) return false;
-  if (launch->metadata.num_ctas > 1)
-    return fault_set(fault, FAULT_UNSUPPORTED, "cannot launch clusters: num_ctas is %d, not 1",
-                     launch->metadata.num_ctas);
   Session session = {.launch = launch, .target = target, .fault = fault};
   bool ran = open_driver(&session.driver, fault) && open_device(&session) &&
              load_kernel(&session, ptx) && reserve_shared_memory(&session) &&

@@ -14,11 +14,12 @@ bool driver_open(Driver *driver, Error *error) {
 #define FIND_CALL(name, symbol, parameters)                                                        \
   driver->name = (__typeof__(driver->name))find_call(library, #symbol, &missing);
   DRIVER_CALLS(FIND_CALL)
-#undef FIND_CALL
   if (missing) {
     library_close(library);
     return fail(error, "the NVIDIA driver is too old: it lacks %s", missing);
   }
+  HOPPER_DRIVER_CALLS(FIND_CALL)
+#undef FIND_CALL
   CudaStatus status = driver->init(0);
   if (status == CUDA_OK) return true;
   Arena arena = {0};

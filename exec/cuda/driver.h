@@ -26,6 +26,20 @@ enum { DEVICE_CAPABILITY_MAJOR = 75, DEVICE_CAPABILITY_MINOR = 76, DEVICE_MAX_SH
 enum { FUNCTION_STATIC_SHARED = 1, FUNCTION_MAX_DYNAMIC_SHARED = 8 };
 enum { JIT_ERROR_LOG = 5, JIT_ERROR_LOG_SIZE = 6 };
 enum { LIMIT_PRINTF_BYTES = 1 };
+enum { FUNCTION_ALLOW_LARGE_CLUSTERS = 14, LARGEST_PORTABLE_CLUSTER = 8 };
+enum { LAUNCH_CLUSTER_DIMENSION = 4, L2_PROMOTION_128_BYTES = 2 };
+
+typedef struct {
+  int id;
+  _Alignas(8) unsigned value[16];
+} LaunchAttribute;
+
+typedef struct {
+  unsigned grid[3], block[3], shared;
+  void *stream;
+  LaunchAttribute *attributes;
+  unsigned attribute_count;
+} LaunchConfig;
 
 // Our name, the exported symbol, and the parameters.
 #define DRIVER_CALLS(CALL)                                                                         \
@@ -57,9 +71,19 @@ enum { LIMIT_PRINTF_BYTES = 1 };
         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, void *stream,       \
         void **parameters, void **extra))
 
+// Only Hopper's features need these, and a driver before CUDA 12 lacks them.
+#define HOPPER_DRIVER_CALLS(CALL)                                                                  \
+  CALL(launch_with, cuLaunchKernelEx,                                                              \
+       (const LaunchConfig *config, CudaFunction *function, void **parameters, void **extra))      \
+  CALL(encode_tensor_map, cuTensorMapEncodeTiled,                                                  \
+       (void *map, int element, uint32_t rank, DeviceAddress address, const uint64_t *shape,       \
+        const uint64_t *strides, const uint32_t *box, const uint32_t *element_strides,             \
+        int interleave, int swizzle, int promotion, int fill))
+
 typedef struct {
 #define DECLARE_CALL(name, symbol, parameters) __typeof__(CudaStatus parameters) *(name);
   DRIVER_CALLS(DECLARE_CALL)
+  HOPPER_DRIVER_CALLS(DECLARE_CALL) // may be NULL
 #undef DECLARE_CALL
 } Driver;
 

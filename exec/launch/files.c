@@ -236,6 +236,37 @@ static bool read_size(const Reader *reader, Field field, uint64_t *size) {
   return read;
 }
 
+static bool read_tensor_map(const Reader *reader, Field field, TensorMap *map) {
+  Field box = member(reader, field, "block_size");
+  int rank = length_of(box);
+  int64_t element;
+  int64_t swizzle;
+  if (rank < 1 || rank > MAX_DESCRIPTOR_RANK)
+    return expected(reader, box, "an array of 1 to 5 sizes");
+  if (!read_integer(reader, member(reader, field, "elem_type"), 0, MAP_ELEMENT_COUNT - 1,
+                    &element) ||
+      !read_integer(reader, member(reader, field, "swizzle"), 0, MAP_SWIZZLE_128, &swizzle))
+    return false;
+  *map = (TensorMap){.rank = rank, .element = element, .swizzle = swizzle};
+  for (int d = 0; d < rank; d++) {
+    int64_t size;
+    if (!read_integer(reader, item(reader, box, d), 1, INT32_MAX, &size)) return false;
+    map->box[rank - 1 - d] = (uint32_t)size;
+  }
+  return true;
+}
+
+static bool read_tensor_maps(const Reader *reader, Field field, KernelMetadata *metadata) {
+  if (!field.value) return true;
+  if (length_of(field) < 0) return expected(reader, field, "an array");
+  TensorMap *maps = NEW(reader->arena, TensorMap, length_of(field));
+  metadata->tensor_maps = maps;
+  metadata->tensor_map_count = length_of(field);
+  for (int i = 0; i < metadata->tensor_map_count; i++)
+    if (!read_tensor_map(reader, item(reader, field, i), &maps[i])) return false;
+  return true;
+}
+
 static bool read_kernel(const Reader *reader, Field root, KernelMetadata *metadata,
                         int *scratch_parameters) {
   Field name = member(reader, root, "name");
@@ -248,6 +279,7 @@ static bool read_kernel(const Reader *reader, Field root, KernelMetadata *metada
          read_option(reader, root, "num_warps", false, &metadata->num_warps) &&
          read_option(reader, root, "num_ctas", true, &metadata->num_ctas) &&
          read_size(reader, member(reader, root, "shared"), &metadata->shared) &&
+         read_tensor_maps(reader, member(reader, root, "tensordesc_meta"), metadata) &&
          read_size(reader, global, &metadata->global_scratch_size) &&
          read_size(reader, profile, &metadata->profile_scratch_size);
 }

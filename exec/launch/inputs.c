@@ -76,17 +76,33 @@ static int span_of(const Binder *binder, const GivenArgument *given) {
   return binder->descriptors_are_spread && rank > 0 ? 2 * rank + 2 : 1;
 }
 
-static bool place_file_arguments(const Binder *binder, GivenArgument *by_parameter) {
+// Returns how many parameters the file's arguments cover.
+static int place_arguments(const Binder *binder, bool with_echoes, GivenArgument *by_parameter) {
   const LaunchFile *file = binder->request->file;
-  const Signature *signature = binder->signature;
   int filled = 0;
+  memset(by_parameter, 0, (size_t)binder->signature->count * sizeof *by_parameter);
   for (int i = 0; i < file->argument_count; i++) {
-    if (filled < signature->count) by_parameter[filled] = file->arguments[i];
-    filled += span_of(binder, &file->arguments[i]);
+    const GivenArgument *given = &file->arguments[i];
+    if (filled < binder->signature->count) by_parameter[filled] = *given;
+    filled += span_of(binder, given) + (with_echoes ? 0 : 2 * given->descriptor.rank);
   }
-  return filled == signature->count ||
-         fail(binder->error, "%s: args: %s takes %d arguments, but there are %d", file->path,
-              signature->kernel, signature->count, filled);
+  return filled;
+}
+
+// The count shows whether descriptors are spread, and whether the file leaves out their echoes.
+static bool place_file_arguments(Binder *binder, GivenArgument *by_parameter) {
+  const Signature *signature = binder->signature;
+  bool may_be_spread = true;
+  FOR_EACH (parameter, *signature) may_be_spread &= parameter->kind != PARAMETER_DESCRIPTOR;
+  for (int spread = 0; spread <= may_be_spread; spread++) {
+    binder->descriptors_are_spread = spread;
+    if (place_arguments(binder, true, by_parameter) == signature->count) return true;
+    if (spread == may_be_spread && place_arguments(binder, false, by_parameter) == signature->count)
+      return true;
+  }
+  return fail(binder->error, "%s: args: %s takes %d arguments, but there are %d",
+              binder->request->file->path, signature->kernel, signature->count,
+              place_arguments(binder, true, by_parameter));
 }
 
 // Buffers
@@ -162,6 +178,7 @@ static Descriptor generated_descriptor(int rank) {
 }
 
 // The front end follows a descriptor with its shape and strides, as parameters of their own.
+// `index` is the descriptor's last.
 static void echo_descriptor(const Binder *binder, int index, const Descriptor *descriptor,
                             GivenArgument *by_parameter) {
   int rank = descriptor->rank;
@@ -185,10 +202,8 @@ static bool bind_buffer(const Binder *binder, GivenArgument *by_parameter, int i
   const GivenArgument *given = &by_parameter[index];
   bool wants_descriptor = parameter->kind == PARAMETER_DESCRIPTOR;
   argument->descriptor = given->descriptor;
-  if (wants_descriptor && given->kind != GIVEN_FILE) {
+  if (wants_descriptor && given->kind != GIVEN_FILE)
     argument->descriptor = generated_descriptor(parameter->rank);
-    echo_descriptor(binder, index, &argument->descriptor, by_parameter);
-  }
   int rank = argument->descriptor.rank;
   argument->kind = rank > 0 ? PARAMETER_DESCRIPTOR : PARAMETER_POINTER;
   if (wants_descriptor && rank != parameter->rank)
@@ -197,6 +212,7 @@ static bool bind_buffer(const Binder *binder, GivenArgument *by_parameter, int i
   if (!wants_descriptor && rank > 0 && !binder->descriptors_are_spread)
     return fail(binder->error, "%s.descriptor: %s is a plain pointer", given->field,
                 parameter_name(binder, index));
+  echo_descriptor(binder, index + span_of(binder, given) - 1, &argument->descriptor, by_parameter);
   return given->kind == GIVEN_FILE ? bind_file(binder, given, parameter, argument)
                                    : bind_generated_buffer(binder, given, index, argument);
 }
@@ -274,9 +290,6 @@ static void choose_grid(const InputRequest *request, const Signature *signature,
 bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *signature,
                  Launch *launch, Inputs *inputs, Error *error) {
   Binder binder = {arena, request, signature, launch->memory, inputs, error};
-  binder.descriptors_are_spread = request->file && request->file->argument_count < signature->count;
-  FOR_EACH (parameter, *signature)
-    if (parameter->kind == PARAMETER_DESCRIPTOR) binder.descriptors_are_spread = false;
   *inputs = (Inputs){0};
   GivenArgument *by_parameter = NEW(arena, GivenArgument, signature->count);
   if (request->file && !place_file_arguments(&binder, by_parameter)) return false;

@@ -1,9 +1,9 @@
 // A launch's limits, and how its arguments become the parameters of a PTX entry.
 #include "exec/launch/launch.h"
 
-#include "utils/vec.h"
-
 #include <inttypes.h>
+
+enum { FIRST_WITH_CLUSTERS = 90, LARGEST_CLUSTER = 16 };
 
 uint64_t launch_program_count(const Launch *launch) {
   return (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
@@ -16,6 +16,16 @@ bool launch_fits_target(const Launch *launch, const Target *target, uint64_t sta
     return fault_set(fault, FAULT_INVALID,
                      "num_warps is %d, but a block on %s has 1 to %d warps (%d threads)", warps,
                      target->name, MAX_THREADS_PER_BLOCK / WARP_SIZE, MAX_THREADS_PER_BLOCK);
+  int blocks = launch->metadata.num_ctas;
+  if (blocks > 1 && target->capability < FIRST_WITH_CLUSTERS)
+    return fault_set(fault, FAULT_INVALID,
+                     "num_ctas is %d, but %s has no clusters; use 1, or sm_%d", blocks,
+                     target->name, FIRST_WITH_CLUSTERS);
+  if (blocks > LARGEST_CLUSTER || (int64_t)launch->grid[0] * blocks > INT32_MAX)
+    return fault_set(
+        fault, FAULT_INVALID,
+        "num_ctas is %d, but a cluster has at most %d blocks, and a grid 2^31 - 1 along x", blocks,
+        LARGEST_CLUSTER);
   uint64_t shared = launch->metadata.shared + static_shared;
   if (shared > (uint64_t)target->shared_bytes)
     return fault_set(fault, FAULT_INVALID,
@@ -42,31 +52,64 @@ static bool add_scratch(const Launch *launch, const char *name, uint64_t bytes_p
   return true;
 }
 
+static bool complete_map(TensorMap *map, const Argument *argument, Error *error) {
+  const Descriptor *descriptor = &argument->descriptor;
+  int last = descriptor->rank - 1;
+  if (descriptor->rank != map->rank)
+    return fail(error, "its rank is %d, but the code's is %d", descriptor->rank, map->rank);
+  if (descriptor->strides[last] != 1) return fail(error, "its last stride is not 1");
+  uint64_t element_bytes = (uint64_t)data_bytes(map_element_type(map->element));
+  map->address = argument->bits;
+  map->fills_with_nan = descriptor->pad_with_nan;
+  for (int d = 0; d <= last; d++) {
+    map->shape[d] = (uint32_t)descriptor->shape[last - d];
+    map->element_strides[d] = 1;
+    if (d > 0) map->strides[d - 1] = (uint64_t)descriptor->strides[last - d] * element_bytes;
+  }
+  return tensor_map_check(map, error);
+}
+
+static void add_word(MachineArguments *arguments, uint64_t word, bool is_address) {
+  arguments->is_address[arguments->count] = is_address;
+  arguments->at[arguments->count++] = word;
+}
+
+static void add_spread(MachineArguments *arguments, const Argument *argument) {
+  const Descriptor *descriptor = &argument->descriptor;
+  add_word(arguments, argument->bits, argument->kind != PARAMETER_SCALAR);
+  if (argument->kind != PARAMETER_DESCRIPTOR) return;
+  for (int d = 0; d < descriptor->rank; d++) add_word(arguments, descriptor->shape[d], false);
+  for (int d = 0; d < descriptor->rank; d++) add_word(arguments, descriptor->strides[d], false);
+  add_word(arguments, descriptor->pad_with_nan, false);
+}
+
 bool launch_machine_arguments(Arena *arena, const Launch *launch, MachineArguments *arguments,
                               Fault *fault) {
-  VEC(uint64_t) words = {0};
-  VEC(int) addresses = {0};
+  size_t most = launch->argument_count * (2 * MAX_DESCRIPTOR_RANK + 2) + SCRATCH_PARAMETER_COUNT;
+  *arguments = (MachineArguments){.at = NEW(arena, uint64_t, most),
+                                  .is_address = NEW(arena, bool, most),
+                                  .maps = NEW(arena, const TensorMap *, most)};
+  const KernelMetadata *metadata = &launch->metadata;
+  int maps_made = 0;
   for (size_t i = 0; i < launch->argument_count; i++) {
     const Argument *argument = &launch->arguments[i];
-    if (argument->kind != PARAMETER_SCALAR) PUSH(arena, addresses, words.count);
-    PUSH(arena, words, argument->bits);
-    if (argument->kind != PARAMETER_DESCRIPTOR) continue;
-    const Descriptor *descriptor = &argument->descriptor;
-    for (int d = 0; d < descriptor->rank; d++) PUSH(arena, words, (uint64_t)descriptor->shape[d]);
-    for (int d = 0; d < descriptor->rank; d++) PUSH(arena, words, (uint64_t)descriptor->strides[d]);
-    PUSH(arena, words, descriptor->pad_with_nan);
+    if (argument->kind != PARAMETER_DESCRIPTOR || maps_made == metadata->tensor_map_count) {
+      add_spread(arguments, argument);
+      continue;
+    }
+    TensorMap *map = arena_copy(arena, &metadata->tensor_maps[maps_made++], 1, sizeof *map);
+    Error error;
+    if (!complete_map(map, argument, &error))
+      return fault_set(fault, FAULT_INVALID, "args[%zu].descriptor cannot be a tensor map: %s", i,
+                       error.message);
+    arguments->maps[arguments->count++] = map;
   }
   uint64_t global;
   uint64_t profile;
-  const KernelMetadata *metadata = &launch->metadata;
   if (!add_scratch(launch, "global scratch", metadata->global_scratch_size, &global, fault) ||
       !add_scratch(launch, "profile scratch", metadata->profile_scratch_size, &profile, fault))
     return false;
-  PUSH(arena, addresses, words.count);
-  PUSH(arena, words, global);
-  PUSH(arena, addresses, words.count);
-  PUSH(arena, words, profile);
-  *arguments = (MachineArguments){words.at, NEW(arena, bool, words.count), (size_t)words.count};
-  FOR_EACH (index, addresses) arguments->is_address[*index] = true;
+  add_word(arguments, global, true);
+  add_word(arguments, profile, true);
   return true;
 }

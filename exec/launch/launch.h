@@ -3,6 +3,7 @@
 
 #include "exec/launch/fault.h"
 #include "exec/launch/memory.h"
+#include "exec/launch/tensor_map.h"
 #include "utils/target.h"
 
 // What a compiler tells a launcher, under Triton's names.
@@ -11,9 +12,11 @@ typedef struct {
   int num_warps, num_ctas;
   uint64_t shared;                                    // bytes of dynamic shared memory
   uint64_t global_scratch_size, profile_scratch_size; // bytes for each program
+  // From tensordesc_meta: for each descriptor parameter, the rank, element, box and swizzle of the
+  // tensor map that it is passed as. With none, descriptors are spread instead.
+  const TensorMap *tensor_maps;
+  int tensor_map_count;
 } KernelMetadata;
-
-enum { MAX_DESCRIPTOR_RANK = 5 };
 
 typedef enum { PARAMETER_SCALAR, PARAMETER_POINTER, PARAMETER_DESCRIPTOR } ParameterKind;
 
@@ -52,14 +55,15 @@ bool launch_fits_target(const Launch *launch, const Target *target, uint64_t sta
 typedef struct {
   uint64_t *at;
   bool *is_address;
+  const TensorMap **maps; // for a parameter that is a whole tensor map, not a word; else NULL
   size_t count;
 } MachineArguments;
 
 enum { SCRATCH_PARAMETER_COUNT = 2 };
 
-// The values of a PTX entry's parameters, each in the low bytes of a word: the arguments, with a
-// descriptor spread into base, shape, strides and padding, and then the global and the profile
-// scratch pointer. Code from a Triton before 3.5 lacks one or both of those last two. Scratch is
-// added to the launch's memory, so call this once. Fails only if it cannot be allocated.
+// The values of a PTX entry's parameters, each in the low bytes of a word: the arguments, and then
+// the global and the profile scratch pointer. Code from a Triton before 3.5 lacks one or both of
+// those. A descriptor is a tensor map, or is spread into base, shape, strides and padding. Scratch
+// is added to the launch's memory, so call this once.
 bool launch_machine_arguments(Arena *arena, const Launch *launch, MachineArguments *arguments,
                               Fault *fault);

@@ -64,7 +64,8 @@ static bool read_type(Token token, DataType *type) {
 static bool read_parameter(Token *token, Parameter *parameter) {
   bool typed = false;
   for (; token->length && !is(*token, ",") && !is(*token, ")"); *token = after(*token)) {
-    if (is(*token, "[")) return false;
+    if (is(*token, "[") && strtol(after(*token).at, NULL, 0) != TENSOR_MAP_BYTES) return false;
+    if (is(*token, "[")) parameter->kind = PARAMETER_DESCRIPTOR;
     if (is(*token, ".ptr")) parameter->kind = PARAMETER_POINTER;
     typed |= read_type(*token, &parameter->type);
   }
@@ -97,8 +98,8 @@ static bool read_entry(Arena *arena, Token name, PtxHeader *header, Error *error
     Parameter parameter = {0};
     token = after(token);
     if (!read_parameter(&token, &parameter))
-      return fail(error, "parameter %d of %s is neither a scalar nor a pointer", parameters.count,
-                  signature->kernel);
+      return fail(error, "parameter %d of %s is not a scalar, a pointer or a tensor map",
+                  parameters.count, signature->kernel);
     PUSH(arena, parameters, parameter);
   }
   signature->at = parameters.at;
@@ -107,10 +108,25 @@ static bool read_entry(Arena *arena, Token name, PtxHeader *header, Error *error
   return true;
 }
 
-bool read_ptx_header(Arena *arena, const char *ptx, const char *entry, int scratch_parameters,
-                     PtxHeader *header, Error *error) {
+static bool describe_tensor_maps(Signature *signature, const KernelMetadata *metadata,
+                                 Error *error) {
+  int count = 0;
+  FOR_EACH (parameter, *signature) {
+    if (parameter->kind != PARAMETER_DESCRIPTOR) continue;
+    if (++count > metadata->tensor_map_count) continue;
+    parameter->rank = metadata->tensor_maps[count - 1].rank;
+    parameter->type = map_element_type(metadata->tensor_maps[count - 1].element);
+  }
+  return count == metadata->tensor_map_count ||
+         fail(error, "%s takes %d tensor maps, but the metadata's tensordesc_meta has %d",
+              signature->kernel, count, metadata->tensor_map_count);
+}
+
+bool read_ptx_header(Arena *arena, const char *ptx, const KernelMetadata *metadata,
+                     int scratch_parameters, PtxHeader *header, Error *error) {
   *header = (PtxHeader){.signature = {.widths_only = true}};
   Signature *signature = &header->signature;
+  const char *entry = metadata->name;
   Token name = {0};
   for (Token token = after((Token){ptx, 0}); token.length; token = after(token)) {
     if (is(token, ".target") && !header->target)
@@ -122,13 +138,14 @@ bool read_ptx_header(Arena *arena, const char *ptx, const char *entry, int scrat
   if (!header->target) return fail(error, "there is no .target directive");
   if (!name.at && entry) return fail(error, "there is no entry named '%s'", entry);
   if (!name.at) return fail(error, "there is no .entry directive");
-  if (!read_entry(arena, name, header, error)) return false;
+  if (!read_entry(arena, name, header, error) || !describe_tensor_maps(signature, metadata, error))
+    return false;
   for (int i = 0; i < scratch_parameters && signature->count > 0; i++) {
     const Parameter *last = &signature->at[signature->count - 1];
     if (last->kind == PARAMETER_POINTER || last->type == DATA_I64) signature->count--;
   }
-  signature->uses_axis[0] = strstr(ptx, "%ctaid.x") != NULL;
-  signature->uses_axis[1] = strstr(ptx, "%ctaid.y") != NULL;
-  signature->uses_axis[2] = strstr(ptx, "%ctaid.z") != NULL;
+  signature->uses_axis[0] = strstr(ptx, "%ctaid.x") || strstr(ptx, "%clusterid.x");
+  signature->uses_axis[1] = strstr(ptx, "%ctaid.y") || strstr(ptx, "%clusterid.y");
+  signature->uses_axis[2] = strstr(ptx, "%ctaid.z") || strstr(ptx, "%clusterid.z");
   return true;
 }

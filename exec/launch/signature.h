@@ -19,7 +19,7 @@ typedef struct {
   int count;
   bool uses_axis[3]; // whether programs along that axis can differ
   // PTX keeps only widths: an i64 may be a pointer, an integer may be a float's bits, and a
-  // descriptor is spread over several parameters.
+  // descriptor may be spread over several parameters.
   bool widths_only;
 } Signature;
 
@@ -31,5 +31,5 @@ typedef struct {
 
 // Reads the declaration of the entry that the metadata names, which ends in `scratch_parameters`
 // scratch pointers.
-bool read_ptx_header(Arena *arena, const char *ptx, const char *entry, int scratch_parameters,
-                     PtxHeader *header, Error *error);
+bool read_ptx_header(Arena *arena, const char *ptx, const KernelMetadata *metadata,
+                     int scratch_parameters, PtxHeader *header, Error *error);

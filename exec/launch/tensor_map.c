@@ -1,0 +1,46 @@
+// The hardware's rules for a tensor map.
+#include "exec/launch/tensor_map.h"
+
+#include <inttypes.h>
+
+enum { GRANULE = 16, LARGEST_BOX = 256, STRIDE_BITS = 40 };
+
+DataType map_element_type(MapElement element) {
+  static const DataType TYPES[MAP_ELEMENT_COUNT] = {
+      DATA_I8,  DATA_I16, DATA_I32, DATA_I32,  DATA_I64, DATA_I64, DATA_F16,
+      DATA_F32, DATA_F32, DATA_F64, DATA_BF16, DATA_F32, DATA_F32};
+  return TYPES[element];
+}
+
+static bool check_dimension(const TensorMap *map, int d, Error *error) {
+  int outward = map->rank - 1 - d; // as a descriptor numbers it
+  if (map->shape[d] == 0) return fail(error, "dimension %d is empty", outward);
+  if (map->box[d] < 1 || map->box[d] > LARGEST_BOX)
+    return fail(error, "its block has %" PRIu32 " elements in dimension %d, not 1 to %d",
+                map->box[d], outward, LARGEST_BOX);
+  uint64_t stride = d > 0 ? map->strides[d - 1] : 0;
+  if (stride % GRANULE != 0 || stride >> STRIDE_BITS)
+    return fail(error, "stride %d is %" PRIu64 " bytes, not a multiple of %d below 2^%d", outward,
+                stride, GRANULE, STRIDE_BITS);
+  return true;
+}
+
+bool tensor_map_check(const TensorMap *map, Error *error) {
+  if (map->rank < 1 || map->rank > MAX_DESCRIPTOR_RANK)
+    return fail(error, "its rank is %d, not 1 to %d", map->rank, MAX_DESCRIPTOR_RANK);
+  if (map->element >= MAP_ELEMENT_COUNT || map->swizzle > MAP_SWIZZLE_128)
+    return fail(error, "its element type or its swizzle is unknown");
+  if (map->address % GRANULE != 0)
+    return fail(error, "its address 0x%" PRIx64 " is not a multiple of %d", map->address, GRANULE);
+  for (int d = 0; d < map->rank; d++)
+    if (!check_dimension(map, d, error)) return false;
+  DataType type = map_element_type(map->element);
+  uint32_t row = map->box[0] * (uint32_t)data_bytes(type);
+  if (row % GRANULE != 0 || (map->swizzle && row > (uint32_t)GRANULE << map->swizzle))
+    return fail(error,
+                "a row of its block has %" PRIu32 " bytes, which must be a multiple of %d and fit "
+                "the swizzle",
+                row, GRANULE);
+  return !map->fills_with_nan || data_is_float(type) ||
+         fail(error, "only floats of 16 bits or more can be padded with NaN");
+}

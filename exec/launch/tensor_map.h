@@ -1,0 +1,45 @@
+// A tensor map: the 128 bytes that tell Hopper's bulk copies about a strided array and its blocks.
+// The GPU's encoding is secret, so the interpreter and the simulator keep this one in those bytes,
+// and the GPU launcher has the driver translate it.
+#pragma once
+
+#include "exec/launch/data_type.h"
+
+enum { MAX_DESCRIPTOR_RANK = 5, TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGNMENT = 64 };
+
+// Numbered as in PTX's tensormap.replace, which differs from the driver.
+typedef enum {
+  MAP_U8,
+  MAP_U16,
+  MAP_U32,
+  MAP_S32,
+  MAP_U64,
+  MAP_S64,
+  MAP_F16,
+  MAP_F32,
+  MAP_F32_FTZ,
+  MAP_F64,
+  MAP_BF16,
+  MAP_TF32,
+  MAP_TF32_FTZ,
+  MAP_ELEMENT_COUNT,
+} MapElement;
+
+enum { MAP_SWIZZLE_NONE, MAP_SWIZZLE_32, MAP_SWIZZLE_64, MAP_SWIZZLE_128 };
+
+// Dimension 0 is the innermost. All zeros is no valid map.
+typedef union {
+  struct {
+    uint64_t address;
+    uint64_t strides[MAX_DESCRIPTOR_RANK - 1]; // in bytes, of dimensions 1 and up
+    uint32_t shape[MAX_DESCRIPTOR_RANK], box[MAX_DESCRIPTOR_RANK];
+    uint32_t element_strides[MAX_DESCRIPTOR_RANK];
+    uint8_t rank, element, interleave, swizzle, fills_with_nan;
+  };
+  uint8_t bytes[TENSOR_MAP_BYTES];
+} TensorMap;
+
+DataType map_element_type(MapElement element);
+
+// Whether the hardware takes the map; the error says which of its rules is broken.
+bool tensor_map_check(const TensorMap *map, Error *error);
