@@ -42,3 +42,10 @@ target_link_libraries(mock_cuda PRIVATE tt_sim)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
 add_dependencies(unit-tests mock_cuda)
+
+# Passes with planted faults. Of tt_utils they take only what rests on MLIR's C API.
+add_library(faults MODULE EXCLUDE_FROM_ALL plugin/faults.c)
+target_link_libraries(faults PRIVATE tt_utils)
+set_target_properties(faults PROPERTIES PREFIX ""
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plugin)
+add_dependencies(unit-tests faults)

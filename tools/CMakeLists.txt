@@ -1,4 +1,4 @@
-tt_library(tt_tools FOLDERS common backend tt-opt tt-compile tt-run
+tt_library(tt_tools FOLDERS common backend judge tt-opt tt-compile tt-run tt-bisect tt-reduce
            USES tt_passes tt_ref tt_sim tt_cuda)
 target_compile_definitions(tt_tools PRIVATE TT_VERSION="${PROJECT_VERSION}")
 
@@ -12,11 +12,15 @@ target_link_options(tt-opt PRIVATE "LINKER:--export-dynamic-symbol=mlir*" LINKER
                     $<TARGET_FILE:MLIRCAPILLVM> LINKER:--no-whole-archive)
 # Loading libraries and relocating would take longer than compiling a small kernel.
 target_link_options(tt-opt PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed)
-foreach(name tt-compile tt-run)
+foreach(name tt-compile tt-run tt-bisect tt-reduce)
   add_custom_command(TARGET tt-opt POST_BUILD
                      COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:tt-opt>
                              $<TARGET_FILE_DIR:tt-opt>/${name})
 endforeach()
+
+add_library(trace-loads MODULE ${PROJECT_SOURCE_DIR}/examples/plugin/trace_loads.c)
+target_include_directories(trace-loads PRIVATE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(trace-loads PROPERTIES PREFIX "")
 
 if(TARGET tt_mlir_shared AND NOT TT_SANITIZE)
   add_library(tt-plugin MODULE plugin/plugin.cpp)

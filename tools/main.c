@@ -7,7 +7,10 @@
 static const struct {
   const char *name;
   int (*main)(int argc, char **argv);
-} tools[] = {{"tt-compile", tt_compile_main}, {"tt-run", tt_run_main}};
+} tools[] = {{"tt-compile", tt_compile_main},
+             {"tt-run", tt_run_main},
+             {"tt-bisect", tt_bisect_main},
+             {"tt-reduce", tt_reduce_main}};
 
 int main(int argc, char **argv) {
   const char *name = argc ? path_name(argv[0]) : "";

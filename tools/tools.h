@@ -4,3 +4,5 @@
 int tt_opt_main(int argc, char **argv);
 int tt_compile_main(int argc, char **argv);
 int tt_run_main(int argc, char **argv);
+int tt_bisect_main(int argc, char **argv);
+int tt_reduce_main(int argc, char **argv);

@@ -37,3 +37,25 @@ void text_format(Text *text, const char *format, ...) {
   text_vformat(text, format, arguments);
   va_end(arguments);
 }
+
+// 0 if the bytes are not one. The second byte's range rules out overlong forms and surrogates.
+static size_t utf8_length(const unsigned char *at) {
+  if (*at < 0x80) return 1;
+  size_t length = *at < 0xC2 || *at > 0xF4 ? 0 : *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : 4;
+  unsigned least = *at == 0xE0 ? 0xA0 : *at == 0xF0 ? 0x90 : 0x80;
+  unsigned most = *at == 0xED ? 0x9F : *at == 0xF4 ? 0x8F : 0xBF;
+  for (size_t i = 1; i < length; i++, least = 0x80, most = 0xBF)
+    if (at[i] < least || at[i] > most) return 0;
+  return length;
+}
+
+const char *valid_utf8(Arena *arena, const char *text) {
+  Text valid = {.arena = arena};
+  while (*text) {
+    size_t length = utf8_length((const unsigned char *)text);
+    if (length) text_append(&valid, text, length);
+    else text_format(&valid, "\uFFFD");
+    text += length ? length : 1;
+  }
+  return text_string(&valid);
+}

@@ -16,4 +16,7 @@ void text_format(Text *text, const char *format, ...) __attribute__((format(prin
 void text_vformat(Text *text, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
+// A copy with U+FFFD for each byte that is not part of a well-formed character.
+const char *valid_utf8(Arena *arena, const char *text);
+
 static inline const char *text_string(const Text *text) { return text->at ? text->at : ""; }

@@ -132,6 +132,8 @@ void compilation_close(Compilation *c) {
 Op compilation_module(const Compilation *c) { return c->module; }
 const Target *compilation_target(const Compilation *c) { return c->backend.target; }
 
+PassSettings compilation_settings(const Compilation *c) { return c->options.settings; }
+
 void compilation_suggest(Compilation *c, const PassSettings *counts) {
   PassSettings *settings = &c->options.settings;
   if (c->stage != STAGE_TTIR) return;

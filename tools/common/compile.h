@@ -42,6 +42,9 @@ void compilation_close(Compilation *compilation);
 MlirOperation compilation_module(const Compilation *compilation);
 const Target *compilation_target(const Compilation *compilation);
 
+// The options' settings, with the counts that were suggested.
+PassSettings compilation_settings(const Compilation *compilation);
+
 // Uses these counts where neither the options nor the module's layouts give one.
 void compilation_suggest(Compilation *compilation, const PassSettings *counts);
 

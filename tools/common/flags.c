@@ -43,14 +43,20 @@ void print_version(const char *tool) {
   printf("%s %s (MLIR %s)\n", tool, TT_VERSION, LLVM_VERSION_STRING);
 }
 
-static void print_help(const CommandLine *line) {
-  printf("Usage: %s %s\n\n%s\n\nOptions:\n", line->tool, line->usage, line->summary);
+const char *flags_help(const CommandLine *line) {
+  Text help = {.arena = line->arena};
   FOR_EACH (flag, line->flags) {
     const char *form =
         arena_format(line->arena, "%s %s", flag->name, flag->value_name ? flag->value_name : "");
-    printf("  %-22s %s\n", form, flag->help);
+    text_format(&help, "  %-24s %s\n", form, flag->help);
   }
-  printf("  %-22s %s\n", "--help, --version", "Print this text, or the version");
+  return text_string(&help);
+}
+
+static void print_help(const CommandLine *line) {
+  printf("Usage: %s %s\n\n%s\n\nOptions:\n%s", line->tool, line->usage, line->summary,
+         flags_help(line));
+  printf("  %-24s %s\n", "--help, --version", "Print this text, or the version");
 }
 
 static const Flag *find_flag(const CommandLine *line, const char *name, size_t length) {
@@ -91,6 +97,18 @@ static bool parse_flag(const CommandLine *line, int argc, char **argv, int *inde
   if (flag->string) *flag->string = value;
   else if (flag->strings) PUSH(line->arena, *flag->strings, value);
   else return store_number(flag, value, error);
+  return true;
+}
+
+bool flags_extract(const CommandLine *line, int *argc, char **argv, Error *error) {
+  int kept = 1;
+  for (int i = 1; i < *argc; i++) {
+    char *word = argv[i];
+    if (word[0] == '-' && word[1] != '-') argv[i] = arena_format(line->arena, "-%s", word);
+    if (!find_flag(line, argv[i], strcspn(argv[i], "="))) argv[kept++] = word;
+    else if (!parse_flag(line, *argc, argv, &i, error)) return false;
+  }
+  *argc = kept;
   return true;
 }
 

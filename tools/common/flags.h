@@ -1,6 +1,7 @@
 // Command lines, from tables that also give --help. A flag's value follows `=` or a space.
 #pragma once
 
+#include "utils/error.h"
 #include "utils/vec.h"
 
 #include <stdbool.h>
@@ -41,6 +42,12 @@ void flags_add(CommandLine *line, const Flag *flags, int count);
 // Parses a command line that names one input file. Returns false when the tool should end with
 // `*status`: after --help, --version or a usage error, which it has printed.
 bool flags_parse(const CommandLine *line, int argc, char **argv, const char **input, int *status);
+
+// For a tool whose other flags are LLVM's: parses the table's, with one dash or two, and removes
+// them from the command line.
+bool flags_extract(const CommandLine *line, int *argc, char **argv, Error *error);
+// A line for each flag.
+const char *flags_help(const CommandLine *line);
 
 // Prints "TOOL: error: ..." with a pointer to --help, and returns STATUS_USAGE.
 int usage_error(const char *tool, const char *format, ...) __attribute__((format(printf, 2, 3)));

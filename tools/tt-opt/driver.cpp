@@ -3,6 +3,7 @@
 #include "passes/registry.h"
 
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Utils.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -70,13 +71,19 @@ bool driver_verifies_diagnostics() {
   return mlir::MlirOptMainConfig::createFromCLOptions().shouldVerifyDiagnostics();
 }
 
+void driver_disable_threads(MlirPassManager manager) {
+  unwrap(manager)->getContext()->disableMultithreading();
+}
+
 DriverResult driver_run(MlirDialectRegistry registry, const char *name, const char *text,
-                        size_t size, MlirStringCallback write, void *write_data) {
+                        size_t size, PipelineHook hook, MlirStringCallback write,
+                        void *write_data) {
   const auto given = mlir::MlirOptMainConfig::createFromCLOptions();
   DriverResult failure = DRIVER_FAILED;
   auto config = given;
   config.setPassPipelineSetupFn([&](mlir::PassManager &manager) {
     mlir::LogicalResult result = given.setupPassPipeline(manager);
+    if (mlir::succeeded(result)) result = mlir::success(hook.adjust(wrap(&manager), hook.data));
     if (mlir::failed(result)) failure = DRIVER_BAD_PIPELINE;
     return result;
   });

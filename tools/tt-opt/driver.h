@@ -1,7 +1,7 @@
 // mlir-opt's command line and main loop, in steps that C can call.
 #pragma once
 
-#include <mlir-c/IR.h>
+#include <mlir-c/Pass.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,9 +25,17 @@ bool driver_verifies_diagnostics(void);
 
 typedef enum DriverResult { DRIVER_SUCCEEDED, DRIVER_FAILED, DRIVER_BAD_PIPELINE } DriverResult;
 
+// May change the passes once the flags have set them up. False is a usage error, which it printed.
+typedef struct PipelineHook {
+  bool (*adjust)(MlirPassManager manager, void *data);
+  void *data;
+} PipelineHook;
+
+void driver_disable_threads(MlirPassManager manager);
+
 // Parses, runs the passes and prints to `write`. The text ends in a NUL.
 DriverResult driver_run(MlirDialectRegistry registry, const char *name, const char *text,
-                        size_t size, MlirStringCallback write, void *write_data);
+                        size_t size, PipelineHook hook, MlirStringCallback write, void *write_data);
 
 #ifdef __cplusplus
 }

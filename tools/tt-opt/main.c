@@ -6,6 +6,7 @@
 #include "tools/common/bridge.h"
 #include "tools/common/flags.h"
 #include "tools/tools.h"
+#include "tools/tt-opt/checking.h"
 #include "tools/tt-opt/driver.h"
 #include "utils/attrs.h"
 #include "utils/platform.h"
@@ -61,16 +62,18 @@ static int report_failure(const Error *error) {
   return STATUS_FAILED;
 }
 
-static DriverResult run_passes(MlirDialectRegistry registry, const Source *source, Text *printed) {
+static DriverResult run_passes(MlirDialectRegistry registry, const Source *source,
+                               Checking *checking, Text *printed) {
   bool quotes_original = source->text.at != source->original.at && !driver_verifies_diagnostics();
   Sources *watch = quotes_original ? sources_watch(registry, source) : NULL;
-  DriverResult result = driver_run(registry, source->name, source->text.at, source->text.size,
-                                   append_to_text, printed);
+  DriverResult result =
+      driver_run(registry, source->name, source->text.at, source->text.size,
+                 (PipelineHook){checking_adjust_pipeline, checking}, append_to_text, printed);
   sources_destroy(watch);
   return result;
 }
 
-static int run(Arena *arena, MlirDialectRegistry registry) {
+static int run(Arena *arena, MlirDialectRegistry registry, Checking *checking) {
   const char *input = driver_input_path();
   const char *output = driver_output_path();
   Error error;
@@ -81,7 +84,7 @@ static int run(Arena *arena, MlirDialectRegistry registry) {
 
   Source *source = source_read(arena, strcmp(input, "-") ? input : "<stdin>", text.at, text.size);
   Text printed = {.arena = arena};
-  DriverResult result = run_passes(registry, source, &printed);
+  DriverResult result = run_passes(registry, source, checking, &printed);
   // With --split-input-file, standard output gets the parts that succeeded.
   bool is_written = result == DRIVER_SUCCEEDED || !strcmp(output, "-");
   if (is_written && !write_file(output, text_string(&printed), printed.length, &error))
@@ -90,13 +93,25 @@ static int run(Arena *arena, MlirDialectRegistry registry) {
   return result == DRIVER_SUCCEEDED ? STATUS_OK : STATUS_FAILED;
 }
 
+// Plugins come first, since their passes are flags too.
+static int parse_and_run(Arena *arena, MlirDialectRegistry registry, int argc, char **argv) {
+  Checking checking = {arena};
+  CommandLine line = {arena};
+  Error error;
+  checking_add_flags(&line, &checking);
+  if (!flags_extract(&line, &argc, argv, &error) || !checking_prepare(&checking, &error))
+    return usage_error(TOOL, "%s", error.message);
+  driver_declare_flags(registry, is_shown, print_own_version);
+  const char *overview = arena_format(arena, "%s\n%s", OVERVIEW, flags_help(&line));
+  return driver_parse_flags(argc, argv, overview) ? run(arena, registry, &checking) : STATUS_USAGE;
+}
+
 int tt_opt_main(int argc, char **argv) {
   Arena arena = {0};
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   register_dialects(registry);
   register_tool_passes(driver_shared_flag);
-  driver_declare_flags(registry, is_shown, print_own_version);
-  int status = driver_parse_flags(argc, argv, OVERVIEW) ? run(&arena, registry) : STATUS_USAGE;
+  int status = parse_and_run(&arena, registry, argc, argv);
   mlirDialectRegistryDestroy(registry);
   arena_free(&arena);
   return status;

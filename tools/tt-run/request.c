@@ -9,12 +9,8 @@
 const char RUN_TOOL[] = "tt-run";
 
 static bool parse_device(const char *name, RunRequest *request, Error *error) {
-  static const char *const NAMES[DEVICE_COUNT] = {"ref", "sim", "cuda"};
   request->device = request->input_is_ptx ? DEVICE_SIM : DEVICE_REF;
-  if (!name) return true;
-  for (request->device = 0; request->device < DEVICE_COUNT; request->device++)
-    if (strcmp(name, NAMES[request->device]) == 0) return true;
-  return fail(error, "--device takes ref, sim or cuda, not '%s'", name);
+  return !name || device_parse(name, &request->device, error);
 }
 
 static bool parse_grid(const char *text, RunRequest *request, Error *error) {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "tools/common/compile.h"
-
-typedef enum { DEVICE_REF, DEVICE_SIM, DEVICE_CUDA, DEVICE_COUNT } Device;
+#include "tools/common/device.h"
 
 typedef struct {
   const char *input, *launch_file, *metadata_file, *out;

@@ -1,0 +1,136 @@
+// --check-passes is a first pass that tries the others on a copy, each in a child process, and
+// fails if one is bad. --rewrite-limit is a pass on either side of the limited one.
+#include "tools/tt-opt/checking.h"
+
+#include "passes/registry.h"
+#include "tools/common/pass_plugins.h"
+#include "tools/judge/report.h"
+#include "tools/tt-opt/driver.h"
+#include "utils/attrs.h"
+
+#include <stdlib.h>
+
+static const char TOOL[] = "tt-opt";
+
+void checking_add_flags(CommandLine *line, Checking *checking) {
+  Flag filter[PASS_FILTER_FLAGS];
+  pass_filter_flags(&checking->filter, filter);
+  const Flag flags[] = {
+      {"--check-passes", NULL, "Stop at the first pass that changes the kernel's answer",
+       .on = &checking->checks_passes},
+      {"--launch", "FILE", "The grid, arguments and buffers for that (default: generated)",
+       .string = &checking->launch_path},
+      {"--timeout", "SECONDS", "For that, a pass that takes longer hangs (default: 10)",
+       .string = &checking->timeout},
+      filter[0],
+      filter[1],
+      filter[2],
+      {"--load-pass-plugin", "FILE", "Make a plugin's passes available; may be repeated",
+       .strings = &checking->options.compile.plugins},
+  };
+  flags_add(line, flags, COUNT_OF(flags));
+}
+
+bool checking_prepare(Checking *checking, Error *error) {
+  if (!checking->checks_passes && (checking->launch_path || checking->timeout))
+    return fail(error, "--launch and --timeout go with --check-passes");
+  return parse_timeout(checking->timeout, &checking->options.timeout, error) &&
+         load_pass_plugins(checking->options.compile.plugins, error);
+}
+
+// Our own passes
+
+// The passes' options are settled already; these are for lowering what they leave.
+static PassSettings given_settings(void) {
+  const char *warps = driver_shared_flag(SHARED_NUM_WARPS);
+  return (PassSettings){driver_shared_flag(SHARED_TARGET),
+                        warps ? (int)strtol(warps, NULL, 10) : 0};
+}
+
+static bool passes_are_good(Arena *arena, const Checking *checking, Op module) {
+  JudgeOptions options = checking->options;
+  options.compile.settings = given_settings();
+  Bisection *b = bisection_create(arena, &options, driver_input_path(), module, checking->passes);
+  b->has_failed = !judge_read_launch(arena, checking->launch_path, &options, &b->error);
+  if (b->has_failed || !bisection_find_pass(b)) {
+    fprintf(stderr, "%s: error: %s\n", TOOL, b->error.message);
+  } else {
+    if (b->culprit) print_failure(b, stderr);
+    print_caveats(b, stderr);
+    if (b->culprit) fprintf(stderr, "%s\n", conclusion_text(b));
+  }
+  bisection_free(b);
+  return !b->has_failed && !b->culprit;
+}
+
+static void check_passes(Op module, MlirExternalPass pass, void *checking) {
+  Arena arena = {0};
+  if (!passes_are_good(&arena, checking, module)) mlirExternalPassSignalFailure(pass);
+  arena_free(&arena);
+}
+
+static void start_limit(Op module, MlirExternalPass pass, void *data) {
+  (void)pass;
+  Checking *checking = data;
+  checking->counter.last.number = 0;
+  count_rewrites(op_context(module), &checking->counter);
+}
+
+static void end_limit(Op module, MlirExternalPass pass, void *data) {
+  (void)pass, (void)data;
+  count_rewrites(op_context(module), NULL);
+}
+
+static void do_nothing(void *data) { (void)data; }
+static void *share(void *data) { return data; }
+
+static void add_own_pass(MlirPassManager manager, Checking *checking, const char *name,
+                         void (*run)(Op, MlirExternalPass, void *)) {
+  MlirExternalPassCallbacks callbacks = {do_nothing, do_nothing, .clone = share, .run = run};
+  MlirPass pass =
+      mlirCreateExternalPass(mlirTypeIDCreate(checking), string_ref(name), string_ref(name),
+                             string_ref(""), string_ref(""), 0, NULL, callbacks, checking);
+  mlirPassManagerAddOwnedPass(manager, pass);
+}
+
+// The pipeline
+
+static bool rebuild(MlirPassManager manager, Checking *checking, Text *refusal) {
+  MlirOpPassManager on_module = mlirPassManagerGetAsOpPassManager(manager);
+  bool is_valid = mlirLogicalResultIsSuccess(
+      mlirParsePassPipeline(on_module, string_ref("builtin.module()"), append_to_text, refusal));
+  if (checking->checks_passes) add_own_pass(manager, checking, "check-passes", check_passes);
+  FOR_EACH (entry, checking->passes) {
+    if (entry->is_limited) {
+      checking->counter.pass = *entry;
+      add_own_pass(manager, checking, "start-rewrite-limit", start_limit);
+    }
+    const char *element = pass_entry_element(checking->arena, entry, "");
+    is_valid &= mlirLogicalResultIsSuccess(
+        mlirOpPassManagerAddPipeline(on_module, string_ref(element), append_to_text, refusal));
+    if (entry->is_limited) add_own_pass(manager, checking, "end-rewrite-limit", end_limit);
+  }
+  return is_valid;
+}
+
+bool checking_adjust_pipeline(MlirPassManager manager, void *data) {
+  Checking *checking = data;
+  const PassFilter *filter = &checking->filter;
+  if (!checking->checks_passes && !filter->disabled.count && !filter->pass_limit &&
+      !filter->rewrite_limit)
+    return true;
+  driver_disable_threads(manager);
+  Text pipeline = {.arena = checking->arena};
+  Text refusal = {.arena = checking->arena};
+  mlirPrintPassPipeline(mlirPassManagerGetAsOpPassManager(manager), append_to_text, &pipeline);
+  PassList given = {0};
+  Error error;
+  if (pass_list_parse(checking->arena, text_string(&pipeline), &given, &error) &&
+      pass_filter_check(filter, given, &error)) {
+    checking->passes = pass_filter_apply(checking->arena, filter, given);
+    if (rebuild(manager, checking, &refusal)) return true;
+    error_set(&error, "%s", text_string(&refusal));
+  }
+  usage_error(TOOL, "%s", error.message);
+  return false;
+}

@@ -1,0 +1,224 @@
+// Edits of one op. A value that stands for a long computation is cut off from it, above by a
+// constant or a fresh load and below by a store of its own.
+#include "tools/tt-reduce/edits.h"
+
+#include "dialects/ops.h"
+#include "exec/ref/ref.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+
+static bool holds_numbers(Type type) { return scalar_of(type) != SCALAR_OTHER; }
+
+// With several alternatives for each result, the one that the site's choice names.
+static Value chosen_result(const Site *site, int alternatives) {
+  return op_result(site->op, site->choice / alternatives);
+}
+
+static bool is_in_kernel(const Site *site) {
+  Op kernel = ref_find_kernel(site->module);
+  return exists(kernel) && op_is_inside(site->op, kernel);
+}
+
+// An op with effects stays until nothing uses it.
+static EditResult replace_result(const Site *site, Value result, Value with) {
+  replace_uses(result, with);
+  if (!op_is_used(site->op) && !op_may_write_memory(site->op)) erase_op(site->op);
+  return EDIT_MADE;
+}
+
+EditResult drop_op(const Site *site) {
+  Op op = site->op;
+  if (site->choice > 0 || op_is_used(op) || op_is_terminator(op)) return EDIT_EXHAUSTED;
+  erase_op(op);
+  return EDIT_MADE;
+}
+
+// Values
+
+// Two different numbers tell operands apart, and zero is false.
+EditResult use_constant(const Site *site) {
+  static const double NUMBERS[] = {1, 0, 3};
+  Value result = chosen_result(site, COUNT_OF(NUMBERS));
+  double number = NUMBERS[site->choice % COUNT_OF(NUMBERS)];
+  if (!exists(result) || exists(uniform_constant(result))) return EDIT_EXHAUSTED;
+  Type type = type_of(result);
+  if (!is_used(result) || !holds_numbers(type) || (scalar_of(type) == SCALAR_I1 && number > 1))
+    return EDIT_DECLINED;
+  Builder b = builder_before(site->arena, site->op);
+  return replace_result(site, result, build_number(&b, type, number));
+}
+
+// The op's operands first, and then the nearest values above it.
+static Values earlier_values(Arena *arena, Op op, Type type) {
+  Values all = op_operands(arena, op);
+  for (Op at = op; op_kind(at) != OP_TT_FUNC && exists(op_block(at)); at = op_parent(at)) {
+    for (Op above = op_previous(at); exists(above); above = op_previous(above))
+      for (int i = 0; i < result_count(above); i++) PUSH(arena, all, op_result(above, i));
+    all = values_concat(arena, all, block_arguments(arena, op_block(at)));
+  }
+  Values found = {0};
+  Map seen = {.arena = arena};
+  FOR_EACH (value, all)
+    if (same(type_of(*value), type) && set_add(&seen, value->ptr)) PUSH(arena, found, *value);
+  return found;
+}
+
+EditResult use_earlier_value(const Site *site) {
+  enum { TRIED = 3 };
+  Value result = chosen_result(site, TRIED);
+  if (!exists(result)) return EDIT_EXHAUSTED;
+  Values candidates = earlier_values(site->arena, site->op, type_of(result));
+  if (!is_used(result) || site->choice % TRIED >= candidates.count) return EDIT_DECLINED;
+  return replace_result(site, result, candidates.at[site->choice % TRIED]);
+}
+
+// A constant has no layout rule to satisfy, as a range with its reshape would.
+static Value build_offsets(Builder *b, Type type) {
+  Type integers = with_element(type, int_type(b->context, 32));
+  int64_t count = element_count(type);
+  int32_t *offsets = NEW(b->arena, int32_t, count);
+  for (int32_t i = 0; i < count; i++) offsets[i] = i;
+  Attr value = mlirDenseElementsAttrInt32Get(integers, count, offsets);
+  return build_value(b,
+                     (OpSpec){"arith.constant", TYPES(integers), .attrs = ATTRS({"value", value})});
+}
+
+// The addresses of a dense array of `type`, in a new parameter.
+static Value build_new_array(const Site *site, Builder *b, Type type) {
+  Type pointer = pointer_type(element_type(type));
+  Value base = add_parameter(site->arena, ref_find_kernel(site->module), pointer);
+  if (!is_tensor(type)) return base;
+  Type pointers = with_element(type, pointer);
+  Value bases = build_tt_splat(b, pointers, base);
+  if (element_count(type) == 1) return bases;
+  return build_value(b,
+                     (OpSpec){"tt.addptr", TYPES(pointers), VALUES(bases, build_offsets(b, type))});
+}
+
+static bool can_pass_through_memory(const Site *site, Value value) {
+  return !site->launch && is_in_kernel(site) && holds_numbers(type_of(value)) &&
+         !exists(enclosing_op(site->op, OP_TT_REDUCE)) &&
+         !exists(enclosing_op(site->op, OP_TT_SCAN));
+}
+
+EditResult use_new_input(const Site *site) {
+  Value result = chosen_result(site, 1);
+  if (!exists(result)) return EDIT_EXHAUSTED;
+  if (!is_used(result) || !can_pass_through_memory(site, result)) return EDIT_DECLINED;
+  Builder b = builder_before(site->arena, site->op);
+  Value addresses = build_new_array(site, &b, type_of(result));
+  return replace_result(site, result,
+                        build_tt_load(&b, type_of(result), addresses, NO_VALUE, NO_VALUE));
+}
+
+static bool writes_global_memory(Op op) {
+  OpKind kind = op_kind(op);
+  return kind == OP_TT_STORE || kind == OP_TT_ATOMIC_RMW || kind == OP_TT_ATOMIC_CAS ||
+         kind == OP_TT_DESCRIPTOR_STORE || kind == OP_TT_DESCRIPTOR_REDUCE ||
+         kind == OP_TT_DESCRIPTOR_SCATTER;
+}
+
+// Addresses and masks are many, and seldom the value that goes wrong.
+EditResult keep_one_value(const Site *site) {
+  Value result = chosen_result(site, 1);
+  if (!exists(result)) return EDIT_EXHAUSTED;
+  if (!can_pass_through_memory(site, result) || exists(uniform_constant(result)))
+    return EDIT_DECLINED;
+  Ops ops = ops_under(site->arena, site->module);
+  Builder b = builder_after(site->arena, site->op);
+  build_tt_store(&b, build_new_array(site, &b, type_of(result)), result, NO_VALUE);
+  FOR_EACH (op, ops)
+    if (writes_global_memory(*op) && !op_is_used(*op)) erase_op(*op);
+  return EDIT_MADE;
+}
+
+EditResult drop_mask(const Site *site) {
+  Op op = site->op;
+  Builder b = builder_before(site->arena, op);
+  if (site->choice > 0) return EDIT_EXHAUSTED;
+  if (op_kind(op) == OP_TT_LOAD && exists(tt_load_mask(op))) {
+    replace_op(op,
+               VALUES(build_tt_load(&b, result_type(op, 0), tt_load_ptr(op), NO_VALUE, NO_VALUE)));
+  } else if (op_kind(op) == OP_TT_STORE && exists(tt_store_mask(op))) {
+    build_tt_store(&b, tt_store_ptr(op), tt_store_value(op), NO_VALUE);
+    erase_op(op);
+  } else {
+    return EDIT_EXHAUSTED;
+  }
+  return EDIT_MADE;
+}
+
+// Control flow
+
+// `skipped` of the values that the block yields are not the op's results.
+static EditResult inline_block(const Site *site, Block block, Values arguments, int skipped) {
+  if (!exists(block) || exists(next_block(block))) return EDIT_DECLINED;
+  Builder b = builder_before(site->arena, site->op);
+  Map map = {.arena = site->arena};
+  replace_op(site->op, values_from(clone_body(&b, block, arguments, &map), skipped));
+  return EDIT_MADE;
+}
+
+// The operands are the selector, and then each successor's arguments in turn.
+static EditResult take_one_way(const Site *site) {
+  Op op = site->op;
+  Block target = op_successor(op, site->choice);
+  if (!exists(target)) return EDIT_EXHAUSTED;
+  int first = 1;
+  for (int i = 0; i < site->choice; i++) first += argument_count(op_successor(op, i));
+  Builder b = builder_before(site->arena, op);
+  Values arguments = values_slice(op_operands(site->arena, op), first, argument_count(target));
+  build_op(&b, (OpSpec){"cf.br", .operands = arguments, .successors = BLOCKS(target)});
+  erase_op(op);
+  return EDIT_MADE;
+}
+
+static EditResult inline_call(const Site *site) {
+  FOR_OPS (function, op_body(site->module, 0))
+    if (op_kind(function) == OP_TT_FUNC && !op_is_inside(site->op, function) &&
+        !strcmp(tt_func_sym_name(function), tt_call_callee(site->op)))
+      return inline_block(site, op_body(function, 0), op_operands(site->arena, site->op), 0);
+  return EDIT_EXHAUSTED;
+}
+
+EditResult drop_control_flow(const Site *site) {
+  Op op = site->op;
+  Arena *arena = site->arena;
+  OpKind kind = op_kind(op);
+  if (kind == OP_CF_COND_BR || kind == OP_CF_SWITCH) return take_one_way(site);
+  if (kind == OP_SCF_IF && site->choice < region_count(op))
+    return inline_block(site, op_body(op, site->choice), (Values){0}, 0);
+  if (site->choice > 0) return EDIT_EXHAUSTED;
+  if (kind == OP_TT_CALL) return inline_call(site);
+  if (kind == OP_SCF_WHILE) return inline_block(site, op_body(op, 0), op_operands(arena, op), 1);
+  if (kind != OP_SCF_FOR) return EDIT_EXHAUSTED;
+  Values first =
+      values_concat(arena, VALUES(scf_for_lower_bound(op)), scf_for_init_args(arena, op));
+  return inline_block(site, op_body(op, 0), first, 0);
+}
+
+static Values without_value(Arena *arena, Values values, int index) {
+  return values_concat(arena, values_slice(values, 0, index), values_from(values, index + 1));
+}
+
+// The value keeps what it had before the loop.
+EditResult drop_carried_value(const Site *site) {
+  Op loop = site->op;
+  Arena *arena = site->arena;
+  int index = site->choice;
+  if (op_kind(loop) != OP_SCF_FOR || index >= result_count(loop)) return EDIT_EXHAUSTED;
+  int position = operand_count(loop) - result_count(loop) + index;
+  Block body = op_body(loop, 0);
+  replace_uses(block_argument(body, index + 1), op_operand(loop, position));
+  replace_uses(op_result(loop, index), op_operand(loop, position));
+  set_operands(last_op(body), without_value(arena, op_operands(arena, last_op(body)), index));
+  mlirBlockEraseArgument(body, (unsigned)index + 1);
+  Values kept = without_value(arena, op_results(arena, loop), index);
+  Builder b = builder_before(arena, loop);
+  Op smaller = build_like(&b, loop, types_of(arena, kept),
+                          without_value(arena, op_operands(arena, loop), position));
+  mlirRegionTakeBody(op_region(smaller, 0), op_region(loop, 0));
+  for (int i = 0; i < kept.count; i++) replace_uses(kept.at[i], op_result(smaller, i));
+  erase_op(loop);
+  return EDIT_MADE;
+}

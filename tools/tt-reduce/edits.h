@@ -1,0 +1,54 @@
+// Ways to make a module smaller. An edit may leave it invalid, or no smaller: the caller checks.
+#pragma once
+
+#include "exec/launch/files.h"
+#include "utils/rewrite.h"
+
+// Where an edit is tried.
+typedef struct Site {
+  Arena *arena;
+  Op module;
+  Op op;      // For an edit of one op.
+  int choice; // Which of the edit's alternatives there, from 0.
+  // The launch file that fixes the kernel's parameters; null if their inputs are generated.
+  const LaunchFile *launch;
+} Site;
+
+typedef enum EditResult {
+  EDIT_MADE,
+  EDIT_DECLINED,  // The module is as it was, but a later choice may apply.
+  EDIT_EXHAUSTED, // So it is, and none will.
+} EditResult;
+
+typedef EditResult Edit(const Site *site);
+
+// Of one op (edits.c)
+
+// Erases an op whose results nobody uses.
+Edit drop_op;
+// Keeps only what one value needs, and stores that value to a new parameter.
+Edit keep_one_value;
+// Replaces a result by a constant.
+Edit use_constant;
+// Replaces a result by an operand, or by another value of its type from before it.
+Edit use_earlier_value;
+// Replaces a result by a load from a new parameter.
+Edit use_new_input;
+// Replaces a loop by one trip, a conditional by one of its regions, or a branch by one way.
+Edit drop_control_flow;
+// Stops a loop from carrying one value.
+Edit drop_carried_value;
+Edit drop_mask;
+
+// Of the whole module (whole_edits.c)
+
+// Halves every dimension, or those of one size.
+Edit halve_tensors;
+Edit drop_parameters;
+// Replaces scalar parameters by the launch's values, so that generated inputs may serve.
+Edit bind_scalars;
+
+// Erases what an edit has left unused.
+void tidy_module(Arena *arena, Op module);
+
+Value add_parameter(Arena *arena, Op kernel, Type type);

@@ -1,0 +1,171 @@
+// tt-reduce: finds the failure as tt-bisect does, shrinks it, and keeps the output file current, so
+// that it can be stopped at any time.
+#include "tools/judge/report.h"
+#include "tools/judge/request.h"
+#include "tools/judge/trial.h"
+#include "tools/tools.h"
+#include "tools/tt-reduce/reduction.h"
+#include "utils/attrs.h"
+#include "utils/platform.h"
+
+static const char TOOL[] = "tt-reduce";
+
+typedef struct {
+  JudgeRequest judge;
+  const char *output;
+  const char *settings; // As flags.
+  double start;
+  bool has_failed;
+} Request;
+
+static bool is_same_file(Arena *arena, const char *a, const char *b) {
+  const char *first = path_resolve(arena, a);
+  const char *second = path_resolve(arena, b);
+  return first && second && !strcmp(first, second);
+}
+
+static bool parse_request(Arena *arena, int argc, char **argv, Request *request, int *status) {
+  JudgeRequest *judge = &request->judge;
+  CommandLine line = {arena, TOOL, "FILE [passes | --target T] [options]",
+                      "Shrinks a module and its passes while they fail in the same way, and writes "
+                      "a lit test.\nCtrl-C keeps the best result so far."};
+  const Flag flags[] = {
+      {"-o", "FILE", "Where to write the test (default: standard output)",
+       .string = &request->output},
+      {"--test", "CMD",
+       "Gets the path of the module, after any passes; 0 means that it still fails",
+       .string = &judge->options.test},
+  };
+  flags_add(&line, flags, COUNT_OF(flags));
+  judge_add_flags(&line, judge);
+  if (!flags_parse(&line, argc, argv, &judge->input, status)) return false;
+  Error error;
+  judge->options.test_passes_on_bad = true;
+  bool is_valid = judge_check_request(arena, judge, &error);
+  if (is_valid && is_same_file(arena, judge->input, request->output))
+    is_valid = fail(&error, "-o would replace the input; choose another file");
+  if (!is_valid) *status = usage_error(TOOL, "%s", error.message);
+  return is_valid;
+}
+
+static int report_failure(const char *message) {
+  fprintf(stderr, "%s: error: %s\n", TOOL, message);
+  return STATUS_FAILED;
+}
+
+// The test
+
+// lit reads "%" as a substitution.
+static const char *for_lit(Arena *arena, const char *text) {
+  Text escaped = {.arena = arena};
+  for (; *text; text++)
+    text_format(&escaped, *text == '%' ? "%%%%" : "%c", *text == '\n' ? ' ' : *text);
+  return text_string(&escaped);
+}
+
+// It passes once the fault is mended.
+static const char *run_line(Arena *arena, const Reduction *r, const Request *request) {
+  JudgeOptions options = r->options;
+  LaunchFile launch = {0};
+  if (options.launch) {
+    launch.path = path_resolve(arena, options.launch->path);
+    options.launch = &launch;
+  }
+  if (!options.test)
+    return reproducer_command(arena, &options, "%s", request->settings, r->passes, r->failure);
+  const char *check = for_lit(arena, options.test);
+  if (r->passes.count == 0) return arena_format(arena, "not %s", test_command(arena, check, "%s"));
+  return arena_format(arena, "tt-opt %%s %s %s -o %%t\n// RUN: not %s", request->settings,
+                      pass_list_flags(arena, r->passes), test_command(arena, check, "%t"));
+}
+
+static bool write_test(const Reduction *r, Request *request) {
+  Arena arena = {0};
+  Text text = {.arena = &arena};
+  text_format(&text, "// RUN: %s\n", run_line(&arena, r, request));
+  if (!r->options.test)
+    text_format(&text, "// Fails while --%s has this fault: %s.\n", r->culprit,
+                verdict_text(&arena, r->failure));
+  text_format(&text, "\n%s", without_locations(&arena, module_text(&arena, r->module)));
+  Error error;
+  request->has_failed = !write_file(request->output, text.at, text.length, &error);
+  if (request->has_failed) report_failure(error.message);
+  arena_free(&arena);
+  return !request->has_failed;
+}
+
+static bool note_progress(const Reduction *r, const char *edit, void *data) {
+  Request *request = data;
+  fprintf(stderr, "%6.1f s %5d ops %3d passes  %s\n", monotonic_seconds() - request->start,
+          count_ops(r->module), r->passes.count, edit);
+  return !strcmp(request->output, "-") || write_test(r, request);
+}
+
+// The reduction
+
+static int reduce(const Bisection *b, Op module, Request *request) {
+  Reduction r = reduction_start(b, module);
+  r.on_progress = note_progress;
+  r.data = request;
+  catch_interrupts();
+  const char *failure = r.options.test ? "the test holds"
+                                       : arena_format(b->arena, "--%s: %s", r.culprit,
+                                                      verdict_text(b->arena, r.failure));
+  if (note_progress(&r, failure, request)) reduction_run(&r);
+  if (!request->has_failed && write_test(&r, request))
+    fprintf(stderr, "%s from %d to %d ops, and from %d to %d passes, in %d trials\n",
+            was_interrupted() ? "interrupted; so far reduced" : "reduced", count_ops(module),
+            count_ops(r.module), request->judge.passes.count, r.passes.count, r.trials);
+  reduction_free(&r);
+  return request->has_failed ? STATUS_FAILED : STATUS_OK;
+}
+
+static int find_and_reduce(Arena *arena, Op module, Request *request) {
+  JudgeRequest *judge = &request->judge;
+  Bisection *b = bisection_create(arena, &judge->options, judge->input, module, judge->passes);
+  int status = STATUS_FAILED;
+  const Judgement *failure = bisection_find_pass(b) ? b->snapshots.at[b->culprit].judgement : NULL;
+  if (!failure) {
+    report_failure(b->error.message);
+  } else if (judge->options.test && failure->verdict != VERDICT_TEST_FAILED) {
+    if (b->culprit) print_failure(b, stderr);
+    report_failure("--test must exit with 0 on the input, to say that the failure is there");
+  } else if (!verdict_is_bad(failure->verdict)) {
+    print_caveats(b, stderr);
+    report_failure("no pass fails, so there is nothing to reduce");
+  } else {
+    status = reduce(b, module, request);
+  }
+  bisection_free(b);
+  return status;
+}
+
+// A test runs from another directory.
+static void resolve_plugins(Arena *arena, Strings plugins) {
+  FOR_EACH (path, plugins) *path = path_resolve(arena, *path);
+}
+
+static int serve(Arena *arena, Request *request) {
+  JudgeRequest *judge = &request->judge;
+  Error error;
+  if (!judge_read_launch(arena, judge->launch_path, &judge->options, &error))
+    return report_failure(error.message);
+  resolve_plugins(arena, judge->options.compile.plugins);
+  bool names_passes = judge->passes.count || judge->options.compile.settings.target;
+  Compilation *compilation = judge_open_input(arena, judge);
+  if (!compilation) return STATUS_FAILED;
+  if (judge->options.test && !names_passes) judge->passes = (PassList){0};
+  request->settings = compilation_settings_flags(compilation);
+  int status = find_and_reduce(arena, compilation_module(compilation), request);
+  compilation_close(compilation);
+  return status;
+}
+
+int tt_reduce_main(int argc, char **argv) {
+  Arena arena = {0};
+  Request request = {.output = "-", .start = monotonic_seconds()};
+  int status = STATUS_OK;
+  if (parse_request(&arena, argc, argv, &request, &status)) status = serve(&arena, &request);
+  arena_free(&arena);
+  return status;
+}

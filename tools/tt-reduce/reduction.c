@@ -1,0 +1,251 @@
+// Greedy: an edit is made on a copy, and the copy is kept if it is smaller, valid, and still has
+// the same pass failing in the same way. Sweeps of each kind of edit repeat until none gains
+// anything. Every trial is a bisection of its own, in a child, since even judging odd IR may crash.
+#include "tools/tt-reduce/reduction.h"
+
+#include "passes/registry.h"
+#include "tools/judge/diff.h"
+#include "tools/judge/trial.h"
+#include "tools/tt-reduce/edits.h"
+#include "utils/bits.h"
+#include "utils/platform.h"
+
+#include <ctype.h>
+#include <mlir-c/Diagnostics.h>
+
+// A shrunken kernel that runs this much longer than the first has lost its loop's bound.
+enum { STEP_FACTOR = 4, SPARE_STEPS = 100000 };
+// Every trial that keeps a hang waits this long.
+static const double HANG_SECONDS = 0.5;
+
+// Sizes
+
+// Compared in this order.
+enum { SIZE_OPS, SIZE_PASSES, SIZE_ELEMENTS, SIZE_OPERANDS, SIZE_PARTS };
+typedef struct {
+  int64_t part[SIZE_PARTS];
+} Size;
+
+static Size size_of(Op module, PassList passes) {
+  Arena arena = {0};
+  Ops ops = ops_under(&arena, module);
+  Size size = {{[SIZE_OPS] = ops.count + 1, [SIZE_PASSES] = passes.count}};
+  FOR_EACH (op, ops) {
+    for (int i = 0; i < result_count(*op); i++)
+      size.part[SIZE_ELEMENTS] += element_count(result_type(*op, i));
+    size.part[SIZE_OPERANDS] += operand_count(*op);
+    if (exists(op_body(*op, 0))) size.part[SIZE_OPERANDS] += argument_count(op_body(*op, 0));
+  }
+  arena_free(&arena);
+  return size;
+}
+
+static bool is_smaller(Size a, Size b) {
+  for (int i = 0; i < SIZE_PARTS; i++)
+    if (a.part[i] != b.part[i]) return a.part[i] < b.part[i];
+  return false;
+}
+
+int count_ops(Op module) { return (int)size_of(module, (PassList){0}).part[SIZE_OPS]; }
+
+// Trials
+
+// The words of the first error, without its place and its numbers.
+static const char *error_words(Arena *arena, const char *output) {
+  const char *error = strstr(output, "error: ");
+  Text words = {.arena = arena};
+  for (const char *at = error; at && *at && *at != '\n' && *at != '<'; at++)
+    if (isalpha((unsigned char)*at)) text_append(&words, at, 1);
+  return text_string(&words);
+}
+
+static bool is_same_failure(Arena *arena, const Judgement *a, const Judgement *b) {
+  if (a->verdict != b->verdict || a->was_run != b->was_run) return false;
+  if (a->verdict == VERDICT_CRASH) return a->status == b->status;
+  if (a->verdict == VERDICT_SANITIZER) return a->fault.kind == b->fault.kind;
+  if (a->verdict != VERDICT_ERROR && a->verdict != VERDICT_INVALID_IR) return true;
+  return !strcmp(error_words(arena, a->output), error_words(arena, b->output));
+}
+
+static void judge_candidate(const void *data, void *holds, FILE *out) {
+  (void)out;
+  const Reduction *r = data;
+  if (!mlirOperationVerify(r->module)) return;
+  Bisection *b = bisection_create(r->arena, &r->options, "", r->module, r->passes);
+  if (!bisection_find_pass(b)) return;
+  const Snapshot *culprit = &b->snapshots.at[b->culprit];
+  *(bool *)holds = is_same_failure(r->arena, r->failure, culprit->judgement) &&
+                   (r->options.test || !strcmp(culprit->pass.flag, r->culprit));
+}
+
+static bool is_over(Reduction *r) { return r->is_stopped |= was_interrupted(); }
+
+// `candidate` is the reduction with another module, other passes or no launch. Takes its module.
+static bool adopt_if_failing(Reduction *r, const Reduction *candidate, const char *edit) {
+  enum { TRIAL_SECONDS = 3600 };
+  Arena arena = {0};
+  bool holds = false;
+  ChildWork work = {judge_candidate, candidate, &holds, sizeof holds, TRIAL_SECONDS};
+  ProcessResult result;
+  Error error;
+  // An interrupt kills the trial's own children, which looks like a crash.
+  holds = run_in_child(&arena, &work, &result, &error) && holds && !is_over(r);
+  arena_free(&arena);
+  r->trials++;
+  if (!same(candidate->module, r->module)) erase_op(holds ? r->module : candidate->module);
+  if (!holds) return false;
+  r->module = candidate->module;
+  r->passes = candidate->passes;
+  r->options = candidate->options;
+  r->is_stopped = !r->on_progress(r, edit, r->data);
+  return true;
+}
+
+static bool adopt_if_smaller(Reduction *r, const Reduction *candidate, const char *edit) {
+  if (is_smaller(size_of(candidate->module, candidate->passes), size_of(r->module, r->passes)))
+    return adopt_if_failing(r, candidate, edit);
+  erase_op(candidate->module);
+  return false;
+}
+
+// Passes and inputs
+
+static PassList without_pass(Arena *arena, PassList passes, int index) {
+  PassList kept = {0};
+  for (int i = 0; i < passes.count; i++)
+    if (i != index) PUSH(arena, kept, passes.at[i]);
+  return kept;
+}
+
+static bool drop_passes(Reduction *r) {
+  int before = r->passes.count;
+  for (int i = r->passes.count - 1; i >= 0 && !is_over(r); i--) {
+    Reduction candidate = *r;
+    candidate.passes = without_pass(r->arena, r->passes, i);
+    adopt_if_failing(r, &candidate, "dropped a pass");
+  }
+  return r->passes.count < before;
+}
+
+// A mark would not survive the next edit, and the LLVM dialect has no answer to compare with.
+static bool apply_first_pass(Reduction *r) {
+  if (r->passes.count < 2 || is_over(r)) return false;
+  const Pass *pass = pass_find(r->passes.at->flag);
+  Arena arena = {0};
+  Bisection *b = bisection_create(&arena, &r->options, "", r->module, r->passes);
+  Snapshot *first = &b->snapshots.at[1];
+  trial_of_pass(b, first[-1].text, first);
+  Reduction candidate = *r;
+  candidate.passes = without_pass(r->arena, r->passes, 0);
+  candidate.module = NO_OP;
+  if (first->text && first->stage != STAGE_LLVM && !(pass && pass->mark))
+    candidate.module =
+        mlirOperationCreateParse(op_context(r->module), string_ref(first->text), string_ref(""));
+  arena_free(&arena);
+  return exists(candidate.module) && adopt_if_smaller(r, &candidate, "applied the first pass");
+}
+
+static bool drop_launch(Reduction *r) {
+  for (int binds = 0; binds < 2 && r->options.launch && !is_over(r); binds++) {
+    Reduction candidate = *r;
+    candidate.module = mlirOperationClone(r->module);
+    candidate.options.launch = NULL;
+    if (binds) bind_scalars(&(Site){r->arena, candidate.module, .launch = r->options.launch});
+    tidy_module(r->arena, candidate.module);
+    if (adopt_if_failing(r, &candidate, "dropped the launch file")) return true;
+  }
+  return false;
+}
+
+// The module
+
+typedef enum { WHOLE_MODULE, FIRST_TO_LAST, LAST_TO_FIRST } Sweep;
+
+// The cuts that can take most come first.
+static const struct {
+  Edit *edit;
+  Sweep sweep;
+  const char *name;
+} EDITS[] = {
+    {keep_one_value, FIRST_TO_LAST, "kept one value"},
+    {drop_op, LAST_TO_FIRST, "dropped an op"},
+    {drop_control_flow, FIRST_TO_LAST, "dropped control flow"},
+    {drop_carried_value, FIRST_TO_LAST, "dropped a carried value"},
+    {drop_mask, LAST_TO_FIRST, "dropped a mask"},
+    {use_constant, LAST_TO_FIRST, "used a constant"},
+    {use_new_input, LAST_TO_FIRST, "used a new input"},
+    {use_earlier_value, LAST_TO_FIRST, "used an earlier value"},
+    {halve_tensors, WHOLE_MODULE, "halved tensors"},
+    {drop_parameters, WHOLE_MODULE, "dropped parameters"},
+};
+
+// `position` counts from the end that the sweep starts at. True if some choice there was kept.
+static bool edit_at(Reduction *r, int kind, int position) {
+  EditResult result = EDIT_DECLINED;
+  bool is_kept = false;
+  for (int choice = 0; result != EDIT_EXHAUSTED && !is_kept && !is_over(r); choice++) {
+    Arena arena = {0};
+    Reduction candidate = *r;
+    candidate.module = mlirOperationClone(r->module);
+    Ops ops = ops_under(&arena, candidate.module);
+    Site site = {&arena, candidate.module, .choice = choice, r->options.launch};
+    if (EDITS[kind].sweep != WHOLE_MODULE)
+      site.op = ops.at[EDITS[kind].sweep == FIRST_TO_LAST ? position : ops.count - 1 - position];
+    result = EDITS[kind].edit(&site);
+    if (result == EDIT_MADE) {
+      tidy_module(&arena, candidate.module);
+      is_kept = adopt_if_smaller(r, &candidate, EDITS[kind].name);
+    } else {
+      erase_op(candidate.module);
+    }
+    arena_free(&arena);
+  }
+  return is_kept;
+}
+
+// After a success, another op has the same position.
+static bool sweep(Reduction *r, int kind) {
+  bool gained = false;
+  bool is_whole = EDITS[kind].sweep == WHOLE_MODULE;
+  for (int position = 0; position < (is_whole ? 1 : count_ops(r->module) - 1) && !is_over(r);) {
+    if (edit_at(r, kind, position)) gained = true;
+    else position++;
+  }
+  return gained;
+}
+
+static MlirLogicalResult ignore_diagnostic(MlirDiagnostic diagnostic, void *data) {
+  (void)diagnostic, (void)data;
+  return mlirLogicalResultSuccess();
+}
+
+void reduction_run(Reduction *r) {
+  Context context = op_context(r->module);
+  MlirDiagnosticHandlerID quiet =
+      mlirContextAttachDiagnosticHandler(context, ignore_diagnostic, NULL, NULL);
+  for (bool gained = true; gained && !is_over(r);) {
+    gained = drop_passes(r);
+    gained |= drop_launch(r);
+    for (int kind = 0; kind < COUNT_OF(EDITS); kind++) gained |= sweep(r, kind);
+    while (apply_first_pass(r)) gained = true;
+  }
+  mlirContextDetachDiagnosticHandler(context, quiet);
+}
+
+// Only what found the failure needs to judge from now on.
+Reduction reduction_start(const Bisection *b, Op module) {
+  const Snapshot *culprit = &b->snapshots.at[b->culprit];
+  const Judgement *failure = culprit->judgement;
+  Reduction r = {
+      b->arena,           *b->options, mlirOperationClone(module), bisection_passes(b, b->culprit),
+      culprit->pass.flag, failure};
+  if (!failure->was_run) r.options.depth = JUDGE_PASSES;
+  else if (failure->device == DEVICE_REF) r.options.depth = JUDGE_IR;
+  if (!failure->was_run && failure->verdict == VERDICT_HANG)
+    r.options.timeout = MIN(r.options.timeout, HANG_SECONDS);
+  if (b->answer)
+    r.options.step_limit = tracking_steps(b->answer->tracking) * STEP_FACTOR + SPARE_STEPS;
+  return r;
+}
+
+void reduction_free(Reduction *r) { erase_op(r->module); }
