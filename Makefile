@@ -1,7 +1,7 @@
 # A thin front for CMake and Ninja. The first run installs the packages that are missing.
 #   make            build/bin and the mlir-opt plugin
 #   make example    puts a matmul on tensor cores
-#   make docs       rewrites the op and pass references from their definitions
+#   make docs       rewrites the op, pass and dot references from their definitions
 #   make test       every lit and unit test
 # MLIR_DIR names another MLIR 22 (its lib/cmake/mlir). Also: BUILD, CMAKE_FLAGS, LIT, LIT_FLAGS.
 BUILD ?= build
@@ -23,7 +23,7 @@ test: $(BUILD)/build.ninja
 
 docs: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) references
-	cp $(BUILD)/dialects/ops.md $(BUILD)/tools/passes.md docs
+	cp $(BUILD)/dialects/ops.md $(BUILD)/tools/*.md docs
 
 clean:
 	rm -rf $(BUILD)

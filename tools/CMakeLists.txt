@@ -30,9 +30,13 @@ if(TARGET tt_mlir_shared AND NOT TT_SANITIZE)
 endif()
 
 # What `make docs` copies, and a test compares with docs/. The op reference comes with the dialects.
-add_executable(describe-passes EXCLUDE_FROM_ALL describe_passes.c)
-target_link_libraries(describe-passes PRIVATE tt_passes tt_mlir_static)
-set_target_properties(describe-passes PROPERTIES LINKER_LANGUAGE CXX
-                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_custom_command(OUTPUT passes.md COMMAND describe-passes > passes.md DEPENDS describe-passes)
-add_custom_target(references DEPENDS passes.md)
+function(describe page source)
+  add_executable(describe-${page} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(describe-${page} PRIVATE tt_passes tt_mlir_static)
+  set_target_properties(describe-${page} PROPERTIES LINKER_LANGUAGE CXX
+                        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_custom_command(OUTPUT ${page}.md COMMAND describe-${page} > ${page}.md DEPENDS describe-${page})
+endfunction()
+describe(passes describe_passes.c)
+describe(dot-instructions describe_dots.c)
+add_custom_target(references DEPENDS passes.md dot-instructions.md)

@@ -62,9 +62,8 @@ static Value build_through_panels(Builder *b, const DotOperand *operand, Type re
 static Value build_operand(Builder *b, const DotPlan *plan, int index) {
   DotOperand operand = plan->operands[index];
   const MultiplyRow *row = plan->row;
-  // For a thread's own multiply-add the lowering widens, as the layout does not depend on the type.
   bool by_thread = row->unit == UNIT_THREAD;
-  if (!by_thread) operand.tile = widen(b, operand.tile, index == 0 ? row->a : row->b);
+  if (!plan->widens_late) operand.tile = widen(b, operand.tile, index == 0 ? row->a : row->b);
   Attr encoding = dot_operand_encoding(plan->encoding, index, by_thread ? 0 : row_k_width(row));
   Type tile = type_of(operand.tile);
   Shape flipped = {2, {dim_size(tile, 1), dim_size(tile, 0)}};

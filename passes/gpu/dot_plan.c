@@ -96,6 +96,12 @@ static bool gains_from_interleaving(const DotOperand *operand) {
          dim_size(type_of(operand->tile), across) >= WARP_ROWS;
 }
 
+// Whether both fit in shared memory, once widened, and leave room for other ops' scratch.
+static bool operands_fit(Op dot, const MultiplyRow *row, const Target *target) {
+  int64_t elements = element_count(operand_type(dot, 0)) + element_count(operand_type(dot, 1));
+  return elements * scalar_bits(row->a) / 8 <= target->shared_bytes * 2 / 3;
+}
+
 // wgmma
 
 // Whether its rows can run in shared memory as they do in global memory.
@@ -126,11 +132,10 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
   Shape shape = shape_of(result_type(dot, 0));
   const MultiplyRow *row = multiply_row(target, UNIT_WARP_GROUP, product);
   if (!row || row->accumulator != product.accumulator || product.k < row->k || shape.rank != 2 ||
-      module_num_warps(dot) < GROUP_WARPS || module_num_ctas(dot) > 1)
+      module_num_warps(dot) < GROUP_WARPS || module_num_ctas(dot) > 1 ||
+      !operands_fit(dot, row, target))
     return false;
   int64_t m = shape.size[0], n = shape.size[1];
-  // Half of shared memory is left for the buffers and scratch of other ops.
-  if ((m + n) * product.k * scalar_bits(row->a) / 8 > target->shared_bytes / 2) return false;
 
   DotOperand a = plan->operands[0], b = plan->operands[1];
   bool exchanged =
@@ -152,7 +157,7 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
   MmaTiling tiling = spread_warps(row, shape, module_num_warps(dot), true);
   if (!a.in_panels && !chained && gains_from_interleaving(&a))
     tiling.interleaved = INTERLEAVED_ROWS;
-  *plan = (DotPlan){row, mma_encoding(op_context(dot), &tiling), exchanged, {a, b}};
+  *plan = (DotPlan){row, mma_encoding(op_context(dot), &tiling), exchanged, .operands = {a, b}};
   return true;
 }
 
@@ -162,13 +167,16 @@ DotPlan plan_dot(Op dot, const Target *target, bool chained) {
   if (plan_warp_groups(dot, target, chained, &plan)) return plan;
   if (plan.row->unit == UNIT_THREAD) {
     plan.encoding = register_tile_encoding(dot);
+    plan.widens_late = !operands_fit(dot, plan.row, target);
     return plan;
   }
   Shape shape = shape_of(result_type(dot, 0));
   MmaTiling tiling = spread_warps(plan.row, shape, module_num_warps(dot), chained);
   if (plan.row->unit == UNIT_WARP && !chained) {
     if (gains_from_interleaving(&plan.operands[0])) tiling.interleaved |= INTERLEAVED_ROWS;
-    if (gains_from_interleaving(&plan.operands[1]) && tiling.columns >= WARP_ROWS)
+    // B's neighbours go to different instructions, so wider ones would need moves.
+    if (gains_from_interleaving(&plan.operands[1]) && tiling.columns >= WARP_ROWS &&
+        element_bits(type_of(origin_of(&plan.operands[1]).tile)) == 8)
       tiling.interleaved |= INTERLEAVED_COLUMNS;
   }
   plan.encoding = mma_encoding(op_context(dot), &tiling);

@@ -14,7 +14,8 @@ typedef struct DotOperand {
 typedef struct DotPlan {
   const MultiplyRow *row;
   Attr encoding;
-  bool transposed; // Whether to compute the transposed product, with the operands exchanged.
+  bool transposed;  // Whether to compute the transposed product, with the operands exchanged.
+  bool widens_late; // In the lowering, so that the operands take less shared memory.
   DotOperand operands[2];
 } DotPlan;
 

@@ -90,6 +90,12 @@ static bool can_be_source(Value value) {
          number_bits(element_type(type)) > 1;
 }
 
+// Under a blocked parent dozens of threads hold each element, so no op is worth redoing.
+static bool can_redo_elementwise(Op conversion) {
+  Attr parent = encoding_fields(encoding_of(result_type(conversion, 0))).parent;
+  return encoding_kind(parent) == ENCODING_MMA;
+}
+
 // Steps back over the op that defines the source, if it can be redone after the conversion.
 static bool step_back(Arena *arena, Operand *operand) {
   Op op = defining_op(operand->source);
@@ -99,7 +105,9 @@ static bool step_back(Arena *arena, Operand *operand) {
   } else if (kind == OP_TTG_CONVERT_LAYOUT) {
     if (!exists(only_user(operand->source))) return false;
   } else {
-    if (!is_cheap_elementwise(op) || operand->elementwise.count == MAX_OPS_REDONE) return false;
+    if (!is_cheap_elementwise(op) || operand->elementwise.count == MAX_OPS_REDONE ||
+        !can_redo_elementwise(operand->conversion))
+      return false;
     PUSH(arena, operand->elementwise, op);
   }
   operand->source = varying_operand(op);

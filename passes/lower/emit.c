@@ -39,7 +39,7 @@ Emitter emitter_create(Arena *arena, Op module, const Target *target) {
 
 void emit_enter_function(Emitter *e, Block entry) {
   e->entry = e->b.block = entry;
-  e->numbered = e->constants = (Map){.arena = e->b.arena};
+  e->numbered = e->constants = e->pure_calls = (Map){.arena = e->b.arena};
   e->scope = NEW(e->b.arena, Scope, 1);
 }
 
@@ -153,6 +153,7 @@ static Values emit_call_like(Emitter *e, OpSpec spec, Effects effects) {
   Type returned = returned_type(e->b.context, spec.results);
   spec.results = (Types){&returned, MIN(count, 1), 0};
   Value result = effects == PURE && count ? emit_pure(e, spec) : op_result(emit_op(e, spec), 0);
+  if (effects == PURE && count) set_add(&e->pure_calls, defining_op(result).ptr);
   if (count > 1) return emit_fields(e, result);
   return (Values){arena_copy(e->b.arena, &result, 1, sizeof result), count, 0};
 }

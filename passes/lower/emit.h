@@ -18,6 +18,7 @@ typedef struct Emitter {
   Block entry;
   struct Scope *scope;
   Map numbered, constants;
+  Map pure_calls; // MLIR takes every call to have effects.
 } Emitter;
 
 Emitter emitter_create(Arena *arena, Op module, const Target *target);

@@ -8,6 +8,8 @@
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/LLVM.h>
 
+enum { WORD_BYTES = 4, BYTES_IN_ORDER = 0x3210 };
+
 static bool is_llvm_pointer(Type type) { return mlirTypeIsALLVMPointerType(type); }
 static int vector_length(Type vector) { return (int)mlirShapedTypeGetDimSize(vector, 0); }
 
@@ -74,49 +76,65 @@ Value emit_extract(Emitter *e, Value vector, int index) {
       e, (OpSpec){"llvm.extractelement", TYPES(element), VALUES(vector, emit_i32(e, index))});
 }
 
-// Some bytes of a word, and for each a hexadecimal digit that says which.
-typedef struct Bytes {
+typedef struct WordByte {
   Value word;
-  uint32_t selector;
-} Bytes;
+  uint32_t index;
+} WordByte;
 
 // The word is null unless the byte was unpacked from one.
-static Bytes byte_source(Emitter *e, Value byte) {
+static WordByte byte_source(Emitter *e, Value byte) {
   Op extract = emitted_by(byte, "llvm.extractelement");
   int64_t index = 0;
-  if (!exists(extract) || !emitted_int(op_operand(extract, 1), &index)) return (Bytes){0};
+  if (!exists(extract) || !emitted_int(op_operand(extract, 1), &index)) return (WordByte){0};
   Value vector = op_operand(extract, 0);
   int bits = packed_bits(type_of(vector));
-  if (bits > 32) return (Bytes){0};
+  if (bits > 32) return (WordByte){0};
   Value word = emit_bitcast(e, vector, int_type(e->b.context, bits));
-  return (Bytes){emit_resize(e, word, e->i32, false), (uint32_t)index};
+  return (WordByte){emit_resize(e, word, e->i32, false), (uint32_t)index};
 }
 
-// Each side has `count` bytes.
-static Bytes join_bytes(Emitter *e, Bytes low, Bytes high, int count) {
-  const uint32_t in_order = 0x3210, from_second = 0x4444;
-  uint32_t high_digits = high.selector | (same(low.word, high.word) ? 0 : from_second);
-  uint32_t selector = low.selector | (high_digits & low_mask(4 * count)) << (4 * count);
-  if (same(low.word, high.word)) return (Bytes){low.word, selector};
-  return (Bytes){emit_permute_bytes(e, low.word, high.word, selector),
-                 in_order & low_mask(8 * count)};
+// Null if the bytes come from more than two words.
+static Value permute_two_words(Emitter *e, const WordByte *bytes, int count) {
+  Value first = bytes[0].word, second = first;
+  uint32_t selector = 0;
+  for (int i = 0; i < count; i++) {
+    if (same(second, first)) second = bytes[i].word;
+    bool is_first = same(bytes[i].word, first);
+    if (!is_first && !same(bytes[i].word, second)) return NO_VALUE;
+    selector |= (bytes[i].index + (is_first ? 0 : WORD_BYTES)) << 4 * i;
+  }
+  return selector == (BYTES_IN_ORDER & low_mask(4 * count))
+             ? first
+             : emit_permute_bytes(e, first, second, selector);
+}
+
+// Brings two bytes into one word. Their neighbours come along, so that transposing four words takes
+// eight permutations rather than twelve.
+static void join_bytes(Emitter *e, WordByte *pair) {
+  WordByte halves[WORD_BYTES];
+  for (int i = 0; i < WORD_BYTES; i++)
+    halves[i] = (WordByte){pair[i / 2].word, (pair[i / 2].index & 2) + i % 2};
+  Value both = permute_two_words(e, halves, WORD_BYTES);
+  for (int i = 0; i < 2; i++) pair[i] = (WordByte){both, 2 * i + pair[i].index % 2};
 }
 
 // Two or four bytes that were unpacked from other words go straight from word to word, as LLVM
 // would give each a register of its own. Null for anything else.
 static Value regroup_bytes(Emitter *e, Values bytes) {
-  if (!same(type_of(bytes.at[0]), e->i8) || (bytes.count != 2 && bytes.count != 4) ||
+  if (!same(type_of(bytes.at[0]), e->i8) || bytes.count > WORD_BYTES ||
       exists(common_source(bytes, vector_type(e->i8, bytes.count))))
     return NO_VALUE;
-  Bytes from[4];
+  WordByte from[WORD_BYTES] = {0};
   for (int i = 0; i < bytes.count; i++) {
     from[i] = byte_source(e, bytes.at[i]);
     if (!exists(from[i].word)) return NO_VALUE;
   }
-  Bytes all = join_bytes(e, from[0], from[1], 1);
-  if (bytes.count == 4) all = join_bytes(e, all, join_bytes(e, from[2], from[3], 1), 2);
-  bool is_in_order = all.selector == (0x3210 & low_mask(4 * bytes.count));
-  Value word = is_in_order ? all.word : emit_permute_bytes(e, all.word, all.word, all.selector);
+  Value word = permute_two_words(e, from, bytes.count);
+  if (!exists(word)) {
+    join_bytes(e, from);
+    join_bytes(e, from + 2);
+    word = permute_two_words(e, from, WORD_BYTES);
+  }
   return emit_resize(e, word, int_type(e->b.context, 8 * bytes.count), false);
 }
 

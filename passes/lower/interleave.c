@@ -56,7 +56,8 @@ void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place) {
   int count = steps.count - 1, copies = 0;
   Ops loose = {0};
   for (Op op = steps.at[0]; exists(op) && !same(op, fixed); op = op_previous(op)) {
-    if (!op_has_no_effects(op) && !is_shared_load(op) && !is_copy(op)) break;
+    bool is_pure = op_has_no_effects(op) || set_has(&l->e->pure_calls, op.ptr);
+    if (!is_pure && !is_shared_load(op) && !is_copy(op)) break;
     PUSH(arena, loose, op);
     copies += is_copy(op);
   }

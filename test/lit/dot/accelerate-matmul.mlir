@@ -56,7 +56,7 @@ tt.func @fp8_is_widened_before_sm_89(%a: tensor<32x32xf8E4M3FN>, %c: tensor<32x3
 
 // CHECK-LABEL: @bf16_is_never_narrowed
 // SM70-NOT: xf16
-// SM70: tt.dot {{.*}}xbf16, {{.*}} -> tensor<32x32xf32, #blocked{{[0-9]*}}>
+// SM70: tt.dot {{.*}}xf32, {{.*}} -> tensor<32x32xf32, #blocked{{[0-9]*}}>
 tt.func @bf16_is_never_narrowed(%a: tensor<32x32xbf16>, %c: tensor<32x32xf32>) -> tensor<32x32xf32> {
   %d = tt.dot %a, %a, %c : tensor<32x32xbf16> * tensor<32x32xbf16> -> tensor<32x32xf32>
   tt.return %d : tensor<32x32xf32>

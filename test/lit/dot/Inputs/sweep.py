@@ -41,7 +41,9 @@ def best_instruction(a, b, accumulator, precision, target, k):
     if a == "i8":
         if target >= 80:
             return rf"mma.*m16n8k{32 if k >= 32 else 16}.*s32.s8.s8.s32"
-        return {60: r"mad.lo.s32|mul.wide.s16", 75: r"mma.*m8n8k16.*s32.s8.s8.s32"}.get(target, "dp4a.s32.s32")
+        return {60: r"mad.lo.s32|mul.wide.s16", 75: r"mma.*m8n8k16.*s32.s8.s8.s32"}.get(
+            target, "dp4a.s32.s32"
+        )
     if a == "f64":
         return r"mma.*m8n8k4.*f64" if target in (80, 90, 100) else "fma.rn.f64"
     if a == "f32":
@@ -149,18 +151,20 @@ class Case:
             np.save(folder / f"{i}.npy", encode(laid_out, self.types[i]))
         np.save(folder / "2.npy", encode(c, self.types[4]))
         files = [{"file": f"{i}.npy"} for i in range(3)]
-        (folder / "launch.json").write_text(json.dumps({"grid": [1, 1, 1], "args": [*files, depth]}))
+        (folder / "launch.json").write_text(
+            json.dumps({"grid": [1, 1, 1], "args": [*files, depth]})
+        )
         (folder / "kernel.ttir").write_text(self.kernel())
 
         def tool(*command):
             subprocess.run(command, cwd=folder, check=True)
 
-        tool("tt-compile", "kernel.ttir", f"--target=sm_{self.target}", "-o", "kernel.ptx",
-             f"--num-warps={self.warps}", f"--num-stages={self.stages}", "--metadata=kernel.json")  # fmt: skip
-        tool("tt-run", "kernel.ptx", "--launch=launch.json", f"--device={device}", "--out=out")
+        flags = f"--target=sm_{self.target} --num-warps={self.warps} --num-stages={self.stages}"
+        tool("tt-compile", "kernel.ttir", *flags.split(), "-o", "k.ptx", "--metadata=k.json")
+        tool("tt-run", "k.ptx", "--launch=launch.json", f"--device={device}", "--out=out")
         if not np.array_equal(np.load(folder / "out/2.npy"), a @ b + c):
             return "wrong answer"
-        ptx, best = (folder / "kernel.ptx").read_text(), self.instruction()
+        ptx, best = (folder / "k.ptx").read_text(), self.instruction()
         others = [i for i in re.findall(r"mma\.sync\S*|dp4a\S*", ptx) if not re.match(best, i)]
         return f"not on {best}: {others[:1]}" if others or not re.search(best, ptx) else None
 
