@@ -105,14 +105,17 @@ static void multiply_batches(const Dot *dot, Tensor *a, Tensor *b, Tensor *sums)
                  reals(sums) + i * dot->m * dot->n);
 }
 
-// The radii of a widened factor. Those of packed or scaled numbers are all or nothing.
-static Tensor *radii_of(Interpreter *in, const Tensor *wide, const Tensor *source,
-                        const Tensor *scales) {
+// The radii of a widened factor. Packed or scaled numbers may be expanded in f32's range.
+static Tensor *radii_of(Interpreter *in, Tensor *wide, const Tensor *source, const Tensor *scales) {
   Tensor *radii = filled_tensor(in, wide->count, 0);
   bool is_plain = !scales && source->count == wide->count;
   bool is_open = !is_plain && (source->doubts || (scales && scales->doubts));
-  for (int64_t i = 0; i < wide->count; i++)
-    reals(radii)[i] = is_open ? INFINITY : is_plain ? radius_in_place(doubt_at(source, i)) : 0;
+  for (int64_t i = 0; i < wide->count; i++) {
+    double size = fabs(reals(wide)[i]);
+    if (is_plain) reals(radii)[i] = radius_in_place(doubt_at(source, i));
+    else if (is_open || size > FLT_MAX) reals(radii)[i] = INFINITY;
+    else if (size < FLT_MIN) reals(radii)[i] = size;
+  }
   return radii;
 }
 
@@ -130,6 +133,7 @@ static void track_dot(Interpreter *in, const Step *step, Tensor *a, Tensor *b, T
   const Dot *dot = step->plan;
   const Tensor *c = operand(in, step, C);
   const double error = sum_error(dot);
+  const double underflow = error > 0 ? (double)dot->k * data_to_double(dot->result, 1) : 0;
   Tensor *of_a = radii_of(in, a, operand(in, step, A), operand(in, step, A_SCALE));
   Tensor *of_b = radii_of(in, b, operand(in, step, B), operand(in, step, B_SCALE));
   Tensor *radii = new_tensor(in, c->count);
@@ -146,8 +150,16 @@ static void track_dot(Interpreter *in, const Step *step, Tensor *a, Tensor *b, T
   multiply_batches(dot, of_a, b, radii);
   if (operand(in, step, B)->doubts || operand(in, step, B_SCALE))
     multiply_batches(dot, a, of_b, radii);
-  for (int64_t i = 0; i < c->count; i++)
-    if (error > 0 || reals(radii)[i] != 0) set_doubt(in, result, i, doubt_within(reals(radii)[i]));
+  // Past this radius the terms are so large that a partial sum may overflow.
+  const double limit =
+      error > 0 ? (error + dot->product_error) * ref_largest(dot->result) : INFINITY;
+  for (int64_t i = 0; i < c->count; i++) {
+    double radius = reals(radii)[i];
+    if (radius != 0 || error > 0)
+      set_doubt(in, result, i,
+                radius < limit ? doubt_within(radius + (radius > 0 ? underflow : 0))
+                               : DOUBT_UNDEFINED);
+  }
   release(in, of_a);
   release(in, of_b);
   release(in, radii);

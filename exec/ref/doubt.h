@@ -69,8 +69,9 @@ void ref_set_doubts(Interpreter *in, const Step *step, int index, Tensor *doubts
 // Arithmetic (doubt_arithmetic.c). Each is called once the step has its results.
 
 bool ref_track_elementwise(Interpreter *in, const Step *step);
-// The gap between 1 and the next number of a float type.
+// Of a float type: the gap between 1 and the next number, and the largest finite number.
 double ref_epsilon(DataType type);
+double ref_largest(DataType type);
 
 // Memory (doubt_memory.c)
 

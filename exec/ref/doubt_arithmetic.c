@@ -13,6 +13,11 @@ enum { APPROXIMATION_ERROR = 4 };
 
 double ref_epsilon(DataType type) { return ldexp(1, -float_mantissa_bits(data_format(type))); }
 
+double ref_largest(DataType type) {
+  FloatFormat format = data_format(type);
+  return float_decode(format, float_encode(format, INFINITY, ROUND_TOWARD_ZERO, OVERFLOW_SATURATE));
+}
+
 static double least_normal(DataType type) {
   return data_to_double(type, 1ULL << float_mantissa_bits(data_format(type)));
 }
@@ -42,6 +47,7 @@ static void track_sum_or_product(Interpreter *in, const Step *step, Tensor *doub
   DataType type = data_type_of(result_type(step->op, 0));
   const double epsilon = ref_epsilon(type);
   const double underflow = least_normal(type) * epsilon;
+  const double largest = ref_largest(type);
   const bool multiplies = step->kind == OP_ARITH_MULF;
   const double sign = step->kind == OP_ARITH_SUBF ? -1 : 1;
   // Another order has other partial results, and longer chains than our tree.
@@ -63,6 +69,7 @@ static void track_sum_or_product(Interpreter *in, const Step *step, Tensor *doub
     else
       radius += epsilon * (result + reordering * (a + b) + (of_a & DOUBT_FUSIBLE ? a / 2 : 0) +
                            (of_b & DOUBT_FUSIBLE ? b / 2 : 0));
+    if (isfinite(result) && result + radius > largest) radius = INFINITY; // It may overflow.
     doubts->at[i] =
         (inexact || reordering ? doubt_within(radius) : 0) | (multiplies ? DOUBT_FUSIBLE : 0);
   }
@@ -137,6 +144,8 @@ static bool has_corners(const Step *step, Type type) {
   case OP_ARITH_CMPI:
   case OP_ARITH_EXTSI:
   case OP_ARITH_TRUNCI:
+  case OP_ARITH_BITCAST:
+  case OP_TT_BITCAST:
   case OP_ARITH_SITOFP: return true;
   default: return data_is_float(data) || data == DATA_I1;
   }
@@ -294,8 +303,18 @@ static bool is_approximate(const Step *step) {
   }
 }
 
+// Even an undefined integer gives zero with a zero.
+static void drop_absorbed(const Interpreter *in, const Step *step, Tensor *doubts) {
+  for (int k = 0; k < step->operands.count; k++)
+    for (int64_t i = 0; i < doubts->count; i++)
+      if (!word_at(operand(in, step, k), i) && !doubt_at(operand(in, step, k), i))
+        doubts->at[i] = 0;
+}
+
 static void add_own_doubts(Interpreter *in, const Step *step, int index, Tensor *doubts) {
   switch (step->kind) {
+  case OP_ARITH_MULI:
+  case OP_ARITH_ANDI: drop_absorbed(in, step, doubts); break;
   case OP_ARITH_CMPF:
   case OP_ARITH_CMPI: add_near_ties(in, step, doubts); break;
   case OP_ARITH_SHLI:

@@ -81,7 +81,7 @@ static void accelerate(PassRun *run, Op dot, bool chained) {
   DotPlan plan = plan_dot(dot, run->target, chained);
   Attr old_encoding = encoding_of(result_type(dot, 0));
   if (run->remarks) remark_on_dot(run->arena, dot, plan.row, run->target);
-  if (same(plan.encoding, old_encoding)) return;
+  if (same(plan.encoding, old_encoding) || !pass_allows_rewrite(run, dot)) return;
 
   Builder b = builder_before(run->arena, dot);
   Value left = build_operand(&b, &plan, 0), right = build_operand(&b, &plan, 1);
@@ -110,7 +110,8 @@ static bool accelerate_matmul(PassRun *run) {
     if (dots.count == 0) continue;
     bool chained = has_chained_dots(run->arena, function);
     FOR_EACH (dot, dots)
-      if (splits_into_tf32(*dot, run->target)) split_into_tf32(run->arena, *dot);
+      if (splits_into_tf32(*dot, run->target) && pass_allows_rewrite(run, *dot))
+        split_into_tf32(run->arena, *dot);
     dots = unaccelerated_dots(run->arena, function);
     FOR_EACH (dot, dots) accelerate(run, *dot, chained);
     erase_dead_ops(run->arena, function);

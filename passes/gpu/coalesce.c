@@ -39,7 +39,7 @@ static bool coalesce(PassRun *run) {
   // All are planned first, since the analysis does not know the conversions that a change adds.
   VEC(Coalesced) plan = {0};
   FOR_EACH (op, ops) {
-    if (!can_coalesce(*op)) continue;
+    if (!can_coalesce(*op) || !pass_allows_rewrite(run, *op)) continue;
     Attr encoding = coalesced_encoding(operand_type(*op, 0), widest_access(alignments, *op));
     PUSH(run->arena, plan, (Coalesced){*op, encoding});
   }

@@ -292,7 +292,7 @@ static bool optimize_dot_operands(PassRun *run) {
   FOR_EACH (op, ops) {
     if (!converts_to_operand(*op)) continue;
     if (!memory) memory = shared_memory_of(run->arena, run->module);
-    if (!flow_start(&memory->flow, *op)) continue;
+    if (!flow_start(&memory->flow, *op) || !pass_allows_rewrite(run, *op)) continue;
     Operand operand = plan_operand(run, memory, *op);
     if (operand.gets_buffer || operand.elementwise.count) PUSH(run->arena, operands, operand);
   }

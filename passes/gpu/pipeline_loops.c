@@ -123,7 +123,7 @@ static bool pipeline_loops(PassRun *run) {
   FOR_EACH (op, ops)
     if (is_kernel_loop(*op, run->module)) PUSH(run->arena, loops, *op);
   bool changed = false;
-  FOR_EACH (loop, loops) changed |= pipeline_loop(run, *loop);
+  FOR_EACH (loop, loops) changed |= pass_allows_rewrite(run, *loop) && pipeline_loop(run, *loop);
   if (changed) erase_dead_ops(run->arena, run->module);
   return true;
 }

@@ -78,7 +78,9 @@ static void rebuild(const LayoutGraph *graph, Arena *arena) {
 }
 
 static bool remove_layout_conversions(PassRun *run) {
-  carry_offsets_as_scalars(run->arena, run->module);
+  // Layouts are chosen for the whole module at once, so these are its only two rewrites.
+  if (pass_allows_rewrite(run, run->module)) carry_offsets_as_scalars(run->arena, run->module);
+  if (!pass_allows_rewrite(run, run->module)) return true;
   LayoutGraph graph;
   if (!build_layout_graph(&graph, run->arena, run->module)) return true;
   choose_layouts(&graph);

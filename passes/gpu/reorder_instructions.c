@@ -83,7 +83,7 @@ static bool reorder_instructions(PassRun *run) {
   FOR_EACH (op, ops)
     if (is_made_from_scalars(&r, *op)) set_add(&r.from_scalars, op_result(*op, 0).ptr);
   for (int i = ops.count - 1; i >= 0; i--)
-    if (is_worth_sinking(&r, ops.at[i])) sink(&r, ops.at[i]);
+    if (is_worth_sinking(&r, ops.at[i]) && pass_allows_rewrite(run, ops.at[i])) sink(&r, ops.at[i]);
   return true;
 }
 

@@ -114,7 +114,7 @@ static bool combine(PassRun *run) {
   Ops ops = ops_under_children_first(run->arena, run->module);
   FOR_EACH (op, ops) {
     OpKind kind = op_kind(*op);
-    if (!PEEPHOLES[kind] || op_has_hints(*op)) continue;
+    if (!PEEPHOLES[kind] || op_has_hints(*op) || !pass_allows_rewrite(run, *op)) continue;
     Builder b = builder_before(run->arena, *op);
     PEEPHOLES[kind](&b, *op);
   }

@@ -47,13 +47,13 @@ static bool opts_out(Arena *arena, Op loop) {
   return exists(annotation) && strstr(attr_to_string(arena, annotation), "licm = <disable = true");
 }
 
-static void hoist_from(Arena *arena, Op loop) {
+static void hoist_from(const PassRun *run, Op loop) {
   bool loads_may_move = op_kind(loop) == OP_SCF_FOR && !op_may_write_memory(loop);
   for (int region = 0; region < region_count(loop); region++)
     FOR_OPS (op, op_body(loop, region)) {
-      if (!is_invariant(arena, op, loop)) continue;
+      if (!is_invariant(run->arena, op, loop) || !pass_allows_rewrite(run, op)) continue;
       if (op_has_no_effects(op) && op_is_speculatable(op)) move_before(op, loop);
-      else if (loads_may_move && is_movable_load(op)) hoist_load(arena, op, loop);
+      else if (loads_may_move && is_movable_load(op)) hoist_load(run->arena, op, loop);
     }
 }
 
@@ -61,7 +61,7 @@ static bool hoist_loop_invariants(PassRun *run) {
   Ops ops = ops_under_children_first(run->arena, run->module);
   FOR_EACH (op, ops) {
     bool is_loop = op_kind(*op) == OP_SCF_FOR || op_kind(*op) == OP_SCF_WHILE;
-    if (is_loop && !opts_out(run->arena, *op)) hoist_from(run->arena, *op);
+    if (is_loop && !opts_out(run->arena, *op)) hoist_from(run, *op);
   }
   return true;
 }

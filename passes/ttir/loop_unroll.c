@@ -81,7 +81,7 @@ static bool loop_unroll(PassRun *run) {
     if (op_kind(*op) != OP_SCF_FOR) continue;
     int64_t factor = attr_int_or(op_attr(*op, FACTOR), 1);
     op_set_attr(*op, FACTOR, NO_ATTR);
-    if (factor <= 1) continue;
+    if (factor <= 1 || !pass_allows_rewrite(run, *op)) continue;
     uint64_t known = 0;
     if (constant_trip_count(*op, &known) && known < (uint64_t)factor) factor = (int64_t)known;
     if (fits(run->arena, *op, factor)) {

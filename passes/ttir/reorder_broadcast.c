@@ -56,7 +56,7 @@ static bool reorder_broadcast(PassRun *run) {
   Ops ops = ops_under_children_first(run->arena, run->module);
   FOR_EACH (op, ops) {
     Type narrow = may_shrink(*op) ? narrow_shape(*op) : NO_TYPE;
-    if (exists(narrow)) shrink(run->arena, *op, narrow);
+    if (exists(narrow) && pass_allows_rewrite(run, *op)) shrink(run->arena, *op, narrow);
   }
   erase_dead_ops(run->arena, run->module);
   return true;
