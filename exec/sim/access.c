@@ -6,7 +6,7 @@ static const char *const USE_NAMES[] = {
 
     [USE_WRITE] = "store",
 
-    [USE_ATOMIC] = "atomic", [USE_COPY] = "asynchronous copy", [USE_LAND] = "asynchronous copy",
+    [USE_ATOMIC] = "atomic", [USE_COPY] = "asynchronous copy", [USE_BORROW] = "asynchronous read",
 };
 
 // Memory that is not global: its addresses are offsets of 32 bits.
@@ -16,11 +16,13 @@ typedef struct {
   bool is_writable;
 } Region;
 
-static Region region_of(const Step *step, Space space, unsigned lane) {
+static Region region_of(const Step *step, Space space, unsigned lane, uint32_t rank) {
   const Grid *grid = step->program->grid;
   uint64_t local_bytes = grid->module->local_bytes;
   switch (space) {
-  case SPACE_SHARED: return (Region){step->program->shared, grid->shared_bytes, true};
+  case SPACE_SHARED:
+    return (Region){step->program->shared + (size_t)rank * grid->shared_bytes, grid->shared_bytes,
+                    true};
   case SPACE_LOCAL: return (Region){step->warp->local + lane * local_bytes, local_bytes, true};
   case SPACE_CONST: return (Region){grid->constants, grid->module->const_bytes, false};
   default: return (Region){grid->parameters, grid->entry->parameter_bytes, false};
@@ -40,36 +42,85 @@ static uint8_t *reach_global(Step *step, const Request *request, uint64_t addres
   return bytes;
 }
 
-static bool report_hazard(Step *step, Use use, unsigned lane, const Hazard *hazard) {
-  const SimModule *module = module_of(step);
-  int thread = thread_of(step, lane);
-  if (hazard->kind == HAZARD_UNWRITTEN)
-    return fault_set(fault_of(step), FAULT_UNINITIALIZED,
-                     "uninitialized shared memory: %s by thread %d of address 0x%x, which nothing "
-                     "wrote",
-                     USE_NAMES[use], thread, hazard->address);
-  PlaceText other = ptx_place_text(module, &module->code.at[hazard->other]);
-  if (hazard->kind == HAZARD_OWNED)
-    return fault_set(fault_of(step), FAULT_ASYNC,
-                     "%s by thread %d at shared address 0x%x, which an asynchronous copy by warp "
-                     "%d (%s) still owns; a cp.async wait is missing",
-                     USE_NAMES[use], thread, hazard->address, hazard->other_warp, other.at);
-  step->instruction = &module->code.at[hazard->instruction]; // a copy's, rather than its wait's
-  return fault_set(fault_of(step), FAULT_RACE,
-                   "shared-memory race at address 0x%x: no barrier lies between this %s by warp "
-                   "%d and the %s by warp %d (%s)",
-                   hazard->address, step->instruction->reading->mnemonic, step->warp->index,
-                   module->code.at[hazard->other].reading->mnemonic, hazard->other_warp, other.at);
+// "warp 3", or in a cluster "warp 3 of block 1".
+typedef struct {
+  char at[sizeof "warp -2147483648 of block -2147483648"];
+} AgentText;
+
+static AgentText agent_text(const Grid *grid, int agent) {
+  AgentText text = {"the copy engine"};
+  int warp = agent % grid->warp_count, block = agent / grid->warp_count;
+  if (agent == warp_total(grid)) return text;
+  if (grid->block_count == 1) snprintf(text.at, sizeof text.at, "warp %d", warp);
+  else snprintf(text.at, sizeof text.at, "warp %d of block %d", warp, block);
+  return text;
 }
 
-static bool watch_shared(Step *step, const Request *request, unsigned lane, uint32_t address) {
+static bool report_hazard(Step *step, const Hazard *hazard) {
+  const Grid *grid = step->program->grid;
+  step->instruction = &grid->module->code.at[hazard->instruction]; // a copy's, and not its wait's
+  const Instruction *other = &grid->module->code.at[hazard->other];
+  const char *mine = step->instruction->reading->mnemonic, *theirs = other->reading->mnemonic;
+  AgentText me = agent_text(grid, step->warp->index), them = agent_text(grid, hazard->other_warp);
+  PlaceText there = ptx_place_text(grid->module, other);
+  uint32_t address = hazard->address % grid->shared_bytes;
+  switch (hazard->kind) {
+  case HAZARD_UNWRITTEN:
+    return fault_set(
+        fault_of(step), FAULT_UNINITIALIZED,
+        "uninitialized shared memory: %s by %s reads address 0x%x, which nothing wrote", mine,
+        me.at, address);
+  case HAZARD_OWNED:
+    return fault_set(
+        fault_of(step), FAULT_ASYNC,
+        "%s by %s uses shared address 0x%x, which the asynchronous %s by %s (%s) still "
+        "owns; a wait is missing",
+        mine, me.at, address, theirs, them.at, there.at);
+  case HAZARD_UNFENCED:
+    return fault_set(fault_of(step), FAULT_ASYNC,
+                     "%s by %s reads shared address 0x%x with no fence.proxy.async since the %s by "
+                     "%s (%s)",
+                     mine, me.at, address, theirs, them.at, there.at);
+  default:
+    return fault_set(
+        fault_of(step), FAULT_RACE,
+        "shared-memory race at address 0x%x: no barrier lies between this %s by %s and "
+        "the %s by %s (%s)",
+        address, mine, me.at, theirs, them.at, there.at);
+  }
+}
+
+static bool watch_shared(Step *step, int warp, Use use, Hold bytes, const uint8_t *stored) {
   Program *program = step->program;
-  Touch touch = {program->steps, step->warp->index,
-                 (int)(step->instruction - module_of(step)->code.at), request->use};
+  Touch touch = {program->touches, warp, (int)(step->instruction - module_of(step)->code.at), use,
+                 bytes.ticket};
   Hazard hazard;
-  return shadow_touch(program->shadow, &touch, address, request->size, program->shared + address,
-                      request->stored, &hazard) ||
-         report_hazard(step, request->use, lane, &hazard);
+  return shadow_touch(program->shadow, &touch, bytes.offset, bytes.size,
+                      program->shared + bytes.offset, stored, &hazard) ||
+         report_hazard(step, &hazard);
+}
+
+bool sim_release(Step *step, int warp, Use use, Hold hold) {
+  return watch_shared(step, warp, use, hold, NULL);
+}
+
+// Another block's memory needs an instruction that may reach it, and a block that is still there.
+static bool check_rank(Step *step, const Request *request, unsigned lane, uint32_t address) {
+  const Grid *grid = step->program->grid;
+  uint32_t rank = rank_at(step, address);
+  if (rank == (uint32_t)step->warp->block->rank) return true;
+  if (rank >= (uint32_t)grid->block_count ||
+      !(request->space == SPACE_GENERIC || has_flag(step->modifiers, FLAG_CLUSTER)))
+    return fault_set(
+        fault_of(step), FAULT_OUT_OF_BOUNDS,
+        "out-of-bounds %s by thread %d: shared address 0x%x is in no block that it reaches",
+        USE_NAMES[request->use], thread_of(step, lane), address);
+  for (int i = 0; i < grid->warp_count; i++)
+    if (step->program->blocks[rank].warps[i].live) return true;
+  return fault_set(fault_of(step), FAULT_OUT_OF_BOUNDS,
+                   "%s by thread %d at shared address 0x%x of block %u, which has exited",
+                   USE_NAMES[request->use], thread_of(step, lane),
+                   (uint32_t)(address & low_mask(RANK_SHIFT)), rank);
 }
 
 static bool check_region(Step *step, const Request *request, unsigned lane, Space space,
@@ -89,13 +140,20 @@ static bool check_region(Step *step, const Request *request, unsigned lane, Spac
       (!region.is_writable || (request->use == USE_ATOMIC && space == SPACE_LOCAL)))
     return fault_set(fault_of(step), FAULT_INVALID, "%s memory allows no %s (address 0x%x)",
                      ptx_space_name(space), what, address);
-  return space != SPACE_SHARED || watch_shared(step, request, lane, address);
+  if (space != SPACE_SHARED) return true;
+  Hold bytes = {shared_offset(step, region.bytes + address), request->size,
+                .ticket = current_ticket(step)};
+  return watch_shared(step, step->warp->index, request->use, bytes, request->stored);
 }
 
 uint8_t *sim_reach_any(Step *step, const Request *request, unsigned lane, uint64_t address) {
   Space space = request->space == SPACE_GENERIC ? space_at(address) : request->space;
   if (space == SPACE_GLOBAL) return reach_global(step, request, address);
-  Region region = region_of(step, space, lane);
   uint32_t offset = (uint32_t)address;
+  if (space == SPACE_SHARED && offset >> RANK_SHIFT) {
+    if (!check_rank(step, request, lane, offset)) return NULL;
+    offset &= low_mask(RANK_SHIFT);
+  }
+  Region region = region_of(step, space, lane, rank_at(step, address));
   return check_region(step, request, lane, space, region, offset) ? region.bytes + offset : NULL;
 }

@@ -22,6 +22,31 @@ static inline uint8_t *sim_reach(Step *step, const Request *request, unsigned la
   return bytes ? bytes : sim_reach_any(step, request, lane, address);
 }
 
+// A shared address names a block above these bits: 0 is the thread's own, and r + 1 that of rank r.
+enum { RANK_SHIFT = 24 };
+
+static inline uint32_t address_in_block(uint64_t address, uint32_t rank) {
+  return (rank + 1) << RANK_SHIFT | (uint32_t)(address & low_mask(RANK_SHIFT));
+}
+
+static inline uint32_t rank_at(const Step *step, uint64_t address) {
+  uint32_t named = (uint32_t)address >> RANK_SHIFT;
+  return named ? named - 1 : (uint32_t)step->warp->block->rank;
+}
+
+static inline uint32_t shared_offset(const Step *step, const uint8_t *bytes) {
+  return (uint32_t)(bytes - step->program->shared);
+}
+
+// Starts another use of shared memory within one step.
+static inline void next_touch(Step *step) { step->program->touches++; }
+
+// What a borrowing that starts now is known by.
+static inline uint32_t current_ticket(const Step *step) { return (uint32_t)step->program->touches; }
+
+// Ends the hold that an asynchronous operation of `warp` has on shared memory.
+bool sim_release(Step *step, int warp, Use use, Hold hold);
+
 // The space that a generic address falls in.
 static inline Space space_at(uint64_t address) {
   uint64_t window = address >> WINDOW_BITS;

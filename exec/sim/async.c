@@ -1,6 +1,6 @@
 // cp.async. The bytes move at once, but the shadow treats them as owned by the copy until its lane
 // has waited for its group, and from then on as that warp's write.
-#include "exec/sim/access.h"
+#include "exec/sim/queue.h"
 
 enum { MAX_COPY_BYTES = 16, DESTINATION = 0, SOURCE = 1, COPY_SIZE = 2, SOURCE_SIZE = 3 };
 
@@ -23,9 +23,7 @@ static bool start_copy(Step *step, unsigned lane, uint32_t source_size) {
   uint8_t *to = sim_reach(step, &write, lane, address);
   if (!to) return false;
   memcpy(to, bytes, size);
-  Warp *warp = step->warp;
-  PUSH(step->program->arena, warp->copies,
-       (Copy){address, size, lane, warp->committed_groups[lane]});
+  queue_hold(step, QUEUE_COPIES, lane, to, size);
   return true;
 }
 
@@ -50,36 +48,38 @@ static bool run_copy_unless(Step *step) {
   return true;
 }
 
-static bool run_commit(Step *step) {
-  FOR_LANES (lane, step->lanes) step->warp->committed_groups[lane]++;
-  return true;
-}
-
-// Lands the copies of all but each lane's `pending` newest groups.
-static bool wait_for_groups(Step *step, uint32_t pending) {
-  Warp *warp = step->warp;
+bool queue_wait(Step *step, QueueKind kind, uint32_t pending) {
+  Queue *queue = &step->warp->queues[kind];
+  Use use = kind == QUEUE_COPIES ? USE_LAND : USE_RETURN;
   int kept = 0;
-  FOR_EACH (copy, warp->copies) {
-    if (!has_lane(step->lanes, copy->lane) ||
-        warp->committed_groups[copy->lane] - copy->group <= pending) {
-      warp->copies.at[kept++] = *copy;
+  uint32_t ticket = 0;
+  FOR_EACH (hold, queue->holds) {
+    if (!has_lane(step->lanes, hold->lane) ||
+        queue->committed[hold->lane] - hold->group <= pending) {
+      queue->holds.at[kept++] = *hold;
       continue;
     }
-    Request land = {SPACE_SHARED, USE_LAND, copy->size, copy->size, NULL};
-    if (!sim_reach(step, &land, copy->lane, copy->address)) return false;
+    if (hold->ticket != ticket) next_touch(step);
+    ticket = hold->ticket;
+    if (!sim_release(step, step->warp->index, use, *hold)) return false;
   }
-  warp->copies.count = kept;
+  queue->holds.count = kept;
   return true;
 }
 
-static bool run_wait(Step *step) { return wait_for_groups(step, (uint32_t)step->in[0][0]); }
-static bool run_wait_all(Step *step) { return run_commit(step) && wait_for_groups(step, 0); }
+static bool run_commit(Step *step) { return queue_commit(step, QUEUE_COPIES); }
+static bool run_wait(Step *step) {
+  return queue_wait(step, QUEUE_COPIES, (uint32_t)step->in[0][0]);
+}
+static bool run_wait_all(Step *step) {
+  return run_commit(step) && queue_wait(step, QUEUE_COPIES, 0);
+}
 
 #define COPY(cache, sizes)                                                                         \
-  FORM("cp async " cache COPY_WORDS, "s m " sizes " h", run_whole_copy, .since = {80, 70}),        \
-      FORM("cp async " cache COPY_WORDS, "s m " sizes " u h", run_partial_copy,                    \
+  FORM("cp async " cache COPY_WORDS, "s g " sizes " h", run_whole_copy, .since = {80, 70}),        \
+      FORM("cp async " cache COPY_WORDS, "s g " sizes " u h", run_partial_copy,                    \
            .since = {80, 70}),                                                                     \
-      FORM("cp async " cache COPY_WORDS, "s m " sizes " p h", run_copy_unless, .since = {80, 75})
+      FORM("cp async " cache COPY_WORDS, "s g " sizes " p h", run_copy_unless, .since = {80, 75})
 #define COPY_WORDS " " SHARED_SPACE " global L2::cache_hint? " PREFETCH_SIZES "?"
 
 const Form ptx_async_forms[] = {

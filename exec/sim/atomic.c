@@ -20,19 +20,24 @@ static uint64_t combine_reals(Mode mode, const PtxType *type, uint64_t old, uint
   return result;
 }
 
+uint64_t sim_reduce(Mode mode, const PtxType *type, uint64_t old, uint64_t operand,
+                    bool is_global) {
+  if (type->kind == KIND_FLOAT) return combine_reals(mode, type, old, operand, is_global);
+  switch (mode) {
+  case MODE_EXCH: return operand;
+  case MODE_INC: return old >= operand ? 0 : old + 1;
+  case MODE_DEC: return old == 0 || old > operand ? operand : old - 1;
+  default: return combine_integers(mode, type, old, operand);
+  }
+}
+
 static uint64_t new_value(const Step *step, unsigned lane, int element, uint64_t old,
                           bool is_global) {
   const PtxType *type = &step->modifiers->types[0];
   Mode mode = step->modifiers->mode;
   uint64_t operand = extend(type, step->in[1 + element][lane]);
-  if (type->kind == KIND_FLOAT) return combine_reals(mode, type, old, operand, is_global);
-  switch (mode) {
-  case MODE_EXCH: return operand;
-  case MODE_CAS: return old == operand ? step->in[2][lane] : old;
-  case MODE_INC: return old >= operand ? 0 : old + 1;
-  case MODE_DEC: return old == 0 || old > operand ? operand : old - 1;
-  default: return combine_integers(mode, type, old, operand);
-  }
+  if (mode == MODE_CAS) return old == operand ? step->in[2][lane] : old;
+  return sim_reduce(mode, type, old, operand, is_global);
 }
 
 // A narrow atomic is a compare-and-swap of the word around it, and the last such word may overhang
@@ -77,7 +82,7 @@ static bool run_atomic(Step *step) {
 #define ATOM "atom relaxed|acquire|release|acq_rel? " SCOPES "? "
 #define RED "red relaxed|release? " SCOPES "? "
 #define IN_GLOBAL "global? L2::cache_hint? "
-#define IN_SHARED SHARED_SPACE " "
+#define IN_SHARED CLUSTER_SPACE " "
 #define ATOM_AND_RED(words, sm, ptx)                                                               \
   ATOMIC(ATOM words, "=v m v h", sm, ptx), ATOMIC(RED words, "m v h", sm, ptx)
 #define SCALAR_FORMS(space)                                                                        \
@@ -94,7 +99,7 @@ const Form ptx_atomic_forms[] = {
     ATOM_AND_RED(IN_GLOBAL "add v2|v4 f32", 90, 81),
     ATOM_AND_RED(IN_GLOBAL "add|min|max noftz v2|v4|v8 f16|bf16", 90, 81),
     ATOM_AND_RED(IN_GLOBAL "add|min|max noftz v2|v4 f16x2|bf16x2", 90, 81),
-    ATOMIC(ATOM "global|" SHARED_SPACE "? cas b32|b64", "=0 m 0 0", 0, 0),
-    ATOMIC(ATOM "global|" SHARED_SPACE "? cas b16", "=0 m 0 0", 70, 63),
+    ATOMIC(ATOM "global|" CLUSTER_SPACE "? cas b32|b64", "=0 m 0 0", 0, 0),
+    ATOMIC(ATOM "global|" CLUSTER_SPACE "? cas b16", "=0 m 0 0", 70, 63),
     {0},
 };

@@ -21,17 +21,18 @@ static void give_votes(const Program *program, const Barrier *barrier, Warp *war
   }
 }
 
-static void open_if_complete(Program *program, Barrier *barrier) {
+static void open_if_complete(Program *program, Block *block, Barrier *barrier) {
   uint32_t exited = 0;
   for (int i = 0; i < program->grid->warp_count; i++)
-    if (!barrier->expected && !program->warps[i].live) exited |= 1U << i;
+    if (!barrier->expected && !block->warps[i].live) exited |= 1U << i;
   int expected = barrier->expected ? barrier->expected : program->grid->warp_count * LANES;
   if (barrier->arrived == 0 || barrier->arrived + count_ones(exited) * LANES < expected) return;
-  FOR_LANES (warp, exited) shadow_arrive(program->shadow, (int)warp, &barrier->clock);
-  shadow_leave(program->shadow, barrier->waiting | exited, &barrier->clock);
+  FOR_LANES (warp, exited)
+    shadow_arrive(program->shadow, block->warps[warp].index, &barrier->clock);
+  shadow_leave(program->shadow, block->warps->index, barrier->waiting | exited, &barrier->clock);
   FOR_LANES (warp, barrier->waiting) {
-    give_votes(program, barrier, &program->warps[warp]);
-    program->warps[warp].at_barrier = 0;
+    give_votes(program, barrier, &block->warps[warp]);
+    block->warps[warp].at_barrier = 0;
   }
   *barrier = (Barrier){0};
 }
@@ -39,7 +40,7 @@ static void open_if_complete(Program *program, Barrier *barrier) {
 static bool arrive(Step *step, bool waits) {
   Program *program = step->program;
   const Warp *warp = step->warp;
-  Barrier *barrier = &program->barriers[warp->barrier];
+  Barrier *barrier = &warp->block->barriers[warp->barrier];
   int all = program->grid->warp_count * LANES;
   int mine = warp->barrier_threads ? warp->barrier_threads : all;
   int theirs = barrier->expected ? barrier->expected : all;
@@ -50,9 +51,9 @@ static bool arrive(Step *step, bool waits) {
                      warp->index, mine, warp->barrier, theirs);
   barrier->expected = warp->barrier_threads;
   barrier->arrived += LANES;
-  if (waits) barrier->waiting |= 1U << warp->index;
+  if (waits) barrier->waiting |= 1U << warp_in_block(warp);
   shadow_arrive(program->shadow, warp->index, &barrier->clock);
-  open_if_complete(program, barrier);
+  open_if_complete(program, warp->block, barrier);
   return true;
 }
 
@@ -93,7 +94,7 @@ static bool run_arrive(Step *step) { return name_barrier(step, 2) && arrive(step
 static bool run_reduce(Step *step) {
   int vote = step->instruction->source_count - 1;
   if (!name_barrier(step, vote)) return false;
-  Barrier *barrier = &step->program->barriers[step->warp->barrier];
+  Barrier *barrier = &step->warp->block->barriers[step->warp->barrier];
   barrier->voters += count_ones(step->lanes);
   FOR_LANES (lane, step->lanes) barrier->votes += (int)(step->in[vote][lane] & 1);
   return wait_at_barrier(step);
@@ -119,28 +120,30 @@ bool sim_exit_lanes(Step *step) {
   open_warp_barriers(warp);
   if (warp->live) return warp->at_barrier != warp->live || arrive(step, true);
   for (int i = 0; i < BARRIER_COUNT; i++)
-    if (step->program->barriers[i].arrived)
-      open_if_complete(step->program, &step->program->barriers[i]);
+    if (step->warp->block->barriers[i].arrived)
+      open_if_complete(step->program, warp->block, &warp->block->barriers[i]);
+  sim_check_cluster_barrier(step->program);
   return true;
 }
 
 // Says what the warp waits for. The first warp to do so gives the fault its place.
 static void describe_wait(const Program *program, const Warp *warp, Text *text) {
   const SimModule *module = program->grid->module;
-  LaneMask stuck = warp->gathering ? warp->gathering : warp->at_warp_barrier;
+  LaneMask before = warp->gathering | warp->sleeping; // the others are just past their instruction
+  LaneMask stuck = before ? before : warp->at_warp_barrier;
   unsigned lane = (unsigned)trailing_zeros(stuck ? stuck : warp->live);
-  // Gathering lanes are still at their instruction, and the others just past it.
   const Instruction *instruction =
-      &module->code.at[instruction_at(warp->positions[lane]) - !warp->gathering];
+      &module->code.at[instruction_at(warp->positions[lane]) - !before];
   if (text->length == 0) ptx_place_fault(module, instruction, &program->worker->fault);
   text_format(text, text->length ? "; " : "deadlock: ");
   if (stuck) {
-    text_format(text, "thread %d waits at %s (%s) for other threads of its warp",
-                warp->index * LANES + (int)lane, instruction->reading->mnemonic,
-                ptx_place_text(module, instruction).at);
+    text_format(text, "thread %d waits at %s (%s) for %s", warp_in_block(warp) * LANES + (int)lane,
+                instruction->reading->mnemonic, ptx_place_text(module, instruction).at,
+                has_lane(warp->sleeping, lane) ? "a phase that never completes"
+                                               : "other threads of its warp");
     return;
   }
-  const Barrier *barrier = &program->barriers[warp->barrier];
+  const Barrier *barrier = &warp->block->barriers[warp->barrier];
   text_format(text, "warp %d waits at barrier %d (%s), which has %d of %d threads", warp->index,
               warp->barrier, ptx_place_text(module, instruction).at, barrier->arrived,
               barrier->expected ? barrier->expected : program->grid->warp_count * LANES);
@@ -149,7 +152,7 @@ static void describe_wait(const Program *program, const Warp *warp, Text *text) 
 bool sim_report_deadlock(Program *program) {
   Text text = {.arena = program->arena};
   uint32_t described = 0; // one warp speaks for each barrier
-  for (int i = 0; i < program->grid->warp_count; i++) {
+  for (int i = 0; i < warp_total(program->grid); i++) {
     const Warp *warp = &program->warps[i];
     uint32_t cause = 1U << (warp->at_barrier == warp->live ? warp->barrier : BARRIER_COUNT);
     if (!warp->live || (described & cause)) continue;

@@ -19,3 +19,6 @@ static inline uint64_t combine_integers(Mode mode, const PtxType *type, uint64_t
   default: return a + b;
   }
 }
+
+// atomic.c: what an atomic other than a compare-and-swap makes of the value in memory.
+uint64_t sim_reduce(Mode mode, const PtxType *type, uint64_t old, uint64_t operand, bool is_global);

@@ -144,7 +144,7 @@ const Form ptx_convert_forms[] = {
     FORM("cvt " ROUNDINGS " ftz? sat? f16 f32", ONE, run_float_to_float),
     FORM("cvt " ROUNDINGS " sat? f16 f64", ONE, run_float_to_float),
     FORM("cvt rn|rz relu? f16|bf16 f32", ONE, run_float_to_float),
-    FORM("cvt rn|rz relu? satfinite f16|bf16 f32", ONE, run_float_to_float, .since = {0, 81}),
+    FORM("cvt rn|rz relu? satfinite f16|bf16 f32", ONE, run_float_to_float, .since = {70, 81}),
     FORM("cvt " ROUNDINGS " ftz? bf16 f32", ONE, run_float_to_float),
     FORM("cvt " ROUNDINGS " bf16 f64", ONE, run_float_to_float, .since = {90, 78}),
     FORM("cvt " ROUNDINGS "? bf16 f16", ONE, run_float_to_float, .since = {90, 78}),

@@ -17,6 +17,10 @@ enum {
   FORM_COMMUNICATES = 1 << 3, // lets programs depend on one another
   FORM_BEFORE_VOLTA = 1 << 4, // sm_70 lost it in PTX 6.4
   FORM_BRANCHES = 1 << 5,     // does nothing but go to its target
+  FORM_SM_90A = 1 << 6,       // no other target has it
+  FORM_SPECIFIC = 1 << 7,     // needs a target whose name ends in a letter
+  FORM_MOVES = 1 << 8,        // costs nothing once registers are allocated
+  FORM_ASYNC_PROXY = 1 << 9,  // reads shared memory through the asynchronous proxy
 };
 
 typedef struct {
@@ -31,7 +35,8 @@ typedef struct {
   //   x      as many of 32 bits as .x says          m  a memory address
   //   A B C D  the fragments of a multiply          s  an address in shared memory
   //   h      a cache policy, if .L2::cache_hint     l  a label
-  //   q      64 bits
+  //   q      64 bits                                t  [a tensor map, {coordinates}]
+  //   y      16 bits                                g  an address in global memory
   // Before it, `=` marks a result. After it, `+` allows a wider register, `?` makes it optional and
   // `|` allows a predicate as a second result. `i=4,8` allows just those constants.
   const char *operands;
@@ -54,6 +59,7 @@ typedef struct {
 #define INTEGER_TYPES UNSIGNED_TYPES "|" SIGNED_TYPES
 #define REGISTER_TYPES BIT_TYPES "|" INTEGER_TYPES "|f32|f64"
 #define SHARED_SPACE "shared|shared::cta"
+#define CLUSTER_SPACE SHARED_SPACE "|shared::cluster"
 #define SCOPES "cta|cluster|gpu|sys"
 #define PREFETCH_SIZES "L2::64B|L2::128B|L2::256B"
 
@@ -61,7 +67,8 @@ typedef struct {
 extern const Form ptx_async_forms[], ptx_atomic_forms[], ptx_barrier_forms[], ptx_bit_forms[],
     ptx_collective_forms[], ptx_compare_forms[], ptx_control_forms[], ptx_convert_forms[],
     ptx_float_forms[], ptx_integer_forms[], ptx_matrix_forms[], ptx_memory_forms[],
-    ptx_move_forms[];
+    ptx_move_forms[], ptx_bulk_forms[], ptx_cluster_forms[], ptx_mbarrier_forms[],
+    ptx_tensor_map_forms[], ptx_warpgroup_forms[];
 
 // One way to read a mnemonic. There may be several, which their operands tell apart.
 typedef struct {

@@ -22,9 +22,23 @@ static bool choose_shape(Grid *grid, Fault *fault) {
                      entry->max_threads, threads);
   const int in_a_line[3] = {threads, 1, 1};
   memcpy(grid->shape, required ? entry->required_shape : in_a_line, sizeof grid->shape);
-  return grid->launch->metadata.num_ctas <= 1 ||
-         fault_set(fault, FAULT_UNSUPPORTED, "the simulator does not run clusters (num_ctas is %d)",
-                   grid->launch->metadata.num_ctas);
+  return true;
+}
+
+static bool choose_cluster(Grid *grid, Fault *fault) {
+  enum { FIRST_WITH_CLUSTERS = 90, MAX_BLOCKS = 16 };
+  const Gpu *gpu = grid->module->gpu;
+  int blocks = grid->block_count = MAX(grid->launch->metadata.num_ctas, 1);
+  int most = gpu->sm >= FIRST_WITH_CLUSTERS ? MAX_BLOCKS : 1, required = grid->entry->cluster_size;
+  if (blocks > most)
+    return fault_set(fault, FAULT_INVALID, "num_ctas is %d, but %s allows %d", blocks, gpu->name,
+                     most);
+  if (required && required != blocks)
+    return fault_set(fault, FAULT_INVALID, "'%s' needs clusters of %d blocks, but num_ctas is %d",
+                     grid->entry->kernel.name, required, blocks);
+  return warp_total(grid) <= MAX_CLUSTER_WARPS ||
+         fault_set(fault, FAULT_UNSUPPORTED, "the simulator runs at most %d warps in a cluster",
+                   MAX_CLUSTER_WARPS);
 }
 
 static bool fill_parameters(Grid *grid, Arena *arena, Fault *fault) {
@@ -40,10 +54,13 @@ static bool fill_parameters(Grid *grid, Arena *arena, Fault *fault) {
   grid->parameters = NEW(arena, uint8_t, entry->parameter_bytes);
   for (size_t i = 0; i < declared; i++) {
     const Variable *parameter = &grid->module->variables.at[entry->parameters.at[i]];
-    if (parameter->size > sizeof arguments.at[i])
-      return fault_set(fault, FAULT_UNSUPPORTED, "the parameter '%s' is wider than 64 bits",
-                       parameter->name);
-    memcpy(grid->parameters + parameter->address, &arguments.at[i], parameter->size);
+    const TensorMap *map = arguments.maps[i];
+    if (map ? parameter->size != sizeof *map : parameter->size > sizeof arguments.at[i])
+      return fault_set(
+          fault, FAULT_INVALID, "the parameter '%s' has %llu bytes, but the launch gives %s",
+          parameter->name, (unsigned long long)parameter->size, map ? "a tensor map" : "a number");
+    memcpy(grid->parameters + parameter->address, map ? (const void *)map : &arguments.at[i],
+           parameter->size);
   }
   return true;
 }
@@ -82,13 +99,13 @@ bool sim_run(const SimModule *module, const Launch *launch, Fault *fault) {
   if (!kernel) return false;
   Grid grid = {.module = module, .entry = (const Function *)kernel, .launch = launch};
   Executor executor = {.kernel = &grid,
-                       .communicates = module->communicates,
+                       .communicates = module->traits & FORM_COMMUNICATES,
                        .create_state = sim_create_program,
                        .run_program = sim_run_program};
   Arena arena = {0};
   bool ran = fit_target(&grid, fault) && choose_shape(&grid, fault) &&
-             fill_parameters(&grid, &arena, fault) && place_variables(&grid, &arena, fault) &&
-             run_programs(launch, &executor, fault);
+             choose_cluster(&grid, fault) && fill_parameters(&grid, &arena, fault) &&
+             place_variables(&grid, &arena, fault) && run_programs(launch, &executor, fault);
   arena_free(&arena);
   return ran;
 }

@@ -59,12 +59,25 @@ bool ptx_parse_term(Parser *parser, Term *term) {
          INVALID(parser, term->token.place, "only a predicate can be negated");
 }
 
-static bool parse_address(Parser *parser, Term *term) {
+// After the opening brace.
+static bool parse_list(Parser *parser, Written *written) {
+  do {
+    if (written->count == MAX_RESULTS) return ptx_expected(parser, "a shorter list");
+    if (!ptx_parse_term(parser, &written->terms[written->count++])) return false;
+  } while (accept_mark(parser, ","));
+  return ptx_expect_mark(parser, "}");
+}
+
+// A tensor's coordinates follow its address as further terms.
+static bool parse_address(Parser *parser, Written *written) {
+  Term *term = &written->terms[written->count++];
   if (!ptx_parse_term(parser, term)) return false;
   if (term->operand.kind == OPERAND_REGISTER) {
     term->operand.kind = OPERAND_INDIRECT;
     if (!parse_offset(parser, &term->operand)) return false;
   }
+  if (accept_mark(parser, ",") && !(ptx_expect_mark(parser, "{") && parse_list(parser, written)))
+    return false;
   return ptx_expect_mark(parser, "]");
 }
 
@@ -72,14 +85,8 @@ bool ptx_parse_operand(Parser *parser, Written *written) {
   written->count = 0;
   written->is_pair = false;
   written->is_address = accept_mark(parser, "[");
-  if (written->is_address) return parse_address(parser, &written->terms[written->count++]);
-  if (accept_mark(parser, "{")) {
-    do {
-      if (written->count == MAX_VECTOR) return ptx_expected(parser, "at most 8 elements");
-      if (!ptx_parse_term(parser, &written->terms[written->count++])) return false;
-    } while (accept_mark(parser, ","));
-    return ptx_expect_mark(parser, "}");
-  }
+  if (written->is_address) return parse_address(parser, written);
+  if (accept_mark(parser, "{")) return parse_list(parser, written);
   if (!ptx_parse_term(parser, &written->terms[written->count++])) return false;
   written->is_pair = accept_mark(parser, "|");
   return !written->is_pair || ptx_parse_term(parser, &written->terms[written->count++]);
@@ -185,6 +192,17 @@ static bool parse_operands(Parser *parser, Instruction *instruction, const Readi
   return choose_reading(parser, instruction, readings, written, count);
 }
 
+static bool check_specific(Parser *parser, const Instruction *instruction) {
+  const char *target = parser->module->gpu->name, *mnemonic = instruction->reading->mnemonic;
+  unsigned traits = instruction->reading->form->traits;
+  if ((traits & FORM_SM_90A) && strcmp(target, "sm_90a") != 0)
+    return INVALID(parser, instruction->place, "'%s' needs sm_90a, but the target is %s", mnemonic,
+                   target);
+  return !(traits & FORM_SPECIFIC) || strpbrk(target, "af") ||
+         INVALID(parser, instruction->place, "'%s' needs a target such as sm_90a, but it is %s",
+                 mnemonic, target);
+}
+
 static bool append_instruction(Parser *parser, Instruction *instruction) {
   const Since volta = {70, 64};
   SimModule *module = parser->module;
@@ -194,8 +212,10 @@ static bool append_instruction(Parser *parser, Instruction *instruction) {
   if ((reading->form->traits & FORM_BEFORE_VOLTA) && is_available(module, volta))
     return INVALID(parser, instruction->place, "'%s' needs .sync on %s", reading->mnemonic,
                    module->gpu->name);
-  if ((reading->form->traits & FORM_COMMUNICATES) || (reading->modifiers.flags & FLAG_POLLS))
-    module->communicates |= instruction->space != SPACE_SHARED;
+  if (!check_specific(parser, instruction)) return false;
+  unsigned traits = reading->form->traits;
+  if (reading->modifiers.flags & FLAG_POLLS) traits |= FORM_COMMUNICATES;
+  module->traits |= instruction->space == SPACE_SHARED ? traits & ~FORM_COMMUNICATES : traits;
   instruction->function = parser->function;
   instruction->source = parser->source;
   PUSH(&module->arena, module->code, *instruction);

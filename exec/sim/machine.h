@@ -1,4 +1,5 @@
-// The state of a running program, and what an instruction's semantics see of it.
+// The state of a running program, and what an instruction's semantics see of it. A program is a
+// cluster of one or more blocks of warps.
 //
 // A register is a row with a 64-bit slot for each lane. Bits above a value's width are arbitrary:
 // whoever reads a value cuts it to its type.
@@ -9,7 +10,7 @@
 #include "exec/sim/shadow.h"
 #include "utils/bits.h"
 
-enum { LANES = 32, BARRIER_COUNT = 16 };
+enum { LANES = 32, MAX_WARPS = 32, BARRIER_COUNT = 16 };
 
 typedef uint64_t Row[LANES];
 typedef uint32_t LaneMask;
@@ -29,14 +30,33 @@ typedef int64_t Position;
 #define CALL_LEVEL ((Position)1 << 32)
 static inline int instruction_at(Position position) { return (int)(position & (CALL_LEVEL - 1)); }
 
-// An asynchronous copy that its lane has not waited for.
+// Shared memory that an asynchronous operation holds until it is waited for.
 typedef struct {
-  uint32_t address, size;
+  uint32_t offset, size; // in the program's shared memory
+  uint32_t ticket;
   uint32_t lane, group;
-} Copy;
+} Hold;
+
+// The operations of one kind that a warp has in flight. Each lane commits them in groups.
+typedef struct {
+  VEC(Hold) holds;
+  uint32_t committed[LANES];
+} Queue;
+
+typedef enum { QUEUE_COPIES, QUEUE_BULK_STORES, QUEUE_MULTIPLIES, QUEUE_COUNT } QueueKind;
+
+// The wgmma that last took a register.
+typedef struct {
+  uint32_t group; // counting from 1; 0 if there was none
+  int instruction;
+  bool is_result; // rather than only read
+} Claim;
+
+typedef struct Block Block;
 
 typedef struct {
-  int index;
+  int index; // in the program
+  Block *block;
   Row *rows;
   uint8_t *local; // each lane's in turn
   Position positions[LANES];
@@ -44,13 +64,18 @@ typedef struct {
   LaneMask gathering;       // before an instruction that needs more lanes
   LaneMask at_barrier;      // just past a barrier that has not opened
   LaneMask at_warp_barrier; // likewise; each waits for its `partners`
+  LaneMask sleeping;        // before a wait that cannot end until some barrier changes
   LaneMask yielded;         // have had their turn
   LaneMask partners[LANES];
   LaneMask carry;
   int barrier, barrier_threads; // that `at_barrier` lanes wait at, and for
   bool is_stopped;              // by a fault that another warp may yet explain
-  VEC(Copy) copies;
-  uint32_t committed_groups[LANES];
+  Queue queues[QUEUE_COUNT];
+  Claim *claims;                // by row, in a module with wgmma
+  uint32_t finished_multiplies; // groups
+  bool has_fenced_registers;
+  uint64_t cluster_phase;         // that its last arrival was in, plus one
+  const Instruction *failed_wait; // since the last event that it may be waiting for
 } Warp;
 
 typedef struct {
@@ -61,15 +86,41 @@ typedef struct {
   Clock clock;
 } Barrier;
 
+struct Block {
+  int rank; // in its cluster
+  Warp *warps;
+  Barrier barriers[BARRIER_COUNT];
+};
+
+// A barrier that is used over and over: an mbarrier, or the cluster's.
+typedef struct {
+  uint64_t completed; // phases
+  Clock arrivals, released;
+} Phases;
+
+typedef struct {
+  uint32_t offset; // in the program's shared memory
+  int64_t expected, pending, pending_bytes;
+  Phases phases;
+} Mbarrier;
+
+// A bulk copy into shared memory that nobody has waited for.
+typedef struct {
+  uint32_t offset, size;
+  int warp;
+  uint32_t mbarrier; // its offset
+  uint64_t phase;
+} BulkLoad;
+
 // What all programs of a launch share. Read-only while they run.
 typedef struct {
   const SimModule *module;
   const Function *entry;
   const Launch *launch;
-  int warp_count;
-  int shape[3];          // of a program's threads
-  uint32_t shared_bytes; // static and dynamic
-  uint64_t *addresses;   // by variable
+  int block_count, warp_count; // in a program, and in a block
+  int shape[3];                // of a block's threads
+  uint32_t shared_bytes;       // of a block, static and dynamic
+  uint64_t *addresses;         // by variable
   uint8_t *parameters, *constants;
 } Grid;
 
@@ -77,10 +128,15 @@ typedef struct {
   const Grid *grid;
   Worker *worker;
   Arena *arena;
-  Warp *warps;
-  uint8_t *shared;
+  Block *blocks;
+  Warp *warps;     // each block's in turn
+  uint8_t *shared; // likewise
   Shadow *shadow;
-  Barrier barriers[BARRIER_COUNT];
+  Phases cluster_barrier;
+  VEC(Mbarrier) mbarriers;
+  VEC(BulkLoad) bulk_loads;
+  VEC(uint64_t) unacquired_maps; // addresses of tensor maps that need a fence before use
+  uint64_t touches;              // numbers each Touch
   uint64_t steps, end_of_turn;
   Step *step;
 } Program;
@@ -98,8 +154,10 @@ struct Step {
 
 static inline const SimModule *module_of(const Step *step) { return step->program->grid->module; }
 static inline Fault *fault_of(const Step *step) { return &step->program->worker->fault; }
+static inline int warp_total(const Grid *grid) { return grid->block_count * grid->warp_count; }
+static inline int warp_in_block(const Warp *warp) { return (int)(warp - warp->block->warps); }
 static inline int thread_of(const Step *step, unsigned lane) {
-  return step->warp->index * LANES + (int)lane;
+  return warp_in_block(step->warp) * LANES + (int)lane;
 }
 static inline bool has_flag(const Modifiers *modifiers, unsigned flag) {
   return (modifiers->flags & flag) != 0;
@@ -162,7 +220,8 @@ bool sim_run_warp(Program *program, Warp *warp);
 bool sim_poll(Step *step);
 
 static inline LaneMask ready_lanes(const Warp *warp) {
-  return warp->live & ~(warp->gathering | warp->at_barrier | warp->at_warp_barrier);
+  return warp->live &
+         ~(warp->gathering | warp->sleeping | warp->at_barrier | warp->at_warp_barrier);
 }
 
 // program.c: the Executor's two halves, for a Grid.
@@ -172,6 +231,17 @@ bool sim_run_program(void *state, Worker *worker);
 // barrier.c
 bool sim_exit_lanes(Step *step); // and opens the barriers that waited only for them
 bool sim_report_deadlock(Program *program);
+
+// warp.c: keeps the step's lanes before its instruction, which must have FORM_JUMPS, until the next
+// sim_wake().
+void sim_sleep(Step *step);
+void sim_wake(Program *program);
+
+// cluster.c
+void sim_check_cluster_barrier(Program *program); // opens it if no live warp is missing
+
+// warpgroup.c: checks the step's use of registers that a wgmma in flight may own.
+bool sim_check_claims(Step *step);
 
 // special.c
 void sim_read_special(const Step *step, int index, uint64_t *row);

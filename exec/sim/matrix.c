@@ -1,157 +1,17 @@
-// mma.sync, and the instructions that move its 8x8 tiles. A multiply gathers its operands from the
-// lanes' fragments into matrices of doubles, which hold every product exactly, and rounds each sum
-// once; the ISA leaves the order and rounding of a tensor core's sums open. Only f64 is defined, as
-// a chain of fused multiply-adds.
+// mma.sync, and the instructions that move its 8x8 tiles.
 #include "exec/sim/access.h"
-#include "exec/sim/reals.h"
+#include "exec/sim/fragments.h"
 
-enum { MAX_M = 16, N = 8, MAX_K = 256, TILE = 8, TILE_ROW_BYTES = 16 };
-
-typedef enum { MATRIX_D, MATRIX_A, MATRIX_B, MATRIX_C } Matrix; // as the mnemonic lists the types
-
-typedef struct {
-  int row, column;
-} Cell;
-
-// How a lane holds its part of one matrix.
-typedef struct {
-  PtxType type;
-  int elements, per_register;
-} Fragment;
-
-// Volta's m8n8k4 is four separate multiplies, each by lanes 4q to 4q + 3 and the four 16 above.
-static bool by_quad_pairs(const Modifiers *modifiers) {
-  return modifiers->k == 4 && modifiers->types[MATRIX_A].format == FLOAT_F16;
-}
-
-static Fragment fragment_of(const Modifiers *modifiers, Matrix matrix) {
-  PtxType type = modifiers->types[matrix];
-  int rows = matrix == MATRIX_B ? modifiers->k : modifiers->m;
-  int columns = matrix == MATRIX_A ? modifiers->k : modifiers->n;
-  int lanes = by_quad_pairs(modifiers) ? LANES / 4 : LANES;
-  return (Fragment){type, rows * columns / lanes, MAX(32 / type.bits, 1)};
-}
-
-int ptx_fragment_registers(const Modifiers *modifiers, char operand, PtxType *type) {
-  Fragment fragment =
-      fragment_of(modifiers, operand == 'D' ? MATRIX_D : (Matrix)(operand - 'A' + 1));
-  *type = fragment.type;
-  if (type->bits < 32 || type->format == FLOAT_TF32) *type = (PtxType){KIND_BITS, 32, 1, 0};
-  return fragment.elements / fragment.per_register;
-}
-
-static Cell quad_pair_cell(const Modifiers *modifiers, Matrix matrix, int lane, int i) {
-  int thread = lane % 4, upper = lane < 16 ? 0 : 4;
-  if (matrix == MATRIX_A)
-    return modifiers->column_major[0] ? (Cell){i + upper, thread} : (Cell){thread + upper, i};
-  if (matrix == MATRIX_B)
-    return modifiers->column_major[1] ? (Cell){i, thread + upper} : (Cell){thread, i + upper};
-  if (modifiers->types[matrix].bits == 16) return (Cell){thread + upper, i};
-  return (Cell){(lane & 1) + (i & 2) + upper, (i & 4) + (lane & 2) + (i & 1)};
-}
-
-// Where element `part` of a lane's register `index` belongs.
-static inline Cell cell_of(const Modifiers *modifiers, Matrix matrix, int per_register, int lane,
-                           int index, int part) {
-  int i = index * per_register + part;
-  if (by_quad_pairs(modifiers)) return quad_pair_cell(modifiers, matrix, lane, i);
-  int group = lane / 4, thread = lane % 4;
-  if (matrix == MATRIX_B) return (Cell){(index * 4 + thread) * per_register + part, group};
-  if (matrix != MATRIX_A) return (Cell){group + i / 2 * TILE, thread * 2 + i % 2};
-  if (modifiers->m == TILE) return (Cell){group, (index * 4 + thread) * per_register + part};
-  return (Cell){group + index % 2 * TILE, (index / 2 * 4 + thread) * per_register + part};
-}
-
-static inline int offset_of(Cell cell, int columns) { return cell.row * columns + cell.column; }
-
-static inline void read_numbers(const PtxType *type, const uint64_t *row, int shift,
-                                double numbers[LANES]) {
-  if (type->kind != KIND_FLOAT)
-    for (int i = 0; i < LANES; i++) numbers[i] = (double)(int64_t)extend(type, row[i] >> shift);
-  else if (type->format == FLOAT_F16) // the two commonest, in loops that vectorize
-    for (int i = 0; i < LANES; i++) numbers[i] = f16_to_f32((uint16_t)(row[i] >> shift));
-  else if (type->format == FLOAT_F32)
-    for (int i = 0; i < LANES; i++) numbers[i] = f32_from_bits((uint32_t)row[i]);
-  else
-    for (int i = 0; i < LANES; i++) numbers[i] = read_real(type->format, row[i] >> shift, false);
-}
-
-// Fills a row-major matrix from the registers at `rows`, and returns those after them. In every
-// layout, a cell is the sum of a part that depends on the lane and one that depends on the element.
-static inline __attribute__((always_inline)) const uint64_t *const *
-gather(const Modifiers *modifiers, Matrix matrix, const uint64_t *const *rows, LaneMask lanes,
-       double *cells, int columns) {
-  const Fragment fragment = fragment_of(modifiers, matrix);
-  int per_register = fragment.per_register, registers = fragment.elements / per_register;
-  int starts[LANES];
-  for (int lane = 0; lane < LANES; lane++)
-    starts[lane] = offset_of(cell_of(modifiers, matrix, per_register, lane, 0, 0), columns);
-  for (int index = 0; index < registers; index++) {
-    for (int part = 0; part < per_register; part++) {
-      double numbers[LANES];
-      read_numbers(&fragment.type, rows[index], part * fragment.type.bits, numbers);
-      int offset = offset_of(cell_of(modifiers, matrix, per_register, 0, index, part), columns);
-      FOR_LANES (lane, lanes) cells[starts[lane] + offset] = numbers[lane];
-    }
-  }
-  return rows + registers;
-}
-
-static inline uint64_t write_number(const Modifiers *modifiers, double value) {
-  const PtxType *type = &modifiers->types[MATRIX_D];
-  if (type->kind == KIND_FLOAT) return write_real(type->format, value);
-  if (has_flag(modifiers, FLAG_SATFINITE)) value = fmin(fmax(value, INT32_MIN), INT32_MAX);
-  return (uint64_t)(int64_t)value;
-}
-
-static void scatter(Step *step, LaneMask lanes, double d[MAX_M][N]) {
-  const Modifiers *modifiers = step->modifiers;
-  const Fragment fragment = fragment_of(modifiers, MATRIX_D);
-  for (int index = 0; index < step->instruction->result_count; index++) {
-    FOR_LANES (lane, lanes) {
-      uint64_t bits = 0;
-      for (int part = 0; part < fragment.per_register; part++) {
-        Cell cell = cell_of(modifiers, MATRIX_D, fragment.per_register, (int)lane, index, part);
-        bits |= write_number(modifiers, d[cell.row][cell.column]) << part * fragment.type.bits;
-      }
-      step->out[index][lane] = bits;
-    }
-  }
-}
-
-// Adds a's row times b to the sums. For single bits, `and` is a product and `xor` an inequality.
-static __attribute__((noinline)) void multiply_row(const Modifiers *modifiers, const double *a,
-                                                   double b[MAX_K][N], double *restrict sums) {
-  if (modifiers->types[MATRIX_A].bits == 64) {
-    for (int k = 0; k < modifiers->k; k++)
-      for (int n = 0; n < N; n++) sums[n] = fma(a[k], b[k][n], sums[n]);
-  } else if (modifiers->mode == MODE_XOR) {
-    for (int k = 0; k < modifiers->k; k++)
-      for (int n = 0; n < N; n++) sums[n] += a[k] != b[k][n];
-  } else {
-    for (int k = 0; k < modifiers->k; k++)
-#pragma GCC unroll 8
-      for (int n = 0; n < N; n++) sums[n] += a[k] * b[k][n];
-  }
-}
+enum { MAX_M = 16, N = 8, MAX_K = 256, TILE_ROW_BYTES = 16 };
 
 static void multiply(Step *step, LaneMask lanes) {
   const Modifiers *modifiers = step->modifiers;
-  double a[MAX_M * MAX_K], b[MAX_K][N], sums[MAX_M][N];
-  const uint64_t *const *rows = gather(modifiers, MATRIX_A, step->in, lanes, a, modifiers->k);
-  rows = gather(modifiers, MATRIX_B, rows, lanes, (double *)b, N);
-  gather(modifiers, MATRIX_C, rows, lanes, (double *)sums, N);
-  for (int m = 0; m < modifiers->m; m++)
-    multiply_row(modifiers, a + (ptrdiff_t)m * modifiers->k, b, sums[m]);
-  scatter(step, lanes, sums);
-}
-
-static bool has_whole_warp(Step *step) {
-  return step->lanes == ALL_LANES ||
-         fault_set(fault_of(step), FAULT_INVALID,
-                   "'%s' needs a whole warp, but thread %d has exited",
-                   step->instruction->reading->mnemonic,
-                   thread_of(step, (unsigned)trailing_zeros(~step->lanes)));
+  double a[MAX_M * MAX_K], b[MAX_K * N], sums[MAX_M * N];
+  const uint64_t *const *rows = fragment_gather(modifiers, MATRIX_A, step->in, lanes, a);
+  rows = fragment_gather(modifiers, MATRIX_B, rows, lanes, b);
+  fragment_gather(modifiers, MATRIX_C, rows, lanes, sums);
+  multiply_matrices(modifiers, modifiers->m, a, b, sums);
+  fragment_scatter(step, lanes, sums);
 }
 
 static bool run_multiply(Step *step) {

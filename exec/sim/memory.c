@@ -46,8 +46,8 @@ LANEWISE(create_policy) {
 
 #define NARROW "b8|b16|b32|u8|u16|u32|s8|s16|s32|f32"
 #define WIDE "b64|u64|s64|f64"
-#define LOAD_SPACES "global|local|const|param|param::entry|param::func|" SHARED_SPACE
-#define STORE_SPACES "global|local|param|param::func|" SHARED_SPACE
+#define LOAD_SPACES "global|local|const|param|param::entry|param::func|" CLUSTER_SPACE
+#define STORE_SPACES "global|local|param|param::func|" CLUSTER_SPACE
 #define L1_POLICIES                                                                                \
   "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate"
 #define L2_POLICIES "L2::evict_normal|L2::evict_unchanged|L2::evict_first|L2::evict_last"
@@ -68,18 +68,18 @@ const Form ptx_memory_forms[] = {
     GLOBAL("ld weak? global? ca|cg|cs|lu|cv|" L1_POLICIES "?" LOAD_HINTS, LOAD, run_load),
     GLOBAL("ld global nc ca|cg|cs|" L1_POLICIES "?" LOAD_HINTS, LOAD, run_load),
     GLOBAL("ld volatile global? " PREFETCH_SIZES "?", LOAD, run_load),
-    ANY_SPACE("ld volatile " SHARED_SPACE, LOAD, run_load),
+    ANY_SPACE("ld volatile " CLUSTER_SPACE, LOAD, run_load),
     GLOBAL("ld relaxed|acquire " SCOPES " global? " L1_POLICIES "?" LOAD_HINTS, LOAD, run_load),
-    ANY_SPACE("ld relaxed|acquire " SCOPES " " SHARED_SPACE, LOAD, run_load),
+    ANY_SPACE("ld relaxed|acquire " SCOPES " " CLUSTER_SPACE, LOAD, run_load),
     ANY_SPACE("ldu global?", LOAD, run_load),
 
     ANY_SPACE("st weak? " STORE_SPACES " wb|cg|cs|wt?", STORE, run_store),
     GLOBAL("st weak? global? wb|cg|cs|wt|" L1_POLICIES "? L2::cache_hint?", STORE, run_store),
     GLOBAL("st volatile global?", STORE, run_store),
-    ANY_SPACE("st volatile " SHARED_SPACE, STORE, run_store),
+    ANY_SPACE("st volatile " CLUSTER_SPACE, STORE, run_store),
     GLOBAL("st relaxed|release " SCOPES " global? " L1_POLICIES "? L2::cache_hint?", STORE,
            run_store),
-    ANY_SPACE("st relaxed|release " SCOPES " " SHARED_SPACE, STORE, run_store),
+    ANY_SPACE("st relaxed|release " SCOPES " " CLUSTER_SPACE, STORE, run_store),
 
     FORM("prefetch global|local? L1|L2", "m", sim_do_nothing),
     FORM("prefetch global? L2::evict_last|L2::evict_normal", "m", sim_do_nothing,

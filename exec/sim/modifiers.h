@@ -82,7 +82,8 @@ enum {
   FLAG_TRANSPOSE = 1 << 13,
   FLAG_CACHE_HINT = 1 << 14,
   FLAG_ALIGNED = 1 << 15,
-  FLAG_POLLS = 1 << 16, // a load that may be waiting for another program's store
+  FLAG_POLLS = 1 << 16,   // a load that may be waiting for another program's store
+  FLAG_CLUSTER = 1 << 17, // shared memory may be another block's
 };
 
 enum { MAX_TYPES = 4, MAX_LAYOUTS = 2, MAX_VECTOR = 8 };
@@ -98,7 +99,7 @@ typedef struct {
   bool column_major[MAX_LAYOUTS];
   int layout_count;
   int m, n, k; // a matrix instruction's shape
-  int vector;  // .v4 or .x4; else 1
+  int vector;  // .v4, .x4 or .4d; else 1
   Rounding rounding;
   Space space;
   Mode mode;

@@ -33,7 +33,7 @@ typedef struct {
 } Operand;
 
 // Row 0 takes the results that nobody wants.
-enum { SINK_ROW = 0, MAX_RESULTS = 8, MAX_SOURCES = 20 };
+enum { SINK_ROW = 0, MAX_RESULTS = 128, MAX_SOURCES = 20 };
 
 typedef struct {
   int line, column;
@@ -99,7 +99,8 @@ struct Function {
   int start;
   int return_row; // holds the index of each lane's call
   int required_shape[3];
-  int max_threads; // 0 without .maxntid
+  int cluster_size; // 0 without .reqnctapercluster
+  int max_threads;  // 0 without .maxntid
 };
 
 typedef struct {
@@ -119,7 +120,7 @@ struct SimModule {
   int row_count;
   uint64_t shared_bytes; // static; dynamic shared memory starts here
   uint64_t local_bytes, const_bytes;
-  bool communicates;
+  unsigned traits; // of all its forms together
 };
 
 // Generic addresses reach the other spaces through windows below all global memory.

@@ -29,12 +29,12 @@ LANEWISE(to_generic) {
 LANEWISE(from_generic) { return x.a - window_of(x.modifiers->space); }
 LANEWISE(is_in_space) { return space_at(x.a) == x.modifiers->space; }
 
-#define SPACES "global|local|const|" SHARED_SPACE
+#define SPACES "global|local|const|" CLUSTER_SPACE
 
 const Form ptx_move_forms[] = {
-    FORM("mov pred|" REGISTER_TYPES, UNARY, run_move),
-    FORM("mov " BIT_TYPES, "=0 k", run_pack),
-    FORM("mov " BIT_TYPES, "=k 0", run_unpack),
+    FORM("mov pred|" REGISTER_TYPES, UNARY, run_move, .traits = FORM_MOVES),
+    FORM("mov " BIT_TYPES, "=0 k", run_pack, .traits = FORM_MOVES),
+    FORM("mov " BIT_TYPES, "=k 0", run_unpack, .traits = FORM_MOVES),
     FORM("cvta " SPACES " u64", UNARY, run_to_generic),
     FORM("cvta param|param::entry u64", UNARY, run_to_generic, .since = {70, 77}),
     FORM("cvta to " SPACES " u64", UNARY, run_from_generic),

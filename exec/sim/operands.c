@@ -59,6 +59,7 @@ static int shape_of(const Binding *binding, char letter, const Written *written,
   case 'u':
   case 'i': *type = bit_type(32); return 1;
   case 'f': *type = *ptx_type(name_of("f32")); return 1;
+  case 'y': *type = bit_type(16); return 1;
   case 'q':
   case 'h': *type = bit_type(64); return 1;
   case 'v': return modifiers->vector;
@@ -138,6 +139,17 @@ static bool bind_address(Binding *binding, const Written *written, Space space) 
   return true;
 }
 
+static bool bind_tensor(Binding *binding, const Written *written) {
+  int rank = binding->modifiers->vector;
+  if (!bind_address(binding, written, SPACE_GENERIC)) return false;
+  if (written->count != 1 + rank)
+    return must_be(binding, &written->terms[0],
+                   arena_format(binding->parser->arena, "a tensor map with %d coordinates", rank));
+  for (int i = 1; i <= rank; i++)
+    if (!bind_term(binding, &written->terms[i], (Code){0}, bit_type(32))) return false;
+  return true;
+}
+
 static bool bind_label(Binding *binding, const Written *written) {
   Parser *parser = binding->parser;
   if (written->count > 1 || written->is_address || !written->terms[0].is_label)
@@ -147,6 +159,10 @@ static bool bind_label(Binding *binding, const Written *written) {
 }
 
 static bool bind_operand(Binding *binding, Code code, const Written *written) {
+  if (code.letter == 't') return bind_tensor(binding, written);
+  if (written->is_address && written->count > 1)
+    return must_be(binding, &written->terms[0], "free of coordinates");
+  if (code.letter == 'g') return bind_address(binding, written, SPACE_GLOBAL);
   if (code.letter == 'm') return bind_address(binding, written, binding->modifiers->space);
   if (code.letter == 's') return bind_address(binding, written, SPACE_SHARED);
   if (code.letter == 'l') return bind_label(binding, written);

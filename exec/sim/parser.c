@@ -174,11 +174,12 @@ static bool parse_shape(Parser *parser, int shape[3], int *product) {
   return total > 0 || INVALID(parser, place, "a size must be at least 1");
 }
 
-static bool parse_cluster_shape(Parser *parser, TextPlace place) {
-  int shape[3], programs;
+static bool parse_cluster_shape(Parser *parser, TextPlace place, int *blocks) {
+  int shape[3];
   return ptx_check_available(parser, place, ".reqnctapercluster", (Since){90, 78}) &&
-         parse_shape(parser, shape, &programs) &&
-         (programs == 1 || UNSUPPORTED(parser, place, "the simulator does not run clusters"));
+         parse_shape(parser, shape, blocks) &&
+         (*blocks == shape[0] ||
+          UNSUPPORTED(parser, place, "the simulator's clusters lie along x"));
 }
 
 static bool parse_attribute(Parser *parser, Function *function) {
@@ -187,7 +188,8 @@ static bool parse_attribute(Parser *parser, Function *function) {
   if (accept_dotted(parser, "reqntid"))
     return parse_shape(parser, function->required_shape, &function->kernel.required_threads);
   if (accept_dotted(parser, "maxntid")) return parse_shape(parser, ignored, &function->max_threads);
-  if (accept_dotted(parser, "reqnctapercluster")) return parse_cluster_shape(parser, place);
+  if (accept_dotted(parser, "reqnctapercluster"))
+    return parse_cluster_shape(parser, place, &function->cluster_size);
   if (accept_dotted(parser, "maxnreg") || accept_dotted(parser, "minnctapersm") ||
       accept_dotted(parser, "maxclusterrank"))
     return ptx_expect_count(parser, ignored);

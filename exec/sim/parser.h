@@ -123,13 +123,13 @@ typedef struct {
 } Term;
 
 typedef struct {
-  Term terms[MAX_VECTOR];
+  Term terms[MAX_RESULTS];
   int count;
   bool is_address;
   bool is_pair; // d|p
 } Written;
 
-enum { MAX_WRITTEN = 6 };
+enum { MAX_WRITTEN = 8 };
 
 bool ptx_parse_term(Parser *parser, Term *term);
 bool ptx_parse_operand(Parser *parser, Written *written);

@@ -8,13 +8,19 @@ void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
   Program *program = NEW(arena, Program, 1);
   *program = (Program){.grid = grid, .worker = worker, .arena = arena};
   const SimModule *module = program->grid->module;
-  int warp_count = program->grid->warp_count;
-  program->shared = NEW(arena, uint8_t, program->grid->shared_bytes);
-  program->shadow = shadow_create(arena, program->grid->shared_bytes, warp_count);
-  program->warps = NEW(arena, Warp, warp_count);
-  for (int i = 0; i < warp_count; i++) {
-    program->warps[i].rows = NEW(arena, Row, module->row_count);
-    program->warps[i].local = NEW(arena, uint8_t, module->local_bytes *LANES);
+  int warps = warp_total(program->grid), blocks = program->grid->block_count;
+  uint32_t shared_bytes = (uint32_t)blocks * program->grid->shared_bytes;
+  program->shared = NEW(arena, uint8_t, shared_bytes);
+  program->shadow = shadow_create(arena, shared_bytes, warps, module->traits & FORM_ASYNC_PROXY);
+  program->blocks = NEW(arena, Block, blocks);
+  program->warps = NEW(arena, Warp, warps);
+  for (int i = 0; i < warps; i++) {
+    Warp *warp = &program->warps[i];
+    warp->index = i;
+    warp->block = &program->blocks[i / program->grid->warp_count];
+    warp->rows = NEW(arena, Row, module->row_count);
+    warp->local = NEW(arena, uint8_t, module->local_bytes *LANES);
+    if (module->traits & FORM_SM_90A) warp->claims = NEW(arena, Claim, module->row_count);
   }
   Step *step = program->step = NEW(arena, Step, 1);
   step->program = program;
@@ -22,13 +28,15 @@ void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
   return program;
 }
 
-static void start_warp(const Grid *grid, Warp *warp, int index) {
-  *warp = (Warp){.index = index,
-                 .rows = warp->rows,
-                 .local = warp->local,
-                 .live = ALL_LANES,
-                 .copies = warp->copies};
-  warp->copies.count = 0;
+static void start_warp(const Grid *grid, Warp *warp) {
+  Warp old = *warp;
+  *warp =
+      (Warp){old.index, old.block, old.rows, old.local, .live = ALL_LANES, .claims = old.claims};
+  for (int i = 0; i < QUEUE_COUNT; i++) {
+    warp->queues[i].holds = old.queues[i].holds;
+    warp->queues[i].holds.count = 0;
+  }
+  if (warp->claims) memset(warp->claims, 0, (size_t)grid->module->row_count * sizeof(Claim));
   memset(warp->rows, POISON_BYTE, (size_t)grid->module->row_count * sizeof(Row));
   memset(warp->local, POISON_BYTE, grid->module->local_bytes * LANES);
   for (int lane = 0; lane < LANES; lane++) warp->positions[lane] = grid->entry->start;
@@ -36,10 +44,15 @@ static void start_warp(const Grid *grid, Warp *warp, int index) {
 
 static void start_program(Program *program) {
   program->steps = 0;
-  memset(program->barriers, 0, sizeof program->barriers);
+  program->touches = 0;
+  program->cluster_barrier = (Phases){0};
+  program->mbarriers.count = program->bulk_loads.count = program->unacquired_maps.count = 0;
   shadow_reset(program->shadow);
-  for (int i = 0; i < program->grid->warp_count; i++)
-    start_warp(program->grid, &program->warps[i], i);
+  const Grid *grid = program->grid;
+  for (int rank = 0; rank < grid->block_count; rank++)
+    program->blocks[rank] =
+        (Block){.rank = rank, .warps = &program->warps[rank * grid->warp_count]};
+  for (int i = 0; i < warp_total(grid); i++) start_warp(grid, &program->warps[i]);
 }
 
 // Deals with a warp's fault. Returns whether the other warps should go on.
@@ -66,7 +79,7 @@ bool sim_run_program(void *state, Worker *worker) {
   for (bool moved = true; moved;) {
     moved = false;
     any_live = 0;
-    for (int i = 0; i < program->grid->warp_count; i++) {
+    for (int i = 0; i < warp_total(program->grid); i++) {
       Warp *warp = &program->warps[i];
       any_live |= warp->live;
       if (warp->is_stopped || !ready_lanes(warp)) continue;

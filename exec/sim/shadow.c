@@ -9,7 +9,7 @@
 #include <string.h>
 
 typedef struct {
-  uint32_t time; // on its warp's clock
+  uint32_t time; // on its warp's clock; for a borrowing, its ticket
   int instruction;
   uint16_t warp, use;
 } Entry;
@@ -32,13 +32,14 @@ enum { UNTOUCHED = 0, MAX_TWINS_COMPARED = 8 };
 struct Shadow {
   Arena *arena;
   uint32_t size;
-  int warps;
+  int warps; // also the number of the bulk-copy engine
+  bool watches_proxies;
   uint32_t *history_of; // by byte
   VEC(History) histories;
   VEC(uint32_t) free, emptied, made; // the last two by the instruction at `step`
   uint64_t step;
   Entries draft;
-  Clock clocks[MAX_WARPS];
+  Clock *clocks; // by agent
   Clock settled; // what every warp is ordered after
 };
 
@@ -53,12 +54,20 @@ static const unsigned RACES_WITH[] = {
     [USE_WRITE] = BIT(USE_READ) | BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
     [USE_COPY] = BIT(USE_READ) | BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
     [USE_LAND] = BIT(USE_READ) | BIT(USE_ATOMIC),
+    [USE_LAND_BULK] = 0,
+    [USE_BORROW] = BIT(USE_WRITE) | BIT(USE_OVERWRITTEN) | BIT(USE_ATOMIC),
+    [USE_RETURN] = 0,
     [USE_ATOMIC] = BIT(USE_READ) | BIT(USE_OVERWRITTEN),
 };
 
-Shadow *shadow_create(Arena *arena, uint32_t size, int warps) {
+Shadow *shadow_create(Arena *arena, uint32_t size, int warps, bool watches_proxies) {
   Shadow *shadow = NEW(arena, Shadow, 1);
-  *shadow = (Shadow){arena, size, warps, .history_of = NEW(arena, uint32_t, size)};
+  *shadow = (Shadow){arena,
+                     size,
+                     warps,
+                     watches_proxies,
+                     .history_of = NEW(arena, uint32_t, size),
+                     .clocks = NEW(arena, Clock, warps + 1)};
   PUSH(arena, shadow->histories, (History){0});
   return shadow;
 }
@@ -71,30 +80,49 @@ void shadow_reset(Shadow *shadow) {
   shadow->histories.at[UNTOUCHED] = (History){.bytes = shadow->size};
   shadow->step = 0;
   shadow->settled = (Clock){0};
-  for (int warp = 0; warp < shadow->warps; warp++) {
-    shadow->clocks[warp] = (Clock){0};
-    shadow->clocks[warp].of[warp] = 1;
+  for (int agent = 0; agent <= shadow->warps; agent++) {
+    shadow->clocks[agent] = (Clock){0};
+    shadow->clocks[agent].of[agent] = 1;
   }
 }
 
-static void join(const Shadow *shadow, Clock *into, const Clock *other) {
-  for (int warp = 0; warp < shadow->warps; warp++)
-    into->of[warp] = MAX(into->of[warp], other->of[warp]);
+static void join(const Shadow *shadow, uint32_t *into, const uint32_t *other) {
+  for (int agent = 0; agent <= shadow->warps; agent++) into[agent] = MAX(into[agent], other[agent]);
+}
+
+void shadow_join(const Shadow *shadow, Clock *into, const Clock *other) {
+  join(shadow, into->of, other->of);
+  join(shadow, into->fenced, other->fenced);
 }
 
 void shadow_arrive(Shadow *shadow, int warp, Clock *barrier) {
-  join(shadow, barrier, &shadow->clocks[warp]);
+  shadow_join(shadow, barrier, &shadow->clocks[warp]);
   shadow->clocks[warp].of[warp]++;
 }
 
-void shadow_leave(Shadow *shadow, uint32_t warps, const Clock *barrier) {
-  for (; warps; warps &= warps - 1) join(shadow, &shadow->clocks[trailing_zeros(warps)], barrier);
-  for (int warp = 0; warp < shadow->warps; warp++) {
-    uint32_t settled = shadow->clocks[warp].of[warp] - 1;
-    for (int other = 0; other < shadow->warps; other++)
-      settled = MIN(settled, shadow->clocks[other].of[warp]);
-    shadow->settled.of[warp] = settled;
+void shadow_leave(Shadow *shadow, int first, uint32_t warps, const Clock *barrier) {
+  for (; warps; warps &= warps - 1)
+    shadow_join(shadow, &shadow->clocks[first + trailing_zeros(warps)], barrier);
+  for (int agent = 0; agent <= shadow->warps; agent++) {
+    uint32_t over = shadow->clocks[agent].of[agent] - 1, fenced = over;
+    for (int warp = 0; warp < shadow->warps; warp++) {
+      over = MIN(over, shadow->clocks[warp].of[agent]);
+      fenced = MIN(fenced, shadow->clocks[warp].fenced[agent]);
+    }
+    shadow->settled.of[agent] = over;
+    shadow->settled.fenced[agent] = fenced;
   }
+}
+
+void shadow_complete_bulk(Shadow *shadow, Clock *barrier) {
+  int engine = shadow->warps;
+  barrier->of[engine] = ++shadow->clocks[engine].of[engine];
+}
+
+void shadow_fence(Shadow *shadow, int warp) {
+  Clock *clock = &shadow->clocks[warp];
+  join(shadow, clock->fenced, clock->of);
+  clock->of[warp]++;
 }
 
 // Histories are freed only between instructions, so that `next` never dangles.
@@ -109,8 +137,11 @@ static void begin_step(Shadow *shadow, uint64_t step) {
   shadow->step = step;
 }
 
+static bool is_in_flight(Entry entry) { return entry.use == USE_COPY || entry.use == USE_BORROW; }
+
 static void draft_entry(Shadow *shadow, Entry entry) {
-  if (entry.use != USE_COPY && entry.time <= shadow->settled.of[entry.warp]) return;
+  const uint32_t *settled = entry.use == USE_UNFENCED ? shadow->settled.fenced : shadow->settled.of;
+  if (!is_in_flight(entry) && entry.time <= settled[entry.warp]) return;
   FOR_EACH (same, shadow->draft) {
     if (same->warp != entry.warp || same->use != entry.use) continue;
     if (entry.time >= same->time) *same = entry;
@@ -163,43 +194,80 @@ static Entry after_change(Entry entry) {
   return entry;
 }
 
+static bool is_store(Use use) { return use == USE_WRITE || use == USE_COPY; }
+
 static bool conflicts(const Shadow *shadow, Entry now, Entry earlier, bool changes) {
-  if (earlier.use == USE_COPY) return changes || now.use == USE_READ;
-  return earlier.time > shadow->clocks[now.warp].of[earlier.warp] &&
-         (RACES_WITH[now.use] & BIT(earlier.use));
+  const Clock *clock = &shadow->clocks[now.warp];
+  switch (earlier.use) {
+  case USE_COPY: return changes || now.use == USE_READ || now.use == USE_BORROW;
+  case USE_BORROW: return changes || is_store(now.use);
+  case USE_UNFENCED: return now.use == USE_BORROW && earlier.time > clock->fenced[earlier.warp];
+  default:
+    return earlier.time > clock->of[earlier.warp] && (RACES_WITH[now.use] & BIT(earlier.use));
+  }
 }
 
 static bool is_safe(const Shadow *shadow, const History *history, Entry now, bool changes,
                     Hazard *hazard) {
   FOR_EACH (entry, history->entries) {
     if (!conflicts(shadow, now, changes ? after_change(*entry) : *entry, changes)) continue;
-    *hazard = (Hazard){.kind = entry->use == USE_COPY ? HAZARD_OWNED : HAZARD_RACE,
+    HazardKind kind = entry->use == USE_UNFENCED ? HAZARD_UNFENCED : HAZARD_RACE;
+    *hazard = (Hazard){.kind = is_in_flight(*entry) ? HAZARD_OWNED : kind,
                        .instruction = now.instruction,
                        .other_warp = entry->warp,
                        .other = entry->instruction};
     return false;
   }
-  if (history->written || now.use == USE_WRITE || now.use == USE_COPY) return true;
+  if (history->written || is_store(now.use)) return true;
   *hazard = (Hazard){.kind = HAZARD_UNWRITTEN, .instruction = now.instruction};
   return false;
 }
 
-// The history that follows history `id`. An access that meets a hazard is still kept, as a read or
-// an atomic, so that the write which it should have waited for is reported as its race.
+static bool is_wait(Use use) {
+  return use == USE_LAND || use == USE_LAND_BULK || use == USE_RETURN;
+}
+
+// The entry in flight that a wait ends. Null if an equal copy has landed already, or if the bytes
+// have been borrowed again since.
+static const Entry *ended_by(const History *history, const Touch *wait) {
+  if (wait->use != USE_RETURN) return find_entry(history, wait->warp, USE_COPY);
+  const Entry *borrowing = find_entry(history, wait->warp, USE_BORROW);
+  return borrowing && borrowing->time == wait->ticket ? borrowing : NULL;
+}
+
+// What is kept of an access. One that met a hazard stays as a read or an atomic, so that the write
+// which it should have waited for is reported as its race.
+static void draft_access(Shadow *shadow, const Touch *touch, Entry now, bool safe) {
+  int engine = shadow->warps;
+  if (!safe && now.use != USE_ATOMIC) now.use = USE_READ;
+  switch (now.use) {
+  case USE_LAND: now.use = USE_WRITE; break;
+  case USE_RETURN: now.use = USE_READ; break;
+  case USE_BORROW: now.time = touch->ticket; break;
+  case USE_LAND_BULK:
+    now = (Entry){shadow->clocks[engine].of[engine], now.instruction, (uint16_t)engine, USE_WRITE};
+    break;
+  default: break;
+  }
+  draft_entry(shadow, now);
+  if (safe && shadow->watches_proxies && touch->use == USE_WRITE)
+    draft_entry(shadow, (Entry){now.time, now.instruction, now.warp, USE_UNFENCED});
+}
+
+// The history that follows history `id`.
 static uint32_t follow(Shadow *shadow, uint32_t id, const Touch *touch, bool changes, bool *safe,
                        Hazard *hazard) {
   const History *history = &shadow->histories.at[id];
   Entry now = entry_for(shadow, history, touch);
-  const Entry *landed = now.use == USE_LAND ? find_entry(history, touch->warp, USE_COPY) : NULL;
-  if (now.use == USE_LAND && !landed) return id; // an equal copy has landed already
-  if (landed) now.instruction = landed->instruction;
+  const Entry *ended = is_wait(touch->use) ? ended_by(history, touch) : NULL;
+  if (is_wait(touch->use) && !ended) return id;
+  if (ended) now.instruction = ended->instruction;
   *safe = is_safe(shadow, history, now, changes, hazard);
   shadow->draft.count = 0;
   FOR_EACH (entry, history->entries)
-    if (entry != landed) draft_entry(shadow, changes ? after_change(*entry) : *entry);
-  if (!*safe && now.use != USE_ATOMIC) now.use = USE_READ;
-  else if (landed) now.use = USE_WRITE;
-  draft_entry(shadow, now);
+    if (entry != ended && !(entry->use == USE_UNFENCED && is_store(touch->use)))
+      draft_entry(shadow, changes ? after_change(*entry) : *entry);
+  draft_access(shadow, touch, now, *safe);
   return finish_draft(shadow, history->written || *safe);
 }
 

@@ -8,34 +8,41 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MAX_WARPS = 32 };
+// The warps of a cluster, and one more agent: the engine that makes bulk copies.
+enum { MAX_CLUSTER_WARPS = 128, MAX_AGENTS = MAX_CLUSTER_WARPS + 1 };
 
 typedef struct Shadow Shadow;
 
-// For each warp, the last of its stretches between barriers that is known to be over.
+// For each agent, the last of its stretches between barriers that is known to be over, and the last
+// that a proxy fence is known to have followed.
 typedef struct {
-  uint32_t of[MAX_WARPS];
+  uint32_t of[MAX_AGENTS], fenced[MAX_AGENTS];
 } Clock;
 
 typedef enum {
   USE_READ,
   USE_WRITE,
   USE_ATOMIC,
-  USE_COPY, // an asynchronous copy starts
-  USE_LAND, // its warp has waited for it
+  USE_COPY,      // an asynchronous copy starts to write
+  USE_LAND,      // its warp has waited for it
+  USE_LAND_BULK, // some warp has waited for it, on an mbarrier
+  USE_BORROW,    // a wgmma or a bulk copy starts to read
+  USE_RETURN,    // its warp has waited for it
   // What earlier uses can turn into:
   USE_READ_BACK,   // a read of what the warp has just written itself
   USE_OVERWRITTEN, // a write of a value that the bytes no longer hold
+  USE_UNFENCED,    // a write that the asynchronous proxy may not see
 } Use;
 
-// One warp's execution of one instruction.
+// One use that one warp's execution of an instruction makes.
 typedef struct {
   uint64_t step; // differs for each
   int warp, instruction;
   Use use;
+  uint32_t ticket; // pairs a return with its borrowing; later ones are higher
 } Touch;
 
-typedef enum { HAZARD_UNWRITTEN, HAZARD_OWNED, HAZARD_RACE } HazardKind;
+typedef enum { HAZARD_UNWRITTEN, HAZARD_OWNED, HAZARD_RACE, HAZARD_UNFENCED } HazardKind;
 
 typedef struct {
   HazardKind kind;
@@ -44,8 +51,9 @@ typedef struct {
   int other_warp, other; // the earlier access and its instruction, unless the bytes are unwritten
 } Hazard;
 
-// Lives in the arena. Reset it before each program.
-Shadow *shadow_create(Arena *arena, uint32_t size, int warps);
+// Lives in the arena. Reset it before each program. Only if it `watches_proxies` may it be borrowed
+// from.
+Shadow *shadow_create(Arena *arena, uint32_t size, int warps, bool watches_proxies);
 void shadow_reset(Shadow *shadow);
 
 // Records a use of bytes that are in bounds. A write or a copy gives the bytes as they are and as
@@ -55,4 +63,13 @@ bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t
 
 // What a warp did before it arrives at a barrier is ordered before what others do after they leave.
 void shadow_arrive(Shadow *shadow, int warp, Clock *barrier);
-void shadow_leave(Shadow *shadow, uint32_t warps, const Clock *barrier); // a bit for each warp
+// `warps` has a bit for each, counting from `first`.
+void shadow_leave(Shadow *shadow, int first, uint32_t warps, const Clock *barrier);
+
+void shadow_join(const Shadow *shadow, Clock *into, const Clock *other);
+
+// Lets those who leave the barrier see the bulk copies that land from now until the next call.
+void shadow_complete_bulk(Shadow *shadow, Clock *barrier);
+
+// Lets the asynchronous proxy see the writes that the warp is ordered after.
+void shadow_fence(Shadow *shadow, int warp);

@@ -1,10 +1,14 @@
-// Special registers. Every program is a cluster of its own, on the one multiprocessor, and clocks
+// Special registers. Clusters lie along x, there is one multiprocessor, and clocks
 // count the program's steps, so that a run can be repeated.
 #include "exec/sim/machine.h"
 
 typedef enum {
   THREAD_ID,
   THREAD_COUNT,
+  BLOCK_ID,
+  BLOCK_COUNT,
+  RANK,
+  RANK_COUNT,
   PROGRAM_ID,
   PROGRAM_COUNT,
   LANE_ID,
@@ -21,10 +25,6 @@ typedef enum {
   {name ".x", quantity, 0, __VA_ARGS__}, {name ".y", quantity, 1, __VA_ARGS__}, {                  \
     name ".z", quantity, 2, __VA_ARGS__                                                            \
   }
-#define FIXED_AXES(name, value)                                                                    \
-  {name ".x", FIXED, value, {90, 78}}, {name ".y", FIXED, value, {90, 78}}, {                      \
-    name ".z", FIXED, value, {90, 78}                                                              \
-  }
 
 static const struct {
   const char *name;
@@ -34,14 +34,14 @@ static const struct {
 } SPECIALS[] = {
     EACH_AXIS("%tid", THREAD_ID, {0}),
     EACH_AXIS("%ntid", THREAD_COUNT, {0}),
-    EACH_AXIS("%ctaid", PROGRAM_ID, {0}),
-    EACH_AXIS("%nctaid", PROGRAM_COUNT, {0}),
+    EACH_AXIS("%ctaid", BLOCK_ID, {0}),
+    EACH_AXIS("%nctaid", BLOCK_COUNT, {0}),
     EACH_AXIS("%clusterid", PROGRAM_ID, {90, 78}),
     EACH_AXIS("%nclusterid", PROGRAM_COUNT, {90, 78}),
-    FIXED_AXES("%cluster_ctaid", 0),
-    FIXED_AXES("%cluster_nctaid", 1),
-    {"%cluster_ctarank", FIXED, 0, {90, 78}},
-    {"%cluster_nctarank", FIXED, 1, {90, 78}},
+    EACH_AXIS("%cluster_ctaid", RANK, {90, 78}),
+    EACH_AXIS("%cluster_nctaid", RANK_COUNT, {90, 78}),
+    {"%cluster_ctarank", RANK, 0, {90, 78}},
+    {"%cluster_nctarank", RANK_COUNT, 0, {90, 78}},
     {"%laneid", LANE_ID, 0, {0}},
     {"%warpid", WARP_ID, 0, {0}},
     {"%nwarpid", WARP_COUNT, 0, {0}},
@@ -87,13 +87,19 @@ static LaneMask lanes_related(unsigned lane, unsigned relation) {
 static uint64_t read_lane(const Step *step, Quantity quantity, unsigned detail, unsigned lane) {
   const Program *program = step->program;
   const Grid *grid = program->grid;
+  uint64_t rank = detail == 0 ? (uint64_t)step->warp->block->rank : 0;
+  uint64_t ranks = detail == 0 ? (uint64_t)grid->block_count : 1;
   switch (quantity) {
+  case BLOCK_ID: return program->worker->program[detail] * ranks + rank;
+  case BLOCK_COUNT: return grid->launch->grid[detail] * ranks;
+  case RANK: return rank;
+  case RANK_COUNT: return ranks;
   case THREAD_ID: return thread_id(grid->shape, thread_of(step, lane), detail);
   case THREAD_COUNT: return (uint64_t)grid->shape[detail];
   case PROGRAM_ID: return program->worker->program[detail];
   case PROGRAM_COUNT: return grid->launch->grid[detail];
   case LANE_ID: return lane;
-  case WARP_ID: return (uint64_t)step->warp->index;
+  case WARP_ID: return (uint64_t)warp_in_block(step->warp);
   case WARP_COUNT: return MAX_WARPS;
   case LANES_RELATED: return lanes_related(lane, detail);
   case STEP_COUNT: return program->steps;

@@ -85,6 +85,8 @@ static Outcome execute(Step *step, const Path *path) {
   const Form *form = step->instruction->reading->form;
   step->modifiers = &step->instruction->reading->modifiers;
   read_operands(step);
+  if (step->warp->claims && !sim_check_claims(step)) return PATH_FAILS;
+  step->program->touches++;
   if (!form->traits) return form->run(step) ? PATH_GOES_ON : PATH_FAILS;
   bool waits = lacks_lanes(step, form->traits);
   bool ends = waits || (form->traits & FORM_JUMPS);
@@ -121,6 +123,18 @@ static bool run_path(Step *step, Path path) {
   }
   move_lanes(step->warp, path.lanes, path.position);
   return true;
+}
+
+void sim_sleep(Step *step) {
+  FOR_LANES (lane, step->lanes) step->warp->positions[lane]--;
+  step->warp->sleeping |= step->lanes;
+}
+
+void sim_wake(Program *program) {
+  for (int i = 0; i < warp_total(program->grid); i++) {
+    program->warps[i].sleeping = 0;
+    program->warps[i].failed_wait = NULL;
+  }
 }
 
 bool sim_poll(Step *step) {

@@ -88,7 +88,7 @@ static const struct {
   int column;
   const char *code, *message;
 } WRONG[] = {
-    {FAULT_UNSUPPORTED, 1, "wgmma.fence.sync.aligned;", "instruction 'wgmma.fence.sync.aligned'"},
+    {FAULT_UNSUPPORTED, 1, "tcgen05.wait::ld.sync.aligned;", "instruction 'tcgen05.wait::ld.sync.aligned'"},
     {FAULT_UNSUPPORTED, 1, "add.rn.s32 r0, r1, r2;", "instruction 'add.rn.s32'"},
     {FAULT_UNSUPPORTED, 1, "cvt.f16.f32 h0, r0;", "instruction 'cvt.f16.f32'"},
     {FAULT_UNSUPPORTED, 1, ".texref picture;", "directive '.texref'"},

@@ -171,7 +171,7 @@ static void test_unwritten(void) {
   stops(
       "st.shared.b64 [smem], 0; bar.sync 0; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [smem];",
       FAULT_UNINITIALIZED, "address 0x8,");
-  stops("red.shared.add.u32 [smem], 1;", FAULT_UNINITIALIZED, "atomic");
+  stops("red.shared.add.u32 [smem], 1;", FAULT_UNINITIALIZED, "red.shared");
   // One program's writes do not count for the next.
   Fault fault = check_stops(&(TestKernel){"mov.u32 r1, %ctaid.x; setp.lt.u32 p0, r1, 5;\n"
                                           "@p0 st.shared.b32 [smem], 0; ld.shared.b32 r0, [smem];",

@@ -1,0 +1,240 @@
+// Bulk and tensor copies. The bytes move at once. A load then owns its destination until its
+// mbarrier has been waited on, and a store borrows its source until its group has.
+#include "exec/sim/combine.h"
+#include "exec/sim/mbarrier.h"
+#include "exec/sim/queue.h"
+#include "exec/sim/tensor_map.h"
+
+#define NAN_FILL 0x7FF77FF77FF77FF7 // a NaN in every float type
+
+// One lane's box of a tensor. In shared memory its rows follow one another.
+typedef struct {
+  TensorMap map;
+  int rank;
+  int64_t origin[MAX_DESCRIPTOR_RANK];
+  uint32_t element_bytes, row_bytes;
+  uint64_t bytes;
+} Box;
+
+// The map is source `first`, and the coordinates follow it.
+static bool find_box(Step *step, unsigned lane, int first, Box *box) {
+  *box = (Box){.rank = step->modifiers->vector};
+  if (!tensor_map_read(step, lane, step->in[first][lane], box->rank, &box->map)) return false;
+  box->bytes = box->element_bytes = (uint32_t)tensor_map_type(&box->map)->bits / 8;
+  box->row_bytes = box->map.box[0] * box->element_bytes;
+  for (int i = 0; i < MIN(box->rank, MAX_DESCRIPTOR_RANK); i++) {
+    box->origin[i] = (int32_t)step->in[first + 1 + i][lane];
+    box->bytes *= box->map.box[i];
+  }
+  if (box->bytes > step->program->grid->shared_bytes)
+    return fault_set(fault_of(step), FAULT_OUT_OF_BOUNDS,
+                     "a box of %llu bytes does not fit in shared memory",
+                     (unsigned long long)box->bytes);
+  return box->origin[0] * box->element_bytes % CHUNK_BYTES == 0 ||
+         fault_set(fault_of(step), FAULT_MISALIGNED,
+                   "misaligned tensor copy: element %lld of a row is not at a multiple of 16 bytes",
+                   (long long)box->origin[0]);
+}
+
+// How many bytes of the chunk at `offset` in the box are inside the tensor, and their address.
+static uint32_t locate_chunk(const Box *box, uint32_t offset, uint64_t *address) {
+  const TensorMap *map = &box->map;
+  int64_t column = box->origin[0] * box->element_bytes + offset % box->row_bytes;
+  int64_t left = (int64_t)map->shape[0] * box->element_bytes - column;
+  *address = map->address + (uint64_t)column;
+  uint32_t row = offset / box->row_bytes;
+  for (int i = 1; i < box->rank; row /= map->box[i++]) {
+    int64_t index = box->origin[i] + row % map->box[i];
+    if (index < 0 || index >= map->shape[i]) return 0;
+    *address += (uint64_t)index * map->strides[i - 1];
+  }
+  return column < 0 || left < 0 ? 0 : (uint32_t)MIN(left, CHUNK_BYTES);
+}
+
+// Where the chunk at `offset` goes in a box that starts at shared address `start`.
+static uint32_t swizzled_offset(const Box *box, uint32_t start, uint32_t offset) {
+  return swizzle(start + offset, tensor_map_span(&box->map)) - start;
+}
+
+static bool read_box(Step *step, unsigned lane, const Box *box, uint32_t start, uint8_t *image) {
+  const uint64_t fill[2] = {box->map.fills_with_nan ? NAN_FILL : 0,
+                            box->map.fills_with_nan ? NAN_FILL : 0};
+  start -= start % LINE_BYTES; // if it is misaligned, that is reported when the image is written
+  for (uint32_t offset = 0; offset < box->bytes; offset += CHUNK_BYTES) {
+    uint8_t *to = image + swizzled_offset(box, start, offset);
+    uint64_t address;
+    Request request = {SPACE_GLOBAL, USE_READ, locate_chunk(box, offset, &address), CHUNK_BYTES,
+                       NULL};
+    memcpy(to, fill, CHUNK_BYTES);
+    if (request.size == 0) continue;
+    const uint8_t *from = sim_reach(step, &request, lane, address);
+    if (!from) return false;
+    memcpy(to, from, request.size);
+  }
+  return true;
+}
+
+// Writes the image at the first source, and tells the mbarrier at source `next`. If a mask of
+// blocks follows that, does so in each of them.
+static bool deliver(Step *step, unsigned lane, const Request *image, int next) {
+  uint32_t destination = (uint32_t)step->in[0][lane], mbarrier = (uint32_t)step->in[next][lane];
+  int operands = step->instruction->source_count - has_flag(step->modifiers, FLAG_CACHE_HINT);
+  bool is_multicast = next + 1 < operands;
+  uint32_t blocks = is_multicast ? (uint16_t)step->in[next + 1][lane] : 1;
+  FOR_LANES (rank, blocks) {
+    uint8_t *to = sim_reach(step, image, lane,
+                            is_multicast ? address_in_block(destination, rank) : destination);
+    if (!to) return false;
+    memmove(to, image->stored, image->size);
+    if (!mbarrier_complete_copy(step, lane,
+                                is_multicast ? address_in_block(mbarrier, rank) : mbarrier, to,
+                                image->size))
+      return false;
+  }
+  return true;
+}
+
+static bool run_tensor_load(Step *step) {
+  Arena arena = {0};
+  bool ran = true;
+  FOR_LANES (lane, step->lanes) {
+    Box box;
+    ran = find_box(step, lane, 1, &box);
+    if (!ran) break;
+    uint8_t *image = NEW(&arena, uint8_t, box.bytes);
+    Request request = {SPACE_SHARED, USE_COPY, (uint32_t)box.bytes, LINE_BYTES, image};
+    ran = read_box(step, lane, &box, (uint32_t)step->in[0][lane], image) &&
+          deliver(step, lane, &request, 2 + box.rank);
+    if (!ran) break;
+  }
+  arena_free(&arena);
+  return ran;
+}
+
+// Null after a fault.
+static const uint8_t *borrow(Step *step, unsigned lane, uint64_t address, uint32_t size,
+                             uint32_t alignment) {
+  Request request = {SPACE_SHARED, USE_BORROW, size, alignment, NULL};
+  const uint8_t *bytes = sim_reach(step, &request, lane, address);
+  if (bytes) queue_hold(step, QUEUE_BULK_STORES, lane, bytes, size);
+  return bytes;
+}
+
+// Stores the bytes, or with a mode combines them as elements of `type`.
+static bool store(Step *step, unsigned lane, uint64_t address, const uint8_t *from, uint32_t size,
+                  const PtxType *type) {
+  Mode mode = step->modifiers->mode;
+  Request request = {SPACE_GLOBAL, mode ? USE_ATOMIC : USE_WRITE, size, CHUNK_BYTES, NULL};
+  uint8_t *to = sim_reach(step, &request, lane, address);
+  if (!to) return false;
+  if (!mode) memcpy(to, from, size);
+  int bytes = type->bits / 8;
+  for (uint32_t i = 0; mode && i < size; i += (uint32_t)bytes)
+    store_bits(to + i, bytes,
+               sim_reduce(mode, type, load_bits(to + i, bytes), load_bits(from + i, bytes), true));
+  return true;
+}
+
+static bool can_reduce(Mode mode, const PtxType *type) {
+  if (mode == MODE_NONE) return true;
+  if (type->kind == KIND_FLOAT)
+    return mode == MODE_ADD || ((mode == MODE_MIN || mode == MODE_MAX) && type->bits == 16);
+  return mode == MODE_INC || mode == MODE_DEC ? type->bits == 32 : type->bits >= 32;
+}
+
+static bool store_box(Step *step, unsigned lane, const Box *box) {
+  const PtxType *type = tensor_map_type(&box->map);
+  if (!can_reduce(step->modifiers->mode, type))
+    return fault_set(fault_of(step), FAULT_INVALID, "'%s' cannot reduce the tensor's element type",
+                     step->instruction->reading->mnemonic);
+  for (int i = 0; i < box->rank; i++)
+    if (box->origin[i] < 0)
+      return fault_set(fault_of(step), FAULT_OUT_OF_BOUNDS,
+                       "a tensor store cannot start at the negative coordinate %lld",
+                       (long long)box->origin[i]);
+  uint32_t start = (uint32_t)step->in[1 + box->rank][lane];
+  const uint8_t *image = borrow(step, lane, start, (uint32_t)box->bytes, LINE_BYTES);
+  if (!image) return false;
+  for (uint32_t offset = 0; offset < box->bytes; offset += CHUNK_BYTES) {
+    uint64_t address;
+    // The hardware writes a chunk whole, even past the end of a ragged row.
+    const uint8_t *from = image + swizzled_offset(box, start, offset);
+    if (locate_chunk(box, offset, &address) && !store(step, lane, address, from, CHUNK_BYTES, type))
+      return false;
+  }
+  return true;
+}
+
+static bool run_tensor_store(Step *step) {
+  FOR_LANES (lane, step->lanes) {
+    Box box;
+    if (!find_box(step, lane, 0, &box) || !store_box(step, lane, &box)) return false;
+  }
+  return true;
+}
+
+static bool read_size(Step *step, unsigned lane, uint32_t *size) {
+  *size = (uint32_t)step->in[2][lane];
+  return *size % CHUNK_BYTES == 0 ||
+         fault_set(fault_of(step), FAULT_MISALIGNED,
+                   "a bulk copy's %u bytes are not a multiple of 16", *size);
+}
+
+static bool run_load(Step *step) {
+  FOR_LANES (lane, step->lanes) {
+    Request read = {SPACE_GLOBAL, USE_READ, 0, CHUNK_BYTES, NULL};
+    if (!read_size(step, lane, &read.size)) return false;
+    Request write = {SPACE_SHARED, USE_COPY, read.size, CHUNK_BYTES,
+                     sim_reach(step, &read, lane, step->in[1][lane])};
+    if (!write.stored || !deliver(step, lane, &write, 3)) return false;
+  }
+  return true;
+}
+
+static bool run_store(Step *step) {
+  FOR_LANES (lane, step->lanes) {
+    uint32_t size;
+    if (!read_size(step, lane, &size)) return false;
+    const uint8_t *from = borrow(step, lane, step->in[1][lane], size, CHUNK_BYTES);
+    if (!from || !store(step, lane, step->in[0][lane], from, size, step->modifiers->types))
+      return false;
+  }
+  return true;
+}
+
+static bool run_commit(Step *step) { return queue_commit(step, QUEUE_BULK_STORES); }
+
+static bool run_wait(Step *step) {
+  return queue_wait(step, QUEUE_BULK_STORES, (uint32_t)step->in[0][0]);
+}
+
+static bool run_proxy_fence(Step *step) {
+  shadow_fence(step->program->shadow, step->warp->index);
+  return true;
+}
+
+#define BULK(words, operands, run, ptx, form_traits)                                               \
+  FORM("cp async bulk " words, operands, run, .since = {90, ptx}, .traits = (form_traits))
+#define TENSOR "tensor 1d|2d|3d|4d|5d tile? "
+#define FROM_GLOBAL " global mbarrier::complete_tx::bytes L2::cache_hint?"
+#define TO_GLOBAL "global shared::cta bulk_group L2::cache_hint?"
+#define LOADS(kind, operands, run)                                                                 \
+  BULK(kind "shared::cluster" FROM_GLOBAL, operands " h", run, 80, 0),                             \
+      BULK(kind "shared::cluster multicast::cluster" FROM_GLOBAL, operands " y h", run, 80, 0),    \
+      BULK(kind "shared::cta" FROM_GLOBAL, operands " h", run, 86, 0)
+
+const Form ptx_bulk_forms[] = {
+    LOADS("", "s g u s", run_load),
+    LOADS(TENSOR, "s t s", run_tensor_load),
+    BULK(TO_GLOBAL, "g s u h", run_store, 80, FORM_ASYNC_PROXY),
+    BULK(TENSOR TO_GLOBAL, "t s h", run_tensor_store, 80, FORM_ASYNC_PROXY),
+    BULK("reduce add|min|max|inc|dec|and|or|xor " TENSOR TO_GLOBAL, "t s h", run_tensor_store, 80,
+         FORM_ASYNC_PROXY),
+    BULK("prefetch L2 global " TENSOR "L2::cache_hint?", "t h", sim_do_nothing, 80, 0),
+    BULK("prefetch L2 global L2::cache_hint?", "g u h", sim_do_nothing, 80, 0),
+    BULK("commit_group", "", run_commit, 80, 0),
+    BULK("wait_group read?", "i", run_wait, 80, 0),
+    FORM("fence proxy async shared::cta|shared::cluster?", "", run_proxy_fence, .since = {90, 80}),
+    FORM("fence proxy async global", "", sim_do_nothing, .since = {90, 80}),
+    {0},
+};

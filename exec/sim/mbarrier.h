@@ -1,0 +1,9 @@
+// What bulk copies need of mbarriers.
+#pragma once
+
+#include "exec/sim/access.h"
+
+// Credits `size` bytes, which a copy has just written at `bytes`, to the mbarrier at this shared
+// address. They belong to the copy until some warp has seen that phase complete.
+bool mbarrier_complete_copy(Step *step, unsigned lane, uint32_t address, const uint8_t *bytes,
+                            uint32_t size);
