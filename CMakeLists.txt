@@ -20,6 +20,7 @@ if(dialects_list)
   add_subdirectory(dialects)
   tt_library(tt_passes FOLDERS passes passes/analysis passes/ttir passes/gpu passes/lower
              USES tt_dialects)
+  tt_count_lines(tt_dialects tt_passes)
   add_subdirectory(tools)
 else()
   tt_library(tt_dialects USES tt_bridge)

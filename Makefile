@@ -3,13 +3,14 @@
 #   make example    puts a matmul on tensor cores
 #   make docs       rewrites the op, pass and dot references from their definitions
 #   make test       every lit and unit test
+#   make coverage   the same, counting the lines of dialects/ and passes/ that ran
 # MLIR_DIR names another MLIR 22 (its lib/cmake/mlir). Also: BUILD, CMAKE_FLAGS, LIT, LIT_FLAGS.
 BUILD ?= build
 LIT_FLAGS ?= -sv
 LIT ?= $(firstword $(wildcard $(MLIR_DIR)/../../../bin/lit /usr/lib/llvm-22/bin/lit) lit)
 export MLIR_DIR
 
-.PHONY: all docs example test clean
+.PHONY: all coverage docs example test clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -20,6 +21,14 @@ example: all
 test: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) all unit-tests references
 	$(LIT) $(LIT_FLAGS) $(BUILD)/test
+
+coverage: PROFILES = $(CURDIR)/build-coverage/profiles
+coverage:
+	rm -rf $(PROFILES)
+	LLVM_PROFILE_FILE=$(PROFILES)/%m%c.profraw $(MAKE) test BUILD=build-coverage CMAKE_FLAGS=-DTT_COVERAGE=ON
+	$(dir $(LIT))llvm-profdata merge $(PROFILES)/*.profraw -o $(PROFILES)/all.profdata
+	$(dir $(LIT))llvm-cov report build-coverage/bin/tt-opt -instr-profile=$(PROFILES)/all.profdata \
+	  -show-region-summary=false -show-branch-summary=false dialects passes
 
 docs: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) references

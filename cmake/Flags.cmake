@@ -1,5 +1,6 @@
 # Compiler and linker flags for every target.
 option(TT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TT_COVERAGE "Count the lines of dialects/ and passes/ that run" OFF)
 option(TT_WERROR "Treat warnings as errors" ON)
 
 set(CMAKE_C_STANDARD 17)
@@ -34,3 +35,14 @@ if(TT_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-O1;-fno-omit-frame-pointer>")
   add_link_options(${sanitizers})
 endif()
+
+# Counters are mapped to their file, so that forked children and crashes are counted too.
+function(tt_count_lines)
+  if(TT_COVERAGE)
+    foreach(library IN LISTS ARGN)
+      target_compile_options(${library} PRIVATE -fprofile-instr-generate -fcoverage-mapping
+                             -fprofile-continuous)
+      target_link_options(${library} INTERFACE -fprofile-instr-generate -fprofile-continuous)
+    endforeach()
+  endif()
+endfunction()

@@ -24,7 +24,7 @@ config.test_exec_root = os.path.join(config.build_dir, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
-for name in ("HOME", "CUDA_HOME", "CUDA_PATH", "VIRTUAL_ENV"):
+for name in ("HOME", "CUDA_HOME", "CUDA_PATH", "LLVM_PROFILE_FILE", "VIRTUAL_ENV"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 

@@ -1,0 +1,218 @@
+"""Compiles random kernels with random settings, and compares their answers with the interpreter's.
+
+A seed decides the kernel, the target, the warps and stages, and which passes run in what order.
+A failure is bisected and reduced. See docs/random-kernels.md.
+"""
+
+import argparse
+import functools
+import json
+import multiprocessing
+import os
+import random
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import launch
+import numpy as np
+from gpu import Gpu
+from kernels import Kernel
+from scramble import scramble_layouts
+
+TARGETS = [
+    "sm_61",
+    "sm_70",
+    "sm_75",
+    "sm_80",
+    "sm_80",
+    "sm_86",
+    "sm_89",
+    "sm_90",
+    "sm_90a",
+    "sm_90a",
+]
+# MLIR's own passes, which may run anywhere.
+UPSTREAM = [
+    "--canonicalize",
+    "--cse",
+    "--sccp",
+    "--loop-invariant-code-motion",
+    "--convert-scf-to-cf",
+]
+# A limit of the target or of this machine, which is no fault of the compiler's.
+REFUSALS = ["bytes of shared memory", "found no libdevice"]
+TIMEOUT_SECONDS = 120
+INVESTIGATION_SECONDS = 20
+
+
+class Failure(Exception):
+    pass
+
+
+def tool(*command):
+    command = list(map(str, command))
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Failure(f"timed out: {shlex.join(command)}") from None
+    if done.returncode:
+        lines = [line for line in done.stderr.splitlines() if "warning: " not in line]
+        first = next((line for line in lines if "error" in line), "".join(lines[:1]))
+        raise Failure(f"status {done.returncode}: {first}\n  {shlex.join(command)}")
+    return done.stdout
+
+
+@functools.cache
+def standard_passes(target):
+    """The passes before and after --convert-to-gpu, up to those that lowering runs itself."""
+    example = Path(__file__).parents[2] / "examples" / "matmul.ttir"
+    words = tool(
+        "tt-compile", example, f"--target={target}", "--emit=ttgir", "--print-pipeline"
+    ).split()
+    passes = [word for word in words if word.startswith("--") and "=" not in word]
+    middle = passes.index("--convert-to-gpu")
+    return passes[:middle], passes[middle + 1 :]
+
+
+def some_passes(choose, standard):
+    passes = [name for name in standard if choose.random() < 0.75]
+    if choose.random() < 0.5:
+        choose.shuffle(passes)
+    for _ in range(choose.choice([0, 0, 1, 2])):
+        passes.insert(choose.randint(0, len(passes)), choose.choice(standard + UPSTREAM))
+    return passes
+
+
+class Trial:
+    def __init__(self, seed, options):
+        self.options, self.kernel = options, Kernel(seed)
+        self.folder = options.work / str(seed)
+        self.source = self.folder / "kernel.ttir"
+        self.launch = f"--launch={options.work / 'launch.json'}"
+        self.choose = random.Random(f"settings {seed}")
+        self.target = self.choose.choice(options.target or TARGETS)
+        self.settings = [f"--target={self.target}", f"--num-warps={self.kernel.num_warps}"]
+        self.settings.append(f"--num-stages={self.choose.randint(1, 5)}")
+        self.flags = [] if self.kernel.fuses else ["--no-fma"]
+        self.passes = []  # Empty for the standard pipeline.
+
+    def outputs(self, file, device, *flags):
+        tool(
+            "tt-run",
+            file,
+            self.launch,
+            f"--device={device}",
+            "--threads=1",
+            "--out",
+            self.folder,
+            *flags,
+        )
+        return {name: np.load(self.folder / f"{name}.npy") for name in launch.OUTPUTS}
+
+    def choose_passes(self):
+        before, after = (
+            some_passes(self.choose, passes) for passes in standard_passes(self.target)
+        )
+        self.passes = [*before, "--convert-to-gpu"]
+        if self.choose.random() < 0.4:
+            text = tool("tt-opt", self.source, *self.settings, *self.passes)
+            self.source, self.passes = self.folder / "scrambled.ttgir", ["--symbol-dce"]
+            self.source.write_text(scramble_layouts(self.choose, text, self.kernel.num_warps))
+        self.passes += after
+
+    def compiled_outputs(self):
+        file, flags = self.source, self.settings + self.flags
+        if self.choose.random() < 0.6:
+            self.choose_passes()
+            file, flags = self.folder / "optimized.ttgir", [*flags, "-O0"]
+            tool("tt-opt", self.source, *self.settings, *self.passes, "-o", file)
+        if self.options.device == "sim":
+            return self.outputs(file, "sim", *flags)
+        metadata = self.folder / "kernel.json"
+        ptx = tool("tt-compile", file, *flags, "--emit=ptx", "--metadata", metadata)
+        return the_gpu().run(ptx.encode(), json.loads(metadata.read_text()))
+
+    def check(self):
+        self.folder.mkdir(exist_ok=True)
+        self.source.write_text(self.kernel.text())
+        expected = self.outputs(self.source, "ref")
+        if difference := launch.first_difference(
+            expected, self.compiled_outputs(), self.kernel.slots
+        ):
+            raise Failure(difference)
+
+    def investigate(self):
+        """Leaves the guilty pass in bisect.txt, and a small lit test in reduced.mlir."""
+        arguments = [self.source, self.launch, *self.settings, *self.flags, *self.passes]
+        arguments = list(map(str, arguments + ["--device=cuda"] * (self.options.device == "cuda")))
+        commands = [
+            ["tt-bisect", *arguments],
+            ["tt-reduce", *arguments, "-o", self.folder / "reduced.mlir"],
+        ]
+        with open(self.folder / "bisect.txt", "w") as log:
+            print(shlex.join(commands[0]), file=log, flush=True)
+            for command in commands:
+                with subprocess.Popen(command, stdout=log, stderr=log) as process:
+                    try:
+                        process.wait(INVESTIGATION_SECONDS)
+                    except subprocess.TimeoutExpired:
+                        process.send_signal(signal.SIGINT)  # tt-reduce keeps its best so far.
+
+
+the_gpu = functools.cache(Gpu)
+
+
+def run_seed(options, seed):
+    """Returns "passed", "refused", or what went wrong."""
+    trial = Trial(seed, options)
+    try:
+        trial.check()
+        outcome = "passed"
+    except (Failure, OSError) as failure:
+        if not (
+            str(failure).startswith("status 1") and any(text in str(failure) for text in REFUSALS)
+        ):
+            trial.investigate()
+            return f"seed {seed}: {failure}\n  see {trial.folder}"
+        outcome = "refused"
+    shutil.rmtree(trial.folder)
+    return outcome
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100, help="how many seeds")
+    parser.add_argument("--device", choices=["sim", "cuda"], default="sim")
+    parser.add_argument("--target", action="append", help="may be repeated (default: all)")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--work", type=Path, help="where failures are kept (default: a new folder)")
+    parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "build" / "bin")
+    return parser.parse_args()
+
+
+def main():
+    options = parse_options()
+    os.environ["PATH"] = f"{options.bin.resolve()}{os.pathsep}{os.environ['PATH']}"
+    options.work = options.work or Path(tempfile.mkdtemp(prefix="tt-random-"))
+    options.work.mkdir(parents=True, exist_ok=True)
+    launch.write_launch(options.work)
+    counts = {"passed": 0, "refused": 0, "failed": 0}
+    seeds = range(options.first, options.first + options.count)
+    with multiprocessing.Pool(options.jobs) as pool:
+        for outcome in pool.imap(functools.partial(run_seed, options), seeds):
+            counts[outcome if outcome in counts else "failed"] += 1
+            if outcome not in counts:
+                print(outcome, flush=True)
+    print(f"{counts['refused']} refused for want of shared memory or libdevice")
+    print(f"{counts['passed']} passed, {counts['failed']} failed")
+    return int(counts["failed"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
