@@ -26,13 +26,8 @@ static bool choose_shape(Grid *grid, Fault *fault) {
 }
 
 static bool choose_cluster(Grid *grid, Fault *fault) {
-  enum { FIRST_WITH_CLUSTERS = 90, MAX_BLOCKS = 16 };
-  const Gpu *gpu = grid->module->gpu;
   int blocks = grid->block_count = MAX(grid->launch->metadata.num_ctas, 1);
-  int most = gpu->sm >= FIRST_WITH_CLUSTERS ? MAX_BLOCKS : 1, required = grid->entry->cluster_size;
-  if (blocks > most)
-    return fault_set(fault, FAULT_INVALID, "num_ctas is %d, but %s allows %d", blocks, gpu->name,
-                     most);
+  int required = grid->entry->cluster_size;
   if (required && required != blocks)
     return fault_set(fault, FAULT_INVALID, "'%s' needs clusters of %d blocks, but num_ctas is %d",
                      grid->entry->kernel.name, required, blocks);

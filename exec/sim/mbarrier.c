@@ -168,25 +168,27 @@ static bool run_test(Step *step) {
 }
 
 #define OWN " " SHARED_SPACE "? b64"
+#define MBARRIER(words, operands, run, sm, ptx)                                                    \
+  FORM("mbarrier " words, operands, run, .since = {sm, ptx}, .traits = FORM_JUMPS)
+// An order and a scope come together or not at all.
+#define ORDERED(words, order, space, operands, run, sm, ptx)                                       \
+  MBARRIER(words space, operands, run, sm, ptx),                                                   \
+      MBARRIER(words " " order " cta|cluster" space, operands, run, sm, 80),                       \
+      MBARRIER(words " relaxed cta|cluster" space, operands, run, 90, 86)
 #define ANY " " CLUSTER_SPACE "? b64"
-#define RELEASING " release|relaxed? cta|cluster?"
-#define ACQUIRING " acquire|relaxed? cta|cluster?"
-#define TEST(words, operands, sm, ptx)                                                             \
-  FORM("mbarrier " words OWN, operands, run_test, .since = {sm, ptx}, .traits = FORM_JUMPS)
 
 const Form ptx_mbarrier_forms[] = {
-    FORM("mbarrier init" OWN, "m u", run_init, .since = {80, 70}),
-    FORM("mbarrier inval" OWN, "m", run_invalidate, .since = {80, 70}),
-    FORM("mbarrier arrive" RELEASING ANY, "=q m", run_arrive, .since = {80, 70}),
-    FORM("mbarrier arrive" RELEASING ANY, "=q m u", run_arrive, .since = {90, 78}),
-    FORM("mbarrier arrive expect_tx" RELEASING ANY, "=q m u", run_arrive_expecting,
-         .since = {90, 80}),
-    FORM("mbarrier expect_tx relaxed? cta|cluster?" ANY, "m u", run_expect, .since = {90, 80}),
-    FORM("mbarrier complete_tx relaxed? cta|cluster?" ANY, "m u", run_complete, .since = {90, 80}),
-    TEST("test_wait" ACQUIRING, "=p m q", 80, 70),
-    TEST("test_wait parity" ACQUIRING, "=p m u", 80, 71),
-    TEST("try_wait" ACQUIRING, "=p m q u?", 90, 78),
-    TEST("try_wait parity" ACQUIRING, "=p m u u?", 90, 78),
+    MBARRIER("init" OWN, "m u", run_init, 80, 70),
+    MBARRIER("inval" OWN, "m", run_invalidate, 80, 70),
+    ORDERED("arrive", "release", ANY, "=q m", run_arrive, 80, 70),
+    ORDERED("arrive", "release", ANY, "=q m u", run_arrive, 90, 78),
+    ORDERED("arrive expect_tx", "release", ANY, "=q m u", run_arrive_expecting, 90, 80),
+    ORDERED("expect_tx", "relaxed", ANY, "m u", run_expect, 90, 80),
+    ORDERED("complete_tx", "relaxed", ANY, "m u", run_complete, 90, 80),
+    ORDERED("test_wait", "acquire", OWN, "=p m q", run_test, 80, 70),
+    ORDERED("test_wait parity", "acquire", OWN, "=p m u", run_test, 80, 71),
+    ORDERED("try_wait", "acquire", OWN, "=p m q u?", run_test, 90, 78),
+    ORDERED("try_wait parity", "acquire", OWN, "=p m u u?", run_test, 90, 78),
     FORM("fence mbarrier_init release cluster", "", sim_do_nothing, .since = {90, 80}),
     {0},
 };

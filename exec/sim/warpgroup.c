@@ -203,12 +203,13 @@ bool sim_check_claims(Step *step) {
                                                                  216) "|m64n232" k "|m64n248" k
 
 #define HOPPER(words, operands, run, ptx, more_traits)                                             \
-  FORM("wgmma sync aligned " words, operands, run, .since = {90, ptx},                             \
+  FORM("wgmma " words, operands, run, .since = {90, ptx},                                          \
        .traits = FORM_SM_90A | FORM_WHOLE_WARP | (more_traits))
 #define MULTIPLY(words, shared_controls, register_controls, ptx)                                   \
-  HOPPER("mma_async " words, "=D q q p" shared_controls, run_from_shared, ptx, FORM_ASYNC_PROXY),  \
-      HOPPER("mma_async " words, "=D A q p" register_controls, run_from_registers, ptx,            \
-             FORM_ASYNC_PROXY)
+  HOPPER("mma_async sync aligned " words, "=D q q p" shared_controls, run_from_shared, ptx,        \
+         FORM_ASYNC_PROXY),                                                                        \
+      HOPPER("mma_async sync aligned " words, "=D A q p" register_controls, run_from_registers,    \
+             ptx, FORM_ASYNC_PROXY)
 #define SCALES " i=1,-1 i=1,-1"
 #define TRANSPOSE " i=0,1"
 
@@ -220,9 +221,9 @@ const Form ptx_warpgroup_forms[] = {
     MULTIPLY(INTEGER_SHAPES("k32") " satfinite? s32 s8 s8", "", "", 80),
     MULTIPLY(INTEGER_SHAPES("k32") " satfinite? s32 u8 u8", "", "", 80),
     MULTIPLY(INTEGER_SHAPES("k32") " satfinite? s32 s8|u8 s8|u8", "", "", 84),
-    HOPPER("fence", "", run_fence, 80, 0),
-    HOPPER("commit_group", "", run_commit, 80, 0),
-    HOPPER("wait_group", "i", run_wait, 80, 0),
+    HOPPER("fence sync aligned", "", run_fence, 80, 0),
+    HOPPER("commit_group sync aligned", "", run_commit, 80, 0),
+    HOPPER("wait_group sync aligned", "i", run_wait, 80, 0),
     FORM("setmaxnreg inc|dec sync aligned u32", "i", sim_do_nothing, .since = {90, 80},
          .traits = FORM_SPECIFIC),
     {0},

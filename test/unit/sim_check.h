@@ -8,6 +8,7 @@
 #include "exec/cuda/cuda.h"
 #include "exec/sim/sim.h"
 #include "test/unit/check.h"
+#include "utils/text.h"
 
 enum { BUFFER_WORDS = 2048, DEFAULT_SHARED_BYTES = 1024, PRINTED_BYTES = 512 };
 
@@ -16,7 +17,7 @@ typedef struct {
   const char *body;
   const char *header; // declarations before the entry
   const char *target, *version;
-  int warps;
+  int warps, blocks; // in a block, and in a cluster
   uint32_t programs;
   uint64_t shared, step_limit;
   const void *input; // the buffer's first bytes
@@ -77,7 +78,7 @@ static inline void run_text(const TestKernel *kernel, const char *ptx, TestResul
                    .argument_count = 1,
                    .metadata = {.name = "test",
                                 .num_warps = kernel->warps ? kernel->warps : 1,
-                                .num_ctas = 1,
+                                .num_ctas = kernel->blocks ? kernel->blocks : 1,
                                 .shared = kernel->shared ? kernel->shared : DEFAULT_SHARED_BYTES},
                    .memory = memory,
                    .step_limit = kernel->step_limit ? kernel->step_limit : DEFAULT_STEP_LIMIT,
@@ -100,6 +101,15 @@ static inline bool check_runs(const TestKernel *kernel, TestResult *result) {
   fault_print(&result->fault, stderr);
   fprintf(stderr, "  in: %s\n", kernel->body);
   return false;
+}
+
+// The lines as one text, less the one numbered `deleted`.
+static inline const char *lines_without(Arena *arena, const char *const *lines, int count,
+                                        int deleted) {
+  Text text = {.arena = arena};
+  for (int i = 0; i < count; i++)
+    if (i != deleted) text_format(&text, "%s\n", lines[i]);
+  return text.at;
 }
 
 // Checks that the kernel stops with this kind of fault, whose message contains `text`.

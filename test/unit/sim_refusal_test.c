@@ -56,6 +56,12 @@ static void test_targets(void) {
   check_stops(&(TestKernel){"cvt.f32.bf16 r0, h0;", .target = "sm_80", .version = "7.0"},
               FAULT_INVALID, "needs PTX 7.1 or later, but the version is 7.0");
   check_stops(&(TestKernel){"", .version = "7.0"}, FAULT_INVALID, "'sm_90' needs PTX 7.8");
+  check_stops(&(TestKernel){"wgmma.fence.sync.aligned;", .target = "sm_100a"}, FAULT_INVALID,
+              "needs sm_90a");
+  check_stops(&(TestKernel){"setmaxnreg.dec.sync.aligned.u32 40;"}, FAULT_INVALID,
+              "such as sm_90a");
+  check_stops(&(TestKernel){"", .target = "sm_80", .blocks = 2}, FAULT_INVALID,
+              "sm_80 has no clusters");
   check_stops(&(TestKernel){"shfl.idx.b32 r0, t, 0, 31;"}, FAULT_INVALID, "needs .sync");
   check_stops(&(TestKernel){"", .target = "sm_35"}, FAULT_UNSUPPORTED, "target 'sm_35'");
 }
@@ -88,7 +94,8 @@ static const struct {
   int column;
   const char *code, *message;
 } WRONG[] = {
-    {FAULT_UNSUPPORTED, 1, "tcgen05.wait::ld.sync.aligned;", "instruction 'tcgen05.wait::ld.sync.aligned'"},
+    {FAULT_UNSUPPORTED, 1, "tcgen05.wait::ld.sync.aligned;",
+     "instruction 'tcgen05.wait::ld.sync.aligned'"},
     {FAULT_UNSUPPORTED, 1, "add.rn.s32 r0, r1, r2;", "instruction 'add.rn.s32'"},
     {FAULT_UNSUPPORTED, 1, "cvt.f16.f32 h0, r0;", "instruction 'cvt.f16.f32'"},
     {FAULT_UNSUPPORTED, 1, ".texref picture;", "directive '.texref'"},

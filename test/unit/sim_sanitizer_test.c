@@ -25,12 +25,10 @@ static const char *const PIPELINE[] = {
 enum { SECOND_COMMIT = 4, WAIT = 5, BARRIER_AFTER_WAIT = 6, BARRIER_BEFORE_REFILL = 8, NONE = -1 };
 
 static TestKernel pipeline_without(Arena *arena, int deleted) {
-  Text body = {.arena = arena};
-  for (int i = 0; i < COUNT_OF(PIPELINE); i++)
-    if (i != deleted) text_format(&body, "%s\n", PIPELINE[i]);
+  const char *body = lines_without(arena, PIPELINE, COUNT_OF(PIPELINE), deleted);
   uint32_t *numbers = NEW(arena, uint32_t, 128);
   for (uint32_t i = 0; i < 128; i++) numbers[i] = i;
-  return (TestKernel){body.at, .warps = 2, .input = numbers, .input_size = 128 * sizeof *numbers};
+  return (TestKernel){body, .warps = 2, .input = numbers, .input_size = 128 * sizeof *numbers};
 }
 
 static void test_pipeline(void) {
