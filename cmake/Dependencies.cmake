@@ -5,7 +5,11 @@
 if(NOT MLIR_DIR AND NOT "$ENV{MLIR_DIR}" STREQUAL "")
   set(MLIR_DIR $ENV{MLIR_DIR})
 endif()
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(MLIR CONFIG QUIET HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "MLIR 22 was not found. On Debian 12, scripts/install-packages.sh installs it; "
+                      "elsewhere, set MLIR_DIR to the lib/cmake/mlir of an install.")
+endif()
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "${MLIR_DIR} holds MLIR ${LLVM_VERSION}; set MLIR_DIR to an MLIR 22 install")
 endif()

@@ -12,7 +12,8 @@ target_link_options(tt-opt PRIVATE "LINKER:--export-dynamic-symbol=mlir*" LINKER
                     $<TARGET_FILE:MLIRCAPILLVM> LINKER:--no-whole-archive)
 # Loading libraries and relocating would take longer than compiling a small kernel.
 target_link_options(tt-opt PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed)
-foreach(name tt-compile tt-run tt-bisect tt-reduce)
+set(other_names tt-compile tt-run tt-bisect tt-reduce)
+foreach(name IN LISTS other_names)
   add_custom_command(TARGET tt-opt POST_BUILD
                      COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:tt-opt>
                              $<TARGET_FILE_DIR:tt-opt>/${name})
@@ -40,3 +41,17 @@ endfunction()
 describe(passes describe_passes.c)
 describe(dot-instructions describe_dots.c)
 add_custom_target(references DEPENDS passes.md dot-instructions.md)
+
+# A wheel holds the program alone, and starts it under each name from a script.
+if(SKBUILD)
+  install(TARGETS tt-opt RUNTIME DESTINATION tt_opt/bin)
+  return()
+endif()
+include(GNUInstallDirs)
+install(TARGETS tt-opt)
+list(TRANSFORM other_names PREPEND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ OUTPUT_VARIABLE links)
+install(FILES ${links} TYPE BIN)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+if(TARGET tt-plugin)
+  install(TARGETS tt-plugin LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()

@@ -272,8 +272,9 @@ static bool read_kernel(const Reader *reader, Field root, KernelMetadata *metada
   Field name = member(reader, root, "name");
   Field global = member(reader, root, "global_scratch_size");
   Field profile = member(reader, root, "profile_scratch_size");
-  bool from_triton = member(reader, root, "hash").present;
-  *scratch_parameters = from_triton ? global.present + profile.present : SCRATCH_PARAMETER_COUNT;
+  // A compiler lists each scratch parameter that there is; a file written by hand need not.
+  bool is_complete = member(reader, root, "target").present || member(reader, root, "hash").present;
+  *scratch_parameters = is_complete ? global.present + profile.present : SCRATCH_PARAMETER_COUNT;
   if (name.value) metadata->name = read_string(reader, name, "the entry's name");
   return (!name.value || metadata->name) &&
          read_option(reader, root, "num_warps", false, &metadata->num_warps) &&

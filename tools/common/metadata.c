@@ -2,6 +2,7 @@
 #include "tools/common/metadata.h"
 
 #include "tools/backend/nvptx.h"
+#include "tools/common/parameters.h"
 #include "utils/attrs.h"
 
 #include <json-c/json.h>
@@ -27,6 +28,18 @@ static json_object *target_json(const Target *target) {
   return object;
 }
 
+// A launcher passes a scratch pointer if its size is listed.
+static void drop_missing_scratch(json_object *root, Op module) {
+  static const char *const keys[][2] = {{"global_scratch_size", "global_scratch_align"},
+                                        {"profile_scratch_size", "profile_scratch_align"}};
+  int64_t kept = attr_int_or(op_attr(module, SCRATCH_PARAMETERS_ATTRIBUTE), COUNT_OF(keys));
+  for (int i = 0; i < COUNT_OF(keys); i++) {
+    if (i < kept) continue;
+    json_object_object_del(root, keys[i][0]);
+    json_object_object_del(root, keys[i][1]);
+  }
+}
+
 const char *kernel_metadata_json(Arena *arena, Op module, const Target *target,
                                  const CompileOptions *options) {
   int stages = options->settings.num_stages;
@@ -50,6 +63,8 @@ const char *kernel_metadata_json(Arena *arena, Op module, const Target *target,
   add_bool(root, "launch_cooperative_grid", false);
   add_bool(root, "launch_pdl", false);
   json_object_object_add(root, "tensordesc_meta", json_object_new_array());
+
+  drop_missing_scratch(root, module);
 
   const int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
   const char *text = arena_format(arena, "%s\n", json_object_to_json_string_ext(root, style));

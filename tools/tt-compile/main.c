@@ -1,5 +1,7 @@
 // tt-compile: the standard pipeline, from whichever stage the input is at to the one asked for.
+#include "exec/launch/launch.h"
 #include "tools/common/compile.h"
+#include "tools/common/parameters.h"
 #include "tools/tools.h"
 #include "utils/attrs.h"
 #include "utils/platform.h"
@@ -13,7 +15,8 @@ typedef enum Format { FORMAT_TTGIR, FORMAT_LLIR, FORMAT_PTX, FORMAT_CUBIN, FORMA
 static const char *const format_names[FORMAT_COUNT] = {"ttgir", "llir", "ptx", "cubin"};
 
 typedef struct Request {
-  const char *input, *output, *metadata;
+  const char *input, *output, *metadata, *stages_folder;
+  int64_t scratch_parameters;
   Format format;
   bool print_pipeline;
   CompileOptions options;
@@ -35,6 +38,11 @@ static bool parse_request(Arena *arena, int argc, char **argv, Request *request,
       {"-o", "FILE", "Where to write it (default: standard output)", .string = &request->output},
       {"--metadata", "FILE", "Also write what a launcher needs, as JSON",
        .string = &request->metadata},
+      {"--save-stages", "DIR", "Also write kernel.ttgir, .llir, .ptx and .json there",
+       .string = &request->stages_folder},
+      {"--scratch-parameters", "N",
+       "2, or 1 for the launcher of Triton 3.3 and 3.4, 0 for older ones",
+       .large = &request->scratch_parameters},
       {"--print-pipeline", NULL, "Print the tt-opt flags for the same passes, and stop",
        .on = &request->print_pipeline},
   };
@@ -42,8 +50,10 @@ static bool parse_request(Arena *arena, int argc, char **argv, Request *request,
   compile_add_flags(&line, &request->options);
   if (!flags_parse(&line, argc, argv, &request->input, status)) return false;
   Error error;
-  if (parse_format(format, &request->format, &error) &&
-      compile_check_options(&request->options, &error))
+  if (request->scratch_parameters > SCRATCH_PARAMETER_COUNT)
+    error_set(&error, "--scratch-parameters takes 0, 1 or 2");
+  else if (parse_format(format, &request->format, &error) &&
+           compile_check_options(&request->options, &error))
     return true;
   *status = usage_error(TOOL, "%s", error.message);
   return false;
@@ -65,39 +75,85 @@ static const char *ttgir_text(Arena *arena, Compilation *compilation) {
   return text.at;
 }
 
-static const char *produce(Arena *arena, Compilation *compilation, Format format, size_t *size) {
-  if (format == FORMAT_CUBIN) return compilation_cubin(compilation, size);
-  const char *text = format == FORMAT_TTGIR  ? ttgir_text(arena, compilation)
-                     : format == FORMAT_LLIR ? compilation_llvm_ir(compilation)
-                                             : compilation_ptx(compilation);
-  *size = text ? strlen(text) : 0;
-  return text;
+typedef struct Products {
+  const char *at[FORMAT_COUNT], *metadata;
+  size_t cubin_size;
+} Products;
+
+static bool is_wanted(const Request *request, Format format) {
+  return format == request->format || (request->stages_folder && format != FORMAT_CUBIN);
 }
 
-static bool write_output(const char *path, const char *bytes, size_t size) {
-  Error error;
-  if (write_file(path, bytes, size, &error)) return true;
-  fprintf(stderr, "%s: error: %s\n", TOOL, error.message);
-  return false;
+static bool produce_one(Arena *arena, Compilation *compilation, Format format, Products *products) {
+  products->at[format] = format == FORMAT_TTGIR  ? ttgir_text(arena, compilation)
+                         : format == FORMAT_LLIR ? compilation_llvm_ir(compilation)
+                         : format == FORMAT_PTX
+                             ? compilation_ptx(compilation)
+                             : compilation_cubin(compilation, &products->cubin_size);
+  return products->at[format] != NULL;
+}
+
+static bool produce(Arena *arena, Compilation *compilation, const Request *request,
+                    Products *products) {
+  for (Format format = 0; format < FORMAT_COUNT; format++) {
+    bool drops_parameters =
+        format == FORMAT_LLIR && request->scratch_parameters < SCRATCH_PARAMETER_COUNT;
+    if (drops_parameters && !(compilation_advance(compilation, STAGE_LLVM) &&
+                              keep_scratch_parameters(arena, compilation_module(compilation),
+                                                      (int)request->scratch_parameters)))
+      return false;
+    if (is_wanted(request, format) && !produce_one(arena, compilation, format, products))
+      return false;
+  }
+  if (!request->metadata && !request->stages_folder) return true;
+  products->metadata = compilation_metadata(compilation);
+  return products->metadata != NULL;
+}
+
+static bool write_text(const char *path, const char *text, Error *error) {
+  return write_file(path, text, strlen(text), error);
+}
+
+static bool save_stages(Arena *arena, const char *folder, const Products *products, Error *error) {
+  if (!make_directories(folder, error)) return false;
+  const char *stem = path_join(arena, folder, "kernel");
+  for (Format format = 0; format < FORMAT_CUBIN; format++)
+    if (!write_text(arena_format(arena, "%s.%s", stem, format_names[format]), products->at[format],
+                    error))
+      return false;
+  return write_text(arena_format(arena, "%s.json", stem), products->metadata, error);
+}
+
+static bool write_products(Arena *arena, const Request *request, const Products *products,
+                           Error *error) {
+  const char *code = products->at[request->format];
+  return (request->format == FORMAT_CUBIN
+              ? write_file(request->output, code, products->cubin_size, error)
+              : write_text(request->output, code, error)) &&
+         (!request->metadata || write_text(request->metadata, products->metadata, error)) &&
+         (!request->stages_folder || save_stages(arena, request->stages_folder, products, error));
 }
 
 // Nothing is written until everything has been made.
 static bool serve(Arena *arena, Compilation *compilation, const Request *request) {
+  Error error;
+  bool written = false;
   if (request->print_pipeline) {
     Stage stage = request->format == FORMAT_TTGIR ? STAGE_TTGIR : STAGE_LLVM;
-    const char *line = arena_format(arena, "%s\n", compilation_pipeline_flags(compilation, stage));
-    return write_output("-", line, strlen(line));
+    const char *flags = compilation_pipeline_flags(compilation, stage);
+    written = write_text("-", arena_format(arena, "%s\n", flags), &error);
+  } else {
+    Products products = {0};
+    if (!produce(arena, compilation, request, &products)) return false;
+    written = write_products(arena, request, &products, &error);
   }
-  size_t size = 0;
-  const char *code = produce(arena, compilation, request->format, &size);
-  const char *metadata = code && request->metadata ? compilation_metadata(compilation) : "";
-  return code && metadata && write_output(request->output, code, size) &&
-         (!request->metadata || write_output(request->metadata, metadata, strlen(metadata)));
+  if (!written) fprintf(stderr, "%s: error: %s\n", TOOL, error.message);
+  return written;
 }
 
 int tt_compile_main(int argc, char **argv) {
   Arena arena = {0};
-  Request request = {.output = "-"};
+  Request request = {.output = "-", .scratch_parameters = SCRATCH_PARAMETER_COUNT};
   int status = STATUS_OK;
   if (parse_request(&arena, argc, argv, &request, &status)) {
     Compilation *compilation = compilation_open(request.input, &request.options);

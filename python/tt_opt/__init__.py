@@ -1,0 +1,32 @@
+"""Puts the tt-opt compiler behind Triton's JIT, keeping Triton's front end and launcher.
+
+    import tt_opt
+    tt_opt.enable()
+
+or, with no edit to the program, `python -m tt_opt script.py`.
+"""
+
+from __future__ import annotations
+
+from . import _switch
+from ._capture import capture
+from ._compiler import CompileError, Settings
+from ._versions import UnsupportedTritonError, triton_version
+
+__all__ = ["CompileError", "UnsupportedTritonError", "capture", "disable", "enable"]
+
+
+def enable(target: str | None = None, *, fallback: bool = False) -> None:
+    """Compiles every kernel from now on with tt-opt, here and in Python processes started later.
+
+    `target`, such as "sm_61", takes an older GPU's code path in place of the present one's. With
+    `fallback`, a kernel that tt-opt refuses goes to Triton with a warning, rather than raising
+    CompileError.
+    """
+    triton_version()
+    _switch.turn_on(Settings.checked(target, fallback))
+
+
+def disable() -> None:
+    """Goes back to Triton's own compiler."""
+    _switch.turn_off()
