@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import math
 import os
 import re
 import warnings
@@ -27,6 +28,7 @@ Stage = Callable[[Any, dict[str, Any]], Any]
 STAGES = ("ttgir", "llir", "ptx")
 LAUNCH_KEYS = ("name", "num_warps", "shared", "tmem_size", "tensordesc_meta")
 MAX_THREADS = 1024
+MOST_SHARED_BYTES = 227 * 1024  # Of any GPU.
 NEWEST_PTX_VERSION = 90
 
 
@@ -34,8 +36,20 @@ def _capability(target: str) -> int:
     return int(re.sub(r"\D", "", target))
 
 
-def _takes_descriptors(module: Any) -> bool:
-    return bool(re.search(r"tt\.func public .*!tt\.tensordesc", str(module)))
+def _check_tiles(ttir: str) -> None:
+    """tt-compile takes a dot in slices if it must. For tiles that fit on no GPU that means a minute
+    of compiling and a kernel that mostly spills, which an autotuner should pass over."""
+    for types in re.findall(r"tt\.dot .* : (.*) ->", ttir):
+        needed = sum(
+            math.prod(map(int, shape.split("x"))) * int(bits) // 8
+            for shape, bits in re.findall(r"tensor<([\dx]+)xb?[fi](\d+)", types)
+        )
+        if needed > MOST_SHARED_BYTES:
+            raise OutOfResources(needed, MOST_SHARED_BYTES, "shared memory")
+
+
+def _takes_descriptors(ttir: str) -> bool:
+    return bool(re.search(r"tt\.func public .*!tt\.tensordesc", ttir))
 
 
 def _rewrite_descriptors(module: Any) -> None:
@@ -72,10 +86,12 @@ class _Stages:
     def _compile(self, source: Any, stage: str) -> Compiled:
         if stage == "llir":
             raise CompileError("tt_opt cannot start from LLVM IR")
-        flags = self.backend.flags(self.options)
-        compiled = compile_ir(str(source), stage, flags)
+        flags, text = self.backend.flags(self.options), str(source)
+        if stage == "ttir":
+            _check_tiles(text)
+        compiled = compile_ir(text, stage, flags)
         as_pointers = stage == "ttir" and not compiled.metadata["tensordesc_meta"]
-        if as_pointers and triton_version() >= (3, 4) and _takes_descriptors(source):
+        if as_pointers and triton_version() >= (3, 4) and _takes_descriptors(text):
             _rewrite_descriptors(source)
             return compile_ir(str(source), stage, flags)
         return compiled

@@ -76,11 +76,11 @@ def run_scale():
     return kernel
 
 
-def run_matmul(dtype="i1", result="i4", shape=(32, 32, 64), **blocks):
+def run_matmul(kernel=matmul, dtype="i1", result="i4", shape=(32, 32, 64), **blocks):
     m, n, k = shape
     a, b = (Tensor(rng.integers(-9, 9, size).astype(dtype)) for size in ((m, k), (k, n)))
     c = Tensor(np.zeros((m, n), result))
-    compiled = matmul[(1,)](a, b, c, k, m, n, **blocks)
+    compiled = kernel[(1,)](a, b, c, k, m, n, **blocks)
     np.testing.assert_array_equal(c.array, a.array.astype(result) @ b.array.astype(result))
     return compiled
 
@@ -143,20 +143,31 @@ def test_descriptor_from_the_host(gpu, target):
 
 
 def test_autotuning_passes_over_a_tile_that_does_not_fit():
-    @triton.jit
-    def count(x, y, BINS: tl.constexpr):
-        bins = tl.arange(0, BINS)
-        tl.store(y + bins, tl.histogram(tl.load(x + tl.arange(0, 128)), BINS), bins < 64)
-
-    simulated_gpu.use(61)
-    x, y = Tensor(rng.integers(0, 64, 128, "i4")), Tensor(np.zeros(64, "i4"))
-    with pytest.raises(triton.runtime.errors.OutOfResources, match="Required: 65536"):
-        count[(1,)](x, y, 2**14)
-    configs = [triton.Config({"BINS": 2**14}), triton.Config({"BINS": 64})]
-    bench = simulated_gpu.Driver(61).get_benchmarker()
+    problem = {"dtype": "f2", "result": "f4", "shape": (32, 32, 2048)}
+    with pytest.raises(triton.runtime.errors.OutOfResources, match="Required: 262144"):
+        run_matmul(**problem, BK=2048)
+    tuned = triton.autotune([triton.Config({"BK": 2048}), triton.Config({"BK": 32})], [])(matmul)
+    bench = simulated_gpu.Driver(80).get_benchmarker()
     with mock.patch("triton.runtime.autotuner.do_bench", bench, create=True):
-        triton.autotune(configs, [])(count)[(1,)](x, y)
-    np.testing.assert_array_equal(y.array, np.bincount(x.array, minlength=64))
+        run_matmul(tuned, **problem)
+    assert tuned.best_config.kwargs == {"BK": 32}
+
+
+@pytest.mark.skipif(triton_version() != (3, 6), reason="the TTGIR is in 3.6's syntax")
+def test_ttgir_whose_buffer_does_not_fit(tmp_path):
+    (tmp_path / "big.ttgir").write_text("""
+        #shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>
+        module attributes {"ttg.num-warps" = 4 : i32} {
+          tt.func public @big() {
+            %0 = ttg.local_alloc
+                : () -> !ttg.memdesc<65536xf32, #shared, #ttg.shared_memory, mutable>
+            tt.return
+          }
+        }""")
+    with pytest.raises(
+        triton.runtime.errors.OutOfResources, match="262144, Hardware limit: 166912"
+    ):
+        triton.compile(str(tmp_path / "big.ttgir"))
 
 
 def test_error_has_the_source_line():
