@@ -1,6 +1,7 @@
 # Compiler and linker flags for every target.
 option(TT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TT_COVERAGE "Count the lines of dialects/ and passes/ that run" OFF)
+option(TT_FUZZ "With TT_SANITIZE, instrument for libFuzzer and build test/fuzz" OFF)
 option(TT_WERROR "Treat warnings as errors" ON)
 
 set(CMAKE_C_STANDARD 17)
@@ -37,6 +38,9 @@ if(TT_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-O1;-fno-omit-frame-pointer>")
   add_link_options(${sanitizers})
+  if(TT_FUZZ)
+    add_compile_options($<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
+  endif()
 endif()
 
 # Counters are mapped to their file, so that forked children and crashes are counted too.

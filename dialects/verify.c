@@ -142,7 +142,15 @@ bool verify_call(Op call, Op callee) {
   return same(declared, used);
 }
 
-bool function_may_be_inlined(Op function) { return !attr_int_or(op_attr(function, "noinline"), 0); }
+// A large function stays a call, or functions that each call the next twice would grow without
+// bound.
+bool function_may_be_inlined(Op function) {
+  enum { MAX_INLINED_OPS = 1 << 14 };
+  Arena arena = {0};
+  bool is_small = ops_under(&arena, function).count <= MAX_INLINED_OPS;
+  arena_free(&arena);
+  return is_small && !attr_int_or(op_attr(function, "noinline"), 0);
+}
 
 // Attributes
 

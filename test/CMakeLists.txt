@@ -49,3 +49,19 @@ target_link_libraries(faults PRIVATE tt_utils)
 set_target_properties(faults PROPERTIES PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plugin)
 add_dependencies(unit-tests faults)
+
+# Each test/fuzz/NAME_fuzzer.c becomes build/test/fuzz/NAME_fuzzer; scripts/fuzz.sh runs one. Without
+# TT_FUZZ they are only compiled, so that they keep up with the code.
+file(GLOB fuzzer_sources CONFIGURE_DEPENDS fuzz/*_fuzzer.c)
+add_library(fuzzer-objects OBJECT EXCLUDE_FROM_ALL ${fuzzer_sources} fuzz/mutator.c)
+add_dependencies(fuzzer-objects tt_dialects)
+add_dependencies(unit-tests fuzzer-objects)
+if(TT_FUZZ)
+  foreach(source IN LISTS fuzzer_sources)
+    cmake_path(GET source STEM name)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source} fuzz/mutator.c)
+    target_link_libraries(${name} PRIVATE tt_tools tt_mlir_static -fsanitize=fuzzer)
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX
+                          RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fuzz)
+  endforeach()
+endif()

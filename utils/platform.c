@@ -45,24 +45,44 @@ static ssize_t read_more(int file, Text *text) {
   return count;
 }
 
-bool read_file(Arena *arena, const char *path, FileData *data, Error *error) {
+// Returns 0 or an errno value. `bytes` is the caller's to free; a stream has no size to ask for.
+static int read_to_end(int file, size_t limit, char **bytes, size_t *size) {
+  size_t capacity = 0;
+  for (;;) {
+    if (*size > limit) return EFBIG;
+    if (*size == capacity) {
+      capacity = MIN(2 * capacity + CHUNK_BYTES, limit + 1);
+      char *larger = realloc(*bytes, capacity);
+      if (!larger) return ENOMEM;
+      *bytes = larger;
+    }
+    ssize_t count = read(file, *bytes + *size, capacity - *size);
+    if (count == 0) return 0;
+    if (count < 0 && errno != EINTR) return errno;
+    if (count > 0) *size += (size_t)count;
+  }
+}
+
+bool read_file_up_to(Arena *arena, const char *path, size_t limit, FileData *data, Error *error) {
   bool standard = strcmp(path, "-") == 0;
   int file = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
   if (file < 0) return fail(error, "cannot read %s: %s", path, strerror(errno));
-  Text text = {.arena = arena};
   struct stat status;
-  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
-    text.capacity = (size_t)status.st_size + 2;
-    text.at = NEW(arena, char, text.capacity);
-  }
-  ssize_t count;
-  do count = read_more(file, &text);
-  while (count > 0);
-  int cause = errno;
+  char *bytes = NULL;
+  size_t size = 0;
+  bool is_known_large =
+      fstat(file, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size > limit;
+  int cause = is_known_large ? EFBIG : read_to_end(file, limit, &bytes, &size);
   if (!standard) close(file);
-  if (count < 0) return fail(error, "cannot read %s: %s", path, strerror(cause));
-  *data = (FileData){text.at, text.length};
-  return true;
+  if (cause == 0) *data = (FileData){arena_string(arena, bytes, size), size};
+  free(bytes);
+  if (cause == EFBIG)
+    return fail(error, "cannot read %s: it is over the limit of %zu MiB", path, limit >> 20);
+  return cause == 0 || fail(error, "cannot read %s: %s", path, strerror(cause));
+}
+
+bool read_file(Arena *arena, const char *path, FileData *data, Error *error) {
+  return read_file_up_to(arena, path, MAX_FILE_BYTES, data, error);
 }
 
 // These leave the cause of a failure in errno.
@@ -77,12 +97,20 @@ static bool replace_file(Arena *arena, const char *path, const void *bytes, size
   if (!target) target = path;
   const char *draft = arena_format(arena, "%s/.tt-%d-%lx.tmp", path_directory(arena, target),
                                    (int)getpid(), (unsigned long)pthread_self());
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before); // so that Ctrl-C leaves no draft behind
   unlink(draft);
-  if (write_and_close(fopen(draft, "wbxe"), bytes, size) && rename(draft, target) == 0) return true;
+  struct stat old;
+  bool replaced = write_and_close(fopen(draft, "wbxe"), bytes, size) &&
+                  (stat(target, &old) != 0 || chmod(draft, old.st_mode & ACCESSPERMS) == 0) &&
+                  rename(draft, target) == 0;
   int cause = errno;
-  unlink(draft);
+  if (!replaced) unlink(draft);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
   errno = cause;
-  return false;
+  return replaced;
 }
 
 static bool is_stream(const char *path) {
@@ -198,6 +226,16 @@ char *find_program(Arena *arena, const char *name) {
 char *own_program_path(Arena *arena) { return path_resolve(arena, "/proc/self/exe"); }
 
 // Processes
+
+void prepare_process(void) {
+  enum { STACK_BYTES = 120 << 20 }; // Linux leaves at least 128 MiB of addresses below the stack
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  struct rlimit stack;
+  if (getrlimit(RLIMIT_STACK, &stack) != 0 || stack.rlim_cur >= STACK_BYTES) return;
+  stack.rlim_cur = MIN(stack.rlim_max, STACK_BYTES);
+  setrlimit(RLIMIT_STACK, &stack);
+}
 
 // A signal handler can reach nothing but a global.
 static volatile sig_atomic_t interrupted;

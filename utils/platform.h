@@ -17,7 +17,10 @@ typedef struct {
   size_t size;
 } FileData;
 
-// The path "-" is standard input.
+enum { MAX_FILE_BYTES = 256 << 20 };
+
+// The path "-" is standard input. A file over the limit is an error.
+bool read_file_up_to(Arena *arena, const char *path, size_t limit, FileData *data, Error *error);
 bool read_file(Arena *arena, const char *path, FileData *data, Error *error);
 
 // Replaces the file in one step, so that a failure leaves the old one whole. The path "-" is
@@ -54,6 +57,10 @@ char *find_program(Arena *arena, const char *name);          // on PATH; NULL if
 char *own_program_path(Arena *arena);                        // NULL if unknown
 
 // Processes
+
+// For a tool's start. A closed pipe or a quota then fails a write rather than ending the process,
+// and the stack has room to follow the longest chain of values that a module can hold.
+void prepare_process(void);
 
 typedef struct {
   int status; // the exit status, or 128 plus the signal that ended it

@@ -1,6 +1,7 @@
 // Decodes the text, finds the IR in it, applies the rules to each part, and writes the tokens out.
 #include "dialects/reader/reader.h"
 
+#include "dialects/reader/limits.h"
 #include "dialects/reader/pasted.h"
 #include "dialects/reader/rules.h"
 #include "utils/text.h"
@@ -72,6 +73,16 @@ static void replace_by_refusal(Part *part) {
           REFUSAL_ATTRIBUTE, text_string(&message));
 }
 
+// Nothing else of the text is read. The message needs no escapes.
+static Source *refuse_all(Arena *arena, Source *source, const char *place, const Error *error) {
+  Text text = {.arena = arena};
+  for (const char *c = source->text.at; c < place; c++)
+    text_append(&text, *c == '\n' ? "\n" : " ", 1);
+  text_format(&text, "module attributes {%s = \"%s\"} {}", REFUSAL_ATTRIBUTE, error->message);
+  source->text = (FileData){text.at, text.length};
+  return source;
+}
+
 static void translate(Arena *arena, Span tokens) {
   Part part = {.arena = arena, .tokens = tokens};
   note_version(&part);
@@ -88,9 +99,17 @@ Source *source_read(Arena *arena, const char *name, const char *bytes, size_t si
   Source *source = NEW(arena, Source, 1);
   source->name = arena_format(arena, "%s", name);
   source->original = source->text = (FileData){(char *)bytes, size};
+  Error error;
+  if (size > MAX_SOURCE_BYTES) {
+    source->original = (FileData){"", 0};
+    error_set(&error, "a module may have at most %d MiB of text", MAX_SOURCE_BYTES >> 20);
+    return refuse_all(arena, source, bytes, &error);
+  }
   if (is_bytecode(bytes)) return source;
   source->original = decode_text(arena, bytes, size);
   source->text = blank_all_but_ir(arena, source->original);
+  const char *excess = find_excess(source->text, &error);
+  if (excess) return refuse_all(arena, source, excess, &error);
 
   Arena scratch = {0};
   Span all = tokenize(&scratch, source->text);

@@ -56,22 +56,29 @@ static void pair_brackets(Arena *arena, Span all) {
   }
 }
 
-Span tokenize(Arena *arena, FileData text) {
-  enum { PADDING = 8 }; // Rules look a few tokens ahead and behind.
-  Tokens tokens = {0};
-  const char *at = text.at, *end = at + text.size;
-  for (int i = 0; i < PADDING; i++) PUSH(arena, tokens, (Token){.place = at, .spelling = at});
-  for (int line = 1; at < end;) {
+bool next_token(Token *token, FileData text) {
+  const char *at = token->place + token->size;
+  for (int line = token->line; at < text.at + text.size;) {
     if (*at == ' ' || *at == '\t' || *at == '\n') {
       line += *at++ == '\n';
     } else if (at[0] == '/' && at[1] == '/') {
       at += strcspn(at, "\n");
     } else {
       int size = (int)(token_end(at) - at);
-      PUSH(arena, tokens, (Token){at, size, line, .length = size, .spelling = at});
-      at += size;
+      *token = (Token){at, size, line, .length = size, .spelling = at};
+      return true;
     }
   }
+  return false;
+}
+
+Span tokenize(Arena *arena, FileData text) {
+  enum { PADDING = 8 }; // Rules look a few tokens ahead and behind.
+  Tokens tokens = {0};
+  const char *at = text.at, *end = at + text.size;
+  for (int i = 0; i < PADDING; i++) PUSH(arena, tokens, (Token){.place = at, .spelling = at});
+  for (Token token = {.place = at, .line = 1}; next_token(&token, text);)
+    PUSH(arena, tokens, token);
   for (int i = 0; i < PADDING; i++) PUSH(arena, tokens, (Token){.place = end, .spelling = end});
   Span all = {tokens.at + PADDING, tokens.at + tokens.count - PADDING};
   pair_brackets(arena, all);

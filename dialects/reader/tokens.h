@@ -24,6 +24,9 @@ typedef struct Span {
 } Span;
 typedef VEC(Span) Spans;
 
+// Moves on to the next token, if there is one. Start from an empty one at the text's start, on
+// line 1.
+bool next_token(Token *token, FileData text);
 // The tokens, without the empty ones that surround them.
 Span tokenize(Arena *arena, FileData text);
 

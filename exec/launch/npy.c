@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 static const char MAGIC[] = "\x93NUMPY";
+static const size_t MAX_NPY_BYTES = 16ULL << 30;
 enum {
   MAGIC_BYTES = sizeof MAGIC - 1,
   LENGTH_OFFSET = MAGIC_BYTES + 2,
@@ -146,7 +147,7 @@ static bool parse_file(Arena *arena, FileData file, Array *array, Error *error) 
 
 bool npy_read(Arena *arena, const char *path, Array *array, Error *error) {
   FileData file;
-  if (!read_file(arena, path, &file, error)) return false;
+  if (!read_file_up_to(arena, path, MAX_NPY_BYTES, &file, error)) return false;
   return parse_file(arena, file, array, error) || fail(error, "%s: %s", path, error->message);
 }
 

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 enum {
+  MAX_PROGRAMS = 1 << 24,
   POLLS_PER_TURN = 1024,
   STEPS_PER_POLL = 16,  // what a round of spinning is charged against the step limit
   MAX_SUSPENDED = 1024, // about as many blocks as a large GPU keeps resident
@@ -263,6 +264,9 @@ static bool try_side_by_side(Schedule *schedule, int threads) {
 }
 
 bool run_programs(const Launch *launch, const Executor *executor, Fault *fault) {
+  if (launch_program_count(launch) > MAX_PROGRAMS)
+    return fault_set(fault, FAULT_UNSUPPORTED,
+                     "the grid has more than %d programs, which only a GPU can run", MAX_PROGRAMS);
   int threads = launch->threads > 0 ? launch->threads : processor_count();
   threads = (int)MIN((uint64_t)MIN(threads, MAX_THREADS), launch_program_count(launch));
   if (threads < 2 || executor->communicates) return run_in_turns(launch, executor, fault);

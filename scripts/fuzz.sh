@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Builds a fuzzer of test/fuzz with ASan and UBSan, and runs it: scripts/fuzz.sh NAME [SECONDS].
+# Its corpus grows from run to run in build-fuzz/NAME/, where a failing input is left too.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+root=$PWD
+name=${1:-}
+if [ ! -f "test/fuzz/${name}_fuzzer.c" ]; then
+  echo "usage: $0 launch|layout|log|pipeline|ptx|reader [SECONDS]" >&2
+  exit 2
+fi
+
+make build-fuzz/build.ninja BUILD=build-fuzz CMAKE_FLAGS="-DTT_SANITIZE=ON -DTT_FUZZ=ON"
+ninja -C build-fuzz "${name}_fuzzer"
+mkdir -p "build-fuzz/$name/corpus"
+cd "build-fuzz/$name"
+
+seed() { cat >new && mv new "corpus/$(sha1sum <new | cut -c 1-40)"; }
+without_locations() { sed -E '/^#loc|^ *\/\//d; s/ loc\(("[^"]*"\()?#loc[0-9]*\)+//g' "$@"; }
+small_kernels() { find "$root/test/cases" -name kernel.ttir -size -12k; }
+compile() { "$root/build/bin/tt-compile" --no-line-info "$@"; }
+case $name in
+launch)
+  find "$root/test/cases" \( -name launch.json -o -name '*.npy' -size -2 \) -print0 |
+    while read -r -d '' file; do seed <"$file"; done
+  ;;
+layout) while read -r line; do seed <<<"$line"; done <"$root/test/fuzz/seeds/layouts.txt" ;;
+log) grep -rlZ '// -----// IR Dump' "$root/test/lit" | while read -r -d '' file; do seed <"$file"; done ;;
+pipeline)
+  for kernel in $(small_kernels); do
+    without_locations "$kernel" | seed
+    compile "$kernel" --emit ttgir --target sm_90a | without_locations | seed || true
+  done
+  ;;
+ptx)
+  for kernel in $(small_kernels); do
+    compile "$kernel" --target sm_90a | sed -E 's|//.*||; /^\s*$/d' | seed || true
+  done
+  ;;
+reader) find "$root/test/lit" -path '*reader*' -type f -print0 | while read -r -d '' file; do seed <"$file"; done ;;
+esac
+
+"../test/fuzz/${name}_fuzzer" corpus -max_total_time="${2:-600}" -max_len=16384 -timeout=30 \
+  -rss_limit_mb=4096 -close_fd_mask=3 -print_final_stats=1
