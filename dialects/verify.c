@@ -143,13 +143,15 @@ bool verify_call(Op call, Op callee) {
 }
 
 // A large function stays a call, or functions that each call the next twice would grow without
-// bound.
+// bound. It is marked, so that it is not counted again at each call.
 bool function_may_be_inlined(Op function) {
   enum { MAX_INLINED_OPS = 1 << 14 };
+  if (attr_int_or(op_attr(function, "noinline"), 0)) return false;
   Arena arena = {0};
-  bool is_small = ops_under(&arena, function).count <= MAX_INLINED_OPS;
+  bool is_large = ops_under(&arena, function).count > MAX_INLINED_OPS;
   arena_free(&arena);
-  return is_small && !attr_int_or(op_attr(function, "noinline"), 0);
+  if (is_large) op_set_attr(function, "noinline", attr_bool(op_context(function), true));
+  return !is_large;
 }
 
 // Attributes

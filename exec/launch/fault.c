@@ -34,9 +34,10 @@ bool fault_out_of_bounds(Fault *fault, const Memory *memory, const char *what, u
   arena_free(&arena);
   const Buffer *buffer = memory_buffer_near(memory, address);
   if (!buffer || !buffer->growth) return false;
-  return fault_set(fault, FAULT_OUT_OF_BOUNDS,
-                   "%s; such a buffer grows to 1 GiB, and reaches 32 GiB either way",
-                   fault->message);
+  return fault_set(
+      fault, FAULT_OUT_OF_BOUNDS,
+      "%s; such a buffer grows to 1 GiB within 32 GiB either way, or 16 MiB under ulimit -v",
+      fault->message);
 }
 
 bool fault_misaligned(Fault *fault, const Memory *memory, const char *what, uint64_t address,

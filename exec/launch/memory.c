@@ -11,6 +11,7 @@
 enum {
   REACH_BITS = 35, // a generated buffer covers any 32-bit index, of either sign, of 8-byte elements
   PAGE_COUNT = (2LL << REACH_BITS) / PAGE_BYTES,
+  SHORT_REACH = 16 << 20,
   MAX_FILLED_PAGES = (1 << 30) / PAGE_BYTES,
 };
 static const int64_t REACH = 1LL << REACH_BITS;
@@ -18,6 +19,7 @@ static const int64_t REACH = 1LL << REACH_BITS;
 struct Growth {
   Contents contents;
   uint64_t seed;
+  int64_t reach; // REACH, unless the host limits our address space
   Extent extent;
   int filled_count;
   uint8_t *filled; // a bit for each page
@@ -47,7 +49,8 @@ void memory_destroy(Memory *memory) {
   if (!memory) return;
   for (int i = memory->borrowed_count; i < memory->buffers.count; i++) {
     const Buffer *buffer = memory->buffers.at[i];
-    if (buffer->growth) pages_release(buffer->bytes - REACH, 2 * (size_t)REACH);
+    if (buffer->growth)
+      pages_release(buffer->bytes - buffer->growth->reach, 2 * (size_t)buffer->growth->reach);
     else free(buffer->bytes);
   }
   Arena arena = memory->arena;
@@ -77,12 +80,16 @@ Buffer *memory_add(Memory *memory, const char *name, DataType type, uint64_t siz
 
 Buffer *memory_add_generated(Memory *memory, const char *name, DataType type, Contents contents,
                              uint64_t seed) {
-  uint8_t *reservation = pages_reserve(2 * (size_t)REACH);
+  int64_t reach = REACH;
+  uint8_t *reservation = pages_reserve(2 * (size_t)reach);
+  if (!reservation) reservation = pages_reserve(2 * (size_t)(reach = SHORT_REACH));
   if (!reservation) return NULL;
-  Buffer *buffer = add_buffer(memory, name, type, reservation + REACH);
+  Buffer *buffer = add_buffer(memory, name, type, reservation + reach);
   buffer->growth = NEW(&memory->arena, Growth, 1);
-  *buffer->growth = (Growth){
-      .contents = contents, .seed = seed, .filled = NEW(&memory->arena, uint8_t, PAGE_COUNT / 8)};
+  *buffer->growth = (Growth){.contents = contents,
+                             .seed = seed,
+                             .reach = reach,
+                             .filled = NEW(&memory->arena, uint8_t, PAGE_COUNT / 8)};
   return buffer;
 }
 
@@ -137,7 +144,8 @@ static bool fill_page(Buffer *buffer, int64_t page) {
 }
 
 static bool grow(Buffer *buffer, int64_t offset, uint64_t size) {
-  if (offset < -REACH || offset >= REACH || size > (uint64_t)(REACH - offset)) return false;
+  int64_t reach = buffer->growth->reach;
+  if (offset < -reach || offset >= reach || size > (uint64_t)(reach - offset)) return false;
   if (size == 0) return true;
   Growth *growth = buffer->growth;
   int64_t end = offset + (int64_t)size;
