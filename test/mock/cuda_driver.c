@@ -9,6 +9,7 @@
 #define DECLARE_CALL(name, symbol, parameters)                                                     \
   __attribute__((visibility("default"))) CudaStatus symbol parameters;
 DRIVER_CALLS(DECLARE_CALL)
+HOPPER_DRIVER_CALLS(DECLARE_CALL)
 
 enum { INVALID_VALUE = 1, INVALID_CONTEXT = 201, INVALID_PTX = 218, NOT_FOUND = 500 };
 enum { DEFAULT_SHARED = 48 << 10, MOST_SHARED = 64 << 10, MOST_PARAMETERS = 64 };
@@ -157,26 +158,79 @@ CudaStatus cuMemcpyDtoH_v2(void *to, DeviceAddress from, size_t size) {
   return copy(to, bytes_at(from, size), size);
 }
 
-CudaStatus cuLaunchKernel(CudaFunction *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                          unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
-                          void *stream, void **parameters, void **extra) {
-  int count = gpu.kernel->parameter_count - SCRATCH_PARAMETER_COUNT;
-  if (!function || stream || extra || shared > gpu.shared_limit || !grid_x || !grid_y || !grid_z ||
-      count > MOST_PARAMETERS)
+CudaStatus cuTensorMapEncodeTiled(void *map, int element, uint32_t rank, DeviceAddress address,
+                                  const uint64_t *shape, const uint64_t *strides,
+                                  const uint32_t *box, const uint32_t *element_strides,
+                                  int interleave, int swizzle, int promotion, int fill) {
+  static const MapElement ELEMENTS[] = {MAP_U8,  MAP_U16, MAP_U32, MAP_S32, MAP_U64,
+                                        MAP_S64, MAP_F16, MAP_F32, MAP_F64, MAP_BF16};
+  if ((uintptr_t)map % TENSOR_MAP_ALIGNMENT || element >= COUNT_OF(ELEMENTS) ||
+      promotion > L2_PROMOTION_128_BYTES || !bytes_at(address, 1))
+    return INVALID_VALUE;
+  TensorMap made = {.address = address,
+                    .rank = rank,
+                    .element = ELEMENTS[element],
+                    .interleave = interleave,
+                    .swizzle = swizzle,
+                    .fills_with_nan = fill};
+  for (uint32_t d = 0; d < rank; d++) {
+    made.shape[d] = shape[d];
+    made.box[d] = box[d];
+    made.element_strides[d] = element_strides[d];
+    if (d > 0) made.strides[d - 1] = strides[d - 1];
+  }
+  return copy(map, &made, sizeof made);
+}
+
+// The simulator takes a tensor map as the descriptor that it was made from.
+static Argument descriptor_of(const TensorMap *map) {
+  Argument argument = {
+      PARAMETER_DESCRIPTOR, map->address, {.rank = map->rank, .pad_with_nan = map->fills_with_nan}};
+  for (int d = 0; d < map->rank; d++) {
+    int outward = map->rank - 1 - d;
+    argument.descriptor.shape[outward] = map->shape[d];
+    argument.descriptor.strides[outward] =
+        d ? map->strides[d - 1] / data_bytes(map_element_type(map->element)) : 1;
+  }
+  return argument;
+}
+
+CudaStatus cuLaunchKernelEx(const LaunchConfig *config, CudaFunction *function, void **parameters,
+                            void **extra) {
+  const unsigned *grid = config->grid;
+  const LaunchAttribute *cluster = config->attribute_count ? config->attributes : NULL;
+  unsigned blocks = cluster && cluster->id == LAUNCH_CLUSTER_DIMENSION ? cluster->value[0] : 1;
+  int count = gpu.kernel->parameter_count;
+  if (!function || config->stream || extra || config->shared > gpu.shared_limit || !grid[0] ||
+      !grid[1] || !grid[2] || grid[0] % blocks || count > MOST_PARAMETERS)
     return INVALID_VALUE;
   Argument arguments[MOST_PARAMETERS] = {0};
-  for (int i = 0; i < count; i++)
-    memcpy(&arguments[i].bits, parameters[i], gpu.kernel->parameters[i].size);
-  int warps = (int)(block_x * block_y * block_z) / WARP_SIZE;
-  Launch launch = {.grid = {grid_x, grid_y, grid_z},
-                   .arguments = arguments,
-                   .argument_count = (size_t)count,
-                   .metadata = {gpu.kernel->name, warps, 1, shared},
-                   .memory = gpu.memory,
-                   .step_limit = DEFAULT_STEP_LIMIT,
-                   .output = stdout};
+  TensorMap maps[MOST_PARAMETERS];
+  int warps = (int)(config->block[0] * config->block[1] * config->block[2]) / WARP_SIZE;
+  Launch launch = {
+      .grid = {grid[0] / blocks, grid[1], grid[2]},
+      .arguments = arguments,
+      .argument_count = (size_t)count,
+      .metadata = {gpu.kernel->name, warps, (int)blocks, config->shared, .tensor_maps = maps},
+      .memory = gpu.memory,
+      .step_limit = DEFAULT_STEP_LIMIT,
+      .output = stdout};
+  for (int i = 0; i < count; i++) {
+    size_t size = gpu.kernel->parameters[i].size;
+    if (size == TENSOR_MAP_BYTES)
+      arguments[i] =
+          descriptor_of(memcpy(&maps[launch.metadata.tensor_map_count++], parameters[i], size));
+    else memcpy(&arguments[i].bits, parameters[i], size);
+  }
   Fault fault = {0};
   if (!sim_run(gpu.module, &launch, &fault))
     gpu.outcome = fault.kind == FAULT_ASSERT ? CUDA_ASSERT : CUDA_ILLEGAL_ADDRESS;
   return CUDA_OK;
+}
+
+CudaStatus cuLaunchKernel(CudaFunction *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                          unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                          void *stream, void **parameters, void **extra) {
+  LaunchConfig config = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream};
+  return cuLaunchKernelEx(&config, function, parameters, extra);
 }
