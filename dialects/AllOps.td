@@ -3,6 +3,7 @@
 include "dialects/tt/TTOps.td"
 include "dialects/ttg/TTGLayouts.td"
 include "dialects/ttg/TTGOps.td"
+include "dialects/ttng/TTNGOps.td"
 include "mlir/Dialect/Arith/IR/ArithOps.td"
 include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.td"
 include "mlir/Dialect/Math/IR/MathOps.td"

@@ -2,7 +2,8 @@
 find_program(TT_MLIR_TBLGEN mlir-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_program(TT_LLVM_TBLGEN llvm-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mlir_includes)
-file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tt ${CMAKE_CURRENT_BINARY_DIR}/ttg)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tt ${CMAKE_CURRENT_BINARY_DIR}/ttg
+                    ${CMAKE_CURRENT_BINARY_DIR}/ttng)
 
 set(generated)
 macro(run_tablegen tool input output)
@@ -38,6 +39,8 @@ else()
     void ttg::TTGDialect::printAttribute(Attribute, DialectAsmPrinter &) const {}]])
   list(APPEND generated ${CMAKE_CURRENT_BINARY_DIR}/no_layouts.cpp)
 endif()
+generate_classes(ttng/TTNGOps.td ttng/TTNGDialect dialect -dialect=ttng)
+generate_classes(ttng/TTNGOps.td ttng/TTNGOps op)
 run_tablegen(${TT_LLVM_TBLGEN} AllOps.td records.json --dump-json)
 
 # Built from sources rather than tt_utils, so that other changes there regenerate nothing.
@@ -54,7 +57,7 @@ foreach(output ops.h.inc ops.c.inc ops.md)
   list(APPEND generated ${path})
 endforeach()
 
-tt_library(tt_dialects FOLDERS . reader tt ttg SOURCES ${generated} USES tt_bridge)
+tt_library(tt_dialects FOLDERS . reader tt ttg ttng SOURCES ${generated} USES tt_bridge)
 # TableGen's C++ names parameters that it does not use.
 target_compile_options(tt_dialects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unused-parameter>)
 # Like C, it leaves out the fields of a C struct that are zero.

@@ -1,5 +1,5 @@
-// Typed access to the ops of tt, ttg, arith, math, scf, cf and ub, generated from their TableGen
-// records: read build/dialects/ops.h.inc for the list. For an op such as tt.load there are
+// Typed access to the ops of tt, ttg, ttng, arith, math, scf, cf and ub, generated from their
+// TableGen records: read build/dialects/ops.h.inc for the list. For an op such as tt.load there are
 //
 //   OP_TT_LOAD                      its kind
 //   tt_load_mask(op)                an operand; null when an optional one is absent

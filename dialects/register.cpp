@@ -1,7 +1,7 @@
 // Upstream dialects go in through their C handles, which spares compiling their headers.
 #include "dialects/register.h"
 
-#include "dialects/ttg/dialect.h"
+#include "dialects/ttng/dialect.h"
 
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/ControlFlow.h>
@@ -14,7 +14,7 @@
 #include <mlir/Dialect/LLVMIR/Transforms/InlinerInterfaceImpl.h>
 
 void register_dialects(MlirDialectRegistry registry) {
-  unwrap(registry)->insert<mlir::tt::TTDialect, mlir::ttg::TTGDialect>();
+  unwrap(registry)->insert<mlir::tt::TTDialect, mlir::ttg::TTGDialect, mlir::ttng::TTNGDialect>();
   for (MlirDialectHandle upstream :
        {mlirGetDialectHandle__arith__(), mlirGetDialectHandle__math__(),
         mlirGetDialectHandle__scf__(), mlirGetDialectHandle__cf__(), mlirGetDialectHandle__ub__(),

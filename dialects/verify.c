@@ -14,6 +14,10 @@ enum { MAX_MODULE_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE, MAX_MODULE_CTAS = 1
 
 Shape any_shape_of(Type type) { return is_memdesc(type) ? memdesc_of(type).shape : shape_of(type); }
 
+Type any_element_of(Type type) {
+  return is_memdesc(type) ? memdesc_of(type).element : element_type(type);
+}
+
 Shape permuted_shape(const Shape *shape, Attr order) {
   Shape permuted = {.rank = shape->rank};
   for (int dim = 0; dim < shape->rank; dim++)
@@ -86,8 +90,8 @@ bool verify_yields(Op op, OpKind terminator, Types types) {
   return true;
 }
 
-bool verify_region_arguments(Op op, Types types) {
-  Block entry = op_body(op, 0);
+bool verify_region_arguments(Op op, int region, Types types) {
+  Block entry = op_body(op, region);
   bool equal = argument_count(entry) == types.count;
   for (int i = 0; equal && i < types.count; i++)
     equal = same(type_of(block_argument(entry, i)), types.at[i]);
@@ -124,7 +128,7 @@ bool verify_op(Op op) {
   if (op_kind(op) == OP_TT_FUNC) return verify_function(op);
   if (!exists(enclosing_op(op, OP_TT_FUNC)) && !verify_types_under(op)) return false;
   return verify_elementwise_op(op) && verify_memory_op(op) && verify_tensor_op(op) &&
-         verify_dot_op(op) && verify_ttg_op(op);
+         verify_dot_op(op) && verify_ttg_op(op) && verify_warp_op(op) && verify_ttng_op(op);
 }
 
 bool verify_call(Op call, Op callee) {

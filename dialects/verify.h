@@ -13,6 +13,8 @@ bool verify_memory_op(Op op);
 bool verify_tensor_op(Op op);
 bool verify_dot_op(Op op);
 bool verify_ttg_op(Op op);
+bool verify_warp_op(Op op);
+bool verify_ttng_op(Op op);
 
 // The op's operands and results are all scalars, or tensors of one shape and layout.
 bool verify_one_shape(Op op);
@@ -22,10 +24,16 @@ bool verify_result_shape(Op op, Shape expected);
 bool verify_order(Op op, Attr order, int rank);
 // Every block of the op's region that leaves it does so with a `terminator` of these types.
 bool verify_yields(Op op, OpKind terminator, Types types);
-// The entry block of the op's region has these types.
-bool verify_region_arguments(Op op, Types types);
+// The entry block of one of the op's regions has these types.
+bool verify_region_arguments(Op op, int region, Types types);
+// The first two operands, tensors or buffers, can be multiplied to give the result.
+bool verify_product(Op op);
+// The descriptor and row numbers in the first two operands suit `matrix`, a tensor or a buffer.
+bool verify_row_access(Op op, Type matrix);
+bool verify_mutable(Op op, Type memdesc);
 
 // The shape of a tensor or of a buffer.
 Shape any_shape_of(Type type);
+Type any_element_of(Type type);
 // Dimension i of the result is dimension order[i].
 Shape permuted_shape(const Shape *shape, Attr order);

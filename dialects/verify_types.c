@@ -103,16 +103,6 @@ static bool check_types(Checker *c, Types types, Loc loc) {
   return true;
 }
 
-static bool check_defined_types(Checker *c, Op op) {
-  for (int i = 0; i < result_count(op); i++)
-    if (!check_type(c, result_type(op, i), op_loc(op))) return false;
-  for (int i = 0; i < region_count(op); i++)
-    FOR_BLOCKS (block, op_region(op, i))
-      if (!check_types(c, types_of(c->arena, block_arguments(c->arena, block)), op_loc(op)))
-        return false;
-  return true;
-}
-
 // The types that come into the root from outside.
 static bool check_boundary(Checker *c, Op root) {
   if (op_kind(root) != OP_TT_FUNC)
@@ -129,12 +119,34 @@ static bool check_upstream_cast(Op op) {
   return keeps_layout || !op_is_elementwise(op) || verify_one_shape(op);
 }
 
+static bool check_op(Checker *c, Op op);
+
+static bool check_region(Checker *c, Op op, int index) {
+  FOR_BLOCKS (block, op_region(op, index)) {
+    if (!check_types(c, types_of(c->arena, block_arguments(c->arena, block)), op_loc(op)))
+      return false;
+    FOR_OPS (inner, block)
+      if (!check_op(c, inner)) return false;
+  }
+  return true;
+}
+
+static bool check_op(Checker *c, Op op) {
+  for (int i = 0; i < result_count(op); i++)
+    if (!check_type(c, result_type(op, i), op_loc(op))) return false;
+  bool has_own_warps = region_count(op) && op_kind(op) == OP_TTG_WARP_SPECIALIZE_PARTITIONS;
+  for (int i = 0; i < region_count(op); i++) {
+    Checker partition = {c->arena, {.arena = c->arena}};
+    if (has_own_warps) partition.num_warps = partition_num_warps(op, i);
+    if (!check_region(has_own_warps ? &partition : c, op, i)) return false;
+  }
+  return check_upstream_cast(op);
+}
+
 bool verify_types_under(Op root) {
   Arena arena = {0};
   Checker checker = {&arena, {.arena = &arena}, module_num_warps(root)};
-  bool ok = check_boundary(&checker, root) && check_defined_types(&checker, root);
-  Ops ops = ops_under(&arena, root);
-  FOR_EACH (op, ops) ok = ok && check_defined_types(&checker, *op) && check_upstream_cast(*op);
+  bool ok = check_boundary(&checker, root) && check_op(&checker, root);
   arena_free(&arena);
   return ok;
 }

@@ -5,7 +5,8 @@
 
 static bool verify_ranks(Op op) {
   int rank = rank_of(result_type(op, 0));
-  bool agree = rank_of(operand_type(op, 0)) == rank && rank_of(operand_type(op, 1)) == rank;
+  bool agree = any_shape_of(operand_type(op, 0)).rank == rank &&
+               any_shape_of(operand_type(op, 1)).rank == rank;
   return (agree && (rank == 2 || rank == 3)) ||
          op_error(op, "needs matrices, or batches of matrices, throughout");
 }
@@ -21,7 +22,8 @@ static bool verify_product_shape(Op op, Shape a, Shape b) {
 static bool is_fp8(Type type) { return type_holds_floats(type) && element_bits(type) == 8; }
 
 static bool verify_dot_elements(Op op) {
-  Type a = type_of(tt_dot_a(op)), b = type_of(tt_dot_b(op)), sum = result_type(op, 0);
+  Type a = any_element_of(operand_type(op, 0)), b = any_element_of(operand_type(op, 1));
+  Type sum = result_type(op, 0);
   if (scalar_of(a) != scalar_of(b) && !(is_fp8(a) && is_fp8(b)))
     return op_error(op, "needs operands of one element type, or two 8-bit float types");
   bool integers = type_holds_integers(a) && element_bits(a) > 1 && type_holds_integers(sum) &&
@@ -42,10 +44,14 @@ static bool verify_operand_layout(Op op, int index) {
                   index);
 }
 
-static bool verify_dot(Op op) {
+bool verify_product(Op op) {
   return verify_ranks(op) && verify_dot_elements(op) &&
-         verify_product_shape(op, shape_of(operand_type(op, 0)), shape_of(operand_type(op, 1))) &&
-         verify_operand_layout(op, 0) && verify_operand_layout(op, 1);
+         verify_product_shape(op, any_shape_of(operand_type(op, 0)),
+                              any_shape_of(operand_type(op, 1)));
+}
+
+static bool verify_dot(Op op) {
+  return verify_product(op) && verify_operand_layout(op, 0) && verify_operand_layout(op, 1);
 }
 
 static bool verify_storage(Op op, const ScaledOperand *operand) {

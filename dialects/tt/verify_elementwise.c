@@ -43,9 +43,10 @@ static bool verify_map_elementwise(Op op) {
   if (!operand_count(op) || !is_power_of_two(pack))
     return op_error(op, "needs an operand, and a power of two for pack");
   Arena arena = {0};
-  bool ok = verify_region_arguments(op, packed_elements(&arena, op_operands(&arena, op), pack)) &&
-            verify_yields(op, OP_TT_MAP_ELEMENTWISE_RETURN,
-                          packed_elements(&arena, op_results(&arena, op), pack));
+  bool ok =
+      verify_region_arguments(op, 0, packed_elements(&arena, op_operands(&arena, op), pack)) &&
+      verify_yields(op, OP_TT_MAP_ELEMENTWISE_RETURN,
+                    packed_elements(&arena, op_results(&arena, op), pack));
   arena_free(&arena);
   return ok;
 }

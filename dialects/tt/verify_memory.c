@@ -84,14 +84,14 @@ static bool verify_descriptor_reduce(Op op) {
   return verify_block_access(op, tensor, 2);
 }
 
-static bool verify_row_access(Op op, Type tensor) {
+bool verify_row_access(Op op, Type matrix) {
   Type block = tensordesc_signless_block(operand_type(op, 0)), rows = operand_type(op, 1);
   if (rank_of(block) != 2 || dim_size(block, 0) != 1)
     return op_error(op, "needs a descriptor whose block is one row");
-  if (rank_of(rows) != 1 || rank_of(tensor) != 2 || dim_size(tensor, 0) != dim_size(rows, 0) ||
-      dim_size(tensor, 1) != dim_size(block, 1))
+  Shape expected = {2, {dim_size(rows, 0), dim_size(block, 1)}}, actual = any_shape_of(matrix);
+  if (rank_of(rows) != 1 || !shape_equal(&expected, &actual))
     return op_error(op, "needs a list of row numbers, and a matrix with one block for each");
-  return verify_descriptor_element(op, block, element_type(tensor));
+  return verify_descriptor_element(op, block, any_element_of(matrix));
 }
 
 bool verify_memory_op(Op op) {

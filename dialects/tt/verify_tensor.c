@@ -94,7 +94,7 @@ static bool verify_combiner(Op op, OpKind terminator) {
   int count = operand_count(op);
   for (int i = 0; i < 2 * count; i++)
     PUSH(&arena, elements, element_type(operand_type(op, i % count)));
-  bool ok = verify_region_arguments(op, elements) &&
+  bool ok = verify_region_arguments(op, 0, elements) &&
             verify_yields(op, terminator, (Types){elements.at, count});
   arena_free(&arena);
   return ok;

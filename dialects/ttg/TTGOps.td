@@ -1,8 +1,7 @@
 // The ops of the ttg dialect: layout conversion, shared-memory buffers and asynchronous copies.
 
 include "dialects/ttg/TTGDialect.td"
-
-class TTG_Op<string mnemonic, list<Trait> traits = []> : DocumentedOp<TTG_Dialect, mnemonic, traits>;
+include "dialects/ttg/TTGWarpOps.td"
 
 def TTG_ConvertLayoutOp : TTG_Op<"convert_layout", [Pure]> {
   let summary = "Move a tensor to another layout";
@@ -14,6 +13,40 @@ def TTG_ConvertLayoutOp : TTG_Op<"convert_layout", [Pure]> {
   let arguments = (ins TT_Tensor:$src);
   let results = (outs TT_Tensor:$result);
   let assemblyFormat = "$src attr-dict `:` type($src) `->` type($result)";
+}
+
+def TTG_Fp4ToFpOp : TTG_Op<"fp4_to_fp", [Pure]> {
+  let summary = "Unpack pairs of e2m1 numbers";
+  let description = "Each byte gives two elements along `axis`, its low half first.";
+  let example = [{
+    // given %bytes: tensor<64x32xi8, #blocked>
+    %x = ttg.fp4_to_fp %bytes {axis = 0 : i32} : tensor<64x32xi8, #blocked> -> tensor<128x32xbf16, #pairs>
+  }];
+  let arguments = (ins TT_IntTensor:$src, I32Attr:$axis);
+  let results = (outs TT_Tensor:$result);
+  let assemblyFormat = "$src attr-dict `:` type($src) `->` type($result)";
+}
+
+def TTG_GlobalScratchAllocOp : TTG_Op<"global_scratch_alloc"> {
+  let summary = "Take bytes of this program's scratch in global memory";
+  let description = "The launcher provides the scratch. Each run of the op gives the same bytes.";
+  let example = [{
+    // given nothing
+    %bytes = ttg.global_scratch_alloc {alignment = 128 : i32, nbytes = 128 : i32} : !tt.ptr<i8>
+  }];
+  let arguments = (ins I32Attr:$nbytes, I32Attr:$alignment);
+  let results = (outs Res<TT_PointerType, "", [MemAlloc<GlobalMemory>]>:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def TTG_LocalBarrierOp : TTG_Op<"local_barrier"> {
+  let summary = "Wait for the program's other warps";
+  let description = "As `gpu.barrier`, but it need only order accesses to shared memory.";
+  let example = [{
+    // given nothing
+    ttg.local_barrier
+  }];
+  let assemblyFormat = "attr-dict";
 }
 
 //===--- Buffers ---===//
@@ -135,6 +168,17 @@ def TTG_MemDescReshapeOp : TTG_ViewOp<"memdesc_reshape"> {
     // given %buffer: !ttg.memdesc<64x32xf16, #shared, #smem>
     %wide = ttg.memdesc_reshape %buffer
         : !ttg.memdesc<64x32xf16, #shared, #smem> -> !ttg.memdesc<32x64xf16, #shared, #smem>
+  }];
+  let arguments = (ins TTG_MemDescType:$src);
+}
+
+def TTG_MemDescReinterpretOp : TTG_ViewOp<"memdesc_reinterpret"> {
+  let summary = "View a buffer's bytes as any other buffer";
+  let description = "The result starts at the same address.";
+  let example = [{
+    // given %buffer: !ttg.memdesc<64x32xf16, #shared, #smem>
+    %words = ttg.memdesc_reinterpret %buffer
+        : !ttg.memdesc<64x32xf16, #shared, #smem> -> !ttg.memdesc<32x32xi32, #shared, #smem>
   }];
   let arguments = (ins TTG_MemDescType:$src);
 }

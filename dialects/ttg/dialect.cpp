@@ -53,6 +53,54 @@ LogicalResult TTGDialect::verifyOperationAttribute(Operation *op, NamedAttribute
   return tt::verifyAttributeInC(op, attribute);
 }
 
+// (captures) attributes {...} default {...} partition0(arguments) num_warps(N) {...} ... : type
+ParseResult WarpSpecializeOp::parse(OpAsmParser &parser, OperationState &state) {
+  constexpr auto inParentheses = AsmParser::Delimiter::Paren;
+  SMLoc start = parser.getCurrentLocation();
+  SmallVector<OpAsmParser::UnresolvedOperand> captures;
+  if (parser.parseOperandList(captures, inParentheses) ||
+      parser.parseOptionalAttrDictWithKeyword(state.attributes) || parser.parseKeyword("default") ||
+      parser.parseRegion(*state.addRegion()))
+    return failure();
+  OperationState holder(state.location, WarpSpecializePartitionsOp::getOperationName());
+  SmallVector<int32_t> warps;
+  while (succeeded(parser.parseOptionalKeyword("partition" + std::to_string(warps.size())))) {
+    SmallVector<OpAsmParser::Argument> arguments;
+    if (parser.parseArgumentList(arguments, inParentheses, /*allowType=*/true) ||
+        parser.parseKeyword("num_warps") || parser.parseLParen() ||
+        parser.parseInteger(warps.emplace_back()) || parser.parseRParen() ||
+        parser.parseRegion(*holder.addRegion(), arguments, /*enableNameShadowing=*/true))
+      return failure();
+  }
+  FunctionType type;
+  if (parser.parseColonType(type) ||
+      parser.resolveOperands(captures, type.getInputs(), start, state.operands))
+    return failure();
+  state.addTypes(type.getResults());
+  state.attributes.set("partitionNumWarps", parser.getBuilder().getDenseI32ArrayAttr(warps));
+  state.addRegion()->emplaceBlock().push_back(Operation::create(holder));
+  return success();
+}
+
+void WarpSpecializeOp::print(OpAsmPrinter &printer) {
+  printer << '(' << getOperands() << ')';
+  printer.printOptionalAttrDictWithKeyword((*this)->getAttrs(), {"partitionNumWarps"});
+  printer.printNewline();
+  printer << "default ";
+  printer.printRegion(getDefaultRegion());
+  for (Region &partition : getPartitionOpHolder().front().front().getRegions()) {
+    unsigned index = partition.getRegionNumber();
+    printer.printNewline();
+    printer << "partition" << index << '(';
+    llvm::interleaveComma(partition.getArguments(), printer,
+                          [&](BlockArgument argument) { printer.printRegionArgument(argument); });
+    printer << ") num_warps(" << getPartitionNumWarps()[index] << ") ";
+    printer.printRegion(partition, /*printEntryBlockArgs=*/false);
+  }
+  printer << " : ";
+  printer.printFunctionalType(*this);
+}
+
 // <64x32xf16, #encoding, #space[, mutable][, 2x64x32]>
 Type MemDescType::parse(AsmParser &parser) {
   SmallVector<int64_t> shape, allocShape;

@@ -2,7 +2,7 @@
 // code must also load on later GPUs, adds the unit attribute ttg.portable.
 #include "dialects/ttg/module.h"
 
-#include "utils/attrs.h"
+#include "dialects/ops.h"
 
 #include <stdio.h>
 
@@ -31,7 +31,19 @@ const Target *module_target(Op op) {
                                                                : arch_specific_form(target);
 }
 
-int module_num_warps(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-warps"), 0); }
+int partition_num_warps(Op partitions, int index) {
+  Op owner = op_parent(partitions);
+  return exists(owner) ? (int)attr_int_item(op_attr(owner, "partitionNumWarps"), index) : 0;
+}
+
+int module_num_warps(Op op) {
+  Op partitions = enclosing_op(op, OP_TTG_WARP_SPECIALIZE_PARTITIONS);
+  for (int i = 0; exists(partitions) && i < region_count(partitions); i++)
+    FOR_BLOCKS (block, op_region(partitions, i))
+      if (exists(op_ancestor_in(op, block))) return partition_num_warps(partitions, i);
+  return (int)attr_int_or(enclosing_attr(op, "ttg.num-warps"), 0);
+}
+
 int module_num_ctas(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-ctas"), 0); }
 
 void module_set_target(Op module, const Target *target) {

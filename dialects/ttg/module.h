@@ -8,6 +8,8 @@
 const Target *module_target(Op op);
 // The warps that run `op`; 0 before --convert-to-gpu.
 int module_num_warps(Op op);
+// The warps of one region of a ttg.warp_specialize.partitions.
+int partition_num_warps(Op partitions, int index);
 // 0 if the module does not say.
 int module_num_ctas(Op op);
 

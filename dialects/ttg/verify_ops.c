@@ -11,6 +11,23 @@ static bool verify_convert_layout(Op op) {
          op_error(op, "must keep the shape and the element type");
 }
 
+static bool verify_fp4_to_fp(Op op) {
+  Type bytes = operand_type(op, 0), floats = result_type(op, 0);
+  int axis = ttg_fp4_to_fp_axis(op);
+  if (scalar_of(bytes) != SCALAR_I8 || !type_holds_floats(floats) || element_bits(floats) != 16 ||
+      axis < 0 || axis >= rank_of(bytes))
+    return op_error(op, "must turn i8 into f16 or bf16 along one of its dimensions");
+  Shape doubled = shape_of(bytes);
+  doubled.size[axis] *= 2;
+  return verify_result_shape(op, doubled);
+}
+
+static bool verify_global_scratch(Op op) {
+  return (ttg_global_scratch_alloc_nbytes(op) >= 0 &&
+          is_power_of_two(ttg_global_scratch_alloc_alignment(op))) ||
+         op_error(op, "needs a size that is not negative, and an alignment that is a power of two");
+}
+
 static bool has_stages(const MemDesc *buffer) {
   return encoding_rank(buffer->encoding) < buffer->shape.rank;
 }
@@ -28,7 +45,7 @@ static bool verify_contents(Op op, Type tensor, Type memdesc) {
   return verify_one_stage(op, &buffer);
 }
 
-static bool verify_mutable(Op op, Type memdesc) {
+bool verify_mutable(Op op, Type memdesc) {
   return memdesc_of(memdesc).is_mutable || op_error(op, "needs a mutable buffer");
 }
 
@@ -144,6 +161,8 @@ static bool verify_view(Op op, bool (*verify_geometry)(Op, const MemDesc *, cons
 bool verify_ttg_op(Op op) {
   switch (op_kind(op)) {
   case OP_TTG_CONVERT_LAYOUT: return verify_convert_layout(op);
+  case OP_TTG_FP4_TO_FP: return verify_fp4_to_fp(op);
+  case OP_TTG_GLOBAL_SCRATCH_ALLOC: return verify_global_scratch(op);
   case OP_TTG_LOCAL_ALLOC: return verify_local_alloc(op);
   case OP_TTG_LOCAL_LOAD: return verify_contents(op, result_type(op, 0), operand_type(op, 0));
   case OP_TTG_LOCAL_STORE: return verify_write(op, operand_type(op, 0));

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-ALIAS = re.compile(r"^#\w+ = .*\n", re.MULTILINE)
+ALIAS = re.compile(r"^[#!]\w+ = .*\n", re.MULTILINE)
 BLOCK = re.compile(r"```mlir\n(.*?)```", re.DOTALL)
 
 
