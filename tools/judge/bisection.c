@@ -58,7 +58,6 @@ static bool is_bad(const Snapshot *snapshot) {
 
 static bool check_test(Bisection *b) {
   Snapshot *input = &b->snapshots.at[0];
-  if (b->options->test_passes_on_bad) return true;
   input->judgement = trial_by_test(b, input);
   if (is_bad(input))
     b->has_failed = !fail(&b->error, "--test must exit with 0 on the input, but %s\n%s",
@@ -71,13 +70,9 @@ static Device lowered_device(const Bisection *b) {
 }
 
 static void judge_change(Bisection *b, Snapshot *snapshot) {
-  const JudgeOptions *options = b->options;
-  if (options->test) {
-    if (!options->test_passes_on_bad) snapshot->judgement = trial_by_test(b, snapshot);
-  } else if (options->device == DEVICE_REF && options->depth != JUDGE_PASSES &&
-             snapshot->stage != STAGE_LLVM) {
+  if (b->options->test) snapshot->judgement = trial_by_test(b, snapshot);
+  else if (b->options->device == DEVICE_REF && snapshot->stage != STAGE_LLVM)
     snapshot->judgement = trial_on_device(b, snapshot, DEVICE_REF);
-  }
 }
 
 // Gives the last snapshot that has a valid module.
@@ -150,7 +145,7 @@ static void search_lowered(Bisection *b, int last) {
 
 static bool wants_lowering(const Bisection *b, const Snapshot *last) {
   const JudgeOptions *options = b->options;
-  if (options->test || options->depth != JUDGE_PTX) return false;
+  if (options->test) return false;
   if (options->device != DEVICE_REF) return true;
   // Passes that have made LLVM have not been judged yet.
   return last->stage == STAGE_LLVM || (!b->culprit && last->stage == STAGE_TTGIR);
@@ -163,10 +158,6 @@ bool bisection_find_pass(Bisection *b) {
   int last = run_passes(b);
   Snapshot *snapshot = &b->snapshots.at[last];
   if (b->has_failed) return false;
-  if (options->test_passes_on_bad && !b->culprit) {
-    snapshot->judgement = trial_by_test(b, snapshot);
-    if (is_bad(snapshot)) b->culprit = last;
-  }
   if (wants_lowering(b, snapshot)) search_lowered(b, last);
   for (int i = b->culprit + 1; b->culprit && i < b->snapshots.count; i++)
     b->snapshots.at[i] =
@@ -208,6 +199,7 @@ bool bisection_find_rewrite(Bisection *b) {
     *(is_bad(&trial) ? &bad : &good) = trial;
     *(is_bad(&trial) ? &bad_limit : &good_limit) = limit;
   }
+  if (!b->snapshots.at[b->culprit].text) count = 0;
   if (good_limit >= 0) b->narrowing = (Narrowing){bad.last_rewrite, count, good.shown, bad};
   return !b->has_failed;
 }

@@ -4,19 +4,14 @@
 
 #include "tools/judge/answer.h"
 
-// What is judged: everything, or only the passes and their IR in ref, or only the passes.
-typedef enum JudgeDepth { JUDGE_PTX, JUDGE_IR, JUDGE_PASSES } JudgeDepth;
-
 typedef struct JudgeOptions {
   CompileOptions compile;
   const LaunchFile *launch; // Null generates the inputs.
   // With ref, each change is run in ref and the last also in sim. With another, only on that.
   Device device;
-  JudgeDepth depth;
-  const char *test;        // A shell command that judges in place of any device.
-  bool test_passes_on_bad; // Its status 0 means that the failure is there.
-  double timeout;          // Seconds for one pass.
-  uint64_t step_limit;     // For the input; 0 is the default.
+  const char *test;    // A shell command that judges in place of any device.
+  double timeout;      // Seconds for one pass.
+  uint64_t step_limit; // For the input; 0 is the default.
 } JudgeOptions;
 
 // A pass, and the module that it left.
@@ -31,8 +26,8 @@ typedef struct Snapshot {
 
 // The single rewrite that makes a pass bad.
 typedef struct Narrowing {
-  Rewrite rewrite; // Of number 0 if there is none to name.
-  int rewrite_count;
+  Rewrite rewrite;    // Of number 0 if there is none to name.
+  int rewrite_count;  // 0 if the pass never came to its end.
   const char *before; // The module, shown, without it.
   Snapshot after;
 } Narrowing;

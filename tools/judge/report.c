@@ -17,8 +17,9 @@ const char *rewrite_text(const Bisection *b) {
   const Rewrite *rewrite = &b->narrowing.rewrite;
   if (!rewrite->number) return NULL;
   Text text = {.arena = b->arena};
-  text_format(&text, "rewrite %d of %d, of %s", rewrite->number, b->narrowing.rewrite_count,
-              rewrite->op);
+  text_format(&text, "rewrite %d", rewrite->number);
+  if (b->narrowing.rewrite_count) text_format(&text, " of %d", b->narrowing.rewrite_count);
+  text_format(&text, ", on %s", rewrite->op);
   if (rewrite->file[0])
     text_format(&text, " at %s:%d:%d", rewrite->file, rewrite->line, rewrite->column);
   if (rewrite->pattern[0]) text_format(&text, ", by the pattern %s", rewrite->pattern);

@@ -6,7 +6,7 @@
 
 // "wrong answer in ref"
 const char *verdict_text(Arena *arena, const Judgement *judgement);
-// "rewrite 2 of 5, of tt.dot at kernel.py:12:7"; null if the pass was not narrowed.
+// "rewrite 2 of 5, on tt.dot at kernel.py:12:7"; null if the pass was not narrowed.
 const char *rewrite_text(const Bisection *bisection);
 // The message, and the words of the first error that was printed.
 const char *reason_for_skipping(Arena *arena, const Judgement *judgement);

@@ -330,8 +330,7 @@ Judgement *trial_by_test(Bisection *b, const Snapshot *snapshot) {
   }
   keep_output(judgement, result.out.at, result.err.at);
   judgement->status = result.status;
-  Verdict verdict =
-      (result.status == 0) == b->options->test_passes_on_bad ? VERDICT_TEST_FAILED : VERDICT_GOOD;
+  Verdict verdict = result.status == 0 ? VERDICT_GOOD : VERDICT_TEST_FAILED;
   if (result.timed_out)
     judgement_set(judgement, verdict, "the test is still running after %g s", run_timeout(b));
   else

@@ -132,7 +132,9 @@ static void record_failure(Snapshot *snapshot, const Dump *dump, const Dump *pre
   const char *output = previous && strstr(previous->rest, "error") ? previous->rest : dump->rest;
   output += strspn(output, "\n");
   judgement_set(snapshot->judgement, VERDICT_ERROR, "the log says that the pass failed");
-  snprintf(snapshot->judgement->output, OUTPUT_BYTES, "%s", output);
+  const char *reproducer = strstr(output, "\nmodule");
+  int length = (int)(reproducer ? (size_t)(reproducer + 1 - output) : strlen(output));
+  snprintf(snapshot->judgement->output, OUTPUT_BYTES, "%.*s", length, output);
 }
 
 static void add_snapshots(Bisection *b, const Dump *dumps, int count) {

@@ -72,10 +72,17 @@ EditResult use_earlier_value(const Site *site) {
   return replace_result(site, result, candidates.at[site->choice % TRIED]);
 }
 
-// A constant has no layout rule to satisfy, as a range with its reshape would.
-static Value build_offsets(Builder *b, Type type) {
-  Type integers = with_element(type, int_type(b->context, 32));
-  int64_t count = element_count(type);
+// New buffers
+
+// A constant is one op and takes any layout, but only a range is known to be contiguous.
+static Value build_offsets(Builder *b, Type type, bool wants_range) {
+  Type i32 = int_type(b->context, 32);
+  Type integers = with_element(type, i32);
+  int32_t count = (int32_t)element_count(type);
+  if (!exists(encoding_of(type)) && (wants_range || rank_of(type) == 1)) {
+    Value range = build_tt_make_range(b, tensor_type(&(Shape){1, {count}}, i32, NO_ATTR), 0, count);
+    return rank_of(type) == 1 ? range : build_tt_reshape(b, integers, range);
+  }
   int32_t *offsets = NEW(b->arena, int32_t, count);
   for (int32_t i = 0; i < count; i++) offsets[i] = i;
   Attr value = mlirDenseElementsAttrInt32Get(integers, count, offsets);
@@ -84,31 +91,37 @@ static Value build_offsets(Builder *b, Type type) {
 }
 
 // The addresses of a dense array of `type`, in a new parameter.
-static Value build_new_array(const Site *site, Builder *b, Type type) {
+static Value build_new_array(const Site *site, Builder *b, Type type, bool wants_range) {
   Type pointer = pointer_type(element_type(type));
-  Value base = add_parameter(site->arena, ref_find_kernel(site->module), pointer);
+  Value base = add_pointer_parameter(site->arena, ref_find_kernel(site->module), pointer);
   if (!is_tensor(type)) return base;
   Type pointers = with_element(type, pointer);
   Value bases = build_tt_splat(b, pointers, base);
   if (element_count(type) == 1) return bases;
-  return build_value(b,
-                     (OpSpec){"tt.addptr", TYPES(pointers), VALUES(bases, build_offsets(b, type))});
+  return build_value(b, (OpSpec){"tt.addptr", TYPES(pointers),
+                                 VALUES(bases, build_offsets(b, type, wants_range))});
 }
 
-static bool can_pass_through_memory(const Site *site, Value value) {
-  return !site->launch && is_in_kernel(site) && holds_numbers(type_of(value)) &&
+static bool can_use_new_buffer(const Site *site, Type type) {
+  return !site->launch && is_in_kernel(site) && holds_numbers(type) &&
          !exists(enclosing_op(site->op, OP_TT_REDUCE)) &&
          !exists(enclosing_op(site->op, OP_TT_SCAN));
 }
 
 EditResult use_new_input(const Site *site) {
-  Value result = chosen_result(site, 1);
+  Value result = chosen_result(site, 2);
   if (!exists(result)) return EDIT_EXHAUSTED;
-  if (!is_used(result) || !can_pass_through_memory(site, result)) return EDIT_DECLINED;
+  Type type = type_of(result);
+  bool is_addresses = type_holds_pointers(type) && !type_is_block_pointer(type);
+  if (is_addresses) type = with_element(type, pointee_type(type));
+  if (!is_used(result) || !can_use_new_buffer(site, type) ||
+      (site->choice % 2 && rank_of(type) < 2))
+    return EDIT_DECLINED;
   Builder b = builder_before(site->arena, site->op);
-  Value addresses = build_new_array(site, &b, type_of(result));
+  Value addresses = build_new_array(site, &b, type, site->choice % 2);
   return replace_result(site, result,
-                        build_tt_load(&b, type_of(result), addresses, NO_VALUE, NO_VALUE));
+                        is_addresses ? addresses
+                                     : build_tt_load(&b, type, addresses, NO_VALUE, NO_VALUE));
 }
 
 static bool writes_global_memory(Op op) {
@@ -118,17 +131,73 @@ static bool writes_global_memory(Op op) {
          kind == OP_TT_DESCRIPTOR_SCATTER;
 }
 
-// Addresses and masks are many, and seldom the value that goes wrong.
+// Moves a loop's body into one with these operands, whose results are what the body yields.
+static Op rebuild_loop(Arena *arena, Op loop, Values operands, Values old_results) {
+  Builder b = builder_before(arena, loop);
+  Types types = types_of(arena, op_operands(arena, last_op(op_body(loop, 0))));
+  Op rebuilt = build_like(&b, loop, types, operands);
+  mlirRegionTakeBody(op_region(rebuilt, 0), op_region(loop, 0));
+  for (int i = 0; i < old_results.count; i++)
+    replace_uses(old_results.at[i], op_result(rebuilt, i));
+  erase_op(loop);
+  return rebuilt;
+}
+
+// Makes the loop around `value` give it as its last result.
+static Value carry_out(Arena *arena, Op loop, Value value) {
+  Builder b = builder_before(arena, loop);
+  Block body = op_body(loop, 0);
+  Value first = build_number(&b, type_of(value), 0);
+  mlirBlockAddArgument(body, type_of(value), op_loc(loop));
+  set_operands(last_op(body),
+               values_concat(arena, op_operands(arena, last_op(body)), VALUES(value)));
+  loop = rebuild_loop(arena, loop, values_concat(arena, op_operands(arena, loop), VALUES(first)),
+                      op_results(arena, loop));
+  return op_result(loop, result_count(loop) - 1);
+}
+
+static Values without_value(Arena *arena, Values values, int index) {
+  return values_concat(arena, values_slice(values, 0, index), values_from(values, index + 1));
+}
+
+// The value keeps what it had before the loop.
+static Op stop_carrying(Arena *arena, Op loop, int index) {
+  int position = operand_count(loop) - result_count(loop) + index;
+  Block body = op_body(loop, 0);
+  replace_uses(block_argument(body, index + 1), op_operand(loop, position));
+  replace_uses(op_result(loop, index), op_operand(loop, position));
+  set_operands(last_op(body), without_value(arena, op_operands(arena, last_op(body)), index));
+  mlirBlockEraseArgument(body, (unsigned)index + 1);
+  return rebuild_loop(arena, loop, without_value(arena, op_operands(arena, loop), position),
+                      without_value(arena, op_results(arena, loop), index));
+}
+
+// Where there are floats, integers are mostly addresses and masks: many, and seldom what is wrong.
+static bool is_worth_keeping(Ops ops, Value value) {
+  bool has_floats = false;
+  FOR_EACH (op, ops) has_floats |= is_float(element_type(result_type(*op, 0)));
+  return !has_floats || is_float(element_type(type_of(value)));
+}
+
+// A store in a loop keeps some passes from it, so the second choice stores after the loop.
 EditResult keep_one_value(const Site *site) {
-  Value result = chosen_result(site, 1);
-  if (!exists(result)) return EDIT_EXHAUSTED;
-  if (!can_pass_through_memory(site, result) || exists(uniform_constant(result)))
+  Value value = chosen_result(site, 2);
+  if (!exists(value) || exists(uniform_constant(value))) return EDIT_EXHAUSTED;
+  Op loop = op_parent(site->op);
+  bool leaves_loop = site->choice % 2;
+  if (!can_use_new_buffer(site, type_of(value)) || (leaves_loop && op_kind(loop) != OP_SCF_FOR))
     return EDIT_DECLINED;
   Ops ops = ops_under(site->arena, site->module);
-  Builder b = builder_after(site->arena, site->op);
-  build_tt_store(&b, build_new_array(site, &b, type_of(result)), result, NO_VALUE);
+  if (!is_worth_keeping(ops, value)) return EDIT_DECLINED;
   FOR_EACH (op, ops)
-    if (writes_global_memory(*op) && !op_is_used(*op)) erase_op(*op);
+    if (writes_global_memory(*op) && !op_is_used(*op) && !same(*op, site->op)) erase_op(*op);
+  if (leaves_loop) {
+    loop = defining_op(carry_out(site->arena, loop, value));
+    while (result_count(loop) > 1) loop = stop_carrying(site->arena, loop, 0);
+    value = op_result(loop, 0);
+  }
+  Builder b = builder_after_value(site->arena, value);
+  build_tt_store(&b, build_new_array(site, &b, type_of(value), false), value, NO_VALUE);
   return EDIT_MADE;
 }
 
@@ -197,28 +266,9 @@ EditResult drop_control_flow(const Site *site) {
   return inline_block(site, op_body(op, 0), first, 0);
 }
 
-static Values without_value(Arena *arena, Values values, int index) {
-  return values_concat(arena, values_slice(values, 0, index), values_from(values, index + 1));
-}
-
-// The value keeps what it had before the loop.
 EditResult drop_carried_value(const Site *site) {
-  Op loop = site->op;
-  Arena *arena = site->arena;
-  int index = site->choice;
-  if (op_kind(loop) != OP_SCF_FOR || index >= result_count(loop)) return EDIT_EXHAUSTED;
-  int position = operand_count(loop) - result_count(loop) + index;
-  Block body = op_body(loop, 0);
-  replace_uses(block_argument(body, index + 1), op_operand(loop, position));
-  replace_uses(op_result(loop, index), op_operand(loop, position));
-  set_operands(last_op(body), without_value(arena, op_operands(arena, last_op(body)), index));
-  mlirBlockEraseArgument(body, (unsigned)index + 1);
-  Values kept = without_value(arena, op_results(arena, loop), index);
-  Builder b = builder_before(arena, loop);
-  Op smaller = build_like(&b, loop, types_of(arena, kept),
-                          without_value(arena, op_operands(arena, loop), position));
-  mlirRegionTakeBody(op_region(smaller, 0), op_region(loop, 0));
-  for (int i = 0; i < kept.count; i++) replace_uses(kept.at[i], op_result(smaller, i));
-  erase_op(loop);
+  if (op_kind(site->op) != OP_SCF_FOR || site->choice >= result_count(site->op))
+    return EDIT_EXHAUSTED;
+  stop_carrying(site->arena, site->op, site->choice);
   return EDIT_MADE;
 }

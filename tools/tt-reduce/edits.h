@@ -32,7 +32,7 @@ Edit keep_one_value;
 Edit use_constant;
 // Replaces a result by an operand, or by another value of its type from before it.
 Edit use_earlier_value;
-// Replaces a result by a load from a new parameter.
+// Replaces a result by a load from a new parameter, or by its addresses.
 Edit use_new_input;
 // Replaces a loop by one trip, a conditional by one of its regions, or a branch by one way.
 Edit drop_control_flow;
@@ -45,10 +45,12 @@ Edit drop_mask;
 // Halves every dimension, or those of one size.
 Edit halve_tensors;
 Edit drop_parameters;
+Edit merge_equal_values;
 // Replaces scalar parameters by the launch's values, so that generated inputs may serve.
 Edit bind_scalars;
 
 // Erases what an edit has left unused.
 void tidy_module(Arena *arena, Op module);
 
-Value add_parameter(Arena *arena, Op kernel, Type type);
+// It is known to be aligned, as most are.
+Value add_pointer_parameter(Arena *arena, Op kernel, Type type);

@@ -40,7 +40,6 @@ static bool parse_request(Arena *arena, int argc, char **argv, Request *request,
   judge_add_flags(&line, judge);
   if (!flags_parse(&line, argc, argv, &judge->input, status)) return false;
   Error error;
-  judge->options.test_passes_on_bad = true;
   bool is_valid = judge_check_request(arena, judge, &error);
   if (is_valid && is_same_file(arena, judge->input, request->output))
     is_valid = fail(&error, "-o would replace the input; choose another file");
@@ -84,7 +83,7 @@ static bool write_test(const Reduction *r, Request *request) {
   Text text = {.arena = &arena};
   text_format(&text, "// RUN: %s\n", run_line(&arena, r, request));
   if (!r->options.test)
-    text_format(&text, "// Fails while --%s has this fault: %s.\n", r->culprit,
+    text_format(&text, "// Fails while --%s has this fault: %s.\n", LAST(r->passes).flag,
                 verdict_text(&arena, r->failure));
   text_format(&text, "\n%s", without_locations(&arena, module_text(&arena, r->module)));
   Error error;
@@ -103,38 +102,45 @@ static bool note_progress(const Reduction *r, const char *edit, void *data) {
 
 // The reduction
 
-static int reduce(const Bisection *b, Op module, Request *request) {
-  Reduction r = reduction_start(b, module);
-  r.on_progress = note_progress;
-  r.data = request;
+static int reduce(Reduction *r, Request *request) {
+  int first_ops = count_ops(r->module);
+  r->on_progress = note_progress;
+  r->data = request;
   catch_interrupts();
-  const char *failure = r.options.test ? "the test holds"
-                                       : arena_format(b->arena, "--%s: %s", r.culprit,
-                                                      verdict_text(b->arena, r.failure));
-  if (note_progress(&r, failure, request)) reduction_run(&r);
-  if (!request->has_failed && write_test(&r, request))
-    fprintf(stderr, "%s from %d to %d ops, and from %d to %d passes, in %d trials\n",
-            was_interrupted() ? "interrupted; so far reduced" : "reduced", count_ops(module),
-            count_ops(r.module), request->judge.passes.count, r.passes.count, r.trials);
+  const char *failure = r->failure ? arena_format(r->arena, "--%s: %s", LAST(r->passes).flag,
+                                                  verdict_text(r->arena, r->failure))
+                                   : "the test holds";
+  if (note_progress(r, failure, request)) reduction_run(r);
+  if (request->has_failed || !write_test(r, request)) return STATUS_FAILED;
+  fprintf(stderr, "%s from %d to %d ops, and from %d to %d passes, in %d trials\n",
+          was_interrupted() ? "interrupted; so far reduced" : "reduced", first_ops,
+          count_ops(r->module), request->judge.passes.count, r->passes.count, r->trials);
+  return STATUS_OK;
+}
+
+static int reduce_by_test(Arena *arena, Op module, Request *request) {
+  Reduction r = reduction_of_test(arena, &request->judge.options, module, request->judge.passes);
+  int status = reduction_fails(&r)
+                   ? reduce(&r, request)
+                   : report_failure("the failure is not there to begin with: the passes must "
+                                    "succeed on the input, and --test must then exit with 0");
   reduction_free(&r);
-  return request->has_failed ? STATUS_FAILED : STATUS_OK;
+  return status;
 }
 
 static int find_and_reduce(Arena *arena, Op module, Request *request) {
   JudgeRequest *judge = &request->judge;
   Bisection *b = bisection_create(arena, &judge->options, judge->input, module, judge->passes);
   int status = STATUS_FAILED;
-  const Judgement *failure = bisection_find_pass(b) ? b->snapshots.at[b->culprit].judgement : NULL;
-  if (!failure) {
+  if (!bisection_find_pass(b)) {
     report_failure(b->error.message);
-  } else if (judge->options.test && failure->verdict != VERDICT_TEST_FAILED) {
-    if (b->culprit) print_failure(b, stderr);
-    report_failure("--test must exit with 0 on the input, to say that the failure is there");
-  } else if (!verdict_is_bad(failure->verdict)) {
+  } else if (!b->culprit) {
     print_caveats(b, stderr);
     report_failure("no pass fails, so there is nothing to reduce");
   } else {
-    status = reduce(b, module, request);
+    Reduction r = reduction_of_failure(b, module);
+    status = reduce(&r, request);
+    reduction_free(&r);
   }
   bisection_free(b);
   return status;
@@ -156,7 +162,8 @@ static int serve(Arena *arena, Request *request) {
   if (!compilation) return STATUS_FAILED;
   if (judge->options.test && !names_passes) judge->passes = (PassList){0};
   request->settings = compilation_settings_flags(compilation);
-  int status = find_and_reduce(arena, compilation_module(compilation), request);
+  Op module = compilation_module(compilation);
+  int status = (judge->options.test ? reduce_by_test : find_and_reduce)(arena, module, request);
   compilation_close(compilation);
   return status;
 }

@@ -1,6 +1,6 @@
 // Greedy: an edit is made on a copy, and the copy is kept if it is smaller, valid, and still has
 // the same pass failing in the same way. Sweeps of each kind of edit repeat until none gains
-// anything. Every trial is a bisection of its own, in a child, since even judging odd IR may crash.
+// anything. Every trial runs in a child, since even judging odd IR may crash.
 #include "tools/tt-reduce/reduction.h"
 
 #include "passes/registry.h"
@@ -16,7 +16,7 @@
 // A shrunken kernel that runs this much longer than the first has lost its loop's bound.
 enum { STEP_FACTOR = 4, SPARE_STEPS = 100000 };
 // Every trial that keeps a hang waits this long.
-static const double HANG_SECONDS = 0.5;
+static const double HANG_SECONDS = 0.3;
 
 // Sizes
 
@@ -67,30 +67,57 @@ static bool is_same_failure(Arena *arena, const Judgement *a, const Judgement *b
   return !strcmp(error_words(arena, a->output), error_words(arena, b->output));
 }
 
-static void judge_candidate(const void *data, void *holds, FILE *out) {
-  (void)out;
-  const Reduction *r = data;
-  if (!mlirOperationVerify(r->module)) return;
+// The module before the last pass must be good where the one after it fails. A lowering is judged
+// by the IR that it was given.
+static bool fails_on_device(const Reduction *r, Bisection *b) {
+  const Snapshot *after = &LAST(b->snapshots);
+  const Snapshot *before = after - 1;
+  Device device = r->failure->device;
+  if (!strcmp(before->shown, after->shown) ||
+      !is_same_failure(r->arena, r->failure, trial_on_device(b, after, device)))
+    return false;
+  if (after->stage == STAGE_LLVM && before->stage != STAGE_LLVM) device = DEVICE_REF;
+  return (device == DEVICE_REF && before == b->snapshots.at) ||
+         trial_on_device(b, before, device)->verdict == VERDICT_GOOD;
+}
+
+static bool still_fails(const Reduction *r) {
+  if (!mlirOperationVerify(r->module)) return false;
   Bisection *b = bisection_create(r->arena, &r->options, "", r->module, r->passes);
-  if (!bisection_find_pass(b)) return;
-  const Snapshot *culprit = &b->snapshots.at[b->culprit];
-  *(bool *)holds = is_same_failure(r->arena, r->failure, culprit->judgement) &&
-                   (r->options.test || !strcmp(culprit->pass.flag, r->culprit));
+  for (int i = 1; i < b->snapshots.count; i++) {
+    Snapshot *snapshot = &b->snapshots.at[i];
+    trial_of_pass(b, snapshot[-1].text, snapshot);
+    if (b->has_failed || verdict_is_bad(snapshot->judgement->verdict))
+      return r->failure && i == r->passes.count &&
+             is_same_failure(r->arena, r->failure, snapshot->judgement);
+  }
+  if (!r->failure) return trial_by_test(b, &LAST(b->snapshots))->verdict == VERDICT_GOOD;
+  return r->failure->was_run && fails_on_device(r, b);
+}
+
+static void judge_candidate(const void *candidate, void *holds, FILE *out) {
+  (void)out;
+  *(bool *)holds = still_fails(candidate);
 }
 
 static bool is_over(Reduction *r) { return r->is_stopped |= was_interrupted(); }
 
-// `candidate` is the reduction with another module, other passes or no launch. Takes its module.
-static bool adopt_if_failing(Reduction *r, const Reduction *candidate, const char *edit) {
-  enum { TRIAL_SECONDS = 3600 };
+bool reduction_fails(const Reduction *r) {
+  enum { TRIAL_SECONDS = 24 * 3600 }; // Its own trials have the real limits.
   Arena arena = {0};
   bool holds = false;
-  ChildWork work = {judge_candidate, candidate, &holds, sizeof holds, TRIAL_SECONDS};
+  ChildWork work = {judge_candidate, r, &holds, sizeof holds, TRIAL_SECONDS};
   ProcessResult result;
   Error error;
-  // An interrupt kills the trial's own children, which looks like a crash.
-  holds = run_in_child(&arena, &work, &result, &error) && holds && !is_over(r);
+  holds = run_in_child(&arena, &work, &result, &error) && holds;
   arena_free(&arena);
+  return holds;
+}
+
+// `candidate` is the reduction with another module, other passes or no launch. Takes its module.
+static bool adopt_if_failing(Reduction *r, const Reduction *candidate, const char *edit) {
+  // An interrupt kills the trial's own children, which looks like a crash.
+  bool holds = reduction_fails(candidate) && !is_over(r);
   r->trials++;
   if (!same(candidate->module, r->module)) erase_op(holds ? r->module : candidate->module);
   if (!holds) return false;
@@ -119,7 +146,12 @@ static PassList without_pass(Arena *arena, PassList passes, int index) {
 
 static bool drop_passes(Reduction *r) {
   int before = r->passes.count;
-  for (int i = r->passes.count - 1; i >= 0 && !is_over(r); i--) {
+  if (before > 2) {
+    Reduction alone = *r;
+    alone.passes = (PassList){&LAST(r->passes), 1};
+    adopt_if_failing(r, &alone, "dropped the other passes");
+  }
+  for (int i = r->passes.count - (r->failure ? 2 : 1); i >= 0 && !is_over(r); i--) {
     Reduction candidate = *r;
     candidate.passes = without_pass(r->arena, r->passes, i);
     adopt_if_failing(r, &candidate, "dropped a pass");
@@ -167,6 +199,7 @@ static const struct {
   Sweep sweep;
   const char *name;
 } EDITS[] = {
+    {halve_tensors, WHOLE_MODULE, "halved tensors"},
     {keep_one_value, FIRST_TO_LAST, "kept one value"},
     {drop_op, LAST_TO_FIRST, "dropped an op"},
     {drop_control_flow, FIRST_TO_LAST, "dropped control flow"},
@@ -175,7 +208,7 @@ static const struct {
     {use_constant, LAST_TO_FIRST, "used a constant"},
     {use_new_input, LAST_TO_FIRST, "used a new input"},
     {use_earlier_value, LAST_TO_FIRST, "used an earlier value"},
-    {halve_tensors, WHOLE_MODULE, "halved tensors"},
+    {merge_equal_values, WHOLE_MODULE, "merged equal values"},
     {drop_parameters, WHOLE_MODULE, "dropped parameters"},
 };
 
@@ -223,25 +256,25 @@ void reduction_run(Reduction *r) {
   Context context = op_context(r->module);
   MlirDiagnosticHandlerID quiet =
       mlirContextAttachDiagnosticHandler(context, ignore_diagnostic, NULL, NULL);
-  for (bool gained = true; gained && !is_over(r);) {
-    gained = drop_passes(r);
+  // A large module is slow to lower without its optimizations, so then the passes go later.
+  bool keeps_passes = r->failure && r->failure->was_run && r->failure->device != DEVICE_REF;
+  for (bool gained = true; gained && !is_over(r); keeps_passes = false) {
+    gained = keeps_passes || drop_passes(r);
     gained |= drop_launch(r);
     for (int kind = 0; kind < COUNT_OF(EDITS); kind++) gained |= sweep(r, kind);
-    while (apply_first_pass(r)) gained = true;
+    while (!keeps_passes && apply_first_pass(r)) gained = true;
   }
   mlirContextDetachDiagnosticHandler(context, quiet);
 }
 
-// Only what found the failure needs to judge from now on.
-Reduction reduction_start(const Bisection *b, Op module) {
-  const Snapshot *culprit = &b->snapshots.at[b->culprit];
-  const Judgement *failure = culprit->judgement;
-  Reduction r = {
-      b->arena,           *b->options, mlirOperationClone(module), bisection_passes(b, b->culprit),
-      culprit->pass.flag, failure};
-  if (!failure->was_run) r.options.depth = JUDGE_PASSES;
-  else if (failure->device == DEVICE_REF) r.options.depth = JUDGE_IR;
-  if (!failure->was_run && failure->verdict == VERDICT_HANG)
+Reduction reduction_of_test(Arena *arena, const JudgeOptions *options, Op module, PassList passes) {
+  return (Reduction){arena, *options, mlirOperationClone(module), passes};
+}
+
+Reduction reduction_of_failure(const Bisection *b, Op module) {
+  Reduction r = reduction_of_test(b->arena, b->options, module, bisection_passes(b, b->culprit));
+  r.failure = b->snapshots.at[b->culprit].judgement;
+  if (!r.failure->was_run && r.failure->verdict == VERDICT_HANG)
     r.options.timeout = MIN(r.options.timeout, HANG_SECONDS);
   if (b->answer)
     r.options.step_limit = tracking_steps(b->answer->tracking) * STEP_FACTOR + SPARE_STEPS;

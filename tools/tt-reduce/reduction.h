@@ -8,8 +8,7 @@ typedef struct Reduction {
   JudgeOptions options; // Loses its launch if generated inputs show the failure too.
   Op module;            // The smallest so far, which the reduction owns.
   PassList passes;
-  const char *culprit; // The pass's flag.
-  const Judgement *failure;
+  const Judgement *failure; // Of the last pass. Null when the options' test judges.
   int trials;
   // Hears of each smaller module, and stops the reduction by returning false.
   bool (*on_progress)(const struct Reduction *reduction, const char *edit, void *data);
@@ -17,8 +16,11 @@ typedef struct Reduction {
   bool is_stopped;
 } Reduction;
 
-// From a bisection that found a failure, which must outlive the reduction. Copies the module.
-Reduction reduction_start(const Bisection *bisection, Op module);
+// Both copy the module. The bisection has found a failure, and must outlive the reduction.
+Reduction reduction_of_failure(const Bisection *bisection, Op module);
+Reduction reduction_of_test(Arena *arena, const JudgeOptions *options, Op module, PassList passes);
+
+bool reduction_fails(const Reduction *reduction);
 // Until no edit helps, or the process is interrupted.
 void reduction_run(Reduction *reduction);
 void reduction_free(Reduction *reduction);

@@ -53,6 +53,16 @@ static void shorten_constant(Arena *arena, Op op) {
   op_set_attr(op, "value", mlirDenseElementsAttrGet(type, count, elements));
 }
 
+// A range that is reshaped shrinks as much as the tensor that it becomes.
+static void shorten_range(Op op) {
+  Type type = result_type(op, 0);
+  Op user = only_user(op_result(op, 0));
+  int64_t count = element_count(op_kind(user) == OP_TT_RESHAPE ? result_type(user, 0) : type);
+  set_type(op_result(op, 0),
+           tensor_type(&(Shape){1, {count}}, element_type(type), encoding_of(type)));
+  tt_make_range_set_end(op, tt_make_range_start(op) + (int)count);
+}
+
 static void restate_signature(Arena *arena, Op function) {
   Block entry = op_body(function, 0);
   Types results = function_results(arena, mlirTypeAttrGetValue(op_attr(function, "function_type")));
@@ -81,9 +91,7 @@ EditResult halve_tensors(const Site *site) {
   FOR_EACH (op, ops) {
     if (op_kind(*op) == OP_ARITH_CONSTANT) shorten_constant(site->arena, *op);
     if (op_kind(*op) == OP_TT_FUNC) restate_signature(site->arena, *op);
-    if (op_kind(*op) == OP_TT_MAKE_RANGE)
-      tt_make_range_set_end(*op,
-                            tt_make_range_start(*op) + (int)element_count(result_type(*op, 0)));
+    if (op_kind(*op) == OP_TT_MAKE_RANGE) shorten_range(*op);
   }
   return EDIT_MADE;
 }
@@ -107,8 +115,10 @@ static void restate_parameters(Arena *arena, Op kernel, const Attr *hints) {
   restate_signature(arena, kernel);
 }
 
-Value add_parameter(Arena *arena, Op kernel, Type type) {
-  const Attr *hints = parameter_hints(arena, kernel);
+Value add_pointer_parameter(Arena *arena, Op kernel, Type type) {
+  Attr *hints = parameter_hints(arena, kernel);
+  hints[argument_count(op_body(kernel, 0))] =
+      attr_parse(op_context(kernel), "{tt.divisibility = 16 : i32}");
   Value parameter = mlirBlockAddArgument(op_body(kernel, 0), type, op_loc(kernel));
   restate_parameters(arena, kernel, hints);
   return parameter;
@@ -152,6 +162,12 @@ EditResult bind_scalars(const Site *site) {
                                 ? build_number(&b, type, data_to_double(data, bits))
                                 : build_int(&b, type, sign_extend(bits, data_width(data))));
   }
+  return EDIT_MADE;
+}
+
+EditResult merge_equal_values(const Site *site) {
+  if (site->choice > 0) return EDIT_EXHAUSTED;
+  eliminate_common_subexpressions(site->module);
   return EDIT_MADE;
 }
 
