@@ -27,6 +27,9 @@ const Step *ref_run_body(Interpreter *in, const Body *body) {
   const Step *step = body->at[0].steps.at;
   while (charge(in, step->cost)) {
     if (!step->run) return step;
+    if (in->has_unfinished_products && !step->takes_unfinished &&
+        !ref_check_operands_ready(in, step, step->operands.count))
+      break;
     if (!step->run(in, step)) break;
     for (int i = 0; i < step->last_uses.count; i++) set_slot(in, step->last_uses.at[i], NULL);
     step = in->jump ? in->jump->steps.at : step + 1;
@@ -212,5 +215,7 @@ void ref_decode_control(Decoder *decoder, Step *step) {
   case OP_UB_UNREACHABLE: step->run = run_unreachable; break;
   default: return;
   }
-  step->cost = 1; // tensors pass through without being copied
+  // Tensors only pass through.
+  step->cost = 1;
+  step->takes_unfinished = true;
 }

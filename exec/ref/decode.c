@@ -7,7 +7,8 @@ enum { ELEMENTS_PER_STEP = 32 };
 static void (*const FAMILIES[])(Decoder *, Step *) = {
     ref_decode_constant, ref_decode_elementwise, ref_decode_shape,     ref_decode_control,
     ref_decode_global,   ref_decode_window,      ref_decode_combining, ref_decode_dot,
-    ref_decode_shared,   ref_decode_report,      ref_decode_foreign,
+    ref_decode_shared,   ref_decode_report,      ref_decode_foreign,   ref_decode_product,
+    ref_decode_bulk,     ref_decode_tensor_map,
 };
 
 void ref_locate_fault(Fault *fault, Op op) {
@@ -16,12 +17,14 @@ void ref_locate_fault(Fault *fault, Op op) {
     fault_place(&fault->source, source.file, source.line, source.column);
 }
 
+Slot ref_new_slot(Decoder *decoder) { return ++decoder->slot_count; }
+
 Slot ref_slot(Decoder *decoder, Value value) {
   if (!exists(value)) return NO_SLOT;
   Slot *slot = map_get(&decoder->slots, value.ptr);
   if (slot) return *slot;
   slot = NEW(decoder->arena, Slot, 1);
-  *slot = ++decoder->slot_count;
+  *slot = ref_new_slot(decoder);
   map_put(&decoder->slots, value.ptr, slot);
   return *slot;
 }

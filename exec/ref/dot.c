@@ -2,6 +2,7 @@
 // every sum of 8-bit integer products exactly, so those take the same path.
 #include "exec/ref/doubt.h"
 #include "exec/ref/elementwise.h"
+#include "exec/ref/walk.h"
 #include "utils/platform.h"
 
 enum { PRODUCTS_PER_STEP = 1024, TILE_ROWS = 4, TILE_COLUMNS = 8, EXACT_INTEGER_BITS = 8 };
@@ -207,8 +208,9 @@ static bool run_wide_integer_dot(Interpreter *in, const Step *step) {
 
 static Factor plain_factor(Value value, bool k_is_rows) {
   Type type = type_of(value);
-  return (Factor){.rows = dim_size(type, rank_of(type) - 2),
-                  .columns = dim_size(type, rank_of(type) - 1),
+  Shape shape = ref_shape(type);
+  return (Factor){.rows = shape.size[shape.rank - 2],
+                  .columns = shape.size[shape.rank - 1],
                   .k_is_rows = k_is_rows,
                   .type = data_type_of(type)};
 }
@@ -237,35 +239,63 @@ static const double PRODUCT_ERRORS[] = {
     [INPUT_PRECISION_BF16X6] = 0x1p-20,
 };
 
-void ref_decode_dot(Decoder *decoder, Step *step) {
-  if (step->kind != OP_TT_DOT && step->kind != OP_TT_DOT_SCALED) return;
+static Dot plain_dot(Op op) {
+  return (Dot){.a = plain_factor(op_operand(op, A), false),
+               .b = plain_factor(op_operand(op, B), true),
+               .result = data_type_of(operand_type(op, C))};
+}
+
+static void finish_dot(Decoder *decoder, Step *step, Dot *dot, Value a_scale, Value b_scale) {
   Op op = step->op;
-  Value a = op_operand(op, A);
-  Value b = op_operand(op, B);
-  Value c = op_operand(op, C);
-  Value a_scale = step->kind == OP_TT_DOT ? NO_VALUE : tt_dot_scaled_a_scale(op);
-  Value b_scale = step->kind == OP_TT_DOT ? NO_VALUE : tt_dot_scaled_b_scale(op);
-  Dot dot = {.a = plain_factor(a, false), .b = plain_factor(b, true)};
-  dot.result = data_type_of(type_of(c));
-  if (step->kind == OP_TT_DOT) {
-    bool tf32 = tt_dot_input_precision(op) == INPUT_PRECISION_TF32;
-    if (dot.a.type == DATA_F32) dot.product_error = PRODUCT_ERRORS[tt_dot_input_precision(op)];
-    dot.a.as_tf32 = tf32 && dot.a.type == DATA_F32;
-    dot.b.as_tf32 = tf32 && dot.b.type == DATA_F32;
-  } else if (!apply_format(&dot.a, tt_dot_scaled_a_elem_type(op), tt_dot_scaled_lhs_k_pack(op),
-                           a_scale) ||
-             !apply_format(&dot.b, tt_dot_scaled_b_elem_type(op), tt_dot_scaled_rhs_k_pack(op),
-                           b_scale)) {
-    return;
-  }
-  dot.m = dot.a.rows;
-  dot.k = dot.a.columns;
-  dot.n = dot.b.columns;
-  dot.batch = element_count(type_of(c)) / (dot.m * dot.n);
-  bool is_wide = !data_is_float(dot.result) &&
-                 MAX(data_width(dot.a.type), data_width(dot.b.type)) > EXACT_INTEGER_BITS;
-  step->operands = ref_slots(decoder, VALUES(a, b, c, a_scale, b_scale));
-  step->cost += (uint64_t)(dot.batch * dot.m * dot.n * dot.k) / PRODUCTS_PER_STEP;
-  step->plan = arena_copy(decoder->arena, &dot, 1, sizeof dot);
+  dot->m = dot->a.rows;
+  dot->k = dot->a.columns;
+  dot->n = dot->b.columns;
+  dot->batch = element_count(operand_type(op, C)) / (dot->m * dot->n);
+  bool is_wide = !data_is_float(dot->result) &&
+                 MAX(data_width(dot->a.type), data_width(dot->b.type)) > EXACT_INTEGER_BITS;
+  step->operands = ref_slots(
+      decoder, VALUES(op_operand(op, A), op_operand(op, B), op_operand(op, C), a_scale, b_scale));
+  step->cost += (uint64_t)(dot->batch * dot->m * dot->n * dot->k) / PRODUCTS_PER_STEP;
+  step->plan = arena_copy(decoder->arena, dot, 1, sizeof *dot);
   step->run = is_wide ? run_wide_integer_dot : run_dot;
+}
+
+void ref_plan_dot(Decoder *decoder, Step *step, InputPrecision precision) {
+  Dot dot = plain_dot(step->op);
+  if (dot.a.type == DATA_F32) dot.product_error = PRODUCT_ERRORS[precision];
+  dot.a.as_tf32 = precision == INPUT_PRECISION_TF32 && dot.a.type == DATA_F32;
+  dot.b.as_tf32 = precision == INPUT_PRECISION_TF32 && dot.b.type == DATA_F32;
+  finish_dot(decoder, step, &dot, NO_VALUE, NO_VALUE);
+}
+
+// The immediate is the result's type, and the plan is the packed factor.
+static bool run_unpack(Interpreter *in, const Step *step) {
+  const Tensor *bytes = operand(in, step, 0);
+  Tensor *values = new_tensor(in, 2 * bytes->count);
+  Tensor *result = new_tensor(in, values->count);
+  unpack_e2m1(step->plan, bytes, reals(values));
+  ref_encode_floats((DataType)step->immediate, reals(values), result->at, result->count);
+  release(in, values);
+  return give(in, step, 0, result);
+}
+
+static void decode_unpack(Decoder *decoder, Step *step) {
+  Shape shape = shape_of(operand_type(step->op, 0));
+  Factor packed = {.pair_distance = ref_around_axis(&shape, ttg_fp4_to_fp_axis(step->op)).inner};
+  step->immediate = data_type_of(result_type(step->op, 0));
+  step->plan = arena_copy(decoder->arena, &packed, 1, sizeof packed);
+  step->run = run_unpack;
+}
+
+void ref_decode_dot(Decoder *decoder, Step *step) {
+  Op op = step->op;
+  if (step->kind == OP_TTG_FP4_TO_FP) decode_unpack(decoder, step);
+  if (step->kind == OP_TT_DOT) ref_plan_dot(decoder, step, tt_dot_input_precision(op));
+  if (step->kind != OP_TT_DOT_SCALED) return;
+  Dot dot = plain_dot(op);
+  Value a_scale = tt_dot_scaled_a_scale(op);
+  Value b_scale = tt_dot_scaled_b_scale(op);
+  if (apply_format(&dot.a, tt_dot_scaled_a_elem_type(op), tt_dot_scaled_lhs_k_pack(op), a_scale) &&
+      apply_format(&dot.b, tt_dot_scaled_b_elem_type(op), tt_dot_scaled_rhs_k_pack(op), b_scale))
+    finish_dot(decoder, step, &dot, a_scale, b_scale);
 }

@@ -20,6 +20,7 @@ typedef struct Tensor {
   int references; // CONSTANT_REFERENCES for a constant, which all threads share
   struct Tensor *next_free;
   struct Tensor *doubts; // NULL unless the run is tracked and has some; this tensor owns it
+  uint64_t product;      // the number of the asynchronous dot that makes it (products.c); else 0
   uint64_t at[];         // bit patterns, zero-extended
 } Tensor;
 
@@ -51,8 +52,9 @@ struct Step {
   Slots operands, results;
   Slots last_uses; // to release after it
   Body *regions;
-  uint64_t cost;    // against the step limit
-  bool is_lanewise; // on scalars, it also takes vectors of them
+  uint64_t cost;         // against the step limit
+  bool is_lanewise;      // on scalars, it also takes vectors of them
+  bool takes_unfinished; // it may be given the result of a dot that is still running
   OpKind kind;
   Op op;
 };
@@ -73,8 +75,9 @@ typedef struct {
   Fault *fault;
   Map slots, blocks, functions;
   int slot_count, function_count, shared_buffer_count;
-  bool communicates; // see Executor
-  bool tracks;       // see tracking.h
+  int64_t scratch_bytes; // of global memory, for each program
+  bool communicates;     // see Executor
+  bool tracks;           // see tracking.h
   VEC(PendingFunction) pending;
 } Decoder;
 
@@ -92,6 +95,9 @@ struct Interpreter {
   bool *active;     // by function
   int call_depth;
   SharedMemory *shared;
+  bool has_unfinished_products;
+  bool is_cluster;  // on a GPU, a program would be several blocks
+  uint64_t scratch; // the address of all programs' global scratch
   Tracker *tracker; // NULL unless the run is tracked
 };
 
@@ -110,6 +116,7 @@ static inline Tensor *new_tensor(Interpreter *in, int64_t count) {
   tensor->count = count;
   tensor->references = 1;
   tensor->doubts = NULL;
+  tensor->product = 0;
   return tensor;
 }
 
@@ -172,6 +179,7 @@ const Step *ref_run_body(Interpreter *in, const Body *body);
 // Decoding (decode.c)
 
 Slot ref_slot(Decoder *decoder, Value value);
+Slot ref_new_slot(Decoder *decoder); // for a value that the IR does not have
 Slots ref_slots(Decoder *decoder, Values values);
 // Its body is filled by ref_decode_pending().
 const Function *ref_function(Decoder *decoder, Op op);
@@ -204,12 +212,22 @@ void ref_decode_dot(Decoder *decoder, Step *step);
 void ref_decode_global(Decoder *decoder, Step *step);
 void ref_decode_window(Decoder *decoder, Step *step);
 void ref_decode_shared(Decoder *decoder, Step *step);
+void ref_decode_product(Decoder *decoder, Step *step);
+void ref_decode_bulk(Decoder *decoder, Step *step);
+void ref_decode_tensor_map(Decoder *decoder, Step *step);
 void ref_decode_report(Decoder *decoder, Step *step);
 void ref_decode_foreign(Decoder *decoder, Step *step);
 
-// Shared memory (shared.c)
+// Dots (dot.c, products.c)
 
-SharedMemory *ref_shared_memory(Arena *arena, int buffer_count);
+// Makes the step a tt.dot of its op's first three operands, or of values in their shapes.
+void ref_plan_dot(Decoder *decoder, Step *step, InputPrecision precision);
+// Faults if one of the first `count` operands is the result of a dot that is still running.
+bool ref_check_operands_ready(Interpreter *in, const Step *step, int count);
+
+// Shared memory (cells.c)
+
+SharedMemory *ref_shared_memory(Arena *arena, int buffer_count, bool fences_are_placed);
 void ref_reset_shared_memory(SharedMemory *shared);
 
 // "[2, 17]", for the element at a flat index.

@@ -34,3 +34,22 @@ Tensor *ref_update(Interpreter *in, const Transfer *transfer, Update update, con
 // A block pointer or a descriptor is a window on a strided array. Its words are the base, the
 // shape, the strides, whether to pad with NaN, and the offsets of the block.
 static inline int window_words(int rank) { return 3 * rank + 2; }
+enum { WINDOW_BASE, WINDOW_SHAPE };
+static inline int window_strides_at(int rank) { return WINDOW_SHAPE + rank; }
+static inline int window_padding_at(int rank) { return WINDOW_SHAPE + 2 * rank; }
+static inline int window_offsets_at(int rank) { return window_padding_at(rank) + 1; }
+
+// In the place of the padding, this says that the base is the address of a tensor map.
+enum { WINDOW_IN_MAP = 2 };
+// Fills in such a window from its map.
+bool ref_read_tensor_map(Interpreter *in, int rank, DataType type, uint64_t *window);
+
+typedef struct {
+  Value descriptor;
+  Values indices;
+  bool by_rows;            // the first index is a tensor of rows
+  Slot source;             // what to store; NO_SLOT for a load, which gives the step's result
+  DescriptorReduce reduce; // 0 for a plain store
+} DescriptorAccess;
+
+void ref_plan_descriptor_access(Decoder *decoder, Step *step, const DescriptorAccess *access);

@@ -2,7 +2,9 @@
 #include "exec/ref/doubt.h"
 
 typedef struct {
-  const Launch *launch;
+  Launch launch; // the caller's, with the scratch memory that the kernel needs
+  Op module;
+  uint64_t scratch;
   Decoder decoder;
   const Function *entry;
   Tensor **arguments;
@@ -11,13 +13,13 @@ typedef struct {
 
 // A descriptor's words are the start of its window, whose offsets are zero.
 static bool bind_arguments(Arena *arena, Kernel *kernel, Op function, Fault *fault) {
-  Launch launch = *kernel->launch;
-  launch.metadata = (KernelMetadata){0}; // no scratch
+  kernel->launch.metadata = (KernelMetadata){.global_scratch_size = kernel->decoder.scratch_bytes};
   MachineArguments words;
-  if (!launch_machine_arguments(arena, &launch, &words, fault)) return false;
+  if (!launch_machine_arguments(arena, &kernel->launch, &words, fault)) return false;
   Values parameters = block_arguments(arena, op_body(function, 0));
   size_t given = words.count - SCRATCH_PARAMETER_COUNT;
   size_t taken = 0;
+  kernel->scratch = words.at[given];
   kernel->arguments = NEW(arena, Tensor *, parameters.count);
   for (int i = 0; i < parameters.count; i++) {
     Type type = type_of(parameters.at[i]);
@@ -46,11 +48,14 @@ static void *create_state(void *data, Worker *worker, Arena *arena) {
   state->kernel = kernel;
   state->in = (Interpreter){
       .arena = arena,
-      .launch = kernel->launch,
+      .launch = &kernel->launch,
       .worker = worker,
       .values = NEW(arena, Tensor *, kernel->decoder.slot_count + 1),
       .active = NEW(arena, bool, kernel->decoder.function_count),
-      .shared = ref_shared_memory(arena, kernel->decoder.shared_buffer_count),
+      .shared = ref_shared_memory(arena, kernel->decoder.shared_buffer_count,
+                                  exists(op_attr(kernel->module, "ttg.barriers-inserted"))),
+      .is_cluster = attr_int_or(op_attr(kernel->module, "ttg.num-ctas"), 1) > 1,
+      .scratch = kernel->scratch,
       .tracker = kernel->tracking ? &state->tracker : NULL,
   };
   state->tracker.tracking = kernel->tracking;
@@ -67,6 +72,7 @@ static bool run_program(void *data, Worker *worker) {
     set_slot(in, parameters.at[i], state->kernel->arguments[i]);
   in->steps_left = in->launch->step_limit;
   in->active[entry->index] = true;
+  in->has_unfinished_products = false;
   ref_reset_shared_memory(in->shared);
   if (in->tracker) ref_track_program_start(in);
   bool ran = ref_run_body(in, &entry->body) != NULL;
@@ -79,7 +85,8 @@ static bool run_kernel(Op function, const Launch *launch, const ForeignCode *for
   Arena arena = {0};
   Map empty = {.arena = &arena};
   *fault = (Fault){0};
-  Kernel kernel = {.launch = launch, .tracking = tracking};
+  Kernel kernel = {.launch = *launch, .module = op_parent(function), .tracking = tracking};
+  kernel.launch.memory = memory_create_over(launch->memory);
   kernel.decoder =
       (Decoder){&arena, foreign, fault, empty, empty, empty, .tracks = tracking != NULL};
   kernel.entry = ref_function(&kernel.decoder, function);
@@ -89,7 +96,8 @@ static bool run_kernel(Op function, const Launch *launch, const ForeignCode *for
                        .communicates = kernel.decoder.communicates,
                        .create_state = create_state,
                        .run_program = run_program};
-  ran = ran && run_programs(launch, &executor, fault);
+  ran = ran && run_programs(&kernel.launch, &executor, fault);
+  memory_destroy(kernel.launch.memory);
   arena_free(&arena);
   return ran;
 }

@@ -1,4 +1,4 @@
-// Ops that rearrange elements. A buffer's value is a tensor of its cells' addresses (see shared.c),
+// Ops that rearrange elements. A buffer's value is a tensor of its cells' addresses (see cells.h),
 // so the views of buffers are here too.
 #include "exec/ref/walk.h"
 

@@ -37,14 +37,25 @@ static int parameter_under(Value pointer, Op kernel) {
   return same(value_block(pointer), op_body(kernel, 0)) ? value_index(pointer) : -1;
 }
 
-// Follows a value that is said to be a multiple back to the inputs that have to make it one. A
-// product is taken to be one already.
+static bool is_scaled(Op op) {
+  enum { COMMON_MULTIPLE = 16 };
+  if (op_kind(op) != OP_ARITH_MULI) return op_kind(op) == OP_ARITH_SHLI;
+  for (int i = 0; i < operand_count(op); i++) {
+    Op factor = defined_by(op_operand(op, i), OP_ARITH_CONSTANT);
+    if (exists(factor) &&
+        attr_int_or(attr_uniform_value(arith_constant_value(factor)), 1) % COMMON_MULTIPLE == 0)
+      return true;
+  }
+  return false;
+}
+
+// Follows a value that is said to be a multiple back to the inputs that have to make it one.
 static void note_multiple(Value value, Op kernel, Signature *signature, Map *seen) {
   if (!set_add(seen, value.ptr)) return;
   Op op = defining_op(value);
   if (!exists(op) && same(value_block(value), op_body(kernel, 0)))
     signature->at[value_index(value)].feeds_hint = true;
-  if (!exists(op) || op_kind(op) == OP_ARITH_MULI || op_kind(op) == OP_ARITH_SHLI) return;
+  if (!exists(op) || is_scaled(op)) return;
   if (op_kind(op) == OP_TT_LOAD) {
     int table = parameter_under(tt_load_ptr(op), kernel);
     if (table >= 0) signature->at[table].contents = CONTENTS_ZEROS;
@@ -84,6 +95,12 @@ bool ref_signature(Arena *arena, Op kernel, Signature *signature, Fault *fault) 
   Map seen = {.arena = arena};
   FOR_EACH (op, ops) {
     note_use(*op, kernel, signature);
+    Values strides = {0};
+    if (op_kind(*op) == OP_TT_MAKE_TENSOR_DESCRIPTOR)
+      strides = tt_make_tensor_descriptor_strides(arena, *op);
+    if (op_kind(*op) == OP_TTNG_TENSORMAP_CREATE)
+      strides = ttng_tensormap_create_global_stride(arena, *op);
+    FOR_EACH (stride, strides) note_multiple(*stride, kernel, signature, &seen);
     if (result_count(*op) == 1 && exists(op_attr(*op, "tt.divisibility")))
       note_multiple(op_result(*op, 0), kernel, signature, &seen);
   }

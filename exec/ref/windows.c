@@ -5,12 +5,6 @@
 #include <math.h>
 #include <mlir-c/BuiltinTypes.h>
 
-// Where each part of a window is among its words.
-enum { BASE, SHAPE };
-static int strides_at(int rank) { return SHAPE + rank; }
-static int padding_at(int rank) { return SHAPE + 2 * rank; }
-static int offsets_at(int rank) { return padding_at(rank) + 1; }
-
 static uint64_t signed_operand(const Interpreter *in, const Step *step, int index) {
   return (uint64_t)(int32_t)scalar_operand(in, step, index);
 }
@@ -20,12 +14,13 @@ static bool run_make_window(Interpreter *in, const Step *step) {
   bool is_block_pointer = step->kind == OP_TT_MAKE_TENSOR_PTR;
   int rank = (step->operands.count - 1) / (is_block_pointer ? 3 : 2);
   Tensor *window = filled_tensor(in, window_words(rank), 0);
-  for (int i = 0; i < padding_at(rank); i++) window->at[i] = scalar_operand(in, step, i);
-  window->at[padding_at(rank)] = (uint64_t)step->immediate;
+  for (int i = 0; i < window_padding_at(rank); i++) window->at[i] = scalar_operand(in, step, i);
+  window->at[window_padding_at(rank)] = (uint64_t)step->immediate;
   for (int d = 0; d < rank; d++) {
     if (is_block_pointer)
-      window->at[offsets_at(rank) + d] = signed_operand(in, step, padding_at(rank) + d);
-    else window->at[SHAPE + d] = signed_operand(in, step, SHAPE + d);
+      window->at[window_offsets_at(rank) + d] =
+          signed_operand(in, step, window_padding_at(rank) + d);
+    else window->at[WINDOW_SHAPE + d] = signed_operand(in, step, WINDOW_SHAPE + d);
   }
   return give(in, step, 0, window);
 }
@@ -35,7 +30,7 @@ static bool run_advance(Interpreter *in, const Step *step) {
   Tensor *window = new_tensor(in, window_words(rank));
   memcpy(window->at, operand(in, step, 0)->at, (size_t)window->count * sizeof *window->at);
   for (int d = 0; d < rank; d++)
-    window->at[offsets_at(rank) + d] += signed_operand(in, step, 1 + d);
+    window->at[window_offsets_at(rank) + d] += signed_operand(in, step, 1 + d);
   return give(in, step, 0, window);
 }
 
@@ -55,28 +50,29 @@ typedef struct {
 // An access's operands. Indices move the block; a gather or scatter has rows in place of the first.
 enum { WINDOW, VALUE, ROWS, FIRST_INDEX };
 
-static int64_t position(const Interpreter *in, const Step *step, int d, int64_t within) {
+static int64_t position(const Interpreter *in, const Step *step, const uint64_t *window, int d,
+                        int64_t within) {
   const BlockAccess *plan = step->plan;
   const Tensor *rows = operand(in, step, ROWS);
   if (d == 0 && rows) return sign_extend(rows->at[within], plan->row_width);
-  uint64_t start = operand(in, step, WINDOW)->at[offsets_at(plan->block.rank) + d];
+  uint64_t start = window[window_offsets_at(plan->block.rank) + d];
   if (FIRST_INDEX + d < step->operands.count) start += signed_operand(in, step, FIRST_INDEX + d);
   return (int64_t)(start + (uint64_t)within);
 }
 
 // Works from the last dimension out: each position repeats what the inner dimensions have made.
-static void spell_out(const Interpreter *in, const Step *step, Tensor *addresses, Tensor *mask) {
+static void spell_out(const Interpreter *in, const Step *step, const uint64_t *window,
+                      Tensor *addresses, Tensor *mask) {
   const BlockAccess *plan = step->plan;
-  const uint64_t *window = operand(in, step, WINDOW)->at;
   int rank = plan->block.rank;
-  addresses->at[0] = window[BASE];
+  addresses->at[0] = window[WINDOW_BASE];
   mask->at[0] = true;
   int64_t made = 1;
   for (int d = rank - 1; d >= 0; made *= plan->block.size[d--]) {
-    uint64_t stride = window[strides_at(rank) + d] * (uint64_t)data_bytes(plan->type);
+    uint64_t stride = window[window_strides_at(rank) + d] * (uint64_t)data_bytes(plan->type);
     for (int64_t i = plan->block.size[d] - 1; i >= 0; i--) {
-      int64_t at = position(in, step, d, i);
-      bool inside = !plan->checked[d] || (at >= 0 && at < (int64_t)window[SHAPE + d]);
+      int64_t at = position(in, step, window, d, i);
+      bool inside = !plan->checked[d] || (at >= 0 && at < (int64_t)window[WINDOW_SHAPE + d]);
       for (int64_t j = 0; j < made; j++) {
         addresses->at[i * made + j] = addresses->at[j] + (uint64_t)at * stride;
         mask->at[i * made + j] = mask->at[j] && inside;
@@ -85,9 +81,10 @@ static void spell_out(const Interpreter *in, const Step *step, Tensor *addresses
   }
 }
 
-static bool load_block(Interpreter *in, const Step *step, const Transfer *transfer) {
+static bool load_block(Interpreter *in, const Step *step, const uint64_t *window,
+                       const Transfer *transfer) {
   const BlockAccess *plan = step->plan;
-  bool nan = plan->pads_with_nan || operand(in, step, WINDOW)->at[padding_at(plan->block.rank)];
+  bool nan = plan->pads_with_nan || window[window_padding_at(plan->block.rank)];
   Tensor *padding = NULL;
   if (nan && data_is_float(plan->type))
     padding = filled_tensor(
@@ -100,13 +97,19 @@ static bool load_block(Interpreter *in, const Step *step, const Transfer *transf
 
 static bool run_block_access(Interpreter *in, const Step *step) {
   const BlockAccess *plan = step->plan;
+  int rank = plan->block.rank;
+  uint64_t window[window_words(rank)];
+  memcpy(window, operand(in, step, WINDOW)->at, sizeof window);
+  if (window[window_padding_at(rank)] == WINDOW_IN_MAP &&
+      !ref_read_tensor_map(in, rank, plan->type, window))
+    return false;
   Tensor *addresses = new_tensor(in, shape_elements(&plan->block));
   Tensor *mask = new_tensor(in, addresses->count);
-  spell_out(in, step, addresses, mask);
+  spell_out(in, step, window, addresses, mask);
   Transfer transfer = {plan->type, addresses, mask};
   bool done;
   if (plan->action == BLOCK_LOAD) {
-    done = load_block(in, step, &transfer);
+    done = load_block(in, step, window, &transfer);
   } else if (plan->action == BLOCK_STORE) {
     done = ref_store(in, &transfer, operand(in, step, VALUE));
   } else {
@@ -155,33 +158,43 @@ static void decode_block_pointer_access(Decoder *decoder, Step *step) {
                 VALUES(op_operand(op, WINDOW), loads ? NO_VALUE : tt_store_value(op), NO_VALUE));
 }
 
-static void decode_descriptor_access(Decoder *decoder, Step *step) {
-  Op op = step->op;
-  Values given = op_operands(decoder->arena, op);
-  Type block = tensordesc_block(type_of(given.at[WINDOW]));
-  bool loads = step->results.count > 0;
-  BlockAccess plan = {.action = loads ? BLOCK_LOAD : BLOCK_STORE,
+void ref_plan_descriptor_access(Decoder *decoder, Step *step, const DescriptorAccess *access) {
+  Type block = tensordesc_block(type_of(access->descriptor));
+  BlockAccess plan = {.action = access->source == NO_SLOT ? BLOCK_LOAD : BLOCK_STORE,
                       .block = shape_of(block),
                       .type = data_type_of(block)};
   for (int d = 0; d < plan.block.rank; d++) plan.checked[d] = true;
-  if (step->kind == OP_TT_DESCRIPTOR_REDUCE) {
+  if (access->reduce) {
     plan.action = BLOCK_UPDATE;
-    plan.update = update_of(tt_descriptor_reduce_kind(op), element_type(block));
+    plan.update = update_of(access->reduce, element_type(block));
   }
-  Value value = NO_VALUE;
-  Value rows = NO_VALUE;
-  Values indices = values_slice(given, 1, plan.block.rank);
-  if (step->kind == OP_TT_DESCRIPTOR_GATHER || step->kind == OP_TT_DESCRIPTOR_SCATTER) {
-    rows = op_operand(op, 1);
+  Value rows = access->by_rows ? access->indices.at[0] : NO_VALUE;
+  if (access->by_rows) {
     plan.block.size[0] = element_count(type_of(rows));
     plan.row_width = ref_element_width(type_of(rows));
-    if (!loads) value = tt_descriptor_scatter_src(op);
-  } else if (!loads) {
-    value = given.at[1];
-    indices = values_from(given, 2);
   }
-  finish_access(decoder, step, &plan,
-                values_concat(decoder->arena, VALUES(given.at[WINDOW], value, rows), indices));
+  finish_access(
+      decoder, step, &plan,
+      values_concat(decoder->arena, VALUES(access->descriptor, NO_VALUE, rows), access->indices));
+  step->operands.at[VALUE] = access->source;
+}
+
+static void decode_descriptor_access(Decoder *decoder, Step *step) {
+  Op op = step->op;
+  Values given = op_operands(decoder->arena, op);
+  DescriptorAccess access = {.descriptor = op_operand(op, 0),
+                             .indices = values_from(given, 1),
+                             .by_rows = step->kind == OP_TT_DESCRIPTOR_GATHER ||
+                                        step->kind == OP_TT_DESCRIPTOR_SCATTER};
+  if (step->kind == OP_TT_DESCRIPTOR_REDUCE) access.reduce = tt_descriptor_reduce_kind(op);
+  if (step->kind == OP_TT_DESCRIPTOR_SCATTER) {
+    access.source = ref_slot(decoder, tt_descriptor_scatter_src(op));
+    access.indices.count--;
+  } else if (step->results.count == 0) {
+    access.source = ref_slot(decoder, op_operand(op, 1));
+    access.indices = values_from(given, 2);
+  }
+  ref_plan_descriptor_access(decoder, step, &access);
 }
 
 void ref_decode_window(Decoder *decoder, Step *step) {

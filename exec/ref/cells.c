@@ -1,0 +1,195 @@
+// Checks each access to shared memory against the state of its cells.
+#include "exec/ref/cells.h"
+
+#include "exec/ref/doubt.h"
+
+// A cell's address: its buffer's number, the buffer's generation, and its index.
+enum { GENERATION_SHIFT = MAX_TENSOR_BITS, GENERATION_BITS = 20 };
+enum { BUFFER_SHIFT = GENERATION_SHIFT + GENERATION_BITS };
+
+typedef struct {
+  uint64_t value;
+  Writing writing;
+  uint64_t read_by[ASYNC_READER_COUNT]; // the latest of each queue
+} Cell;
+
+typedef struct SharedBuffer {
+  const Allocation *allocation; // NULL until it first runs
+  uint64_t generation;
+  const char *ended_by; // why it is no longer there; NULL while it is
+  Cell *cells;
+  Doubt *doubts;                        // NULL unless the run is tracked
+  uint64_t read_by[ASYNC_READER_COUNT]; // the latest of any cell
+} SharedBuffer;
+
+static const char *const READER_OWNS[ASYNC_READER_COUNT] = {
+    [READER_PRODUCT] =
+        "an asynchronous dot still owns (no ttng.warp_group_dot_wait has covered it)",
+    [READER_BULK_STORE] = "a bulk store still owns (no ttng.async_tma_store_wait has covered it)",
+};
+
+SharedMemory *ref_shared_memory(Arena *arena, int buffer_count, bool fences_are_placed) {
+  SharedMemory *shared = NEW(arena, SharedMemory, 1);
+  *shared = (SharedMemory){.buffers = NEW(arena, SharedBuffer, buffer_count + 1),
+                           .count = buffer_count + 1,
+                           .fences_are_placed = fences_are_placed};
+  shared->buffers[0].ended_by = "is undefined";
+  return shared;
+}
+
+void ref_reset_shared_memory(SharedMemory *shared) {
+  shared->copy_groups = (Queue){0};
+  shared->barriers.count = 0;
+  for (int i = 0; i < ASYNC_READER_COUNT; i++) queue_wait(&shared->readers[i], 0);
+  for (int i = 1; i < shared->count; i++) shared->buffers[i].ended_by = "is another program's";
+}
+
+static uint64_t first_cell(const SharedBuffer *buffer) {
+  uint64_t generation = buffer->generation & low_mask(GENERATION_BITS);
+  return (uint64_t)buffer->allocation->number << BUFFER_SHIFT | generation << GENERATION_SHIFT;
+}
+
+static uint64_t cell_index(uint64_t address) { return address & low_mask(GENERATION_SHIFT); }
+
+// NULL after a fault.
+static SharedBuffer *buffer_of(Interpreter *in, const Tensor *view, const char *what) {
+  SharedBuffer *buffer = &in->shared->buffers[view->at[0] >> BUFFER_SHIFT];
+  const char *problem = buffer->ended_by;
+  if (!problem && view->at[0] - cell_index(view->at[0]) != first_cell(buffer))
+    problem = "has since been allocated again";
+  if (!problem) return buffer;
+  fault_set(&in->worker->fault, FAULT_INVALID, "%s a shared-memory buffer that %s", what, problem);
+  return NULL;
+}
+
+// Each of these three ends the sentence "... shared memory that", or is NULL if all is well.
+
+static inline const char *unfinished_write(const SharedMemory *shared, const Writing *writing) {
+  if (writing->writer == WRITER_COPY && writing->number > shared->copy_groups.finished)
+    return writing->number <= shared->copy_groups.started
+               ? "an asynchronous copy still owns (no wait has covered its group)"
+               : "an asynchronous copy still owns (its group is not committed)";
+  if (writing->writer == WRITER_BULK_COPY &&
+      writing->number > shared->barriers.at[writing->barrier].phases_seen)
+    return "a bulk copy still owns (no ttng.wait_barrier has seen its phase end)";
+  return NULL;
+}
+
+static inline const char *unfinished_read(const SharedMemory *shared, const uint64_t *read_by) {
+  for (int i = 0; i < ASYNC_READER_COUNT; i++)
+    if (read_by[i] > shared->readers[i].finished) return READER_OWNS[i];
+  return NULL;
+}
+
+static inline const char *unreadable(const SharedMemory *shared, const Writing *writing,
+                                     Reader reader) {
+  if (writing->writer == WRITER_NONE) return "nothing wrote";
+  if (writing->writer == WRITER_BARRIER) return "holds a barrier";
+  if (writing->writer == WRITER_THREADS && reader != READER_THREADS && shared->fences_are_placed &&
+      writing->number > shared->fences)
+    return "was written with no ttng.fence_async_shared since (a missing fence)";
+  return unfinished_write(shared, writing);
+}
+
+static bool refuse_cell(Interpreter *in, const SharedBuffer *buffer, uint64_t index, FaultKind kind,
+                        const char *what, const char *problem) {
+  const Allocation *allocation = buffer->allocation;
+  return fault_set(&in->worker->fault, kind, "%s shared memory that %s, at address %s of buffer %d",
+                   what, problem, ref_index_text(in->arena, &allocation->shape, (int64_t)index),
+                   allocation->number);
+}
+
+bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, Writing writing) {
+  SharedBuffer *buffer = buffer_of(in, view, "write to");
+  if (!buffer) return false;
+  for (int64_t i = 0; i < view->count; i++) {
+    uint64_t index = cell_index(view->at[i]);
+    Cell *cell = &buffer->cells[index];
+    const char *problem = unfinished_write(in->shared, &cell->writing);
+    if (!problem) problem = unfinished_read(in->shared, cell->read_by);
+    if (problem) return refuse_cell(in, buffer, index, FAULT_ASYNC, "write to", problem);
+    cell->value = values->at[i];
+    cell->writing = writing;
+    if (buffer->doubts) buffer->doubts[index] = doubt_at(values, i);
+  }
+  return true;
+}
+
+Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader) {
+  SharedBuffer *buffer = buffer_of(in, view, "read of");
+  if (!buffer) return NULL;
+  if (reader != READER_THREADS) buffer->read_by[reader] = in->shared->readers[reader].started;
+  Tensor *result = new_tensor(in, view->count);
+  for (int64_t i = 0; i < view->count; i++) {
+    uint64_t index = cell_index(view->at[i]);
+    Cell *cell = &buffer->cells[index];
+    const char *problem = unreadable(in->shared, &cell->writing, reader);
+    if (problem) {
+      FaultKind kind = cell->writing.writer == WRITER_NONE ? FAULT_UNINITIALIZED : FAULT_ASYNC;
+      refuse_cell(in, buffer, index, kind, "read of", problem);
+      return NULL;
+    }
+    if (reader != READER_THREADS) cell->read_by[reader] = buffer->read_by[reader];
+    result->at[i] = cell->value;
+    if (buffer->doubts) set_doubt(in, result, i, buffer->doubts[index]);
+  }
+  return result;
+}
+
+int ref_barrier_in(Interpreter *in, const Tensor *view) {
+  const SharedBuffer *buffer = buffer_of(in, view, "barrier in");
+  if (!buffer) return -1;
+  uint64_t index = cell_index(view->at[0]);
+  const Writing *writing = &buffer->cells[index].writing;
+  if (writing->writer == WRITER_BARRIER) return writing->barrier;
+  refuse_cell(in, buffer, index, FAULT_UNINITIALIZED, "barrier in",
+              "no ttng.init_barrier has made one");
+  return -1;
+}
+
+static int64_t end_offset(const Allocation *allocation) {
+  return allocation->offset + shape_elements(&allocation->shape) * allocation->element_bytes;
+}
+
+static bool overlap(const Allocation *a, const Allocation *b) {
+  return a == b || (a->offset >= 0 && b->offset >= 0 && a->offset < end_offset(b) &&
+                    b->offset < end_offset(a));
+}
+
+// Making a buffer ends those whose bytes it takes: its own last, and once there are offsets,
+// others.
+static bool end_overlapping(Interpreter *in, const Allocation *made) {
+  SharedMemory *shared = in->shared;
+  for (int i = 1; i < shared->count; i++) {
+    SharedBuffer *other = &shared->buffers[i];
+    if (!other->allocation || !overlap(other->allocation, made)) continue;
+    const char *problem = unfinished_read(shared, other->read_by);
+    if (problem) return refuse_cell(in, other, 0, FAULT_ASYNC, "reuse of", problem);
+    other->ended_by = "has lost its bytes to another with the same allocation.offset";
+  }
+  return true;
+}
+
+Tensor *ref_allocate_cells(Interpreter *in, const Allocation *allocation) {
+  SharedBuffer *buffer = &in->shared->buffers[allocation->number];
+  int64_t count = shape_elements(&allocation->shape);
+  if (!end_overlapping(in, allocation)) return NULL;
+  if (!buffer->allocation) {
+    buffer->allocation = allocation;
+    buffer->cells = NEW(in->arena, Cell, count);
+    buffer->doubts = in->tracker ? NEW(in->arena, Doubt, count) : NULL;
+  }
+  buffer->generation++;
+  buffer->ended_by = NULL;
+  memset(buffer->cells, 0, (size_t)count * sizeof *buffer->cells);
+  Tensor *view = new_tensor(in, count);
+  uint64_t first = first_cell(buffer);
+  for (int64_t i = 0; i < count; i++) view->at[i] = first + (uint64_t)i;
+  return view;
+}
+
+bool ref_free_cells(Interpreter *in, const Tensor *view) {
+  SharedBuffer *buffer = buffer_of(in, view, "release of");
+  if (buffer) buffer->ended_by = "has been deallocated";
+  return buffer != NULL;
+}

@@ -1,0 +1,70 @@
+// Shared memory, and who owns each part of it.
+//
+// Each ttg.local_alloc has one buffer, with a cell for each element. The value of a buffer is a
+// tensor of cell addresses, so a view is an ordinary change of shape.
+//
+// Asynchronous work is done at once, and leaves its number on the cells that it touched. A wait
+// only advances a count of what has finished, and until then other accesses to those cells are
+// faults.
+#pragma once
+
+#include "exec/ref/interpreter.h"
+
+// Work that finishes in order. Numbers start at 1.
+typedef struct {
+  uint64_t started, finished;
+} Queue;
+
+// Finishes all but the latest `pending`.
+static inline void queue_wait(Queue *queue, uint64_t pending) {
+  if (queue->started - queue->finished > pending) queue->finished = queue->started - pending;
+}
+
+typedef enum { WRITER_NONE, WRITER_THREADS, WRITER_COPY, WRITER_BULK_COPY, WRITER_BARRIER } Writer;
+
+typedef struct {
+  Writer writer;
+  int barrier;     // that a bulk copy signals, or that the cell holds
+  uint64_t number; // of the next fence, the copy's group, or the barrier's phase
+} Writing;
+
+typedef enum { READER_PRODUCT, READER_BULK_STORE, READER_THREADS } Reader;
+enum { ASYNC_READER_COUNT = READER_THREADS };
+
+typedef struct {
+  int64_t arrivals, missing_arrivals, missing_bytes;
+  uint64_t phases;      // that have ended
+  uint64_t phases_seen; // by a wait
+} Barrier;
+
+struct SharedMemory {
+  struct SharedBuffer *buffers; // by number; the first is never made
+  int count;
+  Queue copy_groups;
+  Queue readers[ASYNC_READER_COUNT];
+  uint64_t fences;
+  bool fences_are_placed; // so that a missing one is a fault
+  VEC(Barrier) barriers;
+};
+
+typedef struct {
+  int number; // from 1
+  Shape shape;
+  int element_bytes;
+  int64_t offset; // where the allocator put it; negative before that pass
+} Allocation;
+
+// These give false or NULL after a fault.
+
+// Gives the new buffer's view.
+Tensor *ref_allocate_cells(Interpreter *in, const Allocation *allocation);
+bool ref_free_cells(Interpreter *in, const Tensor *view);
+bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, Writing writing);
+// An asynchronous reader has been counted in its queue, and owns the cells until it is waited for.
+Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader);
+// The index of the barrier that the view's first cell holds; negative after a fault.
+int ref_barrier_in(Interpreter *in, const Tensor *view);
+
+static inline Writing by_threads(const Interpreter *in) {
+  return (Writing){.writer = WRITER_THREADS, .number = in->shared->fences + 1};
+}

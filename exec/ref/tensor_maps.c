@@ -1,0 +1,123 @@
+// Tensor maps that a kernel makes in global memory, and the scratch memory that holds them.
+//
+// A descriptor made from one holds only the map's address, and the map is read at each access, as
+// on the GPU: a loop may make the descriptor once and the map many times.
+#include "exec/ref/memory.h"
+
+// A byte that a TensorMap leaves free. It is set from when a map is made until its fence.
+enum { UNFENCED_BYTE = TENSOR_MAP_BYTES - 1 };
+
+static bool run_scratch_alloc(Interpreter *in, const Step *step) {
+  const uint32_t *id = in->worker->program;
+  const uint32_t *grid = in->launch->grid;
+  uint64_t program = id[0] + grid[0] * (id[1] + (uint64_t)grid[1] * id[2]);
+  uint64_t address = in->scratch + program * in->launch->metadata.global_scratch_size;
+  return give(in, step, 0, filled_tensor(in, 1, address + (uint64_t)step->immediate));
+}
+
+// NULL after a fault.
+static uint8_t *reach_map(Interpreter *in, uint64_t address, Access access) {
+  Worker *worker = in->worker;
+  const Memory *memory = worker->memory.memory;
+  if (address % TENSOR_MAP_ALIGNMENT != 0) {
+    fault_misaligned(&worker->fault, memory, "tensor map", address, TENSOR_MAP_ALIGNMENT);
+    return NULL;
+  }
+  uint8_t *bytes = memory_access(&worker->memory, address, TENSOR_MAP_BYTES, access);
+  if (!bytes) fault_out_of_bounds(&worker->fault, memory, "tensor map", address, TENSOR_MAP_BYTES);
+  return bytes;
+}
+
+// The operands are the map's place, the array's, and the box, shape, strides and element strides.
+static bool run_create(Interpreter *in, const Step *step) {
+  TensorMap map = *(const TensorMap *)step->plan;
+  int next = 1;
+  map.address = scalar_operand(in, step, next++);
+  for (int d = 0; d < map.rank; d++) map.box[d] = scalar_operand(in, step, next++);
+  for (int d = 0; d < map.rank; d++) map.shape[d] = scalar_operand(in, step, next++);
+  for (int d = 1; d < map.rank; d++) map.strides[d - 1] = scalar_operand(in, step, next++);
+  for (int d = 0; d < map.rank; d++) map.element_strides[d] = scalar_operand(in, step, next++);
+  map.bytes[UNFENCED_BYTE] = true;
+  uint8_t *bytes = reach_map(in, scalar_operand(in, step, 0), ACCESS_WRITE);
+  if (bytes) memcpy(bytes, map.bytes, sizeof map);
+  return bytes != NULL;
+}
+
+static bool run_acquire(Interpreter *in, const Step *step) {
+  uint8_t *bytes = reach_map(in, scalar_operand(in, step, 0), ACCESS_WRITE);
+  if (bytes) bytes[UNFENCED_BYTE] = false;
+  return bytes != NULL;
+}
+
+static bool run_reinterpret(Interpreter *in, const Step *step) {
+  int rank = (int)step->immediate;
+  Tensor *window = filled_tensor(in, window_words(rank), 0);
+  window->at[WINDOW_BASE] = scalar_operand(in, step, 0);
+  window->at[window_padding_at(rank)] = WINDOW_IN_MAP;
+  return give(in, step, 0, window);
+}
+
+static bool check_map(Interpreter *in, const TensorMap *map, int rank, DataType type) {
+  Fault *fault = &in->worker->fault;
+  Error error;
+  if (map->bytes[UNFENCED_BYTE])
+    return fault_set(fault, FAULT_ASYNC,
+                     "the tensor map was made with no ttng.tensormap_fenceproxy_acquire since (a "
+                     "missing fence)");
+  if (!tensor_map_check(map, &error))
+    return fault_set(fault, FAULT_INVALID, "the tensor map is not valid: %s", error.message);
+  if (map->rank != rank || data_bytes(map_element_type(map->element)) != data_bytes(type))
+    return fault_set(fault, FAULT_INVALID,
+                     "the tensor map has another rank or element size than the descriptor");
+  bool is_plain = !map->interleave;
+  for (int d = 0; d < rank; d++) is_plain &= map->element_strides[d] == 1;
+  return is_plain || fault_set(fault, FAULT_UNSUPPORTED,
+                               "the interpreter has no interleaved or element-strided tensor maps");
+}
+
+bool ref_read_tensor_map(Interpreter *in, int rank, DataType type, uint64_t *window) {
+  const uint8_t *bytes = reach_map(in, window[WINDOW_BASE], ACCESS_READ);
+  if (!bytes) return false;
+  TensorMap map;
+  memcpy(map.bytes, bytes, sizeof map);
+  if (!check_map(in, &map, rank, type)) return false;
+  window[WINDOW_BASE] = map.address;
+  window[window_padding_at(rank)] = map.fills_with_nan != 0;
+  for (int d = 0; d < rank; d++) {
+    int inward = rank - 1 - d;
+    window[WINDOW_SHAPE + d] = map.shape[inward];
+    window[window_strides_at(rank) + d] = inward ? map.strides[inward - 1] / data_bytes(type) : 1;
+  }
+  return true;
+}
+
+static void decode_create(Decoder *decoder, Step *step) {
+  Op op = step->op;
+  TensorMap map = {.rank = ttng_tensormap_create_box_dim(decoder->arena, op).count,
+                   .element = ttng_tensormap_create_elem_type(op),
+                   .interleave = ttng_tensormap_create_interleave_layout(op),
+                   .swizzle = ttng_tensormap_create_swizzle_mode(op),
+                   .fills_with_nan = ttng_tensormap_create_fill_mode(op)};
+  if (map.rank > MAX_DESCRIPTOR_RANK || step->operands.count != 4 * map.rank + 1) return;
+  step->plan = arena_copy(decoder->arena, &map, 1, sizeof map);
+  step->run = run_create;
+}
+
+void ref_decode_tensor_map(Decoder *decoder, Step *step) {
+  Op op = step->op;
+  switch (step->kind) {
+  case OP_TTG_GLOBAL_SCRATCH_ALLOC:
+    step->immediate = decoder->scratch_bytes;
+    decoder->scratch_bytes +=
+        round_up(MAX(ttg_global_scratch_alloc_nbytes(op), 1), BUFFER_ALIGNMENT);
+    step->run = run_scratch_alloc;
+    break;
+  case OP_TTNG_TENSORMAP_CREATE: decode_create(decoder, step); break;
+  case OP_TTNG_TENSORMAP_FENCEPROXY_ACQUIRE: step->run = run_acquire; break;
+  case OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR:
+    step->immediate = rank_of(tensordesc_block(result_type(op, 0)));
+    step->run = run_reinterpret;
+    break;
+  default: break;
+  }
+}
