@@ -2,12 +2,12 @@
 // by their text, so that no address reaches the hash.
 #include "passes/fingerprint.h"
 
+#include "dialects/ops.h"
 #include "utils/bits.h"
 #include "utils/map.h"
 #include "utils/types.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 typedef struct Hasher {
   Map words; // From a value, a block or a type to the uint64_t that stands for it.
@@ -40,7 +40,9 @@ static void add_definition(Hasher *h, Value value) {
   add_word(h, *(word ? word : remember(h, type.ptr, hash_text(type_string(h->words.arena, type)))));
 }
 
-static bool is_barrier(Op op) { return strstr(op_name(op), ".barrier") != NULL; }
+static bool is_barrier(Op op) {
+  return op_kind(op) == OP_GPU_BARRIER || op_kind(op) == OP_TTNG_FENCE_ASYNC_SHARED;
+}
 
 static void add_op(Hasher *h, Op op) {
   add_word(h, hash_text(op_name(op)));

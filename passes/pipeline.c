@@ -9,6 +9,7 @@
 static const PipelineStep steps[] = {
     {"inline", STAGE_TTGIR},
     {"rewrite-tensor-pointer", STAGE_TTGIR},
+    {"choose-tma", STAGE_TTGIR},
     {"rewrite-tensor-descriptor", STAGE_TTGIR},
     {"decompose-scaled-dot", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
@@ -27,6 +28,7 @@ static const PipelineStep steps[] = {
     {"cse", STAGE_TTGIR},
     {"hoist-loop-invariants", STAGE_TTGIR},
     {"pipeline", STAGE_TTGIR},
+    {"lower-tma", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
     {"reorder-instructions", STAGE_TTGIR},

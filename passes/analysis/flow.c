@@ -120,6 +120,14 @@ static bool is_defined_function(Op op) {
   return op_kind(op) == OP_TT_FUNC && exists(op_body(op, 0));
 }
 
+Map called_functions(Arena *arena, Op module) {
+  Map called = {.arena = arena};
+  Ops ops = ops_under(arena, module);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TT_CALL) set_add(&called, tt_call_callee(*op));
+  return called;
+}
+
 Flow flow_of(Arena *arena, Op module) {
   FlowBuilder f = {arena, {.starts.arena = arena, .ends.arena = arena}, {.arena = arena}};
   FOR_OPS (op, op_body(module, 0))

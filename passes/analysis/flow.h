@@ -29,6 +29,9 @@ typedef struct Flow {
 // Whether the op is one of scf whose regions are in the graph.
 bool is_structured_control(Op op);
 
+// The names of the functions that are called, as a set: the context keeps one copy of each.
+Map called_functions(Arena *arena, Op module);
+
 Flow flow_of(Arena *arena, Op module);
 
 // Where the op starts, and where its results appear. Null for an op that is left out.

@@ -1,10 +1,12 @@
-// A buffer is live wherever a memdesc that may view it is, and wherever a copy into it may be in
-// flight. Two buffers that are ever live together are so where the younger is made, so only those
-// points are compared. Offsets are then chosen first-fit, in the better of two orders.
+// A buffer is live wherever a memdesc that may view it is, and wherever an asynchronous op may
+// still be using it. Two buffers that are ever live together are so where the younger is made, so
+// only those points are compared. Offsets are then chosen first-fit, in the better of two orders.
 #include "passes/analysis/shared_memory.h"
 
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/encoding.h"
+#include "dialects/ttg/tma_format.h"
 #include "passes/lower/scratch.h"
 #include "utils/bits.h"
 
@@ -32,6 +34,13 @@ static void add_once(Arena *arena, Buffers *set, Buffer *buffer) {
   PUSH(arena, *set, buffer);
 }
 
+static Values view_sources(const SharedMemory *memory, const Point *definition, Value memdesc) {
+  if (definition->kind != POINT_OP) return flow_sources(memory->arena, &memory->flow, memdesc);
+  Values operands = op_operands(memory->arena, definition->op);
+  bool passes_each_on = op_kind(definition->op) == OP_TTNG_WARP_GROUP_DOT_WAIT;
+  return passes_each_on ? values_slice(operands, value_index(memdesc), 1) : operands;
+}
+
 Buffers shared_memory_viewed(const SharedMemory *memory, Value memdesc) {
   Arena *arena = memory->arena;
   Buffers found = {0};
@@ -45,8 +54,7 @@ Buffers shared_memory_viewed(const SharedMemory *memory, Value memdesc) {
     if (!definition) continue;
     if (op_kind(definition->op) == OP_TTG_LOCAL_ALLOC)
       PUSH(arena, found, shared_memory_buffer(memory, definition->op));
-    Values sources = definition->kind == POINT_OP ? op_operands(arena, definition->op)
-                                                  : flow_sources(arena, &memory->flow, value);
+    Values sources = view_sources(memory, definition, value);
     FOR_EACH (source, sources) PUSH(arena, waiting, *source);
   }
   return found;
@@ -91,28 +99,101 @@ static void trace_memdesc(SharedMemory *memory, const Point *definition, Value m
   keep_live_since(memory, definition, shared_memory_viewed(memory, memdesc));
 }
 
-// Follows a copy until a wait is sure to cover it. Points are reached in the order of the number of
-// commits on the way, so the first visit is the one on which the copy is covered last.
-static void trace_copy(SharedMemory *memory, const Point *copy) {
-  Buffers buffers = shared_memory_viewed(memory, ttg_async_copy_global_to_local_result(copy->op));
+// Asynchronous ops are closed into groups, and a wait finishes all but the latest few of its queue.
+typedef struct Queue {
+  OpKind commits[2], wait;
+  const char *groups_left; // The wait's attribute.
+} Queue;
+
+static const Queue copies = {
+    {OP_TTG_ASYNC_COMMIT_GROUP, OP_TTG_ASYNC_COMMIT_GROUP}, OP_TTG_ASYNC_WAIT, "num"};
+static const Queue multiplies = {
+    {OP_TTNG_WARP_GROUP_DOT, OP_TTNG_WARP_GROUP_DOT}, OP_TTNG_WARP_GROUP_DOT_WAIT, "pendings"};
+static const Queue stores = {{OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL, OP_TTNG_ASYNC_TMA_REDUCE},
+                             OP_TTNG_ASYNC_TMA_STORE_WAIT,
+                             "pendings"};
+
+static bool commits_to(const Queue *queue, Op op) {
+  return op_kind(op) == queue->commits[0] || op_kind(op) == queue->commits[1];
+}
+
+// A dot that is not asynchronous waits for itself, and so for all.
+static bool waits_for(const Queue *queue, Op op) {
+  return op_kind(op) == queue->wait ||
+         (queue == &multiplies && commits_to(queue, op) && !ttng_warp_group_dot_is_async(op));
+}
+
+Buffers shared_memory_operands(const SharedMemory *memory, Op op) {
+  Buffers all = {0};
+  for (int i = 0; i < operand_count(op); i++) {
+    Buffers viewed = shared_memory_viewed(memory, op_operand(op, i));
+    FOR_EACH (buffer, viewed) add_once(memory->arena, &all, *buffer);
+  }
+  return all;
+}
+
+static void add_all(Arena *arena, Buffers *set, Buffers buffers) {
+  FOR_EACH (buffer, buffers) add_once(arena, set, *buffer);
+}
+
+// Follows an op until a wait is sure to cover it. Points are reached in the order of the number of
+// commits on the way, so the first visit is the one on which the op is covered last.
+static void trace_queued(SharedMemory *memory, const Queue *queue, const Point *start) {
+  if (waits_for(queue, start->op)) return;
+  Buffers buffers = shared_memory_operands(memory, start->op);
   Walk *walk = &memory->walk;
   walk_restart(walk);
-  Points entries = copy->next;
-  for (int commits = 0; entries.count; commits++) {
+  Points entries = start->next;
+  for (int commits = commits_to(queue, start->op); entries.count; commits++) {
     walk_add_all(walk, entries);
     entries = (Points){0};
     for (Point *point; (point = walk_next(walk));) {
-      FOR_EACH (buffer, buffers) {
-        add_once(memory->arena, &memory->live[point->index], *buffer);
-        add_once(memory->arena, &memory->in_flight[point->index], *buffer);
+      add_all(memory->arena, &memory->live[point->index], buffers);
+      if (waits_for(queue, point->op)) {
+        add_all(memory->arena, &memory->awaited[point->index], buffers);
+        if (commits > attr_int_or(op_attr(point->op, queue->groups_left), 0)) continue;
       }
-      OpKind kind = op_kind(point->op);
-      if (kind == OP_TTG_ASYNC_COMMIT_GROUP)
+      if (!commits_to(queue, point->op)) walk_add_all(walk, point->next);
+      else
         FOR_EACH (next, point->next) PUSH(memory->arena, entries, *next);
-      else if (kind != OP_TTG_ASYNC_WAIT || commits <= ttg_async_wait_num(point->op))
-        walk_add_all(walk, point->next);
     }
   }
+}
+
+// With several mbarriers in one buffer, a wait may be for another one.
+static bool ends_tma_load(const SharedMemory *memory, Op op, Buffers barriers) {
+  OpKind kind = op_kind(op);
+  if (kind != OP_TTNG_WAIT_BARRIER && kind != OP_TTNG_INVAL_BARRIER && kind != OP_TTG_LOCAL_DEALLOC)
+    return false;
+  Buffers named = shared_memory_viewed(memory, op_operand(op, 0));
+  if (named.count != 1 || barriers.count != 1 || named.at[0] != barriers.at[0]) return false;
+  return kind != OP_TTNG_WAIT_BARRIER || named.at[0]->bytes == MBARRIER_BYTES;
+}
+
+static void trace_tma_load(SharedMemory *memory, const Point *start) {
+  Buffers buffers = shared_memory_operands(memory, start->op);
+  Buffers barriers =
+      shared_memory_viewed(memory, ttng_async_tma_copy_global_to_local_barrier(start->op));
+  Walk *walk = &memory->walk;
+  walk_restart(walk);
+  walk_add_all(walk, start->next);
+  for (Point *point; (point = walk_next(walk));) {
+    add_all(memory->arena, &memory->live[point->index], buffers);
+    if (!ends_tma_load(memory, point->op, barriers)) walk_add_all(walk, point->next);
+  }
+}
+
+static void trace_in_flight(SharedMemory *memory, const Point *start) {
+  OpKind kind = op_kind(start->op);
+  if (kind == OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL) trace_tma_load(memory, start);
+  else if (kind == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL) trace_queued(memory, &copies, start);
+  else if (commits_to(&multiplies, start->op)) trace_queued(memory, &multiplies, start);
+  else if (commits_to(&stores, start->op)) trace_queued(memory, &stores, start);
+}
+
+// wgmma and TMA take a swizzle's phase from the address, so its pattern must start with the buffer.
+int64_t shared_alignment(Attr encoding) {
+  return MAX(SHARED_ALIGNMENT, SWIZZLE_ROWS * encoding_fields(encoding).swizzle_bytes);
 }
 
 static Buffer *add_buffer(SharedMemory *memory, Op op, int64_t bytes) {
@@ -123,13 +204,28 @@ static Buffer *add_buffer(SharedMemory *memory, Op op, int64_t bytes) {
   return buffer;
 }
 
+// Until --lower-tma gives it a buffer, an access through a tensor map holds the room as scratch.
+static int64_t own_bytes(Op op) {
+  if (op_kind(op) == OP_TTG_LOCAL_ALLOC) return shared_bytes(result_type(op, 0));
+  if (!is_tma_access(op)) return scratch_bytes(op);
+  return shared_bytes(tensordesc_block(operand_type(op, 0))) + result_count(op) * SHARED_ALIGNMENT;
+}
+
+static int64_t own_alignment(Op op) {
+  if (is_tma_access(op))
+    return shared_alignment(encoding_of(tensordesc_block(operand_type(op, 0))));
+  if (op_kind(op) != OP_TTG_LOCAL_ALLOC) return SHARED_ALIGNMENT;
+  return MAX(shared_alignment(memdesc_of(result_type(op, 0)).encoding),
+             ttg_local_alloc_alignment(op));
+}
+
 static void find_buffer(SharedMemory *memory, Op op) {
+  int64_t bytes = own_bytes(op);
   bool is_scratch = op_kind(op) != OP_TTG_LOCAL_ALLOC;
-  int64_t bytes = is_scratch ? scratch_bytes(op) : shared_bytes(result_type(op, 0));
   if (is_scratch && !bytes) return;
   Buffer *buffer = add_buffer(memory, op, bytes);
   buffer->is_scratch = is_scratch;
-  if (!is_scratch) buffer->alignment = MAX(buffer->alignment, ttg_local_alloc_alignment(op));
+  buffer->alignment = own_alignment(op);
   map_put(&memory->buffer_of_op, op.ptr, buffer);
 }
 
@@ -141,8 +237,7 @@ static void trace_definitions(SharedMemory *memory, Values values) {
 
 static void trace_op(SharedMemory *memory, Op op) {
   trace_definitions(memory, op_results(memory->arena, op));
-  if (op_kind(op) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL)
-    trace_copy(memory, flow_start(&memory->flow, op));
+  trace_in_flight(memory, flow_start(&memory->flow, op));
   if (!exists(op_previous(op)))
     trace_definitions(memory, block_arguments(memory->arena, op_block(op)));
 }
@@ -153,7 +248,7 @@ SharedMemory *shared_memory_of(Arena *arena, Op module) {
   Points points = memory->flow.points;
   memory->walk = walk_new(arena, &memory->flow);
   memory->live = NEW(arena, Buffers, points.count);
-  memory->in_flight = NEW(arena, Buffers, points.count);
+  memory->awaited = NEW(arena, Buffers, points.count);
   FOR_EACH (point, points)
     if ((*point)->kind == POINT_OP) find_buffer(memory, (*point)->op);
   FOR_EACH (point, points)
@@ -243,4 +338,15 @@ int64_t shared_memory_pack(SharedMemory *memory) {
   if (by_size < total) total = place_sorted(order, conflicts, larger_first);
   arena_free(&arena);
   return total;
+}
+
+bool shared_memory_fits_without(SharedMemory *memory, Buffers buffers, const Target *target) {
+  int64_t *sizes = NEW(memory->arena, int64_t, buffers.count);
+  for (int i = 0; i < buffers.count; i++) {
+    sizes[i] = buffers.at[i]->bytes;
+    buffers.at[i]->bytes = 0;
+  }
+  if (shared_memory_pack(memory) <= target->shared_bytes) return true;
+  for (int i = buffers.count - 1; i >= 0; i--) buffers.at[i]->bytes = sizes[i];
+  return false;
 }

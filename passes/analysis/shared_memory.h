@@ -3,6 +3,7 @@
 #pragma once
 
 #include "passes/analysis/flow.h"
+#include "utils/target.h"
 
 #include <stdint.h>
 
@@ -24,8 +25,8 @@ typedef struct SharedMemory {
   Flow flow;
   Walk walk;
   Buffers buffers;
-  Buffers *live;      // For each point: what must keep its contents there.
-  Buffers *in_flight; // For each point: what a copy may be writing as control gets there.
+  Buffers *live;    // For each point: what must keep its contents there.
+  Buffers *awaited; // For each wait: what the ops that it may finish are using.
   Map buffer_of_op;
 } SharedMemory;
 
@@ -35,11 +36,18 @@ SharedMemory *shared_memory_of(Arena *arena, Op module);
 Buffer *shared_memory_buffer(const SharedMemory *memory, Op op);
 // The buffers that a memdesc may be a view of.
 Buffers shared_memory_viewed(const SharedMemory *memory, Value memdesc);
+// The same for all the op's operands.
+Buffers shared_memory_operands(const SharedMemory *memory, Op op);
 // Adds a buffer that lives from the start of `first` to the end of `last`, which it dominates.
 Buffer *shared_memory_reserve(SharedMemory *memory, int64_t bytes, Op first, Op last);
 
 // Gives each buffer an offset clear of those that are live with it, and returns the bytes needed.
 int64_t shared_memory_pack(SharedMemory *memory);
 
+// Whether the module fits the target without these buffers. If it does, they stay left out.
+bool shared_memory_fits_without(SharedMemory *memory, Buffers buffers, const Target *target);
+
 // What a tensor or a memdesc takes in shared memory.
 int64_t shared_bytes(Type type);
+// Of a buffer with this layout.
+int64_t shared_alignment(Attr encoding);

@@ -4,6 +4,7 @@
 #include "passes/analysis/shared_memory.h"
 #include "passes/list.h"
 #include "passes/lower/scratch.h"
+#include "utils/bits.h"
 
 #include <inttypes.h>
 
@@ -97,7 +98,28 @@ static bool check_lifetimes(const PassRun *run, const SharedMemory *memory) {
   return true;
 }
 
+// Global scratch is plentiful, so nothing there shares bytes.
+static bool allocate_global_scratch(const PassRun *run) {
+  Ops ops = ops_under(run->arena, run->module);
+  int64_t total = 0, alignment = 1;
+  FOR_EACH (op, ops) {
+    if (op_kind(*op) != OP_TTG_GLOBAL_SCRATCH_ALLOC) continue;
+    int64_t wanted = ttg_global_scratch_alloc_alignment(*op), offset = round_up(total, wanted);
+    op_set_attr(*op, GLOBAL_OFFSET_ATTRIBUTE, attr_i32(run->context, offset));
+    alignment = MAX(alignment, wanted);
+    total = offset + ttg_global_scratch_alloc_nbytes(*op);
+    if (round_up(total, alignment) > INT32_MAX)
+      return op_error(*op, "takes each program's global scratch past 2 GB");
+  }
+  if (!total) return true;
+  op_set_attr(run->module, GLOBAL_BYTES_ATTRIBUTE,
+              attr_i32(run->context, round_up(total, alignment)));
+  op_set_attr(run->module, GLOBAL_ALIGNMENT_ATTRIBUTE, attr_i32(run->context, alignment));
+  return true;
+}
+
 static bool allocate_shared_memory(PassRun *run) {
+  if (!pass_call(run, &lower_tma_pass) || !allocate_global_scratch(run)) return false;
   SharedMemory *memory = shared_memory_of(run->arena, run->module);
   if (!check_lifetimes(run, memory)) return false;
 
@@ -119,7 +141,8 @@ const Pass allocate_shared_memory_pass = {
     .description =
         "Sets `allocation.offset` on each `ttg.local_alloc` and on each op that needs scratch, and "
         "`ttg.shared` on the module. Buffers share bytes unless they are live together. It is an "
-        "error if the total is more than the target has.",
+        "error if the total is more than the target has. Each `ttg.global_scratch_alloc` gets its "
+        "offset too.",
     .required = true,
     .uses = USES_TARGET,
     .mark = "ttg.shared-allocated",

@@ -1,6 +1,8 @@
 // Gives each global access the layout that is best for it alone: a thread takes as many neighbours
 // as one instruction can move, and the lanes of a warp take the next ones. Agreement between
 // accesses is left to --remove-layout-conversions.
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/tma_format.h"
 #include "passes/analysis/alignment.h"
 #include "passes/gpu/layout_rules.h"
 #include "passes/list.h"
@@ -33,12 +35,20 @@ static bool can_coalesce(Op op) {
          rank_of(pointers) > 0 && exists(encoding_of(pointers));
 }
 
+// TMA's buffer keeps the runs of 16 bytes along the last dimension.
+static Attr tma_encoding(Type tile) {
+  return coalesced_encoding(
+      tile, (AccessWidth){rank_of(tile) - 1, MAX_VECTOR_BYTES / stored_bytes(tile)});
+}
+
 static bool coalesce(PassRun *run) {
   Alignments *alignments = analyze_alignments(run->arena, run->module);
   Ops ops = ops_under(run->arena, run->module);
   // All are planned first, since the analysis does not know the conversions that a change adds.
   VEC(Coalesced) plan = {0};
   FOR_EACH (op, ops) {
+    if (is_tma_access(*op) && exists(encoding_of(accessed_tile(*op))))
+      PUSH(run->arena, plan, (Coalesced){*op, tma_encoding(accessed_tile(*op))});
     if (!can_coalesce(*op) || !pass_allows_rewrite(run, *op)) continue;
     Attr encoding = coalesced_encoding(operand_type(*op, 0), widest_access(alignments, *op));
     PUSH(run->arena, plan, (Coalesced){*op, encoding});

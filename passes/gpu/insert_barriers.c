@@ -4,32 +4,14 @@
 // 1. In the order of the text, each access that such a path still reaches gets a barrier before it.
 // 2. Barriers that the later ones made needless go again.
 // 3. A barrier that only a loop's first iteration needs moves out of the loop.
-//
-// An asynchronous copy writes at some time between its start and its wait. So it follows earlier
-// accesses where it starts, and later accesses follow it from the wait on.
+// 4. wgmma and TMA see an ordinary store only if its thread ran a proxy fence before that barrier.
+//    Each barrier and each loop gets one, and those that are needless go, the most often run first.
 #include "dialects/ops.h"
-#include "dialects/ttg/encoding.h"
-#include "passes/analysis/shared_memory.h"
+#include "passes/analysis/shared_steps.h"
 #include "passes/list.h"
 #include "passes/lower/scratch.h"
+#include "utils/bits.h"
 #include "utils/rewrite.h"
-
-typedef struct ByteRange {
-  int64_t start, end;
-} ByteRange;
-
-typedef struct Access {
-  VEC(ByteRange) ranges; // Any of them may be touched. Empty: no access.
-  bool writes;
-} Access;
-
-// What happens at a point, in this order.
-typedef struct Step {
-  bool gets_barrier;
-  Access first;
-  bool holds_barrier;
-  Access last;
-} Step;
 
 typedef struct Placement {
   Arena *arena;
@@ -38,64 +20,11 @@ typedef struct Placement {
   Walk backward, forward;
 } Placement;
 
-static Access access_buffers(Arena *arena, Buffers buffers, bool writes) {
-  Access access = {.writes = writes};
-  FOR_EACH (buffer, buffers) {
-    int64_t offset = attr_int_or(op_attr((*buffer)->op, OFFSET_ATTRIBUTE), 0);
-    PUSH(arena, access.ranges, (ByteRange){offset, offset + (*buffer)->bytes});
-  }
-  return access;
-}
+static bool has_barrier(const Step *step) { return step->gets_barrier || step->holds_barrier; }
 
-// A view touches all of its buffer, unless it is a stage with a constant number.
-static Access access_view(const Placement *p, Value memdesc, bool writes) {
-  Access access = access_buffers(p->arena, shared_memory_viewed(p->memory, memdesc), writes);
-  Op view = defined_by(memdesc, OP_TTG_MEMDESC_INDEX);
-  Op alloc = exists(view) ? defined_by(ttg_memdesc_index_src(view), OP_TTG_LOCAL_ALLOC) : NO_OP;
-  int64_t stage;
-  if (!exists(alloc) || !match_int(ttg_memdesc_index_index(view), &stage)) return access;
-  MemDesc whole = memdesc_of(result_type(alloc, 0));
-  bool has_stages = whole.shape.rank > encoding_rank(whole.encoding);
-  if (!has_stages || stage < 0 || stage >= whole.shape.size[0]) return access;
-  FOR_EACH (range, access.ranges) {
-    int64_t bytes = shared_bytes(type_of(memdesc));
-    range->start += stage * bytes;
-    range->end = range->start + bytes;
-  }
-  return access;
-}
+static bool is_loop(Op op) { return op_kind(op) == OP_SCF_FOR || op_kind(op) == OP_SCF_WHILE; }
 
-static Step plain_step(Access access) { return (Step){.first = access, .last = access}; }
-
-static Step step_at(const Placement *p, const Point *point) {
-  if (point->kind != POINT_OP) return (Step){0};
-  Op op = point->op;
-  switch (op_kind(op)) {
-  case OP_GPU_BARRIER: return (Step){.holds_barrier = true};
-  case OP_TTG_LOCAL_LOAD: return plain_step(access_view(p, ttg_local_load_src(op), false));
-  case OP_TTG_LOCAL_STORE: return plain_step(access_view(p, ttg_local_store_dst(op), true));
-  case OP_TTG_LOCAL_ALLOC:
-    if (!exists(ttg_local_alloc_src(op))) return (Step){0};
-    return plain_step(access_view(p, op_result(op, 0), true));
-  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL:
-    return (Step){.first = access_view(p, ttg_async_copy_global_to_local_result(op), true)};
-  case OP_TTG_ASYNC_WAIT:
-    return (Step){.last = access_buffers(p->arena, p->memory->in_flight[point->index], true)};
-  default: break;
-  }
-  Buffer *scratch = shared_memory_buffer(p->memory, op);
-  if (!scratch) return (Step){0};
-  Access write = access_buffers(p->arena, (Buffers){&scratch, 1}, true);
-  return (Step){.first = write, .holds_barrier = true, .last = {write.ranges, .writes = false}};
-}
-
-static bool conflict(const Access *a, const Access *b) {
-  if (!a->writes && !b->writes) return false;
-  FOR_EACH (x, a->ranges)
-    FOR_EACH (y, b->ranges)
-      if (x->start < y->end && y->start < x->end) return true;
-  return false;
-}
+// Barriers
 
 // Whether a conflicting access reaches the point without a barrier on the way.
 static bool races(Placement *p, const Point *point) {
@@ -105,9 +34,8 @@ static bool races(Placement *p, const Point *point) {
   walk_add_all(&p->backward, point->previous);
   for (Point *earlier; (earlier = walk_next(&p->backward));) {
     const Step *before = &p->steps[earlier->index];
-    if (conflict(&before->last, &step->first)) return true;
-    if (!before->gets_barrier && !before->holds_barrier)
-      walk_add_all(&p->backward, earlier->previous);
+    if (accesses_race(&before->last, &step->first)) return true;
+    if (!has_barrier(before)) walk_add_all(&p->backward, earlier->previous);
   }
   return false;
 }
@@ -122,8 +50,7 @@ static bool try_removing(Placement *p, Point *point) {
       p->steps[point->index].gets_barrier = true;
       return false;
     }
-    const Step *step = &p->steps[later->index];
-    if (!step->gets_barrier && !step->holds_barrier) walk_add_all(&p->forward, later->next);
+    if (!has_barrier(&p->steps[later->index])) walk_add_all(&p->forward, later->next);
   }
   return true;
 }
@@ -135,7 +62,7 @@ static void remove_needless(Placement *p) {
 
 static void hoist(Placement *p, Point *point) {
   for (Op loop = op_parent(point->op); exists(loop); loop = op_parent(loop)) {
-    if (op_kind(loop) != OP_SCF_FOR && op_kind(loop) != OP_SCF_WHILE) continue;
+    if (!is_loop(loop)) continue;
     Point *entry = flow_start(&p->memory->flow, loop);
     bool had_barrier = p->steps[entry->index].gets_barrier;
     p->steps[entry->index].gets_barrier = true;
@@ -147,6 +74,91 @@ static void hoist(Placement *p, Point *point) {
   }
 }
 
+static void place_barriers(Placement *p) {
+  Points points = p->memory->flow.points;
+  for (int i = 0; i < points.count; i++) p->steps[i].gets_barrier = races(p, points.at[i]);
+  remove_needless(p);
+  for (int i = 0; i < points.count; i++)
+    if (p->steps[i].gets_barrier) hoist(p, points.at[i]);
+  remove_needless(p);
+}
+
+// Proxy fences
+
+// The nearest points with a barrier on the paths that lead to this one, which may be itself.
+static Points barriers_before(Placement *p, Point *point) {
+  Points found = {0};
+  walk_restart(&p->backward);
+  if (p->steps[point->index].gets_barrier) walk_add(&p->backward, point);
+  else walk_add_all(&p->backward, point->previous);
+  for (Point *earlier; (earlier = walk_next(&p->backward));)
+    if (has_barrier(&p->steps[earlier->index])) PUSH(p->arena, found, earlier);
+    else walk_add_all(&p->backward, earlier->previous);
+  return found;
+}
+
+// An access through the async proxy.
+typedef struct ProxyAccess {
+  const Access *access;
+  Points barriers;
+} ProxyAccess;
+typedef VEC(ProxyAccess) ProxyAccesses;
+
+// Whether an ordinary store to the same bytes reaches one of its barriers without a fence.
+static bool lacks_fence(Placement *p, const ProxyAccess *user) {
+  walk_restart(&p->backward);
+  walk_add_all(&p->backward, user->barriers);
+  for (Point *point; (point = walk_next(&p->backward));) {
+    if (p->steps[point->index].gets_fence) continue;
+    FOR_EACH (earlier, point->previous) {
+      const Step *before = &p->steps[(*earlier)->index];
+      if (needs_proxy_fence(&before->first, user->access)) return true;
+      if (!before->is_fence) walk_add(&p->backward, *earlier);
+    }
+  }
+  return false;
+}
+
+static bool any_lacks_fence(Placement *p, ProxyAccesses users) {
+  FOR_EACH (user, users)
+    if (lacks_fence(p, user)) return true;
+  return false;
+}
+
+static int loop_depth(Op op) {
+  int depth = 0;
+  for (op = op_parent(op); exists(op); op = op_parent(op)) depth += is_loop(op);
+  return depth;
+}
+
+static void place_fences(Placement *p) {
+  Points points = p->memory->flow.points, fences = {0};
+  ProxyAccesses users = {0};
+  FOR_EACH (point, points) {
+    const Access *access = &p->steps[(*point)->index].first;
+    if (access->proxy != PROXY_ASYNC) continue;
+    ProxyAccess user = {access, barriers_before(p, *point)};
+    if (lacks_fence(p, &user)) PUSH(p->arena, users, user);
+  }
+  if (!users.count) return;
+
+  int deepest = 0;
+  FOR_EACH (point, points) {
+    Step *step = &p->steps[(*point)->index];
+    if ((*point)->kind != POINT_OP || !(has_barrier(step) || is_loop((*point)->op))) continue;
+    step->gets_fence = true;
+    PUSH(p->arena, fences, *point);
+    deepest = MAX(deepest, loop_depth((*point)->op));
+  }
+  for (int depth = deepest; depth >= 0; depth--)
+    FOR_EACH (point, fences) {
+      if (loop_depth((*point)->op) != depth) continue;
+      Step *step = &p->steps[(*point)->index];
+      step->gets_fence = false;
+      step->gets_fence = any_lacks_fence(p, users);
+    }
+}
+
 static bool insert_barriers(PassRun *run) {
   if (!pass_require(run, &allocate_shared_memory_pass)) return false;
   Arena *arena = run->arena;
@@ -156,19 +168,14 @@ static bool insert_barriers(PassRun *run) {
       return op_error((*buffer)->op, "has no " OFFSET_ATTRIBUTE "; run --allocate-shared-memory");
 
   Points points = memory->flow.points;
-  Placement p = {arena, memory, NEW(arena, Step, points.count), walk_new(arena, &memory->flow),
+  Placement p = {arena, memory, shared_steps(memory), walk_new(arena, &memory->flow),
                  walk_new(arena, &memory->flow)};
-  for (int i = 0; i < points.count; i++) p.steps[i] = step_at(&p, points.at[i]);
-  for (int i = 0; i < points.count; i++) p.steps[i].gets_barrier = races(&p, points.at[i]);
-  remove_needless(&p);
-  for (int i = 0; i < points.count; i++)
-    if (p.steps[i].gets_barrier) hoist(&p, points.at[i]);
-  remove_needless(&p);
-
+  place_barriers(&p);
+  place_fences(&p);
   for (int i = 0; i < points.count; i++) {
-    if (!p.steps[i].gets_barrier) continue;
     Builder b = builder_before(arena, points.at[i]->op);
-    build_op(&b, (OpSpec){op_kind_name(OP_GPU_BARRIER)});
+    if (p.steps[i].gets_fence) build_ttng_fence_async_shared(&b, false);
+    if (p.steps[i].gets_barrier) build_op(&b, (OpSpec){op_kind_name(OP_GPU_BARRIER)});
   }
   return true;
 }
@@ -178,7 +185,9 @@ const Pass insert_barriers_pass = {
     .summary = "Put a barrier between accesses to shared memory that would race",
     .description =
         "Adds a `gpu.barrier` on every path between two accesses to the same bytes of which one "
-        "writes, through loops, branches and calls. No barrier that it adds can be left out. Runs "
+        "writes, through loops, branches and calls. No barrier that it adds can be left out. Where "
+        "wgmma or TMA follows an ordinary store, a `ttng.fence_async_shared` goes before the "
+        "barrier. Runs "
         "`--allocate-shared-memory` first if the module's offsets are not current.",
     .required = true,
     .uses = USES_TARGET,

@@ -1,6 +1,8 @@
 // What an op costs in a layout. Only differences matter: a layout with copies repeats work, one
 // that spreads a reduction over warps needs a barrier, and one that scatters a warp's addresses
 // touches more of memory.
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/tma_format.h"
 #include "passes/analysis/transfer.h"
 #include "passes/gpu/layout_graph.h"
 #include "utils/bits.h"
@@ -143,7 +145,18 @@ static int64_t combining_cost(Op op, const Layout *layout, int axis, int64_t par
   return each * operand_count(op) + (warp_steps ? CROSS_WARP_COST : 0);
 }
 
+// The threads' part is only the way between their registers and TMA's buffer.
+static int64_t tma_cost(LayoutGraph *graph, Op op, Attr encoding) {
+  Type tile = accessed_tile(op);
+  Shape shape = shape_of(tile);
+  Swizzle swizzle = access_swizzle(op);
+  SharedLayout buffer = shared_layout_swizzled(&shape, stored_bytes(tile), &swizzle);
+  return plan_shared_access(layout_at(graph, tile, encoding), &buffer, true).cost;
+}
+
 int64_t op_cost(LayoutGraph *graph, Op op, Sides sides) {
+  if (is_tma_access(op))
+    return tma_cost(graph, op, result_count(op) ? sides.results : sides.operands);
   if (is_tensor_access(op))
     return access_cost(graph, op, layout_at(graph, operand_type(op, 0), sides.operands));
   bool by_result = is_tensor(result_type(op, 0)) && op_kind(op) != OP_TT_REDUCE &&

@@ -20,6 +20,9 @@ LayoutRule layout_rule(Op op) {
   case OP_TT_GATHER:
   case OP_TT_LOAD:
   case OP_TT_STORE:
+  case OP_TT_DESCRIPTOR_LOAD:
+  case OP_TT_DESCRIPTOR_STORE:
+  case OP_TT_DESCRIPTOR_REDUCE:
   case OP_TT_ATOMIC_RMW:
   case OP_TT_ATOMIC_CAS:
   case OP_TT_ASSERT:

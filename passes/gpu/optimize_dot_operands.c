@@ -120,7 +120,8 @@ static bool is_better_to_move(const Operand *candidate, const Operand *best) {
   if (bits != best_bits) return bits < best_bits;
   // --pipeline can copy a loaded tile to its buffer without passing through registers.
   return candidate->elementwise.count == best->elementwise.count ||
-         exists(defined_by(candidate->source, OP_TT_LOAD));
+         exists(defined_by(candidate->source, OP_TT_LOAD)) ||
+         exists(defined_by(candidate->source, OP_TT_DESCRIPTOR_LOAD));
 }
 
 static Operand choose_source(Arena *arena, Op conversion) {
@@ -190,14 +191,10 @@ static void choose_places(Arena *arena, const Flow *flow, Operand *operand) {
 
 // Takes room for the operand's buffer in place of the conversion's scratch, if all still fits.
 static bool reserve_buffer(SharedMemory *memory, const Operand *operand, const Target *target) {
-  Buffer none = {0}, *scratch = shared_memory_buffer(memory, operand->conversion);
-  if (!scratch) scratch = &none;
+  Buffer *scratch = shared_memory_buffer(memory, operand->conversion);
   Buffer *buffer = shared_memory_reserve(memory, shared_bytes(type_of(operand->source)),
                                          operand->write_before, operand->read_before);
-  int64_t scratch_size = scratch->bytes;
-  scratch->bytes = 0;
-  if (shared_memory_pack(memory) <= target->shared_bytes) return true;
-  scratch->bytes = scratch_size;
+  if (shared_memory_fits_without(memory, (Buffers){&scratch, scratch != NULL}, target)) return true;
   buffer->bytes = 0;
   return false;
 }

@@ -9,11 +9,15 @@
 //   copy into the slot that the last iteration read, and commit
 //   the old body, reading this iteration's slot
 //
-// and one barrier after the wait both publishes the one slot and frees the other.
+// and one barrier after the wait both publishes the one slot and frees the other. TMA copies
+// signal the mbarrier of their slot instead, and the barrier only frees.
+//
+// A flattened nest stays a nest, so that the inner loop is as lean as ever. Only the copies that
+// open it move: to where its previous run ends, ahead of whatever is done with that run's result.
 #include "dialects/ops.h"
 #include "passes/gpu/pipeline_schedule.h"
 #include "passes/gpu/tile_buffers.h"
-#include "passes/ttir/loops.h"
+#include "passes/gpu/tma_copies.h"
 #include "utils/rewrite.h"
 
 typedef struct Expansion {
@@ -23,7 +27,9 @@ typedef struct Expansion {
   Ops ahead;             // The fetches and all that they depend on.
   CarriedValues carried; // Those that `ahead` reads.
   CarriedValues added;
-  Values slots; // For each fetch on the shared route.
+  Values slots;    // For each fetch on the shared route.
+  Value mbarriers; // If TMA does any of them.
+  bool has_groups; // If cp.async does.
 } Expansion;
 
 // An iteration as the slice that runs ahead sees it.
@@ -33,9 +39,11 @@ typedef struct Iteration {
   Values carried; // Like Expansion's.
   Value slot;
   bool before_loop;
+  Map *map; // To the values of the latest copy of the slice, and of any outer loop's.
 } Iteration;
 
-// What the slice gives: for each fetch a token or a tile, and the next iteration's carried values.
+// What the slice gives: the tokens or the tiles of its fetches, and the next iteration's carried
+// values.
 typedef struct Fetched {
   Values results, carried;
 } Fetched;
@@ -56,8 +64,9 @@ static Value build_i32(Builder *b, int number) {
 
 // The counter may wrap around, so the test is on the distance to the bound, which cannot.
 static void advance(Builder *b, Op loop, Iteration *iteration) {
-  Value step = scf_for_step(loop);
-  Value distance = build_arith_subi(b, scf_for_upper_bound(loop), iteration->counter);
+  Value step = mapped(iteration->map, scf_for_step(loop));
+  Value bound = mapped(iteration->map, scf_for_upper_bound(loop));
+  Value distance = build_arith_subi(b, bound, iteration->counter);
   iteration->comes =
       build_arith_andi(b, iteration->comes, build_compare(b, distance, CMPI_UGT, step));
   iteration->counter = build_arith_addi(b, iteration->counter, step);
@@ -88,11 +97,10 @@ static Type slot_type(const Fetch *fetch) {
   return tile_buffer_type(result_type(fetch->load, 0), &fetch->swizzle, true);
 }
 
-static Value build_copy(Builder *b, const Fetch *fetch, Value slots, const Iteration *iteration,
-                        const Map *map) {
+static Value build_copy(Builder *b, const Fetch *fetch, Value slot, const Iteration *iteration) {
   Op load = fetch->load;
+  const Map *map = iteration->map;
   Value mask = build_mask(b, load, map, iteration->comes);
-  Value slot = build_ttg_memdesc_index(b, slot_type(fetch), slots, iteration->slot);
   Value token = build_ttg_async_copy_global_to_local(b, token_type(b->context),
                                                      mapped(map, tt_load_ptr(load)), slot, mask,
                                                      mapped_other(map, load));
@@ -122,71 +130,48 @@ static void guard_divisions(const Expansion *x, Op copy, const Iteration *iterat
   }
 }
 
-static Fetched fetched_new(const Expansion *x) {
-  return (Fetched){values_new(x->arena, x->schedule->fetches.count),
-                   values_new(x->arena, x->carried.count)};
+// Returns a tile, a token, or nothing.
+static Value build_fetch(const Expansion *x, Builder *b, int index, const Iteration *iteration) {
+  const Fetch *fetch = &x->schedule->fetches.at[index];
+  if (x->schedule->route == ROUTE_REGISTERS)
+    return build_early_load(b, fetch->load, iteration->map, iteration->comes);
+  if (!exists(iteration->slot)) return NO_VALUE;
+  Value slot = build_ttg_memdesc_index(b, slot_type(fetch), x->slots.at[index], iteration->slot);
+  if (fetch->width) return build_copy(b, fetch, slot, iteration);
+  build_tma_load(b, fetch->load, iteration->map, slot,
+                 build_mbarrier(b, x->mbarriers, iteration->slot), iteration->comes);
+  return NO_VALUE;
 }
 
+// On the shared route, an iteration without a slot copies nothing.
 static Fetched run_ahead(const Expansion *x, Builder *b, const Iteration *iteration) {
-  Map map = {.arena = x->arena};
-  map_value(&map, block_argument(op_body(x->loop, 0), 0), iteration->counter);
+  Map *map = iteration->map;
+  map_value(map, block_argument(op_body(x->loop, 0), 0), iteration->counter);
   for (int i = 0; i < x->carried.count; i++)
-    map_value(&map, x->carried.at[i].argument, iteration->carried.at[i]);
+    map_value(map, x->carried.at[i].argument, iteration->carried.at[i]);
+  if (exists(iteration->slot) && exists(x->mbarriers))
+    build_ttng_barrier_expect(b, build_mbarrier(b, x->mbarriers, iteration->slot), iteration->comes,
+                              (int)tma_bytes(x->schedule));
 
   Fetches fetches = x->schedule->fetches;
-  bool copies = x->schedule->route == ROUTE_SHARED;
-  Fetched fetched = fetched_new(x);
+  Fetched fetched = {0};
   int next = 0;
   FOR_EACH (op, x->ahead) {
     b->loc = op_loc(*op);
     if (next < fetches.count && same(*op, fetches.at[next].load)) {
-      Value result = copies ? build_copy(b, &fetches.at[next], x->slots.at[next], iteration, &map)
-                            : build_early_load(b, *op, &map, iteration->comes);
-      fetched.results.at[next++] = result;
+      Value result = build_fetch(x, b, next++, iteration);
+      if (exists(result)) PUSH(x->arena, fetched.results, result);
     } else if (op_kind(*op) == OP_TT_LOAD) {
-      build_early_load(b, *op, &map, iteration->comes);
+      build_early_load(b, *op, map, iteration->comes);
     } else {
-      guard_divisions(x, clone_op(b, *op, &map), iteration);
+      guard_divisions(x, clone_op(b, *op, map), iteration);
     }
   }
   b->loc = op_loc(x->loop);
-  if (copies) build_ttg_async_commit_group(b, token_type(b->context), fetched.results);
-  for (int i = 0; i < x->carried.count; i++)
-    fetched.carried.at[i] = mapped(&map, x->carried.at[i].next);
+  if (exists(iteration->slot) && x->has_groups)
+    build_ttg_async_commit_group(b, token_type(b->context), fetched.results);
+  FOR_EACH (value, x->carried) PUSH(x->arena, fetched.carried, mapped(map, value->next));
   return fetched;
-}
-
-// Reading a slot in place of a load
-
-static void read_through(Arena *arena, Value old_view, Value view) {
-  FOR_USES (use, old_view) {
-    Op user = use_op(use);
-    if (op_kind(user) == OP_TTG_LOCAL_LOAD) {
-      ttg_local_load_set_src(user, view);
-      continue;
-    }
-    Builder b = builder_before(arena, user);
-    read_through(arena, op_result(user, 0),
-                 build_transposed_view(&b, view, ttg_memdesc_trans_order(user)));
-    erase_op(user);
-  }
-}
-
-static void read_slot(const Expansion *x, const Fetch *fetch, Value slots, Value index) {
-  Value tile = op_result(fetch->load, 0);
-  Builder b = builder_before(x->arena, fetch->load);
-  Value slot = build_ttg_memdesc_index(&b, slot_type(fetch), slots, index);
-  FOR_USES (use, tile) {
-    Op user = use_op(use);
-    if (only_stages_tile(user)) {
-      read_through(x->arena, op_result(user, 0), slot);
-      erase_op(user);
-    } else if (op_kind(user) == OP_TTG_CONVERT_LAYOUT) {
-      Builder there = builder_before(x->arena, user);
-      replace_op(user, VALUES(build_ttg_local_load(&there, result_type(user, 0), slot, NO_VALUE)));
-    }
-  }
-  if (is_used(tile)) replace_uses(tile, build_ttg_local_load(&b, type_of(tile), slot, NO_VALUE));
 }
 
 // The loop
@@ -203,15 +188,29 @@ static void set_next(Expansion *x, Value argument, Value next) {
     if (same(value->argument, argument)) value->next = next;
 }
 
-// Runs the first iterations' fetches, and leaves `iteration` at the one after them.
-static Fetched build_prologue(const Expansion *x, Builder *b, Iteration *iteration) {
-  *iteration = (Iteration){scf_for_lower_bound(x->loop), build_loop_is_entered(b, x->loop),
-                           .before_loop = true};
-  iteration->carried = values_new(x->arena, x->carried.count);
-  for (int i = 0; i < x->carried.count; i++) iteration->carried.at[i] = x->carried.at[i].initial;
-  Fetched fetched = fetched_new(x);
+static Map *map_new(Arena *arena) {
+  Map *map = NEW(arena, Map, 1);
+  map->arena = arena;
+  return map;
+}
+
+// Of the run of the loop that `outer` stands for; if that is null, of the present run.
+static Iteration first_iteration(const Expansion *x, Builder *b, const Iteration *outer) {
+  Iteration first = {.before_loop = true, .map = outer ? outer->map : map_new(x->arena)};
+  first.counter = mapped(first.map, scf_for_lower_bound(x->loop));
+  first.comes =
+      build_below(b, x->loop, first.counter, mapped(first.map, scf_for_upper_bound(x->loop)));
+  if (outer) first.comes = build_arith_andi(b, outer->comes, first.comes);
+  FOR_EACH (value, x->carried) PUSH(x->arena, first.carried, mapped(first.map, value->initial));
+  return first;
+}
+
+// Runs the slice for the first iterations, and leaves `iteration` at the one after them.
+static Fetched build_prologue(const Expansion *x, Builder *b, Iteration *iteration, bool copies) {
+  if (copies && exists(x->mbarriers)) build_init_mbarriers(b, x->mbarriers);
+  Fetched fetched = {0};
   for (int stage = 0; stage < x->schedule->stages - 1; stage++) {
-    if (x->slots.count) iteration->slot = build_i32(b, stage);
+    if (copies) iteration->slot = build_i32(b, stage);
     fetched = run_ahead(x, b, iteration);
     iteration->carried = fetched.carried;
     advance(b, x->loop, iteration);
@@ -228,7 +227,8 @@ static Fetched build_steady_state(Expansion *x, Builder *outside, Builder *insid
   Value shortened = build_arith_subi(outside, scf_for_upper_bound(x->loop), lead);
   Value limit = build_arith_select(outside, type_of(lower), first->comes, shortened, lower);
 
-  Iteration iteration = {.counter = build_arith_addi(inside, counter, lead), .slot = slot};
+  Iteration iteration = {
+      .counter = build_arith_addi(inside, counter, lead), .slot = slot, .map = map_new(x->arena)};
   iteration.comes = build_below(inside, x->loop, counter, limit);
   iteration.carried = values_new(x->arena, x->carried.count);
   for (int i = 0; i < x->carried.count; i++)
@@ -247,31 +247,86 @@ static Value build_slots(Builder *b, const Fetch *fetch, int stages) {
   return build_ttg_local_alloc(&at_load, memdesc_type(&slots), NO_VALUE);
 }
 
-static Value build_next_slot(Builder *b, Value slot, int stages) {
-  Value is_last = build_compare(b, slot, CMPI_EQ, build_i32(b, stages - 1));
-  Value following = build_arith_addi(b, slot, build_i32(b, 1));
-  return build_arith_select(b, type_of(slot), is_last, build_i32(b, 0), following);
+// Even a cp.async that is masked off writes its zeros, while every TMA copy has been waited for.
+static void build_drain(const Expansion *x, Builder *b) {
+  if (x->has_groups) build_ttg_async_wait(b, token_type(b->context), (Values){0}, 0);
+  if (exists(x->mbarriers)) build_inval_mbarriers(b, x->mbarriers);
+}
+
+static Expansion expansion_of(Arena *arena, const Schedule *schedule, const LoopSlice *slice) {
+  Expansion x = {arena, schedule, schedule->loop, slice_ops(slice)};
+  CarriedValues carried = loop_carried_values(arena, x.loop);
+  FOR_EACH (value, carried)
+    if (slice_has_argument(slice, value->argument)) PUSH(arena, x.carried, *value);
+  return x;
+}
+
+// Starts the copies that open the inner loop's run in this iteration of the outer one.
+static void open_run(const Expansion *x, Builder *b, const Expansion *outer, const Iteration *at) {
+  run_ahead(outer, b, at);
+  Iteration first = first_iteration(x, b, at);
+  build_prologue(x, b, &first, true);
+}
+
+static void open_runs_early(const Expansion *x, Builder *before_nest) {
+  Schedule nothing = {x->schedule->outer};
+  LoopSlice inputs = opening_inputs(x->arena, x->schedule, nothing.loop);
+  Expansion outer = expansion_of(x->arena, &nothing, &inputs);
+  Iteration at = first_iteration(&outer, before_nest, NULL);
+  open_run(x, before_nest, &outer, &at);
+
+  Builder b = builder_after(x->arena, x->loop);
+  build_drain(x, &b);
+  at = (Iteration){block_argument(inputs.body, 0), build_int(&b, type_of(at.comes), true),
+                   .before_loop = true, .map = map_new(x->arena)};
+  FOR_EACH (value, outer.carried) PUSH(x->arena, at.carried, value->argument);
+  at.carried = run_ahead(&outer, &b, &at).carried;
+  advance(&b, outer.loop, &at);
+  open_run(x, &b, &outer, &at);
+}
+
+static void build_iteration(Expansion *x, Builder *outside, Builder *inside,
+                            const Iteration *first) {
+  int stages = x->schedule->stages;
+  Value zero = build_i32(outside, 0), last = build_i32(outside, stages - 1);
+  Value read = carry(x, zero), filled = carry(x, last);
+  if (x->has_groups)
+    build_ttg_async_wait(inside, token_type(inside->context), (Values){0}, stages - 2);
+  Value phase = exists(x->mbarriers) ? carry(x, zero) : NO_VALUE;
+  if (exists(phase)) build_mbarrier_wait(inside, build_mbarrier(inside, x->mbarriers, read), phase);
+  build_steady_state(x, outside, inside, first, filled);
+
+  Value wraps = build_compare(inside, read, CMPI_EQ, last);
+  Value following = build_arith_addi(inside, read, build_i32(inside, 1));
+  set_next(x, read, build_arith_select(inside, type_of(read), wraps, zero, following));
+  set_next(x, filled, read);
+  if (exists(phase))
+    set_next(x, phase,
+             build_arith_xori(inside, phase, build_arith_extui(inside, type_of(phase), wraps)));
+  for (int i = 0; i < x->slots.count; i++) {
+    const Fetch *fetch = &x->schedule->fetches.at[i];
+    Builder b = builder_before(x->arena, fetch->load);
+    read_tile_from(&b, op_result(fetch->load, 0),
+                   build_ttg_memdesc_index(&b, slot_type(fetch), x->slots.at[i], read));
+  }
 }
 
 static void expand_copies(Expansion *x, Builder *outside, Builder *inside) {
-  Fetches fetches = x->schedule->fetches;
-  int stages = x->schedule->stages;
-  FOR_EACH (fetch, fetches) PUSH(x->arena, x->slots, build_slots(outside, fetch, stages));
-  Iteration first;
-  build_prologue(x, outside, &first);
+  const Schedule *schedule = x->schedule;
+  bool is_flattened = exists(schedule->outer);
+  Op extent = is_flattened ? schedule->outer : x->loop;
+  Builder before = builder_before(x->arena, extent), after = builder_after(x->arena, extent);
+  FOR_EACH (fetch, schedule->fetches) {
+    PUSH(x->arena, x->slots, build_slots(&before, fetch, schedule->stages));
+    x->has_groups |= fetch->width > 0;
+  }
+  if (tma_bytes(schedule)) x->mbarriers = build_mbarriers(&before, schedule->stages);
 
-  Value read = carry(x, build_i32(outside, 0));
-  Value filled = carry(x, build_i32(outside, stages - 1));
-  Type token = token_type(inside->context);
-  build_ttg_async_wait(inside, token, (Values){0}, stages - 2);
-  build_steady_state(x, outside, inside, &first, filled);
-  set_next(x, read, build_next_slot(inside, read, stages));
-  set_next(x, filled, read);
-  for (int i = 0; i < fetches.count; i++) read_slot(x, &fetches.at[i], x->slots.at[i], read);
-
-  // Even a copy that is masked off writes its zeros.
-  Builder after = builder_after(x->arena, x->loop);
-  build_ttg_async_wait(&after, token, (Values){0}, 0);
+  if (is_flattened) open_runs_early(x, &before);
+  Iteration first = first_iteration(x, outside, NULL);
+  build_prologue(x, outside, &first, !is_flattened);
+  build_iteration(x, outside, inside, &first);
+  build_drain(x, &after);
   FOR_EACH (slots, x->slots) build_ttg_local_dealloc(&after, *slots);
 }
 
@@ -289,8 +344,8 @@ static void delay_until_consumed(Value tile, Op next_load) {
 }
 
 static void expand_registers(Expansion *x, Builder *outside, Builder *inside) {
-  Iteration first;
-  Values initial = build_prologue(x, outside, &first).results;
+  Iteration first = first_iteration(x, outside, NULL);
+  Values initial = build_prologue(x, outside, &first, false).results;
   Values next = build_steady_state(x, outside, inside, &first, NO_VALUE).results;
   for (int i = 0; i < next.count; i++) {
     Value tile = carry(x, initial.at[i]);
@@ -304,11 +359,7 @@ Op expand_schedule(Arena *arena, const Schedule *schedule) {
   Op loop = schedule->loop;
   LoopSlice slice = slice_new(arena, loop);
   FOR_EACH (fetch, schedule->fetches) slice_add_op(&slice, fetch->load);
-  Expansion x = {arena, schedule, loop, slice_ops(&slice)};
-  CarriedValues carried = loop_carried_values(arena, loop);
-  FOR_EACH (value, carried)
-    if (slice_has_argument(&slice, value->argument)) PUSH(arena, x.carried, *value);
-
+  Expansion x = expansion_of(arena, schedule, &slice);
   Builder outside = builder_before(arena, loop);
   Builder inside = builder_at_start(arena, slice.body, op_loc(loop));
   if (schedule->route == ROUTE_SHARED) expand_copies(&x, &outside, &inside);

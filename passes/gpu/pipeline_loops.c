@@ -1,11 +1,13 @@
 // Runs the loads of later iterations while this one computes. For each loop, innermost first:
 //
 // 1. See that it multiplies or asks for stages, and that nothing in it forbids early loads.
-// 2. Turn the loads that suit into asynchronous copies, with as many stages as fit.
+// 2. Turn the loads that suit into asynchronous copies, with as many stages as fit. If the loop
+//    around has tt.flatten, start its next iteration's first copies as soon as this loop ends.
 // 3. Run the others one iteration ahead in registers. Loads that give addresses have moved ahead
 //    with their users, so repeating this step puts each one an iteration before its user.
 #include "dialects/ops.h"
 #include "passes/analysis/flow.h"
+#include "passes/analysis/global_memory.h"
 #include "passes/gpu/pipeline_schedule.h"
 #include "passes/list.h"
 #include "passes/ttir/loops.h"
@@ -13,6 +15,7 @@
 #include "utils/rewrite.h"
 
 #define STAGES_ATTRIBUTE "tt.num_stages"
+#define FLATTEN_ATTRIBUTE "tt.flatten"
 
 // Each stage adds a copy of the address computation, and deeper pipelines hide no more latency.
 enum { MAX_STAGES = 16, MAX_REGISTER_ROUNDS = 3 };
@@ -21,34 +24,6 @@ static bool multiplies(Op loop, Ops ops) {
   FOR_EACH (op, ops)
     if (op_kind(*op) == OP_TT_DOT && same(enclosing_op(*op, OP_SCF_FOR), loop)) return true;
   return false;
-}
-
-// Whether later loads may rely on the op having run: it waits for others, or checks an index.
-static bool orders_loads(Op op) {
-  switch (op_kind(op)) {
-  case OP_GPU_BARRIER:
-  case OP_TT_ASSERT:
-  case OP_CF_ASSERT:
-  case OP_TT_CALL:
-  case OP_TT_ATOMIC_CAS: return true;
-  case OP_TT_ATOMIC_RMW: return op_is_used(op) && tt_atomic_rmw_sem(op) != MEM_SEMANTIC_RELAXED;
-  case OP_TT_LOAD: return tt_load_is_volatile(op);
-  default: return false;
-  }
-}
-
-static bool may_write_global_memory(Op op) {
-  switch (op_kind(op)) {
-  case OP_TT_PRINT:
-  case OP_LLVM_INTR_ASSUME:
-  case OP_TTG_LOCAL_ALLOC:
-  case OP_TTG_LOCAL_DEALLOC:
-  case OP_TTG_LOCAL_STORE:
-  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL:
-  case OP_TTG_ASYNC_COMMIT_GROUP:
-  case OP_TTG_ASYNC_WAIT: return false;
-  default: return !region_count(op) && op_may_write_memory(op);
-  }
 }
 
 // Why the loop's loads must stay where they are; null if they need not. Any two pointers may be to
@@ -68,7 +43,10 @@ static const char *find_obstacle(Arena *arena, Ops ops, bool is_asked) {
 static void remark_on(const PassRun *run, const Schedule *schedule) {
   if (!run->remarks) return;
   FOR_EACH (fetch, schedule->fetches)
-    if (schedule->route == ROUTE_SHARED)
+    if (op_kind(fetch->load) == OP_TT_DESCRIPTOR_LOAD)
+      report(op_loc(fetch->load), SEVERITY_REMARK, "pipelined by TMA in %d stages",
+             schedule->stages);
+    else if (schedule->route == ROUTE_SHARED)
       report(op_loc(fetch->load), SEVERITY_REMARK,
              "pipelined through shared memory in %d stages, %d elements a copy", schedule->stages,
              fetch->width);
@@ -80,6 +58,17 @@ static bool apply(const PassRun *run, Schedule schedule, Op *loop) {
   remark_on(run, &schedule);
   *loop = expand_schedule(run->arena, &schedule);
   return true;
+}
+
+static void flatten(const PassRun *run, Schedule *schedule) {
+  Op outer = op_parent(schedule->loop);
+  if (!schedule->fetches.count || op_kind(outer) != OP_SCF_FOR ||
+      !exists(op_attr(outer, FLATTEN_ATTRIBUTE)))
+    return;
+  const char *obstacle = schedule_across_runs(run, schedule, outer);
+  if (!run->remarks) return;
+  if (obstacle) report(op_loc(outer), SEVERITY_REMARK, "this loop is not flattened: %s", obstacle);
+  else report(op_loc(outer), SEVERITY_REMARK, "each iteration starts the loads of the next");
 }
 
 static bool pipeline_loop(const PassRun *run, Op loop) {
@@ -101,7 +90,9 @@ static bool pipeline_loop(const PassRun *run, Op loop) {
     return false;
   }
 
-  bool changed = apply(run, schedule_copies(run, loop, loads, (int)stages), &loop);
+  Schedule copies = schedule_copies(run, loop, loads, (int)stages);
+  flatten(run, &copies);
+  bool changed = apply(run, copies, &loop);
   for (int round = 0; round < MAX_REGISTER_ROUNDS; round++) {
     loads = loads_to_run_ahead(arena, loop, is_asked);
     if (!apply(run, schedule_registers(arena, loop, loads), &loop)) break;
@@ -136,7 +127,8 @@ const Pass pipeline_pass = {
         "are copied asynchronously into `num-stages` slots of shared memory, or fewer with a "
         "warning if those do not fit. Other loads, and all loads before sm_80, run one iteration "
         "ahead in registers. A loop that writes global memory is pipelined only if it has "
-        "`tt.num_stages`.",
+        "`tt.num_stages`. Loads through tensor maps use TMA, with an mbarrier for each slot. In a "
+        "loop with `tt.flatten`, an inner loop's first copies start when its previous run ends.",
     .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS,
     .run = pipeline_loops,
 };

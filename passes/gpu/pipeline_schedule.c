@@ -4,10 +4,13 @@
 
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/tma_format.h"
 #include "passes/analysis/alignment.h"
+#include "passes/analysis/global_memory.h"
 #include "passes/analysis/shared_memory.h"
 #include "passes/gpu/tile_buffers.h"
 #include "passes/lower/async_copy.h"
+#include "passes/lower/scratch.h"
 #include "utils/bits.h"
 #include "utils/rewrite.h"
 
@@ -39,8 +42,15 @@ static bool is_plain_load(Op op) {
          !is_tensor(pointee_type(operand_type(op, 0)));
 }
 
+static bool is_tma_load(Op op) {
+  return is_tma_access(op) && result_count(op) && exists(encoding_of(result_type(op, 0))) &&
+         !tensor_map_problem(operand_type(op, 0)) &&
+         shared_bytes(result_type(op, 0)) >= SHARED_ALIGNMENT;
+}
+
 static bool is_harmless_to_repeat(Op op) {
   switch (op_kind(op)) {
+  case OP_TT_MAKE_TENSOR_DESCRIPTOR: // It has one place for its map.
   case OP_SCF_FOR:
   case OP_SCF_WHILE:
   case OP_SCF_EXECUTE_REGION: // These may never end.
@@ -87,7 +97,8 @@ static LoopSlice dot_inputs(Arena *arena, Op loop) {
     if (op_kind(*op) == OP_TT_DOT && !is_nested) {
       slice_add_value(&inputs, tt_dot_a(*op));
       slice_add_value(&inputs, tt_dot_b(*op));
-    } else if (op_kind(*op) == OP_TT_DOT || op_kind(*op) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL) {
+    } else if (op_kind(*op) == OP_TT_DOT || op_kind(*op) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL ||
+               op_kind(*op) == OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL) {
       slice_add_inputs(&inputs, op_ancestor_in(*op, inputs.body));
     }
   }
@@ -98,9 +109,10 @@ Ops loads_to_run_ahead(Arena *arena, Op loop, bool every_load) {
   LoopSlice multiplied = dot_inputs(arena, loop), addresses = slice_new(arena, loop);
   Ops candidates = {0}, loads = {0};
   FOR_OPS (op, op_body(loop, 0)) {
-    if (!is_plain_load(op) || !op_is_used(op) || is_ahead_already(op)) continue;
-    bool is_wanted =
-        every_load || slice_has_op(&multiplied, op) || bytes_per_thread(op) <= SMALL_LOAD_BYTES;
+    if (!(is_plain_load(op) || is_tma_load(op)) || !op_is_used(op) || is_ahead_already(op))
+      continue;
+    bool is_wanted = every_load || is_tma_load(op) || slice_has_op(&multiplied, op) ||
+                     bytes_per_thread(op) <= SMALL_LOAD_BYTES;
     if (!is_wanted || !has_early_operands(arena, loop, op)) continue;
     PUSH(arena, candidates, op);
     slice_add_inputs(&addresses, op);
@@ -118,7 +130,7 @@ Schedule schedule_registers(Arena *arena, Op loop, Ops loads) {
   FOR_OPS (op, op_body(loop, 0))
     if (is_ahead_already(op)) taken += bytes_per_thread(op);
   FOR_EACH (load, loads) {
-    if (taken + bytes_per_thread(*load) > MAX_PREFETCHED_BYTES) continue;
+    if (is_tma_load(*load) || taken + bytes_per_thread(*load) > MAX_PREFETCHED_BYTES) continue;
     taken += bytes_per_thread(*load);
     PUSH(arena, schedule.fetches, (Fetch){*load});
   }
@@ -126,27 +138,6 @@ Schedule schedule_registers(Arena *arena, Op loop, Ops loads) {
 }
 
 // Through shared memory
-
-static bool is_only_read(Value view) {
-  FOR_USES (use, view) {
-    Op user = use_op(use);
-    bool reads = op_kind(user) == OP_TTG_MEMDESC_TRANS ? is_only_read(op_result(user, 0))
-                                                       : op_kind(user) == OP_TTG_LOCAL_LOAD;
-    if (!reads) return false;
-  }
-  return true;
-}
-
-static Swizzle staging_swizzle(Op alloc) {
-  return swizzle_of(memdesc_of(result_type(alloc, 0)).encoding);
-}
-
-// A buffer in panels is for wgmma, so a slot must be the same, and a copy cannot transpose.
-bool only_stages_tile(Op user) {
-  if (op_kind(user) != OP_TTG_LOCAL_ALLOC || !is_only_read(op_result(user, 0))) return false;
-  Swizzle swizzle = staging_swizzle(user);
-  return !swizzle.panel || swizzle.order[0] == contiguous_dim(op_operand(user, 0));
-}
 
 typedef VEC(Layout) Layouts;
 
@@ -172,9 +163,11 @@ static void add_readers(Arena *arena, Value tile, Layouts *readers) {
 
 // Of the swizzles that are best for one reader, the best for all.
 static Swizzle choose_slot_swizzle(const PassRun *run, Value tile, int copied_dim) {
-  FOR_USES (use, tile)
-    if (only_stages_tile(use_op(use)) && staging_swizzle(use_op(use)).panel)
-      return staging_swizzle(use_op(use));
+  FOR_USES (use, tile) {
+    if (!only_stages_tile(use_op(use))) continue;
+    Swizzle staged = swizzle_of(memdesc_of(result_type(use_op(use), 0)).encoding);
+    if (staged.panel) return staged;
+  }
   Layout writer = layout_of(type_of(tile));
   Shape shape = shape_of(type_of(tile));
   int bytes = stored_bytes(type_of(tile));
@@ -210,7 +203,8 @@ static Fetches copyable_loads(const PassRun *run, Ops loads) {
   Fetches fetches = {0};
   const Alignments *alignments = NULL;
   FOR_EACH (load, loads) {
-    if (!is_worth_copying(*load)) continue;
+    if (is_tma_load(*load)) PUSH(run->arena, fetches, (Fetch){*load, 0, access_swizzle(*load)});
+    if (is_tma_load(*load) || !is_worth_copying(*load)) continue;
     if (!alignments) alignments = analyze_alignments(run->arena, run->module);
     AccessWidth width = access_width(alignments, *load);
     Value tile = op_result(*load, 0);
@@ -221,6 +215,15 @@ static Fetches copyable_loads(const PassRun *run, Ops loads) {
   return fetches;
 }
 
+static int64_t tile_bytes(const Fetch *fetch) { return shared_bytes(result_type(fetch->load, 0)); }
+
+int64_t tma_bytes(const Schedule *schedule) {
+  int64_t bytes = 0;
+  FOR_EACH (fetch, schedule->fetches)
+    if (is_tma_access(fetch->load)) bytes += tile_bytes(fetch);
+  return bytes;
+}
+
 // The module's shared memory with slots in place of the buffers and scratch that they replace.
 typedef struct Trial {
   SharedMemory *memory;
@@ -229,20 +232,20 @@ typedef struct Trial {
 
 static Trial start_trial(const PassRun *run, const Schedule *schedule) {
   Trial trial = {shared_memory_of(run->arena, run->module)};
+  Op extent = exists(schedule->outer) ? schedule->outer : schedule->loop;
+  Buffers replaced = {0};
   FOR_EACH (fetch, schedule->fetches) {
-    PUSH(run->arena, trial.slots,
-         shared_memory_reserve(trial.memory, 0, schedule->loop, schedule->loop));
-    FOR_USES (use, op_result(fetch->load, 0)) {
-      Op user = use_op(use);
-      Buffer *replaced = shared_memory_buffer(trial.memory, user);
-      if (replaced && (only_stages_tile(user) || op_kind(user) == OP_TTG_CONVERT_LAYOUT))
-        replaced->bytes = 0;
-    }
+    Buffer *slots = shared_memory_reserve(trial.memory, 0, extent, extent);
+    slots->alignment = shared_alignment(
+        memdesc_of(tile_buffer_type(result_type(fetch->load, 0), &fetch->swizzle, true)).encoding);
+    PUSH(run->arena, trial.slots, slots);
+    add_tile_buffers(trial.memory, op_result(fetch->load, 0), &replaced);
+    if (!fetch->width) PUSH(run->arena, replaced, shared_memory_buffer(trial.memory, fetch->load));
   }
+  if (tma_bytes(schedule)) shared_memory_reserve(trial.memory, SHARED_ALIGNMENT, extent, extent);
+  FOR_EACH (buffer, replaced) (*buffer)->bytes = 0;
   return trial;
 }
-
-static int64_t tile_bytes(const Fetch *fetch) { return shared_bytes(result_type(fetch->load, 0)); }
 
 static int64_t bytes_needed(const Trial *trial, Fetches fetches, int stages) {
   for (int i = 0; i < fetches.count; i++)
@@ -300,4 +303,55 @@ Schedule schedule_copies(const PassRun *run, Op loop, Ops loads, int stages) {
          "%d stages of this loop need %" PRId64 " bytes of shared memory, but %s has %d; %s",
          stages, wanted_bytes, run->target->name, run->target->shared_bytes, outcome);
   return schedule;
+}
+
+// Across the runs of an inner loop
+
+LoopSlice opening_inputs(Arena *arena, const Schedule *schedule, Op outer) {
+  Op loop = schedule->loop;
+  LoopSlice ahead = slice_new(arena, loop), inputs = slice_new(arena, outer);
+  FOR_EACH (fetch, schedule->fetches) slice_add_op(&ahead, fetch->load);
+  Ops ops = slice_ops(&ahead);
+  FOR_EACH (op, ops) slice_add_inputs(&inputs, *op);
+  CarriedValues carried = loop_carried_values(arena, loop);
+  FOR_EACH (value, carried) {
+    if (!slice_has_argument(&ahead, value->argument)) continue;
+    slice_add_value(&inputs, value->initial);
+    slice_add_value(&inputs, value->next);
+  }
+  Values bounds = VALUES(scf_for_lower_bound(loop), scf_for_upper_bound(loop), scf_for_step(loop));
+  FOR_EACH (bound, bounds) slice_add_value(&inputs, *bound);
+  return inputs;
+}
+
+static bool reads_from(Ops ops, Value parameter) {
+  FOR_EACH (op, ops)
+    if ((op_kind(*op) == OP_TT_LOAD || op_kind(*op) == OP_TT_DESCRIPTOR_LOAD) &&
+        same(root_parameter(op_operand(*op, 0)), parameter))
+      return true;
+  return false;
+}
+
+const char *schedule_across_runs(const PassRun *run, Schedule *schedule, Op outer) {
+  Arena *arena = run->arena;
+  LoopSlice inputs = opening_inputs(arena, schedule, outer),
+            inner = slice_new(arena, schedule->loop);
+  Ops early = slice_ops(&inputs), ops = ops_under(arena, outer);
+  FOR_EACH (op, early)
+    if (!can_run_ahead(arena, *op))
+      return arena_format(arena, "its loads depend on a %s", op_name(*op));
+  FOR_EACH (fetch, schedule->fetches) slice_add_op(&inner, fetch->load);
+  FOR_EACH (op, ops) {
+    if (orders_loads(*op)) return arena_format(arena, "no load may pass its %s", op_name(*op));
+    Value written = may_write_global_memory(*op) ? root_parameter(op_operand(*op, 0)) : NO_VALUE;
+    if (exists(written) && (reads_from(early, written) || reads_from(slice_ops(&inner), written)))
+      return arena_format(arena, "its %s writes to an array that it loads from", op_name(*op));
+  }
+
+  schedule->outer = outer;
+  Trial trial = start_trial(run, schedule);
+  if (bytes_needed(&trial, schedule->fetches, schedule->stages) <= run->target->shared_bytes)
+    return NULL;
+  schedule->outer = NO_OP;
+  return "its slots would not fit beside the buffers that the rest of the loop needs";
 }

@@ -7,9 +7,9 @@
 #include "utils/shared_access.h"
 
 typedef struct Fetch {
-  Op load;
+  Op load; // A tt.load, or a tt.descriptor_load through a tensor map.
   // For a copy to shared memory only.
-  int width;       // The elements that one instruction moves.
+  int width;       // The elements that one cp.async moves; 0 for TMA.
   Swizzle swizzle; // Of its slots.
 } Fetch;
 typedef VEC(Fetch) Fetches;
@@ -24,6 +24,7 @@ typedef struct Schedule {
   Route route;
   int stages;      // The fetches run stages - 1 iterations ahead.
   Fetches fetches; // In the order of the body. None needs another's result.
+  Op outer;        // If set, the loop around this one, whose next iteration's copies start early.
 } Schedule;
 
 // Of the loads that are worth running ahead and may, those that no other of them depends on.
@@ -34,8 +35,14 @@ Ops loads_to_run_ahead(Arena *arena, Op loop, bool every_load);
 Schedule schedule_copies(const PassRun *run, Op loop, Ops loads, int stages);
 Schedule schedule_registers(Arena *arena, Op loop, Ops loads);
 
-// Whether a user of a loaded tile only puts it in a buffer to be read, so that a slot can serve.
-bool only_stages_tile(Op user);
+// Sets `outer` if the copies that open the loop can run at the end of its previous run, and their
+// slots fit beside all else in that loop. Otherwise returns why not.
+const char *schedule_across_runs(const PassRun *run, Schedule *schedule, Op outer);
+// The ops of the outer loop's body that those copies depend on.
+LoopSlice opening_inputs(Arena *arena, const Schedule *schedule, Op outer);
+
+// What TMA brings in each iteration.
+int64_t tma_bytes(const Schedule *schedule);
 // Division by zero is the one fault that running a pure op too often can bring.
 bool is_integer_division(Op op);
 

@@ -3,8 +3,10 @@
 // and a store, whose data is simply there early.
 #include "passes/lower/async_copy.h"
 
+#include "dialects/ttg/tma_format.h"
 #include "passes/lower/global_access.h"
 #include "passes/lower/ptx.h"
+#include "passes/lower/tma.h"
 
 // Whether the first `count` bits of a run are the low bits of the shared offset, which nothing else
 // changes.
@@ -71,9 +73,13 @@ static void lower_copy(Lowering *l, Op op) {
   SharedView view = shared_view(l, ttg_async_copy_global_to_local_result(op));
   Runs runs = plan_copy(l, op, load.pointers, &view.layout);
   if (target_has_async_copy(l->target) && !load.is_volatile && fills_with_zero_bits(load.other) &&
-      runs.length * view.layout.element_bytes >= MIN_COPY_BYTES)
+      runs.length * view.layout.element_bytes >= MIN_COPY_BYTES) {
     emit_copies(l, op, load, &view, &runs);
-  else store_to_shared(l->e, &view, runs.layout, emit_load(l, op, load));
+    return;
+  }
+  store_to_shared(l->e, &view, runs.layout, emit_load(l, op, load));
+  // --insert-barriers takes every copy for a cp.async, which wgmma sees without a fence.
+  if (target_has_tma(l->target)) emit_proxy_fence(l->e, false);
 }
 
 void lower_async_copy(Lowering *l, Op op) {

@@ -5,6 +5,7 @@
 //   4. drop what no thread uses: most of a tensor of addresses, say.
 #include "dialects/ttg/module.h"
 #include "passes/analysis/alignment.h"
+#include "passes/analysis/flow.h"
 #include "passes/list.h"
 #include "passes/lower/legality.h"
 #include "passes/lower/lowering.h"
@@ -16,17 +17,18 @@
 // Its size comes with the launch.
 static void declare_shared_memory(Emitter *e) {
   Context context = e->b.context;
+  int alignment = e->target->arch_specific ? MAX_SWIZZLE_PERIOD : SHARED_ALIGNMENT;
   NamedAttrs attrs = ATTRS({"sym_name", attr_string(context, SHARED_MEMORY_SYMBOL)},
                            {"global_type", attr_type(mlirLLVMArrayTypeGet(e->i8, 0))},
                            {"linkage", attr_parse(context, "#llvm.linkage<external>")},
                            {"addr_space", attr_i32(context, SHARED_SPACE)},
-                           {"alignment", attr_i64(context, SHARED_ALIGNMENT)});
+                           {"alignment", attr_i64(context, alignment)});
   emit_op(e, (OpSpec){"llvm.mlir.global", .attrs = attrs, .regions = 1});
 }
 
 static void lower_module(PassRun *run) {
   Emitter emitter = emitter_create(run->arena, run->module, run->target);
-  Map empty = {.arena = run->arena}, called = empty;
+  Map empty = {.arena = run->arena}, called = called_functions(run->arena, run->module);
   Lowering lowering = {.arena = run->arena,
                        .e = &emitter,
                        .target = run->target,
@@ -35,12 +37,9 @@ static void lower_module(PassRun *run) {
                        .values = empty,
                        .layouts = empty,
                        .functions = empty};
-  Ops ops = ops_under(run->arena, run->module), functions = {0};
-  FOR_EACH (op, ops) {
-    if (op_kind(*op) == OP_TT_FUNC) PUSH(run->arena, functions, *op);
-    // The context keeps one copy of each name.
-    if (op_kind(*op) == OP_TT_CALL) set_add(&called, tt_call_callee(*op));
-  }
+  Ops functions = {0};
+  FOR_OPS (op, op_body(run->module, 0))
+    if (op_kind(op) == OP_TT_FUNC) PUSH(run->arena, functions, op);
   if (attr_int_or(op_attr(run->module, SHARED_BYTES_ATTRIBUTE), 0)) declare_shared_memory(&emitter);
   FOR_EACH (function, functions)
     declare_function(&lowering, *function, set_has(&called, tt_func_sym_name(*function)));
@@ -56,7 +55,7 @@ static bool is_lowered_already(Op module) {
 
 static bool convert_to_llvm(PassRun *run) {
   if (is_lowered_already(run->module)) return true;
-  if (!check_legality(run->arena, run->module, run->target) ||
+  if (!pass_call(run, &lower_tma_pass) || !check_legality(run->arena, run->module, run->target) ||
       !pass_require(run, &insert_barriers_pass))
     return false;
   lower_module(run);

@@ -57,6 +57,21 @@ static const struct {
     [OP_TTG_ASYNC_COMMIT_GROUP] = {lower_async_copy},
     [OP_TTG_ASYNC_WAIT] = {lower_async_copy},
 
+    [OP_TTNG_INIT_BARRIER] = {lower_mbarrier},
+    [OP_TTNG_INVAL_BARRIER] = {lower_mbarrier},
+    [OP_TTNG_BARRIER_EXPECT] = {lower_mbarrier},
+    [OP_TTNG_ARRIVE_BARRIER] = {lower_mbarrier},
+    [OP_TTNG_WAIT_BARRIER] = {lower_mbarrier},
+    [OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL] = {lower_bulk_copy},
+    [OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL] = {lower_bulk_copy},
+    [OP_TTNG_ASYNC_TMA_REDUCE] = {lower_bulk_copy},
+    [OP_TTNG_ASYNC_TMA_STORE_WAIT] = {lower_bulk_copy},
+    [OP_TTG_GLOBAL_SCRATCH_ALLOC] = {lower_tensor_map},
+    [OP_TTNG_TENSORMAP_CREATE] = {lower_tensor_map, tensor_map_scratch_bytes},
+    [OP_TTNG_TENSORMAP_FENCEPROXY_ACQUIRE] = {lower_tensor_map},
+    [OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR] = {lower_tensor_map},
+    [OP_TTNG_FENCE_ASYNC_SHARED] = {lower_proxy_fence},
+
     [OP_SCF_EXECUTE_REGION] = {lower_control_flow},
     [OP_SCF_FOR] = {lower_control_flow},
     [OP_SCF_IF] = {lower_control_flow},
@@ -91,7 +106,8 @@ Family *family_of(Op op) {
   OpKind kind = op_kind(op);
   if (families[kind].lower) return families[kind].lower;
   if (kind == OP_UB_POISON) return lower_poison;
-  if (kind == OP_ARITH_SELECT && (is_memdesc(result_type(op, 0)) || is_token(result_type(op, 0))))
+  Type type = result_type(op, 0);
+  if (kind == OP_ARITH_SELECT && (is_memdesc(type) || is_token(type) || is_tensordesc(type)))
     return lower_buffer_select;
   return can_lower_elementwise(op) ? lower_elementwise : NULL;
 }

@@ -1,11 +1,11 @@
-// Functions and calls. A public function that nothing calls and that returns nothing is a kernel,
-// and takes Triton 3.6's two scratch pointers after its own parameters.
+// Functions and calls. A public function that nothing calls and that returns nothing is a kernel.
 #include "passes/lower/lowering.h"
 
-#include <mlir-c/BuiltinAttributes.h>
-#include <string.h>
+#include "passes/lower/tma.h"
 
-enum { SCRATCH_PARAMETERS = 2 };
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <string.h>
 
 static Type signature_of(Op function) {
   return mlirTypeAttrGetValue(tt_func_function_type(function));
@@ -16,13 +16,18 @@ static bool is_public(Op function) {
   return !visibility || strcmp(visibility, "public") == 0;
 }
 
+bool is_kernel(Op function, bool is_called) {
+  return exists(op_body(function, 0)) && is_public(function) && !is_called &&
+         mlirFunctionTypeGetNumResults(signature_of(function)) == 0;
+}
+
 void declare_function(Lowering *l, Op function, bool is_called) {
   Context context = l->e->b.context;
   Types parameters = carried_types(l, function_inputs(l->arena, signature_of(function)));
   Types results = carried_types(l, function_results(l->arena, signature_of(function)));
   bool has_body = exists(op_body(function, 0));
-  bool is_kernel = has_body && is_public(function) && !is_called && results.count == 0;
-  for (int i = 0; is_kernel && i < SCRATCH_PARAMETERS; i++)
+  bool is_entry = is_kernel(function, is_called);
+  for (int i = 0; is_entry && i < SCRATCH_PARAMETERS; i++)
     PUSH(l->arena, parameters, l->e->global_pointer);
 
   Op lowered = emit_declaration(l->e, tt_func_sym_name(function), results, parameters);
@@ -30,10 +35,11 @@ void declare_function(Lowering *l, Op function, bool is_called) {
   mlirOperationSetLocation(lowered, op_loc(function));
   if (!has_body) return;
   append_block(op_region(lowered, 0), parameters, op_loc(function));
-  if (is_kernel) {
+  if (is_entry) {
     const int32_t threads = l->num_warps * WARP_SIZE;
     op_set_attr(lowered, "nvvm.kernel", attr_unit(context));
     op_set_attr(lowered, "nvvm.reqntid", attr_i32_array(context, &threads, 1));
+    declare_tensor_maps(l, lowered, function_inputs(l->arena, signature_of(function)));
     return;
   }
   op_set_attr(lowered, "convergent", attr_unit(context));

@@ -3,7 +3,10 @@
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
+#include "dialects/ttg/tma_format.h"
+#include "passes/analysis/flow.h"
 #include "passes/lower/elementwise.h"
+#include "passes/lower/tma.h"
 
 #include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>
@@ -14,7 +17,7 @@ enum { MAX_ELEMENTS_PER_THREAD = 1 << 15, MAX_MULTIPLIES_PER_THREAD = 1 << 18 };
 typedef struct Legality {
   Arena *arena;
   const Target *target;
-  Map legal_types;
+  Map legal_types, called;
 } Legality;
 
 static bool is_lowered_element(Type element) {
@@ -24,6 +27,11 @@ static bool is_lowered_element(Type element) {
 
 static bool check_type(Legality *legality, Op op, Type type) {
   if (!set_add(&legality->legal_types, type.ptr) || is_token(type)) return true;
+  if (is_tensor_map(type)) {
+    const char *problem =
+        target_has_tma(legality->target) ? tensor_map_problem(type) : "it needs sm_90a";
+    return !problem || op_error(op, "has a descriptor that TMA cannot take: %s", problem);
+  }
   Type element = is_memdesc(type) ? memdesc_of(type).element : element_type(type);
   if (!is_lowered_element(element))
     return op_error(op, "has a value of type %s, which cannot be compiled for %s",
@@ -90,6 +98,25 @@ static bool check_same_layout(Op op, Value first, Value second, const char *name
          op_error(op, "needs one layout for its %s", names);
 }
 
+static bool check_hopper_op(const Legality *legality, Op op) {
+  Family *family = family_of(op);
+  bool uses_leader =
+      family == lower_mbarrier || family == lower_bulk_copy || family == lower_tensor_map;
+  if ((!uses_leader && family != lower_proxy_fence) || op_kind(op) == OP_TTG_GLOBAL_SCRATCH_ALLOC)
+    return true;
+  if (!target_has_tma(legality->target))
+    return op_error(op, "needs sm_90a; compile the TTIR for %s instead", legality->target->name);
+  return !uses_leader || module_num_ctas(op) <= 1 ||
+         op_error(op, "cannot be compiled for a cluster; compile the TTIR instead");
+}
+
+// Only a kernel is handed the scratch.
+static bool check_global_scratch(Legality *legality, Op op) {
+  Op function = enclosing_op(op, OP_TT_FUNC);
+  return is_kernel(function, set_has(&legality->called, tt_func_sym_name(function))) ||
+         op_error(op, "must be in a kernel, not in a function that is called; inline it");
+}
+
 static bool check_kind(Legality *legality, Op op) {
   switch (op_kind(op)) {
   case OP_TT_FUNC: {
@@ -98,6 +125,10 @@ static bool check_kind(Legality *legality, Op op) {
            check_types(legality, op, function_results(legality->arena, signature));
   }
   case OP_TT_DOT: return check_dot(legality, op);
+  case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
+  case OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL:
+  case OP_TTNG_ASYNC_TMA_REDUCE: return check_bulk_copy(op);
+  case OP_TTG_GLOBAL_SCRATCH_ALLOC: return check_global_scratch(legality, op);
   case OP_TT_ELEMENTWISE_INLINE_ASM: return check_inline_asm(legality->arena, op);
   case OP_TT_GATHER:
     return check_same_layout(op, tt_gather_indices(op), op_result(op, 0), "indices and its result");
@@ -135,13 +166,13 @@ static bool check_op(Legality *legality, Op op) {
   if (!is_lowered_op(op)) return op_error(op, "cannot be compiled for %s", legality->target->name);
   for (int i = 0; i < region_count(op); i++)
     if (!check_region(legality, op, op_region(op, i))) return false;
-  return check_kind(legality, op);
+  return check_hopper_op(legality, op) && check_kind(legality, op);
 }
 
 bool check_legality(Arena *arena, Op module, const Target *target) {
   if (!module_num_warps(module))
     return loc_error(op_loc(module), "the module has no layouts yet; run --convert-to-gpu first");
-  Legality legality = {arena, target, {.arena = arena}};
+  Legality legality = {arena, target, {.arena = arena}, called_functions(arena, module)};
   Ops ops = ops_under(arena, module);
   FOR_EACH (op, ops)
     if (!check_op(&legality, *op)) return false;

@@ -61,9 +61,18 @@ void lower_store(Lowering *l, Op op);
 void lower_atomic(Lowering *l, Op op);
 // The copy, its commit and its wait. A token lowers to no values.
 void lower_async_copy(Lowering *l, Op op);
+void lower_mbarrier(Lowering *l, Op op);
+// TMA's loads, stores and reductions, and the wait for stores.
+void lower_bulk_copy(Lowering *l, Op op);
+// The ops that make one, and global scratch.
+void lower_tensor_map(Lowering *l, Op op);
+void lower_proxy_fence(Lowering *l, Op op);
 void lower_print(Lowering *l, Op op);
 void lower_assert(Lowering *l, Op op);
 
+// A kernel takes Triton 3.6's two scratch pointers, global and profile, after its own parameters.
+enum { SCRATCH_PARAMETERS = 2 };
+bool is_kernel(Op function, bool is_called);
 // Declare every function before lowering any, as they may call one another.
 void declare_function(Lowering *l, Op function, bool is_called);
 void lower_function(Lowering *l, Op function);

@@ -6,6 +6,7 @@
 
 Type lowered_type(const Lowering *l, Type type) {
   Type element = element_type(type);
+  if (is_tensordesc(element)) return l->e->generic_pointer;
   if (is_pointer(element)) return l->e->global_pointer;
   return number_bits(element) == 8 ? l->e->i8 : element;
 }

@@ -1,5 +1,6 @@
 // A tensor descriptor becomes its base, its shape and strides as 64-bit integers, and whether it
 // pads with NaN. That is also what Triton 3.6's launcher passes for a descriptor made on the host.
+#include "dialects/ttg/tma_format.h"
 #include "passes/list.h"
 #include "passes/ttir/handles.h"
 #include "passes/ttir/window.h"
@@ -7,6 +8,8 @@
 #include "utils/rewrite.h"
 
 enum { FIELDS_PER_DIM = 2, DESCRIPTOR_ALIGNMENT = 16 };
+
+static bool is_handle(Type type) { return is_tensordesc(type) && !is_tensor_map(type); }
 
 static Types field_types(Arena *arena, Type handle) {
   Type block = tensordesc_signless_block(handle);
@@ -134,7 +137,7 @@ static Value access(Builder *b, Op op, Values fields) {
 }
 
 static bool rewrite_tensor_descriptor(PassRun *run) {
-  return expand_handles(run, &(HandleKind){.is_handle = is_tensordesc,
+  return expand_handles(run, &(HandleKind){.is_handle = is_handle,
                                            .field_types = field_types,
                                            .parameter_divisibility = parameter_divisibility,
                                            .make = make,
@@ -151,6 +154,7 @@ const Pass rewrite_tensor_descriptor_pass = {
         "atomics. A descriptor parameter becomes its base pointer, an i64 for each extent, an i64 "
         "for each stride, and an i1 that is true for NaN padding, as in Triton 3.6 on a GPU "
         "without "
-        "TMA. `--convert-to-gpu` does this itself if descriptors are left.",
+        "TMA. Descriptors that `--choose-tma` has made tensor maps stay. `--convert-to-gpu` does "
+        "this itself if descriptors are left.",
     .run = rewrite_tensor_descriptor,
 };

@@ -1,6 +1,7 @@
 // The keys are Triton's, so that one launcher serves its kernels and ours.
 #include "tools/common/metadata.h"
 
+#include "passes/lower/scratch.h"
 #include "tools/backend/nvptx.h"
 #include "tools/common/parameters.h"
 #include "utils/attrs.h"
@@ -40,6 +41,27 @@ static void drop_missing_scratch(json_object *root, Op module) {
   }
 }
 
+static json_object *tensor_map_json(Attr map) {
+  static const char *const numbers[] = {"swizzle", "elem_size", "elem_type"};
+  json_object *object = json_object_new_object(), *box = json_object_new_array();
+  for (int i = 0; i < COUNT_OF(numbers); i++)
+    add_int(object, numbers[i], attr_int_or(attr_field(map, numbers[i]), 0));
+  Attr extents = attr_field(map, "block_size");
+  for (int dim = 0; dim < attr_length(extents); dim++)
+    json_object_array_add(box, json_object_new_int64(attr_int_item(extents, dim)));
+  json_object_object_add(object, "block_size", box);
+  add_bool(object, "fp4_padded", false);
+  return object;
+}
+
+static json_object *tensor_maps_json(Op kernel) {
+  Attr maps = op_attr(kernel, TENSOR_MAPS_ATTRIBUTE);
+  json_object *list = json_object_new_array();
+  for (int i = 0; i < attr_length(maps); i++)
+    json_object_array_add(list, tensor_map_json(attr_item(maps, i)));
+  return list;
+}
+
 const char *kernel_metadata_json(Arena *arena, Op module, const Target *target,
                                  const CompileOptions *options) {
   int stages = options->settings.num_stages;
@@ -54,15 +76,16 @@ const char *kernel_metadata_json(Arena *arena, Op module, const Target *target,
   add_int(root, "num_stages", stages ? stages : DEFAULT_NUM_STAGES);
   add_int(root, "shared", attr_int_or(op_attr(module, "ttg.shared"), 0));
   add_int(root, "tmem_size", 0);
-  add_int(root, "global_scratch_size", 0);
-  add_int(root, "global_scratch_align", 1);
+  add_int(root, "global_scratch_size", attr_int_or(op_attr(module, GLOBAL_BYTES_ATTRIBUTE), 0));
+  add_int(root, "global_scratch_align",
+          attr_int_or(op_attr(module, GLOBAL_ALIGNMENT_ATTRIBUTE), 1));
   add_int(root, "profile_scratch_size", 0);
   add_int(root, "profile_scratch_align", 1);
   json_object_object_add(root, "maxnreg", registers ? json_object_new_int(registers) : NULL);
   add_bool(root, "enable_fp_fusion", !options->backend.no_fma);
   add_bool(root, "launch_cooperative_grid", false);
   add_bool(root, "launch_pdl", false);
-  json_object_object_add(root, "tensordesc_meta", json_object_new_array());
+  json_object_object_add(root, "tensordesc_meta", tensor_maps_json(first_kernel(module)));
 
   drop_missing_scratch(root, module);
 

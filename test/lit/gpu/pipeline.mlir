@@ -27,8 +27,8 @@ module attributes {"ttg.num-warps" = 4 : i32} {
 // CHECK: scf.for %[[I:[a-z0-9]+]] {{.*}} iter_args(%{{[a-z0-9]+}} = %{{[a-z0-9]+}}, %[[READ:[a-z0-9]+]] = %c0{{[_a-z0-9]*}}, %[[FILL:[a-z0-9]+]] = %c2{{[_a-z0-9]*}}, %[[P:[a-z0-9]+]] = %{{[0-9]+}})
 // CHECK-NEXT: ttg.async_wait {num = 1 : i32}
 // CHECK-NEXT: %[[COMES:.*]] = arith.cmpi slt, %[[I]]
-// CHECK-NEXT: %[[MASK:.*]] = tt.splat %[[COMES]]
 // CHECK-NEXT: %[[TO:.*]] = ttg.memdesc_index %[[SLOTS]][%[[FILL]]]
+// CHECK-NEXT: %[[MASK:.*]] = tt.splat %[[COMES]]
 // CHECK-NEXT: ttg.async_copy_global_to_local %[[P]], %[[TO]] mask %[[MASK]] {contiguity = 8 : i32}
 // CHECK-NEXT: tt.addptr %[[P]]
 // CHECK-NEXT: ttg.async_commit_group

@@ -1,0 +1,86 @@
+#include "dialects/ttg/tma_format.h"
+
+#include "dialects/ops.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/encoding.h"
+#include "utils/bits.h"
+
+enum { SWIZZLED_ROWS = 8 };
+
+static Encoding layout_fields(Type descriptor) {
+  return encoding_fields(encoding_of(tensordesc_block(descriptor)));
+}
+
+bool is_tensor_map(Type type) { return exists(encoding_of(tensordesc_block(type))); }
+
+bool is_tma_access(Op op) {
+  OpKind kind = op_kind(op);
+  return (kind == OP_TT_DESCRIPTOR_LOAD || kind == OP_TT_DESCRIPTOR_STORE ||
+          kind == OP_TT_DESCRIPTOR_REDUCE) &&
+         is_tensor_map(operand_type(op, 0));
+}
+
+static TmaElement element_of(Type descriptor) {
+  bool is_unsigned = tensordesc_is_unsigned(descriptor);
+  switch (scalar_of(tensordesc_signless_block(descriptor))) {
+  case SCALAR_I16: return TMA_U16;
+  case SCALAR_I32: return is_unsigned ? TMA_U32 : TMA_S32;
+  case SCALAR_I64: return is_unsigned ? TMA_U64 : TMA_S64;
+  case SCALAR_F16: return TMA_F16;
+  case SCALAR_BF16: return TMA_BF16;
+  case SCALAR_F32: return TMA_F32;
+  case SCALAR_F64: return TMA_F64;
+  default: return TMA_U8;
+  }
+}
+
+Swizzle tma_swizzle(Type tensor_map, int rank) {
+  return panel_swizzle(rank, false, stored_bytes(tensordesc_block(tensor_map)),
+                       (int)layout_fields(tensor_map).swizzle_bytes);
+}
+
+Type accessed_tile(Op access) {
+  return result_count(access) ? result_type(access, 0) : operand_type(access, 1);
+}
+
+Swizzle access_swizzle(Op access) {
+  return tma_swizzle(operand_type(access, 0), rank_of(accessed_tile(access)));
+}
+
+TmaFormat tma_format(Type tensor_map) {
+  Type block = tensordesc_block(tensor_map);
+  int rank = rank_of(block);
+  Swizzle swizzle = tma_swizzle(tensor_map, rank);
+  TmaFormat format = {shape_of(block), stored_bytes(block), element_of(tensor_map),
+                      floor_log2((uint64_t)swizzle.max_phase)};
+  for (int dim = 0; dim < rank; dim++)
+    format.box.size[dim] =
+        MIN(format.box.size[dim], dim == rank - 1 ? swizzle.panel : MAX_BOX_EXTENT);
+  return format;
+}
+
+static int64_t row_length(Type block) { return dim_size(block, rank_of(block) - 1); }
+
+Type as_tensor_map(Type descriptor) {
+  Type block = tensordesc_block(descriptor);
+  int bytes = stored_bytes(block), rank = rank_of(block);
+  bool fills_a_pattern = element_count(block) >= SWIZZLED_ROWS * row_length(block);
+  Swizzle swizzle = panel_swizzle(
+      rank, false, bytes, fills_a_pattern ? widest_swizzle_bytes(row_length(block) * bytes) : 0);
+  return tensordesc_type(
+      with_encoding(block, swizzled_encoding(type_context(block), rank, &swizzle)));
+}
+
+const char *tensor_map_problem(Type tensor_map) {
+  Type block = tensordesc_block(tensor_map);
+  Encoding layout = layout_fields(tensor_map);
+  int64_t row_bytes = row_length(block) * stored_bytes(block);
+  if (layout.kind != ENCODING_NVMMA_SHARED || (layout.transposed && rank_of(block) > 1))
+    return "its block needs an nvmma_shared layout that is not transposed";
+  if (layout.element_bits != element_bits(block)) return "its elements are not whole bytes";
+  if (row_bytes < TMA_ALIGNMENT) return "its block's rows are under 16 bytes";
+  if (layout.swizzle_bytes && (row_bytes < layout.swizzle_bytes ||
+                               element_count(block) < SWIZZLED_ROWS * row_length(block)))
+    return "its block is too small for its swizzle";
+  return NULL;
+}

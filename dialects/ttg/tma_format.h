@@ -1,0 +1,48 @@
+// What a descriptor's type says about its tensor map. A descriptor whose block has a shared layout
+// is a tensor map for TMA; one without is turned into pointers.
+#pragma once
+
+#include "dialects/types.h"
+#include "utils/shared_access.h"
+
+enum { TENSOR_MAP_SIZE = 128, TMA_ALIGNMENT = 16 };
+
+// As PTX's tensormap.replace and Triton's metadata number them.
+typedef enum TmaElement {
+  TMA_U8,
+  TMA_U16,
+  TMA_U32,
+  TMA_S32,
+  TMA_U64,
+  TMA_S64,
+  TMA_F16,
+  TMA_F32,
+  TMA_F64 = 9,
+  TMA_BF16,
+} TmaElement;
+
+typedef struct TmaFormat {
+  Shape box; // What one instruction moves. A block may take several.
+  int element_bytes;
+  TmaElement element;
+  int swizzle_mode; // 1, 2 and 3 for 32, 64 and 128 bytes; 0 for none.
+} TmaFormat;
+
+static inline bool target_has_tma(const Target *target) {
+  return target->capability == 90 && target->arch_specific;
+}
+
+bool is_tensor_map(Type type);
+// Whether the op is a tt.descriptor_load, store or reduce through one.
+bool is_tma_access(Op op);
+// The tensor that such an op loads or stores, and the swizzle of its buffer.
+Type accessed_tile(Op access);
+Swizzle access_swizzle(Op access);
+TmaFormat tma_format(Type tensor_map);
+// The same descriptor as a tensor map, with the widest swizzle that its block allows.
+Type as_tensor_map(Type descriptor);
+// Of a buffer for the map's block, which may leave out leading dimensions of extent 1.
+Swizzle tma_swizzle(Type tensor_map, int rank);
+
+// Why the hardware has no such tensor map; null if it has.
+const char *tensor_map_problem(Type tensor_map);
