@@ -3,6 +3,7 @@
 #include "utils/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static bool is_memdesc(Span type) { return token_is(type.first, "!ttg.memdesc"); }
 
@@ -100,6 +101,23 @@ static void rewrite_subview(Part *part, OpText op) {
   erase_item(offsets.at[0]);
 }
 
+// From 3.9, a broadcast's operand may spell its layout otherwise than the result does.
+static void rewrite_broadcast(Part *part, OpText op) {
+  Arena *arena = part->arena;
+  if (!part->is_after_3_8 || op.is_generic || !has_types(op)) return;
+  Span source = first_type(op);
+  Spans from = bracket_items(arena, source.first + 1);
+  Spans to = bracket_items(arena, type_after(source).first + 1);
+  if (from.count != 2 || to.count != 2) return;
+  const char *layout = span_text(arena, to.at[1]), *given = span_text(arena, source);
+  if (!strcmp(span_text(arena, from.at[1]), layout)) return;
+  erase(from.at[1]);
+  respell(arena, from.at[1].first, "%s", layout);
+  respell(arena, op.name + 1, "%s",
+          insert_op(part, op, "ttg.convert_layout %s : %s -> %s", token_text(arena, op.name + 1),
+                    given, span_text(arena, source)));
+}
+
 // Copies and barriers
 
 static void rewrite_commit_group(Part *part, OpText op) {
@@ -178,6 +196,7 @@ static void rewrite_descriptor_to_pointer(Part *part, OpText op) {
 const OpRule gpu_op_rules[] = {
     {"tt.trans", rewrite_trans},
     {"ttg.memdesc_subview", rewrite_subview},
+    {"tt.broadcast", rewrite_broadcast},
     {"ttg.async_commit_group", rewrite_commit_group},
     {"ttg.barrier", rewrite_barrier},
     {"ttng.dot_async", rewrite_async_dot},

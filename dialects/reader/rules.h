@@ -10,7 +10,7 @@ typedef struct Part {
   Arena *arena;
   Span tokens;
   // Where the same text means different things, the rest of the module decides.
-  bool is_before_3_0, is_before_3_3, is_after_3_1;
+  bool is_before_3_0, is_before_3_3, is_after_3_1, is_after_3_8;
   int temporaries;
   const Token *refused;
   const char *refusal;

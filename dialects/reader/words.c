@@ -52,6 +52,7 @@ void note_version(Part *part) {
     part->is_before_3_0 = part->is_before_3_0 || shows_2_x(token);
     part->is_before_3_3 = part->is_before_3_3 || token_starts(&name, "triton_gpu.");
     part->is_after_3_1 = part->is_after_3_1 || shows_after_3_1(token);
+    part->is_after_3_8 = part->is_after_3_8 || token_is(&name, "ttng.two-ctas");
   }
   if (part->is_before_3_0) part->is_after_3_1 = false;
 }
