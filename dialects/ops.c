@@ -66,6 +66,7 @@ OpKind op_kind(Op op) {
 }
 
 const char *op_kind_name(OpKind kind) { return KIND_NAMES[kind].data; }
+const char *op_kind_help(OpKind kind) { return KIND_HELP[kind] ? KIND_HELP[kind] : ""; }
 
 Value build_load_like(Builder *b, Op load, Value mask, Value other) {
   Value operands[] = {tt_load_ptr(load), mask, other};

@@ -25,6 +25,8 @@
 OpKind op_kind(Op op);
 // "tt.load" for OP_TT_LOAD.
 const char *op_kind_name(OpKind kind);
+// The summary and description of one of our ops, as Markdown; else empty.
+const char *op_kind_help(OpKind kind);
 
 // A tt.load with the pointers and attributes of `load`. The mask and `other` may be null.
 Value build_load_like(Builder *b, Op load, Value mask, Value other);

@@ -6,6 +6,8 @@
 // The types of every value under `root`, those of other dialects' ops included. Later checks and
 // all passes rely on what this establishes: shapes, element types and layouts that make sense.
 bool verify_types_under(Op root);
+// One type by itself, for any number of warps.
+bool verify_type(Type type, Loc loc);
 
 // Each passes any op that is not its own.
 bool verify_elementwise_op(Op op);

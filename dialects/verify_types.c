@@ -143,6 +143,13 @@ static bool check_op(Checker *c, Op op) {
   return check_upstream_cast(op);
 }
 
+bool verify_type(Type type, Loc loc) {
+  Arena arena = {0};
+  bool ok = check_type(&(Checker){&arena, {.arena = &arena}}, type, loc);
+  arena_free(&arena);
+  return ok;
+}
+
 bool verify_types_under(Op root) {
   Arena arena = {0};
   Checker checker = {&arena, {.arena = &arena}, module_num_warps(root)};

@@ -1,4 +1,5 @@
 tt_library(tt_tools FOLDERS common backend judge tt-opt tt-compile tt-run tt-bisect tt-reduce
+                    tt-layout tt-lsp
            USES tt_passes tt_ref tt_sim tt_cuda)
 target_compile_definitions(tt_tools PRIVATE TT_VERSION="${PROJECT_VERSION}")
 
@@ -12,7 +13,7 @@ target_link_options(tt-opt PRIVATE "LINKER:--export-dynamic-symbol=mlir*" LINKER
                     $<TARGET_FILE:MLIRCAPILLVM> LINKER:--no-whole-archive)
 # Loading libraries and relocating would take longer than compiling a small kernel.
 target_link_options(tt-opt PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed)
-set(other_names tt-compile tt-run tt-bisect tt-reduce)
+set(other_names tt-compile tt-run tt-bisect tt-reduce tt-layout tt-lsp)
 foreach(name IN LISTS other_names)
   add_custom_command(TARGET tt-opt POST_BUILD
                      COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:tt-opt>

@@ -1,24 +1,42 @@
 // All the tools are one program, which acts on the name that it was started under.
-#include "tools/common/flags.h"
+#include "tools/common/triton_flags.h"
 #include "tools/tools.h"
-#include "utils/platform.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static const struct {
+typedef struct Tool {
   const char *name;
   int (*main)(int argc, char **argv);
-} tools[] = {{"tt-compile", tt_compile_main},
-             {"tt-run", tt_run_main},
-             {"tt-bisect", tt_bisect_main},
-             {"tt-reduce", tt_reduce_main}};
+  bool takes_passes;
+} Tool;
+
+// The first also answers to any other name.
+static const Tool tools[] = {
+    {"tt-opt", tt_opt_main, true},
+    {"tt-compile", tt_compile_main},
+    {"tt-run", tt_run_main},
+    {"tt-bisect", tt_bisect_main, true},
+    {"tt-reduce", tt_reduce_main, true},
+    {"tt-layout", tt_layout_main},
+    {"tt-lsp", tt_lsp_main},
+};
+
+static const Tool *tool_named(const char *name) {
+  for (int i = 0; i < COUNT_OF(tools); i++)
+    if (!strncmp(name, tools[i].name, strlen(tools[i].name))) return &tools[i];
+  return tools;
+}
 
 static int run_tool(int argc, char **argv) {
-  const char *name = argc ? path_name(argv[0]) : "";
-  for (int i = 0; i < COUNT_OF(tools); i++)
-    if (!strncmp(name, tools[i].name, strlen(tools[i].name))) return tools[i].main(argc, argv);
-  return tt_opt_main(argc, argv);
+  const Tool *tool = tool_named(argc ? path_name(argv[0]) : "");
+  Arena arena = {0};
+  Error error;
+  bool is_valid = !tool->takes_passes ||
+                  translate_arguments(&(Aliases){&arena, tool->name}, &argc, &argv, &error);
+  int status = is_valid ? tool->main(argc, argv) : usage_error(tool->name, "%s", error.message);
+  arena_free(&arena);
+  return status;
 }
 
 int main(int argc, char **argv) {

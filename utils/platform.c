@@ -131,6 +131,8 @@ bool write_file(const char *path, const void *bytes, size_t size, Error *error) 
   return written;
 }
 
+bool output_takes_color(void) { return isatty(STDOUT_FILENO) && !getenv("NO_COLOR"); }
+
 bool make_directories(const char *path, Error *error) {
   if (path_is_directory(path)) return true;
   Arena arena = {0};

@@ -27,6 +27,9 @@ bool read_file(Arena *arena, const char *path, FileData *data, Error *error);
 // standard output; a device or a pipe is written in place.
 bool write_file(const char *path, const void *bytes, size_t size, Error *error);
 
+// Whether standard output is a terminal, and NO_COLOR is not set.
+bool output_takes_color(void);
+
 // Creates missing parents too.
 bool make_directories(const char *path, Error *error);
 

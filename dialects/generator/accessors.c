@@ -201,6 +201,28 @@ void write_declarations(Arena *arena, const Definitions *definitions) {
   FOR_EACH (op, definitions->ops) write_op(&(Writer){arena, false}, op);
 }
 
+// As a C string, without the indentation that it has in TableGen.
+static void write_string(const char *text) {
+  putchar('"');
+  for (const char *c = text + strspn(text, " \n"); *c; c++) {
+    if (*c == '\n') printf("\\n");
+    else printf(*c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+    if (*c == '\n') c += strspn(c + 1, " ");
+  }
+  putchar('"');
+}
+
+static void write_help(Arena *arena, const Definitions *definitions) {
+  printf("\nstatic const char *const KIND_HELP[OP_KIND_COUNT] = {\n");
+  FOR_EACH (op, definitions->ops) {
+    if (strncmp(op->name, "tt", strlen("tt")) != 0) continue; // MLIR documents its own, at length.
+    printf("  [OP_%s] = ", upper_case(arena, op->name));
+    write_string(arena_format(arena, "%s\n\n%s", op->prose.summary, op->prose.description));
+    printf(",\n");
+  }
+  printf("};\n");
+}
+
 void write_definitions(Arena *arena, const Definitions *definitions) {
   Names names = kind_names(arena, definitions);
   printf("%s\nstatic const MlirStringRef KIND_NAMES[] = {\n  {\"unknown\", 0},\n", BANNER);
@@ -214,5 +236,6 @@ void write_definitions(Arena *arena, const Definitions *definitions) {
     printf("  [%u] = OP_%s,\n", slot, upper_case(arena, *name));
   }
   printf("};\n");
+  write_help(arena, definitions);
   FOR_EACH (op, definitions->ops) write_op(&(Writer){arena, true}, op);
 }

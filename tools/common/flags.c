@@ -1,6 +1,7 @@
 #include "tools/common/flags.h"
 
 #include "utils/error.h"
+#include "utils/spelling.h"
 #include "utils/text.h"
 
 #include <errno.h>
@@ -78,6 +79,13 @@ static bool store_number(const Flag *flag, const char *text, Error *error) {
   return true;
 }
 
+static bool refuse_unknown(const CommandLine *line, const char *name, Error *error) {
+  Nearest nearest = {name};
+  FOR_EACH (flag, line->flags) nearest_offer(&nearest, flag->name);
+  if (!nearest.match) return fail(error, "unknown option '%s'", name);
+  return fail(error, "unknown option '%s'; did you mean '%s'?", name, nearest.match);
+}
+
 // Reads the flag at argv[*index], and steps past its value if that is the next word.
 static bool parse_flag(const CommandLine *line, int argc, char **argv, int *index, Error *error) {
   const char *word = argv[*index];
@@ -87,7 +95,7 @@ static bool parse_flag(const CommandLine *line, int argc, char **argv, int *inde
     PUSH(line->arena, *line->other_flags, word + strspn(word, "-"));
     return true;
   }
-  if (!flag) return fail(error, "unknown option '%.*s'", (int)length, word);
+  if (!flag) return refuse_unknown(line, arena_string(line->arena, word, length), error);
   if (flag->on) {
     *flag->on = true;
     return !word[length] || fail(error, "%s takes no value", flag->name);

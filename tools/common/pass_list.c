@@ -1,6 +1,7 @@
 #include "tools/common/pass_list.h"
 
 #include "passes/registry.h"
+#include "tools/common/triton_flags.h"
 #include "utils/attrs.h"
 #include "utils/bridge/actions.h"
 
@@ -66,9 +67,17 @@ bool pass_list_parse(Arena *arena, const char *pipeline, PassList *list, Error *
                                 pipeline);
 }
 
+static bool refuse_unknown(const char *flag, Error *error) {
+  Arena arena = {0};
+  const char *near = nearest_pass(&arena, flag);
+  error_set(error, "there is no option or pass '--%s'%s", flag,
+            near ? arena_format(&arena, "; did you mean '--%s'?", near) : "");
+  arena_free(&arena);
+  return false;
+}
+
 bool pass_entry_check(const PassEntry *entry, Error *error) {
-  if (!pass_is_registered(entry->flag))
-    return fail(error, "there is no option or pass '--%s'", entry->flag);
+  if (!pass_is_registered(entry->flag)) return refuse_unknown(entry->flag, error);
   Arena arena = {0};
   Text refusal = {.arena = &arena};
   Context context = mlirContextCreateWithThreading(false);

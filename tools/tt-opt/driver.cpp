@@ -67,6 +67,10 @@ bool driver_reads_input() {
   return !config.shouldListPasses() && !config.shouldShowDialects();
 }
 
+bool driver_runs_reproducer() {
+  return mlir::MlirOptMainConfig::createFromCLOptions().shouldRunReproducer();
+}
+
 bool driver_verifies_diagnostics() {
   return mlir::MlirOptMainConfig::createFromCLOptions().shouldVerifyDiagnostics();
 }

@@ -5,6 +5,7 @@
 #include "passes/registry.h"
 #include "tools/common/bridge.h"
 #include "tools/common/flags.h"
+#include "tools/common/triton_flags.h"
 #include "tools/tools.h"
 #include "tools/tt-opt/checking.h"
 #include "tools/tt-opt/driver.h"
@@ -83,6 +84,9 @@ static int run(Arena *arena, MlirDialectRegistry registry, Checking *checking) {
     return report_failure(&error);
 
   Source *source = source_read(arena, strcmp(input, "-") ? input : "<stdin>", text.at, text.size);
+  if (driver_runs_reproducer() &&
+      !translate_reproducers(&(Aliases){arena, TOOL}, &source->text, &error))
+    return report_failure(&error);
   Text printed = {.arena = arena};
   DriverResult result = run_passes(registry, source, checking, &printed);
   // With --split-input-file, standard output gets the parts that succeeded.
@@ -102,6 +106,8 @@ static int parse_and_run(Arena *arena, MlirDialectRegistry registry, int argc, c
   if (!flags_extract(&line, &argc, argv, &error) || !checking_prepare(&checking, &error))
     return usage_error(TOOL, "%s", error.message);
   driver_declare_flags(registry, is_shown, print_own_version);
+  if (!check_pass_spelling(arena, argc, argv, &error))
+    return usage_error(TOOL, "%s", error.message);
   const char *overview = arena_format(arena, "%s\n%s", OVERVIEW, flags_help(&line));
   return driver_parse_flags(argc, argv, overview) ? run(arena, registry, &checking) : STATUS_USAGE;
 }
