@@ -1,8 +1,13 @@
-// A tt.dot as the multiply table sees it.
+// A tt.dot or a ttng.warp_group_dot as the multiply table sees it.
 #pragma once
 
 #include "utils/multiply.h"
 
 Product dot_product(Op dot);
-// The row that its layouts call for; null if the target has none.
+// The row that its kind and layouts call for; null if the target has none.
 const MultiplyRow *dot_row(Op dot, const Target *target);
+
+// Why wgmma could not compute the dot from operands of these types; null if it could.
+const char *wgmma_problem(Op dot, Type a, Type b, const Target *target);
+// How many fp8 products wgmma may sum before they must be added in f32; 0 if there is no limit.
+int imprecise_depth(Op dot, const MultiplyRow *row);

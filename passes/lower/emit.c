@@ -39,6 +39,7 @@ Emitter emitter_create(Arena *arena, Op module, const Target *target) {
 
 void emit_enter_function(Emitter *e, Block entry) {
   e->entry = e->b.block = entry;
+  e->warp_id = NO_VALUE;
   e->numbered = e->constants = e->pure_calls = (Map){.arena = e->b.arena};
   e->scope = NEW(e->b.arena, Scope, 1);
 }

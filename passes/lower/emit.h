@@ -16,6 +16,7 @@ typedef struct Emitter {
   Type generic_pointer, global_pointer, shared_pointer;
 
   Block entry;
+  Value warp_id; // Null until asked for.
   struct Scope *scope;
   Map numbered, constants;
   Map pure_calls; // MLIR takes every call to have effects.
@@ -145,6 +146,7 @@ Values emit_end_if(Emitter *e, Block join, Values taken);
 // "tid.x", "ctaid.y", "nctaid.z"
 Value emit_special_register(Emitter *e, const char *name);
 Value emit_thread_id(Emitter *e);
+Value emit_warp_id(Emitter *e);
 // A linear map applied to an i32.
 Value emit_linear_map(Emitter *e, const Bases *bases, Value input);
 void emit_barrier(Emitter *e);

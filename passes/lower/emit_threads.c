@@ -12,6 +12,19 @@ Value emit_thread_id(Emitter *e) {
   return emit_pure(e, (OpSpec){"nvvm.read.ptx.sreg.tid.x", TYPES(e->i32)});
 }
 
+// Read through a shuffle, which tells ptxas that it is the same for the whole warp.
+Value emit_warp_id(Emitter *e) {
+  if (!exists(e->warp_id)) {
+    Builder here = e->b;
+    e->b = builder_at_start(here.arena, e->entry, here.loc);
+    const char *text = "{ .reg .b32 t; mov.u32 t, %tid.x; shr.u32 t, t, 5; "
+                       "shfl.sync.idx.b32 $0, t, 0, 31, -1; }";
+    e->warp_id = emit_asm(e, text, "=r", TYPES(e->i32), (Values){0}, HAS_EFFECTS).at[0];
+    e->b = here;
+  }
+  return e->warp_id;
+}
+
 // Input bits that move by the same distance share one mask and one shift.
 Value emit_linear_map(Emitter *e, const Bases *bases, Value input) {
   Value image = emit_i32(e, 0);

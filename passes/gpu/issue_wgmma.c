@@ -1,0 +1,147 @@
+// --issue-wgmma turns a tt.dot that loads its operands from suitable buffers into a
+// ttng.warp_group_dot that reads them there, and a wait.
+//
+// A loop that only accumulates with one such dot then waits for the dot before, not for this one:
+//
+//   wait for this iteration's copies
+//   issue this iteration's dot
+//   wait for the last iteration's dot
+//   copy into the slots that it read
+#include "dialects/ops.h"
+#include "dialects/ttg/dot.h"
+#include "passes/list.h"
+#include "utils/rewrite.h"
+
+// The buffer that the operand was loaded from, if it holds the same at the dot; else the operand.
+static Value buffer_behind(Op dot, int index) {
+  Value operand = op_operand(dot, index);
+  Op load = defined_by(operand, OP_TTG_LOCAL_LOAD);
+  if (!exists(load)) return operand;
+  Value buffer = ttg_local_load_src(load);
+  if (!same(op_block(load), op_block(dot))) return operand;
+  for (Op op = load; memdesc_of(type_of(buffer)).is_mutable && !same(op, dot); op = op_next(op))
+    if (op_may_write_memory(op) && op_kind(op) != OP_TTG_LOCAL_ALLOC) return operand;
+  return buffer;
+}
+
+static Value build_wait(Builder *b, Value sum, int pending) {
+  return op_result(build_ttng_warp_group_dot_wait(b, TYPES(type_of(sum)), VALUES(sum), pending), 0);
+}
+
+// Returns the new dot, or null if this one stays.
+static Op issue(const PassRun *run, Op dot) {
+  Value left = buffer_behind(dot, 0), right = buffer_behind(dot, 1);
+  if (!is_memdesc(type_of(right))) return NO_OP;
+  if (wgmma_problem(dot, type_of(left), type_of(right), run->target)) left = tt_dot_a(dot);
+  if (wgmma_problem(dot, type_of(left), type_of(right), run->target)) return NO_OP;
+
+  Builder b = builder_before(run->arena, dot);
+  Value sum = build_ttng_warp_group_dot(&b, result_type(dot, 0), left, right, tt_dot_c(dot), NO_VALUE);
+  Op issued = defining_op(sum);
+  ttng_warp_group_dot_set_input_precision(issued, tt_dot_input_precision(dot));
+  ttng_warp_group_dot_set_max_num_imprecise_acc(issued, tt_dot_max_num_imprecise_acc(dot));
+  ttng_warp_group_dot_set_is_async(issued, true);
+  replace_op(dot, VALUES(build_wait(&b, sum, 0)));
+  return issued;
+}
+
+// The position of the loop's carried value that the dot alone reads and, through its wait, writes;
+// -1 if there is none.
+static int accumulator_position(Op dot) {
+  Op loop = op_parent(dot), wait = op_next(dot);
+  if (op_kind(loop) != OP_SCF_FOR) return -1;
+  Block body = op_body(loop, 0);
+  Value sum = ttng_warp_group_dot_c(dot), next = op_result(wait, 0);
+  if (!same(only_user(next), last_op(body))) return -1;
+  int position = use_index(first_use(next));
+  return same(sum, block_argument(body, position + 1)) && same(only_user(sum), dot) ? position : -1;
+}
+
+static void skip_zero_accumulator(Arena *arena, Op dot, int position) {
+  Op loop = op_parent(dot);
+  if (!is_zero_constant(scf_for_init_args(arena, loop).at[position])) return;
+  Builder b = builder_before(arena, dot);
+  Value later = build_arith_cmpi(&b, int_type(b.context, 1), block_argument(op_body(loop, 0), 0),
+                                 scf_for_lower_bound(loop), CMPI_NE);
+  set_operands(dot, values_concat(arena, op_operands(arena, dot), VALUES(later)));
+}
+
+// Whether the op starts a copy into a slot, or goes with one that does.
+static bool is_fetch(Op op) {
+  switch (op_kind(op)) {
+  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL:
+  case OP_TTG_ASYNC_COMMIT_GROUP:
+  case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
+  case OP_TTNG_BARRIER_EXPECT: return true;
+  default: return false;
+  }
+}
+
+static bool is_wait_for_fetch(Op op) {
+  return op_kind(op) == OP_TTG_ASYNC_WAIT || op_kind(op) == OP_TTNG_WAIT_BARRIER;
+}
+
+// Fetches can go after the dot if they come after every wait, and only other fetches use them.
+static bool can_delay_fetches(Op dot) {
+  bool fetched = false;
+  FOR_OPS (op, op_block(dot)) {
+    if (is_wait_for_fetch(op) && fetched) return false;
+    if (!is_fetch(op)) {
+      bool harmless = same(op, dot) || same(op, op_next(dot)) || is_wait_for_fetch(op) ||
+                      op_is_terminator(op) || !op_may_write_memory(op);
+      if (!harmless || op_kind(op) == OP_TTG_LOCAL_ALLOC) return false;
+      continue;
+    }
+    fetched = true;
+    if (result_count(op))
+      FOR_USES (use, op_result(op, 0))
+        if (!is_fetch(use_op(use))) return false;
+  }
+  return true;
+}
+
+static void leave_in_flight(Arena *arena, Op dot, int position) {
+  Op wait = op_next(dot), last = wait;
+  ttng_warp_group_dot_wait_set_pendings(wait, 1);
+  FOR_OPS (op, op_block(dot)) {
+    if (same(op, dot)) break;
+    if (!is_fetch(op)) continue;
+    move_after(op, last);
+    last = op;
+  }
+  Value total = op_result(op_parent(dot), position);
+  Builder after = builder_after(arena, op_parent(dot));
+  Value finished = build_wait(&after, total, 0);
+  replace_uses(total, finished);
+  set_operand(defining_op(finished), 0, total);
+}
+
+static bool issue_wgmma(PassRun *run) {
+  Ops ops = ops_under(run->arena, run->module), issued = {0};
+  FOR_EACH (op, ops) {
+    Op dot = op_kind(*op) == OP_TT_DOT ? issue(run, *op) : NO_OP;
+    if (exists(dot)) PUSH(run->arena, issued, dot);
+  }
+  if (issued.count) erase_dead_ops(run->arena, run->module);
+  FOR_EACH (dot, issued) {
+    int position = accumulator_position(*dot);
+    if (position < 0 || imprecise_depth(*dot, dot_row(*dot, run->target))) continue;
+    skip_zero_accumulator(run->arena, *dot, position);
+    // Registers of A could not be written again while the last iteration's dot reads them.
+    if (is_memdesc(operand_type(*dot, 0)) && can_delay_fetches(*dot))
+      leave_in_flight(run->arena, *dot, position);
+  }
+  return true;
+}
+
+const Pass issue_wgmma_pass = {
+    .flag = "issue-wgmma",
+    .summary = "Run dots on Hopper's wgmma, asynchronously",
+    .description =
+        "On sm_90a, a `tt.dot` in a version 3 mma layout whose operand B is loaded from an "
+        "`nvmma_shared` buffer becomes a `ttng.warp_group_dot` and its wait. Where a loop only "
+        "accumulates with it, the first iteration skips a zero accumulator, and each dot stays in "
+        "flight until the next has been issued. A dot that stays runs on `mma.sync`.",
+    .uses = USES_TARGET,
+    .run = issue_wgmma,
+};

@@ -1,0 +1,10 @@
+// Hopper's asynchronous multiply by a group of four warps.
+#pragma once
+
+#include "passes/lower/lowering.h"
+
+// Refuses, with a diagnostic, a ttng.warp_group_dot that no instruction can do.
+bool check_warp_group_dot(Op op, const Target *target);
+
+void lower_warp_group_dot(Lowering *l, Op op);
+void lower_warp_group_wait(Lowering *l, Op op);
