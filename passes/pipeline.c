@@ -32,6 +32,7 @@ static const PipelineStep steps[] = {
     {"canonicalize", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
     {"reorder-instructions", STAGE_TTGIR},
+    {"issue-wgmma", STAGE_TTGIR},
 
     {"allocate-shared-memory", STAGE_LLVM},
     {"insert-barriers", STAGE_LLVM},

@@ -2,6 +2,7 @@
 #include "passes/lower/lowering.h"
 
 #include "passes/lower/scratch.h"
+#include "passes/lower/wgmma.h"
 
 static void lower_barrier(Lowering *l, Op op) {
   (void)op;
@@ -35,6 +36,8 @@ static const struct {
     [OP_TT_TRANS] = {lower_movement, movement_scratch_bytes},
 
     [OP_TT_DOT] = {lower_dot},
+    [OP_TTNG_WARP_GROUP_DOT] = {lower_warp_group_dot},
+    [OP_TTNG_WARP_GROUP_DOT_WAIT] = {lower_warp_group_wait},
     [OP_TT_REDUCE] = {lower_reduce, reduce_scratch_bytes},
     [OP_TT_SCAN] = {lower_scan, scan_scratch_bytes},
     [OP_TT_GATHER] = {lower_gather, lookup_scratch_bytes},

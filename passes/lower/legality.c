@@ -7,6 +7,7 @@
 #include "passes/analysis/flow.h"
 #include "passes/lower/elementwise.h"
 #include "passes/lower/tma.h"
+#include "passes/lower/wgmma.h"
 
 #include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>
@@ -124,6 +125,7 @@ static bool check_kind(Legality *legality, Op op) {
     return check_types(legality, op, function_inputs(legality->arena, signature)) &&
            check_types(legality, op, function_results(legality->arena, signature));
   }
+  case OP_TTNG_WARP_GROUP_DOT: return check_warp_group_dot(op, legality->target);
   case OP_TT_DOT: return check_dot(legality, op);
   case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
   case OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL:
