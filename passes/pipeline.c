@@ -27,6 +27,7 @@ static const PipelineStep steps[] = {
     {"optimize-dot-operands", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
     {"hoist-loop-invariants", STAGE_TTGIR},
+    {"overlap-dots", STAGE_TTGIR},
     {"pipeline", STAGE_TTGIR},
     {"lower-tma", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},

@@ -43,7 +43,8 @@ static const char *shared_operand_problem(Type type, int k_dim) {
     return "an operand in shared memory needs an nvmma_shared layout for its element type";
   if (swizzle.order[0] != k_dim && bytes != 2)
     return "an operand that does not have 16 bits must be contiguous along K";
-  int64_t row_bytes = buffer.alloc_shape.size[buffer.alloc_shape.rank - 2 + swizzle.order[0]] * bytes;
+  int64_t row_bytes =
+      buffer.alloc_shape.size[buffer.alloc_shape.rank - 2 + swizzle.order[0]] * bytes;
   if (swizzle_bytes(&swizzle) ? row_bytes < swizzle_bytes(&swizzle) : row_bytes != MAX_VECTOR_BYTES)
     return "an operand's rows must be as long as its swizzle is wide, or 16 bytes without one";
   return NULL;

@@ -9,6 +9,7 @@
 //   copy into the slots that it read
 #include "dialects/ops.h"
 #include "dialects/ttg/dot.h"
+#include "passes/gpu/loop_slice.h"
 #include "passes/list.h"
 #include "utils/rewrite.h"
 
@@ -34,14 +35,18 @@ static Op issue(const PassRun *run, Op dot) {
   if (!is_memdesc(type_of(right))) return NO_OP;
   if (wgmma_problem(dot, type_of(left), type_of(right), run->target)) left = tt_dot_a(dot);
   if (wgmma_problem(dot, type_of(left), type_of(right), run->target)) return NO_OP;
+  if (!pass_allows_rewrite(run, dot)) return NO_OP;
 
   Builder b = builder_before(run->arena, dot);
-  Value sum = build_ttng_warp_group_dot(&b, result_type(dot, 0), left, right, tt_dot_c(dot), NO_VALUE);
+  Value sum =
+      build_ttng_warp_group_dot(&b, result_type(dot, 0), left, right, tt_dot_c(dot), NO_VALUE);
   Op issued = defining_op(sum);
   ttng_warp_group_dot_set_input_precision(issued, tt_dot_input_precision(dot));
   ttng_warp_group_dot_set_max_num_imprecise_acc(issued, tt_dot_max_num_imprecise_acc(dot));
-  ttng_warp_group_dot_set_is_async(issued, true);
-  replace_op(dot, VALUES(build_wait(&b, sum, 0)));
+  // One that adds its parts in f32 has to wait for each.
+  bool is_async = !imprecise_depth(issued, dot_row(issued, run->target));
+  ttng_warp_group_dot_set_is_async(issued, is_async);
+  replace_op(dot, VALUES(is_async ? build_wait(&b, sum, 0) : sum));
   return issued;
 }
 
@@ -92,6 +97,8 @@ static bool can_delay_fetches(Op dot) {
       if (!harmless || op_kind(op) == OP_TTG_LOCAL_ALLOC) return false;
       continue;
     }
+    // One after the dot may be refilling the very slot that the dot reads.
+    if (op_is_before(dot, op)) return false;
     fetched = true;
     if (result_count(op))
       FOR_USES (use, op_result(op, 0))
@@ -116,6 +123,29 @@ static void leave_in_flight(Arena *arena, Op dot, int position) {
   set_operand(defining_op(finished), 0, total);
 }
 
+// If the block's next dot does not need this one's result, waits for this one only after that one
+// has been issued, and does the work that needs the result while that one runs.
+static void overlap_with_next(Arena *arena, Op dot) {
+  Op wait = op_next(dot), next = op_next(wait);
+  Map followers = ops_that_follow_from(arena, wait);
+  Ops delayed = {0};
+  for (; exists(next) && op_kind(next) != OP_TTNG_WARP_GROUP_DOT; next = op_next(next)) {
+    bool follows = set_has(&followers, next.ptr);
+    if (follows ? !op_has_no_effects(next) : op_may_write_memory(next)) return;
+    if (follows) PUSH(arena, delayed, next);
+  }
+  if (!exists(next) || set_has(&followers, next.ptr) || !ttng_warp_group_dot_is_async(next)) return;
+  ttng_warp_group_dot_wait_set_pendings(wait, 1);
+  while (delayed.count) move_after(POP(delayed), next);
+  move_after(wait, next);
+}
+
+static bool is_followed_by_own_wait(Op dot) {
+  Op wait = op_next(dot);
+  return op_kind(wait) == OP_TTNG_WARP_GROUP_DOT_WAIT &&
+         same(op_operand(wait, 0), op_result(dot, 0));
+}
+
 static bool issue_wgmma(PassRun *run) {
   Ops ops = ops_under(run->arena, run->module), issued = {0};
   FOR_EACH (op, ops) {
@@ -124,8 +154,10 @@ static bool issue_wgmma(PassRun *run) {
   }
   if (issued.count) erase_dead_ops(run->arena, run->module);
   FOR_EACH (dot, issued) {
+    if (!is_followed_by_own_wait(*dot)) continue;
     int position = accumulator_position(*dot);
-    if (position < 0 || imprecise_depth(*dot, dot_row(*dot, run->target))) continue;
+    overlap_with_next(run->arena, *dot);
+    if (position < 0) continue;
     skip_zero_accumulator(run->arena, *dot, position);
     // Registers of A could not be written again while the last iteration's dot reads them.
     if (is_memdesc(operand_type(*dot, 0)) && can_delay_fetches(*dot))
@@ -141,7 +173,8 @@ const Pass issue_wgmma_pass = {
         "On sm_90a, a `tt.dot` in a version 3 mma layout whose operand B is loaded from an "
         "`nvmma_shared` buffer becomes a `ttng.warp_group_dot` and its wait. Where a loop only "
         "accumulates with it, the first iteration skips a zero accumulator, and each dot stays in "
-        "flight until the next has been issued. A dot that stays runs on `mma.sync`.",
+        "flight until the next has been issued. Work on one dot's result is put under the next dot "
+        "if that does not need it. A dot that stays runs on `mma.sync`.",
     .uses = USES_TARGET,
     .run = issue_wgmma,
 };

@@ -48,6 +48,19 @@ Ops slice_ops(const LoopSlice *slice) {
   return ops;
 }
 
+Map ops_that_follow_from(Arena *arena, Op op) {
+  Map followers = {.arena = arena};
+  for (Op next = op; exists(next); next = op_next(next)) {
+    if (!same(next, op) && !set_has(&followers, next.ptr)) continue;
+    for (int i = 0; i < result_count(next); i++)
+      FOR_USES (use, op_result(next, i)) {
+        Op user = op_ancestor_in(use_op(use), op_block(op));
+        if (exists(user)) set_add(&followers, user.ptr);
+      }
+  }
+  return followers;
+}
+
 CarriedValues loop_carried_values(Arena *arena, Op loop) {
   CarriedValues carried = {0};
   Block body = op_body(loop, 0);

@@ -26,6 +26,9 @@ static inline bool slice_has_argument(const LoopSlice *slice, Value argument) {
 // In the order of the body.
 Ops slice_ops(const LoopSlice *slice);
 
+// The later ops of the op's block that depend on it within one run of the block.
+Map ops_that_follow_from(Arena *arena, Op op);
+
 // A value that the loop carries from each iteration to the next.
 typedef struct Carried {
   Value initial, argument, next;

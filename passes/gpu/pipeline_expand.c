@@ -130,11 +130,18 @@ static void guard_divisions(const Expansion *x, Op copy, const Iteration *iterat
   }
 }
 
+static Op build_early(const Expansion *x, Builder *b, Op op, const Iteration *iteration) {
+  if (op_kind(op) == OP_TT_LOAD)
+    return defining_op(build_early_load(b, op, iteration->map, iteration->comes));
+  Op copy = clone_op(b, op, iteration->map);
+  guard_divisions(x, copy, iteration);
+  return copy;
+}
+
 // Returns a tile, a token, or nothing.
 static Value build_fetch(const Expansion *x, Builder *b, int index, const Iteration *iteration) {
   const Fetch *fetch = &x->schedule->fetches.at[index];
-  if (x->schedule->route == ROUTE_REGISTERS)
-    return build_early_load(b, fetch->load, iteration->map, iteration->comes);
+  if (x->schedule->route == ROUTE_REGISTERS) return op_result(build_early(x, b, fetch->load, iteration), 0);
   if (!exists(iteration->slot)) return NO_VALUE;
   Value slot = build_ttg_memdesc_index(b, slot_type(fetch), x->slots.at[index], iteration->slot);
   if (fetch->width) return build_copy(b, fetch, slot, iteration);
@@ -161,10 +168,8 @@ static Fetched run_ahead(const Expansion *x, Builder *b, const Iteration *iterat
     if (next < fetches.count && same(*op, fetches.at[next].load)) {
       Value result = build_fetch(x, b, next++, iteration);
       if (exists(result)) PUSH(x->arena, fetched.results, result);
-    } else if (op_kind(*op) == OP_TT_LOAD) {
-      build_early_load(b, *op, map, iteration->comes);
     } else {
-      guard_divisions(x, clone_op(b, *op, map), iteration);
+      build_early(x, b, *op, iteration);
     }
   }
   b->loc = op_loc(x->loop);
@@ -351,7 +356,8 @@ static void expand_registers(Expansion *x, Builder *outside, Builder *inside) {
     Value tile = carry(x, initial.at[i]);
     set_next(x, tile, next.at[i]);
     replace_uses(op_result(x->schedule->fetches.at[i].load, 0), tile);
-    delay_until_consumed(tile, defining_op(next.at[i]));
+    if (exists(defined_by(next.at[i], OP_TT_LOAD)))
+      delay_until_consumed(tile, defining_op(next.at[i]));
   }
 }
 

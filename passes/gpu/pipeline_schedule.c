@@ -61,7 +61,7 @@ static bool is_harmless_to_repeat(Op op) {
   }
 }
 
-static bool can_run_ahead(Arena *arena, Op op) {
+bool can_run_ahead(Arena *arena, Op op) {
   Ops nested = ops_under(arena, op);
   FOR_EACH (inner, nested)
     if (!is_harmless_to_repeat(*inner)) return false;

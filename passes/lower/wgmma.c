@@ -1,6 +1,6 @@
-// ttng.warp_group_dot. One instruction covers 64 rows, a run of the accumulator's 16x8 tiles, and 32
-// bytes of K. An operand in shared memory is named by a descriptor: where its tile starts, and the
-// strides that its nvmma_shared layout implies.
+// ttng.warp_group_dot. One instruction covers 64 rows, a run of the accumulator's 16x8 tiles, and
+// 32 bytes of K. An operand in shared memory is named by a descriptor: where its tile starts, and
+// the strides that its nvmma_shared layout implies.
 //
 // The accumulator's registers are tied to each instruction and to the wait, so that LLVM moves no
 // use of them ahead of the wait.
@@ -109,10 +109,13 @@ static Values emit_control(Emitter *e, const char *instruction, Values tied) {
 }
 
 static void emit_fence(Emitter *e) { emit_control(e, "wgmma.fence.sync.aligned", (Values){0}); }
-static void emit_commit(Emitter *e) { emit_control(e, "wgmma.commit_group.sync.aligned", (Values){0}); }
+static void emit_commit(Emitter *e) {
+  emit_control(e, "wgmma.commit_group.sync.aligned", (Values){0});
+}
 
 static Values emit_wait(Emitter *e, int pending, Values tied) {
-  return emit_control(e, arena_format(e->b.arena, "wgmma.wait_group.sync.aligned %d", pending), tied);
+  return emit_control(e, arena_format(e->b.arena, "wgmma.wait_group.sync.aligned %d", pending),
+                      tied);
 }
 
 typedef struct GroupDot {
@@ -205,7 +208,8 @@ static void multiply(Lowering *l, Op op, const GroupDot *g, Tiles tiles, Value k
   if (!ttng_warp_group_dot_is_async(op)) finish_tiles(l->e, tiles);
 }
 
-// The tensor cores sum fp8 products with fewer bits than f32 has, so only `depth` of them at a time.
+// The tensor cores sum fp8 products with fewer bits than f32 has, so only `depth` of them at a
+// time.
 static void multiply_in_parts(Op op, const GroupDot *g, Tiles tiles, Value keeps_sum, int depth) {
   Emitter *e = g->dot.e;
   FOR_EACH (tile, tiles) {
@@ -248,12 +252,14 @@ void lower_warp_group_wait(Lowering *l, Op op) {
     PUSH(l->arena, operands, op_operand(op, i));
     PUSH(l->arena, results, op_result(op, i));
   }
-  set_carried(l, results, emit_wait(l->e, ttng_warp_group_dot_wait_pendings(op), carried(l, operands)));
+  set_carried(l, results,
+              emit_wait(l->e, ttng_warp_group_dot_wait_pendings(op), carried(l, operands)));
 }
 
 bool check_warp_group_dot(Op op, const Target *target) {
   if (!dot_row(op, target))
-    return op_error(op, "has no wgmma instruction for its types on %s; wgmma needs sm_90a", target->name);
+    return op_error(op, "has no wgmma instruction for its types on %s; wgmma needs sm_90a",
+                    target->name);
   const char *problem = wgmma_problem(op, operand_type(op, 0), operand_type(op, 1), target);
   return !problem || op_error(op, "cannot run as wgmma: %s", problem);
 }
