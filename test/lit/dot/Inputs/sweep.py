@@ -113,6 +113,7 @@ class Case:
     transposed: tuple
     warps: int
     stages: int
+    suffix: str = ""  # "a" for sm_90a
 
     def kernel(self):
         stored_a, stored_b, a, b, c, precision = self.types
@@ -159,17 +160,22 @@ class Case:
         def tool(*command):
             subprocess.run(command, cwd=folder, check=True)
 
-        flags = f"--target=sm_{self.target} --num-warps={self.warps} --num-stages={self.stages}"
+        flags = f"--target=sm_{self.target}{self.suffix} --num-warps={self.warps} --num-stages={self.stages}"
         tool("tt-compile", "kernel.ttir", *flags.split(), "-o", "k.ptx", "--metadata=k.json")
         tool("tt-run", "k.ptx", "--launch=launch.json", f"--device={device}", "--out=out")
         if not np.array_equal(np.load(folder / "out/2.npy"), a @ b + c):
             return "wrong answer"
         ptx, best = (folder / "k.ptx").read_text(), self.instruction()
-        others = [i for i in re.findall(r"mma\.sync\S*|dp4a\S*", ptx) if not re.match(best, i)]
+        others = [i for i in re.findall(r"(?:mma\.sync|wgmma\.mma|dp4a)\S*", ptx) if not re.match(best, i)]
         return f"not on {best}: {others[:1]}" if others or not re.search(best, ptx) else None
 
     def instruction(self):
-        return best_instruction(*self.types[2:], self.target, self.k)
+        best = best_instruction(*self.types[2:], self.target, self.k)
+        if not self.suffix or "f64" in best or "fma" in best:
+            return best
+        return r"wgmma.mma_async.*\." + {"i8": "s8", "f32": "tf32"}.get(
+            self.types[2], "e[45]m[23]" if self.types[2] in (E4M3, E5M2) else self.types[2]
+        )
 
 
 def cases(rounds):
@@ -180,6 +186,13 @@ def cases(rounds):
         k, order = pick([1, 2, 4, 8, 16, 16, 32, 32, 64]), (pick([0, 1]), pick([0, 1]))
         warps = max(pick([1, 2, 4, 8]), m * n * k // 16384)
         yield Case(types, target, m, n, k, pick([1, 2, 3]), order, warps, pick([1, 2, 3, 4]))
+    for seed, (_, types) in enumerate(itertools.product(range(3 * rounds), TYPES)):
+        pick = random.Random(seed).choice
+        m, n, k = pick([64, 128]), pick([8, 16, 32, 64, 128]), pick([32, 64])
+        if types[2] == "f64" or types[2:] == ("f32", "f32", "f32", "ieee"):
+            m = 16
+        order, warps, stages = (pick([0, 1]), pick([0, 1])), pick([4, 8]), pick([1, 2, 3, 4])
+        yield Case(types, 90, m, n, k, pick([1, 3, 5]), order, warps, stages, "a")
 
 
 def main():
