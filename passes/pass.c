@@ -22,6 +22,7 @@ static bool settle_target(PassRun *run) {
   run->target = name ? target_parse(name, &error) : target_default();
   if (!run->target) return loc_error(op_loc(run->module), "%s", error.message);
   if (is_given) module_set_target(run->module, run->target);
+  else if (name) run->target = module_target(run->module); // "cuda:90" means sm_90a.
   return true;
 }
 

@@ -141,7 +141,8 @@ static Op build_early(const Expansion *x, Builder *b, Op op, const Iteration *it
 // Returns a tile, a token, or nothing.
 static Value build_fetch(const Expansion *x, Builder *b, int index, const Iteration *iteration) {
   const Fetch *fetch = &x->schedule->fetches.at[index];
-  if (x->schedule->route == ROUTE_REGISTERS) return op_result(build_early(x, b, fetch->load, iteration), 0);
+  if (x->schedule->route == ROUTE_REGISTERS)
+    return op_result(build_early(x, b, fetch->load, iteration), 0);
   if (!exists(iteration->slot)) return NO_VALUE;
   Value slot = build_ttg_memdesc_index(b, slot_type(fetch), x->slots.at[index], iteration->slot);
   if (fetch->width) return build_copy(b, fetch, slot, iteration);

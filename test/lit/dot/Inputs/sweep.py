@@ -160,13 +160,16 @@ class Case:
         def tool(*command):
             subprocess.run(command, cwd=folder, check=True)
 
-        flags = f"--target=sm_{self.target}{self.suffix} --num-warps={self.warps} --num-stages={self.stages}"
+        target = f"sm_{self.target}{self.suffix}"
+        flags = f"--target={target} --num-warps={self.warps} --num-stages={self.stages}"
         tool("tt-compile", "kernel.ttir", *flags.split(), "-o", "k.ptx", "--metadata=k.json")
         tool("tt-run", "k.ptx", "--launch=launch.json", f"--device={device}", "--out=out")
         if not np.array_equal(np.load(folder / "out/2.npy"), a @ b + c):
             return "wrong answer"
         ptx, best = (folder / "k.ptx").read_text(), self.instruction()
-        others = [i for i in re.findall(r"(?:mma\.sync|wgmma\.mma|dp4a)\S*", ptx) if not re.match(best, i)]
+        others = [
+            i for i in re.findall(r"(?:mma\.sync|wgmma\.mma|dp4a)\S*", ptx) if not re.match(best, i)
+        ]
         return f"not on {best}: {others[:1]}" if others or not re.search(best, ptx) else None
 
     def instruction(self):
