@@ -16,7 +16,7 @@ mkdir -p "build-fuzz/$name/corpus"
 cd "build-fuzz/$name"
 
 seed() { cat >new && mv new "corpus/$(sha1sum <new | cut -c 1-40)"; }
-without_locations() { sed -E '/^#loc|^ *\/\//d; s/ loc\(("[^"]*"\()?#loc[0-9]*\)+//g' "$@"; }
+without_locations() { "$root/build/bin/tt-opt" "$@"; }
 small_kernels() { find "$root/test/cases" -name kernel.ttir -size -12k; }
 compile() { "$root/build/bin/tt-compile" --no-line-info "$@"; }
 case $name in
@@ -25,7 +25,13 @@ launch)
     while read -r -d '' file; do seed <"$file"; done
   ;;
 layout) while read -r line; do seed <<<"$line"; done <"$root/test/fuzz/seeds/layouts.txt" ;;
-log) grep -rlZ '// -----// IR Dump' "$root/test/lit" | while read -r -d '' file; do seed <"$file"; done ;;
+log)
+  for kernel in $(small_kernels | head -n 8); do
+    for when in before after; do
+      "$root/build/bin/tt-opt" "$kernel" --inline --convert-to-gpu "--mlir-print-ir-$when-all" 2>&1 | seed
+    done
+  done
+  ;;
 pipeline)
   for kernel in $(small_kernels); do
     without_locations "$kernel" | seed
@@ -37,7 +43,9 @@ ptx)
     compile "$kernel" --target sm_90a | sed -E 's|//.*||; /^\s*$/d' | seed || true
   done
   ;;
-reader) find "$root/test/lit" -path '*reader*' -type f -print0 | while read -r -d '' file; do seed <"$file"; done ;;
+reader)
+  grep -rlZE 'triton_gpu|tt\.(load|dot)' "$root/test/lit" | while read -r -d '' file; do seed <"$file"; done
+  ;;
 esac
 
 "../test/fuzz/${name}_fuzzer" corpus -max_total_time="${2:-600}" -max_len=16384 -timeout=30 \
