@@ -26,6 +26,8 @@ class Accesses(Arithmetic):
         """A number from -64 to 192."""
         if self.counters and self.chance(0.5):
             return self.apply("muli", self.pick(self.counters), self.pick([1, 4, 16]))
+        if self.chance(0.05):
+            return self.value("tt.get_num_programs x : i32")
         if self.chance(0.5):
             return argument(self.pick(["aligned", "odd", "negative", "zero"]))
         return self.apply("muli", self.program_id(), self.pick([1, 16, 64, -16]))
@@ -122,14 +124,17 @@ class Accesses(Arithmetic):
         index = self.convert("arith.extsi", index, "i64") if self.chance(0.15) else index
         pointers = self.add_pointer(self.input(element, small), index)
         if self.chance(0.05):
+            others = self.add_pointer(self.input(element, small), self.odd_index(shape))
+            pointers = self.select(self.pick([self.mask(shape), self.mask(())]), pointers, others)
+        if self.chance(0.05):
             addresses = self.convert("tt.ptr_to_int", pointers, "i64")
             pointers = self.convert("tt.int_to_ptr", addresses, pointers.element)
         return self.load_from(pointers, element, small)
 
-    def reserve(self, x, tolerance=0.0):
+    def reserve(self, x, tolerance=0.0, aligned=False):
         """A pointer to unused output with room for x in every program, or None."""
         output, size = self.pick(OUTPUTS), BITS[x.element] // 8
-        start = -(-self.used[output] // 16) * 16 + size * self.chance(0.1)
+        start = -(-self.used[output] // 16) * 16 + size * (not aligned and self.chance(0.1))
         end = start + size * x.count * PROGRAMS
         if end > OUTPUT_BYTES:
             return None
@@ -143,9 +148,25 @@ class Accesses(Arithmetic):
         start = self.apply("muli", self.program_id(), x.count)
         return self.add_pointer(base, self.dense_index(x.shape, start))
 
+    def store_block(self, base, x):
+        """Through a descriptor of all the programs' rows, or all but the last."""
+        rows, columns = x.shape
+        sizes = [self.constant(max(1, rows * PROGRAMS - self.pick([0, 1]))), self.constant(columns)]
+        strides = [self.constant(n, element="i64") for n in (columns, 1)]
+        window = f"{base}, [{names(sizes)}], [{names(strides)}] : <{x.element}>, <{x.type}>"
+        made = self.value(f"tt.make_tensor_descriptor {window}")
+        corner = names([self.apply("muli", self.program_id(), rows), self.constant(0)])
+        reduces = x.element == "i32" and self.chance(0.5)
+        op = f"reduce {self.pick(['add', 'xor', 'or'])}," if reduces else "store"
+        self.line(f"tt.descriptor_{op} {made}[{corner}], {x} : !tt.tensordesc<{x.type}>, {x.type}")
+
     def store(self, x, tolerance=0.0):
-        """Returns the base of what it wrote, if there was room."""
-        if base := self.reserve(x, tolerance):
+        """Returns the base of what it wrote through pointers, if it did."""
+        is_block = len(x.shape) == 2 and x.shape[1] * BITS[x.element] >= 128 and self.chance(0.1)
+        base = self.reserve(x, tolerance, aligned=is_block)
+        if base and is_block:
+            return self.store_block(base, x)
+        if base:
             pointers = self.own_pointers(base, x)
             operands = [pointers, x] + ([self.mask(x.shape)] if self.chance(0.2) else [])
             self.line(f"tt.store {names(operands)} : {pointers.type}")

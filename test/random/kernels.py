@@ -3,10 +3,11 @@
 from accesses import argument
 from emitter import Value, is_int, names, typed, types
 from launch import parameters
-from tensors import DOTS, MAX_DOT_SUM, Tensors
+from tensors import DOTS, Tensors
 
 MAX_DEPTH = 2
-MAX_TRIPS = 7
+# Products of small integers mostly cancel, so sums stay far inside this, which f16 holds exactly.
+MAX_DOT_SUM = 2048
 
 
 class Kernel(Tensors):
@@ -102,9 +103,7 @@ class Kernel(Tensors):
             return [product, self.add_pointer(pointers, self.pick([16, 64, k, 1]))]
 
         zero = self.constant(0, (*batch, m, n), total)
-        return self.counted([zero, start], body)[0]._replace(
-            bound=min(MAX_DOT_SUM, 4 * k * MAX_TRIPS)
-        )
+        return self.counted([zero, start], body)[0]._replace(bound=MAX_DOT_SUM)
 
     def while_loop(self, x, pool):
         initial = [self.carriable(x), self.constant(0)]

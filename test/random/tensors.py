@@ -15,14 +15,15 @@ DOTS = [
     *((element, "f32", "") for element in FP8),
     *(("f32", "f32", f", inputPrecision = {name}") for name in ("ieee", "tf32", "tf32", "tf32x3")),
 ]
-MAX_DOT_SUM = 2048  # Exact in f16, and in the short accumulators of fp8 instructions.
 
 
 class Tensors(Accesses):
     def __init__(self, seed):
         super().__init__(seed)
         self.num_warps = self.pick([1, 2, 4, 4, 4, 8, 16])
-        self.max_count = min(2048, 256 * self.num_warps)
+        # Large tiles are slow to check, but only they run short of shared memory.
+        self.is_large = self.num_warps >= 4 and self.chance(0.05)
+        self.max_count = 8192 if self.is_large else min(2048, 256 * self.num_warps)
 
     def any_shape(self, count=None):
         limit = self.max_count
@@ -37,6 +38,10 @@ class Tensors(Accesses):
     def source(self, shape, element, small):
         if self.chance(0.8):
             return self.load(shape, element, small)
+        if len(shape) == 1 and self.chance(0.3):
+            numbers = [self.random.randint(-9, 9) for _ in range(shape[0])]
+            text = f"arith.constant dense<{numbers}> : {type_text(shape, 'i32')}"
+            return self.cast(self.value(text, shape, bound=9), element)
         if self.chance(0.3):
             return self.constant(self.pick([0, 1, -2]), shape, element)
         return self.cast(self.odd_index(shape), element)
@@ -178,9 +183,11 @@ class Tensors(Accesses):
         sizes = [8, 16, 16, 16, 32, 32, 64] + [1, 2, 4] * self.chance(0.15)
         batch = self.pick([()] * 8 + [(2,), (4,)])
         m, n, k = (self.pick(sizes) for _ in range(3))
-        if len(like) == 2 and max(like) <= 64:
+        if self.is_large:
+            batch, (m, n, k) = (), self.random.sample([128, 64, self.pick([32, 64])], 3)
+        elif len(like) == 2 and max(like) <= 64:
             batch, (m, k) = (), like
-        while math.prod(batch) * m * n * k > 32 * self.max_count and n > 1:
+        while math.prod(batch) * m * n * k > 32 * self.max_count and n > 1 and not self.is_large:
             n //= 2
         return batch, m, n, k
 
