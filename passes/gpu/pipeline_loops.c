@@ -114,7 +114,13 @@ static bool pipeline_loops(PassRun *run) {
   FOR_EACH (op, ops)
     if (is_kernel_loop(*op, run->module)) PUSH(run->arena, loops, *op);
   bool changed = false;
-  FOR_EACH (loop, loops) changed |= pass_allows_rewrite(run, *loop) && pipeline_loop(run, *loop);
+  FOR_EACH (loop, loops) {
+    // Each loop analyses the whole module afresh, so that must not pile up.
+    PassRun own = *run;
+    own.arena = &(Arena){0};
+    changed |= pass_allows_rewrite(run, *loop) && pipeline_loop(&own, *loop);
+    arena_free(own.arena);
+  }
   if (changed) erase_dead_ops(run->arena, run->module);
   return true;
 }

@@ -264,3 +264,23 @@ tt.func @small(%pointers: tensor<256x!tt.ptr<i8>> {tt.contiguity = 256 : i32, tt
   %x = tt.load %pointers : tensor<256x!tt.ptr<i8>>
   tt.return
 }
+
+// -----
+
+// The hint is about where runs start. No run was proved, so it must not be taken for every element,
+// which would make the sum look aligned.
+// CHECK-LABEL: @multiple_of_unproved_runs
+// CHECK: tt.load {{.*}}sizePerThread = [1, 1]
+tt.func @multiple_of_unproved_runs(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %n: tensor<16x1xi32>) {
+  %rows = tt.make_range {start = 0 : i32, end = 16 : i32} : tensor<16xi32>
+  %column = tt.expand_dims %rows {axis = 1 : i32} : tensor<16xi32> -> tensor<16x1xi32>
+  %wrapped = arith.remsi %column, %n {tt.divisibility = dense<16> : tensor<2xi32>} : tensor<16x1xi32>
+  %starts = tt.broadcast %wrapped : tensor<16x1xi32> -> tensor<16x64xi32>
+  %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
+  %steps = tt.reshape %range : tensor<1024xi32> -> tensor<16x64xi32>
+  %index = arith.addi %starts, %steps : tensor<16x64xi32>
+  %bases = tt.splat %base : !tt.ptr<f16> -> tensor<16x64x!tt.ptr<f16>>
+  %pointers = tt.addptr %bases, %index : tensor<16x64x!tt.ptr<f16>>, tensor<16x64xi32>
+  %x = tt.load %pointers : tensor<16x64x!tt.ptr<f16>>
+  tt.return
+}

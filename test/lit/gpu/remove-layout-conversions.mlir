@@ -191,6 +191,25 @@ tt.func @carried_offsets(%n: i32) {
   tt.return
 }
 
+// So are pointers that serve two accesses. Their steps are summed in 64 bits.
+// CHECK-LABEL: @carried_pointers
+// CHECK: scf.for {{.*}} -> (i64)
+// CHECK: arith.extsi %arg1 : i32 to i64
+tt.func @carried_pointers(%base: !tt.ptr<i32>, %n: i32) {
+  %bases = tt.splat %base : !tt.ptr<i32> -> tensor<64x!tt.ptr<i32>, #line>
+  %step = tt.splat %n : i32 -> !line
+  %last = scf.for %i = %n to %n step %n iter_args(%at = %bases) -> tensor<64x!tt.ptr<i32>, #line> : i32 {
+    %x = tt.load %at : tensor<64x!tt.ptr<i32>, #line>
+    %0 = ttg.convert_layout %x : !line -> !down
+    %y = tt.load %at : tensor<64x!tt.ptr<i32>, #line>
+    %1 = ttg.convert_layout %y : !line -> !across
+    tt.call @use(%0, %1) : (!down, !across) -> ()
+    %next = tt.addptr %at, %step : tensor<64x!tt.ptr<i32>, #line>, !line
+    scf.yield %next : tensor<64x!tt.ptr<i32>, #line>
+  }
+  tt.return
+}
+
 // Warps hold copies of an operand, so neither a load nor a slow op is done in its layout.
 // CHECK-LABEL: @dot_operand
 // CHECK: math.exp {{.*}} #[[ROWS]]>

@@ -62,6 +62,21 @@ tt.func @stops_at_a_write(%buffer: !buffer, %pointers: !pointers) {
   tt.return
 }
 
+// CHECK-LABEL: @stops_inside_a_branch
+// CHECK: } else {
+// CHECK-NEXT: ttg.local_load
+// CHECK-NEXT: ttg.local_dealloc
+tt.func @stops_inside_a_branch(%pointers: !pointers, %x: !ints, %flag: i1) {
+  %buffer = ttg.local_alloc %x : (!ints) -> !buffer
+  %old = ttg.local_load %buffer : !buffer -> !ints
+  scf.if %flag {
+  } else {
+    ttg.local_dealloc %buffer : !buffer
+    tt.store %pointers, %old : !pointers
+  }
+  tt.return
+}
+
 // CHECK-LABEL: @prefetch_stays
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: ttg.local_load
