@@ -120,11 +120,12 @@ static Tensor *range_end(Interpreter *in, const Tensor *tensor, DataType type, d
   for (int64_t i = 0; i < end->count; i++) {
     double radius = doubt_radius(tensor->doubts->at[i]);
     if (radius > 0 && isfinite(radius)) reals(numbers)[i] += direction * radius;
+    else if (reals(numbers)[i] == 0) reals(numbers)[i] = direction * 0;
   }
   ref_encode_floats(type, reals(numbers), end->at, end->count);
   release(in, numbers);
   for (int64_t i = 0; i < end->count; i++) // A NaN keeps its payload.
-    if (doubt_radius(tensor->doubts->at[i]) == 0) end->at[i] = tensor->at[i];
+    if (!(tensor->doubts->at[i] & DOUBT_INEXACT)) end->at[i] = tensor->at[i];
   return end;
 }
 
@@ -162,7 +163,7 @@ static int find_ranges(Interpreter *in, const Step *step, Range *ranges, Tensor 
     bool is_new = false;
     for (int64_t i = 0; i < doubts->count; i++) {
       double radius = doubt_radius(doubt_at(tensor, i));
-      is_new |= radius > 0;
+      is_new |= (doubt_at(tensor, i) & DOUBT_INEXACT) != 0;
       doubts->at[i] |= doubt_at(tensor, i) & DOUBT_INEXACT;
       if (radius > 0 && (!bounds || (radius >= 0x1p62 && type != DATA_I1 && !data_is_float(type)) ||
                          (isinf(radius) && type != DATA_I1)))
@@ -291,8 +292,6 @@ static bool is_approximate(const Step *step) {
   case OP_TT_ELEMENTWISE_INLINE_ASM:
     return strstr(tt_elementwise_inline_asm_asm_string(step->op), ".approx") != NULL;
   case OP_MATH_ABSF:
-  case OP_MATH_COPYSIGN:
-  case OP_MATH_CLAMPF:
   case OP_MATH_FMA:
   case OP_MATH_CEIL:
   case OP_MATH_FLOOR:
@@ -301,6 +300,26 @@ static bool is_approximate(const Step *step) {
   case OP_MATH_ROUNDEVEN: return false;
   default: return strncmp(op_kind_name(step->kind), "math.", strlen("math.")) == 0;
   }
+}
+
+// Of a minimum or a maximum.
+static void add_open_zeros(const Interpreter *in, const Step *step, Tensor *doubts) {
+  const Tensor *result = in->values[step->results.at[0]];
+  uint64_t sign = 1ULL << (ref_element_width(result_type(step->op, 0)) - 1);
+  for (int k = 0; k < step->operands.count; k++)
+    for (int64_t i = 0; i < doubts->count; i++)
+      if (!(result->at[i] & ~sign) && word_at(operand(in, step, k), i) == (result->at[i] ^ sign))
+        doubts->at[i] |= DOUBT_INEXACT;
+}
+
+// For an op that shows the bits of its last operand. Those of a NaN that arithmetic made are open.
+static void add_open_nans(const Interpreter *in, const Step *step, Tensor *doubts) {
+  int last = step->operands.count - 1;
+  DataType type = data_type_of(operand_type(step->op, last));
+  if (!data_is_float(type)) return;
+  uint64_t made = float_encode(data_format(type), NAN, ROUND_NEAREST_EVEN, OVERFLOW_IEEE);
+  for (int64_t i = 0; i < doubts->count; i++)
+    if (word_at(operand(in, step, last), i) == made) doubts->at[i] = DOUBT_UNDEFINED;
 }
 
 // Even an undefined integer gives zero with a zero.
@@ -313,6 +332,15 @@ static void drop_absorbed(const Interpreter *in, const Step *step, Tensor *doubt
 
 static void add_own_doubts(Interpreter *in, const Step *step, int index, Tensor *doubts) {
   switch (step->kind) {
+  case OP_ARITH_MINNUMF:
+  case OP_ARITH_MAXNUMF:
+  case OP_ARITH_MINIMUMF:
+  case OP_ARITH_MAXIMUMF:
+  case OP_TT_CLAMPF:
+  case OP_MATH_CLAMPF: add_open_zeros(in, step, doubts); break;
+  case OP_ARITH_BITCAST:
+  case OP_TT_BITCAST:
+  case OP_MATH_COPYSIGN: add_open_nans(in, step, doubts); break;
   case OP_ARITH_MULI:
   case OP_ARITH_ANDI: drop_absorbed(in, step, doubts); break;
   case OP_ARITH_CMPF:
