@@ -77,8 +77,11 @@ static bool fails_on_device(const Reduction *r, Bisection *b) {
       !is_same_failure(r->arena, r->failure, trial_on_device(b, after, device)))
     return false;
   if (after->stage == STAGE_LLVM && before->stage != STAGE_LLVM) device = DEVICE_REF;
-  return (device == DEVICE_REF && before == b->snapshots.at) ||
-         trial_on_device(b, before, device)->verdict == VERDICT_GOOD;
+  if (device == DEVICE_REF && before == b->snapshots.at) return true;
+  const Judgement *earlier = trial_on_device(b, before, device);
+  // It ran to its end even if all that it stored is undefined.
+  return earlier->verdict == VERDICT_GOOD ||
+         (earlier->verdict == VERDICT_SKIPPED && earlier->undefined);
 }
 
 static bool still_fails(const Reduction *r) {
