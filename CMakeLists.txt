@@ -15,16 +15,11 @@ tt_library(tt_cuda FOLDERS exec/cuda USES tt_launch)
 
 # MLIR itself is linked last, statically by the tools and dynamically by the plugin.
 tt_library(tt_bridge FOLDERS utils/bridge USES tt_utils)
-file(GLOB dialects_list CONFIGURE_DEPENDS dialects/CMakeLists.txt)
-if(dialects_list)
-  add_subdirectory(dialects)
-  tt_library(tt_passes FOLDERS passes passes/analysis passes/ttir passes/gpu passes/lower
-             USES tt_dialects)
-  tt_count_lines(tt_dialects tt_passes)
-  add_subdirectory(tools)
-else()
-  tt_library(tt_dialects USES tt_bridge)
-endif()
+add_subdirectory(dialects)
+tt_library(tt_passes FOLDERS passes passes/analysis passes/ttir passes/gpu passes/lower
+           USES tt_dialects)
 tt_library(tt_ref FOLDERS exec/ref USES tt_dialects tt_launch)
+tt_count_lines(tt_dialects tt_passes)
 
+add_subdirectory(tools)
 add_subdirectory(test)

@@ -28,17 +28,7 @@ generate_classes(tt/TTOps.td tt/TTOps op)
 generate_classes(ttg/TTGDialect.td ttg/TTGDialect dialect -dialect=ttg)
 generate_classes(ttg/TTGDialect.td ttg/TTGTypes typedef -typedefs-dialect=ttg)
 generate_classes(ttg/TTGOps.td ttg/TTGOps op)
-file(GLOB layouts CONFIGURE_DEPENDS ttg/TTGLayouts.td)
-if(layouts)
-  generate_classes(ttg/TTGLayouts.td ttg/TTGLayouts attrdef -attrdefs-dialect=ttg)
-else()
-  file(CONFIGURE OUTPUT no_layouts.cpp CONTENT [[#include "dialects/ttg/dialect.h"
-    using namespace mlir;
-    void ttg::TTGDialect::registerLayouts() {}
-    Attribute ttg::TTGDialect::parseAttribute(DialectAsmParser &, Type) const { return {}; }
-    void ttg::TTGDialect::printAttribute(Attribute, DialectAsmPrinter &) const {}]])
-  list(APPEND generated ${CMAKE_CURRENT_BINARY_DIR}/no_layouts.cpp)
-endif()
+generate_classes(ttg/TTGLayouts.td ttg/TTGLayouts attrdef -attrdefs-dialect=ttg)
 generate_classes(ttng/TTNGOps.td ttng/TTNGDialect dialect -dialect=ttng)
 generate_classes(ttng/TTNGOps.td ttng/TTNGOps op)
 run_tablegen(${TT_LLVM_TBLGEN} AllOps.td records.json --dump-json)

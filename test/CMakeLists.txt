@@ -1,7 +1,6 @@
 # Each test/unit/NAME_test.c becomes build/test/unit/NAME_test. lit runs these and test/lit.
 
-# A unit test links the libraries whose headers it includes, so that a test of the simulator does
-# not wait for the compiler.
+# A unit test links only the libraries whose headers it includes, which keeps most links short.
 function(tt_unit_test_libraries source result)
   file(READ ${source} text)
   string(REGEX MATCHALL "test/unit/[a-z_]+\\.h" helpers "${text}")

@@ -40,8 +40,6 @@ config.substitutions += [
 def finds(part, *arguments):
     """Whether tt-compile's own search finds a part of the CUDA toolkit."""
     command = [Path(config.build_dir, "bin", "tt-compile"), *arguments, "-o", os.devnull]
-    if not command[0].exists():
-        return False
     done = subprocess.run(command, capture_output=True, text=True, env=config.environment)
     return f"found no {part}" not in done.stderr
 
