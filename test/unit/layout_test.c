@@ -91,7 +91,8 @@ int main(void) {
     CHECK_EQ(conversion_kind(&from, &from), CONVERT_RENAME);
     check_words_move_without_conflicts(&from, &to);
     int element_bytes = 1 << random_below(&seed, 4);
-    check_scratch_holds_a_round(&from, &to, element_bytes, BANK_ROW_BYTES << random_below(&seed, 8));
+    check_scratch_holds_a_round(&from, &to, element_bytes,
+                                BANK_ROW_BYTES << random_below(&seed, 8));
   }
   check_operand_gets_ldmatrix();
   return check_status();

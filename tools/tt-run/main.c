@@ -44,8 +44,7 @@ static bool report_fault(const Run *run) {
 // Reads what the PTX says of itself, and holds the metadata to that.
 static bool read_header(Run *run, int scratch_parameters, PtxHeader *header) {
   KernelMetadata *metadata = &run->launch.metadata;
-  if (!read_ptx_header(run->arena, run->ptx, metadata, scratch_parameters, header,
-                       &run->error))
+  if (!read_ptx_header(run->arena, run->ptx, metadata, scratch_parameters, header, &run->error))
     return complain_of_input(run);
   run->target = target_parse(header->target, &run->error);
   if (!run->target) return complain_of_input(run);

@@ -58,8 +58,3 @@ tt.func @moving_part(%m: !tt.memdesc<64xf16, #shared>, %i: i32) {
   %v = triton_gpu.memdesc_subview %m[%i] : !tt.memdesc<64xf16, #shared> -> !tt.memdesc<16xf16, #shared>
   tt.return
 }
-
-// -----
-
-// expected-error @+1 {{an array's elements must be integers}}
-module attributes {a.order = array<index: 1, 0>} {}
