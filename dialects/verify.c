@@ -10,7 +10,7 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <string.h>
 
-enum { MAX_MODULE_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE, MAX_MODULE_CTAS = 16 };
+enum { MAX_MODULE_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE };
 
 Shape any_shape_of(Type type) { return is_memdesc(type) ? memdesc_of(type).shape : shape_of(type); }
 
@@ -186,7 +186,7 @@ bool verify_attribute(Op op, const char *name, Attr value) {
   if (is_named(name, REFUSAL_ATTRIBUTE) && attr_text(value))
     return loc_error(op_loc(op), "%s", attr_text(value));
   if (is_named(name, "ttg.num-warps")) return verify_count(op, name, value, MAX_MODULE_WARPS);
-  if (is_named(name, "ttg.num-ctas")) return verify_count(op, name, value, MAX_MODULE_CTAS);
+  if (is_named(name, "ttg.num-ctas")) return verify_count(op, name, value, MAX_CLUSTER_BLOCKS);
   if (is_named(name, "ttg.threads-per-warp"))
     return (is_small_int(value) && attr_int_or(value, 0) == WARP_SIZE) ||
            op_error(op, "needs ttg.threads-per-warp to be 32, as on every NVIDIA GPU");

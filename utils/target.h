@@ -3,6 +3,7 @@
 
 #include "utils/error.h"
 
+enum { MAX_CLUSTER_BLOCKS = 16 };
 enum { WARP_SIZE = 32, MAX_THREADS_PER_BLOCK = 1024, MAX_REGISTERS_PER_THREAD = 255 };
 
 typedef struct Target {

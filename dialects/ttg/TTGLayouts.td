@@ -14,18 +14,22 @@ class TTG_Layout<string name, string keyword> : AttrDef<TTG_Dialect, name> {
 defvar List = "::mlir::ArrayAttr";
 defvar Number = "int64_t";
 defvar Parent = "::mlir::Attribute";
+defvar OptionalList = OptionalParameter<List>;
 
 def TTG_Blocked : TTG_Layout<"Blocked", "blocked"> {
   let summary = "Each thread holds a box of elements; lanes, then warps, tile those boxes";
   let description = [{
     `order` lists the dimensions from the fastest-changing one. A larger tensor repeats the tile in
-    more registers; in a smaller one, threads hold copies.
+    more registers; in a smaller one, threads hold copies. In a cluster, `CGALayout` has a basis for
+    each bit of a block's rank: `[[1, 0]]` gives the second half of the rows to block 1, and zeros
+    make copies. The other layouts take it too.
 
     ```mlir
     #ttg.blocked<{sizePerThread = [1, 8], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1], order = [1, 0]}>
     ```
   }];
-  let parameters = (ins List:$sizePerThread, List:$threadsPerWarp, List:$warpsPerCTA, List:$order);
+  let parameters = (ins List:$sizePerThread, List:$threadsPerWarp, List:$warpsPerCTA, List:$order,
+                        OptionalList:$CGALayout);
 }
 
 def TTG_Slice : TTG_Layout<"Slice", "slice"> {
@@ -57,7 +61,7 @@ def TTG_NvidiaMma : TTG_Layout<"NvidiaMma", "nvidia_mma"> {
     ```
   }];
   let parameters = (ins Number:$versionMajor, Number:$versionMinor, List:$warpsPerCTA,
-                        List:$instrShape);
+                        List:$instrShape, OptionalList:$CGALayout);
 }
 
 def TTG_DotOperand : TTG_Layout<"DotOperand", "dot_op"> {
@@ -101,7 +105,8 @@ def TTG_SwizzledShared : TTG_Layout<"SwizzledShared", "swizzled_shared"> {
     #ttg.swizzled_shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0]}>
     ```
   }];
-  let parameters = (ins Number:$vec, Number:$perPhase, Number:$maxPhase, List:$order);
+  let parameters = (ins Number:$vec, Number:$perPhase, Number:$maxPhase, List:$order,
+                        OptionalList:$CGALayout);
 }
 
 def TTG_NvmmaShared : TTG_Layout<"NvmmaShared", "nvmma_shared"> {
@@ -116,7 +121,38 @@ def TTG_NvmmaShared : TTG_Layout<"NvmmaShared", "nvmma_shared"> {
     ```
   }];
   let parameters = (ins Number:$swizzlingByteWidth, "bool":$transposed, Number:$elementBitWidth,
-                        DefaultValuedParameter<Number, "2">:$rank);
+                        DefaultValuedParameter<"bool", "false">:$fp4Padded,
+                        DefaultValuedParameter<Number, "2">:$rank, OptionalList:$CGALayout);
+}
+
+def TTG_SharedLinear : TTG_Layout<"SharedLinear", "shared_linear"> {
+  let summary = "Any shared-memory layout, as the coordinates that each bit of an offset flips";
+  let description = [{
+    It is read and verified, but not compiled.
+
+    ```mlir
+    #ttg.shared_linear<{offset = [[0, 1], [0, 2], [1, 1], [2, 0]]}, alignment = 16>
+    ```
+  }];
+  let parameters = (ins List:$offset, OptionalList:$block, Number:$alignment);
+  let assemblyFormat = "`<` `{` struct($offset, $block) `}` `,` `alignment` `=` $alignment `>`";
+}
+
+def TTG_PaddedShared : TTG_Layout<"PaddedShared", "padded_shared"> {
+  let summary = "A shared-memory buffer with gaps";
+  let description = [{
+    `32:+4` skips 4 elements after every 32. The elements lie in `order`, or as the bases in `offset`
+    say. It is read and verified, but not compiled.
+
+    ```mlir
+    #ttg.padded_shared<[32:+4] {order = [1, 0], shape = [16, 32]}>
+    ```
+  }];
+  let parameters = (ins List:$gaps, OptionalList:$order, OptionalList:$shape, OptionalList:$offset,
+                        OptionalList:$block);
+  let assemblyFormat = [{
+    `<` `[` custom<Gaps>($gaps) `]` ` ` `{` struct($order, $shape, $offset, $block) `}` `>`
+  }];
 }
 
 def TTG_SharedMemory : AttrDef<TTG_Dialect, "SharedMemory"> {

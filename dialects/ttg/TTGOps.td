@@ -20,7 +20,7 @@ def TTG_Fp4ToFpOp : TTG_Op<"fp4_to_fp", [Pure]> {
   let description = "Each byte gives two elements along `axis`, its low half first.";
   let example = [{
     // given %bytes: tensor<64x32xi8, #blocked>
-    %x = ttg.fp4_to_fp %bytes {axis = 0 : i32} : tensor<64x32xi8, #blocked> -> tensor<128x32xbf16, #pairs>
+    %x = ttg.fp4_to_fp %bytes {axis = 1 : i32} : tensor<64x32xi8, #blocked> -> tensor<64x64xbf16, #pairs>
   }];
   let arguments = (ins TT_IntTensor:$src, I32Attr:$axis);
   let results = (outs TT_Tensor:$result);

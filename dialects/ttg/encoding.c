@@ -7,22 +7,33 @@ bool is_register_encoding(Attr encoding) {
   return kind >= ENCODING_BLOCKED && kind <= ENCODING_LINEAR;
 }
 
+bool is_compiled_shared_encoding(Attr encoding) {
+  Encoding fields = encoding_fields(encoding);
+  return fields.kind == ENCODING_SWIZZLED_SHARED ||
+         (fields.kind == ENCODING_NVMMA_SHARED && !fields.fp4_padded);
+}
+
+int rank_of_fields(const Encoding *fields) {
+  if (exists(fields->offsets)) return attr_length(attr_item(fields->offsets, 0));
+  switch (fields->kind) {
+  case ENCODING_SLICE: return encoding_rank(fields->parent) - 1;
+  case ENCODING_DOT_OPERAND: return encoding_rank(fields->parent);
+  case ENCODING_MMA: return attr_length(fields->warps_per_cta);
+  case ENCODING_LINEAR: return attr_length(attr_item(fields->lanes, 0));
+  case ENCODING_NVMMA_SHARED: return (int)fields->rank;
+  default: return attr_length(fields->order);
+  }
+}
+
 int encoding_rank(Attr encoding) {
   Encoding fields = encoding_fields(encoding);
-  switch (fields.kind) {
-  case ENCODING_SLICE: return encoding_rank(fields.parent) - 1;
-  case ENCODING_DOT_OPERAND: return encoding_rank(fields.parent);
-  case ENCODING_MMA: return attr_length(fields.warps_per_cta);
-  case ENCODING_LINEAR: return attr_length(attr_item(fields.lanes, 0));
-  case ENCODING_NVMMA_SHARED: return (int)fields.rank;
-  default: return attr_length(fields.order);
-  }
+  return rank_of_fields(&fields);
 }
 
 int encoding_num_warps(Attr encoding) {
   Encoding fields = encoding_fields(encoding);
   if (exists(fields.parent)) return encoding_num_warps(fields.parent);
-  int warps = 1 << attr_length(fields.warps);
+  int warps = 1 << (attr_length(fields.warps) + attr_length(fields.blocks));
   for (int dim = 0; dim < attr_length(fields.warps_per_cta); dim++)
     warps *= (int)attr_int_item(fields.warps_per_cta, dim);
   return warps;
@@ -150,7 +161,11 @@ Swizzle swizzle_of(Attr swizzled) {
   if (fields.kind == ENCODING_NVMMA_SHARED)
     return panel_swizzle((int)fields.rank, fields.transposed, (int)fields.element_bits / 8,
                          (int)fields.swizzle_bytes);
-  Swizzle swizzle = {(int)fields.vec, (int)fields.per_phase, (int)fields.max_phase};
+  Swizzle swizzle = {MAX(1, (int)fields.vec), MAX(1, (int)fields.per_phase),
+                     MAX(1, (int)fields.max_phase)};
+  // The layouts that are never compiled count as row-major, which is enough to size and run them.
+  for (int dim = 0, rank = encoding_rank(swizzled); dim < rank; dim++)
+    swizzle.order[dim] = rank - 1 - dim;
   read_list(fields.order, swizzle.order);
   return swizzle;
 }

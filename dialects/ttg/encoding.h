@@ -9,8 +9,11 @@
 
 static inline EncodingKind encoding_kind(Attr encoding) { return encoding_fields(encoding).kind; }
 bool is_register_encoding(Attr encoding);
+// False for the shared layouts that are only read and verified.
+bool is_compiled_shared_encoding(Attr encoding);
 int encoding_rank(Attr encoding);
-// For a register encoding.
+int rank_of_fields(const Encoding *fields);
+// For a register encoding: its warps in all blocks of the cluster.
 int encoding_num_warps(Attr encoding);
 
 // Making encodings

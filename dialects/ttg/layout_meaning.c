@@ -83,14 +83,21 @@ static void tile_mma(Tiling *tiling, const Encoding *mma, const Encoding *operan
     if (order[i] != k) layout_complete(&tiling->layout, order[i]);
 }
 
+// The dimension along which a basis moves; NO_DIM if it makes copies.
+static int moved_dim(Attr basis) {
+  int dim = attr_length(basis) - 1;
+  while (dim != NO_DIM && attr_int_item(basis, dim) == 0) dim--;
+  return dim;
+}
+
+// A block's rank in its cluster continues the warp number.
 static void tile_linear(Tiling *tiling, const Encoding *linear) {
-  const Attr axes[] = {linear->registers, linear->lanes, linear->warps};
-  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+  const Attr axes[] = {linear->registers, linear->lanes, linear->warps, linear->blocks};
+  for (int axis = 0; axis < COUNT_OF(axes); axis++)
     for (int i = 0; i < attr_length(axes[axis]); i++) {
       Attr basis = attr_item(axes[axis], i);
-      int dim = tiling->layout.rank - 1;
-      while (dim != NO_DIM && attr_int_item(basis, dim) == 0) dim--;
-      place(tiling, axis, dim, floor_log2((uint64_t)attr_int_item(basis, dim)));
+      int dim = moved_dim(basis);
+      place(tiling, MIN(axis, AXIS_WARP), dim, floor_log2((uint64_t)attr_int_item(basis, dim)));
     }
 }
 
@@ -101,21 +108,50 @@ static void tile_dot_operand(Tiling *tiling, const Encoding *operand) {
   else tile_blocked(tiling, operand->parent);
 }
 
+static Layout block_layout(Attr encoding, const Encoding *fields, const Shape *shape) {
+  Tiling tiling = {layout_empty(shape), .skipped_dim = NO_DIM};
+  switch (fields->kind) {
+  case ENCODING_BLOCKED: tile_blocked(&tiling, encoding); break;
+  case ENCODING_MMA: tile_mma(&tiling, fields, NULL); break;
+  case ENCODING_DOT_OPERAND: tile_dot_operand(&tiling, fields); break;
+  default: tile_linear(&tiling, fields);
+  }
+  for (int dim = shape->rank - 1; dim >= 0; dim--) layout_complete(&tiling.layout, dim);
+  return tiling.layout;
+}
+
+// A CGALayout cuts the tensor into parts, which blocks lay out alike. It never cuts a dot's K.
+static Layout cluster_layout(Attr encoding, const Encoding *fields, Attr blocks,
+                             const Shape *shape) {
+  int k = fields->kind == ENCODING_DOT_OPERAND ? shape->rank - 1 - (int)fields->operand : NO_DIM;
+  Shape part = *shape;
+  for (int i = 0; i < attr_length(blocks); i++) {
+    int dim = moved_dim(attr_item(blocks, i));
+    if (dim != NO_DIM && dim != k) part.size[dim] = MAX(1, part.size[dim] / 2);
+  }
+  Layout layout = block_layout(encoding, fields, &part);
+  for (int dim = 0; dim < shape->rank; dim++)
+    layout = layout_resize(&layout, dim, shape->size[dim]);
+  for (int i = 0; i < attr_length(blocks); i++) {
+    Attr basis = attr_item(blocks, i);
+    int dim = moved_dim(basis) == k ? NO_DIM : moved_dim(basis);
+    int64_t step = dim == NO_DIM ? 0 : attr_int_item(basis, dim) * part.size[dim];
+    layout_append(&layout, AXIS_WARP, dim, floor_log2((uint64_t)step));
+  }
+  layout.registers = bases_within(&layout.registers, ~bases_mask(&layout.warps));
+  return layout;
+}
+
 Layout encoding_layout(Attr encoding, const Shape *shape) {
   Encoding fields = encoding_fields(encoding);
   if (fields.kind == ENCODING_SLICE) {
     Shape expanded = shape_insert(*shape, (int)fields.dim, 1);
     return layout_reshape(encoding_layout(fields.parent, &expanded), shape);
   }
-  Tiling tiling = {layout_empty(shape), .skipped_dim = NO_DIM};
-  switch (fields.kind) {
-  case ENCODING_BLOCKED: tile_blocked(&tiling, encoding); break;
-  case ENCODING_MMA: tile_mma(&tiling, &fields, NULL); break;
-  case ENCODING_DOT_OPERAND: tile_dot_operand(&tiling, &fields); break;
-  default: tile_linear(&tiling, &fields);
-  }
-  for (int dim = shape->rank - 1; dim >= 0; dim--) layout_complete(&tiling.layout, dim);
-  return tiling.layout;
+  Attr blocks = exists(fields.parent) ? encoding_fields(fields.parent).blocks : fields.blocks;
+  return fields.kind == ENCODING_LINEAR || !attr_length(blocks)
+             ? block_layout(encoding, &fields, shape)
+             : cluster_layout(encoding, &fields, blocks, shape);
 }
 
 Layout layout_of(Type tensor) {

@@ -17,6 +17,8 @@ typedef enum EncodingKind {
   ENCODING_LINEAR,
   ENCODING_SWIZZLED_SHARED,
   ENCODING_NVMMA_SHARED,
+  ENCODING_SHARED_LINEAR,
+  ENCODING_PADDED_SHARED,
   ENCODING_SHARED_MEMORY,
 } EncodingKind;
 
@@ -25,10 +27,12 @@ typedef struct Encoding {
   EncodingKind kind;
   MlirAttribute parent;
   MlirAttribute size_per_thread, threads_per_warp, warps_per_cta, order, instr_shape;
-  MlirAttribute registers, lanes, warps, blocks;
+  MlirAttribute registers, lanes, warps;
+  MlirAttribute blocks;               // CGALayout, or the bases called `block`.
+  MlirAttribute offsets, shape, gaps; // A gap is a list of its interval and its length.
   int64_t dim, operand, k_width, version, minor_version, vec, per_phase, max_phase;
-  int64_t swizzle_bytes, element_bits, rank;
-  bool transposed;
+  int64_t swizzle_bytes, element_bits, rank, alignment;
+  bool transposed, fp4_padded;
 } Encoding;
 
 Encoding encoding_fields(MlirAttribute attr);

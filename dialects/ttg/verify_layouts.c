@@ -104,12 +104,10 @@ static const char *basis_problem(Attr basis, int rank, int64_t *used) {
 static const char *linear_problem(const Encoding *linear) {
   if (attr_length(linear->lanes) != LANE_BITS || attr_length(linear->warps) > floor_log2(MAX_WARPS))
     return "a linear layout has 5 lane bases and at most 5 warp bases";
-  if (attr_length(linear->blocks))
-    return "layouts that span the blocks of a cluster are not supported";
-  const Attr axes[] = {linear->registers, linear->lanes, linear->warps};
+  const Attr axes[] = {linear->registers, linear->lanes, linear->warps, linear->blocks};
   int rank = attr_length(attr_item(linear->lanes, 0));
   int64_t used[MAX_RANK] = {0};
-  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+  for (int axis = 0; axis < COUNT_OF(axes); axis++)
     for (int i = 0; i < attr_length(axes[axis]); i++) {
       const char *problem = basis_problem(attr_item(axes[axis], i), rank, used);
       if (problem) return problem;
@@ -133,7 +131,40 @@ static const char *nvmma_problem(const Encoding *nvmma) {
   return nvmma->rank >= 1 && nvmma->rank <= MAX_RANK ? NULL : "rank must be from 1 to 24";
 }
 
-const char *encoding_problem(const Encoding *fields) {
+static const char *offsets_problem(Attr offsets) {
+  int rank = attr_length(attr_item(offsets, 0));
+  bool valid = rank >= 1 && rank <= MAX_RANK && attr_length(offsets) <= MAX_TENSOR_BITS;
+  for (int i = 0; valid && i < attr_length(offsets); i++) {
+    Attr basis = attr_item(offsets, i);
+    valid = attr_length(basis) == rank;
+    for (int dim = 0; dim < rank; dim++) valid &= attr_int_or(attr_item(basis, dim), -1) >= 0;
+  }
+  return valid ? NULL : "offset must list from 1 to 24 bases with the same number of coordinates";
+}
+
+static const char *padded_problem(const Encoding *padded) {
+  for (int i = 0; i < attr_length(padded->gaps); i++)
+    if (!product_of(attr_item(padded->gaps, i)))
+      return "intervals and paddings must be powers of two";
+  if (exists(padded->offsets) && !exists(padded->order)) return offsets_problem(padded->offsets);
+  if (exists(padded->offsets) || !product_of(padded->shape) ||
+      attr_length(padded->shape) != attr_length(padded->order))
+    return "a padded layout needs either offset, or an order and a shape of powers of two";
+  return order_problem(padded->order);
+}
+
+static const char *blocks_problem(const Encoding *fields) {
+  if (attr_length(fields->blocks) > floor_log2(MAX_CLUSTER_BLOCKS))
+    return "a cluster has at most 16 blocks";
+  int64_t used[MAX_RANK] = {0};
+  for (int i = 0; i < attr_length(fields->blocks); i++) {
+    const char *problem = basis_problem(attr_item(fields->blocks, i), rank_of_fields(fields), used);
+    if (problem) return problem;
+  }
+  return NULL;
+}
+
+static const char *own_problem(const Encoding *fields) {
   switch (fields->kind) {
   case ENCODING_BLOCKED: return blocked_problem(fields);
   case ENCODING_SLICE: return slice_problem(fields);
@@ -142,8 +173,17 @@ const char *encoding_problem(const Encoding *fields) {
   case ENCODING_LINEAR: return linear_problem(fields);
   case ENCODING_SWIZZLED_SHARED: return swizzle_problem(fields);
   case ENCODING_NVMMA_SHARED: return nvmma_problem(fields);
+  case ENCODING_SHARED_LINEAR:
+    return is_extent(fields->alignment) ? offsets_problem(fields->offsets)
+                                        : "alignment must be a power of two";
+  case ENCODING_PADDED_SHARED: return padded_problem(fields);
   default: return NULL;
   }
+}
+
+const char *encoding_problem(const Encoding *fields) {
+  const char *problem = own_problem(fields);
+  return problem ? problem : blocks_problem(fields);
 }
 
 bool tensor_encoding_check(Attr encoding, int rank, int num_warps, Loc loc) {
@@ -160,8 +200,9 @@ bool tensor_encoding_check(Attr encoding, int rank, int num_warps, Loc loc) {
 
 bool shared_encoding_check(Attr encoding, int rank, Loc loc) {
   EncodingKind kind = encoding_kind(encoding);
-  if (kind != ENCODING_SWIZZLED_SHARED && kind != ENCODING_NVMMA_SHARED)
-    return loc_error(loc, "a shared buffer's layout must be swizzled_shared or nvmma_shared");
+  if (kind < ENCODING_SWIZZLED_SHARED || kind > ENCODING_PADDED_SHARED)
+    return loc_error(loc, "a shared buffer's layout must be swizzled_shared, nvmma_shared, "
+                          "shared_linear or padded_shared");
   if (encoding_rank(encoding) != rank && encoding_rank(encoding) != rank - 1)
     return loc_error(loc, "a layout of rank %d is on a buffer of rank %d", encoding_rank(encoding),
                      rank);

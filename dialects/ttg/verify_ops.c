@@ -82,7 +82,10 @@ static bool verify_async_copy(Op op) {
 // Views
 
 static bool verify_same_placement(Op op, bool kept) {
-  return kept || op_error(op, "needs a result whose layout finds each element where it already is");
+  bool is_known = is_compiled_shared_encoding(memdesc_of(operand_type(op, 0)).encoding) &&
+                  is_compiled_shared_encoding(memdesc_of(result_type(op, 0)).encoding);
+  return kept || !is_known ||
+         op_error(op, "needs a result whose layout finds each element where it already is");
 }
 
 // Whether the last `dims` dimensions of the buffers behind two views are the same.

@@ -96,8 +96,8 @@
 
 // -----
 
-// expected-error @+1 {{layouts that span the blocks of a cluster are not supported}}
-#bad = #ttg.linear<{register = [], lane = [[1], [2], [4], [8], [16]], warp = [], block = [[32]]}>
+// expected-error @+1 {{a cluster has at most 16 blocks}}
+#bad = #ttg.linear<{register = [], lane = [[1], [2], [4], [8], [16]], warp = [], block = [[32], [0], [0], [0], [0]]}>
 
 // -----
 
@@ -147,7 +147,7 @@ module attributes {"ttg.num-warps" = 8 : i32} {
 
 #tile = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1], order = [1, 0]}>
 #smem = #ttg.shared_memory
-// expected-error @+1 {{a shared buffer's layout must be swizzled_shared or nvmma_shared}}
+// expected-error @+1 {{a shared buffer's layout must be swizzled_shared, nvmma_shared, shared_linear or padded_shared}}
 tt.func @f(%m: !ttg.memdesc<8x8xf32, #tile, #smem>) {
   tt.return
 }
@@ -160,3 +160,28 @@ tt.func @f(%m: !ttg.memdesc<8x8xf32, #tile, #smem>) {
 tt.func @f(%m: !ttg.memdesc<8xf32, #shared, #smem>) {
   tt.return
 }
+
+// -----
+
+// expected-error @+1 {{offset must list from 1 to 24 bases with the same number of coordinates}}
+#bad = #ttg.shared_linear<{offset = [[1], [0, 1]]}, alignment = 16>
+
+// -----
+
+// expected-error @+1 {{alignment must be a power of two}}
+#bad = #ttg.shared_linear<{offset = [[1]]}, alignment = 3>
+
+// -----
+
+// expected-error @+1 {{intervals and paddings must be powers of two}}
+#bad = #ttg.padded_shared<[3:+1] {order = [0], shape = [8]}>
+
+// -----
+
+// expected-error @+1 {{a padded layout needs either offset, or an order and a shape of powers of two}}
+#bad = #ttg.padded_shared<[4:+1] {order = [0]}>
+
+// -----
+
+// expected-error @+1 {{all bases must have the same number of coordinates, at most 24}}
+#bad = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0], CGALayout = [[0, 1]]}>
