@@ -113,6 +113,18 @@ static bool is_in_called_function(const Choice *c, Op op) {
   return set_has(&c->called, tt_func_sym_name(enclosing_op(op, OP_TT_FUNC)));
 }
 
+// Every stride but the last is whole by the rules of descriptors, and so is a row as long as one.
+static bool has_whole_rows(const Choice *c, Op maker) {
+  Values shape = tt_make_tensor_descriptor_shape(c->run->arena, maker);
+  Value length = LAST(shape);
+  Values strides = tt_make_tensor_descriptor_strides(c->run->arena, maker);
+  for (int dim = 0; dim < strides.count - 1; dim++) {
+    Op widened = defined_by(strides.at[dim], OP_ARITH_EXTSI);
+    if (exists(widened) && same(op_operand(widened, 0), length)) return true;
+  }
+  return is_whole_chunks(c, length, result_type(maker, 0));
+}
+
 static const char *maker_problem(Choice *c, Op op) {
   Value descriptor = op_result(op, 0);
   Type block = tensordesc_block(type_of(descriptor));
@@ -129,8 +141,7 @@ static const char *maker_problem(Choice *c, Op op) {
   // The op has one place for its map.
   if (is_passed_on && is_reached(c, op, true, is_itself))
     return "this one may still be in use when its loop makes the next";
-  Value row_length = op_operand(op, rank_of(block));
-  if ((is_stored || is_passed_on) && !is_whole_chunks(c, row_length, type_of(descriptor)))
+  if ((is_stored || is_passed_on) && !has_whole_rows(c, op))
     return "a store could write past a row whose length is not known to be a multiple of 16 bytes";
   return NULL;
 }

@@ -170,7 +170,7 @@ B_BY_POINTERS = """%skipped = arith.muli %at, %c32 : i32
 
 
 def matmul(name, load_b, stages, warps=4, flatten=True, programs=3):
-    """A persistent loop whose tiles differ in depth, from none to several rounds of slots."""
+    """A persistent loop in which each tile has another depth, from none to many."""
     depths = np.array([5, 0, 1, 0, 7, 2, 3], np.int32) * 32
     rows, k = 64 * len(depths) - 5, int(depths.max())
     text = MATMUL.substitute(
@@ -222,10 +222,9 @@ def check(case, folder, options):
         return [np.load(folder / label / f"{name}.npy") for name in case.arrays]
 
     expected = results("ttir", "--device=ref")
-    for device in (options.device,):
-        for found, wanted in zip(
-            results(device, f"--device={device}", *flags), expected, strict=True
-        ):
+    for device in ("ref", options.device):
+        outputs = results(device, f"--device={device}", *flags)
+        for found, wanted in zip(outputs, expected, strict=True):
             np.testing.assert_array_equal(found, wanted, f"{case.name} in {device}")
 
 
