@@ -137,7 +137,8 @@ static bool check_op(Checker *c, Op op) {
   bool has_own_warps = region_count(op) && op_kind(op) == OP_TTG_WARP_SPECIALIZE_PARTITIONS;
   for (int i = 0; i < region_count(op); i++) {
     Checker partition = {c->arena, {.arena = c->arena}};
-    if (has_own_warps) partition.num_warps = partition_num_warps(op, i);
+    if (has_own_warps)
+      partition.num_warps = partition_num_warps(op, i) * MAX(1, module_num_ctas(op));
     if (!check_region(has_own_warps ? &partition : c, op, i)) return false;
   }
   return check_upstream_cast(op);

@@ -3,6 +3,7 @@
 #include "dialects/ttg/module.h"
 
 #include "dialects/ops.h"
+#include "utils/bits.h"
 
 #include <stdio.h>
 
@@ -36,13 +37,15 @@ int partition_num_warps(Op partitions, int index) {
   return exists(owner) ? (int)attr_int_item(op_attr(owner, "partitionNumWarps"), index) : 0;
 }
 
-int module_num_warps(Op op) {
+static int warps_in_block(Op op) {
   Op partitions = enclosing_op(op, OP_TTG_WARP_SPECIALIZE_PARTITIONS);
   for (int i = 0; exists(partitions) && i < region_count(partitions); i++)
     FOR_BLOCKS (block, op_region(partitions, i))
       if (exists(op_ancestor_in(op, block))) return partition_num_warps(partitions, i);
   return (int)attr_int_or(enclosing_attr(op, "ttg.num-warps"), 0);
 }
+
+int module_num_warps(Op op) { return warps_in_block(op) * MAX(1, module_num_ctas(op)); }
 
 int module_num_ctas(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-ctas"), 0); }
 

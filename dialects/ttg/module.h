@@ -6,7 +6,7 @@
 
 // Null if the module names no target, or one that we do not know.
 const Target *module_target(Op op);
-// The warps that run `op`; 0 before --convert-to-gpu.
+// The warps that run `op`, in all blocks of its cluster; 0 before --convert-to-gpu.
 int module_num_warps(Op op);
 // The warps of one region of a ttg.warp_specialize.partitions.
 int partition_num_warps(Op partitions, int index);

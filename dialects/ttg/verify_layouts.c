@@ -3,7 +3,10 @@
 
 #include "utils/bits.h"
 
-enum { MAX_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE, MAX_EXTENT = 1 << MAX_TENSOR_BITS };
+enum {
+  MAX_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE * MAX_CLUSTER_BLOCKS,
+  MAX_EXTENT = 1 << MAX_TENSOR_BITS
+};
 
 static bool is_extent(int64_t number) { return is_power_of_two(number) && number <= MAX_EXTENT; }
 
@@ -32,7 +35,7 @@ static const char *order_problem(Attr order) {
 static const char *warps_problem(Attr warps) {
   int64_t count = product_of(warps);
   return count && count <= MAX_WARPS ? NULL
-                                     : "warpsPerCTA must be powers of two, at most 32 in all";
+                                     : "warpsPerCTA must be powers of two, at most 512 in all";
 }
 
 static const char *blocked_problem(const Encoding *blocked) {
@@ -103,7 +106,7 @@ static const char *basis_problem(Attr basis, int rank, int64_t *used) {
 
 static const char *linear_problem(const Encoding *linear) {
   if (attr_length(linear->lanes) != LANE_BITS || attr_length(linear->warps) > floor_log2(MAX_WARPS))
-    return "a linear layout has 5 lane bases and at most 5 warp bases";
+    return "a linear layout has 5 lane bases and at most 9 warp bases";
   const Attr axes[] = {linear->registers, linear->lanes, linear->warps, linear->blocks};
   int rank = attr_length(attr_item(linear->lanes, 0));
   int64_t used[MAX_RANK] = {0};

@@ -82,7 +82,7 @@ static void convert_dot(Conversion *c, Op dot) {
   convert_result(c->arena, op_result(dot, 0), result);
 }
 
-// Layouts that are there already settle the number of warps.
+// Layouts that are there already settle the number of warps, which counts those of a whole cluster.
 static int warps_for(Ops ops, int requested) {
   FOR_EACH (op, ops) {
     Attr made = encoding_of(result_type(*op, 0)), used = encoding_of(operand_type(*op, 0));
@@ -94,10 +94,12 @@ static int warps_for(Ops ops, int requested) {
 static bool convert_to_gpu(PassRun *run) {
   if (!run_required_rewrites(run)) return false;
   Ops ops = ops_under(run->arena, run->module);
-  Conversion c = {
-      run->arena, warps_for(ops, run->num_warps), {.arena = run->arena}, {.arena = run->arena}};
+  Conversion c = {run->arena,
+                  warps_for(ops, run->num_warps * run->num_ctas),
+                  {.arena = run->arena},
+                  {.arena = run->arena}};
   module_set_target(run->module, run->target);
-  module_set_threads(run->module, c.num_warps, run->num_ctas);
+  module_set_threads(run->module, MAX(1, c.num_warps / run->num_ctas), run->num_ctas);
 
   FOR_EACH (op, ops) assign_defaults(&c, *op);
   FOR_EACH (op, ops) {

@@ -4,6 +4,7 @@
 
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
 #include "passes/analysis/alignment.h"
 #include "passes/analysis/global_memory.h"
@@ -284,7 +285,8 @@ static void shrink_to_fit(const PassRun *run, Schedule *schedule) {
 
 Schedule schedule_copies(const PassRun *run, Op loop, Ops loads, int stages) {
   Schedule schedule = {loop, ROUTE_SHARED, stages};
-  if (!target_has_async_copy(run->target)) return schedule;
+  // cp.async cannot fill the other blocks of a cluster.
+  if (!target_has_async_copy(run->target) || module_num_ctas(loop) > 1) return schedule;
   schedule.fetches = copyable_loads(run, loads);
   int tiles = schedule.fetches.count;
   if (!tiles) return schedule;

@@ -1,6 +1,6 @@
 // Asynchronous copies: cp.async for each run that is whole in both global and shared memory. A copy
-// that it cannot do (runs under 4 bytes, a fill other than zero, a target before sm_80) is a load
-// and a store, whose data is simply there early.
+// that it cannot do (runs under 4 bytes, a fill other than zero, a target before sm_80, a cluster)
+// is a load and a store, whose data is simply there early.
 #include "passes/lower/async_copy.h"
 
 #include "dialects/ttg/tma_format.h"
@@ -65,6 +65,11 @@ static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, c
   }
 }
 
+// cp.async writes only its own block's shared memory.
+static bool has_async_copy(const Lowering *l) {
+  return target_has_async_copy(l->target) && l->e->cluster_blocks == 1;
+}
+
 static void lower_copy(Lowering *l, Op op) {
   Load load = {
       ttg_async_copy_global_to_local_src(op),   ttg_async_copy_global_to_local_mask(op),
@@ -72,7 +77,7 @@ static void lower_copy(Lowering *l, Op op) {
       ttg_async_copy_global_to_local_evict(op), ttg_async_copy_global_to_local_is_volatile(op)};
   SharedView view = shared_view(l, ttg_async_copy_global_to_local_result(op));
   Runs runs = plan_copy(l, op, load.pointers, &view.layout);
-  if (target_has_async_copy(l->target) && !load.is_volatile && fills_with_zero_bits(load.other) &&
+  if (has_async_copy(l) && !load.is_volatile && fills_with_zero_bits(load.other) &&
       runs.length * view.layout.element_bytes >= MIN_COPY_BYTES) {
     emit_copies(l, op, load, &view, &runs);
     return;
@@ -86,7 +91,7 @@ void lower_async_copy(Lowering *l, Op op) {
   set_lowered(l, op_result(op, 0), (Values){0});
   if (op_kind(op) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL) {
     lower_copy(l, op);
-  } else if (target_has_async_copy(l->target)) {
+  } else if (has_async_copy(l)) {
     Instruction group = instruction_begin(l->e, emit_bool(l->e, true));
     if (op_kind(op) == OP_TTG_ASYNC_WAIT)
       instruction_text(&group, "cp.async.wait_group %d", ttg_async_wait_num(op));

@@ -47,8 +47,10 @@ static bool is_float_add(const Atomic *a) { return !a->is_swap && a->operation =
 
 // Ordering
 
-static const char *scope_name(MemScope scope) {
-  return scope == MEM_SCOPE_CTA ? "cta" : scope == MEM_SCOPE_SYS ? "sys" : "gpu";
+// A program's scope is that of all its blocks.
+static const char *scope_name(const Atomic *a) {
+  if (a->scope == MEM_SCOPE_CTA) return a->l->e->cluster_blocks > 1 ? "cluster" : "cta";
+  return a->scope == MEM_SCOPE_SYS ? "sys" : "gpu";
 }
 
 static const char *qualifiers(const Atomic *a) {
@@ -57,15 +59,13 @@ static const char *qualifiers(const Atomic *a) {
                                           [MEM_SEMANTIC_RELEASE] = ".release",
                                           [MEM_SEMANTIC_ACQ_REL] = ".acq_rel"};
   const char *semantic = semantics[a->is_fenced ? MEM_SEMANTIC_RELAXED : a->semantic];
-  return arena_format(a->l->arena, "%s.%s", has_memory_model(a) ? semantic : "",
-                      scope_name(a->scope));
+  return arena_format(a->l->arena, "%s.%s", has_memory_model(a) ? semantic : "", scope_name(a));
 }
 
 static void emit_fence(const Atomic *a, Value predicate) {
   Instruction fence = instruction_begin(a->l->e, predicate);
-  if (has_memory_model(a)) instruction_text(&fence, "fence.acq_rel.%s", scope_name(a->scope));
-  else
-    instruction_text(&fence, "membar.%s", a->scope == MEM_SCOPE_GPU ? "gl" : scope_name(a->scope));
+  if (has_memory_model(a)) instruction_text(&fence, "fence.acq_rel.%s", scope_name(a));
+  else instruction_text(&fence, "membar.%s", a->scope == MEM_SCOPE_GPU ? "gl" : scope_name(a));
   instruction_end(&fence);
 }
 

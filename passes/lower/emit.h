@@ -6,12 +6,13 @@
 #include "utils/layout.h"
 #include "utils/rewrite.h"
 
-enum { GENERIC_SPACE = 0, GLOBAL_SPACE = 1, SHARED_SPACE = 3 };
+enum { GENERIC_SPACE = 0, GLOBAL_SPACE = 1, SHARED_SPACE = 3, CLUSTER_SPACE = 7 };
 
 typedef struct Emitter {
   Builder b; // At the end of the current block.
   const Target *target;
   Op module;
+  int cluster_blocks, block_threads;
   Type i1, i8, i16, i32, i64, f16, bf16, f32, f64;
   Type generic_pointer, global_pointer, shared_pointer;
 
@@ -141,12 +142,18 @@ void emit_scope_end(Emitter *e);
 Block emit_if(Emitter *e, Value condition, Values otherwise);
 Values emit_end_if(Emitter *e, Block join, Values taken);
 
-// Threads
+// Threads. A cluster acts as one large block: a block's rank continues the thread id, a barrier
+// spans the cluster, and each block keeps its own copy of all shared memory.
 
 // "tid.x", "ctaid.y", "nctaid.z"
 Value emit_special_register(Emitter *e, const char *name);
 Value emit_thread_id(Emitter *e);
-Value emit_warp_id(Emitter *e);
+Value emit_warp_id(Emitter *e); // Within its block.
+// Along axis 0, 1 or 2 of the grid.
+Value emit_program_id(Emitter *e, int axis);
+Value emit_program_count(Emitter *e, int axis);
+// Where each block keeps its copy of a shared address. A write must go to all of them.
+Values emit_shared_copies(Emitter *e, Value address);
 // A linear map applied to an i32.
 Value emit_linear_map(Emitter *e, const Bases *bases, Value input);
 void emit_barrier(Emitter *e);

@@ -3,13 +3,37 @@
 
 #include "utils/bits.h"
 
+#include <mlir-c/Dialect/LLVM.h>
+
 Value emit_special_register(Emitter *e, const char *name) {
   const char *op = arena_format(e->b.arena, "nvvm.read.ptx.sreg.%s", name);
   return emit_pure(e, (OpSpec){op, TYPES(e->i32)});
 }
 
 Value emit_thread_id(Emitter *e) {
-  return emit_pure(e, (OpSpec){"nvvm.read.ptx.sreg.tid.x", TYPES(e->i32)});
+  Value in_block = emit_pure(e, (OpSpec){"nvvm.read.ptx.sreg.tid.x", TYPES(e->i32)});
+  if (e->cluster_blocks == 1) return in_block;
+  Value rank = emit_special_register(e, "cluster.ctarank");
+  return emit_or(e, in_block, emit_shift(e, rank, floor_log2(e->block_threads)));
+}
+
+static Value emit_grid_register(Emitter *e, const char *prefix, int axis) {
+  const char *unit = e->cluster_blocks > 1 ? "clusterid" : "ctaid";
+  return emit_special_register(e, arena_format(e->b.arena, "%s%s.%c", prefix, unit, "xyz"[axis]));
+}
+
+Value emit_program_id(Emitter *e, int axis) { return emit_grid_register(e, "", axis); }
+Value emit_program_count(Emitter *e, int axis) { return emit_grid_register(e, "n", axis); }
+
+Values emit_shared_copies(Emitter *e, Value address) {
+  Values copies = values_new(e->b.arena, e->cluster_blocks);
+  copies.at[0] = address;
+  if (copies.count == 1) return copies;
+  Type remote = mlirLLVMPointerTypeGet(e->b.context, CLUSTER_SPACE);
+  for (int rank = 0; rank < copies.count; rank++)
+    copies.at[rank] =
+        emit_pure(e, (OpSpec){"nvvm.mapa", TYPES(remote), VALUES(address, emit_i32(e, rank))});
+  return copies;
 }
 
 // Read through a shuffle, which tells ptxas that it is the same for the whole warp.
@@ -42,7 +66,14 @@ Value emit_linear_map(Emitter *e, const Bases *bases, Value input) {
   return image;
 }
 
-void emit_barrier(Emitter *e) { emit_op(e, (OpSpec){"nvvm.barrier0"}); }
+void emit_barrier(Emitter *e) {
+  if (e->cluster_blocks == 1) {
+    emit_op(e, (OpSpec){"nvvm.barrier0"});
+    return;
+  }
+  emit_op(e, (OpSpec){"nvvm.cluster.arrive"});
+  emit_op(e, (OpSpec){"nvvm.cluster.wait"});
+}
 
 Values emit_shuffle(Emitter *e, ShuffleKind kind, Values values, Value lane) {
   const char *name =

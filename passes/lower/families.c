@@ -27,6 +27,7 @@ static const struct {
     [OP_TT_GET_NUM_PROGRAMS] = {lower_source},
 
     [OP_TTG_CONVERT_LAYOUT] = {lower_movement, movement_scratch_bytes},
+    [OP_TTG_FP4_TO_FP] = {lower_movement, movement_scratch_bytes},
     [OP_TT_BROADCAST] = {lower_movement, movement_scratch_bytes},
     [OP_TT_CAT] = {lower_movement, movement_scratch_bytes},
     [OP_TT_EXPAND_DIMS] = {lower_movement, movement_scratch_bytes},
@@ -84,6 +85,7 @@ static const struct {
     [OP_TT_ASSERT] = {lower_assert},
     [OP_TT_PRINT] = {lower_print},
     [OP_GPU_BARRIER] = {lower_barrier},
+    [OP_TTG_LOCAL_BARRIER] = {lower_barrier},
     [OP_LLVM_INTR_ASSUME] = {lower_assumption},
 };
 

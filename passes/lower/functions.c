@@ -1,6 +1,7 @@
 // Functions and calls. A public function that nothing calls and that returns nothing is a kernel.
 #include "passes/lower/lowering.h"
 
+#include "passes/lower/scratch.h"
 #include "passes/lower/tma.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -36,9 +37,11 @@ void declare_function(Lowering *l, Op function, bool is_called) {
   if (!has_body) return;
   append_block(op_region(lowered, 0), parameters, op_loc(function));
   if (is_entry) {
-    const int32_t threads = l->num_warps * WARP_SIZE;
+    const int32_t threads = l->e->block_threads, cluster[] = {l->e->cluster_blocks, 1, 1};
     op_set_attr(lowered, "nvvm.kernel", attr_unit(context));
     op_set_attr(lowered, "nvvm.reqntid", attr_i32_array(context, &threads, 1));
+    if (l->e->cluster_blocks > 1)
+      op_set_attr(lowered, "nvvm.cluster_dim", attr_i32_array(context, cluster, COUNT_OF(cluster)));
     declare_tensor_maps(l, lowered, function_inputs(l->arena, signature_of(function)));
     return;
   }
@@ -52,7 +55,13 @@ void lower_function(Lowering *l, Op function) {
   if (!exists(entry)) return;
   emit_enter_function(e, entry);
   e->b.loc = op_loc(function);
+  // Other blocks write this one's shared memory, which is there only from its start to its end.
+  bool spans_blocks = e->cluster_blocks > 1 &&
+                      exists(op_attr(block_parent(entry), "nvvm.kernel")) &&
+                      attr_int_or(op_attr(e->module, SHARED_BYTES_ATTRIBUTE), 0);
+  if (spans_blocks) emit_barrier(e);
   Values results = lower_region(l, tt_func_body(function), block_arguments(l->arena, entry));
+  if (spans_blocks) emit_barrier(e);
   if (results.count > 1) results.at[0] = emit_struct(e, results);
   emit_op(e, (OpSpec){"llvm.return", .operands = values_slice(results, 0, results.count > 0)});
 }

@@ -11,6 +11,7 @@
 
 #include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>
+#include <string.h>
 
 // Each costs compile time in step with its count, and is far past what a GPU runs well.
 enum { MAX_ELEMENTS_PER_THREAD = 1 << 15, MAX_MULTIPLIES_PER_THREAD = 1 << 18 };
@@ -37,6 +38,9 @@ static bool check_type(Legality *legality, Op op, Type type) {
   if (!is_lowered_element(element))
     return op_error(op, "has a value of type %s, which cannot be compiled for %s",
                     type_string(legality->arena, element), legality->target->name);
+  if (is_memdesc(type) && !is_compiled_shared_encoding(memdesc_of(type).encoding))
+    return op_error(op, "has a buffer whose layout cannot be compiled; use swizzled_shared, or "
+                        "nvmma_shared without fp4Padded");
   if (!is_tensor(type)) return true;
   if (!exists(encoding_of(type)))
     return op_error(op, "has a tensor without a layout; run --convert-to-gpu first");
@@ -100,14 +104,10 @@ static bool check_same_layout(Op op, Value first, Value second, const char *name
 }
 
 static bool check_hopper_op(const Legality *legality, Op op) {
-  Family *family = family_of(op);
-  bool uses_leader =
-      family == lower_mbarrier || family == lower_bulk_copy || family == lower_tensor_map;
-  if ((!uses_leader && family != lower_proxy_fence) || op_kind(op) == OP_TTG_GLOBAL_SCRATCH_ALLOC)
-    return true;
+  if (strncmp(op_name(op), "ttng.", strlen("ttng.")) != 0) return true;
   if (!target_has_tma(legality->target))
     return op_error(op, "needs sm_90a; compile the TTIR for %s instead", legality->target->name);
-  return !uses_leader || module_num_ctas(op) <= 1 ||
+  return module_num_ctas(op) <= 1 ||
          op_error(op, "cannot be compiled for a cluster; compile the TTIR instead");
 }
 
@@ -165,6 +165,9 @@ static bool is_lowered_op(Op op) {
 static bool check_op(Legality *legality, Op op) {
   if (!check_types(legality, op, types_of(legality->arena, op_results(legality->arena, op))))
     return false;
+  if (op_kind(op) == OP_TTG_MEMDESC_REINTERPRET)
+    return op_error(op, "cannot be compiled; allocate a buffer of each type, and they will share "
+                        "memory if their lifetimes allow");
   if (!is_lowered_op(op)) return op_error(op, "cannot be compiled for %s", legality->target->name);
   for (int i = 0; i < region_count(op); i++)
     if (!check_region(legality, op, op_region(op, i))) return false;

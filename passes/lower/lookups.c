@@ -97,9 +97,10 @@ static void count_values(Lowering *l, Op op, const Table *table, uint32_t first)
     if (number_bits(type_of(bin)) < 32) bin = emit_resize(e, bin, e->i32, true);
     Value counts = emit_bits_equal(e, bin, ~(uint64_t)(table->stretch - 1), first);
     if (exists(mask)) counts = emit_and(e, counts, lowered_at(l, mask, reg));
-    Values operands =
-        VALUES(emit_entry_address(e, table, bin), emit_resize(e, counts, count, false));
-    emit_op(e, (OpSpec){"llvm.atomicrmw", TYPES(count), operands, attrs});
+    Values copies = emit_shared_copies(e, emit_entry_address(e, table, bin));
+    Value added = emit_resize(e, counts, count, false);
+    FOR_EACH (copy, copies)
+      emit_op(e, (OpSpec){"llvm.atomicrmw", TYPES(count), VALUES(*copy, added), attrs});
   }
   emit_end_if(e, join, (Values){0});
 }

@@ -55,9 +55,8 @@ static void emit_printf(Emitter *e, Value format, Values arguments, Value *buffe
   emit_call(e, "vprintf", TYPES(e->i32), VALUES(format, *buffer));
 }
 
-static Values emit_program_id(Emitter *e) {
-  Values id = VALUES(emit_special_register(e, "ctaid.x"), emit_special_register(e, "ctaid.y"),
-                     emit_special_register(e, "ctaid.z"));
+static Values emit_grid_place(Emitter *e) {
+  Values id = VALUES(emit_program_id(e, 0), emit_program_id(e, 1), emit_program_id(e, 2));
   return values_concat(e->b.arena, id, (Values){0});
 }
 
@@ -108,7 +107,7 @@ static void print_operand(Lowering *l, Op op, int operand) {
   Value format = emit_string(e, line_format(l->arena, op, operand));
   Value buffer = NO_VALUE;
   for (int reg = 0; reg < registers.count; reg++) {
-    Values arguments = emit_program_id(e);
+    Values arguments = emit_grid_place(e);
     for (int dim = 0; dim < layout->rank; dim++)
       PUSH(l->arena, arguments, emit_coordinate(e, layout, reg, dim));
     PUSH(l->arena, arguments, promoted(e, op, operand, registers.at[reg]));
@@ -124,7 +123,7 @@ static void print_prefix_alone(Lowering *l, Op op) {
   append_prefix(&format, op);
   text_format(&format, "\n");
   Block join = emit_if(e, emit_is_writer(l, op, lowered_layout(l, e->i1)), (Values){0});
-  emit_printf(e, emit_string(e, format.at), emit_program_id(e), &(Value){NULL});
+  emit_printf(e, emit_string(e, format.at), emit_grid_place(e), &(Value){NULL});
   emit_end_if(e, join, (Values){0});
 }
 

@@ -57,7 +57,9 @@ static void store_piece(Emitter *e, const SharedAccess *access, const Piece *pie
   Values words = emit_repack(e, elements, piece->word);
   if (access->kind == ACCESS_VECTOR) {
     Value data = words.count > 1 ? emit_vector(e, words) : words.at[0];
-    emit_op(e, (OpSpec){"llvm.store", .operands = VALUES(data, address), ATTRS(piece->alignment)});
+    Values copies = emit_shared_copies(e, address);
+    FOR_EACH (copy, copies)
+      emit_op(e, (OpSpec){"llvm.store", .operands = VALUES(data, *copy), ATTRS(piece->alignment)});
   } else {
     emit_intrinsic(e, matrix_intrinsic(e, "stmatrix", access, piece), (Types){0},
                    values_concat(e->b.arena, VALUES(address), words), HAS_EFFECTS);
@@ -87,8 +89,8 @@ void store_round(Emitter *e, const SharedView *view, const Layout *layout, Value
                  Round round) {
   Layout part = layout_without(*layout, round.mask);
   bool whole_warps = !(bases_mask(&layout->lanes) & round.mask);
-  SharedAccess access =
-      plan_shared_access(&part, &view->layout, whole_warps && target_has_stmatrix(e->target));
+  bool matrices = whole_warps && target_has_stmatrix(e->target) && e->cluster_blocks == 1;
+  SharedAccess access = plan_shared_access(&part, &view->layout, matrices);
   Piece piece = piece_of(e, view, &access);
   Values elements = values_new(e->b.arena, 1 << access.inner.count);
 

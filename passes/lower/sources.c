@@ -27,16 +27,11 @@ static Value emit_element(Emitter *e, Attr dense, const Layout *layout, uint32_t
   return emit_select(e, emit_bits_equal(e, emit_thread_id(e), 1U << bit, 0), if_clear, if_set);
 }
 
-static Value emit_grid_register(Emitter *e, const char *name, ProgramAxis axis) {
-  return emit_special_register(e, arena_format(e->b.arena, "%s.%c", name, "xyz"[axis]));
-}
-
 // The value of all registers, or null if they differ.
 static Value emit_uniform(Lowering *l, Op op) {
   switch (op_kind(op)) {
-  case OP_TT_GET_PROGRAM_ID: return emit_grid_register(l->e, "ctaid", tt_get_program_id_axis(op));
-  case OP_TT_GET_NUM_PROGRAMS:
-    return emit_grid_register(l->e, "nctaid", tt_get_num_programs_axis(op));
+  case OP_TT_GET_PROGRAM_ID: return emit_program_id(l->e, tt_get_program_id_axis(op));
+  case OP_TT_GET_NUM_PROGRAMS: return emit_program_count(l->e, tt_get_num_programs_axis(op));
   case OP_TT_SPLAT:
   case OP_TT_UNSPLAT: return lowered_at(l, op_operand(op, 0), 0);
   default: {

@@ -55,20 +55,19 @@ void declare_tensor_maps(Lowering *l, Op kernel, Types parameters) {
               attr_array(context, descriptions.at, descriptions.count));
 }
 
-// Each block has its own part, in the order of their linear index.
+// Each program has its own part, in the order of their linear index.
 static Value emit_global_scratch(Lowering *l, Op op) {
   Emitter *e = l->e;
-  Value block = emit_int(e, e->i64, 0);
-  for (const char *axis = "zyx"; *axis; axis++) {
-    Value count = emit_special_register(e, arena_format(l->arena, "nctaid.%c", *axis));
-    Value index = emit_special_register(e, arena_format(l->arena, "ctaid.%c", *axis));
-    block = emit_add(e, emit_mul(e, block, emit_resize(e, count, e->i64, false)),
-                     emit_resize(e, index, e->i64, false));
+  Value program = emit_int(e, e->i64, 0);
+  for (int axis = 2; axis >= 0; axis--) {
+    Value count = emit_resize(e, emit_program_count(e, axis), e->i64, false);
+    Value index = emit_resize(e, emit_program_id(e, axis), e->i64, false);
+    program = emit_add(e, emit_mul(e, program, count), index);
   }
   int64_t size = attr_int_or(op_attr(e->module, GLOBAL_BYTES_ATTRIBUTE), 0);
   int64_t offset = attr_int_or(op_attr(op, GLOBAL_OFFSET_ATTRIBUTE), 0);
   Value start = block_argument(e->entry, argument_count(e->entry) - SCRATCH_PARAMETERS);
-  start = emit_offset(e, start, emit_mul(e, block, emit_int(e, e->i64, size)), 1);
+  start = emit_offset(e, start, emit_mul(e, program, emit_int(e, e->i64, size)), 1);
   return emit_offset(e, start, emit_i32(e, offset), 1);
 }
 

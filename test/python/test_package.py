@@ -112,6 +112,14 @@ def test_f16_dot(gpu):
     assert "mma" in run_matmul(dtype="f2", result="f4", shape=(64, 32, 64), BK=32).asm["ptx"]
 
 
+@pytest.mark.parametrize("blocks", [2, 4])
+def test_cluster(blocks):
+    simulated_gpu.use(90)
+    kernel = run_matmul(dtype="f2", result="f4", shape=(64, 64, 64), BK=32, num_ctas=blocks)
+    assert f".reqnctapercluster {blocks}" in kernel.asm["ptx"]
+    assert (kernel.metadata.num_ctas, kernel.metadata.num_warps) == (blocks, 4)
+
+
 def test_fp8_on_pascal():
     simulated_gpu.use(61)
     codes = Tensor(np.array([0x38, 0xC0, 0x7E, 0x01], "u1"), "torch.float8_e4m3fn")

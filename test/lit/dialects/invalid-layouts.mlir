@@ -6,7 +6,7 @@
 
 // -----
 
-// expected-error @+1 {{warpsPerCTA must be powers of two, at most 32 in all}}
+// expected-error @+1 {{warpsPerCTA must be powers of two, at most 512 in all}}
 #bad = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [3], order = [0]}>
 
 // -----
@@ -91,7 +91,7 @@
 
 // -----
 
-// expected-error @+1 {{a linear layout has 5 lane bases and at most 5 warp bases}}
+// expected-error @+1 {{a linear layout has 5 lane bases and at most 9 warp bases}}
 #bad = #ttg.linear<{register = [], lane = [[1]], warp = [], block = []}>
 
 // -----

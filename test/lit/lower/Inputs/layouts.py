@@ -23,6 +23,8 @@ class LayoutKernel(Kernel):
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.warps = self.random.choice([1, 2, 4, 8])
+        self.target = self.random.choice(TARGETS)
+        self.blocks = self.random.choice([1, 2, 4]) if self.target == "sm_90" else 1
         self.element = self.random.choice(INTEGERS)
         bits = self.random.choice([0, 2, 4, 6, 7, 8, 9, 10, 11, 12])
         rows = self.random.randint(0, bits)
@@ -44,10 +46,11 @@ class LayoutKernel(Kernel):
 
         if self.random.random() < 0.4:
             self.random.shuffle(bases)
-        warps = take(range(log2(self.warps)))
+        blocks, warps = take(range(log2(self.blocks))), take(range(log2(self.warps)))
         self.random.shuffle(bases)
         lanes = take(range(5))
-        return f"#ttg.linear<{{register = {bases}, lane = {lanes}, warp = {warps}, block = []}}>"
+        threads = f"lane = {lanes}, warp = {warps}, block = {blocks}"
+        return f"#ttg.linear<{{register = {bases}, {threads}}}>"
 
     def type(self, shape, element=None, layout=None):
         sizes = "x".join(map(str, shape))
@@ -83,7 +86,7 @@ class LayoutKernel(Kernel):
     def write(self, folder):
         super().write(folder)
         path = folder / "kernel.ttir"
-        attributes = f'"ttg.num-warps" = {self.warps} : i32'
+        attributes = f'"ttg.num-warps" = {self.warps} : i32, "ttg.num-ctas" = {self.blocks} : i32'
         path.write_text(f"module attributes {{{attributes}}} {{\n{path.read_text()}}}\n")
 
 
@@ -104,6 +107,14 @@ def pairs(k):
     k.output("join", joined, [*k.shape, 2])
     k.lines.append(f"%low, %high = tt.split {joined[0]} : {whole} -> {half}")
     k.output("split", ("%high", half), k.shape)
+
+
+def nibbles(k):
+    axis, to, doubled = k.random.randrange(2), k.random.choice(["f16", "bf16"]), list(k.shape)
+    doubled[axis] *= 2
+    packed = k.input(k.shape, element="i8")
+    floats = k.unary("ttg.fp4_to_fp", packed, k.type(doubled, to), f"{{axis = {axis} : i32}}")
+    k.output("fp4", floats, doubled, to)
 
 
 def reduction(k):
@@ -173,10 +184,10 @@ def atomic(k):
 def check(root, seed, device):
     kernel = LayoutKernel(seed)
     for build in kernel.random.sample(
-        [shapes, pairs, reduction, scan, lookups, buffers, atomic], 3
+        [shapes, pairs, nibbles, reduction, scan, lookups, buffers, atomic], 3
     ):
         build(kernel)
-    folder, target = root / kernel.name, kernel.random.choice(TARGETS)
+    folder, target = root / kernel.name, kernel.target
     kernel.write(folder)
     flags = ["--target", target, "--num-warps", str(kernel.warps), "-O0", "--verify-each"]
     expected, results = kernel.run(folder, "ref", *flags), kernel.run(folder, device, *flags)
