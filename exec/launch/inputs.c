@@ -14,6 +14,8 @@ enum {
   GENERATED_GRID = 2,
   GENERATED_HINTED = 128, // a common tile size
   GENERATED_PLAIN = 37,   // odd, so that masks matter, and small enough to bound nested loops
+  VARIED_GRID = 4,
+  VARIED_SIZES = 7, // a prime, so that this many neighbours all differ
 };
 static const char GENERATED_FLOAT[] = "0.75";
 
@@ -219,6 +221,12 @@ static bool bind_buffer(const Binder *binder, GivenArgument *by_parameter, int i
 
 // Scalars
 
+// Loops of few trips, and sizes that cannot stand in for each other.
+static int64_t varied_size(const Binder *binder, const Parameter *parameter, int64_t step) {
+  uint64_t place = (uint64_t)(parameter - binder->signature->at) + 1;
+  return step * (int64_t)(1 + place * binder->request->seed % VARIED_SIZES);
+}
+
 static const char *generated_number(const Binder *binder, const Parameter *parameter) {
   if (data_is_float(parameter->type)) return GENERATED_FLOAT;
   if (parameter->type == DATA_I1) return "true";
@@ -226,6 +234,8 @@ static const char *generated_number(const Binder *binder, const Parameter *param
   // PTX has lost its hints, but its code still relies on them.
   bool hinted = step > 1 || parameter->feeds_hint || binder->signature->widths_only;
   int64_t size = hinted && parameter->type != DATA_I8 ? GENERATED_HINTED : GENERATED_PLAIN;
+  if (binder->request->is_varied && !parameter->feeds_hint)
+    size = varied_size(binder, parameter, step);
   bool fits = (uint64_t)round_up(size, step) <= low_mask(data_width(parameter->type) - 1);
   return arena_format(binder->arena, "%" PRId64, fits ? round_up(size, step) : 0);
 }
@@ -282,6 +292,7 @@ static bool bind_argument(const Binder *binder, GivenArgument *by_parameter, int
 static void choose_grid(const InputRequest *request, const Signature *signature, uint32_t *grid) {
   for (int axis = 0; axis < 3; axis++) {
     grid[axis] = signature->uses_axis[axis] ? GENERATED_GRID : 1;
+    if (request->is_varied && axis == 0 && grid[axis] > 1) grid[axis] = VARIED_GRID;
     if (request->file) grid[axis] = request->file->grid[axis];
     if (request->grid) grid[axis] = request->grid[axis];
   }

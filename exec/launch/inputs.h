@@ -13,6 +13,8 @@ typedef struct {
   const char *const *settings; // "NAME=VALUE" or "INDEX=VALUE"; these override the file's too
   int setting_count;
   uint64_t seed;
+  bool is_varied; // generated integers are small and differ, by the seed, and there are more
+                  // programs
 } InputRequest;
 
 typedef struct {
@@ -35,8 +37,8 @@ bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *sig
 // Undoes a run. Generated buffers keep the extent that it gave them.
 void restore_inputs(const Inputs *inputs);
 
-// One line with the grid and the scalar arguments, as flags that would give them.
-void print_launch(const Launch *launch, const Signature *signature, FILE *stream);
+// The grid and the scalar arguments, as flags that would give them.
+const char *launch_flags(Arena *arena, const Launch *launch, const Signature *signature);
 
 // Whether write_outputs() would put each buffer in a file of its own, inside `directory`, without
 // replacing an input.

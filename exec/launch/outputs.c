@@ -2,6 +2,7 @@
 #include "exec/launch/inputs.h"
 
 #include "utils/platform.h"
+#include "utils/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -125,16 +126,17 @@ void print_summary(const Inputs *inputs, FILE *stream) {
   if (!any) fputs("no buffer changed\n", stream);
 }
 
-void print_launch(const Launch *launch, const Signature *signature, FILE *stream) {
-  fprintf(stream, "running %s with --grid %" PRIu32 ",%" PRIu32 ",%" PRIu32, signature->kernel,
-          launch->grid[0], launch->grid[1], launch->grid[2]);
+const char *launch_flags(Arena *arena, const Launch *launch, const Signature *signature) {
+  Text flags = {.arena = arena};
+  text_format(&flags, "--grid %" PRIu32 ",%" PRIu32 ",%" PRIu32, launch->grid[0], launch->grid[1],
+              launch->grid[2]);
   for (size_t i = 0; i < launch->argument_count; i++) {
     const Parameter *parameter = &signature->at[i];
     if (launch->arguments[i].kind != PARAMETER_SCALAR || parameter->kind != PARAMETER_SCALAR)
       continue;
     DataText value = data_text(parameter->type, launch->arguments[i].bits);
-    if (parameter->name) fprintf(stream, " --arg %s=%s", parameter->name, value.at);
-    else fprintf(stream, " --arg %zu=%s", i, value.at);
+    if (parameter->name) text_format(&flags, " --arg %s=%s", parameter->name, value.at);
+    else text_format(&flags, " --arg %zu=%s", i, value.at);
   }
-  fputc('\n', stream);
+  return flags.at;
 }

@@ -23,7 +23,8 @@ static bool run_input(Answer *answer, const AnswerRequest *request) {
 Answer *answer_find(Arena *arena, const AnswerRequest *request) {
   Answer *answer = NEW(arena, Answer, 1);
   *answer = (Answer){.arena = arena,
-                     .request = {.file = request->launch},
+                     .request = {request->launch, .seed = (uint64_t)request->input_set,
+                                 .is_varied = request->input_set > 0},
                      .launch = {.step_limit = request->step_limit},
                      .foreign = foreign_code_create(arena, request->options),
                      .tracking = tracking_create(arena, request->programs_race)};

@@ -9,6 +9,7 @@
 typedef struct AnswerRequest {
   const char *name, *text;  // The module.
   const LaunchFile *launch; // Null generates the inputs.
+  int input_set;            // Which generated ones: 0 for tt-run's own, else varied with this seed.
   const CompileOptions *options;
   bool programs_race;
   uint64_t step_limit;

@@ -28,7 +28,7 @@ Snapshot *bisection_add(Bisection *b, PassEntry pass) {
 Bisection *bisection_create(Arena *arena, const JudgeOptions *options, const char *name, Op input,
                             PassList passes) {
   Bisection *b = NEW(arena, Bisection, 1);
-  *b = (Bisection){arena, options, name};
+  *b = (Bisection){arena, options, name, .input_set = options->input_set};
   Snapshot *first = bisection_add(b, (PassEntry){""});
   first->text = module_text(arena, input);
   first->shown = without_locations(arena, first->text);
@@ -151,14 +151,41 @@ static bool wants_lowering(const Bisection *b, const Snapshot *last) {
   return last->stage == STAGE_LLVM || (!b->culprit && last->stage == STAGE_TTGIR);
 }
 
+// Other inputs
+
+// Only ref runs these. Their strides may make rows overlap, and then threads would race.
+static bool fails_with_inputs(const Bisection *b, int input_set) {
+  Bisection probe = *b;
+  probe.input_set = input_set;
+  probe.notes = (Strings){0};
+  settle_answer(&probe, &(Snapshot){.text = b->first_in_ref});
+  const Snapshot last = {.text = b->last_in_ref};
+  bool fails = verdict_is_bad(trial_on_device(&probe, &last, DEVICE_REF)->verdict);
+  bisection_free(&probe);
+  return fails;
+}
+
+bool bisection_vary_inputs(Bisection *b) {
+  enum { INPUT_SETS = 3 };
+  if (b->culprit || b->has_failed || b->options->launch || !b->last_in_ref) return false;
+  for (int input_set = b->input_set + 1; input_set < INPUT_SETS; input_set++) {
+    if (!fails_with_inputs(b, input_set)) continue;
+    answer_free(b->answer);
+    b->answer = NULL;
+    b->input_set = input_set;
+    b->notes = (Strings){0};
+    return true;
+  }
+  return false;
+}
+
 bool bisection_find_pass(Bisection *b) {
   const JudgeOptions *options = b->options;
   if (options->test ? !check_test(b) : options->device == DEVICE_CUDA && !check_gpu(b))
     return false;
   int last = run_passes(b);
-  Snapshot *snapshot = &b->snapshots.at[last];
-  if (b->has_failed) return false;
-  if (wants_lowering(b, snapshot)) search_lowered(b, last);
+  if (!b->has_failed && wants_lowering(b, &b->snapshots.at[last])) search_lowered(b, last);
+  if (bisection_vary_inputs(b)) run_passes(b);
   for (int i = b->culprit + 1; b->culprit && i < b->snapshots.count; i++)
     b->snapshots.at[i] =
         (Snapshot){b->snapshots.at[i].pass, .judgement = NEW(b->arena, Judgement, 1)};

@@ -7,6 +7,7 @@
 typedef struct JudgeOptions {
   CompileOptions compile;
   const LaunchFile *launch; // Null generates the inputs.
+  int input_set;            // Which generated ones to start with; see AnswerRequest.
   // With ref, each change is run in ref and the last also in sim. With another, only on that.
   Device device;
   const char *test;    // A shell command that judges in place of any device.
@@ -41,7 +42,10 @@ typedef struct Bisection {
   int culprit;             // The first bad snapshot; 0 if there is none.
   Narrowing narrowing;
   Strings notes;
-  Answer *answer;  // Null until a module is run.
+  Answer *answer; // Null until a module is run.
+  int input_set;  // The generated inputs that it is for.
+  // The module that gave it, and the latest that ref was asked to compare with it.
+  const char *first_in_ref, *last_in_ref;
   bool has_failed; // The search itself, for the reason in `error`.
   Error error;
 } Bisection;
@@ -58,6 +62,10 @@ void bisection_free(Bisection *bisection);
 // Each is false if the search itself failed.
 bool bisection_find_pass(Bisection *bisection);
 bool bisection_find_rewrite(Bisection *bisection);
+
+// For a search that found nothing on generated inputs: tries others on the last module that ref
+// was given. If they show a fault they stay, with no answer yet, and the search should start again.
+bool bisection_vary_inputs(Bisection *bisection);
 
 // The passes up to and with the snapshot's.
 PassList bisection_passes(const Bisection *bisection, int last);

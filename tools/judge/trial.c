@@ -245,11 +245,19 @@ void settle_answer(Bisection *b, const Snapshot *snapshot) {
   AnswerRequest request = {SNAPSHOT_NAME,
                            snapshot->text,
                            options->launch,
+                           b->input_set,
                            &compile,
                            options->device == DEVICE_CUDA,
                            options->step_limit ? options->step_limit : DEFAULT_STEP_LIMIT};
   b->answer = answer_find(b->arena, &request);
+  b->first_in_ref = snapshot->text;
   const Fault *fault = &b->answer->fault;
+  if (fault->kind == FAULT_NONE && b->input_set)
+    PUSH(b->arena, b->notes,
+         arena_format(
+             b->arena,
+             "it takes other generated inputs to show this: tt-run makes them with --seed %d %s",
+             b->input_set, launch_flags(b->arena, &b->answer->launch, &b->answer->signature)));
   if (fault->kind == FAULT_NONE) return;
   const char *reason = fault->message;
   if (fault->source.file[0])
@@ -281,6 +289,7 @@ static Judgement *judge_on_device(Bisection *b, const Trial *trial) {
 }
 
 Judgement *trial_on_device(Bisection *b, const Snapshot *snapshot, Device device) {
+  if (device == DEVICE_REF) b->last_in_ref = snapshot->text;
   return judge_on_device(b, &(Trial){b, snapshot->text, .device = device});
 }
 

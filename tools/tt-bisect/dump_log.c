@@ -204,11 +204,7 @@ static int lowering_index(Bisection *b) {
   return b->snapshots.count - 1;
 }
 
-static void judge_ptx(Bisection *b, const LogRequest *request, const char *ptx,
-                      const char *metadata) {
-  Device device = b->options->device == DEVICE_CUDA ? DEVICE_CUDA : DEVICE_SIM;
-  if (!b->answer) return;
-  Judgement *judgement = trial_of_ptx(b, request->ptx, ptx, metadata, device);
+static void record_ptx(Bisection *b, Judgement *judgement) {
   int lowering = lowering_index(b);
   b->snapshots.at[lowering].judgement = judgement;
   b->snapshots.at[lowering].stage = STAGE_LLVM;
@@ -274,6 +270,14 @@ static bool choose_compilations(Bisection *b, const Files *files, Compilations *
   return true;
 }
 
+static void judge_compilation(Bisection *b, Dumps dumps) {
+  do {
+    b->snapshots.count = 0;
+    add_snapshots(b, dumps.at, dumps.count);
+    judge_snapshots(b);
+  } while (bisection_vary_inputs(b));
+}
+
 Bisection *bisect_dump_log(Arena *arena, const JudgeOptions *options, const LogRequest *request) {
   Bisection *b = bisection_create_foreign(arena, options, request->log);
   Files files = {0};
@@ -281,15 +285,19 @@ Bisection *bisect_dump_log(Arena *arena, const JudgeOptions *options, const LogR
   b->has_failed = !read_files(arena, request, &files, &b->error) ||
                   !choose_compilations(b, &files, &chosen) ||
                   (options->device == DEVICE_CUDA && !check_gpu(b));
+  Device device = options->device == DEVICE_CUDA ? DEVICE_CUDA : DEVICE_SIM;
+  Judgement *of_ptx = NULL;
   int number = 0;
   for (; number < chosen.count && !b->culprit && !b->has_failed; number++) {
     bisection_free(b);
     b = bisection_create_foreign(arena, options, request->log);
-    add_snapshots(b, chosen.at[number].at, chosen.at[number].count);
-    judge_snapshots(b);
+    judge_compilation(b, chosen.at[number]);
+    // An autotuner compiles a kernel many times over, and the PTX may be that of any.
+    if (request->ptx && b->answer && !b->culprit && (!of_ptx || of_ptx->verdict != VERDICT_GOOD))
+      of_ptx = trial_of_ptx(b, request->ptx, files.ptx.at, files.metadata.at, device);
   }
   if (b->has_failed) return b;
-  if (request->ptx && !b->culprit) judge_ptx(b, request, files.ptx.at, files.metadata.at);
+  if (of_ptx && !b->culprit) record_ptx(b, of_ptx);
   if (chosen.count > 1)
     PUSH(arena, b->notes,
          arena_format(arena, "this is compilation %d of %d, of %s; none before it is bad", number,

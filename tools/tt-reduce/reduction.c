@@ -276,6 +276,7 @@ Reduction reduction_of_test(Arena *arena, const JudgeOptions *options, Op module
 
 Reduction reduction_of_failure(const Bisection *b, Op module) {
   Reduction r = reduction_of_test(b->arena, b->options, module, bisection_passes(b, b->culprit));
+  r.options.input_set = b->input_set;
   r.failure = b->snapshots.at[b->culprit].judgement;
   if (!r.failure->was_run && r.failure->verdict == VERDICT_HANG)
     r.options.timeout = MIN(r.options.timeout, HANG_SECONDS);

@@ -185,7 +185,9 @@ static bool make_inputs(Run *run) {
       (request->out && !check_output_directory(&run->inputs, request->out, &run->error)))
     return complain(run);
   FOR_EACH (warning, run->inputs.warnings) fprintf(stderr, "%s: warning: %s\n", RUN_TOOL, *warning);
-  if (!request->launch_file && !request->out) print_launch(&run->launch, &run->signature, stdout);
+  if (!request->launch_file && !request->out)
+    printf("running %s with %s\n", run->signature.kernel,
+           launch_flags(run->arena, &run->launch, &run->signature));
   return true;
 }
 
