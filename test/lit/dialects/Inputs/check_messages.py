@@ -1,4 +1,4 @@
-"""Fails if a message in the dialects' verifiers has no expected-error in the tests.
+"""Fails if a message of the dialects' verifiers or other checks has no expected-error in the tests.
 
 Usage: check_messages.py REPOSITORY
 """
@@ -29,7 +29,8 @@ def main():
     root = Path(sys.argv[1])
     tests = "".join(path.read_text() for path in (root / "test/lit").rglob("*.mlir"))
     expectations = "\n".join(re.findall(r"expected-error.*?{{(.*)}}", tests))
-    found = [(s, m) for s in sorted(root.glob("dialects/**/verify*.c")) for m in messages(s)]
+    sources = sorted([*root.glob("dialects/*.c"), *root.glob("dialects/tt*/*.c")])
+    found = [(s, m) for s in sources for m in messages(s)]
     missing = [f"{s.name}: {m}" for s, m in found if not is_expected(m, expectations)]
     sys.exit("\n".join(missing) or None if found else "no verifier messages were found")
 
