@@ -209,11 +209,6 @@ static void rewrite_cache_policy(Part *part, Token *key) {
   respell(part->arena, key, "cache = %d : i32, evict = %d : i32", cache, evict);
 }
 
-// MLIR's parser crashes on these.
-static void check_array(Part *part, Token *element) {
-  if (token_is(element, "index")) refuse(part, element, "an array cannot hold indices; use i32");
-}
-
 void rewrite_types(Part *part) {
   for (Token *token = part->tokens.first; token < part->tokens.end; token++) {
     Token *bracket = token + 1;
@@ -226,7 +221,6 @@ void rewrite_types(Part *part) {
         rewrite_memdesc(part, bracket);
       else if (token_is(token, "!tt.tensordesc")) rewrite_tensordesc(part, bracket);
       else if (token_is(token, "!tt.ptr")) rewrite_pointer(part, bracket);
-      else if (token_is(token, "array")) check_array(part, bracket + 1);
     } else if (token_is(token, "tt.make_tensor_descriptor")) {
       rewrite_make_descriptor(part, token);
     } else if (token_is(token, "cachePolicy")) {
