@@ -119,6 +119,6 @@ bool accesses_race(const Access *earlier, const Access *later) {
 }
 
 bool needs_proxy_fence(const Access *earlier, const Access *later) {
-  return earlier->writes && earlier->proxy == PROXY_GENERIC && later->proxy == PROXY_ASYNC &&
-         overlap(earlier, later);
+  return (earlier->writes || later->writes) && earlier->proxy == PROXY_GENERIC &&
+         later->proxy == PROXY_ASYNC && overlap(earlier, later);
 }

@@ -4,8 +4,9 @@
 // 1. In the order of the text, each access that such a path still reaches gets a barrier before it.
 // 2. Barriers that the later ones made needless go again.
 // 3. A barrier that only a loop's first iteration needs moves out of the loop.
-// 4. wgmma and TMA see an ordinary store only if its thread ran a proxy fence before that barrier.
-//    Each barrier and each loop gets one, and those that are needless go, the most often run first.
+// 4. wgmma and TMA follow an ordinary access only if its thread ran a proxy fence before that
+//    barrier. Each barrier and each loop gets one, and those that are needless go, the most often
+//    run first.
 #include "dialects/ops.h"
 #include "passes/analysis/shared_steps.h"
 #include "passes/list.h"
@@ -104,7 +105,7 @@ typedef struct ProxyAccess {
 } ProxyAccess;
 typedef VEC(ProxyAccess) ProxyAccesses;
 
-// Whether an ordinary store to the same bytes reaches one of its barriers without a fence.
+// Whether a conflicting ordinary access reaches one of its barriers without a fence.
 static bool lacks_fence(Placement *p, const ProxyAccess *user) {
   walk_restart(&p->backward);
   walk_add_all(&p->backward, user->barriers);
@@ -186,9 +187,8 @@ const Pass insert_barriers_pass = {
     .description =
         "Adds a `gpu.barrier` on every path between two accesses to the same bytes of which one "
         "writes, through loops, branches and calls. No barrier that it adds can be left out. Where "
-        "wgmma or TMA follows an ordinary store, a `ttng.fence_async_shared` goes before the "
-        "barrier. Runs "
-        "`--allocate-shared-memory` first if the module's offsets are not current.",
+        "wgmma or TMA follows an ordinary access, a `ttng.fence_async_shared` goes before the "
+        "barrier. Runs `--allocate-shared-memory` first if the module's offsets are not current.",
     .required = true,
     .uses = USES_TARGET,
     .mark = "ttg.barriers-inserted",
