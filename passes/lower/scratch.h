@@ -14,6 +14,8 @@
 #define GLOBAL_ALIGNMENT_ATTRIBUTE "ttg.global_scratch_memory_alignment"
 // On a lowered kernel: what a launcher must know of each parameter that is a tensor map.
 #define TENSOR_MAPS_ATTRIBUTE "ttg.tensor_maps"
+// On a lowered module that makes tensor maps itself.
+#define MAKES_TENSOR_MAPS_ATTRIBUTE "ttg.makes_tensor_maps"
 
 // Keeps the bank of every offset what the swizzles assume.
 enum { SHARED_ALIGNMENT = 128 };

@@ -122,6 +122,7 @@ static void emit_create(Lowering *l, Op op) {
   Emitter *e = l->e;
   Arena *arena = l->arena;
   Value address = allocated_view(e, op, 0, &(SharedLayout){0}).base;
+  op_set_attr(e->module, MAKES_TENSOR_MAPS_ATTRIBUTE, attr_unit(e->b.context));
   emit_zeros(e, address);
   Draft draft = {l, address, emit_is_leader(e)};
   Values box = ttng_tensormap_create_box_dim(arena, op);

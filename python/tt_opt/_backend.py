@@ -30,6 +30,7 @@ LAUNCH_KEYS = ("name", "num_warps", "shared", "tmem_size", "tensordesc_meta")
 MAX_THREADS = 1024
 MOST_SHARED_BYTES = 227 * 1024  # Of any GPU.
 NEWEST_PTX_VERSION = 90
+FIRST_PTX_THAT_MAKES_TENSOR_MAPS = 87
 
 
 def _capability(target: str) -> int:
@@ -89,6 +90,9 @@ class _Stages:
         flags, text = self.backend.flags(self.options), str(source)
         if stage == "ttir":
             _check_tiles(text)
+        has_old_ptxas = self.backend.ptx_version(self.options) < FIRST_PTX_THAT_MAKES_TENSOR_MAPS
+        if stage == "ttir" and has_old_ptxas and "tt.make_tensor_descriptor" in text:
+            flags.append("--disable-pass=choose-tma")
         compiled = compile_ir(text, stage, flags)
         as_pointers = stage == "ttir" and not compiled.metadata["tensordesc_meta"]
         if as_pointers and triton_version() >= (3, 4) and _takes_descriptors(text):
@@ -142,7 +146,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
             raise CompileError(f"code for {target} cannot run on this GPU, which is sm_{present}")
         return target
 
-    def _ptx_version(self, options: Any) -> int:
+    def ptx_version(self, options: Any) -> int:
         # Every version's hash holds the output of its `ptxas --version`.
         release = re.findall(r"release (\d+\.\d+)", super().hash())[0]
         return int(options.ptx_version or min(ptx_get_version(release), NEWEST_PTX_VERSION))
@@ -162,7 +166,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
             f"--num-warps={options.num_warps}",
             f"--num-stages={max(options.num_stages, 1)}",
             f"--num-ctas={options.num_ctas}",
-            f"--ptx-version={self._ptx_version(options)}",
+            f"--ptx-version={self.ptx_version(options)}",
             f"--libdevice={libdevice}",
             f"--scratch-parameters={scratch_parameters()}",
         ]

@@ -150,6 +150,23 @@ def test_descriptor_from_the_host(gpu, target):
     np.testing.assert_array_equal(y.array, np.pad(x.array[8:], ((0, 4), (0, 0))))
 
 
+@pytest.mark.skipif(triton_version() < (3, 4), reason="it has no tl.make_tensor_descriptor")
+@pytest.mark.parametrize(
+    ("options", "uses_tma"), [({}, True), ({"ptx_version": 84}, False), ({"num_ctas": 2}, False)]
+)
+def test_descriptor_from_the_kernel(options, uses_tma):
+    @triton.jit
+    def tile(x, y):
+        source = tl.make_tensor_descriptor(x, [20, 32], [32, 1], [16, 32])
+        tl.make_tensor_descriptor(y, [16, 32], [32, 1], [16, 32]).store([0, 0], source.load([8, 0]))
+
+    simulated_gpu.use(90)
+    x, y = Tensor(rng.random((20, 32), "f4")), Tensor(np.ones((16, 32), "f4"))
+    kernel = tile[(1,)](x, y, **options)
+    np.testing.assert_array_equal(y.array, np.pad(x.array[8:], ((0, 4), (0, 0))))
+    assert ("cp.async.bulk.tensor" in kernel.asm["ptx"]) == uses_tma
+
+
 def test_autotuning_passes_over_a_tile_that_does_not_fit():
     problem = {"dtype": "f2", "result": "f4", "shape": (32, 32, 2048)}
     with pytest.raises(triton.runtime.errors.OutOfResources, match="Required: 262144"):

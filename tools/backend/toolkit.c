@@ -174,6 +174,19 @@ bool settle_ptx_version(Backend *backend, Error *error) {
   return found || !backend->options->ptxas;
 }
 
+// The ptxas of CUDA 12.4 takes tensormap.replace's strides in units of 16 bytes; that of 12.8, in
+// bytes. No PTX suits both, and a driver may assemble ours.
+bool require_tensor_maps(Backend *backend, Error *error) {
+  enum { FIRST_WITH_BYTE_STRIDES = 87 };
+  if (backend->ptx_version >= FIRST_WITH_BYTE_STRIDES) return true;
+  if (backend->options->ptx_version)
+    return fail(error, "a kernel that makes tensor maps needs --ptx-version 8.7 or later; with "
+                       "--disable-pass choose-tma its descriptors use pointers");
+  backend->ptx_version = FIRST_WITH_BYTE_STRIDES;
+  backend->ptxas = NULL;
+  return true;
+}
+
 // libdevice
 
 const char *find_libdevice(const Backend *backend, Error *error) {

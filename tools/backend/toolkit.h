@@ -20,6 +20,9 @@ int ptx_version_parse(const char *text, Error *error);
 // The option's version, else that of the ptxas which suits the target, else a default.
 bool settle_ptx_version(Backend *backend, Error *error);
 
+// Raises the version, unless it was given, to one that only a ptxas with working tensor maps reads.
+bool require_tensor_maps(Backend *backend, Error *error);
+
 // These say how to get what is missing.
 bool find_ptxas(Backend *backend, Error *error);
 const char *find_libdevice(const Backend *backend, Error *error);

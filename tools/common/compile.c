@@ -4,6 +4,7 @@
 
 #include "dialects/register.h"
 #include "dialects/ttg/module.h"
+#include "passes/lower/scratch.h"
 #include "passes/registry.h"
 #include "tools/backend/nvptx.h"
 #include "tools/backend/ptxas.h"
@@ -250,6 +251,9 @@ static bool make_llvm(Compilation *c) {
   if (c->llvm) return true;
   if (!lower_and_settle_version(c)) return false;
   Error error;
+  if (exists(op_attr(c->module, MAKES_TENSOR_MAPS_ATTRIBUTE)) &&
+      !require_tensor_maps(&c->backend, &error))
+    return print_error(c, &error);
   c->llvm = llvm_module_translate(&c->backend, c->module, &error);
   end_step(c, "translate to LLVM");
   if (!c->llvm || !llvm_module_optimize(c->llvm, &error)) return print_error(c, &error);
