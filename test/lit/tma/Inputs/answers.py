@@ -170,8 +170,8 @@ B_BY_POINTERS = """%skipped = arith.muli %at, %c32 : i32
 
 
 def matmul(name, load_b, stages, warps=4, flatten=True, programs=3):
-    """A persistent loop in which each tile has another depth, from none to many."""
-    depths = np.array([5, 0, 1, 0, 7, 2, 3], np.int32) * 32
+    """A persistent loop whose tiles differ in depth, from less than none to several rounds."""
+    depths = np.array([5, 0, 1, -2, 7, 2, 3], np.int32) * 32
     rows, k = 64 * len(depths) - 5, int(depths.max())
     text = MATMUL.substitute(
         aligned=ALIGNED, rows=rows, k=k, load_b=load_b, attributes="{tt.flatten}" if flatten else ""
@@ -194,6 +194,56 @@ def matmuls():
     yield matmul("idle_programs", B_BY_TMA, 3, programs=9)
     yield matmul("without_wgmma", B_TRANSPOSED, 3, warps=2)
     yield matmul("mixed", B_BY_POINTERS, 3)
+
+
+ROWS = Template("""
+!map = !tt.tensordesc<tensor<16x64xf32>>
+!tile = tensor<16x64xf32>
+tt.func public @kernel(%a: $parameter, %b: $parameter, %first: i32, %last: i32) {
+  %c0 = arith.constant 0 : i32
+  %c16 = arith.constant 16 : i32
+  %c64 = arith.constant 64 : i32
+  %stride = arith.constant 64 : i64
+  %unit = arith.constant 1 : i64
+  %zeros = arith.constant dense<0.0> : !tile
+  %total = scf.for %row = %first to %last step %c16 iter_args(%sum = %zeros) -> !tile : i32 {
+    $makers
+    %x = tt.descriptor_load $source[%row, %c0] : !map -> !tile
+    %next = arith.addf %sum, %x : !tile
+    tt.descriptor_reduce add, $target[%c0, %c0], %next : !map, !tile
+    tt.descriptor_store $target[%row, %c0], %next : !map, !tile
+    scf.yield %next : !tile
+  } {tt.num_stages = 3 : i32}
+  tt.return
+}
+""")
+MAKERS = """%c9 = arith.constant 9 : i32
+    %end = arith.addi %row, %c9 : i32
+    %from = tt.make_tensor_descriptor %a, [%end, %c64], [%stride, %unit] : <f32>, <!tile>
+    %to = tt.make_tensor_descriptor %b, [%end, %c64], [%stride, %unit] : <f32>, <!tile>"""
+
+
+def running_sums(name, first, last, host, **want):
+    """Bulk stores to the same rows follow one another; each iteration may make its own maps."""
+    shape = (128, 64)
+    if host:
+        text = ROWS.substitute(parameter="!map", makers="", source="%a", target="%b")
+        buffers = [from_host("a", shape), from_host("b", shape)]
+    else:
+        pointer = f"!tt.ptr<f32> {ALIGNED}"
+        text = ROWS.substitute(parameter=pointer, makers=MAKERS, source="%from", target="%to")
+        buffers = [{"file": "a.npy"}, {"file": "b.npy"}]
+    arrays = {"a": numbers(shape, "f32"), "b": numbers(shape, "f32")}
+    want = want or {"wanted": (LOAD, STORE, REDUCE)}
+    return Case(name, text, arrays, [*buffers, first, last], **want)
+
+
+def loops():
+    yield running_sums("host_pipeline", 0, 128, True, wanted=(LOAD,), remark="TMA in 3 stages")
+    yield running_sums("one_trip", 32, 33, True)
+    yield running_sums("inverted_bounds", 64, 0, True)
+    yield running_sums("maps_in_a_loop", 0, 128, False)
+    yield running_sums("cluster", 0, 128, True, flags=["--num-ctas=2"], unwanted=(LOAD, STORE))
 
 
 def run(*command):
@@ -234,7 +284,7 @@ def main():
     parser.add_argument("--device", default="sim")
     parser.add_argument("--assemble", action="store_true", help="also run ptxas")
     options = parser.parse_args()
-    for case in [*moves(), *matmuls()]:
+    for case in [*moves(), *matmuls(), *loops()]:
         check(case, options.folder / case.name, options)
 
 
