@@ -72,6 +72,17 @@ EditResult use_earlier_value(const Site *site) {
   return replace_result(site, result, candidates.at[site->choice % TRIED]);
 }
 
+EditResult repeat_operand(const Site *site) {
+  enum { MAX_OPERANDS = 3 };
+  int count = operand_count(site->op);
+  if (count > MAX_OPERANDS || site->choice >= count * count) return EDIT_EXHAUSTED;
+  Value old = op_operand(site->op, site->choice / count);
+  Value other = op_operand(site->op, site->choice % count);
+  if (same(old, other) || !same(type_of(old), type_of(other))) return EDIT_DECLINED;
+  set_operand(site->op, site->choice / count, other);
+  return EDIT_MADE;
+}
+
 // New buffers
 
 // A constant is one op and takes any layout, but only a range is known to be contiguous.

@@ -32,6 +32,8 @@ Edit keep_one_value;
 Edit use_constant;
 // Replaces a result by an operand, or by another value of its type from before it.
 Edit use_earlier_value;
+// Replaces an operand by another of the same op.
+Edit repeat_operand;
 // Replaces a result by a load from a new parameter, or by its addresses.
 Edit use_new_input;
 // Replaces a loop by one trip, a conditional by one of its regions, or a branch by one way.

@@ -147,13 +147,30 @@ static PassList without_pass(Arena *arena, PassList passes, int index) {
   return kept;
 }
 
-static bool drop_passes(Reduction *r) {
-  int before = r->passes.count;
-  if (before > 2) {
-    Reduction alone = *r;
-    alone.passes = (PassList){&LAST(r->passes), 1};
-    adopt_if_failing(r, &alone, "dropped the other passes");
+static bool keep_last_pass(Reduction *r) {
+  Reduction alone = *r;
+  alone.passes = (PassList){&LAST(r->passes), 1};
+  return r->passes.count > 2 && adopt_if_failing(r, &alone, "dropped the other passes");
+}
+
+// Those before the last that leave the module as it is.
+static bool drop_idle_passes(Reduction *r) {
+  Arena arena = {0};
+  Bisection *b = bisection_create(&arena, &r->options, "", r->module, r->passes);
+  Reduction candidate = *r;
+  candidate.passes = (PassList){0};
+  for (Snapshot *at = b->snapshots.at + 1; at <= &LAST(b->snapshots); at++) {
+    if (at[-1].text && at != &LAST(b->snapshots)) trial_of_pass(b, at[-1].text, at);
+    if (!at->text || strcmp(at->shown, at[-1].shown) != 0)
+      PUSH(r->arena, candidate.passes, at->pass);
   }
+  arena_free(&arena);
+  return candidate.passes.count < r->passes.count &&
+         adopt_if_failing(r, &candidate, "dropped idle passes");
+}
+
+static bool drop_each_pass(Reduction *r) {
+  int before = r->passes.count;
   for (int i = r->passes.count - (r->failure ? 2 : 1); i >= 0 && !is_over(r); i--) {
     Reduction candidate = *r;
     candidate.passes = without_pass(r->arena, r->passes, i);
@@ -211,6 +228,7 @@ static const struct {
     {use_constant, LAST_TO_FIRST, "used a constant"},
     {use_new_input, LAST_TO_FIRST, "used a new input"},
     {use_earlier_value, LAST_TO_FIRST, "used an earlier value"},
+    {repeat_operand, LAST_TO_FIRST, "repeated an operand"},
     {merge_equal_values, WHOLE_MODULE, "merged equal values"},
     {drop_parameters, WHOLE_MODULE, "dropped parameters"},
 };
@@ -259,13 +277,14 @@ void reduction_run(Reduction *r) {
   Context context = op_context(r->module);
   MlirDiagnosticHandlerID quiet =
       mlirContextAttachDiagnosticHandler(context, ignore_diagnostic, NULL, NULL);
-  // A large module is slow to lower without its optimizations, so then the passes go later.
-  bool keeps_passes = r->failure && r->failure->was_run && r->failure->device != DEVICE_REF;
-  for (bool gained = true; gained && !is_over(r); keeps_passes = false) {
-    gained = keeps_passes || drop_passes(r);
+  // Passes go one by one only once the module is small, and so quick to run and to lower.
+  for (bool gained = true; gained && !is_over(r);) {
+    gained = keep_last_pass(r) || drop_idle_passes(r);
     gained |= drop_launch(r);
     for (int kind = 0; kind < COUNT_OF(EDITS); kind++) gained |= sweep(r, kind);
-    while (!keeps_passes && apply_first_pass(r)) gained = true;
+    gained |= drop_idle_passes(r);
+    gained |= drop_each_pass(r);
+    while (apply_first_pass(r)) gained = true;
   }
   mlirContextDetachDiagnosticHandler(context, quiet);
 }
