@@ -71,8 +71,9 @@ void emit_barrier(Emitter *e) {
     emit_op(e, (OpSpec){"nvvm.barrier0"});
     return;
   }
-  emit_op(e, (OpSpec){"nvvm.cluster.arrive"});
-  emit_op(e, (OpSpec){"nvvm.cluster.wait"});
+  NamedAttrs whole_warps = ATTRS({"aligned", attr_unit(e->b.context)});
+  emit_op(e, (OpSpec){"nvvm.cluster.arrive", .attrs = whole_warps});
+  emit_op(e, (OpSpec){"nvvm.cluster.wait", .attrs = whole_warps});
 }
 
 Values emit_shuffle(Emitter *e, ShuffleKind kind, Values values, Value lane) {
