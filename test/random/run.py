@@ -98,6 +98,9 @@ class Trial:
         self.target = self.choose.choice(options.target or TARGETS)
         self.settings = [f"--target={self.target}", f"--num-warps={self.kernel.num_warps}"]
         self.settings.append(f"--num-stages={self.choose.randint(1, 5)}")
+        self.blocks = self.choose.choice([1, 1, 1, 1, 2, 4]) if "90" in self.target else 1
+        self.blocks = options.num_ctas or self.blocks
+        self.settings.append(f"--num-ctas={self.blocks}")
         self.flags = [] if self.kernel.fuses else ["--no-fma"]
         self.passes = []  # Empty for the standard pipeline.
 
@@ -122,7 +125,8 @@ class Trial:
         if self.choose.random() < 0.4:
             text = tool("tt-opt", self.source, *self.settings, *self.passes)
             self.source, self.passes = self.folder / "scrambled.ttgir", ["--symbol-dce"]
-            self.source.write_text(scramble_layouts(self.choose, text, self.kernel.num_warps))
+            warps = self.kernel.num_warps * self.blocks
+            self.source.write_text(scramble_layouts(self.choose, text, warps))
         self.passes += after
 
     def compiled_outputs(self):
@@ -190,6 +194,7 @@ def parse_options():
     parser.add_argument("--count", type=int, default=100, help="how many seeds")
     parser.add_argument("--device", choices=["sim", "cuda"], default="sim")
     parser.add_argument("--target", action="append", help="may be repeated (default: all)")
+    parser.add_argument("--num-ctas", type=int, help="default: sometimes 2 or 4 on Hopper")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--work", type=Path, help="where failures are kept (default: a new folder)")
     parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "build" / "bin")
