@@ -53,8 +53,9 @@ struct CanonicalizedInC : RewritePattern {
 } // namespace
 
 void TTDialect::initialize() {
-  for (StringRef name : {"arith", "math", "scf", "cf", "ub"}) getContext()->getOrLoadDialect(name);
+  // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it is within MLIR, of an empty lambda.
   addTypes<PointerType, TensorDescType>();
+  for (StringRef name : {"arith", "math", "scf", "cf", "ub"}) getContext()->getOrLoadDialect(name);
   addOperations<
 #define GET_OP_LIST
 #include "dialects/tt/TTOps.cpp.inc"
@@ -62,8 +63,8 @@ void TTDialect::initialize() {
   addInterfaces<FoldedInC, Inliner>();
 }
 
-void TTDialect::getCanonicalizationPatterns(RewritePatternSet &patterns) const {
-  patterns.add<CanonicalizedInC>(getContext());
+void TTDialect::getCanonicalizationPatterns(RewritePatternSet &results) const {
+  results.add<CanonicalizedInC>(getContext());
 }
 
 Operation *TTDialect::materializeConstant(OpBuilder &builder, Attribute value, Type type,
@@ -75,13 +76,13 @@ LogicalResult TTDialect::verifyOperationAttribute(Operation *op, NamedAttribute 
   return verifyAttributeInC(op, attribute);
 }
 
-ParseResult FuncOp::parse(OpAsmParser &parser, OperationState &state) {
+ParseResult FuncOp::parse(OpAsmParser &parser, OperationState &result) {
   auto makeType = [](Builder &builder, ArrayRef<Type> inputs, ArrayRef<Type> results,
                      function_interface_impl::VariadicFlag,
                      std::string &) { return builder.getFunctionType(inputs, results); };
   return function_interface_impl::parseFunctionOp(
-      parser, state, /*allowVariadic=*/false, getFunctionTypeAttrName(state.name), makeType,
-      getArgAttrsAttrName(state.name), getResAttrsAttrName(state.name));
+      parser, result, /*allowVariadic=*/false, getFunctionTypeAttrName(result.name), makeType,
+      getArgAttrsAttrName(result.name), getResAttrsAttrName(result.name));
 }
 
 void FuncOp::print(OpAsmPrinter &printer) {
@@ -90,8 +91,8 @@ void FuncOp::print(OpAsmPrinter &printer) {
                                            getResAttrsAttrName());
 }
 
-LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  Operation *callee = symbols.lookupNearestSymbolFrom(*this, getCalleeAttr());
+LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbolTable) {
+  Operation *callee = symbolTable.lookupNearestSymbolFrom(*this, getCalleeAttr());
   return success(verify_call(wrap(getOperation()), wrap(callee)));
 }
 

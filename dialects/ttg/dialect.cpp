@@ -35,6 +35,7 @@ namespace mlir::ttg {
 void TTGDialect::initialize() {
   getContext()->getOrLoadDialect<tt::TTDialect>();
   getContext()->getOrLoadDialect("gpu");
+  // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it is within MLIR, of an empty lambda.
   addTypes<MemDescType, AsyncTokenType>();
   addOperations<
 #define GET_OP_LIST
@@ -54,15 +55,15 @@ LogicalResult TTGDialect::verifyOperationAttribute(Operation *op, NamedAttribute
 }
 
 // (captures) attributes {...} default {...} partition0(arguments) num_warps(N) {...} ... : type
-ParseResult WarpSpecializeOp::parse(OpAsmParser &parser, OperationState &state) {
+ParseResult WarpSpecializeOp::parse(OpAsmParser &parser, OperationState &result) {
   constexpr auto inParentheses = AsmParser::Delimiter::Paren;
   SMLoc start = parser.getCurrentLocation();
   SmallVector<OpAsmParser::UnresolvedOperand> captures;
   if (parser.parseOperandList(captures, inParentheses) ||
-      parser.parseOptionalAttrDictWithKeyword(state.attributes) || parser.parseKeyword("default") ||
-      parser.parseRegion(*state.addRegion()))
+      parser.parseOptionalAttrDictWithKeyword(result.attributes) ||
+      parser.parseKeyword("default") || parser.parseRegion(*result.addRegion()))
     return failure();
-  OperationState holder(state.location, WarpSpecializePartitionsOp::getOperationName());
+  OperationState holder(result.location, WarpSpecializePartitionsOp::getOperationName());
   SmallVector<int32_t> warps;
   while (succeeded(parser.parseOptionalKeyword("partition" + std::to_string(warps.size())))) {
     SmallVector<OpAsmParser::Argument> arguments;
@@ -74,11 +75,11 @@ ParseResult WarpSpecializeOp::parse(OpAsmParser &parser, OperationState &state) 
   }
   FunctionType type;
   if (parser.parseColonType(type) ||
-      parser.resolveOperands(captures, type.getInputs(), start, state.operands))
+      parser.resolveOperands(captures, type.getInputs(), start, result.operands))
     return failure();
-  state.addTypes(type.getResults());
-  state.attributes.set("partitionNumWarps", parser.getBuilder().getDenseI32ArrayAttr(warps));
-  state.addRegion()->emplaceBlock().push_back(Operation::create(holder));
+  result.addTypes(type.getResults());
+  result.attributes.set("partitionNumWarps", parser.getBuilder().getDenseI32ArrayAttr(warps));
+  result.addRegion()->emplaceBlock().push_back(Operation::create(holder));
   return success();
 }
 

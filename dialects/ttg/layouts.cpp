@@ -254,6 +254,7 @@ MlirAttribute encoding_create(MlirContext context, const Encoding *fields) {
 }
 
 void TTGDialect::registerLayouts() {
+  // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it is within MLIR, of an empty lambda.
   addAttributes<
 #define GET_ATTRDEF_LIST
 #include "dialects/ttg/TTGLayouts.cpp.inc"

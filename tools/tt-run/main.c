@@ -112,7 +112,9 @@ static bool open_ir(Run *run) {
   if (exists(kernel))
     return ref_signature(run->arena, kernel, &run->signature, &run->fault) || report_fault(run);
   if (run->request->device == DEVICE_REF) {
-    error_set(&run->error, "there is no public tt.func; the LLVM dialect needs --device sim");
+    bool is_empty = !exists(first_op(op_body(compilation_module(run->compilation), 0)));
+    error_set(&run->error, "there is no public tt.func%s",
+              is_empty ? "" : "; the LLVM dialect needs --device sim");
     return complain_of_input(run);
   }
   PtxHeader header;
