@@ -43,7 +43,7 @@ class Gpu:
         scalars = map(ctypes.c_int32, launch.SCALARS.values())
         values = [*self.pointers.values(), *scalars, self.scratch, ctypes.c_uint64()]
         addresses = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
-        blocks = launch.PROGRAMS * metadata["num_ctas"]
+        blocks = launch.PROGRAMS * metadata["num_ctas"]  # The PTX fixes a cluster's size.
         sizes = blocks, 1, 1, 32 * metadata["num_warps"], 1, 1, metadata["shared"]
         self.call("cuLaunchKernel", function, *sizes, None, addresses, None)
         self.call("cuCtxSynchronize")

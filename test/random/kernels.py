@@ -200,7 +200,7 @@ class Kernel(Tensors):
         leaves = self.compare("eq", self.program_id(), 1)
         self.line(f"cf.cond_br {leaves}, ^leave, ^stay\n^leave:\ntt.return\n^stay:")
 
-    def text(self):
+    def body(self):
         pool = [self.load(self.any_shape(), self.any_element(), self.chance(0.4))]
         pool = self.steps(pool, self.random.randint(1, 3))
         if self.chance(0.1):
@@ -209,5 +209,8 @@ class Kernel(Tensors):
         pool = self.steps(pool, self.random.randint(0, 3))
         for x in dict.fromkeys([pool[-1], self.pick(pool), self.pick(pool)]):
             self.store(x)
+
+    def text(self):
+        self.body()
         header = f"tt.func public @kernel({', '.join(parameters())}) {{"
         return "\n".join([header, *self.lines, "tt.return\n}", *self.functions, ""])

@@ -23,19 +23,11 @@ import numpy as np
 from gpu import Gpu
 from kernels import Kernel
 from scramble import scramble_layouts
+from tiled import TiledKernel
 
-TARGETS = [
-    "sm_61",
-    "sm_70",
-    "sm_75",
-    "sm_80",
-    "sm_80",
-    "sm_86",
-    "sm_89",
-    "sm_90",
-    "sm_90a",
-    "sm_90a",
-]
+TARGETS = [f"sm_{name}" for name in (61, 70, 75, 80, 80, 86, 89, 90, "90a", "90a", 120)]
+# One seed in this many is a tiled kernel, and half of those go to the target with most to do.
+TILED_PERIOD, TILED_TARGET = 4, "sm_90a"
 # MLIR's own passes, which may run anywhere.
 UPSTREAM = [
     "--canonicalize",
@@ -90,18 +82,25 @@ def some_passes(choose, standard):
 
 class Trial:
     def __init__(self, seed, options):
-        self.options, self.kernel = options, Kernel(seed)
+        is_tiled = seed % TILED_PERIOD == 0
+        self.options, self.kernel = options, (TiledKernel if is_tiled else Kernel)(seed)
         self.folder = options.work / str(seed)
         self.source = self.folder / "kernel.ttir"
         self.launch = f"--launch={options.work / 'launch.json'}"
         self.choose = random.Random(f"settings {seed}")
-        self.target = self.choose.choice(options.target or TARGETS)
+        targets = options.target or TARGETS
+        self.target = self.choose.choice(targets)
+        if is_tiled and TILED_TARGET in targets and self.choose.random() < 0.5:
+            self.target = TILED_TARGET
         self.settings = [f"--target={self.target}", f"--num-warps={self.kernel.num_warps}"]
         self.settings.append(f"--num-stages={self.choose.randint(1, 5)}")
-        self.blocks = self.choose.choice([1, 1, 1, 1, 2, 4]) if "90" in self.target else 1
+        self.blocks = self.choose.choice([1] * 12 + [2, 2, 4]) if "90" in self.target else 1
         self.blocks = options.num_ctas or self.blocks
         self.settings.append(f"--num-ctas={self.blocks}")
         self.flags = [] if self.kernel.fuses else ["--no-fma"]
+        # Line information and the search for ptxas's version each cost a tenth of the time.
+        self.flags += ["--no-line-info", "--ptx-version=8.7"] * (self.choose.random() < 0.9)
+        self.is_standard = self.choose.random() < (0.6 if is_tiled else 0.4)
         self.passes = []  # Empty for the standard pipeline.
 
     def outputs(self, file, device, *flags):
@@ -131,7 +130,7 @@ class Trial:
 
     def compiled_outputs(self):
         file, flags = self.source, self.settings + self.flags
-        if self.choose.random() < 0.6:
+        if not self.is_standard:
             self.choose_passes()
             file, flags = self.folder / "optimized.ttgir", [*flags, "-O0"]
             tool("tt-opt", self.source, *self.settings, *self.passes, "-o", file)
@@ -192,6 +191,7 @@ def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="how many seeds")
+    parser.add_argument("--step", type=int, default=1, help="between seeds")
     parser.add_argument("--device", choices=["sim", "cuda"], default="sim")
     parser.add_argument("--target", action="append", help="may be repeated (default: all)")
     parser.add_argument("--num-ctas", type=int, help="default: sometimes 2 or 4 on Hopper")
@@ -208,7 +208,7 @@ def main():
     options.work.mkdir(parents=True, exist_ok=True)
     launch.write_launch(options.work)
     counts = {"passed": 0, "refused": 0, "failed": 0}
-    seeds = range(options.first, options.first + options.count)
+    seeds = range(options.first, options.first + options.count * options.step, options.step)
     with multiprocessing.Pool(options.jobs) as pool:
         for outcome in pool.imap(functools.partial(run_seed, options), seeds):
             counts[outcome if outcome in counts else "failed"] += 1
