@@ -251,14 +251,25 @@ void catch_interrupts(void) {
 
 bool was_interrupted(void) { return interrupted != 0; }
 
+typedef struct {
+  const char *const *argv;
+  pid_t group; // 0 for ours
+} Program;
+
 static int spawn(const void *what, int out, int err, pid_t *child) {
-  const char *const *argv = what;
+  const Program *program = what;
+  const char *const *argv = program->argv;
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setpgroup(&attributes, program->group);
+  posix_spawnattr_setflags(&attributes, program->group ? POSIX_SPAWN_SETPGROUP : 0);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-  int cause = posix_spawnp(child, argv[0], &actions, NULL, (char *const *)argv, environ);
+  int cause = posix_spawnp(child, argv[0], &actions, &attributes, (char *const *)argv, environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return cause;
 }
@@ -322,14 +333,37 @@ static int start_and_await(Arena *arena, Starter *start, const void *what, doubl
 
 bool run_process(Arena *arena, const char *const *argv, double timeout_seconds,
                  ProcessResult *result, Error *error) {
-  int cause = start_and_await(arena, spawn, argv, timeout_seconds, result);
+  int cause = start_and_await(arena, spawn, &(Program){argv}, timeout_seconds, result);
   return cause == 0 || fail(error, "cannot run %s: %s", argv[0], strerror(cause));
+}
+
+// The leader of a new process group. It kills the group once the lifeline's writing end is closed,
+// which happens however we end.
+static pid_t start_keeper(const int lifeline[2]) {
+  pid_t keeper = fork();
+  if (keeper > 0) setpgid(keeper, keeper);
+  if (keeper != 0) return keeper;
+  setpgid(0, 0);
+  close(lifeline[1]);
+  while (read(lifeline[0], &(char){0}, 1) < 0 && errno == EINTR) continue;
+  kill(-getpid(), SIGKILL);
+  _exit(EXIT_FAILURE);
 }
 
 bool run_shell_command(Arena *arena, const char *command, double timeout_seconds,
                        ProcessResult *result, Error *error) {
   const char *const argv[] = {"/bin/sh", "-c", command, NULL};
-  return run_process(arena, argv, timeout_seconds, result, error);
+  int lifeline[2];
+  if (pipe2(lifeline, O_CLOEXEC) != 0)
+    return fail(error, "cannot run a shell: %s", strerror(errno));
+  pid_t keeper = start_keeper(lifeline);
+  int cause =
+      keeper < 0 ? errno
+                 : start_and_await(arena, spawn, &(Program){argv, keeper}, timeout_seconds, result);
+  close(lifeline[0]);
+  close(lifeline[1]);
+  if (keeper > 0) waitpid(keeper, NULL, 0);
+  return cause == 0 || fail(error, "cannot run a shell: %s", strerror(cause));
 }
 
 // A crash is expected here, so it leaves no core file and meets no handler. A child that hangs must

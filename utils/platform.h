@@ -76,7 +76,7 @@ typedef struct {
 bool run_process(Arena *arena, const char *const *argv, double timeout_seconds,
                  ProcessResult *result, Error *error);
 
-// The same for a command of the system's shell.
+// The same for a command of the system's shell. Nothing that it starts outlives it, or us.
 bool run_shell_command(Arena *arena, const char *command, double timeout_seconds,
                        ProcessResult *result, Error *error);
 

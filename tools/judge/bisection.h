@@ -12,6 +12,7 @@ typedef struct JudgeOptions {
   Device device;
   const char *test;    // A shell command that judges in place of any device.
   double timeout;      // Seconds for one pass.
+  double test_timeout; // Seconds for the test; 0 is the default.
   uint64_t step_limit; // For the input; 0 is the default.
 } JudgeOptions;
 

@@ -316,6 +316,10 @@ const char *test_command(Arena *arena, const char *test, const char *word) {
   return arena_format(arena, "%s%s", command.at, test);
 }
 
+static double test_timeout(const Bisection *b) {
+  return b->options->test_timeout > 0 ? b->options->test_timeout : run_timeout(b);
+}
+
 static bool run_test(Bisection *b, const char *text, ProcessResult *result) {
   const char *directory = make_temporary_directory(b->arena, &b->error);
   if (!directory) return false;
@@ -323,7 +327,7 @@ static bool run_test(Bisection *b, const char *text, ProcessResult *result) {
   bool ran = write_file(path, text, strlen(text), &b->error) &&
              run_shell_command(b->arena,
                                test_command(b->arena, b->options->test, shell_word(b->arena, path)),
-                               run_timeout(b), result, &b->error);
+                               test_timeout(b), result, &b->error);
   remove_path(path);
   remove_path(directory);
   return ran;
@@ -341,7 +345,7 @@ Judgement *trial_by_test(Bisection *b, const Snapshot *snapshot) {
   judgement->status = result.status;
   Verdict verdict = result.status == 0 ? VERDICT_GOOD : VERDICT_TEST_FAILED;
   if (result.timed_out)
-    judgement_set(judgement, verdict, "the test is still running after %g s", run_timeout(b));
+    judgement_set(judgement, verdict, "the test is still running after %g s", test_timeout(b));
   else
     judgement_set(judgement, result.status == CANNOT_JUDGE ? VERDICT_SKIPPED : verdict,
                   "the test ended with %s", process_status_text(b->arena, result.status));

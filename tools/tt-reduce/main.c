@@ -120,7 +120,7 @@ static int reduce(Reduction *r, Request *request) {
 
 static int reduce_by_test(Arena *arena, Op module, Request *request) {
   Reduction r = reduction_of_test(arena, &request->judge.options, module, request->judge.passes);
-  int status = reduction_fails(&r)
+  int status = reduction_start(&r)
                    ? reduce(&r, request)
                    : report_failure("the failure is not there to begin with: the passes must "
                                     "succeed on the input, and --test must then exit with 0");

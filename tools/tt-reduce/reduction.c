@@ -15,6 +15,7 @@
 
 // A shrunken kernel that runs this much longer than the first has lost its loop's bound.
 enum { STEP_FACTOR = 4, SPARE_STEPS = 100000 };
+enum { TEST_TIME_FACTOR = 5, MIN_TEST_SECONDS = 5 };
 // Every trial that keeps a hang waits this long.
 static const double HANG_SECONDS = 0.3;
 
@@ -105,7 +106,7 @@ static void judge_candidate(const void *candidate, void *holds, FILE *out) {
 
 static bool is_over(Reduction *r) { return r->is_stopped |= was_interrupted(); }
 
-bool reduction_fails(const Reduction *r) {
+static bool holds_in_child(const Reduction *r) {
   enum { TRIAL_SECONDS = 24 * 3600 }; // Its own trials have the real limits.
   Arena arena = {0};
   bool holds = false;
@@ -117,10 +118,18 @@ bool reduction_fails(const Reduction *r) {
   return holds;
 }
 
+// An edit may well make the user's test hang, and each such trial is waited out.
+bool reduction_start(Reduction *r) {
+  double start = monotonic_seconds();
+  bool holds = holds_in_child(r);
+  r->options.test_timeout = MAX(TEST_TIME_FACTOR * (monotonic_seconds() - start), MIN_TEST_SECONDS);
+  return holds;
+}
+
 // `candidate` is the reduction with another module, other passes or no launch. Takes its module.
 static bool adopt_if_failing(Reduction *r, const Reduction *candidate, const char *edit) {
   // An interrupt kills the trial's own children, which looks like a crash.
-  bool holds = reduction_fails(candidate) && !is_over(r);
+  bool holds = holds_in_child(candidate) && !is_over(r);
   r->trials++;
   if (!same(candidate->module, r->module)) erase_op(holds ? r->module : candidate->module);
   if (!holds) return false;
