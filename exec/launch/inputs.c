@@ -315,6 +315,33 @@ bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *sig
   return true;
 }
 
+bool gives_arguments(const InputRequest *request) {
+  return request->file || request->setting_count;
+}
+
+static const char *portable_setting(const Binder *binder, const char *setting) {
+  const char *equals = strchr(setting, '=');
+  int index = find_parameter(binder, arena_string(binder->arena, setting, equals - setting));
+  const char *path = has_suffix(equals, ".npy") ? path_resolve(binder->arena, equals + 1) : NULL;
+  return index < 0 ? setting
+                   : arena_format(binder->arena, "%d=%s", index, path ? path : equals + 1);
+}
+
+InputRequest portable_request(Arena *arena, const InputRequest *request,
+                              const Signature *signature) {
+  InputRequest portable = *request;
+  const char **settings = NEW(arena, const char *, request->setting_count);
+  for (int i = 0; i < request->setting_count; i++)
+    settings[i] = portable_setting(&(Binder){arena, request, signature}, request->settings[i]);
+  portable.settings = settings;
+  if (!request->file) return portable;
+  LaunchFile *file = NEW(arena, LaunchFile, 1);
+  *file = *request->file;
+  file->path = path_resolve(arena, file->path);
+  if (file->path) portable.file = file;
+  return portable;
+}
+
 void restore_inputs(const Inputs *inputs) {
   FOR_EACH (input, inputs->buffers) {
     if (input->path) memcpy(input->buffer->bytes, input->array.data, input->buffer->size);

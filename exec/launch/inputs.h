@@ -34,6 +34,13 @@ typedef struct {
 bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *signature,
                  Launch *launch, Inputs *inputs, Error *error);
 
+// Whether the user chose any argument, which ties the request to the kernel's parameters.
+bool gives_arguments(const InputRequest *request);
+// The same request for use anywhere: paths are absolute, and parameters go by index, as their names
+// are lost with a module's locations.
+InputRequest portable_request(Arena *arena, const InputRequest *request,
+                              const Signature *signature);
+
 // Undoes a run. Generated buffers keep the extent that it gave them.
 void restore_inputs(const Inputs *inputs);
 

@@ -23,11 +23,12 @@ static bool run_input(Answer *answer, const AnswerRequest *request) {
 Answer *answer_find(Arena *arena, const AnswerRequest *request) {
   Answer *answer = NEW(arena, Answer, 1);
   *answer = (Answer){.arena = arena,
-                     .request = {request->launch, .seed = (uint64_t)request->input_set,
-                                 .is_varied = request->input_set > 0},
+                     .request = request->inputs,
                      .launch = {.step_limit = request->step_limit},
                      .foreign = foreign_code_create(arena, request->options),
                      .tracking = tracking_create(arena, request->programs_race)};
+  answer->request.seed += (uint64_t)request->input_set;
+  answer->request.is_varied = request->input_set > 0;
   run_input(answer, request);
   return answer;
 }

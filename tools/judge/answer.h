@@ -7,9 +7,9 @@
 #include "tools/judge/judgement.h"
 
 typedef struct AnswerRequest {
-  const char *name, *text;  // The module.
-  const LaunchFile *launch; // Null generates the inputs.
-  int input_set;            // Which generated ones: 0 for tt-run's own, else varied with this seed.
+  const char *name, *text; // The module.
+  InputRequest inputs;     // Those that it leaves out are generated.
+  int input_set;           // Which generated ones: 0 for tt-run's own, else varied.
   const CompileOptions *options;
   bool programs_race;
   uint64_t step_limit;

@@ -167,7 +167,7 @@ static bool fails_with_inputs(const Bisection *b, int input_set) {
 
 bool bisection_vary_inputs(Bisection *b) {
   enum { INPUT_SETS = 3 };
-  if (b->culprit || b->has_failed || b->options->launch || !b->last_in_ref) return false;
+  if (b->culprit || b->has_failed || b->options->inputs.file || !b->last_in_ref) return false;
   for (int input_set = b->input_set + 1; input_set < INPUT_SETS; input_set++) {
     if (!fails_with_inputs(b, input_set)) continue;
     answer_free(b->answer);

@@ -6,8 +6,8 @@
 
 typedef struct JudgeOptions {
   CompileOptions compile;
-  const LaunchFile *launch; // Null generates the inputs.
-  int input_set;            // Which generated ones to start with; see AnswerRequest.
+  InputRequest inputs; // Those that it leaves out are generated.
+  int input_set;       // Which generated ones to start with; see AnswerRequest.
   // With ref, each change is run in ref and the last also in sim. With another, only on that.
   Device device;
   const char *test;    // A shell command that judges in place of any device.

@@ -1,5 +1,6 @@
 #include "tools/judge/report.h"
 
+#include "tools/common/input_flags.h"
 #include "utils/bits.h"
 #include "utils/text.h"
 
@@ -94,8 +95,7 @@ const char *reproducer_command(Arena *arena, const JudgeOptions *options, const 
   else if (needs_bisect) text_format(&command, " --device=%s", device_name(options->device));
   else if (failure->was_run || failure->verdict == VERDICT_HANG)
     text_format(&command, " --check-passes");
-  if (failure->was_run && options->launch)
-    text_format(&command, " --launch=%s", shell_word(arena, options->launch->path));
+  if (failure->was_run) text_format(&command, "%s", input_flags_text(arena, &options->inputs));
   return command.at;
 }
 

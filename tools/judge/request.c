@@ -7,14 +7,13 @@ void judge_add_flags(CommandLine *line, JudgeRequest *request) {
       {"--PASS[=OPTIONS]", NULL, "Passes, as for tt-opt (default: the standard pipeline)",
        .strings = &request->pass_flags},
       {"--pass-pipeline", "TEXT", "The same in MLIR's syntax", .string = &request->pipeline},
-      {"--launch", "FILE", "The grid, arguments and buffers (default: generated)",
-       .string = &request->launch_path},
       {"--device", "DEVICE", "Judge on sim or cuda (default: ref, and the last module in sim)",
        .string = &request->device},
       {"--timeout", "SECONDS", "A pass that takes longer hangs (default: 10)",
        .string = &request->timeout},
   };
   flags_add(line, flags, COUNT_OF(flags));
+  input_flags_add(line, &request->given);
   compile_add_flags(line, &request->options.compile);
   line->other_flags = &request->pass_flags;
 }
@@ -49,24 +48,18 @@ bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error) {
     request->filter = options->compile.filter;
     options->compile.filter = (PassFilter){0};
   }
-  if (options->test && (request->device || request->launch_path))
-    return fail(error, "--test judges alone, so --device and --launch would have no effect");
+  if (options->test && (request->device || input_flags_are_given(&request->given)))
+    return fail(error, "--test judges alone, so --device and inputs would have no effect");
   return compile_check_options(&options->compile, error) &&
+         input_flags_check(arena, &request->given, &options->inputs, error) &&
          (!has_own_passes || check_own_passes(arena, request, error)) &&
          (!request->device || device_parse(request->device, &options->device, error)) &&
          parse_timeout(request->timeout, &options->timeout, error);
 }
 
-bool judge_read_launch(Arena *arena, const char *path, JudgeOptions *options, Error *error) {
-  if (!path) return true;
-  LaunchFile *file = NEW(arena, LaunchFile, 1);
-  options->launch = file;
-  return read_launch_file(arena, path, file, error);
-}
-
 Compilation *judge_open_input(Arena *arena, JudgeRequest *request) {
   JudgeOptions *options = &request->options;
-  const LaunchFile *launch = options->launch;
+  const LaunchFile *launch = options->inputs.file;
   Compilation *compilation = compilation_open(request->input, &options->compile);
   if (!compilation) return NULL;
   if (launch)

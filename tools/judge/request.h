@@ -1,11 +1,13 @@
 // The part of the command line that tt-bisect and tt-reduce share: which passes, and who judges.
 #pragma once
 
+#include "tools/common/input_flags.h"
 #include "tools/judge/bisection.h"
 
 typedef struct JudgeRequest {
   JudgeOptions options;
-  const char *input, *launch_path, *device, *timeout, *pipeline;
+  const char *input, *device, *timeout, *pipeline;
+  InputFlags given;
   Strings pass_flags;
   PassList passes; // Empty for the standard pipeline.
   PassFilter filter;
@@ -19,8 +21,6 @@ void judge_add_flags(CommandLine *line, JudgeRequest *request);
 bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error);
 // For --timeout, which may be null.
 bool parse_timeout(const char *text, double *seconds, Error *error);
-// The path may be null.
-bool judge_read_launch(Arena *arena, const char *path, JudgeOptions *options, Error *error);
 
 // Reads the input, and completes the request's passes and counts from it. Null after printing why.
 Compilation *judge_open_input(Arena *arena, JudgeRequest *request);

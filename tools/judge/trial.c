@@ -10,6 +10,8 @@
 #include "utils/bits.h"
 #include "utils/platform.h"
 
+#include <inttypes.h>
+
 // Compiling and running take longer than a pass.
 enum { PASS_TIMEOUTS_PER_RUN = 12, MIN_RUN_SECONDS = 60 };
 // A kernel that takes this many times the input's steps will never end. A step of ref may be a
@@ -238,13 +240,13 @@ Judgement *trial_of_reading(Bisection *b, const Snapshot *snapshot) {
   return judgement;
 }
 
-// With the user's own launch, a fault in the input is a finding that no pass is to blame for.
+// With the user's own arguments, a fault in the input is a finding that no pass is to blame for.
 void settle_answer(Bisection *b, const Snapshot *snapshot) {
   const JudgeOptions *options = b->options;
   CompileOptions compile = snapshot_options(b);
   AnswerRequest request = {SNAPSHOT_NAME,
                            snapshot->text,
-                           options->launch,
+                           options->inputs,
                            b->input_set,
                            &compile,
                            options->device == DEVICE_CUDA,
@@ -256,17 +258,20 @@ void settle_answer(Bisection *b, const Snapshot *snapshot) {
     PUSH(b->arena, b->notes,
          arena_format(
              b->arena,
-             "it takes other generated inputs to show this: tt-run makes them with --seed %d %s",
-             b->input_set, launch_flags(b->arena, &b->answer->launch, &b->answer->signature)));
+             "it takes other generated inputs to show this: tt-run makes them with --seed %" PRIu64
+             " %s",
+             b->answer->request.seed,
+             launch_flags(b->arena, &b->answer->launch, &b->answer->signature)));
   if (fault->kind == FAULT_NONE) return;
   const char *reason = fault->message;
   if (fault->source.file[0])
     reason = arena_format(b->arena, "%s (%s:%d)", reason, fault->source.file, fault->source.line);
   if (fault->kind == FAULT_UNSUPPORTED)
     PUSH(b->arena, b->notes, arena_format(b->arena, "the input cannot be run: %s", reason));
-  else if (!options->launch)
+  else if (!gives_arguments(&options->inputs))
     PUSH(b->arena, b->notes,
-         arena_format(b->arena, "the input fails on generated inputs, so give --launch: %s",
+         arena_format(b->arena,
+                      "the input fails on generated inputs, so give --launch or --arg: %s",
                       reason));
   else b->has_failed = !fail(&b->error, "the input fails before any pass has run: %s", reason);
 }

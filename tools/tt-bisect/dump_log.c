@@ -264,7 +264,7 @@ static bool choose_compilations(Bisection *b, const Files *files, Compilations *
   }
   if (chosen->count == 0)
     return fail(&b->error, "%s has no kernel '%s', only %s", b->name, files->kernel, names.at);
-  if (!files->kernel && kernels.count > 1 && b->options->launch)
+  if (!files->kernel && kernels.count > 1 && gives_arguments(&b->options->inputs))
     return fail(&b->error, "%s has several kernels (%s); say with --kernel which one is launched",
                 b->name, names.at);
   return true;

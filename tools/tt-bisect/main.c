@@ -135,26 +135,23 @@ static int bisect_passes(Arena *arena, Request *request) {
 // Triton ships no tool that runs one of its passes, so this is the search itself.
 static const char *log_command(Arena *arena, const Request *request) {
   const char *const given[][2] = {
-      {"--dump-log", request->log.log},
-      {"--kernel", request->log.kernel},
-      {"--ptx", request->log.ptx},
-      {"--metadata", request->log.metadata},
-      {"--launch", request->judge.launch_path},
-      {"--device", request->judge.device},
-      {"--test", request->judge.options.test},
+      {"--dump-log", request->log.log},    {"--kernel", request->log.kernel},
+      {"--ptx", request->log.ptx},         {"--metadata", request->log.metadata},
+      {"--device", request->judge.device}, {"--test", request->judge.options.test},
   };
   const char *command = TOOL;
   for (int i = 0; i < COUNT_OF(given); i++)
     if (given[i][1])
       command =
           arena_format(arena, "%s %s %s", command, given[i][0], shell_word(arena, given[i][1]));
-  return command;
+  return arena_format(arena, "%s%s", command,
+                      input_flags_text(arena, &request->judge.options.inputs));
 }
 
 static int serve(Arena *arena, Request *request) {
   JudgeRequest *judge = &request->judge;
   Error error;
-  if (!judge_read_launch(arena, judge->launch_path, &judge->options, &error))
+  if (!input_flags_read(arena, &judge->given, &judge->options.inputs, &error))
     return report_failure(&error);
   if (!request->log.log) return bisect_passes(arena, request);
   Bisection *b = bisect_dump_log(arena, &judge->options, &request->log);

@@ -18,8 +18,6 @@ void checking_add_flags(CommandLine *line, Checking *checking) {
   const Flag flags[] = {
       {"--check-passes", NULL, "Stop at the first pass that changes the kernel's answer",
        .on = &checking->checks_passes},
-      {"--launch", "FILE", "The grid, arguments and buffers for that (default: generated)",
-       .string = &checking->launch_path},
       {"--timeout", "SECONDS", "For that, a pass that takes longer hangs (default: 10)",
        .string = &checking->timeout},
       filter[0],
@@ -29,12 +27,14 @@ void checking_add_flags(CommandLine *line, Checking *checking) {
        .strings = &checking->options.compile.plugins},
   };
   flags_add(line, flags, COUNT_OF(flags));
+  input_flags_add(line, &checking->given);
 }
 
 bool checking_prepare(Checking *checking, Error *error) {
-  if (!checking->checks_passes && (checking->launch_path || checking->timeout))
-    return fail(error, "--launch and --timeout go with --check-passes");
+  if (!checking->checks_passes && (input_flags_are_given(&checking->given) || checking->timeout))
+    return fail(error, "--launch, --grid, --arg, --seed and --timeout go with --check-passes");
   return parse_timeout(checking->timeout, &checking->options.timeout, error) &&
+         input_flags_check(checking->arena, &checking->given, &checking->options.inputs, error) &&
          load_pass_plugins(checking->options.compile.plugins, error);
 }
 
@@ -51,7 +51,7 @@ static bool passes_are_good(Arena *arena, const Checking *checking, Op module) {
   JudgeOptions options = checking->options;
   options.compile.settings = given_settings();
   Bisection *b = bisection_create(arena, &options, driver_input_path(), module, checking->passes);
-  b->has_failed = !judge_read_launch(arena, checking->launch_path, &options, &b->error);
+  b->has_failed = !input_flags_read(arena, &checking->given, &options.inputs, &b->error);
   if (b->has_failed || !bisection_find_pass(b)) {
     fprintf(stderr, "%s: error: %s\n", TOOL, b->error.message);
   } else {

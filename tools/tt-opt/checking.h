@@ -11,7 +11,8 @@ typedef struct Checking {
   JudgeOptions options;
   PassFilter filter;
   bool checks_passes;
-  const char *launch_path, *timeout;
+  InputFlags given;
+  const char *timeout;
   PassList passes;
   RewriteCounter counter;
 } Checking;

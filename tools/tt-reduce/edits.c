@@ -114,7 +114,7 @@ static Value build_new_array(const Site *site, Builder *b, Type type, bool wants
 }
 
 static bool can_use_new_buffer(const Site *site, Type type) {
-  return !site->launch && is_in_kernel(site) && holds_numbers(type) &&
+  return !gives_arguments(site->inputs) && is_in_kernel(site) && holds_numbers(type) &&
          !exists(enclosing_op(site->op, OP_TT_REDUCE)) &&
          !exists(enclosing_op(site->op, OP_TT_SCAN));
 }

@@ -1,17 +1,16 @@
 // Ways to make a module smaller. An edit may leave it invalid, or no smaller: the caller checks.
 #pragma once
 
-#include "exec/launch/files.h"
+#include "exec/launch/inputs.h"
 #include "utils/rewrite.h"
 
 // Where an edit is tried.
 typedef struct Site {
   Arena *arena;
   Op module;
-  Op op;      // For an edit of one op.
-  int choice; // Which of the edit's alternatives there, from 0.
-  // The launch file that fixes the kernel's parameters; null if their inputs are generated.
-  const LaunchFile *launch;
+  Op op;                      // For an edit of one op.
+  int choice;                 // Which of the edit's alternatives there, from 0.
+  const InputRequest *inputs; // Any argument that it gives fixes the kernel's parameters.
 } Site;
 
 typedef enum EditResult {
@@ -48,7 +47,7 @@ Edit drop_mask;
 Edit halve_tensors;
 Edit drop_parameters;
 Edit merge_equal_values;
-// Replaces scalar parameters by the launch's values, so that generated inputs may serve.
+// Replaces scalar parameters by their given values, so that generated inputs may serve.
 Edit bind_scalars;
 
 // Erases what an edit has left unused.

@@ -64,15 +64,9 @@ static const char *for_lit(Arena *arena, const char *text) {
 
 // It passes once the fault is mended.
 static const char *run_line(Arena *arena, const Reduction *r, const Request *request) {
-  JudgeOptions options = r->options;
-  LaunchFile launch = {0};
-  if (options.launch) {
-    launch.path = path_resolve(arena, options.launch->path);
-    options.launch = &launch;
-  }
-  if (!options.test)
-    return reproducer_command(arena, &options, "%s", request->settings, r->passes, r->failure);
-  const char *check = for_lit(arena, options.test);
+  if (!r->options.test)
+    return reproducer_command(arena, &r->options, "%s", request->settings, r->passes, r->failure);
+  const char *check = for_lit(arena, r->options.test);
   if (r->passes.count == 0) return arena_format(arena, "not %s", test_command(arena, check, "%s"));
   return arena_format(arena, "tt-opt %%s %s %s -o %%t\n// RUN: not %s", request->settings,
                       pass_list_flags(arena, r->passes), test_command(arena, check, "%t"));
@@ -154,7 +148,7 @@ static void resolve_plugins(Arena *arena, Strings plugins) {
 static int serve(Arena *arena, Request *request) {
   JudgeRequest *judge = &request->judge;
   Error error;
-  if (!judge_read_launch(arena, judge->launch_path, &judge->options, &error))
+  if (!input_flags_read(arena, &judge->given, &judge->options.inputs, &error))
     return report_failure(error.message);
   resolve_plugins(arena, judge->options.compile.plugins);
   bool names_passes = judge->passes.count || judge->options.compile.settings.target;

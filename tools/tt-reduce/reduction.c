@@ -126,7 +126,8 @@ bool reduction_start(Reduction *r) {
   return holds;
 }
 
-// `candidate` is the reduction with another module, other passes or no launch. Takes its module.
+// `candidate` is the reduction with another module, other passes or no given inputs. Takes its
+// module.
 static bool adopt_if_failing(Reduction *r, const Reduction *candidate, const char *edit) {
   // An interrupt kills the trial's own children, which looks like a crash.
   bool holds = holds_in_child(candidate) && !is_over(r);
@@ -206,14 +207,15 @@ static bool apply_first_pass(Reduction *r) {
   return exists(candidate.module) && adopt_if_smaller(r, &candidate, "applied the first pass");
 }
 
-static bool drop_launch(Reduction *r) {
-  for (int binds = 0; binds < 2 && r->options.launch && !is_over(r); binds++) {
+static bool drop_inputs(Reduction *r) {
+  bool has_any = gives_arguments(&r->options.inputs) || r->options.inputs.grid;
+  for (int binds = 0; binds < 2 && has_any && !is_over(r); binds++) {
     Reduction candidate = *r;
     candidate.module = mlirOperationClone(r->module);
-    candidate.options.launch = NULL;
-    if (binds) bind_scalars(&(Site){r->arena, candidate.module, .launch = r->options.launch});
+    candidate.options.inputs = (InputRequest){0};
+    if (binds) bind_scalars(&(Site){r->arena, candidate.module, .inputs = &r->options.inputs});
     tidy_module(r->arena, candidate.module);
-    if (adopt_if_failing(r, &candidate, "dropped the launch file")) return true;
+    if (adopt_if_failing(r, &candidate, "dropped the given inputs")) return true;
   }
   return false;
 }
@@ -251,7 +253,7 @@ static bool edit_at(Reduction *r, int kind, int position) {
     Reduction candidate = *r;
     candidate.module = mlirOperationClone(r->module);
     Ops ops = ops_under(&arena, candidate.module);
-    Site site = {&arena, candidate.module, .choice = choice, r->options.launch};
+    Site site = {&arena, candidate.module, .choice = choice, &r->options.inputs};
     if (EDITS[kind].sweep != WHOLE_MODULE)
       site.op = ops.at[EDITS[kind].sweep == FIRST_TO_LAST ? position : ops.count - 1 - position];
     result = EDITS[kind].edit(&site);
@@ -289,7 +291,7 @@ void reduction_run(Reduction *r) {
   // Passes go one by one only once the module is small, and so quick to run and to lower.
   for (bool gained = true; gained && !is_over(r);) {
     gained = keep_last_pass(r) || drop_idle_passes(r);
-    gained |= drop_launch(r);
+    gained |= drop_inputs(r);
     for (int kind = 0; kind < COUNT_OF(EDITS); kind++) gained |= sweep(r, kind);
     gained |= drop_idle_passes(r);
     gained |= drop_each_pass(r);
@@ -308,8 +310,9 @@ Reduction reduction_of_failure(const Bisection *b, Op module) {
   r.failure = b->snapshots.at[b->culprit].judgement;
   if (!r.failure->was_run && r.failure->verdict == VERDICT_HANG)
     r.options.timeout = MIN(r.options.timeout, HANG_SECONDS);
-  if (b->answer)
-    r.options.step_limit = tracking_steps(b->answer->tracking) * STEP_FACTOR + SPARE_STEPS;
+  if (!b->answer) return r;
+  r.options.inputs = portable_request(b->arena, &r.options.inputs, &b->answer->signature);
+  r.options.step_limit = tracking_steps(b->answer->tracking) * STEP_FACTOR + SPARE_STEPS;
   return r;
 }
 

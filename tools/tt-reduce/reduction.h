@@ -5,7 +5,7 @@
 
 typedef struct Reduction {
   Arena *arena;
-  JudgeOptions options; // Loses its launch if generated inputs show the failure too.
+  JudgeOptions options; // Loses its inputs if generated ones show the failure too.
   Op module;            // The smallest so far, which the reduction owns.
   PassList passes;
   const Judgement *failure; // Of the last pass. Null when the options' test judges.
@@ -20,7 +20,8 @@ typedef struct Reduction {
 Reduction reduction_of_failure(const Bisection *bisection, Op module);
 Reduction reduction_of_test(Arena *arena, const JudgeOptions *options, Op module, PassList passes);
 
-bool reduction_fails(const Reduction *reduction);
+// Whether the failure is there to begin with. Also learns how long a test may take.
+bool reduction_start(Reduction *reduction);
 // Until no edit helps, or the process is interrupted.
 void reduction_run(Reduction *reduction);
 void reduction_free(Reduction *reduction);

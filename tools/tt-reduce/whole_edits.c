@@ -5,6 +5,7 @@
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
+#include <stdlib.h>
 
 // Sizes. `sizes` has a bit for each power of two that is to be halved.
 
@@ -127,7 +128,7 @@ Value add_pointer_parameter(Arena *arena, Op kernel, Type type) {
 // The first choice is all that are unused. Each moves the generated inputs of those after it.
 EditResult drop_parameters(const Site *site) {
   Op kernel = ref_find_kernel(site->module);
-  if (site->launch || !exists(kernel)) return EDIT_EXHAUSTED;
+  if (gives_arguments(site->inputs) || !exists(kernel)) return EDIT_EXHAUSTED;
   Block entry = op_body(kernel, 0);
   Values parameters = block_arguments(site->arena, entry);
   if (site->choice > parameters.count) return EDIT_EXHAUSTED;
@@ -143,25 +144,35 @@ EditResult drop_parameters(const Site *site) {
   return EDIT_MADE;
 }
 
+static void bind_scalar(Builder *b, Value parameter, const char *number) {
+  DataType data;
+  uint64_t bits;
+  Error error;
+  if (!exists(parameter) || !data_from_name(type_string(b->arena, type_of(parameter)), &data) ||
+      !data_parse(data, number, &bits, &error))
+    return;
+  Type type = type_of(parameter);
+  replace_uses(parameter, data_is_float(data)
+                              ? build_number(b, type, data_to_double(data, bits))
+                              : build_int(b, type, sign_extend(bits, data_width(data))));
+}
+
+// What would override goes first, and leaves no uses for the rest.
 EditResult bind_scalars(const Site *site) {
   Op kernel = ref_find_kernel(site->module);
-  if (site->choice > 0 || !site->launch || !exists(kernel)) return EDIT_EXHAUSTED;
-  Builder b = builder_at_start(site->arena, op_body(kernel, 0), op_loc(kernel));
-  for (int i = 0; i < site->launch->argument_count; i++) {
-    const GivenArgument *given = &site->launch->arguments[i];
-    Value parameter = block_argument(op_body(kernel, 0), i);
-    Type type = type_of(parameter);
-    DataType data;
-    uint64_t bits;
-    Error error;
-    if (given->kind != GIVEN_NUMBER || !exists(parameter) ||
-        !data_from_name(type_string(site->arena, type), &data) ||
-        !data_parse(data, given->text, &bits, &error))
-      continue;
-    replace_uses(parameter, data_is_float(data)
-                                ? build_number(&b, type, data_to_double(data, bits))
-                                : build_int(&b, type, sign_extend(bits, data_width(data))));
+  const InputRequest *inputs = site->inputs;
+  if (site->choice > 0 || !exists(kernel)) return EDIT_EXHAUSTED;
+  Block entry = op_body(kernel, 0);
+  Builder b = builder_at_start(site->arena, entry, op_loc(kernel));
+  for (int i = inputs->setting_count - 1; i >= 0; i--) {
+    char *end;
+    long index = strtol(inputs->settings[i], &end, 10);
+    if (*end == '=' && index < argument_count(entry))
+      bind_scalar(&b, block_argument(entry, (int)index), end + 1);
   }
+  for (int i = 0; inputs->file && i < inputs->file->argument_count; i++)
+    if (inputs->file->arguments[i].kind == GIVEN_NUMBER)
+      bind_scalar(&b, block_argument(entry, i), inputs->file->arguments[i].text);
   return EDIT_MADE;
 }
 

@@ -62,7 +62,7 @@ static const char *find_metadata(const Run *run) {
   const char *input = run->request->input;
   const char *path =
       arena_format(run->arena, "%.*s.json", (int)(strrchr(input, '.') - input), input);
-  const char *launch = run->request->launch_file;
+  const char *launch = run->request->given.launch_path;
   return path_is_file(path) && (!launch || strcmp(path, launch) != 0) ? path : NULL;
 }
 
@@ -172,22 +172,19 @@ static bool run_on_device(Run *run) {
 // The launch
 
 static bool open_launch_file(Run *run) {
-  const char *path = run->request->launch_file;
+  const char *path = run->request->given.launch_path;
   return !path || read_launch_file(run->arena, path, &run->file, &run->error) || complain(run);
 }
 
 static bool make_inputs(Run *run) {
   const RunRequest *request = run->request;
-  InputRequest wanted = {.file = request->launch_file ? &run->file : NULL,
-                         .grid = request->has_grid ? request->grid : NULL,
-                         .settings = request->arguments.at,
-                         .setting_count = request->arguments.count,
-                         .seed = (uint64_t)request->seed};
+  InputRequest wanted = request->inputs;
+  if (request->given.launch_path) wanted.file = &run->file;
   if (!bind_inputs(run->arena, &wanted, &run->signature, &run->launch, &run->inputs, &run->error) ||
       (request->out && !check_output_directory(&run->inputs, request->out, &run->error)))
     return complain(run);
   FOR_EACH (warning, run->inputs.warnings) fprintf(stderr, "%s: warning: %s\n", RUN_TOOL, *warning);
-  if (!request->launch_file && !request->out)
+  if (!request->given.launch_path && !request->out)
     printf("running %s with %s\n", run->signature.kernel,
            launch_flags(run->arena, &run->launch, &run->signature));
   return true;

@@ -3,15 +3,15 @@
 
 #include "tools/common/compile.h"
 #include "tools/common/device.h"
+#include "tools/common/input_flags.h"
 
 typedef struct {
-  const char *input, *launch_file, *metadata_file, *out;
+  const char *input, *metadata_file, *out;
   bool input_is_ptx;
   Device device;
-  bool has_grid;
-  uint32_t grid[3];
-  Strings arguments;
-  int64_t seed, max_steps;
+  InputFlags given;
+  InputRequest inputs; // Without the launch file, which is read later.
+  int64_t max_steps;
   int threads;
   CompileOptions options;
 } RunRequest;

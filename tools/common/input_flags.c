@@ -1,0 +1,69 @@
+#include "tools/common/input_flags.h"
+
+#include "utils/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+void input_flags_add(CommandLine *line, InputFlags *flags) {
+  const Flag table[] = {
+      {"--launch", "FILE", "The grid, arguments and buffers, as JSON (default: generated)",
+       .string = &flags->launch_path},
+      {"--grid", "X[,Y[,Z]]", "The number of programs", .string = &flags->grid},
+      {"--arg", "NAME=VALUE", "One argument, by name or index: a number, FILE.npy or zeros",
+       .strings = &flags->arguments},
+      {"--seed", "N", "Selects the contents of generated buffers (default: 0)",
+       .large = &flags->seed},
+  };
+  flags_add(line, table, COUNT_OF(table));
+}
+
+bool input_flags_are_given(const InputFlags *flags) {
+  return flags->launch_path || flags->grid || flags->arguments.count || flags->seed;
+}
+
+static bool parse_grid(const char *text, uint32_t *grid, Error *error) {
+  for (int axis = 0; axis < 3; axis++) grid[axis] = 1;
+  const char *rest = text;
+  for (int axis = 0; axis < 3 && isdigit((unsigned char)*rest); axis++) {
+    char *end;
+    unsigned long long size = strtoull(rest, &end, 10);
+    if (size > grid_limit(axis))
+      return fail(error, "--grid: axis %d has at most %u programs", axis, grid_limit(axis));
+    grid[axis] = (uint32_t)size;
+    if (*end == '\0') return true;
+    if (*end != ',' && *end != 'x') break;
+    rest = end + 1;
+  }
+  return fail(error, "--grid takes X, X,Y or X,Y,Z, not '%s'", text);
+}
+
+bool input_flags_check(Arena *arena, const InputFlags *flags, InputRequest *request, Error *error) {
+  uint32_t *grid = flags->grid ? NEW(arena, uint32_t, 3) : NULL;
+  *request = (InputRequest){.grid = grid,
+                            .settings = flags->arguments.at,
+                            .setting_count = flags->arguments.count,
+                            .seed = (uint64_t)flags->seed};
+  FOR_EACH (argument, flags->arguments)
+    if (!strchr(*argument, '=')) return fail(error, "--arg takes NAME=VALUE, not '%s'", *argument);
+  return !grid || parse_grid(flags->grid, grid, error);
+}
+
+bool input_flags_read(Arena *arena, const InputFlags *flags, InputRequest *request, Error *error) {
+  if (!flags->launch_path) return true;
+  LaunchFile *file = NEW(arena, LaunchFile, 1);
+  request->file = file;
+  return read_launch_file(arena, flags->launch_path, file, error);
+}
+
+const char *input_flags_text(Arena *arena, const InputRequest *request) {
+  Text text = {.arena = arena};
+  const uint32_t *grid = request->grid;
+  if (request->file) text_format(&text, " --launch=%s", shell_word(arena, request->file->path));
+  if (grid) text_format(&text, " --grid=%u,%u,%u", grid[0], grid[1], grid[2]);
+  for (int i = 0; i < request->setting_count; i++)
+    text_format(&text, " --arg %s", shell_word(arena, request->settings[i]));
+  if (request->seed) text_format(&text, " --seed=%" PRIu64, request->seed);
+  return text_string(&text);
+}
