@@ -1,11 +1,12 @@
 """Runs real programs on a GPU under `python -m tt_opt`, and checks that only tt-opt compiled them.
 
-    python test/gpu/check.py [FILTER]
+    python test/gpu/check.py [FILTER ...]
 
-Needs torch, sageattention 1.0.6, liger-kernel and tt_opt. The parts run at once, so the times that
-the workloads print mean nothing.
+Needs torch, sageattention 1.0.6, liger-kernel and tt_opt. Each part is a process of its own, and a
+module here whose `checks` yields named functions. The parts run at once, one for each core.
 """
 
+import importlib
 import json
 import os
 import subprocess
@@ -16,117 +17,85 @@ import traceback
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parents[2] / "bench"
-WORKLOAD_FILTERS = [
-    "matmul_f16",
-    "matmul_bf16",
-    "matmul_e4m3",
-    "matmul_i8",
-    "int_mm",
-    "s8_to",
-    "i8_weights",
-]
-WORKLOAD_FILTERS += ["attention", "softmax", "layer_norm", "cumsum", "transpose"]
-TIME_LIMIT = 240
+TIME_LIMIT = 200
+MOST_CHARACTERS = 4000
 
 
-def training():
-    import torch
-
-    sys.path.append(str(BENCH))
-    from transformer import Size, trainer
-
-    def same_losses():
-        size = Size(batch=4, length=128, width=256, vocabulary=1000)
-        steps = [trainer(size, compiled, in_bf16=False) for compiled in (True, False)]
-        ours, eager = ([step() for _ in range(20)] for step in steps)
-        print(f"losses {ours[0]:.5f} to {ours[-1]:.5f}; eager {eager[0]:.5f} to {eager[-1]:.5f}")
-        torch.testing.assert_close(ours, eager, rtol=1e-4, atol=0)
-        assert ours[-1] < ours[0]
-
-    # Without this wait, the first kernels are compiled here rather than by the workers.
-    from torch._inductor.async_compile import AsyncCompile
-
-    AsyncCompile.warm_pool()
-    AsyncCompile.wait_pool_ready()
-    yield "training", same_losses
-
-
-def capturing():
-    import numpy as np
-    import torch
-
-    import tt_opt
-
-    def replay():
-        x = torch.randn(64, 300, device="cuda")
-        with tempfile.TemporaryDirectory() as folder, tt_opt.capture(folder) as saved:
-            want = torch.compile(lambda x: (2 * x).softmax(1))(x).flatten().cpu().numpy()
-            command = ["tt-run", saved[-1] / "kernel.ttir", "--launch", saved[-1] / "launch.json"]
-            subprocess.run([*command, "--out", f"{folder}/out"], check=True)
-            got = np.load(f"{folder}/out/buffer1.npy")
-            np.testing.assert_allclose(got, want, rtol=1e-4)
-
-    yield "capture", replay
-
-
-def run_checks(kind, *arguments):
-    import libraries
+def run_checks(module, *arguments):
+    """Goes on after a failure, unless it left the GPU's context unusable."""
     import torch
 
     torch.manual_seed(0)
-    makers = {"training": training, "capture": capturing, "sage": libraries.sageattention}
-    checks = libraries.liger(getattr(torch, *arguments)) if kind == "liger" else makers[kind]()
+    torch.backends.cudnn.allow_tf32 = False
     outcomes = []
-    for name, check in checks:
+    for name, check in importlib.import_module(module).checks(*arguments):
         try:
             check()
+            torch.cuda.synchronize()
             outcomes.append(True)
-        except Exception:
-            print(f"{name}: {traceback.format_exc(-2)}")
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)[-4:]
+            where = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+            print(f"{name}: {type(error).__name__} at {where}: {str(error)[:800]}")
             outcomes.append(False)
+            torch.cuda.synchronize()
     print(f"{sum(outcomes)} of {len(outcomes)} checks hold")
     return all(outcomes)
 
 
 def parts():
-    """The arguments of `python -m tt_opt`, by name."""
-    this = [__file__, "--part"]
-    yield "training", [*this, "training"]
-    yield "capture", [*this, "capture"]
-    for target in ("sm_61", "sm_70", "sm_75"):
-        yield f"sageattention {target}", ["--target", target, *this, "sage"]
-    yield "sageattention", [*this, "sage"]
-    for dtype in ("float32", "bfloat16"):
-        yield f"liger {dtype}", [*this, "liger", dtype]
-    for name in WORKLOAD_FILTERS:
-        yield f"workloads {name}", [BENCH / "workloads.py", name]
+    """Each one's target, module and arguments. The slowest come first."""
+    yield None, "inductor", "training"
+    for group in ("matmuls", "losses", "attention", "rows"):
+        yield None, "liger", group
+    yield None, "inductor", "capture"
+    for share in range(4):
+        yield None, "full_size", f"{share + 1}/4"
+    for target in ("sm_61", "sm_70", "sm_75", None):
+        yield target, "sage"
 
 
-def run_part(name, arguments):
+def name_of(part):
+    target, *words = part
+    return " ".join([*words, target] if target else words)
+
+
+def compilers_in(cache):
+    """Of each kernel that was compiled: our target, or "Triton"."""
+    files = [ptx.with_suffix(".json") for ptx in Path(cache).rglob("*.ptx")]
+    return [json.loads(f.read_text()).get("tt_opt_target", "Triton") for f in files if f.exists()]
+
+
+def run_part(part):
+    target, *arguments = part
     start = time.monotonic()
+    # On SIGABRT, Python's fault handler shows where a part that ran out of time was.
+    command = ["timeout", "--signal=ABRT", "--kill-after=5", str(TIME_LIMIT)]
+    command += [sys.executable, "-u", "-X", "faulthandler", "-m", "tt_opt"]
+    command += [*(["--target", target] if target else []), __file__, "--part", *arguments]
     with tempfile.TemporaryDirectory() as cache:
         environment = {**os.environ, "TRITON_CACHE_DIR": cache, "TORCHINDUCTOR_CACHE_DIR": cache}
-        environment["TORCHINDUCTOR_COMPILE_THREADS"] = "4"
-        command = ["timeout", str(TIME_LIMIT), sys.executable, "-m", "tt_opt", *arguments]
+        environment |= {"TORCHINDUCTOR_COMPILE_THREADS": "4", "OMP_NUM_THREADS": "1"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        files = [ptx.with_suffix(".json") for ptx in Path(cache).rglob("*.ptx")]
-        targets = [json.loads(f.read_text()).get("tt_opt_target") for f in files if f.exists()]
-    passed = done.returncode == 0 and bool(targets) and None not in targets
-    report = (
-        f"{'ok' if passed else 'FAIL'} {name}: {len(targets)} kernels for {set(targets)} "
-        f"in {time.monotonic() - start:.0f} s\n{done.stdout[-3000:]}"
-    )
-    print(report + ("" if passed else done.stderr[-1500:]), end="", flush=True)
+        compilers = compilers_in(cache)
+    passed = done.returncode == 0 and bool(compilers) and "Triton" not in compilers
+    report = [
+        f"{'ok' if passed else f'FAIL ({done.returncode})'} {name_of(part)}: {len(compilers)} "
+        f"kernels for {', '.join(sorted(set(compilers)))} in {time.monotonic() - start:.0f} s",
+        *done.stdout[-MOST_CHARACTERS:].splitlines(),
+        *([] if passed else done.stderr[-MOST_CHARACTERS:].splitlines()),
+    ]
+    print("\n  ".join(report), flush=True)
     return passed
 
 
 def main():
     if sys.argv[1:2] == ["--part"]:
         sys.exit(not run_checks(*sys.argv[2:]))
-    chosen = [part for part in parts() if "".join(sys.argv[1:]) in part[0]]
+    filters = sys.argv[1:] or [""]
+    chosen = [part for part in parts() if any(word in name_of(part) for word in filters)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        outcomes = list(pool.map(lambda part: run_part(*part), chosen))
+        outcomes = list(pool.map(run_part, chosen))
     print(f"{sum(outcomes)} passed, {outcomes.count(False)} failed")
     sys.exit(not outcomes or not all(outcomes))
 

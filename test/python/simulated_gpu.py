@@ -80,7 +80,7 @@ class Launcher:
         if x * y * z == 0:
             return
         launch = Launch(self.source, arguments, bool(getattr(self.metadata, "tensordesc_meta", 0)))
-        ptx = get_cache_manager(self.metadata.hash).get_file(f"{self.source.name}.ptx")
+        (ptx,) = Path(get_cache_manager(self.metadata.hash).cache_dir).glob("*.ptx")
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             launch.save_buffers(folder)
