@@ -7,7 +7,6 @@ A failure is bisected and reduced. See docs/random-kernels.md.
 import argparse
 import functools
 import json
-import multiprocessing
 import os
 import random
 import shlex
@@ -16,6 +15,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import launch
@@ -39,7 +39,7 @@ UPSTREAM = [
 # A limit of the target or of this machine, which is no fault of the compiler's.
 REFUSALS = ["bytes of shared memory", "found no libdevice"]
 TIMEOUT_SECONDS = 120
-INVESTIGATION_SECONDS = 20
+PROGRESS_PERIOD = 500
 
 
 class Failure(Exception):
@@ -92,6 +92,9 @@ class Trial:
         self.target = self.choose.choice(targets)
         if is_tiled and TILED_TARGET in targets and self.choose.random() < 0.5:
             self.target = TILED_TARGET
+        if options.device == "cuda" and not the_gpu().can_run(self.target):
+            runnable = list(filter(the_gpu().can_run, targets))
+            self.target = runnable[seed % len(runnable)] if runnable else self.target
         self.settings = [f"--target={self.target}", f"--num-warps={self.kernel.num_warps}"]
         self.settings.append(f"--num-stages={self.choose.randint(1, 5)}")
         self.blocks = self.choose.choice([1] * 12 + [2, 2, 4]) if "90" in self.target else 1
@@ -159,10 +162,10 @@ class Trial:
         ]
         with open(self.folder / "bisect.txt", "w") as log:
             print(shlex.join(commands[0]), file=log, flush=True)
-            for command in commands:
+            for command in commands * bool(self.options.investigate):
                 with subprocess.Popen(command, stdout=log, stderr=log) as process:
                     try:
-                        process.wait(INVESTIGATION_SECONDS)
+                        process.wait(self.options.investigate)
                     except subprocess.TimeoutExpired:
                         process.send_signal(signal.SIGINT)  # tt-reduce keeps its best so far.
 
@@ -196,6 +199,13 @@ def parse_options():
     parser.add_argument("--target", action="append", help="may be repeated (default: all)")
     parser.add_argument("--num-ctas", type=int, help="default: sometimes 2 or 4 on Hopper")
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument(
+        "--investigate",
+        type=float,
+        default=20,
+        metavar="SECONDS",
+        help="to bisect a failure, and to reduce it",
+    )
     parser.add_argument("--work", type=Path, help="where failures are kept (default: a new folder)")
     parser.add_argument("--bin", type=Path, default=Path(__file__).parents[2] / "build" / "bin")
     return parser.parse_args()
@@ -209,15 +219,20 @@ def main():
     launch.write_launch(options.work)
     counts = {"passed": 0, "refused": 0, "failed": 0}
     seeds = range(options.first, options.first + options.count * options.step, options.step)
-    with multiprocessing.Pool(options.jobs) as pool:
-        for outcome in pool.imap(functools.partial(run_seed, options), seeds):
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for done, outcome in enumerate(pool.map(functools.partial(run_seed, options), seeds), 1):
             counts[outcome if outcome in counts else "failed"] += 1
             if outcome not in counts:
                 print(outcome, flush=True)
+            if done % PROGRESS_PERIOD == 0:
+                print(f"{done} seeds so far, {counts['failed']} failed", flush=True)
     print(f"{counts['refused']} refused for want of shared memory or libdevice")
     print(f"{counts['passed']} passed, {counts['failed']} failed")
     return int(counts["failed"] > 0)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except OSError as error:
+        sys.exit(f"error: {error}")
