@@ -10,7 +10,7 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <string.h>
 
-enum { MAX_MODULE_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE };
+enum { MAX_MODULE_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE, MAX_WARP_SIZE = 64 };
 
 Shape any_shape_of(Type type) { return is_memdesc(type) ? memdesc_of(type).shape : shape_of(type); }
 
@@ -25,10 +25,18 @@ Shape permuted_shape(const Shape *shape, Attr order) {
   return permuted;
 }
 
+bool is_own_op(Op op) {
+  return op_kind(op) != OP_UNKNOWN && !strncmp(op_name(op), "tt", strlen("tt"));
+}
+
+bool layouts_agree(Type a, Type b) {
+  return !exists(encoding_of(a)) || !exists(encoding_of(b)) || same(encoding_of(a), encoding_of(b));
+}
+
 static bool same_shape_and_layout(Type a, Type b) {
   if (same(a, b)) return true;
   Shape a_shape = shape_of(a), b_shape = shape_of(b);
-  return shape_equal(&a_shape, &b_shape) && same(encoding_of(a), encoding_of(b));
+  return shape_equal(&a_shape, &b_shape) && layouts_agree(a, b);
 }
 
 bool verify_one_shape(Op op) {
@@ -115,13 +123,23 @@ static bool verify_parameter_attributes(Op function) {
   return true;
 }
 
-static bool verify_function(Op function) {
+bool verify_returns(Op function) {
   Arena arena = {0};
   Type signature = mlirTypeAttrGetValue(tt_func_function_type(function));
-  bool ok = verify_types_under(function) && verify_parameter_attributes(function) &&
-            verify_yields(function, OP_TT_RETURN, function_results(&arena, signature));
+  bool ok = verify_yields(function, OP_TT_RETURN, function_results(&arena, signature));
   arena_free(&arena);
   return ok;
+}
+
+static bool has_foreign_exit(Op function) {
+  FOR_BLOCKS (block, op_region(function, 0))
+    if (exists(last_op(block)) && op_kind(last_op(block)) == OP_UNKNOWN) return true;
+  return false;
+}
+
+static bool verify_function(Op function) {
+  return verify_types_under(function) && verify_parameter_attributes(function) &&
+         (has_foreign_exit(function) || verify_returns(function));
 }
 
 bool verify_op(Op op) {
@@ -187,9 +205,7 @@ bool verify_attribute(Op op, const char *name, Attr value) {
     return loc_error(op_loc(op), "%s", attr_text(value));
   if (is_named(name, "ttg.num-warps")) return verify_count(op, name, value, MAX_MODULE_WARPS);
   if (is_named(name, "ttg.num-ctas")) return verify_count(op, name, value, MAX_CLUSTER_BLOCKS);
-  if (is_named(name, "ttg.threads-per-warp"))
-    return (is_small_int(value) && attr_int_or(value, 0) == WARP_SIZE) ||
-           op_error(op, "needs ttg.threads-per-warp to be 32, as on every NVIDIA GPU");
+  if (is_named(name, "ttg.threads-per-warp")) return verify_count(op, name, value, MAX_WARP_SIZE);
   if (is_named(name, "ttg.target"))
     return mlirAttributeIsAString(value) || op_error(op, "needs a string for ttg.target");
   return true;

@@ -1,13 +1,19 @@
 // The verifiers' parts, one file each. All report what is wrong and return false.
+//
+// There are two levels. The verifier admits what Triton's does, so that its IR can be read and
+// printed even where it means nothing. check_support then demands what our passes and `ref` rely
+// on.
 #pragma once
 
 #include "dialects/ops.h"
 
-// The types of every value under `root`, those of other dialects' ops included. Later checks and
-// all passes rely on what this establishes: shapes, element types and layouts that make sense.
+// The shapes and layouts of the tensors that our ops use under `root`, and of all buffers.
 bool verify_types_under(Op root);
+// Every type under `root`, those of other dialects' ops included. Later checks and all passes rely
+// on what this establishes: shapes, element types and layouts that make sense.
+bool check_types_supported(Op root);
 // One type by itself, for any number of warps.
-bool verify_type(Type type, Loc loc);
+bool check_type_supported(Type type, Loc loc);
 
 // Each passes any op that is not its own.
 bool verify_elementwise_op(Op op);
@@ -18,6 +24,19 @@ bool verify_ttg_op(Op op);
 bool verify_warp_op(Op op);
 bool verify_ttng_op(Op op);
 
+// The same, for the second level.
+bool check_elementwise_support(Op op);
+bool check_memory_support(Op op);
+bool check_tensor_support(Op op);
+bool check_dot_support(Op op);
+bool check_ttg_support(Op op);
+bool check_ttng_support(Op op);
+
+// Whether the op belongs to tt, ttg or ttng.
+bool is_own_op(Op op);
+
+// Equal, or one is missing. check_support admits no mix of tensors with and without layouts.
+bool layouts_agree(Type a, Type b);
 // The op's operands and results are all scalars, or tensors of one shape and layout.
 bool verify_one_shape(Op op);
 // The op's first result has this shape.
@@ -26,10 +45,12 @@ bool verify_result_shape(Op op, Shape expected);
 bool verify_order(Op op, Attr order, int rank);
 // Every block of the op's region that leaves it does so with a `terminator` of these types.
 bool verify_yields(Op op, OpKind terminator, Types types);
+bool verify_returns(Op function);
 // The entry block of one of the op's regions has these types.
 bool verify_region_arguments(Op op, int region, Types types);
 // The first two operands, tensors or buffers, can be multiplied to give the result.
 bool verify_product(Op op);
+bool check_product_elements(Op op);
 // The descriptor and row numbers in the first two operands suit `matrix`, a tensor or a buffer.
 bool verify_row_access(Op op, Type matrix);
 bool verify_mutable(Op op, Type memdesc);

@@ -1,4 +1,5 @@
 // Presents each C pass descriptor to MLIR as a pass, with options and a place on the command line.
+#include "dialects/support.h"
 #include "passes/registry.h"
 
 extern "C" {
@@ -16,8 +17,9 @@ using ToolFlag = const char *(*)(int);
 
 class ForwardedPass : public mlir::OperationPass<mlir::ModuleOp> {
 public:
-  ForwardedPass(const ::Pass *pass, llvm::StringRef flag, ToolFlag tool_flag)
-      : OperationPass(mlir::TypeID::getFromOpaquePointer(pass)), pass(pass), flag(flag) {
+  ForwardedPass(const ::Pass *pass, llvm::StringRef flag, ToolFlag tool_flag, bool checks_support)
+      : OperationPass(mlir::TypeID::getFromOpaquePointer(pass)), pass(pass), flag(flag),
+        checks_support(checks_support) {
     for (int slot = 0; slot < MAX_OPTIONS; slot++) {
       const PassOption *option = pass_option_at(pass, slot);
       if (!option) continue;
@@ -51,13 +53,15 @@ public:
 
 protected:
   std::unique_ptr<mlir::Pass> clonePass() const override {
-    return std::make_unique<ForwardedPass>(pass, flag, nullptr);
+    return std::make_unique<ForwardedPass>(pass, flag, nullptr, checks_support);
   }
 
   void runOnOperation() override {
     const char *values[MAX_OPTIONS];
     for (int slot = 0; slot < MAX_OPTIONS; slot++) values[slot] = value(slot);
-    if (!pass_execute(pass, wrap(getOperation().getOperation()), values)) signalPassFailure();
+    MlirOperation module = wrap(getOperation().getOperation());
+    if ((checks_support && !check_support(module)) || !pass_execute(pass, module, values))
+      signalPassFailure();
   }
 
 private:
@@ -67,21 +71,24 @@ private:
 
   const ::Pass *pass;
   std::string flag;
+  bool checks_support;
   std::unique_ptr<Option<std::string>> options[MAX_OPTIONS];
 };
 
 } // namespace
 
-void register_passes(ToolFlag tool_flag) {
+void register_passes(ToolFlag tool_flag, bool checks_support) {
   for (int i = 0; i < pass_count(); i++) {
     const Pass *pass = pass_at(i);
     std::string flag = std::string(mlir::PassInfo::lookup(pass->flag) ? "tt-" : "") + pass->flag;
-    mlir::registerPass([=] { return std::make_unique<ForwardedPass>(pass, flag, tool_flag); });
+    mlir::registerPass(
+        [=] { return std::make_unique<ForwardedPass>(pass, flag, tool_flag, checks_support); });
   }
 }
 
 void register_pass(const Pass *pass) {
-  mlir::registerPass([=] { return std::make_unique<ForwardedPass>(pass, pass->flag, nullptr); });
+  mlir::registerPass(
+      [=] { return std::make_unique<ForwardedPass>(pass, pass->flag, nullptr, true); });
 }
 
 bool pass_is_registered(const char *flag) {

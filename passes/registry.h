@@ -34,7 +34,8 @@ bool pass_execute(const Pass *pass, MlirOperation module, const char *const *val
 
 // Registers every pass with MLIR; call it once. `tool_flag` gives the value of a shared option's
 // flag, or null, and may itself be null. A pass whose flag MLIR already has gets the prefix "tt-".
-void register_passes(const char *(*tool_flag)(int shared_option));
+// Without `checks_support`, whoever runs the passes calls check_support first.
+void register_passes(const char *(*tool_flag)(int shared_option), bool checks_support);
 // One more, which must outlive every use of MLIR. It reads no shared option.
 void register_pass(const Pass *pass);
 // Whether MLIR knows a pass or a pipeline of this name.

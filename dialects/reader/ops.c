@@ -32,18 +32,18 @@ void rename_op(Part *part, OpText op, const char *name) {
   respell(part->arena, op.name, op.is_generic ? "\"%s\"" : "%s", name);
 }
 
-void default_attribute(Part *part, OpText op, const char *key, const char *value) {
-  if (dictionary_entry(op.attributes, key).first) return;
-  if (!op.attributes) {
-    insert_after(part->arena, op.colon - 1, " {%s = %s}", key, value);
-    return;
-  }
+void default_entry(Part *part, Token *brace, const char *key, const char *value) {
+  if (dictionary_entry(brace, key).first) return;
   bool has_entries = false;
-  for (Token *token = op.attributes + 1; token < partner(op.attributes); token++)
-    has_entries |= token->length != 0;
-  Token *closing = partner(op.attributes);
+  Token *closing = partner(brace);
+  for (Token *token = brace + 1; token < closing; token++) has_entries |= token->length != 0;
   insert_before(part->arena, closing, "%s%s = %s", has_entries || closing->before ? ", " : "", key,
                 value);
+}
+
+void default_attribute(Part *part, OpText op, const char *key, const char *value) {
+  if (op.attributes) default_entry(part, op.attributes, key, value);
+  else insert_after(part->arena, op.colon - 1, " {%s = %s}", key, value);
 }
 
 const char *insert_op(Part *part, OpText op, const char *format, ...) {

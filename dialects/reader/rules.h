@@ -11,6 +11,7 @@ typedef struct Part {
   Span tokens;
   // Where the same text means different things, the rest of the module decides.
   bool is_before_3_0, is_before_3_3, is_after_3_1, is_after_3_8;
+  bool has_short_names, has_target; // It says ttg rather than triton_gpu; it has ttg.target.
   int temporaries;
   const Token *refused;
   const char *refusal;
@@ -72,7 +73,8 @@ static inline Span first_type(OpText op) { return type_at(op.colon + 1); }
 // The type after the arrow or the comma that follows `type`.
 static inline Span type_after(Span type) { return type_at(skip(type.end)); }
 void rename_op(Part *part, OpText op, const char *name);
-// Adds `key = value` unless the op has the key.
+// Adds `key = value` to a dictionary, or to an op, that lacks the key.
+void default_entry(Part *part, Token *brace, const char *key, const char *value);
 void default_attribute(Part *part, OpText op, const char *key, const char *value);
 // Puts an op in front of `op`, on its line, and returns the name of its result.
 const char *insert_op(Part *part, OpText op, const char *format, ...)

@@ -44,11 +44,17 @@ static void rewrite_access(Part *part, OpText op) {
   }
 }
 
+static bool states_precision(OpText op) {
+  for (Token *token = op.name; token < op.colon; token++)
+    if (token_is(token, "inputPrecision")) return true;
+  return false;
+}
+
 static void rewrite_dot(Part *part, OpText op) {
   erase_item(dictionary_entry(op.attributes, "transA"));
   erase_item(dictionary_entry(op.attributes, "transB"));
   Token *allowed = dictionary_value(op.attributes, "allowTF32");
-  if (!allowed) return;
+  if (!allowed || states_precision(op)) return;
   respell(part->arena, allowed - 2, "inputPrecision");
   respell(part->arena, allowed, token_is(allowed, "true") ? "0 : i32" : "2 : i32");
 }

@@ -151,10 +151,17 @@ static void rewrite_shared(Part *part, Token *name, Token *fields) {
 
 // Volta's layout kept its operands' orders in the minor version, and ours does not depend on them.
 // A layout decides who holds an element, and never its value.
-static void rewrite_mma(Part *part, Token *fields) {
+static void forget_volta_orders(Part *part, Token *fields) {
   Token *minor = dictionary_value(fields, "versionMinor");
   if (part->is_before_3_3 && number_field(fields, "versionMajor") == 1 && minor)
     respell(part->arena, minor, "0");
+}
+
+// Triton's parser lets IR that was written by hand leave these fields out.
+static void complete_mma(Part *part, Token *fields) {
+  bool is_volta = number_field(fields, "versionMajor") == 1;
+  default_entry(part, fields, "versionMinor", "0");
+  default_entry(part, fields, "instrShape", is_volta ? "[16, 16]" : "[16, 8]");
 }
 
 static Token *resolve_alias(Part *part, Token *attribute) {
@@ -164,14 +171,14 @@ static Token *resolve_alias(Part *part, Token *attribute) {
   return attribute;
 }
 
-// Up to 3.2, only operands of mma.sync on Turing and later stated their run along K.
+// An operand for Volta never states its run along K, and up to 3.2 neither did one for Hopper.
 static void rewrite_dot_operand(Part *part, Token *name, Token *fields) {
   enum { REGISTER_BITS = 32, VOLTA_K = 4 };
   Token *parent = dictionary_value(fields, "parent");
-  if (!part->is_before_3_3 || !parent || dictionary_value(fields, "kWidth")) return;
+  if (!parent || dictionary_value(fields, "kWidth")) return;
   int64_t version = number_field(fields_of(resolve_alias(part, parent)), "versionMajor");
   int bits = token_is(name - 1, ",") ? element_bits_of(part, (Span){name - 2, name - 1}) : 0;
-  if (version > 0 && bits)
+  if (version == 1 || (version > 1 && bits && part->is_before_3_3))
     insert_before(part->arena, partner(fields), ", kWidth = %d",
                   version == 1 ? VOLTA_K : MAX(1, REGISTER_BITS / bits));
 }
@@ -180,7 +187,11 @@ static void rewrite_layout(Part *part, Token *name) {
   Token *fields = fields_of(name);
   if (!fields) return;
   if (token_is(name, "#ttg.shared")) rewrite_shared(part, name, fields);
-  if (token_is(name, "#ttg.nvidia_mma")) rewrite_mma(part, fields);
+  else if (token_is(name, "#ttg.nvmma_shared")) default_entry(part, fields, "transposed", "false");
+  if (token_is(name, "#ttg.nvidia_mma")) {
+    forget_volta_orders(part, fields);
+    complete_mma(part, fields);
+  }
   if (token_is(name, "#ttg.dot_op")) rewrite_dot_operand(part, name, fields);
   rewrite_cluster_fields(part, name, fields);
 }

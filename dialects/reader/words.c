@@ -52,6 +52,8 @@ void note_version(Part *part) {
     part->is_before_3_0 = part->is_before_3_0 || shows_2_x(token);
     part->is_before_3_3 = part->is_before_3_3 || token_starts(&name, "triton_gpu.");
     part->is_after_3_1 = part->is_after_3_1 || shows_after_3_1(token);
+    part->has_short_names = part->has_short_names || token_starts(&name, "ttg.");
+    part->has_target = part->has_target || token_ends(&name, "ttg.target");
     part->is_after_3_8 = part->is_after_3_8 || token_is(&name, "ttng.two-ctas");
   }
   if (part->is_before_3_0) part->is_after_3_1 = false;
@@ -63,6 +65,7 @@ void note_version(Part *part) {
 static const struct {
   const char *old, *new;
 } RENAMED[] = {
+    {"func.", "tt."},
     {"triton_gpu.", "ttg."},
     {"triton_nvidia_gpu.", "ttng."},
     {"tt.memdesc", "ttg.memdesc"},
@@ -80,6 +83,8 @@ static const struct {
 static void rename_word(Part *part, Token *token) {
   // Other strings are the user's own, such as a file's name or a message.
   if (token_starts(token, "\"") && !token_is(token + 1, "(") && !token_is(token + 1, "=")) return;
+  // An attribute that kept its old name when the rest changed means nothing to Triton.
+  if (part->has_short_names && token_is(token + 1, "=")) return;
   Token name = bare(token);
   for (int i = 0; i < COUNT_OF(RENAMED); i++) {
     if (!token_starts(&name, RENAMED[i].old)) continue;
@@ -104,10 +109,17 @@ static void rename_float(Part *part, Token *token) {
 }
 
 static void rename_capability(Part *part, Token *key) {
-  if (!token_is(key + 1, "=") || !token_is(key + 3, ":")) return;
+  if (!token_is(key + 1, "=") || part->has_target) return;
   respell(part->arena, key, "ttg.target");
   respell(part->arena, key + 2, "\"cuda:%s\"", token_text(part->arena, key + 2));
-  erase((Span){key + 3, key + 5});
+  if (token_is(key + 3, ":")) erase((Span){key + 3, key + 5});
+}
+
+// Inside func.func, which Triton 2.0 used, these two ops drop the name of their dialect.
+static void rename_function_op(Part *part, Token *token) {
+  bool is_return = token_is(token, "return") && !token_is(token + 1, "=");
+  if (is_return || (token_is(token, "call") && token_starts(token + 1, "@")))
+    respell(part->arena, token, is_return ? "tt.return" : "tt.call");
 }
 
 // Damage
@@ -141,6 +153,7 @@ void rewrite_words(Part *part) {
   for (Token *token = part->tokens.first; token < part->tokens.end; token++) {
     if (token->length > (int)strlen("f16")) {
       rename_word(part, token);
+      rename_function_op(part, token);
       rename_float(part, token);
       if (token_is(token, "\"ttg.compute-capability\"")) rename_capability(part, token);
       if (token_starts(token, "\"") && token_is(token + 1, ":")) mend_path(part, token);
@@ -179,6 +192,10 @@ static const struct {
      "needs Blackwell's tensor memory, which is not supported; start from the kernel's TTIR"},
     {NAMES("nvws."), "belongs to the nvws dialect, which is not supported; start from the "
                      "kernel's TTIR"},
+    {NAMES("nvg.", "nvgpu."), "is a step inside Triton's lowering; start from the kernel's TTGIR"},
+    {NAMES("gluon."), "belongs to Gluon's front end; start from the kernel's TTGIR"},
+    {NAMES("tti.", "proton.", "proton_gpu."),
+     "is instrumentation, which is not supported; compile the kernel without it"},
     {NAMES("ttg.mma", "ttg.alloc_tensor", "ttg.insert_slice", "ttg.extract_slice"),
      "is TTGIR of Triton 2, which is not supported; start from the kernel's TTIR"},
     {NAMES("tt.atomic_poll"), "is not supported; write a loop around tl.atomic_load"},

@@ -21,7 +21,7 @@ static bool verify_product_shape(Op op, Shape a, Shape b) {
 
 static bool is_fp8(Type type) { return type_holds_floats(type) && element_bits(type) == 8; }
 
-static bool verify_dot_elements(Op op) {
+bool check_product_elements(Op op) {
   Type a = any_element_of(operand_type(op, 0)), b = any_element_of(operand_type(op, 1));
   Type sum = result_type(op, 0);
   if (scalar_of(a) != scalar_of(b) && !(is_fp8(a) && is_fp8(b)))
@@ -36,7 +36,7 @@ static bool verify_dot_elements(Op op) {
 static bool verify_operand_layout(Op op, int index) {
   Attr result = encoding_of(result_type(op, 0));
   Encoding operand = encoding_fields(encoding_of(operand_type(op, index)));
-  if (!exists(result)) return true;
+  if (!exists(result) || !exists(encoding_of(operand_type(op, index)))) return true;
   if (operand.kind == ENCODING_DOT_OPERAND && operand.operand == index &&
       same(operand.parent, result))
     return true;
@@ -45,18 +45,19 @@ static bool verify_operand_layout(Op op, int index) {
 }
 
 bool verify_product(Op op) {
-  return verify_ranks(op) && verify_dot_elements(op) &&
-         verify_product_shape(op, any_shape_of(operand_type(op, 0)),
-                              any_shape_of(operand_type(op, 1)));
+  return verify_ranks(op) && verify_product_shape(op, any_shape_of(operand_type(op, 0)),
+                                                  any_shape_of(operand_type(op, 1)));
 }
 
 static bool verify_dot(Op op) {
+  if (element_bits(operand_type(op, 0)) != element_bits(operand_type(op, 1)))
+    return op_error(op, "needs operands whose elements have one width");
   return verify_product(op) && verify_operand_layout(op, 0) && verify_operand_layout(op, 1);
 }
 
-static bool verify_storage(Op op, const ScaledOperand *operand) {
-  Type stored = type_of(operand->stored);
-  Scalar natural = scaled_format_scalar(operand->format);
+static bool check_storage(Op op, ScaledOperand operand) {
+  Type stored = type_of(operand.stored);
+  Scalar natural = scaled_format_scalar(operand.format);
   int bits = natural == SCALAR_OTHER ? 8 : scalar_bits(natural);
   bool suits = type_holds_integers(stored) || scalar_of(stored) == natural;
   return (suits && element_bits(stored) == bits) ||
@@ -81,14 +82,22 @@ static bool verify_dot_scaled(Op op) {
   if (!type_holds_floats(sum) || is_fp8(sum))
     return op_error(op, "must sum in floats of 16 bits or more");
   ScaledOperand a = scaled_operand(op, 0), b = scaled_operand(op, 1);
-  return verify_storage(op, &a) && verify_storage(op, &b) &&
-         verify_product_shape(op, a.shape, b.shape) && verify_scale(op, &a) && verify_scale(op, &b);
+  return verify_product_shape(op, a.shape, b.shape) && verify_scale(op, &a) && verify_scale(op, &b);
 }
 
 bool verify_dot_op(Op op) {
   switch (op_kind(op)) {
   case OP_TT_DOT: return verify_dot(op);
   case OP_TT_DOT_SCALED: return verify_dot_scaled(op);
+  default: return true;
+  }
+}
+
+bool check_dot_support(Op op) {
+  switch (op_kind(op)) {
+  case OP_TT_DOT: return check_product_elements(op);
+  case OP_TT_DOT_SCALED:
+    return check_storage(op, scaled_operand(op, 0)) && check_storage(op, scaled_operand(op, 1));
   default: return true;
   }
 }

@@ -51,7 +51,7 @@ static bool verify_map_elementwise(Op op) {
   return ok;
 }
 
-static bool verify_print(Op op) {
+static bool check_print(Op op) {
   return attr_length(tt_print_is_signed(op)) == operand_count(op) ||
          op_error(op, "needs an entry of isSigned for each operand");
 }
@@ -64,12 +64,18 @@ bool verify_elementwise_op(Op op) {
     return verify_one_shape(op) && verify_address_width(op, result_type(op, 0));
   case OP_TT_BITCAST: return verify_one_shape(op) && verify_bitcast(op);
   case OP_TT_FP_TO_FP: return verify_one_shape(op) && verify_fp_to_fp(op);
-  case OP_TT_ADDPTR:
+  case OP_TT_ADDPTR: return verify_one_shape(op);
+  case OP_TT_MAP_ELEMENTWISE: return verify_map_elementwise(op);
+  default: return true;
+  }
+}
+
+bool check_elementwise_support(Op op) {
+  switch (op_kind(op)) {
   case OP_TT_EXTERN_ELEMENTWISE: return verify_one_shape(op);
   case OP_TT_ELEMENTWISE_INLINE_ASM:
     return verify_packed(op, tt_elementwise_inline_asm_packed_element(op));
-  case OP_TT_MAP_ELEMENTWISE: return verify_map_elementwise(op);
-  case OP_TT_PRINT: return verify_print(op);
+  case OP_TT_PRINT: return check_print(op);
   default: return true;
   }
 }

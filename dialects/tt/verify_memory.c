@@ -1,12 +1,12 @@
 // The rules of loads, stores, atomics, block pointers and tensor descriptors.
 #include "dialects/verify.h"
 
-static bool verify_padding(Op op, PaddingOption padding, Type block) {
+static bool check_padding(Op op, PaddingOption padding, Type block) {
   return padding != PADDING_OPTION_NAN || type_holds_floats(block) ||
          op_error(op, "can pad only floats with NaN");
 }
 
-static bool verify_bounds(Op op, Value mask, Attr checked_dims) {
+static bool check_bounds(Op op, Value mask, Attr checked_dims) {
   Type block = pointer_pointee(operand_type(op, 0));
   if (!is_tensor(block))
     return !attr_length(checked_dims) || op_error(op, "has boundaryCheck without a block pointer");
@@ -20,13 +20,16 @@ static bool verify_bounds(Op op, Value mask, Attr checked_dims) {
 }
 
 static bool verify_load(Op op) {
-  if (exists(tt_load_other(op)) && !exists(tt_load_mask(op)))
-    return op_error(op, "has other but no mask");
-  return verify_bounds(op, tt_load_mask(op), tt_load_boundary_check(op)) &&
-         verify_padding(op, tt_load_padding(op), result_type(op, 0));
+  return !exists(tt_load_other(op)) || exists(tt_load_mask(op)) ||
+         op_error(op, "has other but no mask");
 }
 
-static bool verify_atomic_rmw(Op op) {
+static bool check_load(Op op) {
+  return check_bounds(op, tt_load_mask(op), tt_load_boundary_check(op)) &&
+         check_padding(op, tt_load_padding(op), result_type(op, 0));
+}
+
+static bool check_atomic_rmw(Op op) {
   Type value = result_type(op, 0);
   switch (tt_atomic_rmw_atomic_rmw_op(op)) {
   case ATOMIC_RMW_EXCH: return true;
@@ -36,14 +39,14 @@ static bool verify_atomic_rmw(Op op) {
 }
 
 // After `fixed` other operands, the op has `lists` lists with an entry for each dimension.
-static bool verify_list_lengths(Op op, Type block, int fixed, int lists) {
+static bool check_list_lengths(Op op, Type block, int fixed, int lists) {
   return operand_count(op) == fixed + lists * rank_of(block) ||
          op_error(op, "needs %d entries in each list, one for each dimension", rank_of(block));
 }
 
-static bool verify_make_tensor_ptr(Op op) {
+static bool check_make_tensor_ptr(Op op) {
   Type block = pointer_pointee(result_type(op, 0));
-  return verify_list_lengths(op, block, 1, 3) &&
+  return check_list_lengths(op, block, 1, 3) &&
          verify_order(op, tt_make_tensor_ptr_order(op), rank_of(block));
 }
 
@@ -52,11 +55,11 @@ static bool verify_descriptor_element(Op op, Type block, Type element) {
          op_error(op, "needs the element type of its descriptor");
 }
 
-static bool verify_make_descriptor(Op op) {
+static bool check_make_descriptor(Op op) {
   Type block = tensordesc_signless_block(result_type(op, 0));
-  return verify_list_lengths(op, block, 1, 2) &&
+  return check_list_lengths(op, block, 1, 2) &&
          verify_descriptor_element(op, block, pointer_pointee(operand_type(op, 0))) &&
-         verify_padding(op, tt_make_tensor_descriptor_padding(op), block);
+         check_padding(op, tt_make_tensor_descriptor_padding(op), block);
 }
 
 static Shape without_leading_ones(Shape shape) {
@@ -64,24 +67,27 @@ static Shape without_leading_ones(Shape shape) {
   return shape;
 }
 
-static bool verify_block_access(Op op, Type tensor, int fixed_operands) {
+static bool verify_block(Op op, Type tensor) {
   Type block = tensordesc_signless_block(operand_type(op, 0));
   Shape expected = without_leading_ones(shape_of(block));
   Shape actual = without_leading_ones(shape_of(tensor));
   if (!shape_equal(&expected, &actual))
     return op_error(op, "needs a tensor in the shape of its descriptor's block");
-  return verify_list_lengths(op, block, fixed_operands, 1) &&
-         verify_descriptor_element(op, block, element_type(tensor));
+  return verify_descriptor_element(op, block, element_type(tensor));
 }
 
-static bool verify_descriptor_reduce(Op op) {
+static bool check_coordinates(Op op, int fixed_operands) {
+  return check_list_lengths(op, tensordesc_block(operand_type(op, 0)), fixed_operands, 1);
+}
+
+static bool check_descriptor_reduce(Op op) {
   DescriptorReduce kind = tt_descriptor_reduce_kind(op);
   bool suits_floats = kind == DESCRIPTOR_REDUCE_ADD || kind == DESCRIPTOR_REDUCE_MIN ||
                       kind == DESCRIPTOR_REDUCE_MAX;
   Type tensor = type_of(tt_descriptor_reduce_src(op));
   if (!suits_floats && !type_holds_integers(tensor))
     return op_error(op, "needs integers for this reduction");
-  return verify_block_access(op, tensor, 2);
+  return verify_block(op, tensor) && check_coordinates(op, 2);
 }
 
 bool verify_row_access(Op op, Type matrix) {
@@ -97,18 +103,26 @@ bool verify_row_access(Op op, Type matrix) {
 bool verify_memory_op(Op op) {
   switch (op_kind(op)) {
   case OP_TT_LOAD: return verify_load(op);
-  case OP_TT_STORE: return verify_bounds(op, tt_store_mask(op), tt_store_boundary_check(op));
-  case OP_TT_ATOMIC_RMW: return verify_atomic_rmw(op);
-  case OP_TT_MAKE_TENSOR_PTR: return verify_make_tensor_ptr(op);
-  case OP_TT_ADVANCE: return verify_list_lengths(op, pointer_pointee(result_type(op, 0)), 1, 1);
-  case OP_TT_MAKE_TENSOR_DESCRIPTOR: return verify_make_descriptor(op);
-  case OP_TT_DESCRIPTOR_LOAD: return verify_block_access(op, result_type(op, 0), 1);
-  case OP_TT_DESCRIPTOR_STORE:
-    return verify_block_access(op, type_of(tt_descriptor_store_src(op)), 2);
-  case OP_TT_DESCRIPTOR_REDUCE: return verify_descriptor_reduce(op);
+  case OP_TT_DESCRIPTOR_LOAD: return verify_block(op, result_type(op, 0));
+  case OP_TT_DESCRIPTOR_STORE: return verify_block(op, type_of(tt_descriptor_store_src(op)));
   case OP_TT_DESCRIPTOR_GATHER: return verify_row_access(op, result_type(op, 0));
   case OP_TT_DESCRIPTOR_SCATTER:
     return verify_row_access(op, type_of(tt_descriptor_scatter_src(op)));
+  default: return true;
+  }
+}
+
+bool check_memory_support(Op op) {
+  switch (op_kind(op)) {
+  case OP_TT_LOAD: return check_load(op);
+  case OP_TT_STORE: return check_bounds(op, tt_store_mask(op), tt_store_boundary_check(op));
+  case OP_TT_ATOMIC_RMW: return check_atomic_rmw(op);
+  case OP_TT_MAKE_TENSOR_PTR: return check_make_tensor_ptr(op);
+  case OP_TT_ADVANCE: return check_list_lengths(op, pointer_pointee(result_type(op, 0)), 1, 1);
+  case OP_TT_MAKE_TENSOR_DESCRIPTOR: return check_make_descriptor(op);
+  case OP_TT_DESCRIPTOR_LOAD: return check_coordinates(op, 1);
+  case OP_TT_DESCRIPTOR_STORE: return check_coordinates(op, 2);
+  case OP_TT_DESCRIPTOR_REDUCE: return check_descriptor_reduce(op);
   default: return true;
   }
 }

@@ -40,7 +40,7 @@ static bool verify_expand_dims(Op op) {
 
 static bool verify_broadcast(Op op) {
   Type from = source_type(op), to = result_type(op, 0);
-  if (rank_of(from) != rank_of(to) || !same(encoding_of(from), encoding_of(to)))
+  if (rank_of(from) != rank_of(to) || !layouts_agree(from, to))
     return op_error(op, "must keep the rank and the layout");
   for (int dim = 0; dim < rank_of(from); dim++)
     if (dim_size(from, dim) != 1 && dim_size(from, dim) != dim_size(to, dim))
@@ -59,7 +59,7 @@ static bool verify_trans(Op op) {
          verify_result_shape(op, permuted_shape(&shape, tt_trans_order(op)));
 }
 
-static bool verify_cat(Op op) {
+static bool check_cat(Op op) {
   if (rank_of(source_type(op)) != 1) return op_error(op, "needs tensors of one dimension");
   return verify_result_shape(op, (Shape){1, {2 * element_count(source_type(op))}});
 }
@@ -82,7 +82,7 @@ static bool verify_gather(Op op) {
   return verify_result_shape(op, actual);
 }
 
-static bool verify_histogram(Op op) {
+static bool check_histogram(Op op) {
   Type counts = result_type(op, 0);
   return (rank_of(source_type(op)) == 1 && rank_of(counts) == 1 && element_bits(counts) > 1) ||
          op_error(op, "must turn a list of integers into a list of counts");
@@ -138,15 +138,22 @@ bool verify_tensor_op(Op op) {
   case OP_TT_BROADCAST: return verify_same_element(op) && verify_broadcast(op);
   case OP_TT_RESHAPE: return verify_same_element(op) && verify_reshape(op);
   case OP_TT_TRANS: return verify_same_element(op) && verify_trans(op);
-  case OP_TT_CAT: return verify_same_element(op) && verify_cat(op);
+  case OP_TT_CAT: return verify_same_element(op);
   case OP_TT_JOIN:
     return verify_same_element(op) && verify_pairs(op, result_type(op, 0), source_type(op));
   case OP_TT_SPLIT:
     return verify_same_element(op) && verify_pairs(op, source_type(op), result_type(op, 0));
   case OP_TT_GATHER: return verify_same_element(op) && verify_gather(op);
-  case OP_TT_HISTOGRAM: return verify_histogram(op);
   case OP_TT_REDUCE: return verify_reduce(op);
   case OP_TT_SCAN: return verify_scan(op);
+  default: return true;
+  }
+}
+
+bool check_tensor_support(Op op) {
+  switch (op_kind(op)) {
+  case OP_TT_CAT: return check_cat(op);
+  case OP_TT_HISTOGRAM: return check_histogram(op);
   default: return true;
   }
 }

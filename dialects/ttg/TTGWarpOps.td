@@ -97,5 +97,5 @@ def TTG_MaskReturnOp : TTG_Op<"mask.return", [Pure, Terminator, HasParent<"MaskO
   let description = "Gives the op's results.";
   let example = TTG_MaskOp.example;
   let arguments = (ins Variadic<AnyType>:$result);
-  let assemblyFormat = "$result attr-dict `:` type($result)";
+  let assemblyFormat = "($result^)? attr-dict (`:` type($result)^)?";
 }

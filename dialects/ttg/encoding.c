@@ -19,7 +19,9 @@ int rank_of_fields(const Encoding *fields) {
   case ENCODING_SLICE: return encoding_rank(fields->parent) - 1;
   case ENCODING_DOT_OPERAND: return encoding_rank(fields->parent);
   case ENCODING_MMA: return attr_length(fields->warps_per_cta);
-  case ENCODING_LINEAR: return attr_length(attr_item(fields->lanes, 0));
+  case ENCODING_LINEAR:
+    return attr_length(
+        attr_item(attr_length(fields->lanes) ? fields->lanes : fields->registers, 0));
   case ENCODING_NVMMA_SHARED: return (int)fields->rank;
   default: return attr_length(fields->order);
   }

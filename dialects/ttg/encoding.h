@@ -63,7 +63,9 @@ Layout thread_layout(Type type, int num_warps);
 int mma_coordinate_bit(const Encoding *mma, TileBit bit);
 Swizzle swizzle_of(Attr swizzled);
 
+// Why an encoding that the verifier admits has no meaning; null if it has one, as all above assume.
+const char *encoding_support_problem(Attr encoding);
 // Whether the encoding suits a tensor or a shared buffer of that rank; reports at `loc` if not.
 // `num_warps` is the module's, or 0 if it has none.
-bool tensor_encoding_check(Attr encoding, int rank, int num_warps, Loc loc);
+bool tensor_encoding_check(Attr encoding, int rank, int num_warps, int warp_size, Loc loc);
 bool shared_encoding_check(Attr encoding, int rank, Loc loc);

@@ -47,6 +47,10 @@ static int warps_in_block(Op op) {
 
 int module_num_warps(Op op) { return warps_in_block(op) * MAX(1, module_num_ctas(op)); }
 
+int module_warp_size(Op op) {
+  return (int)attr_int_or(enclosing_attr(op, "ttg.threads-per-warp"), WARP_SIZE);
+}
+
 int module_num_ctas(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-ctas"), 0); }
 
 void module_set_target(Op module, const Target *target) {

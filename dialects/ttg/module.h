@@ -12,6 +12,8 @@ int module_num_warps(Op op);
 int partition_num_warps(Op partitions, int index);
 // 0 if the module does not say.
 int module_num_ctas(Op op);
+// 32 unless the module says otherwise, which check_support refuses.
+int module_warp_size(Op op);
 
 void module_set_target(Op module, const Target *target);
 void module_set_threads(Op module, int num_warps, int num_ctas);

@@ -3,8 +3,11 @@
 
 #include "utils/bits.h"
 
+#include <string.h>
+
 enum {
   MAX_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE * MAX_CLUSTER_BLOCKS,
+  MAX_LANE_BITS = 6,
   MAX_EXTENT = 1 << MAX_TENSOR_BITS
 };
 
@@ -44,8 +47,7 @@ static const char *blocked_problem(const Encoding *blocked) {
       attr_length(blocked->threads_per_warp) != rank || attr_length(blocked->warps_per_cta) != rank)
     return "sizePerThread, threadsPerWarp, warpsPerCTA and order must have the same length";
   if (!product_of(blocked->size_per_thread)) return "sizePerThread must be powers of two";
-  if (product_of(blocked->threads_per_warp) != WARP_SIZE)
-    return "threadsPerWarp must multiply to 32, the size of an NVIDIA warp";
+  if (!product_of(blocked->threads_per_warp)) return "threadsPerWarp must be powers of two";
   const char *problem = warps_problem(blocked->warps_per_cta);
   return problem ? problem : order_problem(blocked->order);
 }
@@ -68,14 +70,14 @@ static bool is_instruction_shape(const Encoding *mma, int rank) {
   return mma->version == 1 ? m == 16 && n == 16 : (m == 16 || m == 8) && n == 8;
 }
 
-static const char *mma_problem(const Encoding *mma) {
+static const char *mma_support_problem(const Encoding *mma) {
   int rank = attr_length(mma->warps_per_cta);
   if (mma->version < 1 || mma->version > 3) return "versionMajor must be 1, 2 or 3";
   if (rank != 2 && rank != 3) return "an mma layout has 2 dimensions, or 3 with a batch";
   if (!is_instruction_shape(mma, rank))
     return "instrShape must be [16, 16] for version 1, [16, 8] or [8, 8] for version 2 (after a 1 "
            "with a batch), and [16, N, K] for version 3";
-  return warps_problem(mma->warps_per_cta);
+  return NULL;
 }
 
 static const char *dot_operand_problem(const Encoding *operand) {
@@ -104,34 +106,37 @@ static const char *basis_problem(Attr basis, int rank, int64_t *used) {
   return NULL;
 }
 
-static const char *linear_problem(const Encoding *linear) {
-  if (attr_length(linear->lanes) != LANE_BITS || attr_length(linear->warps) > floor_log2(MAX_WARPS))
-    return "a linear layout has 5 lane bases and at most 9 warp bases";
+// `may_repeat` lets a basis stand twice, which Triton admits but gives no meaning.
+static const char *linear_problem(const Encoding *linear, bool may_repeat) {
+  if (attr_length(linear->lanes) > MAX_LANE_BITS ||
+      attr_length(linear->warps) > floor_log2(MAX_WARPS))
+    return "a linear layout has at most 6 lane bases and 9 warp bases";
   const Attr axes[] = {linear->registers, linear->lanes, linear->warps, linear->blocks};
-  int rank = attr_length(attr_item(linear->lanes, 0));
+  int rank = rank_of_fields(linear);
   int64_t used[MAX_RANK] = {0};
   for (int axis = 0; axis < COUNT_OF(axes); axis++)
     for (int i = 0; i < attr_length(axes[axis]); i++) {
+      if (may_repeat) memset(used, 0, sizeof used);
       const char *problem = basis_problem(attr_item(axes[axis], i), rank, used);
       if (problem) return problem;
     }
   return NULL;
 }
 
-static const char *swizzle_problem(const Encoding *swizzled) {
+static const char *swizzle_support_problem(const Encoding *swizzled) {
   if (!is_extent(swizzled->vec) || !is_extent(swizzled->per_phase) ||
       !is_extent(swizzled->max_phase))
     return "vec, perPhase and maxPhase must be powers of two";
-  return order_problem(swizzled->order);
+  return NULL;
 }
 
-static const char *nvmma_problem(const Encoding *nvmma) {
+static const char *nvmma_support_problem(const Encoding *nvmma) {
   int64_t bytes = nvmma->swizzle_bytes, bits = nvmma->element_bits;
   if (bytes != 0 && bytes != 32 && bytes != 64 && bytes != 128)
     return "swizzlingByteWidth must be 0, 32, 64 or 128";
   if (!is_power_of_two(bits) || bits < 8 || bits > 64)
     return "elementBitWidth must be 8, 16, 32 or 64";
-  return nvmma->rank >= 1 && nvmma->rank <= MAX_RANK ? NULL : "rank must be from 1 to 24";
+  return NULL;
 }
 
 static const char *offsets_problem(Attr offsets) {
@@ -171,11 +176,12 @@ static const char *own_problem(const Encoding *fields) {
   switch (fields->kind) {
   case ENCODING_BLOCKED: return blocked_problem(fields);
   case ENCODING_SLICE: return slice_problem(fields);
-  case ENCODING_MMA: return mma_problem(fields);
+  case ENCODING_MMA: return warps_problem(fields->warps_per_cta);
   case ENCODING_DOT_OPERAND: return dot_operand_problem(fields);
-  case ENCODING_LINEAR: return linear_problem(fields);
-  case ENCODING_SWIZZLED_SHARED: return swizzle_problem(fields);
-  case ENCODING_NVMMA_SHARED: return nvmma_problem(fields);
+  case ENCODING_LINEAR: return linear_problem(fields, true);
+  case ENCODING_SWIZZLED_SHARED: return order_problem(fields->order);
+  case ENCODING_NVMMA_SHARED:
+    return fields->rank >= 1 && fields->rank <= MAX_RANK ? NULL : "rank must be from 1 to 24";
   case ENCODING_SHARED_LINEAR:
     return is_extent(fields->alignment) ? offsets_problem(fields->offsets)
                                         : "alignment must be a power of two";
@@ -189,12 +195,35 @@ const char *encoding_problem(const Encoding *fields) {
   return problem ? problem : blocks_problem(fields);
 }
 
-bool tensor_encoding_check(Attr encoding, int rank, int num_warps, Loc loc) {
+const char *encoding_support_problem(Attr encoding) {
+  Encoding fields = encoding_fields(encoding);
+  switch (fields.kind) {
+  case ENCODING_SLICE:
+  case ENCODING_DOT_OPERAND: return encoding_support_problem(fields.parent);
+  case ENCODING_MMA: return mma_support_problem(&fields);
+  case ENCODING_LINEAR: return linear_problem(&fields, false);
+  case ENCODING_SWIZZLED_SHARED: return swizzle_support_problem(&fields);
+  case ENCODING_NVMMA_SHARED: return nvmma_support_problem(&fields);
+  default: return NULL;
+  }
+}
+
+static int lanes_of(Attr encoding) {
+  Encoding fields = encoding_fields(encoding);
+  if (exists(fields.parent)) return lanes_of(fields.parent);
+  if (fields.kind == ENCODING_LINEAR) return 1 << attr_length(fields.lanes);
+  return fields.kind == ENCODING_MMA ? WARP_SIZE : (int)product_of(fields.threads_per_warp);
+}
+
+bool tensor_encoding_check(Attr encoding, int rank, int num_warps, int warp_size, Loc loc) {
   if (!is_register_encoding(encoding))
     return loc_error(loc, "a tensor's layout must be blocked, slice, nvidia_mma, dot_op or linear");
   if (encoding_rank(encoding) != rank)
     return loc_error(loc, "a layout of rank %d is on a tensor of rank %d", encoding_rank(encoding),
                      rank);
+  if (lanes_of(encoding) != warp_size)
+    return loc_error(loc, "a layout has %d threads in a warp, and a warp has %d",
+                     lanes_of(encoding), warp_size);
   if (num_warps && encoding_num_warps(encoding) != num_warps)
     return loc_error(loc, "a layout for %d warps is in a module of %d warps",
                      encoding_num_warps(encoding), num_warps);

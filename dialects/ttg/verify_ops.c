@@ -70,7 +70,7 @@ static bool verify_write(Op op, Type tensor) {
   return verify_contents(op, tensor, buffer) && verify_mutable(op, buffer);
 }
 
-static bool verify_async_copy(Op op) {
+static bool check_async_copy(Op op) {
   if (exists(ttg_async_copy_global_to_local_other(op)) &&
       !exists(ttg_async_copy_global_to_local_mask(op)))
     return op_error(op, "has other without a mask");
@@ -81,7 +81,7 @@ static bool verify_async_copy(Op op) {
 
 // Views
 
-static bool verify_same_placement(Op op, bool kept) {
+static bool check_placement(Op op, bool kept) {
   bool is_known = is_compiled_shared_encoding(memdesc_of(operand_type(op, 0)).encoding) &&
                   is_compiled_shared_encoding(memdesc_of(result_type(op, 0)).encoding);
   return kept || !is_known ||
@@ -95,25 +95,33 @@ static bool same_allocation(const MemDesc *a, const MemDesc *b, int dims) {
 }
 
 static bool verify_index(Op op, const MemDesc *from, const MemDesc *to) {
+  (void)to;
+  return verify_result_shape(op, shape_remove(from->shape, 0));
+}
+
+static bool check_index(Op op, const MemDesc *from, const MemDesc *to) {
   if (!has_stages(from)) return op_error(op, "needs a buffer with a leading dimension of stages");
-  return verify_result_shape(op, shape_remove(from->shape, 0)) &&
-         verify_same_placement(op, same(from->encoding, to->encoding) &&
-                                       same_allocation(from, to, to->shape.rank));
+  return check_placement(op, same(from->encoding, to->encoding) &&
+                                 same_allocation(from, to, to->shape.rank));
 }
 
 static bool verify_subslice(Op op, const MemDesc *from, const MemDesc *to) {
   Attr offsets = ttg_memdesc_subslice_offsets(op);
   int rank = from->shape.rank;
-  if (to->shape.rank != rank || attr_length(offsets) != rank)
-    return op_error(op, "must keep the rank, and needs an offset for each dimension");
+  return (to->shape.rank == rank && attr_length(offsets) == rank) ||
+         op_error(op, "must keep the rank, and needs an offset for each dimension");
+}
+
+static bool check_subslice(Op op, const MemDesc *from, const MemDesc *to) {
+  Attr offsets = ttg_memdesc_subslice_offsets(op);
+  int rank = from->shape.rank;
   for (int dim = 0; dim < rank; dim++) {
     int64_t offset = attr_int_item(offsets, dim), size = to->shape.size[dim];
     if (offset < 0 || offset % size || offset + size > from->shape.size[dim])
       return op_error(
           op, "needs a tile inside its source, at a multiple of its extent, in dimension %d", dim);
   }
-  return verify_same_placement(op, same(from->encoding, to->encoding) &&
-                                       same_allocation(from, to, rank));
+  return check_placement(op, same(from->encoding, to->encoding) && same_allocation(from, to, rank));
 }
 
 static Bases placement(const MemDesc *view) {
@@ -128,11 +136,16 @@ static bool same_bases(Bases a, Bases b) {
 }
 
 static bool verify_trans(Op op, const MemDesc *from, const MemDesc *to) {
+  (void)to;
+  Attr order = ttg_memdesc_trans_order(op);
+  return verify_order(op, order, from->shape.rank) &&
+         verify_result_shape(op, permuted_shape(&from->shape, order));
+}
+
+static bool check_trans(Op op, const MemDesc *from, const MemDesc *to) {
   Attr order = ttg_memdesc_trans_order(op);
   int rank = from->shape.rank;
-  if (!verify_one_stage(op, from) || !verify_order(op, order, rank) ||
-      !verify_result_shape(op, permuted_shape(&from->shape, order)) || !verify_one_stage(op, to))
-    return false;
+  if (!verify_one_stage(op, from) || !verify_one_stage(op, to)) return false;
   // The source as the result's layout would have to see it.
   MemDesc expected = *to;
   Swizzle swizzle = swizzle_of(from->encoding), moved = swizzle;
@@ -144,21 +157,33 @@ static bool verify_trans(Op op, const MemDesc *from, const MemDesc *to) {
       if (swizzle.order[i] == source_dim) moved.order[i] = dim;
   }
   expected.encoding = swizzled_encoding(op_context(op), rank, &moved);
-  return verify_same_placement(op, same_allocation(&expected, to, rank) &&
-                                       same_bases(placement(&expected), placement(to)));
+  return check_placement(op, same_allocation(&expected, to, rank) &&
+                                 same_bases(placement(&expected), placement(to)));
 }
 
 static bool verify_reshape(Op op, const MemDesc *from, const MemDesc *to) {
-  if (!is_whole(from) || !is_whole(to)) return op_error(op, "cannot reshape a part of a buffer");
-  return verify_one_stage(op, from) && verify_one_stage(op, to) &&
-         verify_same_placement(op, same_bases(placement(from), placement(to)));
+  if (!is_whole(from)) return op_error(op, "cannot reshape a part of a buffer");
+  return shape_elements(&from->shape) == shape_elements(&to->shape) ||
+         op_error(op, "must keep the number of elements");
 }
 
-static bool verify_view(Op op, bool (*verify_geometry)(Op, const MemDesc *, const MemDesc *)) {
+static bool check_reshape(Op op, const MemDesc *from, const MemDesc *to) {
+  return verify_one_stage(op, from) && verify_one_stage(op, to) &&
+         check_placement(op, is_whole(to) && same_bases(placement(from), placement(to)));
+}
+
+typedef bool ViewRule(Op op, const MemDesc *from, const MemDesc *to);
+
+static bool verify_view(Op op, ViewRule *geometry) {
   MemDesc from = memdesc_of(operand_type(op, 0)), to = memdesc_of(result_type(op, 0));
-  if (!same(from.element, to.element) || to.is_mutable > from.is_mutable)
-    return op_error(op, "can neither change the element type nor make a buffer mutable");
-  return verify_geometry(op, &from, &to);
+  if (!same(from.element, to.element)) return op_error(op, "must keep the element type");
+  return geometry(op, &from, &to);
+}
+
+static bool check_view(Op op, ViewRule *placement) {
+  MemDesc from = memdesc_of(operand_type(op, 0)), to = memdesc_of(result_type(op, 0));
+  if (to.is_mutable > from.is_mutable) return op_error(op, "cannot make a buffer mutable");
+  return placement(op, &from, &to);
 }
 
 bool verify_ttg_op(Op op) {
@@ -169,13 +194,24 @@ bool verify_ttg_op(Op op) {
   case OP_TTG_LOCAL_ALLOC: return verify_local_alloc(op);
   case OP_TTG_LOCAL_LOAD: return verify_contents(op, result_type(op, 0), operand_type(op, 0));
   case OP_TTG_LOCAL_STORE: return verify_write(op, operand_type(op, 0));
-  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL: return verify_async_copy(op);
+  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL: return verify_mutable(op, operand_type(op, 1));
   case OP_TTG_ASYNC_WAIT:
     return ttg_async_wait_num(op) >= 0 || op_error(op, "cannot leave a negative number of groups");
   case OP_TTG_MEMDESC_INDEX: return verify_view(op, verify_index);
   case OP_TTG_MEMDESC_SUBSLICE: return verify_view(op, verify_subslice);
   case OP_TTG_MEMDESC_TRANS: return verify_view(op, verify_trans);
   case OP_TTG_MEMDESC_RESHAPE: return verify_view(op, verify_reshape);
+  default: return true;
+  }
+}
+
+bool check_ttg_support(Op op) {
+  switch (op_kind(op)) {
+  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL: return check_async_copy(op);
+  case OP_TTG_MEMDESC_INDEX: return check_view(op, check_index);
+  case OP_TTG_MEMDESC_SUBSLICE: return check_view(op, check_subslice);
+  case OP_TTG_MEMDESC_TRANS: return check_view(op, check_trans);
+  case OP_TTG_MEMDESC_RESHAPE: return check_view(op, check_reshape);
   default: return true;
   }
 }

@@ -29,7 +29,7 @@ static bool verify_warp_group_dot(Op op) {
 }
 
 // `others` counts the operands that are not coordinates.
-static bool verify_block_copy(Op op, Value buffer, int others) {
+static bool check_block_copy(Op op, Value buffer, int others) {
   Type block = tensordesc_block(operand_type(op, 0));
   if (operand_count(op) - others != rank_of(block))
     return op_error(op, "needs a coordinate for each of the descriptor's %d dimensions",
@@ -46,15 +46,13 @@ static bool verify_load_target(Op op, Value barrier, Value buffer) {
 }
 
 static bool verify_tma_load(Op op) {
-  Value buffer = ttng_async_tma_copy_global_to_local_result(op);
-  return verify_block_copy(op, buffer, 4) &&
-         verify_load_target(op, ttng_async_tma_copy_global_to_local_barrier(op), buffer);
+  return verify_load_target(op, ttng_async_tma_copy_global_to_local_barrier(op),
+                            ttng_async_tma_copy_global_to_local_result(op));
 }
 
 static bool verify_tma_gather(Op op) {
-  Value buffer = ttng_async_tma_gather_result(op);
-  return verify_row_access(op, type_of(buffer)) &&
-         verify_load_target(op, ttng_async_tma_gather_barrier(op), buffer);
+  return verify_load_target(op, ttng_async_tma_gather_barrier(op),
+                            ttng_async_tma_gather_result(op));
 }
 
 static bool verify_tensormap_create(Op op) {
@@ -82,16 +80,27 @@ bool verify_ttng_op(Op op) {
   case OP_TTNG_ARRIVE_BARRIER: return verify_counted(op, "count", 1);
   case OP_TTNG_BARRIER_EXPECT: return verify_counted(op, "size", 0);
   case OP_TTNG_INVAL_BARRIER:
-  case OP_TTNG_WAIT_BARRIER:
-  case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE: return verify_barrier(op, op_operand(op, 0));
+  case OP_TTNG_WAIT_BARRIER: return verify_barrier(op, op_operand(op, 0));
   case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL: return verify_tma_load(op);
+  case OP_TTNG_ASYNC_TMA_GATHER: return verify_tma_gather(op);
+  case OP_TTNG_TENSORMAP_CREATE: return verify_tensormap_create(op);
+  default: return true;
+  }
+}
+
+bool check_ttng_support(Op op) {
+  switch (op_kind(op)) {
+  case OP_TTNG_WARP_GROUP_DOT: return check_product_elements(op);
+  case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
+    return check_block_copy(op, ttng_async_tma_copy_global_to_local_result(op), 4);
   case OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL:
   case OP_TTNG_ASYNC_TMA_REDUCE:
-    return verify_block_copy(op, op_operand(op, operand_count(op) - 1), 2);
-  case OP_TTNG_ASYNC_TMA_GATHER: return verify_tma_gather(op);
+    return check_block_copy(op, op_operand(op, operand_count(op) - 1), 2);
+  case OP_TTNG_ASYNC_TMA_GATHER:
+    return verify_row_access(op, type_of(ttng_async_tma_gather_result(op)));
   case OP_TTNG_ASYNC_TMA_SCATTER:
     return verify_row_access(op, type_of(ttng_async_tma_scatter_src(op)));
-  case OP_TTNG_TENSORMAP_CREATE: return verify_tensormap_create(op);
+  case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE: return verify_barrier(op, op_operand(op, 0));
   default: return true;
   }
 }

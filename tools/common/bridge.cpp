@@ -23,7 +23,7 @@ void register_tool_passes(const char *(*tool_flag)(int)) {
     mlirRegisterTransformsStripDebugInfo();
     mlirRegisterTransformsSymbolDCE();
     mlir::registerPass([] { return mlir::createSCFToControlFlowPass(); });
-    register_passes(tool_flag);
+    register_passes(tool_flag, /*checks_support=*/tool_flag != nullptr);
   });
 }
 

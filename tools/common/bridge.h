@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 // Registers our passes and those of MLIR's that suit our IR. Calls after the first do nothing.
-// `tool_flag` is as for register_passes.
+// `tool_flag` is as for register_passes. Only tt-opt has one; the other tools check support once.
 void register_tool_passes(const char *(*tool_flag)(int shared_option));
 
 void register_llvm_translations(MlirDialectRegistry registry);

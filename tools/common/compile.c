@@ -3,6 +3,7 @@
 #include "tools/common/compile.h"
 
 #include "dialects/register.h"
+#include "dialects/support.h"
 #include "dialects/ttg/module.h"
 #include "passes/lower/scratch.h"
 #include "passes/registry.h"
@@ -75,7 +76,7 @@ static bool parse(Compilation *c, FileData text) {
   c->context = create_context();
   c->sources = sources_create(c->context, c->name, text.at, text.size);
   c->module = sources_parse(c->sources);
-  if (!exists(c->module)) return false;
+  if (!exists(c->module) || !check_support(c->module)) return false;
   c->stage = module_stage(c->module);
   c->passes = pass_filter_apply(&c->arena, &c->options.filter,
                                 compile_standard_passes(&c->arena, &c->options, c->stage));
@@ -197,7 +198,8 @@ static bool run_step(Compilation *c, const PassEntry *entry) {
   bool succeeded = mlirLogicalResultIsSuccess(mlirOpPassManagerAddPipeline(
                        mlirPassManagerGetAsOpPassManager(manager), string_ref(element),
                        append_to_text, &refusal)) &&
-                   mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, c->module));
+                   mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, c->module)) &&
+                   (!c->options.verify_each || check_support(c->module));
   mlirPassManagerDestroy(manager);
   if (entry->is_limited) count_rewrites(c->context, NULL);
   end_step(c, flag);

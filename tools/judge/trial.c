@@ -2,6 +2,7 @@
 // verdict of how it died.
 #include "tools/judge/trial.h"
 
+#include "dialects/support.h"
 #include "exec/cuda/cuda.h"
 #include "exec/sim/sim.h"
 #include "passes/list.h"
@@ -111,7 +112,7 @@ static void run_pass(const void *what, void *data, FILE *out) {
   compilation_set_passes(compilation, (PassList){&unlimited, 1});
   if (!compilation_advance(compilation, STAGE_LLVM))
     judgement_set(&report->judgement, VERDICT_ERROR, "the pass failed");
-  else if (!mlirOperationVerify(module))
+  else if (!mlirOperationVerify(module) || !check_support(module))
     judgement_set(&report->judgement, VERDICT_INVALID_IR, "the verifier rejects what it made");
   // Printing invalid IR may crash, which changes no verdict.
   report->is_finished = verdict_is_bad(report->judgement.verdict);

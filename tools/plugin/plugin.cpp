@@ -16,5 +16,6 @@ extern "C" mlir::DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
 }
 
 extern "C" mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "tt", LLVM_VERSION_STRING, [] { register_passes(nullptr); }};
+  return {MLIR_PLUGIN_API_VERSION, "tt", LLVM_VERSION_STRING,
+          [] { register_passes(nullptr, true); }};
 }

@@ -114,7 +114,7 @@ static Type checked_type(Op module, const char *name) {
   }
   if (is_tensor(type) && !is_register_encoding(encoding_of(type)))
     type = memdesc_type(&(MemDesc){shape_of(type), element_type(type), encoding_of(type)});
-  if (!verify_type(type, whole_input(module))) return (Type){0};
+  if (!check_type_supported(type, whole_input(module))) return (Type){0};
   if (is_tensor(type)) return type;
   MemDesc buffer = memdesc_of(type);
   while (buffer.alloc_shape.rank > encoding_rank(buffer.encoding))

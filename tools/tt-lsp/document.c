@@ -5,6 +5,7 @@
 #include "dialects/ops.h"
 #include "dialects/reader/reader.h"
 #include "dialects/register.h"
+#include "dialects/support.h"
 #include "dialects/ttg/encoding.h"
 #include "tools/tt-layout/views.h"
 #include "tools/tt-lsp/names.h"
@@ -115,6 +116,7 @@ static void parse_part(Document *d, const char *text) {
   MlirModule module = mlirModuleCreateParse(d->context, string_ref(text));
   if (mlirModuleIsNull(module)) return;
   PUSH(&d->arena, d->modules, mlirModuleGetOperation(module));
+  if (!check_support(LAST(d->modules))) return;
   Ops ops = ops_under(&d->arena, LAST(d->modules));
   FOR_EACH (op, ops) index_op(d, *op);
 }

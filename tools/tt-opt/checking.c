@@ -2,6 +2,7 @@
 // fails if one is bad. --rewrite-limit is a pass on either side of the limited one.
 #include "tools/tt-opt/checking.h"
 
+#include "dialects/support.h"
 #include "passes/registry.h"
 #include "tools/common/pass_plugins.h"
 #include "tools/judge/report.h"
@@ -65,7 +66,8 @@ static bool passes_are_good(Arena *arena, const Checking *checking, Op module) {
 
 static void check_passes(Op module, MlirExternalPass pass, void *checking) {
   Arena arena = {0};
-  if (!passes_are_good(&arena, checking, module)) mlirExternalPassSignalFailure(pass);
+  if (!check_support(module) || !passes_are_good(&arena, checking, module))
+    mlirExternalPassSignalFailure(pass);
   arena_free(&arena);
 }
 

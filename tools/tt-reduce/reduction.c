@@ -3,6 +3,7 @@
 // anything. Every trial runs in a child, since even judging odd IR may crash.
 #include "tools/tt-reduce/reduction.h"
 
+#include "dialects/support.h"
 #include "passes/registry.h"
 #include "tools/judge/diff.h"
 #include "tools/judge/trial.h"
@@ -86,7 +87,7 @@ static bool fails_on_device(const Reduction *r, Bisection *b) {
 }
 
 static bool still_fails(const Reduction *r) {
-  if (!mlirOperationVerify(r->module)) return false;
+  if (!mlirOperationVerify(r->module) || !check_support(r->module)) return false;
   Bisection *b = bisection_create(r->arena, &r->options, "", r->module, r->passes);
   for (int i = 1; i < b->snapshots.count; i++) {
     Snapshot *snapshot = &b->snapshots.at[i];

@@ -1,4 +1,4 @@
-// RUN: tt-opt %s --split-input-file --verify-diagnostics
+// RUN: tt-opt %s --check-support --split-input-file --verify-diagnostics
 // Elementwise ops that are refused.
 
 tt.func @f(%p: tensor<4x!tt.ptr<f32>>, %i: i32) {

@@ -1,4 +1,4 @@
-// RUN: tt-opt %s --split-input-file --verify-diagnostics
+// RUN: tt-opt %s --check-support --split-input-file --verify-diagnostics
 // Layouts that are refused, alone or on a type.
 
 // expected-error @+1 {{order must list each of 1 to 24 dimensions once}}
@@ -21,8 +21,9 @@
 
 // -----
 
-// expected-error @+1 {{threadsPerWarp must multiply to 32, the size of an NVIDIA warp}}
 #bad = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>
+// expected-error @+1 {{a layout has 64 threads in a warp, and a warp has 32}}
+tt.func private @f(tensor<256xf32, #bad>)
 
 // -----
 
@@ -38,18 +39,21 @@
 
 // -----
 
-// expected-error @+1 {{versionMajor must be 1, 2 or 3}}
 #bad = #ttg.nvidia_mma<{versionMajor = 7, versionMinor = 0, warpsPerCTA = [2, 2], instrShape = [16, 8]}>
+// expected-error @+1 {{versionMajor must be 1, 2 or 3}}
+tt.func private @f(tensor<32x16xf32, #bad>)
 
 // -----
 
-// expected-error @+1 {{an mma layout has 2 dimensions, or 3 with a batch}}
 #bad = #ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [4], instrShape = [16, 8]}>
+// expected-error @+1 {{an mma layout has 2 dimensions, or 3 with a batch}}
+tt.func private @f(tensor<32xf32, #bad>)
 
 // -----
 
-// expected-error @+1 {{instrShape must be [16, 16] for version 1, [16, 8] or [8, 8] for version 2 (after a 1 with a batch), and [16, N, K] for version 3}}
 #bad = #ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [2, 2], instrShape = [4, 4]}>
+// expected-error @+1 {{instrShape must be [16, 16] for version 1, [16, 8] or [8, 8] for version 2 (after a 1 with a batch), and [16, N, K] for version 3}}
+tt.func private @f(tensor<32x16xf32, #bad>)
 
 // -----
 
@@ -86,13 +90,14 @@
 
 // -----
 
-// expected-error @+1 {{two bases are the same}}
 #bad = #ttg.linear<{register = [[1]], lane = [[1], [2], [4], [8], [16]], warp = [], block = []}>
+// expected-error @+1 {{two bases are the same}}
+tt.func private @f(tensor<32xf32, #bad>)
 
 // -----
 
-// expected-error @+1 {{a linear layout has 5 lane bases and at most 9 warp bases}}
-#bad = #ttg.linear<{register = [], lane = [[1]], warp = [], block = []}>
+// expected-error @+1 {{a linear layout has at most 6 lane bases and 9 warp bases}}
+#bad = #ttg.linear<{register = [], lane = [[1], [2], [4], [8], [16], [32], [64]], warp = [], block = []}>
 
 // -----
 
@@ -101,13 +106,15 @@
 
 // -----
 
-// expected-error @+1 {{swizzlingByteWidth must be 0, 32, 64 or 128}}
 #bad = #ttg.nvmma_shared<{swizzlingByteWidth = 16, transposed = false, elementBitWidth = 16}>
+// expected-error @+1 {{swizzlingByteWidth must be 0, 32, 64 or 128}}
+tt.func private @f(!ttg.memdesc<8x8xf16, #bad, #ttg.shared_memory>)
 
 // -----
 
-// expected-error @+1 {{elementBitWidth must be 8, 16, 32 or 64}}
 #bad = #ttg.nvmma_shared<{swizzlingByteWidth = 32, transposed = false, elementBitWidth = 4}>
+// expected-error @+1 {{elementBitWidth must be 8, 16, 32 or 64}}
+tt.func private @f(!ttg.memdesc<8x8xf16, #bad, #ttg.shared_memory>)
 
 // -----
 
@@ -116,8 +123,9 @@
 
 // -----
 
-// expected-error @+1 {{vec, perPhase and maxPhase must be powers of two}}
 #bad = #ttg.swizzled_shared<{vec = 3, perPhase = 1, maxPhase = 1, order = [0]}>
+// expected-error @+1 {{vec, perPhase and maxPhase must be powers of two}}
+tt.func private @f(!ttg.memdesc<8xf16, #bad, #ttg.shared_memory>)
 
 // -----
 
@@ -185,3 +193,8 @@ tt.func @f(%m: !ttg.memdesc<8xf32, #shared, #smem>) {
 
 // expected-error @+1 {{all bases must have the same number of coordinates, at most 24}}
 #bad = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0], CGALayout = [[0, 1]]}>
+
+// -----
+
+// expected-error @+1 {{threadsPerWarp must be powers of two}}
+#bad = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [24], warpsPerCTA = [4], order = [0]}>

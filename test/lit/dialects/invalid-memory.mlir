@@ -1,4 +1,4 @@
-// RUN: tt-opt %s --split-input-file --verify-diagnostics
+// RUN: tt-opt %s --check-support --split-input-file --verify-diagnostics
 // Memory ops that are refused.
 
 tt.func @f(%x: i32) {

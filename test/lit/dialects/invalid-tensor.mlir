@@ -1,4 +1,4 @@
-// RUN: tt-opt %s --split-input-file --verify-diagnostics
+// RUN: tt-opt %s --check-support --split-input-file --verify-diagnostics
 // Shape ops, reductions and dots that are refused.
 
 tt.func @f() {
@@ -288,5 +288,13 @@ tt.func @f(%a: tensor<16x16xi8>, %s: tensor<1x16xi8>, %b: tensor<32x16xbf16>, %c
   // expected-error @+1 {{needs scales with a row for each of M or N, and at most K columns}}
   %d = tt.dot_scaled %a scale %s, %b, %c lhs = e2m1 rhs = bf16 {fastMath = false}
       : tensor<16x16xi8>, tensor<1x16xi8> * tensor<32x16xbf16> -> tensor<16x16xf32>
+  tt.return
+}
+
+// -----
+
+tt.func @f(%a: tensor<16x16xf16>, %b: tensor<16x16xf32>, %c: tensor<16x16xf32>) {
+  // expected-error @+1 {{needs operands whose elements have one width}}
+  %d = tt.dot %a, %b, %c : tensor<16x16xf16> * tensor<16x16xf32> -> tensor<16x16xf32>
   tt.return
 }

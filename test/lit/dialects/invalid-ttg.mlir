@@ -1,4 +1,4 @@
-// RUN: tt-opt %s --split-input-file --verify-diagnostics
+// RUN: tt-opt %s --check-support --split-input-file --verify-diagnostics
 // Ops of the ttg dialect that are refused.
 
 #tile = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1], order = [1, 0]}>
@@ -105,8 +105,8 @@ tt.func @f() {
 #shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [1, 0]}>
 #smem = #ttg.shared_memory
 tt.func @f(%m: !ttg.memdesc<8x8xf32, #shared, #smem>) {
-  // expected-error @+1 {{can neither change the element type nor make a buffer mutable}}
-  %v = ttg.memdesc_reshape %m : !ttg.memdesc<8x8xf32, #shared, #smem> -> !ttg.memdesc<8x8xf32, #shared, #smem, mutable>
+  // expected-error @+1 {{must keep the element type}}
+  %v = ttg.memdesc_reshape %m : !ttg.memdesc<8x8xf32, #shared, #smem> -> !ttg.memdesc<8x8xi32, #shared, #smem>
   tt.return
 }
 
@@ -114,9 +114,20 @@ tt.func @f(%m: !ttg.memdesc<8x8xf32, #shared, #smem>) {
 
 #shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [1, 0]}>
 #smem = #ttg.shared_memory
+tt.func @f(%m: !ttg.memdesc<8x8xf32, #shared, #smem>) {
+  // expected-error @+1 {{cannot make a buffer mutable}}
+  %v = ttg.memdesc_reshape %m : !ttg.memdesc<8x8xf32, #shared, #smem> -> !ttg.memdesc<8x8xf32, #shared, #smem, mutable>
+  tt.return
+}
+
+// -----
+
+#shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [1, 0]}>
+#row = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>
+#smem = #ttg.shared_memory
 tt.func @f(%m: !ttg.memdesc<8x8xf32, #shared, #smem>, %i: i32) {
   // expected-error @+1 {{needs a buffer with a leading dimension of stages}}
-  %v = ttg.memdesc_index %m[%i] : !ttg.memdesc<8x8xf32, #shared, #smem> -> !ttg.memdesc<8x8xf32, #shared, #smem>
+  %v = ttg.memdesc_index %m[%i] : !ttg.memdesc<8x8xf32, #shared, #smem> -> !ttg.memdesc<8xf32, #row, #smem>
   tt.return
 }
 

@@ -1,4 +1,4 @@
-// RUN: tt-opt %s --split-input-file --verify-diagnostics
+// RUN: tt-opt %s --check-support --split-input-file --verify-diagnostics
 // Ops of the ttng dialect, and the rarer ones of ttg, that are refused.
 
 #shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [1, 0]}>
@@ -122,12 +122,13 @@ tt.func @f() {
 
 #row = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 tt.func @f() {
-  // expected-error @+1 {{a layout for 4 warps is in a module of 2 warps}}
   ttg.warp_specialize()
   default {
     ttg.warp_yield
   }
-  partition0(%x: tensor<8xi32, #row>) num_warps(2) {
+  partition0() num_warps(2) {
+    // expected-error @+1 {{a layout for 4 warps is in a module of 2 warps}}
+    %x = tt.make_range {start = 0 : i32, end = 8 : i32} : tensor<8xi32, #row>
     ttg.warp_return
   } : () -> ()
   tt.return

@@ -1,4 +1,4 @@
-// RUN: tt-opt %s --split-input-file --verify-diagnostics
+// RUN: tt-opt %s --check-support --split-input-file --verify-diagnostics
 // Types, functions and attributes that are refused.
 
 // expected-error @+1 {{is not supported: the number types are i1, i8, i16, i32, i64, f8E4M3FN, f8E5M2, f16, bf16, f32 and f64}}
@@ -95,7 +95,7 @@ tt.func @f(%x: tensor<128xf32>, %y: tensor<128xf32, #row>) {
 #row = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #wide = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 tt.func @f(%x: tensor<128xf16, #row>) {
-  // expected-error @+1 {{needs one shape and layout for all operands and results}}
+  // expected-error @+1 {{are cast incompatible}}
   %y = arith.extf %x : tensor<128xf16, #row> to tensor<128xf32, #wide>
   tt.return
 }

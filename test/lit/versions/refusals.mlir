@@ -1,4 +1,4 @@
-// RUN: tt-opt --split-input-file --verify-diagnostics %s
+// RUN: tt-opt --check-support --split-input-file --verify-diagnostics %s
 
 // expected-error @+1 {{'ttg.amd_mfma' is for AMD GPUs, and tt-opt compiles for NVIDIA GPUs only}}
 #mma = #triton_gpu.amd_mfma<{versionMajor = 3, versionMinor = 0, warpsPerCTA = [4, 1]}>
