@@ -13,6 +13,7 @@ static const PipelineStep steps[] = {
     {"rewrite-tensor-descriptor", STAGE_TTGIR},
     {"decompose-scaled-dot", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
+    {"fold-comparisons", STAGE_TTGIR},
     {"combine", STAGE_TTGIR},
     {"reorder-broadcast", STAGE_TTGIR},
     {"loop-unroll", STAGE_TTGIR},
