@@ -17,13 +17,9 @@ static int count_setting(const PassRun *run, const char *option, const char *att
 static bool settle_target(PassRun *run) {
   const char *given = pass_option_string(run, "target");
   bool is_given = given && *given;
-  const char *name = is_given ? given : attr_text(op_attr(run->module, "ttg.target"));
-  Error error;
-  run->target = name ? target_parse(name, &error) : target_default();
-  if (!run->target) return loc_error(op_loc(run->module), "%s", error.message);
-  if (is_given) module_set_target(run->module, run->target);
-  else if (name) run->target = module_target(run->module); // "cuda:90" means sm_90a.
-  return true;
+  run->target = module_choose_target(run->module, is_given ? given : NULL);
+  if (run->target && is_given) module_set_target(run->module, run->target);
+  return run->target;
 }
 
 static bool check_ctas(const PassRun *run) {

@@ -27,7 +27,7 @@ static const char *skip_prefix(const char *text, const char *prefix) {
 }
 
 static const Target *find(const char *name) {
-  const char *suffix = skip_prefix(skip_prefix(name, "cuda:"), "sm_");
+  const char *suffix = skip_prefix(name, "sm_");
   for (int i = 0; i < target_count(); i++)
     if (strcmp(skip_prefix(targets[i].name, "sm_"), suffix) == 0) return &targets[i];
   return NULL;
@@ -35,9 +35,17 @@ static const Target *find(const char *name) {
 
 const Target *target_default(void) { return find("sm_80"); }
 
+const Target *target_form(const Target *target, bool arch_specific) {
+  for (int i = 0; i < target_count(); i++)
+    if (targets[i].capability == target->capability && targets[i].arch_specific == arch_specific)
+      return &targets[i];
+  return target;
+}
+
 const Target *target_parse(const char *name, Error *error) {
-  const Target *target = find(name);
-  if (target) return target;
+  const char *own_name = skip_prefix(name, "cuda:");
+  const Target *target = find(own_name);
+  if (target) return own_name == name ? target : target_form(target, true);
   Arena arena = {0};
   Text known = {.arena = &arena};
   for (int i = 0; i < target_count(); i++) text_format(&known, " %s", targets[i].name);

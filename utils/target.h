@@ -14,8 +14,11 @@ typedef struct Target {
   int min_ptx_version; // 70 is PTX 7.0.
 } Target;
 
-// Takes "sm_80", "sm_90a", "80" or Triton's "cuda:80". The result is static; null on failure.
+// Takes "sm_80", "sm_90a", "80" or Triton's "cuda:80". As in Triton, "cuda:90" is sm_90a. The
+// result is static; null on failure.
 const Target *target_parse(const char *name, Error *error);
+// The target for the same GPU that is arch-specific, or is not; the given one if there is none.
+const Target *target_form(const Target *target, bool arch_specific);
 const Target *target_default(void);
 
 // Every target, oldest first.

@@ -17,19 +17,19 @@ static Attr enclosing_attr(Op op, const char *name) {
   return NO_ATTR;
 }
 
-static const Target *arch_specific_form(const Target *target) {
-  for (int i = 0; i < target_count(); i++)
-    if (target_at(i)->capability == target->capability && target_at(i)->arch_specific)
-      return target_at(i);
-  return target;
-}
-
 const Target *module_target(Op op) {
   const char *name = attr_text(enclosing_attr(op, "ttg.target"));
   Error unknown;
   const Target *target = name ? target_parse(name, &unknown) : NULL;
-  return !target || exists(enclosing_attr(op, "ttg.portable")) ? target
-                                                               : arch_specific_form(target);
+  return target && exists(enclosing_attr(op, "ttg.portable")) ? target_form(target, false) : target;
+}
+
+const Target *module_choose_target(Op module, const char *given) {
+  const char *name = given ? given : attr_text(op_attr(module, "ttg.target"));
+  Error error;
+  const Target *target = name ? target_parse(name, &error) : target_default();
+  if (!target) report(op_loc(module), SEVERITY_ERROR, "%s", error.message);
+  return target && name && !given ? module_target(module) : target;
 }
 
 int partition_num_warps(Op partitions, int index) {
@@ -59,7 +59,7 @@ void module_set_target(Op module, const Target *target) {
   snprintf(name, sizeof name, "cuda:%d", target->capability);
   op_set_attr(module, "ttg.target", attr_string(context, name));
   op_set_attr(module, "ttg.portable",
-              arch_specific_form(target) == target ? NO_ATTR : attr_unit(context));
+              target_form(target, true) == target ? NO_ATTR : attr_unit(context));
 }
 
 void module_set_threads(Op module, int num_warps, int num_ctas) {

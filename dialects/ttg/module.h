@@ -6,6 +6,8 @@
 
 // Null if the module names no target, or one that we do not know.
 const Target *module_target(Op op);
+// The target named `given`; if that is null the module's, or the default. Reports an unknown name.
+const Target *module_choose_target(Op module, const char *given);
 // The warps that run `op`, in all blocks of its cluster; 0 before --convert-to-gpu.
 int module_num_warps(Op op);
 // The warps of one region of a ttg.warp_specialize.partitions.

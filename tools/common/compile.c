@@ -50,13 +50,25 @@ static Context create_context(void) {
   return context;
 }
 
+static bool has_hopper_ops(Compilation *c) {
+  Ops ops = ops_under(&c->arena, c->module);
+  FOR_EACH (op, ops)
+    if (!strncmp(op_name(*op), "ttng.", strlen("ttng."))) return true;
+  return false;
+}
+
 static bool settle_target(Compilation *c) {
-  const char *given = c->options.settings.target;
-  const char *name = given ? given : attr_text(op_attr(c->module, "ttg.target"));
-  Error error;
-  c->backend.target = name ? target_parse(name, &error) : target_default();
-  if (!c->backend.target) return loc_error(op_loc(c->module), "%s", error.message);
-  if (c->stage != STAGE_TTIR) module_set_target(c->module, c->backend.target);
+  const Target *own = module_target(c->module);
+  const Target *target = module_choose_target(c->module, c->options.settings.target);
+  if (!target) return false;
+  // Triton's users know sm_90a as sm_90, and what it made for them compiles for nothing else.
+  if (own != target && own == target_form(target, true) && has_hopper_ops(c)) {
+    report(op_loc(c->module), SEVERITY_WARNING, "compiling for %s, as this module's ops need it",
+           own->name);
+    target = own;
+  }
+  c->backend.target = target;
+  if (c->stage != STAGE_TTIR) module_set_target(c->module, target);
   return true;
 }
 
