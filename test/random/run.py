@@ -143,6 +143,11 @@ class Trial:
         ptx = tool("tt-compile", file, *flags, "--emit=ptx", "--metadata", metadata)
         return the_gpu().run(ptx.encode(), json.loads(metadata.read_text()))
 
+    def check_repeatable(self):
+        command = "tt-compile", self.source, *self.settings, *self.flags, "--emit=llir"
+        if tool(*command) != tool(*command):
+            raise Failure(f"two runs differ: {shlex.join(map(str, command))}")
+
     def check(self):
         self.folder.mkdir(exist_ok=True)
         self.source.write_text(self.kernel.text())
@@ -151,6 +156,8 @@ class Trial:
             expected, self.compiled_outputs(), self.kernel.slots
         ):
             raise Failure(difference)
+        if self.choose.random() < 0.03:
+            self.check_repeatable()
 
     def investigate(self):
         """Leaves the guilty pass in bisect.txt, and a small lit test in reduced.mlir."""

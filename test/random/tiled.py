@@ -27,13 +27,22 @@ class TiledKernel(Kernel):
     def __init__(self, seed):
         super().__init__(seed)
         self.num_warps = self.pick([4, 4, 4, 4, 8, 8, 2, 16])
+        self.is_plain = self.chance(
+            0.4
+        )  # One oddity is enough to keep a loop off the fastest path.
         self.is_large, self.max_count = False, 2048
         self.element, self.total, self.precision = self.pick(
             DOTS + [("f16", "f32", ""), ("bf16", "f32", "")] * 3
         )
 
+    def oddly(self, probability):
+        return self.chance(probability / 6 if self.is_plain else probability)
+
     def tile_sizes(self):
-        m, n = self.pick([64, 64, 64, 128, 128, 32, 256]), self.pick([8, 16, 32, 32, 64, 64, 128])
+        m, n = (
+            self.pick([64, 64, 64, 64, 128, 128, 16, 32, 256]),
+            self.pick([8, 16, 32, 32, 64, 64, 128]),
+        )
         k = self.pick([16, 32, 32, 64, 64, 128 if self.total != "f16" else 16])
         most = MAX_PRODUCTS // (8 if "ieee" in self.precision or self.total == "f64" else 1)
         while m * n * k > most or m * n > 8192:
@@ -46,14 +55,16 @@ class TiledKernel(Kernel):
         rows, columns = self.random.sample([0, 1], 2) if self.chance(0.5) else (0, 1)
         pitch = self.pick([p for p in (16, 32, 64, 80, 128) if p * shape[rows] < MAX_SPAN])
         starts = self.apply("muli", self.range(shape[rows]), pitch)
-        if self.chance(0.1):
+        if self.oddly(0.1):
             starts = self.apply("muli", self.load((shape[rows],), "i32", small=True), 16)
         index = self.apply(
             "addi",
             self.spread(starts, shape, rows),
             self.spread(self.range(shape[columns]), shape, columns),
         )
-        first = self.apply("muli", self.program_id(), self.pick([16, 16, 16, 64, 64, 2, 1]))
+        first = self.apply(
+            "muli", self.program_id(), self.pick([1, 2] if self.oddly(0.3) else [16, 64])
+        )
         return self.add_pointer(self.add_pointer(self.input(element, True), first), index)
 
     def load_tile(self, pointers, element):
@@ -64,9 +75,9 @@ class TiledKernel(Kernel):
             if self.counters:
                 moved = self.apply("muli", self.counters[-1], 16)
                 line = self.apply("addi", line, self.splat(moved, line.shape))
-            limit = self.splat(argument(self.pick(["aligned", "aligned", "odd"])), line.shape)
+            limit = self.splat(argument("odd" if self.oddly(0.3) else "aligned"), line.shape)
             operands.append(self.spread(self.compare("slt", line, limit), pointers.shape, dim))
-            operands.append(self.constant(self.pick([0, 0, 0, 1]), pointers.shape, element))
+            operands.append(self.constant(int(self.oddly(0.25)), pointers.shape, element))
         text = f"tt.load {names(operands)} : {pointers.type}"
         return self.value(text, pointers.shape, element, SMALL)
 
@@ -100,8 +111,8 @@ class TiledKernel(Kernel):
 
     def stream(self, shape, stays=0.1):
         """Of a dot's operand, which may be transposed or computed after it is loaded."""
-        transposes, negates = self.chance(0.3), self.chance(0.1)
-        stored = self.pick([self.element] * 6 + ["i8", "f16", "f8E5M2"])
+        transposes, negates = self.chance(0.4), self.oddly(0.1)
+        stored = self.pick(["i8", "f16", "f8E5M2"]) if self.oddly(0.35) else self.element
         source = self.stored_stream(shape[::-1] if transposes else shape, stored)
 
         def read(*carried):
@@ -160,7 +171,11 @@ class TiledKernel(Kernel):
         return result
 
     def accumulate(self, a, b, total):
-        kind = self.pick(["plain"] * 6 + ["add", "scale", "rescale", "maybe", "reset", "store"])
+        kind = (
+            self.pick(["add", "scale", "rescale", "maybe", "reset", "store"])
+            if self.oddly(0.6)
+            else "plain"
+        )
         rows = total.shape[:1]
         if kind == "add":
             return self.arithmetic("add", total, self.product(a, b))
@@ -210,9 +225,10 @@ class TiledKernel(Kernel):
     def attention(self, m, n, k):
         """Scores, a stand-in for softmax that stays exact, and a second dot on the result."""
         n, is_backward = min(max(n, 16), 64), self.chance(0.25)
+        sums_weights = self.chance(0.5)
         shape = (n if is_backward else m, self.pick([16, 32, min(k, 64)]))
 
-        def body(total, top, queries, keys, values):
+        def body(total, top, mass, queries, keys, values):
             scores = self.product(queries(), keys())
             early = values() if self.chance(0.3) else None
             if self.chance(0.3):
@@ -222,17 +238,27 @@ class TiledKernel(Kernel):
             new_top = self.apply(larger, top, highest[0], bound=MAX_DOT_SUM)
             below = self.arithmetic("sub", scores, self.spread(new_top, scores.shape, 0))
             weights = self.small(below, self.element, 1)
+            if sums_weights:
+                row_sums = self.combine(
+                    "reduce",
+                    [self.cast(weights, self.total)],
+                    1,
+                    lambda x, y: [self.arithmetic("add", x, y)],
+                )
+                mass = self.arithmetic("add", mass, row_sums[0])
             if is_backward:
                 weights = self.transpose(weights, [1, 0])
             elif self.chance(0.7):
                 factors = self.signs(self.arithmetic("sub", top, new_top), shape)
                 total = self.arithmetic("mul", total, factors)
-            return [self.product(weights, early or values(), total), new_top]
+            return [self.product(weights, early or values(), total), new_top, mass]
 
         streams = [self.stream((m, k), stays=0.7), self.stream((k, n))]
         streams.append(self.stream((m if is_backward else n, shape[1])))
         return self.over_streams(
-            streams, [self.start(shape), self.constant(-1, (m,), self.total)], body
+            streams,
+            [self.start(shape), *(self.constant(x, (m,), self.total) for x in (-1, 0))],
+            body,
         )
 
     def tiles(self):
