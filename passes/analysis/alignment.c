@@ -202,15 +202,23 @@ static int width_along(const Alignments *alignments, Op op, int dim) {
   return is_tensor(type_of(mask)) ? MIN(width, value_constancy(alignments, mask, dim)) : width;
 }
 
-// The copy's `contiguity` names no dimension: it speaks of the layout's fastest.
+// A copy's `contiguity` names no dimension: it speaks of the layout's fastest.
+static int promised_dim(Type pointers, const Layout *layout) {
+  if (encoding_kind(encoding_of(pointers)) == ENCODING_BLOCKED)
+    return blocking_of(encoding_of(pointers)).order[0];
+  return layout->registers.count ? layout_dim_of(layout, layout->registers.at[0]) : 0;
+}
+
+int copy_contiguity(Type pointers, AccessWidth width) {
+  Layout layout = layout_of(pointers);
+  return width.dim == promised_dim(pointers, &layout) ? width.elements : 1;
+}
+
 static AccessWidth promised_width(Op op, const Layout *layout) {
   Type pointers = operand_type(op, 0);
   if (op_kind(op) != OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL || layout->rank == 0)
     return (AccessWidth){MAX(layout->rank - 1, 0), 1};
-  int dim = encoding_kind(encoding_of(pointers)) == ENCODING_BLOCKED
-                ? blocking_of(encoding_of(pointers)).order[0]
-            : layout->registers.count ? layout_dim_of(layout, layout->registers.at[0])
-                                      : 0;
+  int dim = promised_dim(pointers, layout);
   int limit = MIN(layout_run_length(layout, dim), (int)(MAX_VECTOR_BYTES / unit_step(pointers)));
   int promised = ttg_async_copy_global_to_local_contiguity(op);
   return (AccessWidth){dim, is_power_of_two(promised) ? MIN(promised, limit) : 1};

@@ -38,5 +38,7 @@ bool is_tensor_access(Op op);
 // In the op's present layout: one thread holds all those elements, though in any of its registers.
 AccessWidth access_width(const Alignments *alignments, Op op);
 AccessWidth access_width_in(const Alignments *alignments, Op op, const Layout *layout);
+// As much of that as an asynchronous copy's `contiguity` can state.
+int copy_contiguity(Type pointers, AccessWidth width);
 // In the best layout. `dim` is where addresses run fastest, even if `elements` is 1.
 AccessWidth widest_access(const Alignments *alignments, Op op);

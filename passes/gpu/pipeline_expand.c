@@ -107,7 +107,7 @@ static Value build_copy(Builder *b, const Fetch *fetch, Value slot, const Iterat
   Op copy = defining_op(token);
   ttg_async_copy_global_to_local_set_cache(copy, tt_load_cache(load));
   ttg_async_copy_global_to_local_set_evict(copy, tt_load_evict(load));
-  ttg_async_copy_global_to_local_set_contiguity(copy, fetch->width);
+  ttg_async_copy_global_to_local_set_contiguity(copy, fetch->contiguity);
   return token;
 }
 

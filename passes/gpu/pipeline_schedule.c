@@ -210,7 +210,8 @@ static Fetches copyable_loads(const PassRun *run, Ops loads) {
     AccessWidth width = access_width(alignments, *load);
     Value tile = op_result(*load, 0);
     if (width.elements * stored_bytes(type_of(tile)) < MIN_COPY_BYTES) continue;
-    Fetch fetch = {*load, width.elements, choose_slot_swizzle(run, tile, width.dim)};
+    Fetch fetch = {*load, width.elements, choose_slot_swizzle(run, tile, width.dim),
+                   .contiguity = copy_contiguity(operand_type(*load, 0), width)};
     PUSH(run->arena, fetches, fetch);
   }
   return fetches;

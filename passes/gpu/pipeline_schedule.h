@@ -12,6 +12,7 @@ typedef struct Fetch {
   // For a copy to shared memory only.
   int width;       // The elements that one cp.async moves; 0 for TMA.
   Swizzle swizzle; // Of its slots.
+  int contiguity;  // What the copy may promise of that width.
 } Fetch;
 typedef VEC(Fetch) Fetches;
 
