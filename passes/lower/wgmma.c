@@ -240,6 +240,7 @@ void lower_warp_group_dot(Lowering *l, Op op) {
   int depth = imprecise_depth(op, g.dot.row);
   if (depth) multiply_in_parts(op, &g, joined, keeps_sum, depth);
   else multiply(l, op, &g, joined, keeps_sum);
+  if (dot_outlives_its_registers(op)) finish_tiles(l->e, joined);
   split_tiles(joined, tiles, g.columns / TILE_COLUMNS);
   dot_end(l, op, &g.dot, tiles);
 }
