@@ -36,6 +36,7 @@ bool fills_with_zero_bits(Value other) {
   return exists(fill) && same(fill, attr_number(element_type(type_of(other)), 0));
 }
 
+// The eviction policy is dropped: given one, ptxas may make an illegal instruction of the copy.
 static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, const Runs *runs) {
   Emitter *e = l->e;
   int bytes = runs->length * view->layout.element_bytes;
@@ -44,15 +45,13 @@ static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, c
                          .addresses = bases_compose(&view->layout.offsets, &threads)};
   // Only 16-byte copies can pass L1 by.
   const char *cache = bytes == MAX_VECTOR_BYTES && load.cache != CACHE_MODIFIER_CA ? "cg" : "ca";
-  Value policy = emit_cache_policy(e, load.evict);
   Value is_writer = emit_is_writer(l, op, runs->layout);
 
   for (int first = 0; first < layout_register_count(runs->layout); first++) {
     if (first & runs->inner_registers) continue;
     Value to = emit_shared_address(e, view, &access, layout_element(runs->layout, first, 0));
     Instruction copy = instruction_begin(e, is_writer);
-    instruction_text(&copy, "cp.async.%s.shared.global%s [%s]", cache,
-                     exists(policy) ? ".L2::cache_hint" : "", instruction_input(&copy, to));
+    instruction_text(&copy, "cp.async.%s.shared.global [%s]", cache, instruction_input(&copy, to));
     instruction_text(&copy, ", [%s], %d",
                      instruction_input(&copy, lowered_at(l, load.pointers, first)), bytes);
     if (exists(load.mask)) {
@@ -60,7 +59,6 @@ static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, c
       Value read = emit_select(e, mask_at(l, load.mask, first), emit_i32(e, bytes), emit_i32(e, 0));
       instruction_text(&copy, ", %s", instruction_input(&copy, read));
     }
-    if (exists(policy)) instruction_text(&copy, ", %s", instruction_input(&copy, policy));
     instruction_end(&copy);
   }
 }

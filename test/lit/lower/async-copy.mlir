@@ -18,11 +18,13 @@ tt.func @copies(%p: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %unaligned: !tt.p
   %at = tt.addptr %base, %i : !pointers, !indices
   %buffer = ttg.local_alloc : () -> !buffer
 
+  // With a cache hint, ptxas 12.8 can make an illegal instruction.
   // CHECK: cp.async.cg.shared.global [%r{{[0-9]+}}], [%rd{{[0-9]+}}], 16, %r{{[0-9]+}};
   // CHECK: cp.async.commit_group;
   // CHECK: cp.async.wait_group 0;
   %zero = arith.constant dense<0.0> : tensor<256xf16, #eight>
-  %copy = ttg.async_copy_global_to_local %at, %buffer mask %mask other %zero : !pointers -> !buffer
+  %copy = ttg.async_copy_global_to_local %at, %buffer mask %mask other %zero
+      evictionPolicy = evict_first : !pointers -> !buffer
   %group = ttg.async_commit_group tokens %copy
   %done = ttg.async_wait %group {num = 0 : i32}
 
