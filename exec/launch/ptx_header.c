@@ -60,12 +60,19 @@ static bool read_type(Token token, DataType *type) {
   return false;
 }
 
+// Of bytes. LLVM passes a 16-bit float as two.
+static bool read_array(Token size, Parameter *parameter) {
+  long bytes = strtol(size.at, NULL, 0);
+  if (bytes == 2) parameter->type = DATA_I16;
+  if (bytes == TENSOR_MAP_BYTES) parameter->kind = PARAMETER_DESCRIPTOR;
+  return bytes == 2 || bytes == TENSOR_MAP_BYTES;
+}
+
 // Leaves `token` at the comma or parenthesis that ends the parameter.
 static bool read_parameter(Token *token, Parameter *parameter) {
   bool typed = false;
   for (; token->length && !is(*token, ",") && !is(*token, ")"); *token = after(*token)) {
-    if (is(*token, "[") && strtol(after(*token).at, NULL, 0) != TENSOR_MAP_BYTES) return false;
-    if (is(*token, "[")) parameter->kind = PARAMETER_DESCRIPTOR;
+    if (is(*token, "[") && !read_array(after(*token), parameter)) return false;
     if (is(*token, ".ptr")) parameter->kind = PARAMETER_POINTER;
     typed |= read_type(*token, &parameter->type);
   }

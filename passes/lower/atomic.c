@@ -1,5 +1,5 @@
-// Atomics. Each run is one atom or red where the target has the operation on that type, and
-// otherwise a compare-and-swap loop on the word that holds it.
+// Atomics. Each run is one atom where the target has the operation on that type, and otherwise a
+// compare-and-swap loop on the word that holds it. ptxas makes a red of an atom that nothing reads.
 //
 // The elements of one op are unordered, so an op with several runs in a thread is ordered by one
 // fence before them and one after. Pascal has no other way. A release also covers what the
@@ -28,7 +28,7 @@ typedef struct Atomic {
   int bits;
   Runs runs;
   bool is_fenced;         // The instructions themselves are relaxed.
-  const char *qualifiers; // ".relaxed.gpu"
+  const char *qualifiers; // ".global.gpu.relaxed"
 } Atomic;
 
 static bool has_memory_model(const Atomic *a) {
@@ -53,13 +53,16 @@ static const char *scope_name(const Atomic *a) {
   return a->scope == MEM_SCOPE_SYS ? "sys" : "gpu";
 }
 
+// PTX takes these in any order. Triton's, which differs for a swap, is what its users search for.
 static const char *qualifiers(const Atomic *a) {
   static const char *const semantics[] = {[MEM_SEMANTIC_RELAXED] = ".relaxed",
                                           [MEM_SEMANTIC_ACQUIRE] = ".acquire",
                                           [MEM_SEMANTIC_RELEASE] = ".release",
                                           [MEM_SEMANTIC_ACQ_REL] = ".acq_rel"};
   const char *semantic = semantics[a->is_fenced ? MEM_SEMANTIC_RELAXED : a->semantic];
-  return arena_format(a->l->arena, "%s.%s", has_memory_model(a) ? semantic : "", scope_name(a));
+  if (!has_memory_model(a)) semantic = "";
+  return a->is_swap ? arena_format(a->l->arena, ".global%s.%s", semantic, scope_name(a))
+                    : arena_format(a->l->arena, ".global.%s%s", scope_name(a), semantic);
 }
 
 static void emit_fence(const Atomic *a, Value predicate) {
@@ -107,22 +110,18 @@ static Values emit_native(const Atomic *a, int first, Value predicate) {
   Emitter *e = l->e;
   Type word = int_type(e->b.context, MIN(a->bits * a->runs.length, MAX(a->bits, 32)));
   Values words = emit_repack(e, run_values(l, &a->runs, a->values, first), word);
-  bool only_writes =
-      !op_is_used(a->op) && !acquires(a) && !a->is_swap && a->operation != ATOMIC_RMW_EXCH;
 
   Instruction atom = instruction_begin(e, predicate);
-  instruction_text(&atom, "%s%s.global%s ", only_writes ? "red" : "atom", a->qualifiers,
+  instruction_text(&atom, "atom%s%s ", a->qualifiers,
                    operation_text(a, words.count, number_bits(word)));
-  Values old = zeros(e, word, words.count);
-  if (!only_writes) instruction_text(&atom, "%s, ", instruction_outputs(&atom, old));
+  instruction_text(&atom, "%s, ", instruction_outputs(&atom, zeros(e, word, words.count)));
   instruction_text(&atom, "[%s]", instruction_input(&atom, lowered_at(l, a->pointers, first)));
   if (a->is_swap) {
     Value expected = emit_bitcast(e, lowered_at(l, tt_atomic_cas_cmp(a->op), first), word);
     instruction_text(&atom, ", %s", instruction_input(&atom, expected));
   }
   instruction_text(&atom, ", %s", instruction_inputs(&atom, words));
-  Values outputs = instruction_end(&atom);
-  return emit_unpack(e, only_writes ? old : outputs, a->element, a->runs.length);
+  return emit_unpack(e, instruction_end(&atom), a->element, a->runs.length);
 }
 
 // Compare-and-swap loops
@@ -211,9 +210,8 @@ static Values emit_swap_loop(const Atomic *a, int first, Value predicate) {
 
   emit_continue_in(e, retry);
   Value assumed = block_argument(retry, 0);
-  Value found =
-      access_word(a, &field, arena_format(a->l->arena, "atom%s.global.cas", a->qualifiers),
-                  VALUES(assumed, updated_word(a, &field, assumed, first)));
+  Value found = access_word(a, &field, arena_format(a->l->arena, "atom%s.cas", a->qualifiers),
+                            VALUES(assumed, updated_word(a, &field, assumed, first)));
   emit_branch(e, emit_icmp(e, IS_EQ, found, assumed), done, (Values){0}, retry, VALUES(found));
 
   emit_continue_in(e, done);

@@ -5,6 +5,9 @@
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
+#include <string.h>
+
+static const char ANNOTATION[] = "#llvm.loop_annotation<";
 
 static Values carried_operands(Lowering *l, Op op, int first, int count) {
   return carried(l, values_slice(op_operands(l->arena, op), first, count));
@@ -133,6 +136,14 @@ static void lower_if(Lowering *l, Op op, Block exit) {
     emit_jump(l->e, exit, lower_region_in(l, branches[i], op_region(op, i)));
 }
 
+// LLVM reads a loop's options, such as that nothing is to be hoisted, from the branch just emitted.
+static void annotate_back_edge(Lowering *l, Op loop) {
+  Attr annotation = op_attr(loop, "llvm.loop_annotation");
+  if (exists(annotation) &&
+      !strncmp(attr_to_string(l->arena, annotation), ANNOTATION, strlen(ANNOTATION)))
+    op_set_attr(last_op(l->e->b.block), "loop_annotation", annotation);
+}
+
 static void lower_while(Lowering *l, Op op, Block exit) {
   Block before = block_for_region(l, scf_while_before(op));
   Block after = block_for_region(l, scf_while_after(op));
@@ -141,6 +152,7 @@ static void lower_while(Lowering *l, Op op, Block exit) {
   emit_branch(l->e, condition.at[0], after, values_from(condition, 1), exit,
               values_from(condition, 1));
   emit_jump(l->e, before, lower_region_in(l, after, scf_while_after(op)));
+  annotate_back_edge(l, op);
 }
 
 // The test is at the bottom, and is `index < upper - step` with a saturating difference: adding the
@@ -167,6 +179,7 @@ static void lower_for(Lowering *l, Op op, Block exit) {
   Value again =
       emitted_is(step, 1) ? emit_icmp(e, less, next, upper) : emit_icmp(e, less, index, limit);
   emit_branch(e, again, body, values_concat(l->arena, VALUES(next), yielded), exit, yielded);
+  annotate_back_edge(l, op);
   emit_scope_end(e);
 }
 

@@ -11,8 +11,7 @@ static void lower_barrier(Lowering *l, Op op) {
 
 // The alignment analysis has read what an assumption says; ptxas would never see it.
 static void lower_assumption(Lowering *l, Op op) {
-  (void)l;
-  (void)op;
+  emit_intrinsic(l->e, "llvm.assume", (Types){0}, lowered(l, op_operand(op, 0)), HAS_EFFECTS);
 }
 
 static const struct {

@@ -100,6 +100,8 @@ static Value compute_one(Emitter *e, const FloatOp *op, Values in) {
   if (is_f32 && op->kind == OP_MATH_EXP)
     return emit_ptx(e, op->f32_ptx, type,
                     VALUES(emit_binary(e, "llvm.fmul", in.at[0], emit_float(e, type, M_LOG2E))));
+  if (is_f32 && op->kind == OP_MATH_EXP2 && exists(op_attr(e->module, "tt.keep_subnormals")))
+    return emit_ptx(e, "ex2.approx.f32", type, in);
   if (is_f32 && op->f32_ptx) return emit_ptx(e, op->f32_ptx, type, in);
   if (op->llvm) return emit_pure(e, (OpSpec){op->llvm, TYPES(type), in});
   const char *name = arena_format(e->b.arena, "__nv_%s%s", op->libdevice, is_f32 ? "f" : "");

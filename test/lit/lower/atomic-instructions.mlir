@@ -6,9 +6,9 @@
 // CHECK-LABEL: .entry unlock(
 // CHECK: bar.sync
 // PASCAL: membar.gl
-// PASCAL: atom.gpu.global.exch.b32
+// PASCAL: atom.global.gpu.exch.b32
 // ORDERED-NOT: fence
-// ORDERED: atom.release.gpu.global.exch.b32
+// ORDERED: atom.global.gpu.release.exch.b32
 tt.func @unlock(%lock: !tt.ptr<i32>, %free: i32) {
   %old = tt.atomic_rmw exch, release, gpu, %lock, %free : (!tt.ptr<i32>, i32) -> i32
   tt.return
@@ -16,9 +16,9 @@ tt.func @unlock(%lock: !tt.ptr<i32>, %free: i32) {
 
 // CHECK-LABEL: .entry sum_halves(
 // CHECK-NOT: bar.sync
-// PASCAL-COUNT-4: atom.gpu.global.cas.b32
-// AMPERE-COUNT-4: red.relaxed.gpu.global.add.noftz.f16x2
-// HOPPER: red.relaxed.gpu.global.add.noftz.v4.f16x2
+// PASCAL-COUNT-4: atom.global.gpu.cas.b32
+// AMPERE-COUNT-4: atom.global.gpu.relaxed.add.noftz.f16x2
+// HOPPER: atom.global.gpu.relaxed.add.noftz.v4.f16x2
 tt.func @sum_halves(%p: !tt.ptr<f16> {tt.divisibility = 16 : i32}) {
   %i = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
   %base = tt.splat %p : !tt.ptr<f16> -> tensor<1024x!tt.ptr<f16>>
@@ -33,7 +33,7 @@ tt.func @sum_halves(%p: !tt.ptr<f16> {tt.divisibility = 16 : i32}) {
 // CHECK-LABEL: .entry maximum(
 // ORDERED: fence.acq_rel.sys
 // ORDERED-NOT: fence
-// ORDERED-COUNT-4: atom.relaxed.sys.global.max.s32
+// ORDERED-COUNT-4: atom.global.sys.relaxed.max.s32
 // ORDERED: fence.acq_rel.sys
 // ORDERED-NOT: fence
 tt.func @maximum(%p: !tt.ptr<i32>) {
