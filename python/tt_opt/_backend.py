@@ -68,6 +68,20 @@ class _Stages:
         self.backend, self.options, self.theirs = backend, options, theirs
         self.made: dict[str, str] = {}
         self.fell_back = False
+        self.rolled: tuple[Any, str] = (
+            None,
+            "",
+        )  # A module in TTIR, and the text it was made from.
+
+    def make_ttir(self, source: Any, metadata: dict[str, Any]) -> Any:
+        if not getattr(self.options, "enable_reflect_ftz", True):
+            source.set_attr("tt.keep_subnormals", ir.builder(source.context).get_unit_attr())
+        text = str(source)
+        module = self.theirs["ttir"](source, metadata)
+        # Triton's unrolling makes a loop run whose start is past its end, so we start before it.
+        if "tt.loop_unroll_factor" in text and not _takes_descriptors(text):
+            self.rolled = module, text
+        return module
 
     def run(self, stage: str, source: Any, metadata: dict[str, Any]) -> Any:
         before = ("ttir", *STAGES)[STAGES.index(stage)]
@@ -87,7 +101,8 @@ class _Stages:
     def _compile(self, source: Any, stage: str) -> Compiled:
         if stage == "llir":
             raise CompileError("tt_opt cannot start from LLVM IR")
-        flags, text = self.backend.flags(self.options), str(source)
+        flags = self.backend.flags(self.options)
+        text = self.rolled[1] if source is self.rolled[0] else str(source)
         if stage == "ttir":
             _check_tiles(text)
         has_old_ptxas = self.backend.ptx_version(self.options) < FIRST_PTX_THAT_MAKES_TENSOR_MAPS
@@ -133,6 +148,8 @@ class Backend(CUDABackend):  # type: ignore[misc]
     def add_stages(self, stages: dict[str, Stage], options: Any, *language: Any) -> None:
         super().add_stages(stages, options, *language)
         ours = _Stages(self, options, dict(stages))
+        if "ttir" in stages:
+            stages["ttir"] = ours.make_ttir
         # Gluon has no TTIR, and its first stage is part of its front end.
         for stage in STAGES if "ttir" in stages else STAGES[1:]:
             stages[stage] = functools.partial(ours.run, stage)
@@ -157,6 +174,8 @@ class Backend(CUDABackend):  # type: ignore[misc]
         libdevice = libraries.pop("libdevice")
         if getattr(options, "instrumentation_mode", ""):
             raise CompileError(f"tt_opt has no instrumentation '{options.instrumentation_mode}'")
+        if os.environ.get("USE_IR_LOC") == "ttgir":
+            raise CompileError("tt_opt takes USE_IR_LOC=ttir, but not ttgir")
         if libraries:
             raise CompileError(f"tt_opt links only libdevice, not {', '.join(libraries)}")
         if options.num_warps * self.target.warp_size > MAX_THREADS:

@@ -85,7 +85,7 @@ def compile_ir(text: str, stage: str, flags: list[str]) -> Compiled:
         if too_large:
             raise too_large from CompileError(message)
         if message:
-            logging.getLogger("tt_opt").warning("%s", message)
+            logging.getLogger("tt_opt").info("%s", message)
         stages = {
             name: (folder / f"kernel.{name}").read_text(encoding="utf-8", errors="replace")
             for name in ("ttgir", "llir", "ptx")

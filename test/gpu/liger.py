@@ -5,6 +5,7 @@ Each group gives, by name: Liger's function, PyTorch's, and the shapes of their 
 
 import gc
 import itertools
+import math
 from functools import partial
 
 import torch
@@ -73,7 +74,13 @@ def activations():
     yield "geglu", L.liger_geglu, lambda a, b: F.gelu(a, approximate="tanh") * b, [rows, rows]
     yield "relu_squared", L.liger_relu_squared, lambda x: x.relu() ** 2, [rows]
     yield "softmax", L.liger_softmax, lambda x: x.softmax(-1), [rows]
-    yield "sparsemax", lambda x: L.liger_sparsemax(x.float()), sparsemax, [rows]
+    # Sums of bf16 values often put one exactly at the threshold, where there is no gradient.
+    yield (
+        "sparsemax",
+        lambda x: L.liger_sparsemax(x.float() / math.e),
+        lambda x: sparsemax(x / math.e),
+        [rows],
+    )
     yield (
         "embedding",
         lambda table: embedding.LigerEmbeddingFunction.apply(table, indices),

@@ -27,6 +27,7 @@ def run_tool(name, *arguments):
     done = subprocess.run([name, *arguments], executable=program(), capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(done.stderr)
+    print(done.stdout, end="")
 
 
 class Storage:
@@ -46,7 +47,12 @@ class Storage:
 
 
 class DataType(str):
-    """Triton reads a torch.dtype's name and size."""
+    """As much of torch.dtype as Triton reads."""
+
+    def __new__(cls, array, name=None):
+        self = super().__new__(cls, name or f"torch.{array.dtype}")
+        self.itemsize, self.is_floating_point = array.itemsize, "float" in self
+        return self
 
 
 class Tensor:
@@ -56,8 +62,7 @@ class Tensor:
         self.storage = storage or Storage(array.nbytes)
         self.array = array if storage else self.storage.bytes.view(array.dtype).reshape(array.shape)
         self.array[...] = array
-        self.dtype = DataType(dtype or f"torch.{array.dtype}")
-        self.dtype.itemsize = array.itemsize
+        self.dtype = DataType(array, dtype)
 
     def __getitem__(self, index):
         return Tensor(self.array[index], self.dtype, self.storage)
@@ -72,6 +77,13 @@ class Tensor:
         return self.storage
 
 
+def as_in_ptx(kind, value):
+    """PTX takes a 16-bit float as its bits."""
+    if kind == "fp16":
+        return int(np.float16(value).view("u2"))
+    return int(np.float32(value).view("u4") >> 16) if kind == "bf16" else value
+
+
 class Launcher:
     def __init__(self, source, metadata):
         self.source, self.metadata = source, metadata
@@ -79,6 +91,7 @@ class Launcher:
     def __call__(self, x, y, z, stream, function, packed, described, enter, leave, *arguments):
         if x * y * z == 0:
             return
+        arguments = tuple(map(as_in_ptx, self.source.signature.values(), arguments))
         launch = Launch(self.source, arguments, bool(getattr(self.metadata, "tensordesc_meta", 0)))
         (ptx,) = Path(get_cache_manager(self.metadata.hash).cache_dir).glob("*.ptx")
         with tempfile.TemporaryDirectory() as name:
