@@ -5,6 +5,7 @@
 #include "dialects/verify.h"
 #include "tools/common/compile.h"
 #include "tools/tools.h"
+#include "tools/tt-layout/placement.h"
 #include "tools/tt-layout/views.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -105,7 +106,7 @@ static Loc whole_input(Op module) {
 }
 
 // A tensor with a register layout, or one whole stage of a buffer; null after a diagnostic.
-static Type checked_type(Op module, const char *name) {
+static Type checked_type(Arena *arena, Op module, const char *name) {
   Attr attr = op_attr(module, name);
   Type type = mlirAttributeIsAType(attr) ? mlirTypeAttrGetValue(attr) : (Type){0};
   if (!exists(type) || !(is_memdesc(type) || exists(encoding_of(type)))) {
@@ -120,7 +121,10 @@ static Type checked_type(Op module, const char *name) {
   while (buffer.alloc_shape.rank > encoding_rank(buffer.encoding))
     buffer.alloc_shape = shape_remove(buffer.alloc_shape, 0);
   buffer.shape = buffer.alloc_shape;
-  return memdesc_type(&buffer);
+  if (place_elements(arena, memdesc_type(&buffer))) return memdesc_type(&buffer);
+  loc_error(whole_input(module),
+            "the layout's bases do not give each element of this shape one place");
+  return (Type){0};
 }
 
 static bool check_move(Op module, Type from, Type to) {
@@ -138,11 +142,11 @@ static bool check_move(Op module, Type from, Type to) {
 
 static bool view_module(const Request *request, Op module, Pictures *pictures) {
   const Viewer *viewer = &request->viewer;
-  Type from = checked_type(module, "layout.from");
+  Type from = checked_type(viewer->arena, module, "layout.from");
   if (!exists(from)) return false;
   PUSH(viewer->arena, *pictures, view_layout(viewer, from));
   if (!request->to) return true;
-  Type to = checked_type(module, "layout.to");
+  Type to = checked_type(viewer->arena, module, "layout.to");
   if (!exists(to) || !check_move(module, from, to)) return false;
   PUSH(viewer->arena, *pictures, view_layout(viewer, to));
   PUSH(viewer->arena, *pictures, view_move(viewer, from, to));

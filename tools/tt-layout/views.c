@@ -5,8 +5,10 @@
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/verify.h"
+#include "tools/tt-layout/placement.h"
 #include "utils/bits.h"
 #include "utils/conversion.h"
+#include "utils/map.h"
 
 #include <inttypes.h>
 
@@ -111,24 +113,34 @@ static void view_tensor(const Viewer *viewer, Picture *picture, Type tensor) {
 
 // Shared memory
 
+typedef struct Placed {
+  const int64_t *offsets;
+  int element_bytes;
+} Placed;
+
 static Cell paint_bank(Arena *arena, const void *subject, uint32_t element) {
-  const SharedLayout *shared = subject;
-  uint32_t offset = bases_apply(&shared->offsets, element), bank = offset / BANK_BYTES % BANKS;
-  return (Cell){arena_format(arena, "%u:%u", offset / shared->element_bytes, bank),
-                arena_format(arena, "byte %u, bank %u", offset, bank),
-                (int)(bank * BANK_BYTES / MAX_VECTOR_BYTES), bank % 2};
+  const Placed *placed = subject;
+  int64_t offset = placed->offsets[element];
+  int bank = (int)(offset / BANK_BYTES % BANKS);
+  return (Cell){arena_format(arena, "%" PRId64 ":%d", offset / placed->element_bytes, bank),
+                arena_format(arena, "byte %" PRId64 ", bank %d", offset, bank),
+                bank * BANK_BYTES / MAX_VECTOR_BYTES, bank % 2};
 }
 
 // Passes over the banks to read the elements that these index bits span, for each one needed at
-// best: the words that they touch, against the banks that they touch.
-static int conflicts_of(const SharedLayout *shared, const Bases *elements) {
-  Bases words = bases_compose(&shared->offsets, elements), banks = words;
-  for (int i = 0; i < words.count; i++) {
-    words.at[i] /= BANK_BYTES;
-    banks.at[i] = words.at[i] % BANKS;
-  }
-  int word_bits = bases_rank(&words);
-  return 1 << (MIN(word_bits, floor_log2(BANKS)) - bases_rank(&banks));
+// best.
+static int conflicts_of(Arena *arena, const Placed *placed, const Bases *elements) {
+  Map seen = {arena};
+  int in_bank[BANKS] = {0}, words = 0, passes = 0;
+  for (uint32_t i = 0; i < 1U << elements->count; i++)
+    for (int byte = 0; byte < placed->element_bytes; byte += BANK_BYTES) {
+      int64_t word = (placed->offsets[bases_apply(elements, i)] + byte) / BANK_BYTES;
+      if (!set_add(&seen, (void *)(intptr_t)(word + 1))) continue;
+      words++;
+      in_bank[word % BANKS]++;
+      passes = MAX(passes, in_bank[word % BANKS]);
+    }
+  return passes / ((words + BANKS - 1) / BANKS);
 }
 
 static void span_along(Bases *elements, const Shape *shape, int dim, int64_t count) {
@@ -143,25 +155,27 @@ static const char *conflict_text(Arena *arena, int conflicts) {
 }
 
 static void view_buffer(const Viewer *viewer, Picture *picture, Type buffer) {
-  SharedLayout shared = buffer_layout(buffer);
+  Placed shared = {place_elements(viewer->arena, buffer), stored_bytes(buffer)};
   Shape shape = any_shape_of(buffer);
   int contiguous = shape.rank - 1;
-  REMARK(viewer, picture, "%" PRId64 " bytes.", buffer_stage_bytes(buffer));
+  int64_t last = 0;
+  for (int64_t i = 0, count = shape_elements(&shape); i < count; i++)
+    last = MAX(last, shared.offsets[i]);
+  REMARK(viewer, picture, "%" PRId64 " bytes.", last + shared.element_bytes);
   for (int dim = 0; dim < shape.rank; dim++) {
     Bases line = {0};
     span_along(&line, &shape, dim, WARP_SIZE);
     if (!line.count) continue;
-    if (bases_apply(&shared.offsets, line.at[0]) == (uint32_t)shared.element_bytes)
-      contiguous = dim;
+    if (shared.offsets[line.at[0]] == shared.element_bytes) contiguous = dim;
     REMARK(viewer, picture, "A warp that reads along dimension %d, an element a lane: %s.", dim,
-           conflict_text(viewer->arena, conflicts_of(&shared, &line)));
+           conflict_text(viewer->arena, conflicts_of(viewer->arena, &shared, &line)));
   }
   if (shape.rank == 2) {
     Bases matrix = {0};
     span_along(&matrix, &shape, contiguous, MAX_VECTOR_BYTES / shared.element_bytes);
     span_along(&matrix, &shape, 1 - contiguous, MATRIX_ROWS);
     REMARK(viewer, picture, "Eight rows of 16 bytes, as ldmatrix reads: %s.",
-           conflict_text(viewer->arena, conflicts_of(&shared, &matrix)));
+           conflict_text(viewer->arena, conflicts_of(viewer->arena, &shared, &matrix)));
   }
   REMARK(viewer, picture, "A cell is offset:bank, in elements, coloured by groups of four banks.");
   add_grid(viewer, picture, buffer, paint_bank, &shared);
@@ -189,6 +203,10 @@ static void describe_access(const Viewer *viewer, Picture *picture, const Shared
 
 static Picture view_access(const Viewer *viewer, Type tensor, Type buffer, bool is_store) {
   Picture picture = {is_store ? "Storing" : "Loading"};
+  if (!is_compiled_shared_encoding(memdesc_of(buffer).encoding)) {
+    REMARK(viewer, &picture, "The cost is not known: buffers in this layout are not compiled.");
+    return picture;
+  }
   Layout layout = layout_of(tensor);
   SharedLayout shared = buffer_layout(buffer);
   bool matrices = (is_store ? target_has_stmatrix : target_has_ldmatrix)(viewer->target);

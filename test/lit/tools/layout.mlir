@@ -5,6 +5,9 @@
 #wide = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [1, 32], warpsPerCTA = [1, 2], order = [1, 0]}>
 #plain = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [1, 0]}>
 #swizzled = #ttg.swizzled_shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0]}>
+#padded = #ttg.padded_shared<[32:+1] {order = [1, 0], shape = [32, 32]}>
+#listed = #ttg.shared_linear<{offset = [[0, 1], [0, 2], [1, 0], [2, 2]]}, alignment = 16>
+#nibbles = #ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = false, elementBitWidth = 8, fp4Padded = true}>
 // DEFINE: %{draw} = tt-layout --aliases %s
 
 // The accumulator of mma.m16n8k16, as the PTX ISA draws it.
@@ -25,6 +28,22 @@
 // SWIZZLED: as ldmatrix reads: no bank conflicts
 // SWIZZLED: 1 72:4 73:4 74:5
 // SWIZZLED: 16 ldmatrix of 16 bytes, with no bank conflicts
+
+// RUN: %{draw} '#padded' --shape 32x32 --to '#rows' | FileCheck %s --check-prefix=PADDED
+// PADDED: 4220 bytes
+// PADDED-NEXT: along dimension 0, an element a lane: no bank conflicts
+// PADDED: 1 33:1 34:2
+// PADDED: The cost is not known
+
+// RUN: %{draw} '#listed' --shape 4x4 | FileCheck %s --check-prefix=LISTED
+// LISTED: 1 4:4 5:5 6:6 7:7
+// LISTED-NEXT: 2 10:10 11:11 8:8 9:9
+// RUN: not %{draw} '#listed' --shape 4x8 2>&1 | FileCheck %s --check-prefix=UNCOVERED
+// UNCOVERED: do not give each element of this shape one place
+
+// RUN: %{draw} '#nibbles' --shape 8x64xi8 | FileCheck %s --check-prefix=NIBBLES
+// NIBBLES: 0 0:0 {{.*}} 7:1 16:4 17:4
+// NIBBLES-NEXT: 1 144:4 {{.*}} 151:5 128:0
 
 // RUN: %{draw} 'tensor<16x16xf16, #mma>' --to '#a' | FileCheck %s --check-prefix=FREE
 // FREE: Free: every thread already has its elements.
