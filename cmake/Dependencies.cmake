@@ -37,6 +37,18 @@ foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
   endif()
 endforeach()
 
+# Each shared library adds to start-up, and to what a wheel asks of its system.
+function(prefer_archive target name)
+  find_library(TT_ARCHIVE_${name} lib${name}.a)
+  if(TARGET ${target} AND TT_ARCHIVE_${name})
+    get_target_property(uses LLVMSupport INTERFACE_LINK_LIBRARIES)
+    list(TRANSFORM uses REPLACE "^${target}$" ${TT_ARCHIVE_${name}})
+    set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${uses}")
+  endif()
+endfunction()
+prefer_archive(ZLIB::ZLIB z)
+prefer_archive(zstd::libzstd_shared zstd)
+
 set(c_api MLIRCAPIIR MLIRCAPIInterfaces MLIRCAPITransforms MLIRCAPIArith MLIRCAPIMath MLIRCAPISCF
           MLIRCAPIControlFlow MLIRCAPIUB MLIRCAPIGPU MLIRCAPILLVM MLIRCAPINVVM)
 

@@ -30,6 +30,9 @@
 #ifdef __linux__
 #include <sys/prctl.h>
 #endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum { CHUNK_BYTES = 1 << 16, SIGNAL_STATUS_BASE = 128, THREAD_STACK_BYTES = 8 << 20 };
 
@@ -238,6 +241,25 @@ void prepare_process(void) {
   stack.rlim_cur = MIN(stack.rlim_max, STACK_BYTES);
   setrlimit(RLIMIT_STACK, &stack);
 }
+
+#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
+void prefer_large_pages(void) {
+  enum { LARGE_PAGE_BYTES = 2 << 20, HEAP_BYTES = 8 * LARGE_PAGE_BYTES };
+  // Nothing is mapped apart, and what is freed stays in the heap.
+  if (!mallopt(M_MMAP_THRESHOLD, 2 * HEAP_BYTES) || !mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES))
+    return;
+  static char *volatile filler;
+  filler = malloc(LARGE_PAGE_BYTES + HEAP_BYTES);
+  if (!filler) return;
+  size_t before_boundary = LARGE_PAGE_BYTES - (uintptr_t)filler % LARGE_PAGE_BYTES;
+  madvise(filler + before_boundary, HEAP_BYTES, MADV_HUGEPAGE);
+  // What comes before the first large page is kept out of use, and the rest goes back.
+  char *shrunk = realloc(filler, before_boundary);
+  if (shrunk) filler = shrunk;
+}
+#else
+void prefer_large_pages(void) {}
+#endif
 
 // A signal handler can reach nothing but a global.
 static volatile sig_atomic_t interrupted;

@@ -65,6 +65,10 @@ char *own_program_path(Arena *arena);                        // NULL if unknown
 // and the stack has room to follow the longest chain of values that a module can hold.
 void prepare_process(void);
 
+// For the start of a short run: asks that the next few megabytes of the heap be in large pages.
+// Faulting them in one by one takes a tenth of a small kernel's compile time.
+void prefer_large_pages(void);
+
 typedef struct {
   int status; // the exit status, or 128 plus the signal that ended it
   bool timed_out;

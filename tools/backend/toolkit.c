@@ -79,7 +79,7 @@ static Strings python_package_folders(Arena *arena) {
   return folders;
 }
 
-static Strings toolkit_folders(Arena *arena) {
+static Strings installed_toolkits(Arena *arena) {
   Strings folders = {0};
   add_folder(arena, &folders, getenv("CUDA_HOME"));
   add_folder(arena, &folders, getenv("CUDA_PATH"));
@@ -93,7 +93,11 @@ static Strings toolkit_folders(Arena *arena) {
   add_folder(arena, &folders, "/usr/local/cuda");
   add_matches(arena, &folders, "/usr/local", "cuda-*");
   add_folder(arena, &folders, "/usr/lib/nvidia-cuda-toolkit");
-  Strings packages = python_package_folders(arena);
+  return folders;
+}
+
+static Strings pip_toolkits(Arena *arena) {
+  Strings folders = {0}, packages = python_package_folders(arena);
   FOR_EACH (folder, packages) {
     add_folder(arena, &folders, path_join(arena, *folder, "nvidia/cu13"));
     add_folder(arena, &folders, path_join(arena, *folder, "nvidia/cuda_nvcc"));
@@ -101,6 +105,9 @@ static Strings toolkit_folders(Arena *arena) {
   }
   return folders;
 }
+
+// Listing pip's packages takes a millisecond, so it waits until the others have failed.
+static Strings (*const TOOLKIT_LISTS[])(Arena *arena) = {installed_toolkits, pip_toolkits};
 
 // ptxas
 
@@ -144,13 +151,15 @@ bool find_ptxas(Backend *backend, Error *error) {
   Arena *arena = backend->arena;
   Text refused = {.arena = arena};
   Strings seen = {0};
-  Strings folders = toolkit_folders(arena);
-  FOR_EACH (folder, folders) {
-    const char *ptxas = path_resolve(arena, path_join(arena, *folder, "bin/ptxas"));
-    if (!ptxas) ptxas = path_resolve(arena, path_join(arena, *folder, "ptxas"));
-    if (!ptxas || was_seen(arena, &seen, ptxas)) continue;
-    if (try_ptxas(backend, ptxas, error)) return true;
-    text_format(&refused, "\n  %s", error->message);
+  for (int list = 0; list < COUNT_OF(TOOLKIT_LISTS); list++) {
+    Strings folders = TOOLKIT_LISTS[list](arena);
+    FOR_EACH (folder, folders) {
+      const char *ptxas = path_resolve(arena, path_join(arena, *folder, "bin/ptxas"));
+      if (!ptxas) ptxas = path_resolve(arena, path_join(arena, *folder, "ptxas"));
+      if (!ptxas || was_seen(arena, &seen, ptxas)) continue;
+      if (try_ptxas(backend, ptxas, error)) return true;
+      text_format(&refused, "\n  %s", error->message);
+    }
   }
   return fail(error,
               "found no ptxas for %s; get one with 'pip install nvidia-cuda-nvcc-cu12', or name "
@@ -193,12 +202,15 @@ const char *find_libdevice(const Backend *backend, Error *error) {
   static const char *const places[] = {"nvvm/libdevice", "libdevice", "lib"};
   if (backend->options->libdevice) return backend->options->libdevice;
   Arena *arena = backend->arena;
-  Strings folders = toolkit_folders(arena);
-  FOR_EACH (folder, folders)
-    for (int i = 0; i < COUNT_OF(places); i++) {
-      const char *path = path_join(arena, path_join(arena, *folder, places[i]), "libdevice.10.bc");
-      if (path_is_file(path)) return path;
-    }
+  for (int list = 0; list < COUNT_OF(TOOLKIT_LISTS); list++) {
+    Strings folders = TOOLKIT_LISTS[list](arena);
+    FOR_EACH (folder, folders)
+      for (int i = 0; i < COUNT_OF(places); i++) {
+        const char *path =
+            path_join(arena, path_join(arena, *folder, places[i]), "libdevice.10.bc");
+        if (path_is_file(path)) return path;
+      }
+  }
   error_set(error, "found no libdevice.10.bc; get it with 'pip install nvidia-cuda-nvcc-cu12', or "
                    "name yours with --libdevice or CUDA_HOME");
   return NULL;

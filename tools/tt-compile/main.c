@@ -156,9 +156,11 @@ int tt_compile_main(int argc, char **argv) {
   Request request = {.output = "-", .scratch_parameters = SCRATCH_PARAMETER_COUNT};
   int status = STATUS_OK;
   if (parse_request(&arena, argc, argv, &request, &status)) {
-    Compilation *compilation = compilation_open(request.input, &request.options);
+    prefer_large_pages();
+    // Left for the system to free, which is quicker. A leak checker finds it through the static.
+    static Compilation *volatile compilation;
+    compilation = compilation_open(request.input, &request.options);
     status = compilation && serve(&arena, compilation, &request) ? STATUS_OK : STATUS_FAILED;
-    compilation_close(compilation);
   }
   arena_free(&arena);
   return status;
