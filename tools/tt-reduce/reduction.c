@@ -159,9 +159,10 @@ static PassList without_pass(Arena *arena, PassList passes, int index) {
 }
 
 static bool keep_last_pass(Reduction *r) {
+  if (r->passes.count <= 2) return false;
   Reduction alone = *r;
   alone.passes = (PassList){&LAST(r->passes), 1};
-  return r->passes.count > 2 && adopt_if_failing(r, &alone, "dropped the other passes");
+  return adopt_if_failing(r, &alone, "dropped the other passes");
 }
 
 // Those before the last that leave the module as it is.
