@@ -10,7 +10,8 @@
 #include <mlir-c/BuiltinAttributes.h>
 #include <string.h>
 
-enum { MAX_MODULE_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE, MAX_WARP_SIZE = 64 };
+// Twice what a GPU has, which check_support refuses.
+enum { MAX_MODULE_WARPS = 64, MAX_WARP_SIZE = 64 };
 
 Shape any_shape_of(Type type) { return is_memdesc(type) ? memdesc_of(type).shape : shape_of(type); }
 

@@ -4,7 +4,9 @@
 #include "dialects/verify.h"
 #include "utils/target.h"
 
-static bool check_warp_size(Op op) {
+static bool check_threads(Op op) {
+  if (attr_int_or(op_attr(op, "ttg.num-warps"), 0) > MAX_THREADS_PER_BLOCK / WARP_SIZE)
+    return op_error(op, "needs ttg.num-warps to be at most 32, as a block has 1024 threads");
   return module_warp_size(op) == WARP_SIZE ||
          op_error(op, "needs ttg.threads-per-warp to be 32, as on every NVIDIA GPU");
 }
@@ -17,7 +19,7 @@ static bool check_own_op(Op op) {
 
 static bool check_op(Op op, bool types_are_checked) {
   bool is_own = is_own_op(op);
-  if ((op_kind(op) == OP_BUILTIN_MODULE || op_kind(op) == OP_TT_FUNC) && !check_warp_size(op))
+  if ((op_kind(op) == OP_BUILTIN_MODULE || op_kind(op) == OP_TT_FUNC) && !check_threads(op))
     return false;
   if (is_own && !((types_are_checked || check_types_supported(op)) && check_own_op(op)))
     return false;

@@ -193,6 +193,8 @@ static void rewrite_layout(Part *part, Token *name) {
     complete_mma(part, fields);
   }
   if (token_is(name, "#ttg.dot_op")) rewrite_dot_operand(part, name, fields);
+  Token *blocks = dictionary_value(fields, "CGALayout");
+  if (blocks && blocks->span == 1) erase_item(dictionary_entry(fields, "CGALayout"));
   rewrite_cluster_fields(part, name, fields);
 }
 

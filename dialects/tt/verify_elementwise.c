@@ -51,6 +51,15 @@ static bool verify_map_elementwise(Op op) {
   return ok;
 }
 
+// Scalars may stand among the tensors.
+static bool verify_tensor_shapes(Op op) {
+  for (int i = 0; result_count(op) && i < operand_count(op); i++) {
+    Shape operand = shape_of(operand_type(op, i)), result = shape_of(result_type(op, 0));
+    if (operand.rank && !shape_equal(&operand, &result)) return verify_one_shape(op);
+  }
+  return true;
+}
+
 static bool check_print(Op op) {
   return attr_length(tt_print_is_signed(op)) == operand_count(op) ||
          op_error(op, "needs an entry of isSigned for each operand");
@@ -65,6 +74,8 @@ bool verify_elementwise_op(Op op) {
   case OP_TT_BITCAST: return verify_one_shape(op) && verify_bitcast(op);
   case OP_TT_FP_TO_FP: return verify_one_shape(op) && verify_fp_to_fp(op);
   case OP_TT_ADDPTR: return verify_one_shape(op);
+  case OP_TT_EXTERN_ELEMENTWISE:
+  case OP_TT_ELEMENTWISE_INLINE_ASM: return verify_tensor_shapes(op);
   case OP_TT_MAP_ELEMENTWISE: return verify_map_elementwise(op);
   default: return true;
   }

@@ -105,23 +105,29 @@ static bool check_index(Op op, const MemDesc *from, const MemDesc *to) {
                                  same_allocation(from, to, to->shape.rank));
 }
 
-static bool verify_subslice(Op op, const MemDesc *from, const MemDesc *to) {
-  Attr offsets = ttg_memdesc_subslice_offsets(op);
-  int rank = from->shape.rank;
-  return (to->shape.rank == rank && attr_length(offsets) == rank) ||
-         op_error(op, "must keep the rank, and needs an offset for each dimension");
-}
-
-static bool check_subslice(Op op, const MemDesc *from, const MemDesc *to) {
-  Attr offsets = ttg_memdesc_subslice_offsets(op);
-  int rank = from->shape.rank;
-  for (int dim = 0; dim < rank; dim++) {
-    int64_t offset = attr_int_item(offsets, dim), size = to->shape.size[dim];
+static bool verify_tile(Op op, const MemDesc *from, const MemDesc *to) {
+  for (int dim = 0; dim < from->shape.rank; dim++) {
+    int64_t offset = attr_int_item(ttg_memdesc_subslice_offsets(op), dim),
+            size = to->shape.size[dim];
     if (offset < 0 || offset % size || offset + size > from->shape.size[dim])
       return op_error(
           op, "needs a tile inside its source, at a multiple of its extent, in dimension %d", dim);
   }
-  return check_placement(op, same(from->encoding, to->encoding) && same_allocation(from, to, rank));
+  return true;
+}
+
+// Triton admits any offsets for a tile that is the whole.
+static bool verify_subslice(Op op, const MemDesc *from, const MemDesc *to) {
+  int rank = from->shape.rank;
+  if (to->shape.rank != rank || attr_length(ttg_memdesc_subslice_offsets(op)) != rank)
+    return op_error(op, "must keep the rank, and needs an offset for each dimension");
+  return shape_equal(&from->shape, &to->shape) || verify_tile(op, from, to);
+}
+
+static bool check_subslice(Op op, const MemDesc *from, const MemDesc *to) {
+  return verify_tile(op, from, to) &&
+         check_placement(op, same(from->encoding, to->encoding) &&
+                                 same_allocation(from, to, from->shape.rank));
 }
 
 static Bases placement(const MemDesc *view) {

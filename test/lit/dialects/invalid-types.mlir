@@ -174,7 +174,7 @@ tt.func @f(%n: i32) {
 
 // -----
 
-// expected-error @+1 {{needs ttg.num-warps to be a power of two from 1 to 32}}
+// expected-error @+1 {{needs ttg.num-warps to be a power of two from 1 to 64}}
 module attributes {"ttg.num-warps" = 3 : i32} {}
 
 // -----

@@ -49,6 +49,11 @@ tt.func @no_instruction(%x: tensor<64x8xf32, #mma>) {
 
 // -----
 
+// expected-error @+1 {{needs ttg.num-warps to be at most 32, as a block has 1024 threads}}
+module attributes {"ttg.num-warps" = 64 : i32} {}
+
+// -----
+
 //--- scalar
 tt.func @no_dimensions(%x: f32) {
   // expected-error @+1 {{must have from 1 to 24 dimensions}}
