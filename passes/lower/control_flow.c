@@ -105,7 +105,6 @@ static Values lower_graph(Lowering *l, Region region, Values arguments) {
 
 Values lower_region(Lowering *l, Region region, Values arguments) {
   Block entry = first_block(region);
-  if (!exists(entry)) return (Values){0};
   Loc outer = l->e->b.loc;
   Values yielded = exists(next_block(entry))
                        ? lower_graph(l, region, arguments)
@@ -132,8 +131,12 @@ static void lower_if(Lowering *l, Op op, Block exit) {
   const Block branches[] = {emit_block(l->e, (Types){0}), emit_block(l->e, (Types){0})};
   emit_branch(l->e, lowered_at(l, scf_if_condition(op), 0), branches[0], (Values){0}, branches[1],
               (Values){0});
-  for (int i = 0; i < COUNT_OF(branches); i++)
-    emit_jump(l->e, exit, lower_region_in(l, branches[i], op_region(op, i)));
+  for (int i = 0; i < COUNT_OF(branches); i++) {
+    emit_continue_in(l->e, branches[i]);
+    bool is_empty = !exists(first_block(op_region(op, i)));
+    emit_jump(l->e, exit,
+              is_empty ? (Values){0} : lower_region_in(l, branches[i], op_region(op, i)));
+  }
 }
 
 // LLVM reads a loop's options, such as that nothing is to be hoisted, from the branch just emitted.

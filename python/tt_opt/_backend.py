@@ -7,28 +7,23 @@ code runs on a newer card.
 from __future__ import annotations
 
 import dataclasses
-import functools
-import math
 import os
 import re
 import warnings
-from collections.abc import Callable
 from typing import Any
 
-from triton._C.libtriton import ir, passes
 from triton.backends.nvidia.compiler import CUDABackend, ptx_get_version
 from triton.language.extra import cuda
 from triton.runtime.errors import OutOfResources
 
+from . import _ttir
 from ._compiler import Compiled, CompileError, Settings, compile_ir
-from ._versions import scratch_parameters, triton_version
+from ._versions import scratch_parameters
 
-Stage = Callable[[Any, dict[str, Any]], Any]
-
-STAGES = ("ttgir", "llir", "ptx")
+STAGE_BEFORE = {"ttgir": "ttir", "llir": "ttgir", "ptx": "llir"}
 LAUNCH_KEYS = ("name", "num_warps", "shared", "tmem_size", "tensordesc_meta")
+REFUSED_OPTIONS = ("instrumentation_mode", "clc")
 MAX_THREADS = 1024
-MOST_SHARED_BYTES = 227 * 1024  # Of any GPU.
 NEWEST_PTX_VERSION = 90
 FIRST_PTX_THAT_MAKES_TENSOR_MAPS = 87
 
@@ -37,99 +32,34 @@ def _capability(target: str) -> int:
     return int(re.sub(r"\D", "", target))
 
 
-def _check_tiles(ttir: str) -> None:
-    """tt-compile takes a dot in slices if it must. For tiles that fit on no GPU that means a minute
-    of compiling and a kernel that mostly spills, which an autotuner should pass over."""
-    for types in re.findall(r"tt\.dot .* : (.*) ->", ttir):
-        needed = sum(
-            math.prod(map(int, shape.split("x"))) * int(bits) // 8
-            for shape, bits in re.findall(r"tensor<([\dx]+)xb?[fi](\d+)", types)
-        )
-        if needed > MOST_SHARED_BYTES:
-            raise OutOfResources(needed, MOST_SHARED_BYTES, "shared memory")
-
-
-def _takes_descriptors(ttir: str) -> bool:
-    return bool(re.search(r"tt\.func public .*!tt\.tensordesc", ttir))
-
-
-def _rewrite_descriptors(module: Any) -> None:
-    """Each version's launcher has a list of its own for a descriptor, which its own pass knows."""
-    manager = ir.pass_manager(module.context)
-    passes.ttir.add_rewrite_tensor_descriptor_to_pointer(manager)
-    manager.run(module, *(["descriptors"] if triton_version() >= (3, 6) else []))
-
-
-class _Stages:
-    """One kernel's way to PTX. The first of our stages does all the work, and the others hand out
-    what it made, unless Triton's overriding of stages has given them another input."""
-
-    def __init__(self, backend: Backend, options: Any, theirs: dict[str, Stage]) -> None:
-        self.backend, self.options, self.theirs = backend, options, theirs
-        self.made: dict[str, str] = {}
-        self.fell_back = False
-        self.rolled: tuple[Any, str] = (
-            None,
-            "",
-        )  # A module in TTIR, and the text it was made from.
-
-    def make_ttir(self, source: Any, metadata: dict[str, Any]) -> Any:
-        if not getattr(self.options, "enable_reflect_ftz", True):
-            source.set_attr("tt.keep_subnormals", ir.builder(source.context).get_unit_attr())
-        text = str(source)
-        module = self.theirs["ttir"](source, metadata)
-        # Triton's unrolling makes a loop run whose start is past its end, so we start before it.
-        if "tt.loop_unroll_factor" in text and not _takes_descriptors(text):
-            self.rolled = module, text
-        return module
-
-    def run(self, stage: str, source: Any, metadata: dict[str, Any]) -> Any:
-        before = ("ttir", *STAGES)[STAGES.index(stage)]
-        if self.made and source is self.made.get(before):
-            return self.made[stage]
-        if not self.fell_back:
-            try:
-                self._record(self._compile(source, before), metadata)
-                return self.made[stage]
-            except CompileError as error:
-                if not self.backend.settings.fallback:
-                    raise
-                warnings.warn(f"tt_opt hands this kernel to Triton: {error}", stacklevel=1)
-                self.fell_back = True
-        return self.theirs[stage](source, metadata)
-
-    def _compile(self, source: Any, stage: str) -> Compiled:
-        if stage == "llir":
-            raise CompileError("tt_opt cannot start from LLVM IR")
-        flags = self.backend.flags(self.options)
-        text = self.rolled[1] if source is self.rolled[0] else str(source)
-        if stage == "ttir":
-            _check_tiles(text)
-        has_old_ptxas = self.backend.ptx_version(self.options) < FIRST_PTX_THAT_MAKES_TENSOR_MAPS
-        if stage == "ttir" and has_old_ptxas and "tt.make_tensor_descriptor" in text:
-            flags.append("--disable-pass=choose-tma")
-        compiled = compile_ir(text, stage, flags)
-        as_pointers = stage == "ttir" and not compiled.metadata["tensordesc_meta"]
-        if as_pointers and triton_version() >= (3, 4) and _takes_descriptors(text):
-            _rewrite_descriptors(source)
-            return compile_ir(str(source), stage, flags)
-        return compiled
-
-    def _record(self, compiled: Compiled, metadata: dict[str, Any]) -> None:
-        self.made = compiled.stages
-        # torch.compile's launcher passes a scratch pointer for each of these keys that it finds.
-        scratch = [key for key in compiled.metadata if "_scratch_" in key]
-        metadata.update({key: compiled.metadata[key] for key in (*LAUNCH_KEYS, *scratch)})
-        metadata["tt_opt_target"] = self.backend.our_target(self.options)
-        if "cluster_dims" in metadata:
-            metadata["cluster_dims"] = (compiled.metadata["num_ctas"], 1, 1)
+def _check_options(options: Any, warp_size: int) -> None:
+    for name in REFUSED_OPTIONS:
+        if value := getattr(options, name, None):
+            raise CompileError(f"tt_opt does not support {name}={value!r}")
+    if others := sorted(dict(options.extern_libs).keys() - {"libdevice"}):
+        raise CompileError(f"tt_opt links only libdevice, not {', '.join(others)}")
+    if os.environ.get("USE_IR_LOC") == "ttgir":
+        raise CompileError("tt_opt takes USE_IR_LOC=ttir, but not ttgir")
+    if options.num_warps * warp_size > MAX_THREADS:
+        raise OutOfResources(options.num_warps * warp_size, MAX_THREADS, "threads")
 
 
 class Backend(CUDABackend):  # type: ignore[misc]
+    """Triton makes one for each kernel that it compiles. The first of our stages does all the work,
+    and the others hand out what it made, unless a hook or an override gives them another input."""
+
     settings: Settings
+
+    def __init__(self, target: Any) -> None:
+        super().__init__(target)
+        self._made: dict[str, Any] = {}
+        self._before_unrolling: str | None = None
+        self._fell_back = False
 
     def hash(self) -> str:
         return f"{super().hash()}-{self.settings.cache_key()}"
+
+    # The front end
 
     def parse_options(self, given: dict[str, Any]) -> Any:
         options = super().parse_options(given)
@@ -145,16 +75,75 @@ class Backend(CUDABackend):  # type: ignore[misc]
             functions["convert_custom_types"] = cuda.convert_custom_float8_sm70
         return functions
 
-    def add_stages(self, stages: dict[str, Stage], options: Any, *language: Any) -> None:
-        super().add_stages(stages, options, *language)
-        ours = _Stages(self, options, dict(stages))
-        if "ttir" in stages:
-            stages["ttir"] = ours.make_ttir
-        # Gluon has no TTIR, and its first stage is part of its front end.
-        for stage in STAGES if "ttir" in stages else STAGES[1:]:
-            stages[stage] = functools.partial(ours.run, stage)
+    # Stages. Each takes its input, the metadata, the options and, in most versions, a capability.
 
-    def our_target(self, options: Any) -> str:
+    def make_ttir(self, source: Any, metadata: dict[str, Any], options: Any, *rest: Any) -> Any:
+        if not getattr(options, "enable_reflect_ftz", True):
+            _ttir.keep_subnormals(source)
+        self._before_unrolling = _ttir.text_before_unrolling(source)
+        self._made = {"ttir": super().make_ttir(source, metadata, options, *rest)}
+        return self._made["ttir"]
+
+    def make_ttgir(self, *arguments: Any) -> Any:
+        return self._stage("ttgir", *arguments) or super().make_ttgir(*arguments)
+
+    def make_llir(self, *arguments: Any) -> Any:
+        return self._stage("llir", *arguments) or super().make_llir(*arguments)
+
+    def make_ptx(self, *arguments: Any) -> Any:
+        return self._stage("ptx", *arguments) or super().make_ptx(*arguments)
+
+    def _stage(
+        self, stage: str, source: Any, metadata: dict[str, Any], options: Any, *_: Any
+    ) -> str | None:
+        """The stage's text, or None if it is left to Triton."""
+        if self._fell_back:
+            return None
+        if stage not in self._made or source is not self._made.get(STAGE_BEFORE[stage]):
+            try:
+                compiled = self._compile(source, STAGE_BEFORE[stage], options)
+            except CompileError as error:
+                if not self.settings.fallback:
+                    raise
+                warnings.warn(f"tt_opt hands this kernel to Triton: {error}", stacklevel=1)
+                self._fell_back = True
+                return None
+            self._made = compiled.stages
+            self._describe(compiled, metadata, options)
+        text: str = self._made[stage]
+        return text
+
+    def _compile(self, source: Any, stage: str, options: Any) -> Compiled:
+        if stage == "llir":
+            raise CompileError("tt_opt cannot start from LLVM IR")
+        _check_options(options, self.target.warp_size)
+        flags = self._flags(options)
+        if stage == "ttgir":
+            return compile_ir(str(source), stage, flags)
+
+        text = (source is self._made.get("ttir") and self._before_unrolling) or str(source)
+        _ttir.check_tiles(text)
+        has_old_ptxas = self._ptx_version(options) < FIRST_PTX_THAT_MAKES_TENSOR_MAPS
+        if has_old_ptxas and "tt.make_tensor_descriptor" in text:
+            flags.append("--disable-pass=choose-tma")
+        compiled = compile_ir(text, stage, flags)
+        if _ttir.takes_descriptors(text) and not compiled.metadata["tensordesc_meta"]:
+            _ttir.spread_descriptors(source)
+            return compile_ir(str(source), stage, flags)
+        return compiled
+
+    def _describe(self, compiled: Compiled, metadata: dict[str, Any], options: Any) -> None:
+        # torch.compile's launcher passes a scratch pointer for each of these keys that it finds.
+        scratch = [key for key in compiled.metadata if "_scratch_" in key]
+        metadata.update({key: compiled.metadata[key] for key in (*LAUNCH_KEYS, *scratch)})
+        metadata["shared"] = max(metadata["shared"], metadata.get("min_shared_mem") or 0)
+        metadata["tt_opt_target"] = self._our_target(options)
+        if "cluster_dims" in metadata:
+            metadata["cluster_dims"] = (compiled.metadata["num_ctas"], 1, 1)
+
+    # Options
+
+    def _our_target(self, options: Any) -> str:
         present = int(self.target.arch)
         chosen = _capability(getattr(options, "arch", None) or str(present))
         target = self.settings.target or ("sm_90a" if chosen == present == 90 else f"sm_{chosen}")
@@ -163,30 +152,19 @@ class Backend(CUDABackend):  # type: ignore[misc]
             raise CompileError(f"code for {target} cannot run on this GPU, which is sm_{present}")
         return target
 
-    def ptx_version(self, options: Any) -> int:
+    def _ptx_version(self, options: Any) -> int:
         # Every version's hash holds the output of its `ptxas --version`.
         release = re.findall(r"release (\d+\.\d+)", super().hash())[0]
         return int(options.ptx_version or min(ptx_get_version(release), NEWEST_PTX_VERSION))
 
-    def flags(self, options: Any) -> list[str]:
-        """tt-compile's flags for Triton's options. Refuses those that we cannot honour."""
-        libraries = dict(options.extern_libs)
-        libdevice = libraries.pop("libdevice")
-        if getattr(options, "instrumentation_mode", ""):
-            raise CompileError(f"tt_opt has no instrumentation '{options.instrumentation_mode}'")
-        if os.environ.get("USE_IR_LOC") == "ttgir":
-            raise CompileError("tt_opt takes USE_IR_LOC=ttir, but not ttgir")
-        if libraries:
-            raise CompileError(f"tt_opt links only libdevice, not {', '.join(libraries)}")
-        if options.num_warps * self.target.warp_size > MAX_THREADS:
-            raise OutOfResources(options.num_warps * self.target.warp_size, MAX_THREADS, "threads")
+    def _flags(self, options: Any) -> list[str]:
         flags = [
-            f"--target={self.our_target(options)}",
+            f"--target={self._our_target(options)}",
             f"--num-warps={options.num_warps}",
             f"--num-stages={max(options.num_stages, 1)}",
             f"--num-ctas={options.num_ctas}",
-            f"--ptx-version={self.ptx_version(options)}",
-            f"--libdevice={libdevice}",
+            f"--ptx-version={self._ptx_version(options)}",
+            f"--libdevice={dict(options.extern_libs)['libdevice']}",
             f"--scratch-parameters={scratch_parameters()}",
         ]
         if options.maxnreg:

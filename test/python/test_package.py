@@ -171,7 +171,9 @@ def test_autotuning_passes_over_a_tile_that_does_not_fit():
     problem = {"dtype": "f2", "result": "f4", "shape": (32, 32, 2048)}
     with pytest.raises(triton.runtime.errors.OutOfResources, match="Required: 262144"):
         run_matmul(**problem, BK=2048)
-    tuned = triton.autotune([triton.Config({"BK": 2048}), triton.Config({"BK": 32})], [])(matmul)
+    configurations = [triton.Config({"BK": 2048}), triton.Config({"BK": 32})]
+    with mock.patch.dict(sys.modules, torch=mock.Mock()):  # Triton 3.1 imports it, for nothing.
+        tuned = triton.autotune(configurations, [])(matmul)
     bench = simulated_gpu.Driver(80).get_benchmarker()
     with mock.patch("triton.runtime.autotuner.do_bench", bench, create=True):
         run_matmul(tuned, **problem)
@@ -193,6 +195,26 @@ def test_ttgir_whose_buffer_does_not_fit(tmp_path):
         triton.runtime.errors.OutOfResources, match="262144, Hardware limit: 166912"
     ):
         triton.compile(str(tmp_path / "big.ttgir"))
+
+
+@pytest.mark.skipif(triton_version() < (3, 6), reason="it has no such hook")
+def test_hook_that_wraps_a_stage(monkeypatch):
+    seen = []
+
+    def hook(backend=None, stages=None, *_):
+        if stages:
+            make = stages["ttgir"]
+            stages["ttgir"] = lambda *arguments: seen.append(make(*arguments)) or seen[-1]
+        return "key", "hash"
+
+    monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", hook)
+    kernel = run_scale()
+    assert is_ours(kernel) and seen == [kernel.asm["ttgir"]]
+
+
+def test_other_libraries_are_refused_by_name():
+    with pytest.raises(tt_opt.CompileError, match="links only libdevice, not mine"):
+        run_matmul(BK=32, extern_libs={"mine": __file__})
 
 
 def test_error_has_the_source_line():
