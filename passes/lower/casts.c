@@ -208,16 +208,20 @@ static Values bytes_to_f16(Emitter *e, Values bytes, bool is_unsigned) {
   return emit_unpack(e, pairs, e->f16, bytes.count);
 }
 
-// bf16 has room for seven bits. The sign bit lands in the exponent, where it doubles the base, and
-// so is worth the 128 that it has to take away.
-static Values signed_bytes_to_bf16(Emitter *e, Values bytes) {
-  const uint32_t base = f32_to_bf16(0x1p7F);
-  Values words = emit_repack(e, bytes, e->i32);
+// bf16 has no binade with room for a byte, but its subnormals and its first binade are evenly
+// spaced: as bits, a byte is itself times 2^-133. The float units scale that back, in two steps.
+static Values bytes_to_bf16(Emitter *e, Values bytes, bool is_unsigned) {
+  Type pair = vector_type(e->bf16, 2);
+  const float factors[] = {0x1p127F, 0x1p6F, is_unsigned ? 0 : -BYTE_BIAS};
+  Value both[COUNT_OF(factors)];
+  for (int i = 0; i < COUNT_OF(factors); i++)
+    both[i] = emit_bitcast(e, emit_both_halves(e, f32_to_bf16(factors[i])), pair);
+  Values words = unsigned_words(e, bytes, is_unsigned);
   Values pairs = values_new(e->b.arena, 2 * words.count);
   for (int i = 0; i < pairs.count; i++) {
-    Value both = spread_pair(e, words.at[i / 2], i % 2, base);
-    pairs.at[i] = emit_pair_arithmetic(e, "llvm.fsub", e->bf16, emit_mask(e, both, 0xFF7FFF7F),
-                                       emit_mask(e, both, 0xFF80FF80));
+    Value tiny = emit_bitcast(e, spread_pair(e, words.at[i / 2], i % 2, 0), pair);
+    Values in = VALUES(emit_binary(e, "llvm.fmul", tiny, both[0]), both[1], both[2]);
+    pairs.at[i] = emit_bitcast(e, emit_pure(e, (OpSpec){"llvm.intr.fma", TYPES(pair), in}), e->i32);
   }
   return emit_unpack(e, pairs, e->bf16, bytes.count);
 }
@@ -229,8 +233,7 @@ static Values int_to_float(Emitter *e, Values values, Cast cast) {
   if (bits == 8 && values.count >= BYTES_PER_WORD) {
     bool is_native = has_arithmetic(e->target, cast.to);
     if (cast.to == SCALAR_F16 && is_native) return bytes_to_f16(e, values, cast.is_unsigned);
-    if (cast.to == SCALAR_BF16 && is_native && !cast.is_unsigned)
-      return signed_bytes_to_bf16(e, values);
+    if (cast.to == SCALAR_BF16 && is_native) return bytes_to_bf16(e, values, cast.is_unsigned);
     if (cast.to == SCALAR_BF16)
       return take_high_halves(e, bytes_to_f32(e, values, cast.is_unsigned));
     if (cast.to == SCALAR_F32) return bytes_to_f32(e, values, cast.is_unsigned);

@@ -21,3 +21,6 @@ void lower_map(Lowering *l, Op op);
 
 // Refuses, with a diagnostic, constraints that do not fit the op's operands and results.
 bool check_inline_asm(Arena *arena, Op op);
+
+// False if the op has to be lowered one register at a time.
+bool lower_packed_bytes(Lowering *l, Op op);
