@@ -63,10 +63,16 @@ static uint32_t covered_bits(const Layout *layout) {
 }
 
 // Takes high bits that are in registers on both sides first, as their rounds waste nothing; then
-// the reader's registers, so that nothing is loaded twice; then any.
-static Bases choose_rounds(const Layout *from, const Layout *to, int needed) {
-  uint32_t reader = bases_mask(&to->registers);
-  const uint32_t preferences[] = {reader & bases_mask(&from->registers), reader, covered_bits(to)};
+// the reader's registers, so that nothing is loaded twice; then any. The reader's first vector is
+// cut last.
+static Bases choose_rounds(const Layout *from, const Layout *to, int element_bytes, int needed) {
+  int vector_bits =
+      MIN(to->registers.count, floor_log2((uint64_t)(MAX_VECTOR_BYTES / element_bytes)));
+  Bases beyond_vector = bases_slice(&to->registers, vector_bits, to->registers.count);
+  uint32_t reader = bases_mask(&to->registers), spare = bases_mask(&beyond_vector);
+  uint32_t writer = bases_mask(&from->registers);
+  const uint32_t preferences[] = {spare & writer, spare & ~bases_mask(&from->lanes),
+                                  reader & writer, reader, covered_bits(to)};
   Bases rounds = {0};
   for (int i = 0; i < COUNT_OF(preferences); i++)
     for (int bit = MAX_BASES - 1; bit >= 0 && rounds.count < needed; bit--)
@@ -157,7 +163,8 @@ ScratchPlan plan_scratch(const Layout *from, const Layout *to, int element_bytes
                          const Target *target) {
   ScratchPlan best = {.bytes = scratch_size(to, element_bytes, budget_bytes)};
   int bits_that_fit = floor_log2((uint64_t)(best.bytes / element_bytes));
-  best.rounds = choose_rounds(from, to, count_ones(covered_bits(to)) - bits_that_fit);
+  best.rounds =
+      choose_rounds(from, to, element_bytes, count_ones(covered_bits(to)) - bits_that_fit);
   Layout writer = layout_without(*from, bases_mask(&best.rounds));
   Layout reader = layout_without(*to, bases_mask(&best.rounds));
   Bases common = bases_within(&writer.registers, bases_mask(&reader.registers));

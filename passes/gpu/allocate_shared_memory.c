@@ -5,6 +5,7 @@
 #include "passes/list.h"
 #include "passes/lower/scratch.h"
 #include "utils/bits.h"
+#include "utils/conversion.h"
 
 #include <inttypes.h>
 
@@ -24,6 +25,21 @@ static void keep_until_next_scratch(SharedMemory *memory, Buffer *scratch) {
     Buffer *next = shared_memory_buffer(memory, point->op);
     if (is_small_scratch(next)) PUSH(memory->arena, memory->live[point->index], scratch);
     if (!next && op_kind(point->op) != OP_GPU_BARRIER) walk_add_all(walk, point->next);
+  }
+}
+
+// A conversion after a loop can have the room that the loop's buffers had.
+static void grant_spare_room(SharedMemory *memory, Buffer *scratch, int64_t total) {
+  Op op = scratch->op;
+  for (int64_t granted = scratch->bytes; granted >= SCRATCH_BUDGET_BYTES && 2 * granted <= total;
+       granted *= 2) {
+    Attr before = op_attr(op, BUDGET_ATTRIBUTE);
+    op_set_attr(op, BUDGET_ATTRIBUTE, attr_i32(op_context(op), 2 * granted));
+    scratch->bytes = scratch_bytes(op);
+    if (scratch->bytes > granted && shared_memory_pack(memory) <= total) continue;
+    op_set_attr(op, BUDGET_ATTRIBUTE, before);
+    scratch->bytes = granted;
+    return;
   }
 }
 
@@ -120,12 +136,16 @@ static bool allocate_global_scratch(const PassRun *run) {
 
 static bool allocate_shared_memory(PassRun *run) {
   if (!pass_call(run, &lower_tma_pass) || !allocate_global_scratch(run)) return false;
+  Ops ops = ops_under(run->arena, run->module);
+  FOR_EACH (op, ops) op_set_attr(*op, BUDGET_ATTRIBUTE, NO_ATTR);
   SharedMemory *memory = shared_memory_of(run->arena, run->module);
   if (!check_lifetimes(run, memory)) return false;
 
   int64_t tight = shared_memory_pack(memory);
   if (tight > run->target->shared_bytes) return report_overflow(run, memory, tight);
-  record_offsets(run, memory, tight);
+  FOR_EACH (buffer, memory->buffers)
+    if (op_kind((*buffer)->op) == OP_TTG_CONVERT_LAYOUT) grant_spare_room(memory, *buffer, tight);
+  record_offsets(run, memory, shared_memory_pack(memory));
 
   FOR_EACH (buffer, memory->buffers)
     if (is_small_scratch(*buffer)) keep_until_next_scratch(memory, *buffer);

@@ -6,6 +6,9 @@
 // Where --allocate-shared-memory puts a buffer or an op's scratch: bytes from the start of the
 // block's shared memory, also inside a called function.
 #define OFFSET_ATTRIBUTE "allocation.offset"
+// On a conversion that may use more scratch than usual, and so takes fewer rounds: those bytes.
+#define BUDGET_ATTRIBUTE "allocation.budget"
+enum { MAX_BUDGET_BYTES = 128 << 10 };
 // On the module: the bytes that a launch must provide.
 #define SHARED_BYTES_ATTRIBUTE "ttg.shared"
 // The same for each block's global scratch, under Triton's names.

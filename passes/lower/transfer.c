@@ -1,5 +1,6 @@
 #include "passes/lower/transfer.h"
 
+#include "passes/lower/scratch.h"
 #include "utils/bits.h"
 #include "utils/conversion.h"
 
@@ -102,13 +103,18 @@ static Values shuffle_registers(Emitter *e, const Transfer *transfer, Values reg
 
 // Through shared memory. Each tensor has its own part of the scratch, and its own rounds.
 
-static int budget_of_each(int count) { return MAX(BANK_ROW_BYTES, SCRATCH_BUDGET_BYTES / count); }
+static int budget_of_each(Op op, int count) {
+  int64_t granted = attr_int_or(op_attr(op, BUDGET_ATTRIBUTE), 0);
+  return MAX(BANK_ROW_BYTES,
+             (int)MIN(MAX(granted, SCRATCH_BUDGET_BYTES), MAX_BUDGET_BYTES) / count);
+}
 
 int64_t transfer_scratch_bytes(const Transfer *transfer, Op op, int count) {
   int64_t bytes = 0;
   for (int i = 0; transfer->through_shared && i < count; i++)
-    bytes = round_up(bytes, BANK_ROW_BYTES) +
-            scratch_size(&transfer->to, stored_bytes(result_type(op, i)), budget_of_each(count));
+    bytes =
+        round_up(bytes, BANK_ROW_BYTES) +
+        scratch_size(&transfer->to, stored_bytes(result_type(op, i)), budget_of_each(op, count));
   return bytes;
 }
 
@@ -131,7 +137,7 @@ static void transfer_through_shared(Emitter *e, const Transfer *transfer, Op op,
   for (int i = 0; i < count; i++) {
     ScratchPlan plan =
         plan_scratch(&transfer->from, &transfer->to, stored_bytes(result_type(op, i)),
-                     budget_of_each(count), e->target);
+                     budget_of_each(op, count), e->target);
     passengers[i] = (Passenger){allocated_view(e, op, offset, &plan.shared), plan.rounds,
                                 values_new(e->b.arena, layout_register_count(&transfer->to))};
     offset += round_up(plan.bytes, BANK_ROW_BYTES);
