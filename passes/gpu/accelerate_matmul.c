@@ -62,9 +62,8 @@ static Value build_through_panels(Builder *b, const DotOperand *operand, Type re
 static Value build_operand(Builder *b, const DotPlan *plan, int index) {
   DotOperand operand = plan->operands[index];
   const MultiplyRow *row = plan->row;
-  bool by_thread = row->unit == UNIT_THREAD;
   if (!plan->widens_late) operand.tile = widen(b, operand.tile, index == 0 ? row->a : row->b);
-  Attr encoding = dot_operand_encoding(plan->encoding, index, by_thread ? 0 : row_k_width(row));
+  Attr encoding = dot_operand_encoding(plan->encoding, index, plan->k_width);
   Type tile = type_of(operand.tile);
   Shape flipped = {2, {dim_size(tile, 1), dim_size(tile, 0)}};
   if (operand.in_panels)

@@ -96,10 +96,28 @@ static bool gains_from_interleaving(const DotOperand *operand) {
          dim_size(type_of(operand->tile), across) >= WARP_ROWS;
 }
 
+static bool is_bytes_along_k(const DotOperand *operand) {
+  Origin origin = origin_of(operand);
+  return exists(origin.tile) && origin.along_k && element_bits(type_of(origin.tile)) == 8;
+}
+
 // Whether both fit in shared memory, once widened, and leave room for other ops' scratch.
 static bool operands_fit(Op dot, const MultiplyRow *row, const Target *target) {
   int64_t elements = element_count(operand_type(dot, 0)) + element_count(operand_type(dot, 1));
   return elements * scalar_bits(row->a) / 8 <= target->shared_bytes * 2 / 3;
+}
+
+// Plans the transposed product, of which `shape` becomes the shape.
+static void exchange_operands(DotPlan *plan, Shape *shape, Op dot, const Target *target) {
+  Product p = dot_product(dot);
+  plan->row =
+      multiply_row(target, plan->row->unit, (Product){p.b, p.a, p.accumulator, p.allows_tf32, p.k});
+  DotOperand first = plan->operands[0];
+  plan->operands[0] = plan->operands[1];
+  plan->operands[1] = first;
+  for (int i = 0; i < COUNT_OF(plan->operands); i++) plan->operands[i].transposed ^= true;
+  plan->transposed = true;
+  *shape = (Shape){2, {shape->size[1], shape->size[0]}};
 }
 
 // wgmma
@@ -127,7 +145,7 @@ static bool prefers_exchange(const DotOperand *a, const DotOperand *b, const Mul
          (exists(origin_of(a).tile) && keeps_direction(a, row->a) && !keeps_direction(b, row->b));
 }
 
-static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan *plan) {
+static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan *found) {
   Product product = dot_product(dot);
   Shape shape = shape_of(result_type(dot, 0));
   const MultiplyRow *row = multiply_row(target, UNIT_WARP_GROUP, product);
@@ -137,28 +155,34 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
     return false;
   int64_t m = shape.size[0], n = shape.size[1];
 
-  DotOperand a = plan->operands[0], b = plan->operands[1];
-  bool exchanged =
-      !chained && n >= GROUP_ROWS && m >= GROUP_ROWS / 2 && prefers_exchange(&a, &b, row);
-  if (exchanged) {
-    row = multiply_row(
-        target, UNIT_WARP_GROUP,
-        (Product){product.b, product.a, product.accumulator, product.allows_tf32, product.k});
-    a = plan->operands[1];
-    b = plan->operands[0];
-    a.transposed ^= true;
-    b.transposed ^= true;
-    shape = (Shape){2, {n, m}};
-  }
+  DotPlan plan = {row, .operands = {operand_of(dot, 0), operand_of(dot, 1)}};
+  DotOperand *a = &plan.operands[0], *b = &plan.operands[1];
+  if (!chained && n >= GROUP_ROWS && m >= GROUP_ROWS / 2 && prefers_exchange(a, b, row))
+    exchange_operands(&plan, &shape, dot, target);
   if (shape.size[0] < GROUP_ROWS || shape.size[1] < MIN_COLUMNS) return false;
 
-  if (is_direct(&a, row->a)) place_in_panels(&a, row->a);
-  place_in_panels(&b, row->b);
-  MmaTiling tiling = spread_warps(row, shape, module_num_warps(dot), true);
-  if (!a.in_panels && !chained && gains_from_interleaving(&a))
+  if (is_direct(a, plan.row->a)) place_in_panels(a, plan.row->a);
+  place_in_panels(b, plan.row->b);
+  MmaTiling tiling = spread_warps(plan.row, shape, module_num_warps(dot), true);
+  if (!a->in_panels && !chained && gains_from_interleaving(a))
     tiling.interleaved = INTERLEAVED_ROWS;
-  *plan = (DotPlan){row, mma_encoding(op_context(dot), &tiling), exchanged, .operands = {a, b}};
+  plan.encoding = mma_encoding(op_context(dot), &tiling);
+  plan.k_width = row_k_width(plan.row);
+  *found = plan;
   return true;
+}
+
+// mma.sync
+
+// K's order is free if both operands agree, so bytes keep the order that ldmatrix gives them. The
+// other operand is then loaded in vectors, which land in the right registers only for B.
+static void keep_byte_order(DotPlan *plan, Shape *shape, Op dot, const Target *target) {
+  bool a = is_bytes_along_k(&plan->operands[0]), b = is_bytes_along_k(&plan->operands[1]);
+  if (!(a || b) || dot_product(dot).k < 2 * MAX_VECTOR_BYTES || scalar_bits(plan->row->a) != 16)
+    return;
+  if (!a && (shape->rank != 2 || shape->size[1] < WARP_ROWS)) return;
+  if (!a) exchange_operands(plan, shape, dot, target);
+  plan->k_width = BANK_BYTES;
 }
 
 DotPlan plan_dot(Op dot, const Target *target, bool chained) {
@@ -171,8 +195,11 @@ DotPlan plan_dot(Op dot, const Target *target, bool chained) {
     return plan;
   }
   Shape shape = shape_of(result_type(dot, 0));
+  bool is_free = plan.row->unit == UNIT_WARP && !chained;
+  plan.k_width = row_k_width(plan.row);
+  if (is_free) keep_byte_order(&plan, &shape, dot, target);
   MmaTiling tiling = spread_warps(plan.row, shape, module_num_warps(dot), chained);
-  if (plan.row->unit == UNIT_WARP && !chained) {
+  if (is_free) {
     if (gains_from_interleaving(&plan.operands[0])) tiling.interleaved |= INTERLEAVED_ROWS;
     // B's neighbours go to different instructions, so wider ones would need moves.
     if (gains_from_interleaving(&plan.operands[1]) && tiling.columns >= WARP_ROWS &&

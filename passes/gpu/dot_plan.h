@@ -14,6 +14,7 @@ typedef struct DotOperand {
 typedef struct DotPlan {
   const MultiplyRow *row;
   Attr encoding;
+  int k_width;      // Of both operands' layouts.
   bool transposed;  // Whether to compute the transposed product, with the operands exchanged.
   bool widens_late; // In the lowering, so that the operands take less shared memory.
   DotOperand operands[2];

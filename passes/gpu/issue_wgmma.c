@@ -25,8 +25,10 @@ static Value buffer_behind(Op dot, int index) {
   return buffer;
 }
 
-static Value build_wait(Builder *b, Value sum, int pending) {
-  return op_result(build_ttng_warp_group_dot_wait(b, TYPES(type_of(sum)), VALUES(sum), pending), 0);
+static void wait_before_use(Builder *b, Value sum) {
+  Op wait = build_ttng_warp_group_dot_wait(b, TYPES(type_of(sum)), VALUES(sum), 0);
+  replace_uses(sum, op_result(wait, 0));
+  set_operand(wait, 0, sum);
 }
 
 // Returns the new dot, or null if this one stays.
@@ -46,20 +48,44 @@ static Op issue(const PassRun *run, Op dot) {
   // One that adds its parts in f32 has to wait for each.
   bool is_async = !imprecise_depth(issued, dot_row(issued, run->target));
   ttng_warp_group_dot_set_is_async(issued, is_async);
-  replace_op(dot, VALUES(is_async ? build_wait(&b, sum, 0) : sum));
+  replace_uses(op_result(dot, 0), sum);
+  if (is_async) wait_before_use(&b, sum);
+  erase_op(dot);
   return issued;
 }
 
-// The position of the loop's carried value that the dot alone reads and, through its wait, writes;
-// -1 if there is none.
-static int accumulator_position(Op dot) {
-  Op loop = op_parent(dot), wait = op_next(dot);
-  if (op_kind(loop) != OP_SCF_FOR) return -1;
-  Block body = op_body(loop, 0);
-  Value sum = ttng_warp_group_dot_c(dot), next = op_result(wait, 0);
-  if (!same(only_user(next), last_op(body))) return -1;
-  int position = use_index(first_use(next));
-  return same(sum, block_argument(body, position + 1)) && same(only_user(sum), dot) ? position : -1;
+// Moves the tt.trans that ends a loop's body to after the loop, whose result `value` is.
+static void transpose_result(Op trans, Value value) {
+  set_type(value, operand_type(trans, 0));
+  replace_uses(op_result(trans, 0), op_operand(trans, 0));
+  move_after(trans, defining_op(value));
+  replace_uses(value, op_result(trans, 0));
+  set_operand(trans, 0, value);
+}
+
+// A loop that accumulates a transposed product carries it as it is computed, and the transposes
+// move out. A zero start stays a constant.
+static void carry_untransposed(Arena *arena, Op dot) {
+  Op in = defined_by(ttng_warp_group_dot_c(dot), OP_TT_TRANS);
+  Op out = only_user(op_result(op_next(dot), 0));
+  if (!exists(in) || op_kind(out) != OP_TT_TRANS || !same(only_user(op_result(in, 0)), dot) ||
+      !same(tt_trans_order(in), tt_trans_order(out)))
+    return;
+  Value argument = tt_trans_src(in);
+  int position = accumulator_position(argument, op_result(out, 0));
+  if (position < 0 || !same(op_block(dot), op_block(in))) return;
+  Op loop = op_parent(in);
+  Type type = result_type(in, 0);
+  int initial = operand_count(loop) - result_count(loop) + position;
+  Builder b = builder_before(arena, loop);
+  Value start = op_operand(loop, initial);
+  Attr uniform = uniform_constant(start);
+  set_operand(loop, initial,
+              exists(uniform) ? build_constant(&b, type, uniform)
+                              : build_tt_trans(&b, type, start, tt_trans_order(in)));
+  set_type(argument, type);
+  replace_op(in, VALUES(argument));
+  transpose_result(out, op_result(loop, position));
 }
 
 static void skip_zero_accumulator(Arena *arena, Op dot, int position) {
@@ -116,11 +142,8 @@ static void leave_in_flight(Arena *arena, Op dot, int position) {
     move_after(op, last);
     last = op;
   }
-  Value total = op_result(op_parent(dot), position);
   Builder after = builder_after(arena, op_parent(dot));
-  Value finished = build_wait(&after, total, 0);
-  replace_uses(total, finished);
-  set_operand(defining_op(finished), 0, total);
+  wait_before_use(&after, op_result(op_parent(dot), position));
 }
 
 // If the block's next dot does not need this one's result, waits for this one only after that one
@@ -155,7 +178,8 @@ static bool issue_wgmma(PassRun *run) {
   if (issued.count) erase_dead_ops(run->arena, run->module);
   FOR_EACH (dot, issued) {
     if (!is_followed_by_own_wait(*dot)) continue;
-    int position = accumulator_position(*dot);
+    carry_untransposed(run->arena, *dot);
+    int position = accumulator_position(ttng_warp_group_dot_c(*dot), op_result(op_next(*dot), 0));
     overlap_with_next(run->arena, *dot);
     if (position < 0) continue;
     skip_zero_accumulator(run->arena, *dot, position);

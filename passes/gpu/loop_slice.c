@@ -118,3 +118,14 @@ Op rebuild_loop(Arena *arena, Op loop, CarriedValues added) {
   erase_op(loop);
   return rebuilt;
 }
+
+int accumulator_position(Value argument, Value next) {
+  Block body = value_block(next);
+  if (op_kind(block_parent(body)) != OP_SCF_FOR || !same(only_user(next), last_op(body))) return -1;
+  int position = use_index(first_use(next));
+  Op reader = only_user(argument);
+  return same(argument, block_argument(body, position + 1)) && exists(reader) &&
+                 same(op_block(reader), body)
+             ? position
+             : -1;
+}

@@ -38,6 +38,10 @@ typedef VEC(Carried) CarriedValues;
 
 CarriedValues loop_carried_values(Arena *arena, Op loop);
 
+// If an scf.for carries `next` to `argument`, and neither has another use, its position among the
+// carried values; else -1.
+int accumulator_position(Value argument, Value next);
+
 // Replaces the loop by one with the same body that also carries `added`, whose arguments the body
 // already has after its own. Ops and carried values that nothing needs any more are dropped.
 Op rebuild_loop(Arena *arena, Op loop, CarriedValues added);
