@@ -2,9 +2,9 @@
 
     python bench/kernels.py [--out DIR] [FILTER]
 
-Needs torch, Triton and tt_opt. Writes kernel-times.md, .svg and .json. FILTER picks workloads by a
-part of their name; "training" is the torch.compile kernels. Each workload has a process: all
-compile at once, and then each in turn has the GPU to itself.
+Needs torch, Triton, tt_opt and sageattention. Writes kernel-times.md, .svg and .json. FILTER picks
+workloads by a part of their name; "training" is the torch.compile kernels. Each workload has a
+process: all compile at once, and then each in turn has the GPU to itself.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,9 @@ def time_workload(name: str) -> dict[str, Any]:
     import torch
     import triton
     import workloads
+    from variations import VARIATIONS
+
+    workloads.WORKLOADS.update(VARIATIONS)
 
     def compile_all() -> None:
         launch, _, library, tiles, *_ = workloads.WORKLOADS[name]()
@@ -123,6 +127,14 @@ def run_jobs(jobs: list[str]) -> dict[str, Any]:
         return results
 
 
+def workload_rows(results: dict[str, Any], names: Container[str]) -> list[Row]:
+    return [
+        Row(name, row["ours"]["us"], row["triton"]["us"], row["triton"]["library_us"])
+        for name, row in results.items()
+        if name in names
+    ]
+
+
 def training_rows(results: dict[str, Any]) -> list[Row]:
     theirs, ours = (results.get(f"{TRAINING}-{compiler}", {}) for compiler in COMPILERS)
     return [
@@ -146,20 +158,20 @@ def main() -> None:
 
     import torch
     import triton
+    from variations import VARIATIONS
     from workloads import WORKLOADS
 
-    jobs = [*(f"{TRAINING}-{compiler}" for compiler in COMPILERS), *WORKLOADS]
+    jobs = [*(f"{TRAINING}-{compiler}" for compiler in COMPILERS), *WORKLOADS, *VARIATIONS]
     jobs = [job for job in jobs if options.filter in job]
     results = run_jobs(jobs)
-    workload_rows = [
-        Row(name, row["ours"]["us"], row["triton"]["us"], row["triton"]["library_us"])
-        for name, row in results.items()
-        if name in WORKLOADS
-    ]
     setting = (
         f"{torch.cuda.get_device_name()}, Triton {triton.__version__}, PyTorch {torch.__version__}"
     )
-    tables = {"Workloads": workload_rows, "torch.compile kernels": training_rows(results)}
+    tables = {
+        "Workloads": workload_rows(results, WORKLOADS),
+        "Variations": workload_rows(results, VARIATIONS),
+        "torch.compile kernels": training_rows(results),
+    }
     print(write_report(options.out, setting, tables))
     (options.out / "kernel-times.json").write_text(json.dumps(results, indent=1) + "\n")
     if failed := [job for job in jobs if job not in results]:
