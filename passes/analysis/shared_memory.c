@@ -24,6 +24,12 @@ int64_t shared_bytes(Type type) {
   return bytes;
 }
 
+int64_t bytes_per_thread(Type type) {
+  if (!is_register_encoding(encoding_of(type))) return shared_bytes(type);
+  Layout layout = layout_of(type);
+  return (int64_t)layout_register_count(&layout) * stored_bytes(type);
+}
+
 Buffer *shared_memory_buffer(const SharedMemory *memory, Op op) {
   return map_get(&memory->buffer_of_op, op.ptr);
 }

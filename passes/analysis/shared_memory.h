@@ -49,5 +49,7 @@ bool shared_memory_fits_without(SharedMemory *memory, Buffers buffers, const Tar
 
 // What a tensor or a memdesc takes in shared memory.
 int64_t shared_bytes(Type type);
+// What a value takes of each thread's registers; all of it, if it has no layout.
+int64_t bytes_per_thread(Type type);
 // Of a buffer with this layout.
 int64_t shared_alignment(Attr encoding);

@@ -7,8 +7,9 @@
 // 4. wgmma and TMA follow an ordinary access only if its thread ran a proxy fence before that
 //    barrier. Each barrier and each loop gets one, and those that are needless go, the most often
 //    run first.
+// 5. A loop stays staggered only if that is safe with these barriers.
 #include "dialects/ops.h"
-#include "passes/analysis/shared_steps.h"
+#include "passes/analysis/staggering.h"
 #include "passes/list.h"
 #include "passes/lower/scratch.h"
 #include "utils/bits.h"
@@ -173,6 +174,11 @@ static bool insert_barriers(PassRun *run) {
                  walk_new(arena, &memory->flow)};
   place_barriers(&p);
   place_fences(&p);
+  FOR_EACH (point, points) {
+    Op op = (*point)->op;
+    if ((*point)->kind == POINT_OP && is_staggered(op) && !can_be_staggered(memory, p.steps, op))
+      op_set_attr(op, STAGGERED_ATTRIBUTE, NO_ATTR);
+  }
   for (int i = 0; i < points.count; i++) {
     Builder b = builder_before(arena, points.at[i]->op);
     if (p.steps[i].gets_fence) build_ttng_fence_async_shared(&b, false);

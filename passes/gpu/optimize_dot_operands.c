@@ -158,11 +158,6 @@ static Op invariant_loop(const Operand *operand) {
   return found;
 }
 
-static bool is_cheap_to_keep(Type tensor) {
-  Layout layout = layout_of(tensor);
-  return layout_register_count(&layout) * stored_bytes(tensor) <= MAX_RESIDENT_BYTES;
-}
-
 static bool is_follower(Op op, Block block) {
   return is_cheap_elementwise(op) && operand_count(op) == 1 && same(op_block(op), block);
 }
@@ -186,7 +181,7 @@ static void choose_places(Arena *arena, const Flow *flow, Operand *operand) {
   Op loop = invariant_loop(operand);
   if (!exists(loop)) return;
   if (op_is_inside(operand->conversion, loop)) operand->write_before = loop;
-  if (is_cheap_to_keep(type_of(value))) read_where_written(operand);
+  if (bytes_per_thread(type_of(value)) <= MAX_RESIDENT_BYTES) read_where_written(operand);
 }
 
 // Takes room for the operand's buffer in place of the conversion's scratch, if all still fits.

@@ -357,8 +357,7 @@ static void expand_registers(Expansion *x, Builder *outside, Builder *inside) {
     Value tile = carry(x, initial.at[i]);
     set_next(x, tile, next.at[i]);
     replace_uses(op_result(x->schedule->fetches.at[i].load, 0), tile);
-    if (exists(defined_by(next.at[i], OP_TT_LOAD)))
-      delay_until_consumed(tile, defining_op(next.at[i]));
+    delay_until_consumed(tile, defining_op(next.at[i]));
   }
 }
 

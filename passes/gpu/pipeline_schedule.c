@@ -62,7 +62,8 @@ static bool is_harmless_to_repeat(Op op) {
   }
 }
 
-bool can_run_ahead(Arena *arena, Op op) {
+// Whether the op may run for an iteration that never comes, once loads are masked.
+static bool can_run_ahead(Arena *arena, Op op) {
   Ops nested = ops_under(arena, op);
   FOR_EACH (inner, nested)
     if (!is_harmless_to_repeat(*inner)) return false;
@@ -80,13 +81,6 @@ static bool has_early_operands(Arena *arena, Op loop, Op load) {
 
 static bool is_ahead_already(Op op) {
   return op_kind(op) == OP_TT_LOAD && same(only_user(op_result(op, 0)), last_op(op_block(op)));
-}
-
-static int64_t bytes_per_thread(Op load) {
-  Type type = result_type(load, 0);
-  if (!is_register_encoding(encoding_of(type))) return shared_bytes(type);
-  Layout layout = layout_of(type);
-  return (int64_t)layout_register_count(&layout) * stored_bytes(type);
 }
 
 // What the loop's dots multiply, and the addresses of its copies.
@@ -113,7 +107,7 @@ Ops loads_to_run_ahead(Arena *arena, Op loop, bool every_load) {
     if (!(is_plain_load(op) || is_tma_load(op)) || !op_is_used(op) || is_ahead_already(op))
       continue;
     bool is_wanted = every_load || is_tma_load(op) || slice_has_op(&multiplied, op) ||
-                     bytes_per_thread(op) <= SMALL_LOAD_BYTES;
+                     bytes_per_thread(result_type(op, 0)) <= SMALL_LOAD_BYTES;
     if (!is_wanted || !has_early_operands(arena, loop, op)) continue;
     PUSH(arena, candidates, op);
     slice_add_inputs(&addresses, op);
@@ -129,10 +123,12 @@ Schedule schedule_registers(Arena *arena, Op loop, Ops loads) {
   Schedule schedule = {loop, ROUTE_REGISTERS, .stages = 2};
   int64_t taken = 0;
   FOR_OPS (op, op_body(loop, 0))
-    if (is_ahead_already(op)) taken += bytes_per_thread(op);
+    if (is_ahead_already(op)) taken += bytes_per_thread(result_type(op, 0));
   FOR_EACH (load, loads) {
-    if (is_tma_load(*load) || taken + bytes_per_thread(*load) > MAX_PREFETCHED_BYTES) continue;
-    taken += bytes_per_thread(*load);
+    if (is_tma_load(*load) ||
+        taken + bytes_per_thread(result_type(*load, 0)) > MAX_PREFETCHED_BYTES)
+      continue;
+    taken += bytes_per_thread(result_type(*load, 0));
     PUSH(arena, schedule.fetches, (Fetch){*load});
   }
   return schedule;
@@ -197,7 +193,7 @@ static bool is_worth_copying(Op load) {
     return false;
   FOR_USES (use, op_result(load, 0))
     if (only_stages_tile(use_op(use)) || op_kind(use_op(use)) == OP_TTG_CONVERT_LAYOUT) return true;
-  return bytes_per_thread(load) >= SMALL_LOAD_BYTES;
+  return bytes_per_thread(result_type(load, 0)) >= SMALL_LOAD_BYTES;
 }
 
 static Fetches copyable_loads(const PassRun *run, Ops loads) {

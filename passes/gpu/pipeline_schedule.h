@@ -6,7 +6,6 @@
 #include "passes/pass.h"
 #include "utils/shared_access.h"
 
-// On the register route any op with one result can be fetched, not only a load.
 typedef struct Fetch {
   Op load; // A tt.load, or a tt.descriptor_load through a tensor map.
   // For a copy to shared memory only.
@@ -45,8 +44,6 @@ LoopSlice opening_inputs(Arena *arena, const Schedule *schedule, Op outer);
 
 // What TMA brings in each iteration.
 int64_t tma_bytes(const Schedule *schedule);
-// Whether the op may run for an iteration that never comes, once loads are masked.
-bool can_run_ahead(Arena *arena, Op op);
 // Division by zero is the one fault that running a pure op too often can bring.
 bool is_integer_division(Op op);
 

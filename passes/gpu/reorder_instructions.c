@@ -3,6 +3,7 @@
 // nothing that uses shared memory passes another op that might write or need some.
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
+#include "passes/gpu/early_loads.h"
 #include "passes/gpu/sink.h"
 #include "passes/list.h"
 #include "passes/lower/scratch.h"
@@ -84,6 +85,8 @@ static bool reorder_instructions(PassRun *run) {
     if (is_made_from_scalars(&r, *op)) set_add(&r.from_scalars, op_result(*op, 0).ptr);
   for (int i = ops.count - 1; i >= 0; i--)
     if (is_worth_sinking(&r, ops.at[i]) && pass_allows_rewrite(run, ops.at[i])) sink(&r, ops.at[i]);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_SCF_FOR) start_loads_early(run, *op);
   return true;
 }
 
@@ -94,6 +97,7 @@ const Pass reorder_instructions_pass = {
         "Moves address and mask arithmetic, widening casts, `ttg.local_load` and conversions that "
         "do not shrink a tensor down to their first use: past loops and into branches, but never "
         "into a loop. An op that uses shared memory stops before any op that may write, free or "
-        "allocate some.",
+        "allocate some. Loads of up to 32 bytes a thread that follow a loop with a dot move before "
+        "it, unless something on the way writes global memory or orders loads.",
     .run = reorder_instructions,
 };

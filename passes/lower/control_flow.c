@@ -2,6 +2,7 @@
 // take the same way and a barrier may stand anywhere.
 #include "passes/lower/lowering.h"
 
+#include "passes/analysis/staggering.h"
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -186,7 +187,16 @@ static void lower_for(Lowering *l, Op op, Block exit) {
   emit_scope_end(e);
 }
 
+// A barrier that meets whichever one the other warp group comes to next.
+static void emit_barrier_in_group(Emitter *e, int group) {
+  Value own_group = emit_shift(e, emit_warp_id(e), -floor_log2(STAGGERED_WARPS / 2));
+  Block join = emit_if(e, emit_icmp(e, IS_EQ, own_group, emit_i32(e, group)), (Values){0});
+  emit_barrier(e);
+  emit_end_if(e, join, (Values){0});
+}
+
 void lower_control_flow(Lowering *l, Op op) {
+  if (is_staggered(op)) emit_barrier_in_group(l->e, 1);
   Values results = op_results(l->arena, op);
   Block exit = block_for(l, results);
   switch (op_kind(op)) {
@@ -197,4 +207,5 @@ void lower_control_flow(Lowering *l, Op op) {
   }
   emit_continue_in(l->e, exit);
   set_carried(l, results, block_arguments(l->arena, exit));
+  if (is_staggered(op)) emit_barrier_in_group(l->e, 0);
 }

@@ -6,6 +6,8 @@
 // Only loads pass copies. That is sound, as a copy's bytes may not be read until it is waited for.
 #include "passes/lower/interleave.h"
 
+#include "utils/bits.h"
+
 #include <mlir-c/Dialect/LLVM.h>
 #include <string.h>
 
@@ -49,18 +51,48 @@ static int step_of_copy(CopyPlace place, int copy, int copies, int steps) {
   return place == COPIES_BEFORE_LAST_STEP ? steps - 1 : copy * ((steps + 1) / 2) / copies;
 }
 
-void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place) {
-  Arena *arena = l->arena;
-  Op fixed = l->last_multiply;
-  l->last_multiply = LAST(steps);
-  int count = steps.count - 1, copies = 0;
+// The ops up to `last` that may move, last first.
+static Ops loose_ops(const Lowering *l, Op last) {
   Ops loose = {0};
-  for (Op op = steps.at[0]; exists(op) && !same(op, fixed); op = op_previous(op)) {
+  for (Op op = last; exists(op) && !same(op, l->last_multiply); op = op_previous(op)) {
     bool is_pure = op_has_no_effects(op) || set_has(&l->e->pure_calls, op.ptr);
     if (!is_pure && !is_shared_load(op) && !is_copy(op)) break;
-    PUSH(arena, loose, op);
-    copies += is_copy(op);
+    PUSH(l->arena, loose, op);
   }
+  return loose;
+}
+
+static Ops copies_among(Arena *arena, Ops ops) {
+  Ops copies = {0};
+  FOR_EACH (op, ops)
+    if (is_copy(*op)) PUSH(arena, copies, *op);
+  return copies;
+}
+
+void start_turn_at(Lowering *l, Op fence, Ops steps) {
+  Ops loose = loose_ops(l, op_previous(fence)), copies = copies_among(l->arena, loose);
+  l->last_multiply = LAST(steps);
+  Op barrier = op_previous(loose.count ? LAST(loose) : fence);
+  if (!exists(barrier) || strcmp(op_name(barrier), "nvvm.barrier0") != 0) return;
+  FOR_EACH (op, loose)
+    if (is_shared_load(*op)) return;
+  move_after(barrier, fence);
+  // The last steps get none, so that the copies are on their way before the dot ends.
+  int early_steps = MAX(1, steps.count - 3);
+  for (int i = 0; i < copies.count; i++)
+    move_after(copies.at[i], steps.at[1 + (copies.count - 1 - i) * early_steps / copies.count]);
+}
+
+void delay_copies_before(Lowering *l, Op wait) {
+  Ops copies = copies_among(l->arena, loose_ops(l, op_previous(wait)));
+  while (copies.count) move_after(POP(copies), last_op(l->e->b.block));
+}
+
+void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place) {
+  Arena *arena = l->arena;
+  Ops loose = loose_ops(l, steps.at[0]);
+  l->last_multiply = LAST(steps);
+  int count = steps.count - 1, copies = copies_among(arena, loose).count;
   if (count < 2 || loose.count == 0) return;
 
   Place *places = NEW(arena, Place, 2 * count);

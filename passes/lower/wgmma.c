@@ -8,6 +8,7 @@
 
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
+#include "passes/analysis/staggering.h"
 #include "passes/lower/fragments.h"
 #include "passes/lower/interleave.h"
 #include "utils/bits.h"
@@ -122,6 +123,7 @@ typedef struct GroupDot {
   Dot dot;
   SharedMatrix a, b;
   int columns; // Of one instruction.
+  Op fence;    // If one serves all the steps.
 } GroupDot;
 
 static void append_registers(Text *text, int first, int count) {
@@ -173,9 +175,8 @@ static void split_tiles(Tiles joined, Tiles tiles, int run) {
     tiles.at[i].sum = values_slice(joined.at[i / run].sum, i % run * words, words);
 }
 
-// Issues the instructions of one step along K. Registers that other instructions wrote must be
-// fenced first: the accumulators at the start, and a fragment of A at every step.
-static void issue_step(const GroupDot *g, Tiles tiles, int k, bool is_first, Value keeps_sum) {
+// For each tile, A's descriptor or fragment at one step along K.
+static Values *emit_left_operands(const GroupDot *g, Tiles tiles, int k) {
   Emitter *e = g->dot.e;
   Values *a = NEW(e->b.arena, Values, tiles.count);
   for (int i = 0; i < tiles.count; i++) {
@@ -185,17 +186,35 @@ static void issue_step(const GroupDot *g, Tiles tiles, int k, bool is_first, Val
       PUSH(e->b.arena, a[i], emit_descriptor(e, &g->a, place->at[DIM_M], (uint32_t)k));
     else a[i] = fragment_words(&g->dot, &g->dot.a, *place);
   }
-  if (is_first || !exists(g->a.descriptor)) emit_fence(e);
+  return a;
+}
+
+// Issues the instructions of one step along K. Registers that other instructions wrote must be
+// fenced first: the accumulators at the start, and a fragment of A at every step.
+static void issue_step(const GroupDot *g, Tiles tiles, int k, bool is_first, Value keeps_sum) {
+  Emitter *e = g->dot.e;
+  Values *a = emit_left_operands(g, tiles, k);
+  if (!exists(g->fence) && (is_first || !exists(g->a.descriptor))) emit_fence(e);
   for (int i = 0; i < tiles.count; i++)
     tiles.at[i].sum = emit_wgmma(g, tiles.at[i].place, a[i], tiles.at[i].sum,
                                  is_first ? keeps_sum : emit_bool(e, true));
+}
+
+// ptxas moves work on registers past a barrier, and so into the other warp group's turn, unless a
+// fence that needs all of it comes first.
+static Op emit_one_fence(const GroupDot *g, Op op, Tiles tiles) {
+  for (int k = 0; k < dot_product(op).k; k += g->dot.row->k) emit_left_operands(g, tiles, k);
+  emit_fence(g->dot.e);
+  return last_op(g->dot.e->b.block);
 }
 
 static void finish_tiles(Emitter *e, Tiles tiles) {
   FOR_EACH (tile, tiles) tile->sum = emit_wait(e, 0, tile->sum);
 }
 
-static void multiply(Lowering *l, Op op, const GroupDot *g, Tiles tiles, Value keeps_sum) {
+static void multiply(Lowering *l, Op op, GroupDot *g, Tiles tiles, Value keeps_sum) {
+  if (is_staggered(op_parent(op)) && !exists(g->a.descriptor))
+    g->fence = emit_one_fence(g, op, tiles);
   Ops steps = {0};
   end_step(l, &steps);
   for (int k = 0; k < dot_product(op).k; k += g->dot.row->k) {
@@ -204,7 +223,8 @@ static void multiply(Lowering *l, Op op, const GroupDot *g, Tiles tiles, Value k
   }
   emit_commit(l->e);
   end_step(l, &steps);
-  interleave_with_steps(l, steps, COPIES_BEFORE_LAST_STEP);
+  if (exists(g->fence)) start_turn_at(l, g->fence, steps);
+  else interleave_with_steps(l, steps, COPIES_BEFORE_LAST_STEP);
   if (!ttng_warp_group_dot_is_async(op)) finish_tiles(l->e, tiles);
 }
 
@@ -253,8 +273,10 @@ void lower_warp_group_wait(Lowering *l, Op op) {
     PUSH(l->arena, operands, op_operand(op, i));
     PUSH(l->arena, results, op_result(op, i));
   }
-  set_carried(l, results,
-              emit_wait(l->e, ttng_warp_group_dot_wait_pendings(op), carried(l, operands)));
+  Values tied = carried(l, operands);
+  Op before = last_op(l->e->b.block);
+  set_carried(l, results, emit_wait(l->e, ttng_warp_group_dot_wait_pendings(op), tied));
+  if (is_staggered(op_parent(op)) && exists(before)) delay_copies_before(l, op_next(before));
 }
 
 bool check_warp_group_dot(Op op, const Target *target) {

@@ -3,6 +3,10 @@
 #line = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #wide = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
 #shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>
+#mma = #ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [2, 2], instrShape = [16, 8]}>
+!left = tensor<32x32xf16, #ttg.dot_op<{opIdx = 0, parent = #mma, kWidth = 2}>>
+!right = tensor<32x32xf16, #ttg.dot_op<{opIdx = 1, parent = #mma, kWidth = 2}>>
+!sum = tensor<32x32xf32, #mma>
 !ints = tensor<512xi32, #line>
 !wide = tensor<512xi32, #wide>
 !pointers = tensor<512x!tt.ptr<i32>, #line>
@@ -88,5 +92,35 @@ tt.func @prefetch_stays(%buffer: !buffer, %pointers: !pointers, %x: !ints, %n: i
     scf.yield %next : !ints
   }
   tt.return
+}
+
+// CHECK-LABEL: @bias_is_loaded_before_the_loop
+// CHECK-NEXT: %[[AT:.*]] = tt.addptr
+// CHECK-NEXT: tt.load %[[AT]]
+// CHECK-NEXT: scf.for
+// CHECK: tt.store
+// CHECK-NEXT: tt.load
+tt.func @bias_is_loaded_before_the_loop(%a: !left, %b: !right, %c: !sum, %p: !pointers, %x: !ints, %n: i32) -> (!sum, !ints) {
+  %total = scf.for %i = %n to %n step %n iter_args(%sum = %c) -> !sum : i32 {
+    %next = tt.dot %a, %b, %sum : !left * !right -> !sum
+    scf.yield %next : !sum
+  }
+  %at = tt.addptr %p, %x : !pointers, !ints
+  %bias = tt.load %at : !pointers
+  tt.store %p, %bias : !pointers
+  %after_the_store = tt.load %at : !pointers
+  tt.return %total, %after_the_store : !sum, !ints
+}
+
+// CHECK-LABEL: @no_load_passes_a_loop_that_stores
+// CHECK-NEXT: scf.for
+tt.func @no_load_passes_a_loop_that_stores(%a: !left, %b: !right, %c: !sum, %p: !pointers, %x: !ints, %n: i32) -> (!sum, !ints) {
+  %total = scf.for %i = %n to %n step %n iter_args(%sum = %c) -> !sum : i32 {
+    tt.store %p, %x : !pointers
+    %next = tt.dot %a, %b, %sum : !left * !right -> !sum
+    scf.yield %next : !sum
+  }
+  %bias = tt.load %p : !pointers
+  tt.return %total, %bias : !sum, !ints
 }
 }

@@ -1,0 +1,183 @@
+// In attention each dot waits for the softmax, and the softmax for a dot, so the tensor cores and
+// the other units take turns at being idle. This pass cuts such a loop into two phases, and the
+// lowering starts one warp group a phase behind the other. Each then multiplies while the other
+// does its softmax.
+//
+//   issue the first dot; wait for the next iteration's copies
+//   barrier
+//   copy ahead for the first dot; wait for that dot; the softmax
+//   barrier
+//   copy ahead for the second dot; issue it, and wait for it
+//
+// The groups are one barrier apart, so two lie between any access and another that races with it.
+#include "dialects/ops.h"
+#include "dialects/ttg/module.h"
+#include "passes/analysis/staggering.h"
+#include "passes/gpu/loop_slice.h"
+#include "passes/list.h"
+#include "utils/rewrite.h"
+
+// A pipelined loop's ops that touch shared memory.
+typedef struct Loop {
+  Op loop;
+  Op arrival; // The wait for this iteration's copies, a ttg.async_wait or a ttng.wait_barrier.
+  Op group;   // What makes one group of the copies: their commit, or the ttng.barrier_expect.
+  Ops copies, dots;
+} Loop;
+
+static Value buffer_under(Value view) {
+  for (Op op; op_kind(op = defining_op(view)) == OP_TTG_MEMDESC_INDEX ||
+              op_kind(op) == OP_TTG_MEMDESC_TRANS;)
+    view = op_operand(op, 0);
+  return view;
+}
+
+static Value copied_buffer(Op copy) {
+  return buffer_under(op_kind(copy) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL
+                          ? ttg_async_copy_global_to_local_result(copy)
+                          : ttng_async_tma_copy_global_to_local_result(copy));
+}
+
+static bool reads(Op dot, Value buffer) {
+  return same(buffer_under(op_operand(dot, 0)), buffer) ||
+         same(buffer_under(op_operand(dot, 1)), buffer);
+}
+
+static bool set_once(Op *place, Op op) {
+  bool is_first = !exists(*place);
+  *place = op;
+  return is_first;
+}
+
+static bool is_only_committed(Op op) {
+  if (!result_count(op)) return true;
+  FOR_USES (use, op_result(op, 0))
+    if (op_kind(use_op(use)) != OP_TTG_ASYNC_COMMIT_GROUP) return false;
+  return true;
+}
+
+// False if the op has no place in the order that --pipeline and --issue-wgmma give a loop.
+static bool sort_op(Arena *arena, Loop *found, Op op) {
+  bool is_fetching = exists(found->arrival) && !found->dots.count;
+  switch (op_kind(op)) {
+  case OP_TTG_ASYNC_WAIT:
+  case OP_TTNG_WAIT_BARRIER: return set_once(&found->arrival, op);
+  case OP_TTG_ASYNC_COMMIT_GROUP:
+  case OP_TTNG_BARRIER_EXPECT: return is_fetching && set_once(&found->group, op);
+  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL:
+  case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
+    PUSH(arena, found->copies, op);
+    // A commit comes after its copies, and the bytes are announced before theirs.
+    return is_fetching && is_only_committed(op) && exists(found->group) == !result_count(op);
+  case OP_TTNG_WARP_GROUP_DOT:
+    PUSH(arena, found->dots, op);
+    return op_kind(op_next(op)) == OP_TTNG_WARP_GROUP_DOT_WAIT && ttng_warp_group_dot_is_async(op);
+  case OP_TTNG_WARP_GROUP_DOT_WAIT:
+    return operand_count(op) == 1 && !ttng_warp_group_dot_wait_pendings(op) &&
+           same(only_user(op_operand(op, 0)), op) &&
+           same(defining_op(op_operand(op, 0)), op_previous(op));
+  default: return keeps_to_its_warp(arena, op);
+  }
+}
+
+static bool has_spare_slot(const Loop *found) {
+  if (op_kind(found->arrival) == OP_TTNG_WAIT_BARRIER)
+    return op_kind(found->group) == OP_TTNG_BARRIER_EXPECT;
+  // Copies are waited for an iteration before they are read, which two stages do not allow.
+  return op_kind(found->group) == OP_TTG_ASYNC_COMMIT_GROUP && !op_is_used(found->group) &&
+         !operand_count(found->arrival) && !op_is_used(found->arrival) &&
+         ttg_async_wait_num(found->arrival) > 0;
+}
+
+static bool match_loop(Arena *arena, Op loop, Loop *found) {
+  *found = (Loop){loop};
+  FOR_OPS (op, op_body(loop, 0))
+    if (!sort_op(arena, found, op)) return false;
+  if (found->dots.count != 2 || !exists(found->group) || !has_spare_slot(found)) return false;
+  Op first = found->dots.at[0], second = found->dots.at[1];
+  FOR_EACH (copy, found->copies)
+    if (reads(first, copied_buffer(*copy)) == reads(second, copied_buffer(*copy))) return false;
+  Map followers = ops_that_follow_from(arena, first);
+  return set_has(&followers, second.ptr);
+}
+
+static void build_barrier(Builder *b) { build_op(b, (OpSpec){op_kind_name(OP_GPU_BARRIER)}); }
+
+// Moves the copies for one dot to the builder's place, as a group of their own.
+static void place_copies(Builder *b, const Loop *found, Op dot) {
+  Values tokens = {0};
+  FOR_EACH (copy, found->copies) {
+    if (!reads(dot, copied_buffer(*copy))) continue;
+    move_before(*copy, b->before);
+    if (result_count(*copy)) PUSH(b->arena, tokens, op_result(*copy, 0));
+  }
+  if (op_kind(found->arrival) == OP_TTG_ASYNC_WAIT)
+    build_ttg_async_commit_group(b, token_type(b->context), tokens);
+}
+
+// The loop now commits twice an iteration, and waits an iteration early for all but the second
+// dot's half. Empty groups make the same count hold for the copies from before the loop.
+static void wait_early(Builder *b, const Loop *found) {
+  int groups = ttg_async_wait_num(found->arrival);
+  Builder outside = builder_before(b->arena, found->loop);
+  build_ttg_async_wait(&outside, token_type(b->context), (Values){0}, groups);
+  for (int i = 0; i < groups; i++)
+    build_ttg_async_commit_group(&outside, token_type(b->context), (Values){0});
+  build_ttg_async_wait(b, token_type(b->context), (Values){0}, 2 * groups - 1);
+}
+
+// Moves the op, with what it needs from between the two, before `place`.
+static void hoist_above(Op op, Op place) {
+  for (int i = 0; i < operand_count(op); i++) {
+    Op input = defining_op(op_operand(op, i));
+    if (exists(input) && same(op_block(input), op_block(place)) && op_is_before(place, input))
+      hoist_above(input, place);
+  }
+  move_before(op, place);
+}
+
+static void stagger(Arena *arena, const Loop *found) {
+  Op first = found->dots.at[0], second = found->dots.at[1], loop = found->loop;
+  Builder b = builder_after(arena, first);
+  bool has_groups = op_kind(found->arrival) == OP_TTG_ASYNC_WAIT;
+  if (has_groups) wait_early(&b, found);
+  build_barrier(&b);
+  place_copies(&b, found, first);
+  b = builder_before(arena, second);
+  build_barrier(&b);
+  // cp.async goes among the dot's steps, and TMA's few instructions after them.
+  if (!has_groups) b = builder_after(arena, second);
+  place_copies(&b, found, second);
+
+  if (has_groups) {
+    erase_op(found->group);
+    erase_op(found->arrival);
+  } else {
+    hoist_above(found->group, found->arrival);
+  }
+  op_set_attr(loop, STAGGERED_ATTRIBUTE, attr_unit(b.context));
+}
+
+static bool stagger_warp_groups(PassRun *run) {
+  if (module_num_warps(run->module) != STAGGERED_WARPS) return true;
+  Ops ops = ops_under(run->arena, run->module), loops = {0};
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_SCF_FOR) PUSH(run->arena, loops, *op);
+  FOR_EACH (loop, loops) {
+    Loop found;
+    if (match_loop(run->arena, *loop, &found) && pass_allows_rewrite(run, *loop))
+      stagger(run->arena, &found);
+  }
+  return true;
+}
+
+const Pass stagger_warp_groups_pass = {
+    .flag = "stagger-warp-groups",
+    .summary = "Run one warp group's softmax under the other's dots",
+    .description =
+        "Applies to a pipelined loop of 8 warps whose first wgmma dot feeds its second, as in "
+        "attention, and in which nothing else uses shared memory. With `cp.async` it needs three "
+        "stages. Two barriers cut the loop into a phase that multiplies and a phase that does the "
+        "rest, and `ttg.staggered` makes the second warp group run one phase behind the first.",
+    .run = stagger_warp_groups,
+};
