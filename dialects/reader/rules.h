@@ -12,6 +12,7 @@ typedef struct Part {
   // Where the same text means different things, the rest of the module decides.
   bool is_before_3_0, is_before_3_3, is_after_3_1, is_after_3_8;
   bool has_short_names, has_target; // It says ttg rather than triton_gpu; it has ttg.target.
+  bool is_lowered;                  // To the LLVM dialect.
   int temporaries;
   const Token *refused;
   const char *refusal;

@@ -143,6 +143,11 @@ static void rewrite_assume(Part *part, OpText op) {
   if (op.is_generic && !op.attributes) default_attribute(part, op, "op_bundle_sizes", "array<i32>");
 }
 
+// Up to 3.1, the front end borrowed LLVM's op for a value that is not there yet.
+static void rewrite_undefined(Part *part, OpText op) {
+  if (!part->is_lowered) rename_op(part, op, "ub.poison");
+}
+
 // Up to 3.2, a descriptor was a pointer to its bytes.
 static void rewrite_descriptor_access(Part *part, OpText op) {
   Span pointer = first_type(op);
@@ -225,6 +230,7 @@ const OpRule tt_op_rules[] = {
     {"tt.print", rewrite_print},
     {"tt.dot_scaled", rewrite_dot_scaled},
     {"llvm.intr.assume", rewrite_assume},
+    {"llvm.mlir.undef", rewrite_undefined},
     {"tt.descriptor_load", rewrite_descriptor_access},
     {"tt.descriptor_store", rewrite_descriptor_access},
     {"tt.atomic_store", rewrite_atomic_store},

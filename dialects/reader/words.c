@@ -54,6 +54,7 @@ void note_version(Part *part) {
     part->is_after_3_1 = part->is_after_3_1 || shows_after_3_1(token);
     part->has_short_names = part->has_short_names || token_starts(&name, "ttg.");
     part->has_target = part->has_target || token_ends(&name, "ttg.target");
+    part->is_lowered = part->is_lowered || token_is(&name, "llvm.func");
     part->is_after_3_8 = part->is_after_3_8 || token_is(&name, "ttng.two-ctas");
   }
   if (part->is_before_3_0) part->is_after_3_1 = false;

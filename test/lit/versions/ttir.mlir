@@ -93,3 +93,21 @@ tt.func @triton_3_9(%p: !tt.ptr<f32, "constant">, %d: !tt.tensordesc<32x64xf16>,
   tt.grid_dependency_wait
   tt.return
 }
+
+// -----
+
+// CHECK-LABEL: @front_end_of_3_1
+tt.func @front_end_of_3_1() -> i32 {
+  // CHECK: ub.poison : i32
+  %later = llvm.mlir.undef : i32
+  tt.return %later : i32
+}
+
+// -----
+
+// CHECK-LABEL: @lowered
+llvm.func @lowered() -> i32 {
+  // CHECK: llvm.mlir.undef : i32
+  %any = llvm.mlir.undef : i32
+  llvm.return %any : i32
+}
