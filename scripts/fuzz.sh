@@ -33,6 +33,12 @@ log)
   done
   ;;
 pipeline)
+  # The tests of single passes are small, and have ops that few kernels do.
+  find "$root/test/lit" -name '*.mlir' -print0 | while read -r -d '' file; do
+    rm -f part*
+    csplit --quiet --prefix part "$file" '/^\/\/ -----$/' '{*}'
+    for part in part*; do without_locations "$part" >valid 2>/dev/null && seed <valid || true; done
+  done
   for kernel in $(small_kernels); do
     without_locations "$kernel" | seed
     compile "$kernel" --emit ttgir --target sm_90a | without_locations | seed || true

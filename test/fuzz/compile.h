@@ -5,6 +5,7 @@
 #include "test/fuzz/fuzzer.h"
 #include "tools/common/compile.h"
 #include "utils/bits.h"
+#include "utils/platform.h"
 
 static inline void interpret_briefly(Arena *arena, Op module) {
   Op kernel = ref_find_kernel(module);
@@ -27,6 +28,8 @@ static inline void run_and_compile(Arena *arena, const char *text) {
                             .verify_each = true};
   fprintf(stderr, "--target %s%s\n", options.settings.target,
           options.no_optimization ? " -O0" : "");
+  // When LLVM refuses our code the process ends at once, and libFuzzer keeps nothing.
+  write_file("last-input", text, strlen(text), &(Error){0});
   Compilation *compilation = compilation_open_text("input", text, &options);
   if (!compilation) return;
   interpret_briefly(arena, compilation_module(compilation));
