@@ -7,7 +7,7 @@ Triton's PTX proves the simulator on code that it had no part in. Triton's TTGIR
 on layouts and schedules that our passes never choose.
 
 Needs Triton 3.6 and no GPU, and skips without Triton. A case passes if its buffers come out right
-and the sanitizer is silent, or if it is listed below and still goes wrong.
+and the sanitizer is silent, or if it is listed below and still goes wrong in the way listed.
 """
 
 import argparse
@@ -21,34 +21,35 @@ import sys
 import tempfile
 from pathlib import Path
 
-# Each was traced in Triton's own output. The first word is the stage at which it is wrong.
+WRONG, NOT_COMPILED, IN_FLIGHT = " wrong, first ", "Triton does not compile it", "a wait is missing"
+
+# Each was traced in Triton's own output: the first stage that is wrong, how that shows, and why.
 BUGS_EVERYWHERE = {
-    "language/cast_e5m2": "ptx: widens to bf16 by scaling, which makes infinities and NaNs finite",
-    "language/cast_rtz_e4m3": "ptx: does not compile: no rounding toward zero to e4m3",
-    "memory/masked_aligned": "ptx: fills four masked i8 with one sign-extended -3",
-    "reports/column_cumsum_scales_dot": "ptx: does not compile",
-    "reports/flattened_loop_with_inverted_bounds": "ttgir: runs a loop of negative trip count once",
-    "reports/gather_wider_than_source": "ptx: does not compile",
-    "reports/negative_range_div_and_rem": "ptx: takes negative quotients to be constant in groups",
-    "reports/row_starts_from_varying_modulus": "ptx: loads 16 bytes from a misaligned address",
-    "reports/running_sum_read_inside_loop": "ttgir: stores a running sum's first value every trip",
+    "language/cast_e5m2": ("ptx", WRONG, "widens to bf16 by scaling, so infinities become finite"),
+    "language/cast_rtz_e4m3": ("ptx", NOT_COMPILED, "has no rounding toward zero to e4m3"),
+    "memory/masked_aligned": ("ptx", WRONG, "fills four masked i8 with one sign-extended -3"),
+    "reports/column_cumsum_scales_dot": ("ptx", NOT_COMPILED, "fails to compile"),
+    "reports/flattened_loop_with_inverted_bounds": ("ttgir", WRONG, "runs an empty loop once"),
+    "reports/gather_wider_than_source": ("ttgir", NOT_COMPILED, "fails to compile"),
+    "reports/negative_range_div_and_rem": ("ptx", WRONG, "misjudges runs of negative quotients"),
+    "reports/row_starts_from_varying_modulus": ("ptx", "misaligned", "loads 16 bytes at a time"),
+    "reports/running_sum_read_inside_loop": ("ttgir", WRONG, "stores the sum's first value always"),
 }
 BUGS_BEFORE_HOPPER = {
-    "language/cast_e4m3": "ptx: narrows f32 through cvt.rz.f16, and so rounds twice",
-    "reports/e5m2_ties_to_even": "ptx: narrows by adding half a step, so ties go away from zero",
+    "language/cast_e4m3": ("ptx", WRONG, "narrows f32 through cvt.rz.f16, and so rounds twice"),
+    "reports/e5m2_ties_to_even": ("ptx", WRONG, "adds half a step, so ties go away from zero"),
 }
 BUGS_ON_HOPPER = {
-    "faults/s8_to_f32_dot": "ptx: redefines the A registers of a wgmma in flight",
-    "matmul/i8_to_f16": "ptx: redefines the A registers of a wgmma in flight",
-    "memory/descriptor_gather_scatter": "ptx: emits gather4, which sm_90a lacks",
-    "reports/pipelined_tile_summed_and_multiplied": "ttgir: refills a tile that a wgmma is reading",
+    "faults/s8_to_f32_dot": ("ptx", IN_FLIGHT, "redefines the A registers of a running wgmma"),
+    "matmul/i8_to_f16": ("ptx", IN_FLIGHT, "redefines the A registers of a running wgmma"),
+    "memory/descriptor_gather_scatter": ("ttgir", "gather", "gathers by TMA, which sm_90a cannot"),
+    "reports/pipelined_tile_summed_and_multiplied": ("ttgir", IN_FLIGHT, "refills a tile too soon"),
 }
 
 
 def known_bugs(options):
     bugs = BUGS_EVERYWHERE | (BUGS_ON_HOPPER if options.hopper else BUGS_BEFORE_HOPPER)
-    stages = ("ttgir", options.stage)
-    return {name: bug for name, bug in bugs.items() if bug.startswith(stages)}
+    return {name: bug for name, bug in bugs.items() if bug[0] in ("ttgir", options.stage)}
 
 
 def compile_case(case, kernel, hopper):
@@ -115,8 +116,9 @@ def count_failures(cases, kernels, options):
     for case in cases:
         name = case.relative_to(options.corpus).as_posix()
         wrong = what_goes_wrong(case, kernels / name / file, options, verdict)
-        if wrong and name in bugs:
-            print(f"known {name}: Triton's {bugs[name]}", flush=True)
+        stage, symptom, cause = bugs.get(name, (None, None, None))
+        if wrong and symptom and symptom in wrong:
+            print(f"known {name}: Triton's {stage} {cause}", flush=True)
         elif wrong or name in bugs:
             print(f"FAIL {name}: {wrong or 'is right, though listed as a bug'}", flush=True)
             failed += 1

@@ -1,4 +1,4 @@
-// Byte-order marks, wide encodings and line ends.
+// Byte-order marks, wide encodings, line ends and a terminal's colours.
 #include "dialects/reader/reader.h"
 #include "utils/text.h"
 
@@ -75,6 +75,19 @@ static FileData with_unix_line_ends(Arena *arena, FileData text) {
   return result;
 }
 
+static FileData without_colors(Arena *arena, FileData text) {
+  static const char OPENING[] = "\x1B[";
+  if (!strstr(text.at, OPENING)) return text;
+  FileData result = {NEW(arena, char, text.size + 1), 0};
+  for (const char *at = text.at; at < text.at + text.size; at++) {
+    size_t code = strncmp(at, OPENING, strlen(OPENING)) ? 0 : strlen(OPENING);
+    if (code) code += strspn(at + code, "0123456789;");
+    if (code && (at[code] == 'm' || at[code] == 'K')) at += code;
+    else result.at[result.size++] = *at;
+  }
+  return result;
+}
+
 FileData decode_text(Arena *arena, const char *bytes, size_t size) {
   static const WideEncoding encodings[] = {{4, false}, {4, true}, {2, false}, {2, true}};
   static const char MARK[] = "\xEF\xBB\xBF";
@@ -84,5 +97,5 @@ FileData decode_text(Arena *arena, const char *bytes, size_t size) {
     if (is_in_encoding(bytes, size, encodings[i])) text = narrow(arena, bytes, size, encodings[i]);
   while (!strncmp(text.at, MARK, mark_size))
     text = (FileData){text.at + mark_size, text.size - mark_size};
-  return with_unix_line_ends(arena, text);
+  return without_colors(arena, with_unix_line_ends(arena, text));
 }

@@ -21,7 +21,7 @@ Source *source_read(Arena *arena, const char *name, const char *bytes, size_t si
 int source_original_column(const Source *source, int line, int column);
 int source_text_column(const Source *source, int line, int column);
 
-// UTF-8, UTF-16 or UTF-32, with any line ends, as UTF-8 with Unix line ends.
+// UTF-8, UTF-16 or UTF-32, with any line ends, as UTF-8 with Unix line ends and no colour codes.
 FileData decode_text(Arena *arena, const char *bytes, size_t size);
 
 // The module attribute that carries a refusal.

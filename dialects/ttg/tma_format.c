@@ -79,6 +79,8 @@ const char *tensor_map_problem(Type tensor_map) {
     return "its block needs an nvmma_shared layout that is not transposed";
   if (layout.element_bits != element_bits(block)) return "its elements are not whole bytes";
   if (row_bytes < TMA_ALIGNMENT) return "its block's rows are under 16 bytes";
+  if (layout.swizzle_bytes && rank_of(block) == 2 && dim_size(block, 0) == 1)
+    return "one swizzled row is for a gather or a scatter, which sm_90a lacks; compile the TTIR";
   if (layout.swizzle_bytes && (row_bytes < layout.swizzle_bytes ||
                                element_count(block) < SWIZZLED_ROWS * row_length(block)))
     return "its block is too small for its swizzle";

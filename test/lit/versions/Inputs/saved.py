@@ -26,6 +26,7 @@ FORMS = {
     "UTF-16BE, no mark": lambda text: text.encode("utf-16-be"),
     "UTF-32": lambda text: text.encode("utf-32"),
     "no-break spaces": lambda text: text.replace("  ", "\u00a0\u00a0").encode(),
+    "colours": lambda text: text.replace("arith.addi", "\x1b[1;31marith.addi\x1b[0m").encode(),
     "single backslashes": lambda text: text.replace("\\\\", "\\").encode(),
     "bug report": lambda text: REPORT.format(text).encode(),
     "quoted bug report": lambda text: quoted(REPORT.format(text)).encode(),
