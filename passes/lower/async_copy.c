@@ -55,8 +55,10 @@ static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, c
     instruction_text(&copy, ", [%s], %d",
                      instruction_input(&copy, lowered_at(l, load.pointers, first)), bytes);
     if (exists(load.mask)) {
-      // The bytes that are not read are written as zeros.
-      Value read = emit_select(e, mask_at(l, load.mask, first), emit_i32(e, bytes), emit_i32(e, 0));
+      // The bytes that are not read are written as zeros. ptxas turns this select into the copy's
+      // predicate, but not the nested ones that LLVM would make of it.
+      Values choice = VALUES(emit_i32(e, bytes), emit_i32(e, 0), mask_at(l, load.mask, first));
+      Value read = emit_ptx(e, "selp.b32", e->i32, choice);
       instruction_text(&copy, ", %s", instruction_input(&copy, read));
     }
     instruction_end(&copy);
