@@ -3,6 +3,7 @@
 Each maker returns what those of workloads.py do. SageAttention's need the sageattention package.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -65,6 +66,44 @@ def value_gradient(
         weights = tl.exp(scores - tl.load(norms + head + m + ms)[None, :])
         total = tl.dot(weights.to(tl.float16), tl.load(upstream + theirs), total)
     tl.store(out + mine, total)
+
+
+@triton.jit
+def described_attention(
+    q: tl.tensor,
+    k: tl.tensor,
+    v: tl.tensor,
+    out: tl.tensor,
+    L: int,
+    scale: float,
+    D: tl.constexpr,
+    BM: tl.constexpr,
+    BN: tl.constexpr,
+) -> None:
+    head, first = tl.program_id(1) * L * D, tl.program_id(0) * BM
+    mine = head + (first + tl.arange(0, BM))[:, None] * D + tl.arange(0, D)[None, :]
+    keys = tl.make_tensor_descriptor(k + head, [L, D], [D, 1], [BN, D])
+    values = tl.make_tensor_descriptor(v + head, [L, D], [D, 1], [BN, D])
+    queries, total = tl.load(q + mine), tl.zeros((BM, D), tl.float32)
+    top, norm = tl.full((BM,), -1e9, tl.float32), tl.zeros((BM,), tl.float32)
+    for n in range(0, L, BN):
+        scores = tl.dot(queries, keys.load([n, 0]).T) * scale
+        new_top = tl.maximum(top, tl.max(scores, 1))
+        weights, shrink = tl.exp2(scores - new_top[:, None]), tl.exp2(top - new_top)
+        norm, top = norm * shrink + tl.sum(weights, 1), new_top
+        total = tl.dot(weights.to(tl.float16), values.load([n, 0]), total * shrink[:, None])
+    tl.store(out + mine, total / norm[:, None])
+
+
+def attention_by_tma(length: int, size: int) -> Workload:
+    q, k, v, out = (random(f16, 4, 16, length, size) for _ in range(4))
+    scale = size**-0.5 * math.log2(math.e)
+
+    def launch(t: Tile) -> Any:
+        return described_attention[length // t["BM"], 64](q, k, v, out, length, scale, size, **t)
+
+    tiles = configs("BM BN", (128, 128, 8, 2), (128, 128, 8, 3), (128, 64, 8, 3), (64, 64, 4, 3))
+    return launch, out, lambda: F.scaled_dot_product_attention(q, k, v), tiles, 0, TOLERANCE
 
 
 def int4_weights(size: int) -> Workload:
@@ -137,6 +176,7 @@ VARIATIONS: dict[str, Callable[[], Workload]] = {
     "attention_d128_2048": lambda: flash(2048, 128, False),
     "attention_d128_8192_causal": lambda: flash(8192, 128, True),
     "attention_int8_qk_2048": lambda: flash(2048, 128, False, i8),
+    "attention_d128_descriptors": lambda: attention_by_tma(4096, 128),
     "attention_gradient_2048": lambda: attention_gradient(2048, 128),
     "sageattention_d128": lambda: sage(128, False),
     "sageattention_d128_causal": lambda: sage(128, True),
