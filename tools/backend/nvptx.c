@@ -4,10 +4,10 @@
 
 #include "tools/backend/bridge.h"
 #include "tools/backend/debug_scopes.h"
+#include "tools/backend/libdevice.h"
 #include "utils/attrs.h"
 #include "utils/platform.h"
 
-#include <llvm-c/BitReader.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <mlir-c/Target/LLVMIR.h>
@@ -129,77 +129,12 @@ static bool run_passes(const LlvmModule *llvm, const char *passes, Error *error)
   return false;
 }
 
-// libdevice
-
-static const char *function_name(LLVMValueRef function) {
-  size_t length = 0;
-  return LLVMGetValueName2(function, &length);
-}
-
-static bool is_from_libdevice(LLVMValueRef function) {
-  return !strncmp(function_name(function), "__nv_", strlen("__nv_"));
-}
-
-static bool needs_libdevice(LLVMValueRef function) {
-  return LLVMIsDeclaration(function) && LLVMGetFirstUse(function) && is_from_libdevice(function);
-}
-
-// Function bodies are read only when the linker asks for them.
-static LLVMModuleRef open_library(const LlvmModule *llvm, const char *path, Error *error) {
-  FileData bitcode;
-  if (!read_file(llvm->backend->arena, path, &bitcode, error)) return NULL;
-  LLVMMemoryBufferRef buffer =
-      LLVMCreateMemoryBufferWithMemoryRange(bitcode.at, bitcode.size, path, false);
-  LLVMModuleRef library = NULL;
-  if (LLVMGetBitcodeModuleInContext2(llvm->context, buffer, &library)) {
-    LLVMDisposeMemoryBuffer(buffer);
-    error_set(error, "%s is not LLVM bitcode: %s", path, llvm->diagnostic.message);
-    return NULL;
-  }
-  LLVMSetTarget(library, TRIPLE);
-  LLVMSetDataLayout(library, LLVMGetDataLayoutStr(llvm->module));
-  return library;
-}
-
-// LLVM would link a call of the wrong type, and then treat it as unreachable.
-static bool check_calls(LLVMModuleRef module, LLVMModuleRef library, const char *path,
-                        Error *error) {
-  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
-    if (!needs_libdevice(f)) continue;
-    LLVMValueRef defined = LLVMGetNamedFunction(library, function_name(f));
-    if (!defined) return fail(error, "%s has no function %s", path, function_name(f));
-    if (LLVMGlobalGetValueType(defined) == LLVMGlobalGetValueType(f)) continue;
-    char *type = LLVMPrintTypeToString(LLVMGlobalGetValueType(defined));
-    error_set(error, "%s is called with the wrong types; it is '%s'", function_name(f), type);
-    LLVMDisposeMessage(type);
-    return false;
-  }
-  return true;
-}
-
-static bool link_libdevice(const LlvmModule *llvm, Error *error) {
-  LLVMValueRef needed = LLVMGetFirstFunction(llvm->module);
-  while (needed && !needs_libdevice(needed)) needed = LLVMGetNextFunction(needed);
-  if (!needed) return true;
-  const char *path = find_libdevice(llvm->backend, error);
-  if (!path) return fail(error, "cannot link %s: %s", function_name(needed), error->message);
-  LLVMModuleRef library = open_library(llvm, path, error);
-  if (!library) return false;
-  if (!check_calls(llvm->module, library, path, error)) {
-    LLVMDisposeModule(library);
-    return false;
-  }
-  if (!link_needed_symbols(llvm->module, library))
-    return fail(error, "cannot link %s: %s", path, llvm->diagnostic.message);
-
-  for (LLVMValueRef f = LLVMGetFirstFunction(llvm->module); f; f = LLVMGetNextFunction(f))
-    if (is_from_libdevice(f) && !LLVMIsDeclaration(f)) LLVMSetLinkage(f, LLVMInternalLinkage);
-  return run_passes(llvm, LIBDEVICE_PASSES, error);
-}
-
 bool llvm_module_optimize(LlvmModule *llvm, Error *error) {
-  return link_libdevice(llvm, error) &&
-         (llvm->backend->options->debug_info || run_passes(llvm, OPTIMIZATION_PASSES, error));
+  if (calls_libdevice(llvm->module) &&
+      !(link_libdevice(llvm->backend, llvm->module, &llvm->diagnostic, error) &&
+        run_passes(llvm, LIBDEVICE_PASSES, error)))
+    return false;
+  return llvm->backend->options->debug_info || run_passes(llvm, OPTIMIZATION_PASSES, error);
 }
 
 // Output

@@ -15,6 +15,10 @@
 // BROKEN: libdevice.mlir is not LLVM bitcode
 // BROKEN-NEXT: status 1
 
+// A result is finished where it is called for.
+// RUN: sed s/logf/sinf/ %s | tt-compile - --emit llir | FileCheck %s --check-prefix=PINNED
+// PINNED: call void asm sideeffect "", "f"(float
+
 // A kernel that calls nothing does not open it.
 // RUN: tt-compile %{kernel} --libdevice %t.missing -o %t.ptx
 
