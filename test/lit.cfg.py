@@ -3,7 +3,7 @@
 Tests see build/bin and LLVM's tools on PATH, and these substitutions and features:
   %{root}    the repository     %{build}   its build folder
   %{python}  Python 3           %{plugin}  the mlir-opt plugin
-  REQUIRES: ptxas, ptxas-pascal, libdevice, numpy, plugin
+  REQUIRES: ptxas, ptxas-pascal, libdevice, numpy, plugin, sanitizers
 """
 
 import importlib.util
@@ -51,6 +51,7 @@ features = {
     "ptxas-pascal": finds("ptxas", *assemble, "--target=sm_61"),
     "libdevice": finds("libdevice", tool_tests / "libdevice.mlir"),
     "numpy": importlib.util.find_spec("numpy"),
+    "sanitizers": config.sanitize,
     "plugin": plugin.exists() and not config.sanitize,
 }
 config.available_features.update(name for name, present in features.items() if present)
