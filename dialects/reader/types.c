@@ -149,12 +149,16 @@ static void rewrite_shared(Part *part, Token *name, Token *fields) {
           phases > 1 ? phases * VECTOR_BYTES : 0, transposed, VECTOR_BYTES * 8 / vec);
 }
 
-// Volta's layout kept its operands' orders in the minor version, and ours does not depend on them.
-// A layout decides who holds an element, and never its value.
-static void forget_volta_orders(Part *part, Token *fields) {
+// Volta's layout kept its operands' orders in the minor version, and left out the warps that a
+// small tile has no work for. A layout decides who holds an element, and never its value.
+static void rewrite_volta_mma(Part *part, Token *fields) {
+  if (!part->is_before_3_3 || number_field(fields, "versionMajor") != 1) return;
   Token *minor = dictionary_value(fields, "versionMinor");
-  if (part->is_before_3_3 && number_field(fields, "versionMajor") == 1 && minor)
-    respell(part->arena, minor, "0");
+  if (minor) respell(part->arena, minor, "0");
+  Token *warps = dictionary_value(fields, "warpsPerCTA");
+  int64_t columns = warps ? list_item(warps, 1) : 0;
+  if (columns > 0 && list_item(warps, 0) < part->num_warps / columns)
+    respell(part->arena, warps + 1, "%" PRId64, part->num_warps / columns);
 }
 
 // Triton's parser lets IR that was written by hand leave these fields out.
@@ -189,7 +193,7 @@ static void rewrite_layout(Part *part, Token *name) {
   if (token_is(name, "#ttg.shared")) rewrite_shared(part, name, fields);
   else if (token_is(name, "#ttg.nvmma_shared")) default_entry(part, fields, "transposed", "false");
   if (token_is(name, "#ttg.nvidia_mma")) {
-    forget_volta_orders(part, fields);
+    rewrite_volta_mma(part, fields);
     complete_mma(part, fields);
   }
   if (token_is(name, "#ttg.dot_op")) rewrite_dot_operand(part, name, fields);

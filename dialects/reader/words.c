@@ -54,6 +54,8 @@ void note_version(Part *part) {
     part->is_after_3_1 = part->is_after_3_1 || shows_after_3_1(token);
     part->has_short_names = part->has_short_names || token_starts(&name, "ttg.");
     part->has_target = part->has_target || token_ends(&name, "ttg.target");
+    if (token_ends(&name, ".num-warps") && token_is(token + 1, "="))
+      part->num_warps = token_number(token + 2);
     part->is_lowered = part->is_lowered || token_is(&name, "llvm.func");
     part->is_after_3_8 = part->is_after_3_8 || token_is(&name, "ttng.two-ctas");
   }

@@ -15,3 +15,16 @@ module attributes {"triton_gpu.compute-capability" = 80 : i32, "triton_gpu.num-w
     tt.return
   }
 }
+
+// -----
+
+// Volta's layout named only the warps that had work.
+// CHECK-LABEL: @idle_warps
+// CHECK: versionMinor = 0, warpsPerCTA = [2, 2]
+#mma = #triton_gpu.nvidia_mma<{versionMajor = 1, versionMinor = 3, warpsPerCTA = [1, 2], instrShape = [16, 16]}>
+module attributes {"triton_gpu.num-warps" = 4 : i32} {
+  tt.func @idle_warps(%x: f32) {
+    %sum = tt.splat %x : f32 -> tensor<16x32xf32, #mma>
+    tt.return
+  }
+}
