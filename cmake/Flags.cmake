@@ -29,8 +29,9 @@ if(NOT CMAKE_BUILD_TYPE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-O2;-g>" $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 endif()
 
-# gcc takes a partly filled array for an uninitialized one whenever it is passed on.
-add_compile_options($<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-maybe-uninitialized>)
+# gcc takes a partly filled array for an uninitialized one whenever it is passed on, and doubts the
+# optionals in generated parsers.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # Only C is instrumented: LLVM's inline allocators poison memory under ASan, and the installed,
 # uninstrumented copies of the same functions do not clear it.
