@@ -201,6 +201,11 @@ static const struct {
      "is instrumentation, which is not supported; compile the kernel without it"},
     {NAMES("ttg.mma", "ttg.alloc_tensor", "ttg.insert_slice", "ttg.extract_slice"),
      "is TTGIR of Triton 2, which is not supported; start from the kernel's TTIR"},
+    {NAMES("ttg.generic_linear", "ttg.inline_asm", "ttg.local_atomic_", "ttg.local_gather",
+           "ttg.local_scatter", "ttg.warp_id", "ttng.async_shared_store", "ttng.clc_",
+           "ttng.cluster_barrier", "ttng.fence_mbarrier_", "ttng.packed_arith",
+           "ttng.tensordesc_im2col"),
+     "came after Triton 3.6, and is not supported; start from the kernel's TTIR"},
     {NAMES("tt.atomic_poll"), "is not supported; write a loop around tl.atomic_load"},
 };
 

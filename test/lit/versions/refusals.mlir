@@ -58,3 +58,11 @@ tt.func @moving_part(%m: !tt.memdesc<64xf16, #shared>, %i: i32) {
   %v = triton_gpu.memdesc_subview %m[%i] : !tt.memdesc<64xf16, #shared> -> !tt.memdesc<16xf16, #shared>
   tt.return
 }
+
+// -----
+
+tt.func @later() {
+  // expected-error @+1 {{'ttng.cluster_barrier' came after Triton 3.6}}
+  ttng.cluster_barrier
+  tt.return
+}
