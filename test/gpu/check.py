@@ -45,10 +45,10 @@ def run_checks(module, *arguments):
 
 def parts():
     """Each one's target, module and arguments. The slowest come first."""
-    yield None, "inductor", "training"
+    for group in ("training", "templates", "flex_attention", "operations", "capture"):
+        yield None, "inductor", group
     for group in ("matmuls", "losses", "attention", "rows"):
         yield None, "liger", group
-    yield None, "inductor", "capture"
     for share in range(4):
         yield None, "full_size", f"{share + 1}/4"
     for target in ("sm_61", "sm_70", "sm_75", None):
