@@ -8,7 +8,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 
 # These need neither MLIR nor the compiler: the linker takes from tt_utils only what they call.
-tt_library(tt_utils FOLDERS utils USES tt_system)
+tt_library(tt_utils FOLDERS utils utils/platform USES tt_system)
 tt_library(tt_launch FOLDERS exec/launch USES tt_utils)
 tt_library(tt_sim FOLDERS exec/sim USES tt_launch)
 tt_library(tt_cuda FOLDERS exec/cuda USES tt_launch)

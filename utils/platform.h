@@ -65,10 +65,6 @@ char *own_program_path(Arena *arena);                        // NULL if unknown
 // and the stack has room to follow the longest chain of values that a module can hold.
 void prepare_process(void);
 
-// For the start of a short run: asks that the next few megabytes of the heap be in large pages.
-// Faulting them in one by one takes a tenth of a small kernel's compile time.
-void prefer_large_pages(void);
-
 typedef struct {
   int status; // the exit status, or 128 plus the signal that ended it
   bool timed_out;
@@ -144,6 +140,10 @@ enum { PAGE_BYTES = 1 << 16 };
 void *pages_reserve(size_t size); // NULL on failure
 bool pages_commit(void *start, size_t size);
 void pages_release(void *reservation, size_t size);
+
+// For the start of a short run: asks that the next few megabytes of the heap be in large pages.
+// Faulting them in one by one takes a tenth of a small kernel's compile time.
+void prefer_large_pages(void);
 
 // Processors
 
