@@ -8,7 +8,6 @@
 #include "tools/tt-layout/placement.h"
 #include "utils/bits.h"
 #include "utils/conversion.h"
-#include "utils/map.h"
 
 #include <inttypes.h>
 
@@ -130,17 +129,18 @@ static Cell paint_bank(Arena *arena, const void *subject, uint32_t element) {
 // Passes over the banks to read the elements that these index bits span, for each one needed at
 // best.
 static int conflicts_of(Arena *arena, const Placed *placed, const Bases *elements) {
-  Map seen = {arena};
-  int in_bank[BANKS] = {0}, words = 0, passes = 0;
+  VEC(int64_t) words = {0};
+  int in_bank[BANKS] = {0}, passes = 0;
   for (uint32_t i = 0; i < 1U << elements->count; i++)
     for (int byte = 0; byte < placed->element_bytes; byte += BANK_BYTES) {
       int64_t word = (placed->offsets[bases_apply(elements, i)] + byte) / BANK_BYTES;
-      if (!set_add(&seen, (void *)(intptr_t)(word + 1))) continue;
-      words++;
-      in_bank[word % BANKS]++;
+      bool is_new = true;
+      FOR_EACH (seen, words) is_new &= *seen != word;
+      if (is_new) PUSH(arena, words, word);
+      in_bank[word % BANKS] += is_new;
       passes = MAX(passes, in_bank[word % BANKS]);
     }
-  return passes / ((words + BANKS - 1) / BANKS);
+  return passes / MAX(1, (words.count + BANKS - 1) / BANKS);
 }
 
 static void span_along(Bases *elements, const Shape *shape, int dim, int64_t count) {
