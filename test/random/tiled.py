@@ -26,10 +26,11 @@ class Stream(NamedTuple):
 class TiledKernel(Kernel):
     def __init__(self, seed):
         super().__init__(seed)
-        self.num_warps = self.pick([4, 4, 4, 4, 8, 8, 2, 16])
+        self.num_warps = self.pick([4, 4, 4, 4, 8, 8, 8, 8, 2, 16])
         self.is_plain = self.chance(
             0.4
         )  # One oddity is enough to keep a loop off the fastest path.
+        self.likes_descriptors = self.chance(0.25)
         self.is_large, self.max_count = False, 2048
         self.element, self.total, self.precision = self.pick(
             DOTS + [("f16", "f32", ""), ("bf16", "f32", "")] * 3
@@ -94,7 +95,8 @@ class TiledKernel(Kernel):
         return Stream([], read)
 
     def stored_stream(self, shape, element):
-        if self.chance(0.25) and max(shape) <= 128 and shape[1] * BITS[element] >= 128:
+        is_descriptor = self.likes_descriptors != self.oddly(0.15)
+        if is_descriptor and max(shape) <= 128 and shape[1] * BITS[element] >= 128:
             return self.descriptor_stream(shape, element)
         pointers, step = self.tile_pointers(shape, element), self.pick([16, 32, 64])
         if self.chance(0.5):
@@ -109,16 +111,24 @@ class TiledKernel(Kernel):
 
         return Stream([], read)
 
+    def unpack(self, x):
+        """Takes a field of two bits from each byte, as for packed weights."""
+        op = self.pick(["addi", "subi", "xori", "muli"])
+        x = self.apply(op, x, self.random.randint(-128, 127))
+        if self.chance(0.5):
+            return self.apply("shrsi", self.apply("shli", x, self.pick([0, 2, 6])), 6, bound=SMALL)
+        field = self.apply("andi", self.apply("shrui", x, self.pick([0, 2, 6])), 3)
+        return self.apply("subi", field, 2, bound=SMALL)
+
     def stream(self, shape, stays=0.1):
         """Of a dot's operand, which may be transposed or computed after it is loaded."""
-        transposes, negates = self.chance(0.4), self.oddly(0.1)
-        stored = self.pick(["i8", "f16", "f8E5M2"]) if self.oddly(0.35) else self.element
+        transposes, unpacks = self.chance(0.4), self.oddly(0.4)
+        stored = self.pick(["i8", "i8", "f16", "f8E5M2"]) if self.oddly(0.35) else self.element
         source = self.stored_stream(shape[::-1] if transposes else shape, stored)
 
         def read(*carried):
             tile, *following = source.read(*carried)
-            if negates and is_int(stored):
-                tile = self.apply("muli", tile, -1, bound=SMALL)
+            tile = self.unpack(tile) if unpacks and is_int(stored) else tile
             tile = self.cast(tile, self.element)
             return [self.transpose(tile, [1, 0]) if transposes else tile, *following]
 
@@ -224,7 +234,9 @@ class TiledKernel(Kernel):
 
     def attention(self, m, n, k):
         """Scores, a stand-in for softmax that stays exact, and a second dot on the result."""
-        n, is_backward = min(max(n, 16), 64), self.chance(0.25)
+        n, is_backward = min(max(n, 16), 64), self.oddly(0.35)
+        if self.is_plain and self.num_warps == 8:  # Each warp group gets rows of its own.
+            m, n, k = 128, min(n, 32), min(k, 32)
         sums_weights = self.chance(0.5)
         shape = (n if is_backward else m, self.pick([16, 32, min(k, 64)]))
 
@@ -253,7 +265,7 @@ class TiledKernel(Kernel):
                 total = self.arithmetic("mul", total, factors)
             return [self.product(weights, early or values(), total), new_top, mass]
 
-        streams = [self.stream((m, k), stays=0.7), self.stream((k, n))]
+        streams = [self.stream((m, k), stays=0.9 if self.is_plain else 0.6), self.stream((k, n))]
         streams.append(self.stream((m if is_backward else n, shape[1])))
         return self.over_streams(
             streams,
