@@ -4,7 +4,8 @@
 #include "utils/error.h"
 
 enum { MAX_CLUSTER_BLOCKS = 16 };
-enum { WARP_SIZE = 32, MAX_THREADS_PER_BLOCK = 1024, MAX_REGISTERS_PER_THREAD = 255 };
+enum { WARP_SIZE = 32, MAX_THREADS_PER_BLOCK = 1024 };
+enum { MAX_REGISTERS_PER_THREAD = 255, REGISTERS_PER_BLOCK = 1 << 16 };
 
 typedef struct Target {
   const char *name;    // "sm_80"

@@ -1,8 +1,10 @@
 // Functions and calls. A public function that nothing calls and that returns nothing is a kernel.
 #include "passes/lower/lowering.h"
 
+#include "passes/analysis/pressure.h"
 #include "passes/lower/scratch.h"
 #include "passes/lower/tma.h"
+#include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
@@ -20,6 +22,12 @@ static bool is_public(Op function) {
 bool is_kernel(Op function, bool is_called) {
   return exists(op_body(function, 0)) && is_public(function) && !is_called &&
          mlirFunctionTypeGetNumResults(signature_of(function)) == 0;
+}
+
+// Left to choose, ptxas may give a kernel that must spill heavily only 32 registers.
+static bool spills_heavily(Lowering *l, Op function) {
+  int available = MIN(MAX_REGISTERS_PER_THREAD, REGISTERS_PER_BLOCK / l->e->block_threads);
+  return peak_registers(l->arena, function) > available + available / 8;
 }
 
 void declare_function(Lowering *l, Op function, bool is_called) {
@@ -40,6 +48,7 @@ void declare_function(Lowering *l, Op function, bool is_called) {
     const int32_t threads = l->e->block_threads, cluster[] = {l->e->cluster_blocks, 1, 1};
     op_set_attr(lowered, "nvvm.kernel", attr_unit(context));
     op_set_attr(lowered, "nvvm.reqntid", attr_i32_array(context, &threads, 1));
+    if (spills_heavily(l, function)) op_set_attr(lowered, "nvvm.minctasm", attr_i32(context, 1));
     if (l->e->cluster_blocks > 1)
       op_set_attr(lowered, "nvvm.cluster_dim", attr_i32_array(context, cluster, COUNT_OF(cluster)));
     declare_tensor_maps(l, lowered, function_inputs(l->arena, signature_of(function)));
