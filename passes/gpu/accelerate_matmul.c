@@ -1,7 +1,7 @@
 // --accelerate-matmul gives each dot the fastest row of the multiply table:
-//   1. a tf32x3 dot becomes three tf32 dots;
-//   2. dot_plan.c chooses the row, the result's layout and each operand's way there;
-//   3. each operand is widened to the row's type, and converted to the layout of that type.
+//   1. dot_plan.c chooses the row, the result's layout and each operand's way there;
+//   2. each operand is widened to the row's type, and converted to the layout of that type;
+//   3. a tf32x3 dot becomes three tf32 dots.
 //
 // A dot for wgmma stays a tt.dot that loads its operands from buffers, so that the passes after
 // this one need no second case. --issue-wgmma then drops those loads.
@@ -45,22 +45,31 @@ static Value widen(Builder *b, Value value, Scalar wide) {
                                   : build_arith_extf(b, type, value);
 }
 
-// Written where the tile is made, so outside any loop that does not change it.
+// Written where the tile is made, so once for all its dots, and outside any loop that does not
+// change it.
+static Value buffer_for(Arena *arena, Value tile, const Swizzle *swizzle) {
+  Type type = tile_buffer_type(type_of(tile), swizzle, false);
+  Builder writer = builder_after_value(arena, tile);
+  for (Op op = writer.before; op_kind(op) == OP_TTG_LOCAL_ALLOC; op = op_next(op))
+    if (same(ttg_local_alloc_src(op), tile) && same(result_type(op, 0), type))
+      return op_result(op, 0);
+  return build_ttg_local_alloc(&writer, type, tile);
+}
+
 static Value build_through_panels(Builder *b, const DotOperand *operand, Type result) {
-  Builder writer = builder_after_value(b->arena, operand->tile);
   Type tile = type_of(operand->tile);
   int contiguous = operand->panels_along_k ? operand->k_dim : 1 - operand->k_dim;
   int bytes = stored_bytes(tile);
   Swizzle swizzle = panel_swizzle(2, contiguous == 0, bytes,
                                   widest_swizzle_bytes(dim_size(tile, contiguous) * bytes));
-  Value view =
-      build_ttg_local_alloc(&writer, tile_buffer_type(tile, &swizzle, false), operand->tile);
+  Value view = buffer_for(b->arena, operand->tile, &swizzle);
   if (operand->transposed) view = build_transposed_view(b, view, matrix_transposition(b->context));
   return build_ttg_local_load(b, result, view, NO_VALUE);
 }
 
-static Value build_operand(Builder *b, const DotPlan *plan, int index) {
+static Value build_operand(Builder *b, const DotPlan *plan, int index, Value from) {
   DotOperand operand = plan->operands[index];
+  operand.tile = from;
   const MultiplyRow *row = plan->row;
   if (!plan->widens_late) operand.tile = widen(b, operand.tile, index == 0 ? row->a : row->b);
   Attr encoding = dot_operand_encoding(plan->encoding, index, plan->k_width);
@@ -76,6 +85,28 @@ static Value build_operand(Builder *b, const DotPlan *plan, int index) {
   return build_in_encoding(b, operand.tile, encoding);
 }
 
+// An operand that goes to registers is split there, so that only one tile crosses shared memory.
+static Tf32Parts build_parts(Builder *b, const DotPlan *plan, int index) {
+  Value tile = plan->operands[index].tile;
+  if (!plan->operands[index].in_panels) return split_tf32(b, build_operand(b, plan, index, tile));
+  Tf32Parts parts = split_tf32(b, tile);
+  parts.high = build_operand(b, plan, index, parts.high);
+  parts.low = build_operand(b, plan, index, parts.low);
+  return parts;
+}
+
+static Value build_product(Builder *b, Op dot, const DotPlan *plan, Value sum) {
+  if (plan->row->rounds_to_tf32 && asks_for_three_dots(dot)) {
+    Tf32Parts left = build_parts(b, plan, 0);
+    return build_three_dots(b, dot, left, build_parts(b, plan, 1), sum);
+  }
+  Value left = build_operand(b, plan, 0, plan->operands[0].tile);
+  Value right = build_operand(b, plan, 1, plan->operands[1].tile);
+  Op faster = build_like(b, dot, TYPES(type_of(sum)), VALUES(left, right, sum));
+  if (plan->row->rounds_to_tf32) tt_dot_set_input_precision(faster, INPUT_PRECISION_TF32);
+  return op_result(faster, 0);
+}
+
 static void accelerate(PassRun *run, Op dot, bool chained) {
   DotPlan plan = plan_dot(dot, run->target, chained);
   Attr old_encoding = encoding_of(result_type(dot, 0));
@@ -83,13 +114,10 @@ static void accelerate(PassRun *run, Op dot, bool chained) {
   if (same(plan.encoding, old_encoding) || !pass_allows_rewrite(run, dot)) return;
 
   Builder b = builder_before(run->arena, dot);
-  Value left = build_operand(&b, &plan, 0), right = build_operand(&b, &plan, 1);
   Attr order = matrix_transposition(b.context);
   Value sum = plan.transposed ? build_transposed(&b, tt_dot_c(dot), order) : tt_dot_c(dot);
-  sum = build_in_encoding(&b, sum, plan.encoding);
-  Op faster = build_like(&b, dot, TYPES(type_of(sum)), VALUES(left, right, sum));
-  if (plan.row->rounds_to_tf32) tt_dot_set_input_precision(faster, INPUT_PRECISION_TF32);
-  sum = plan.transposed ? build_transposed(&b, op_result(faster, 0), order) : op_result(faster, 0);
+  sum = build_product(&b, dot, &plan, build_in_encoding(&b, sum, plan.encoding));
+  if (plan.transposed) sum = build_transposed(&b, sum, order);
   replace_op(dot, VALUES(build_in_encoding(&b, sum, old_encoding)));
 }
 
@@ -108,10 +136,6 @@ static bool accelerate_matmul(PassRun *run) {
     Ops dots = unaccelerated_dots(run->arena, function);
     if (dots.count == 0) continue;
     bool chained = has_chained_dots(run->arena, function);
-    FOR_EACH (dot, dots)
-      if (splits_into_tf32(*dot, run->target) && pass_allows_rewrite(run, *dot))
-        split_into_tf32(run->arena, *dot);
-    dots = unaccelerated_dots(run->arena, function);
     FOR_EACH (dot, dots) accelerate(run, *dot, chained);
     erase_dead_ops(run->arena, function);
   }

@@ -7,6 +7,7 @@
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/module.h"
 #include "passes/gpu/layout_graph.h"
+#include "passes/gpu/split_tf32.h"
 #include "passes/gpu/tile_buffers.h"
 #include "utils/bits.h"
 
@@ -108,7 +109,7 @@ static bool operands_fit(Op dot, const MultiplyRow *row, const Target *target) {
 
 // Plans the transposed product, of which `shape` becomes the shape.
 static void exchange_operands(DotPlan *plan, Shape *shape, Op dot, const Target *target) {
-  Product p = dot_product(dot);
+  Product p = product_after_split(dot);
   plan->row =
       multiply_row(target, plan->row->unit, (Product){p.b, p.a, p.accumulator, p.allows_tf32, p.k});
   DotOperand first = plan->operands[0];
@@ -145,7 +146,7 @@ static bool prefers_exchange(const DotOperand *a, const DotOperand *b, const Mul
 }
 
 static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan *found) {
-  Product product = dot_product(dot);
+  Product product = product_after_split(dot);
   Shape shape = shape_of(result_type(dot, 0));
   const MultiplyRow *row = multiply_row(target, UNIT_WARP_GROUP, product);
   if (!row || row->accumulator != product.accumulator || product.k < row->k || shape.rank != 2 ||
@@ -185,7 +186,7 @@ static void keep_byte_order(DotPlan *plan, Shape *shape, Op dot, const Target *t
 }
 
 DotPlan plan_dot(Op dot, const Target *target, bool chained) {
-  DotPlan plan = {best_multiply_row(target, dot_product(dot)),
+  DotPlan plan = {best_multiply_row(target, product_after_split(dot)),
                   .operands = {operand_of(dot, 0), operand_of(dot, 1)}};
   if (plan_warp_groups(dot, target, chained, &plan)) return plan;
   if (plan.row->unit == UNIT_THREAD) {

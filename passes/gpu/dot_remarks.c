@@ -36,8 +36,7 @@ static void explain_padding(Text *text, const char *name, int64_t size, int64_t 
 }
 
 void remark_on_dot(Arena *arena, Op dot, const MultiplyRow *row, const Target *target) {
-  Product product = dot_product(dot);
-  product.allows_tf32 |= asks_for_three_dots(dot);
+  Product product = product_after_split(dot);
   Text text = {.arena = arena};
   text_format(&text, "this dot runs on %s", row->instruction);
   if (!is_native(row, &product)) explain_types(&text, row, &product, target);

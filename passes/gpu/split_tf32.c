@@ -4,7 +4,6 @@
 
 #include "dialects/ops.h"
 #include "dialects/ttg/dot.h"
-#include "passes/gpu/layout_graph.h"
 #include "utils/rewrite.h"
 
 #include <math.h>
@@ -18,10 +17,10 @@ bool asks_for_three_dots(Op dot) {
          dot_product(dot).a == SCALAR_F32;
 }
 
-bool splits_into_tf32(Op dot, const Target *target) {
+Product product_after_split(Op dot) {
   Product product = dot_product(dot);
-  product.allows_tf32 = true;
-  return asks_for_three_dots(dot) && best_multiply_row(target, product)->rounds_to_tf32;
+  product.allows_tf32 |= asks_for_three_dots(dot);
+  return product;
 }
 
 // `value` where the magnitude of `x` is below the bound; elsewhere, and for NaN, `otherwise`.
@@ -32,20 +31,13 @@ static Value where_below(Builder *b, Value x, double bound, Value value, Value o
   return build_arith_select(b, type, below, value, otherwise);
 }
 
-typedef struct Parts {
-  Value high, low;
-} Parts;
-
-static Parts split(Builder *b, Value operand) {
-  Value x = before_conversions(operand);
+Tf32Parts split_tf32(Builder *b, Value x) {
   Type type = type_of(x), bits_type = with_element(type, int_type(b->context, 32));
   Value bits = build_arith_addi(b, build_arith_bitcast(b, bits_type, x),
                                 build_int(b, bits_type, 1 << (DROPPED_BITS - 1)));
   bits = build_arith_andi(b, bits, build_int(b, bits_type, -(1 << DROPPED_BITS)));
   Value high = where_below(b, x, LARGEST_TF32, build_arith_bitcast(b, type, bits), x);
-  Value low = build_arith_subf(b, x, high);
-  Attr encoding = encoding_of(type_of(operand));
-  return (Parts){build_in_encoding(b, high, encoding), build_in_encoding(b, low, encoding)};
+  return (Tf32Parts){high, build_arith_subf(b, x, high)};
 }
 
 static Value tf32_dot(Builder *b, Op model, Value left, Value right, Value sum) {
@@ -54,15 +46,13 @@ static Value tf32_dot(Builder *b, Op model, Value left, Value right, Value sum) 
   return op_result(dot, 0);
 }
 
-void split_into_tf32(Arena *arena, Op dot) {
-  Builder b = builder_before(arena, dot);
-  Parts left = split(&b, tt_dot_a(dot)), right = split(&b, tt_dot_b(dot));
-  Value zero = build_number(&b, result_type(dot, 0), 0);
-  Value small = tf32_dot(&b, dot, left.low, right.high, zero);
-  small = tf32_dot(&b, dot, left.high, right.low, small);
+Value build_three_dots(Builder *b, Op dot, Tf32Parts left, Tf32Parts right, Value sum) {
+  Value zero = build_number(b, type_of(sum), 0);
+  Value small = tf32_dot(b, dot, left.low, right.high, zero);
+  small = tf32_dot(b, dot, left.high, right.low, small);
   // An infinite operand makes the small terms NaN, and the main one is then the whole answer.
-  small = where_below(&b, small, INFINITY, small, zero);
+  small = where_below(b, small, INFINITY, small, zero);
   // Tensor cores truncate as they sum, so the running total is added outside them.
-  Value product = tf32_dot(&b, dot, left.high, right.high, small);
-  replace_op(dot, VALUES(build_arith_addf(&b, product, tt_dot_c(dot))));
+  Value product = tf32_dot(b, dot, left.high, right.high, small);
+  return build_arith_addf(b, product, sum);
 }

@@ -1,12 +1,18 @@
 // An f32 dot at nearly full precision from three tf32 dots.
 #pragma once
 
-#include "utils/ir.h"
-#include "utils/target.h"
+#include "utils/builder.h"
+#include "utils/multiply.h"
 
 // tf32x3, or the coarser bf16x3, on f32 operands.
 bool asks_for_three_dots(Op dot);
-// Whether it asks and the target has tf32.
-bool splits_into_tf32(Op dot, const Target *target);
-// Replaces the dot.
-void split_into_tf32(Arena *arena, Op dot);
+// What the dot asks of an instruction, given that it may be split.
+Product product_after_split(Op dot);
+
+typedef struct Tf32Parts {
+  Value high, low;
+} Tf32Parts;
+Tf32Parts split_tf32(Builder *b, Value x);
+
+// left * right + sum, with the attributes of `dot`.
+Value build_three_dots(Builder *b, Op dot, Tf32Parts left, Tf32Parts right, Value sum);
