@@ -11,6 +11,8 @@
 //
 // The groups are one barrier apart, so two lie between any access and another that races with it.
 #include "dialects/ops.h"
+#include "dialects/ttg/dot.h"
+#include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
 #include "passes/analysis/staggering.h"
 #include "passes/gpu/loop_slice.h"
@@ -101,6 +103,36 @@ static bool match_loop(Arena *arena, Op loop, Loop *found) {
   return set_has(&followers, second.ptr);
 }
 
+// Whether it pays
+
+// What the tensor cores take for one warp group's share of the dot.
+static int64_t dot_cycles(Op dot) {
+  enum { ROWS = 64, BYTES_PER_CYCLE = 64 };
+  int64_t depth_bytes = dot_product(dot).k * scalar_bits(dot_product(dot).a) / 8;
+  return element_count(result_type(dot, 0)) / 2 / ROWS * depth_bytes / BYTES_PER_CYCLE;
+}
+
+// About one instruction for each element that a thread works on.
+static int64_t instructions(Op op) {
+  if (!op_is_elementwise(op) && op_kind(op) != OP_TT_REDUCE) return 0;
+  Type type = operand_type(op, 0);
+  if (encoding_kind(encoding_of(type)) != ENCODING_MMA) return 0;
+  Layout layout = layout_of(type);
+  return layout_register_count(&layout);
+}
+
+// Only one group is in the softmax at a time, so a long one keeps the other group waiting.
+static bool is_balanced(const Loop *found) {
+  enum { MIN_PERCENT_OF_SOFTMAX = 125 };
+  Op first = found->dots.at[0], second = found->dots.at[1];
+  int64_t softmax = 0, rest = dot_cycles(first) + dot_cycles(second);
+  FOR_OPS (op, op_block(first))
+    *(op_is_before(first, op) && op_is_before(op, second) ? &softmax : &rest) += instructions(op);
+  return 100 * rest >= MIN_PERCENT_OF_SOFTMAX * softmax;
+}
+
+// Rewriting
+
 static void build_barrier(Builder *b) { build_op(b, (OpSpec){op_kind_name(OP_GPU_BARRIER)}); }
 
 // Moves the copies for one dot to the builder's place, as a group of their own.
@@ -165,7 +197,8 @@ static bool stagger_warp_groups(PassRun *run) {
     if (op_kind(*op) == OP_SCF_FOR) PUSH(run->arena, loops, *op);
   FOR_EACH (loop, loops) {
     Loop found;
-    if (match_loop(run->arena, *loop, &found) && pass_allows_rewrite(run, *loop))
+    if (match_loop(run->arena, *loop, &found) && is_balanced(&found) &&
+        pass_allows_rewrite(run, *loop))
       stagger(run->arena, &found);
   }
   return true;

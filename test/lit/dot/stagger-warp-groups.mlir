@@ -8,6 +8,10 @@
 // RUN: %{compile} --num-stages=2 | not grep staggered
 // RUN: %{compile} --num-warps=4 | not grep staggered
 // RUN: %{compile} --target=sm_80 | not grep staggered
+// Nor where the softmax is the longer phase: here, with half the dots' depth.
+// RUN: sed 's/x64x/x32x/g; s/<64x/<32x/g; s/4096/1024/g; s/8192/4096/g' %s > %t.shallow.mlir
+// RUN: tt-compile %t.shallow.mlir --target=sm_90a --num-warps=8 --emit ttgir -o %t.shallow.ttgir
+// RUN: not grep staggered %t.shallow.ttgir
 
 // DEFINE: %{answers} = tt-bisect %s --target=sm_90a --num-warps=8 --grid 1
 // RUN: %{answers} --arg tiles=0 | FileCheck %s --check-prefix=RIGHT
@@ -47,10 +51,10 @@
 
 // RIGHT: no bad pass
 
-!offsets = tensor<128x32xi32>
-!rows = tensor<128x32x!tt.ptr<f16>>
-!square = tensor<32x32x!tt.ptr<f16>>
-!sum = tensor<128x32xf32>
+!offsets = tensor<128x64xi32>
+!rows = tensor<128x64x!tt.ptr<f16>>
+!square = tensor<64x64x!tt.ptr<f16>>
+!sum = tensor<128x64xf32>
 
 tt.func public @attend(%q: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %k: !tt.ptr<f16> {tt.divisibility = 16 : i32},
                        %out: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %tiles: i32 loc("tiles")) {
@@ -58,21 +62,21 @@ tt.func public @attend(%q: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %k: !tt.pt
   %one = arith.constant 1 : i32
   %zeros = arith.constant dense<0.0> : !sum
   %scale = arith.constant dense<0.125> : !sum
-  %step = arith.constant dense<1024> : tensor<32x32xi32>
-  %long = tt.make_range {start = 0 : i32, end = 4096 : i32} : tensor<4096xi32>
-  %mine = tt.reshape %long : tensor<4096xi32> -> !offsets
-  %short = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
-  %within = tt.reshape %short : tensor<1024xi32> -> tensor<32x32xi32>
+  %step = arith.constant dense<4096> : tensor<64x64xi32>
+  %long = tt.make_range {start = 0 : i32, end = 8192 : i32} : tensor<8192xi32>
+  %mine = tt.reshape %long : tensor<8192xi32> -> !offsets
+  %short = tt.make_range {start = 0 : i32, end = 4096 : i32} : tensor<4096xi32>
+  %within = tt.reshape %short : tensor<4096xi32> -> tensor<64x64xi32>
   %qs = tt.splat %q : !tt.ptr<f16> -> !rows
   %qp = tt.addptr %qs, %mine : !rows, !offsets
   %queries = tt.load %qp : !rows
   %ks = tt.splat %k : !tt.ptr<f16> -> !square
-  %first = tt.addptr %ks, %within : !square, tensor<32x32xi32>
+  %first = tt.addptr %ks, %within : !square, tensor<64x64xi32>
   %total:2 = scf.for %i = %zero to %tiles step %one iter_args(%sum = %zeros, %kp = %first) -> (!sum, !square) : i32 {
     %keys = tt.load %kp : !square
-    %next = tt.addptr %kp, %step : !square, tensor<32x32xi32>
+    %next = tt.addptr %kp, %step : !square, tensor<64x64xi32>
     %values = tt.load %next : !square
-    %raw = tt.dot %queries, %keys, %zeros : tensor<128x32xf16> * tensor<32x32xf16> -> !sum
+    %raw = tt.dot %queries, %keys, %zeros : tensor<128x64xf16> * tensor<64x64xf16> -> !sum
     %scores = arith.mulf %raw, %scale : !sum
     %top = "tt.reduce"(%scores) <{axis = 1 : i32}> ({
     ^bb0(%x: f32, %y: f32):
@@ -83,12 +87,12 @@ tt.func public @attend(%q: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %k: !tt.pt
     %tops = tt.broadcast %column : tensor<128x1xf32> -> !sum
     %below = arith.subf %scores, %tops : !sum
     %weights = math.exp2 %below : !sum
-    %halves = arith.truncf %weights : !sum to tensor<128x32xf16>
-    %more = tt.dot %halves, %values, %sum : tensor<128x32xf16> * tensor<32x32xf16> -> !sum
+    %halves = arith.truncf %weights : !sum to tensor<128x64xf16>
+    %more = tt.dot %halves, %values, %sum : tensor<128x64xf16> * tensor<64x64xf16> -> !sum
     scf.yield %more, %next : !sum, !square
   }
-  %outs = tt.splat %out : !tt.ptr<f32> -> tensor<128x32x!tt.ptr<f32>>
-  %op = tt.addptr %outs, %mine : tensor<128x32x!tt.ptr<f32>>, !offsets
-  tt.store %op, %total#0 : tensor<128x32x!tt.ptr<f32>>
+  %outs = tt.splat %out : !tt.ptr<f32> -> tensor<128x64x!tt.ptr<f32>>
+  %op = tt.addptr %outs, %mine : tensor<128x64x!tt.ptr<f32>>, !offsets
+  tt.store %op, %total#0 : tensor<128x64x!tt.ptr<f32>>
   tt.return
 }
