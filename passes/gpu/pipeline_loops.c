@@ -26,18 +26,33 @@ static bool multiplies(Op loop, Ops ops) {
   return false;
 }
 
-// Why the loop's loads must stay where they are; null if they need not. Any two pointers may be to
-// the same memory, so only the kernel's author can say that a store does not matter.
-static const char *find_obstacle(Arena *arena, Ops ops, bool is_asked) {
+typedef struct Choice {
+  Ops loads;
+  const char *obstacle; // Why some load, or every one, must stay where it is; null if none must.
+} Choice;
+
+// Where a load may rely on a store, only the kernel's author can say that it does not.
+static Choice choose_loads(Arena *arena, Op loop, bool is_asked) {
+  Ops candidates = loads_to_run_ahead(arena, loop, is_asked), ops = ops_under(arena, loop);
+  if (!candidates.count)
+    return (Choice){.obstacle = "it has no load whose address can be computed early"};
   FOR_EACH (op, ops)
-    if (orders_loads(*op)) return arena_format(arena, "no load may pass its %s", op_name(*op));
-  FOR_EACH (op, ops)
-    if (!is_asked && may_write_global_memory(*op))
-      return arena_format(arena,
-                          "its %s may write what a later iteration loads; if it does not, give the "
-                          "loop num_stages of its own, as in tl.range(..., num_stages=3)",
-                          op_name(*op));
-  return NULL;
+    if (orders_loads(*op))
+      return (Choice){.obstacle = arena_format(arena, "no load may pass its %s", op_name(*op))};
+  Choice choice = {0};
+  FOR_EACH (load, candidates) {
+    LoopSlice ahead = slice_new(arena, loop);
+    slice_add_op(&ahead, *load);
+    Op writer = is_asked ? NO_OP : writer_seen_by(ops, slice_ops(&ahead), PARAMETERS_MAY_ALIAS);
+    if (!exists(writer)) PUSH(arena, choice.loads, *load);
+    else
+      choice.obstacle =
+          arena_format(arena,
+                       "its %s may write what a later iteration loads; if it does not, give the "
+                       "loop num_stages of its own, as in tl.range(..., num_stages=3)",
+                       op_name(writer));
+  }
+  return choice;
 }
 
 static void remark_on(const PassRun *run, const Schedule *schedule) {
@@ -81,21 +96,18 @@ static bool pipeline_loop(const PassRun *run, Op loop) {
   Ops ops = ops_under(arena, loop);
   if (stages < 2 || !(is_asked || multiplies(loop, ops))) return false;
 
-  Ops loads = loads_to_run_ahead(arena, loop, is_asked);
-  const char *obstacle = loads.count ? find_obstacle(arena, ops, is_asked)
-                                     : "it has no load whose address can be computed early";
-  if (obstacle) {
-    if (run->remarks)
-      report(op_loc(loop), SEVERITY_REMARK, "this loop is not pipelined: %s", obstacle);
-    return false;
-  }
+  Choice choice = choose_loads(arena, loop, is_asked);
+  if (choice.obstacle && run->remarks)
+    report(op_loc(loop), SEVERITY_REMARK, "this loop is %s pipelined: %s",
+           choice.loads.count ? "only partly" : "not", choice.obstacle);
+  if (!choice.loads.count) return false;
 
-  Schedule copies = schedule_copies(run, loop, loads, (int)stages);
+  Schedule copies = schedule_copies(run, loop, choice.loads, (int)stages);
   flatten(run, &copies);
   bool changed = apply(run, copies, &loop);
   for (int round = 0; round < MAX_REGISTER_ROUNDS; round++) {
-    loads = loads_to_run_ahead(arena, loop, is_asked);
-    if (!apply(run, schedule_registers(arena, loop, loads), &loop)) break;
+    Ops loads = choose_loads(arena, loop, is_asked).loads;
+    if (!apply(run, schedule_registers(run, loop, loads), &loop)) break;
     changed = true;
   }
   return changed;
@@ -132,7 +144,8 @@ const Pass pipeline_pass = {
         "Applies to each `scf.for` that holds a dot or has `tt.num_stages`. From sm_80 on, tiles "
         "are copied asynchronously into `num-stages` slots of shared memory, or fewer with a "
         "warning if those do not fit. Other loads, and all loads before sm_80, run one iteration "
-        "ahead in registers. A loop that writes global memory is pipelined only if it has "
+        "ahead in registers. A load that may rely on one of the loop's stores runs ahead only "
+        "under "
         "`tt.num_stages`. Loads through tensor maps use TMA, with an mbarrier for each slot. In a "
         "loop with `tt.flatten`, an inner loop's first copies start when its previous run ends.",
     .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS,

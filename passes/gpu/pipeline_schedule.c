@@ -19,8 +19,10 @@
 
 enum {
   // Bytes in each thread's registers. A small load is worth running ahead whatever it feeds.
-  SMALL_LOAD_BYTES = 4 * 4,
-  MAX_PREFETCHED_BYTES = 64 * 4,
+  REGISTER_BYTES = 4,
+  SMALL_LOAD_BYTES = 4 * REGISTER_BYTES,
+  MAX_PREFETCHED_BYTES = 64 * REGISTER_BYTES,
+  MAX_BYTES_WITH_SUM = 180 * REGISTER_BYTES, // Addresses and operands need the rest.
 };
 
 // Which loads
@@ -119,17 +121,28 @@ Ops loads_to_run_ahead(Arena *arena, Op loop, bool every_load) {
 
 // Through registers
 
-Schedule schedule_registers(Arena *arena, Op loop, Ops loads) {
+// However little a load brings, it holds a register until that has come.
+static int64_t bytes_in_flight(const Alignments *alignments, Op load) {
+  Type type = result_type(load, 0);
+  if (!is_register_encoding(encoding_of(type))) return bytes_per_thread(type);
+  int access_bytes = access_width(alignments, load).elements * stored_bytes(type);
+  return bytes_per_thread(type) * MAX(1, REGISTER_BYTES / access_bytes);
+}
+
+Schedule schedule_registers(const PassRun *run, Op loop, Ops loads) {
   Schedule schedule = {loop, ROUTE_REGISTERS, .stages = 2};
-  int64_t taken = 0;
-  FOR_OPS (op, op_body(loop, 0))
-    if (is_ahead_already(op)) taken += bytes_per_thread(result_type(op, 0));
+  if (!loads.count) return schedule;
+  const Alignments *alignments = analyze_alignments(run->arena, run->module);
+  int64_t taken = 0, sums = 0;
+  FOR_OPS (op, op_body(loop, 0)) {
+    if (is_ahead_already(op)) taken += bytes_in_flight(alignments, op);
+    if (op_kind(op) == OP_TT_DOT) sums = MAX(sums, bytes_per_thread(result_type(op, 0)));
+  }
+  int64_t room = MAX(SMALL_LOAD_BYTES, MIN(MAX_PREFETCHED_BYTES, MAX_BYTES_WITH_SUM - sums));
   FOR_EACH (load, loads) {
-    if (is_tma_load(*load) ||
-        taken + bytes_per_thread(result_type(*load, 0)) > MAX_PREFETCHED_BYTES)
-      continue;
-    taken += bytes_per_thread(result_type(*load, 0));
-    PUSH(arena, schedule.fetches, (Fetch){*load});
+    if (is_tma_load(*load) || taken + bytes_in_flight(alignments, *load) > room) continue;
+    taken += bytes_in_flight(alignments, *load);
+    PUSH(run->arena, schedule.fetches, (Fetch){*load});
   }
   return schedule;
 }
@@ -323,14 +336,6 @@ LoopSlice opening_inputs(Arena *arena, const Schedule *schedule, Op outer) {
   return inputs;
 }
 
-static bool reads_from(Ops ops, Value parameter) {
-  FOR_EACH (op, ops)
-    if ((op_kind(*op) == OP_TT_LOAD || op_kind(*op) == OP_TT_DESCRIPTOR_LOAD) &&
-        same(root_parameter(op_operand(*op, 0)), parameter))
-      return true;
-  return false;
-}
-
 const char *schedule_across_runs(const PassRun *run, Schedule *schedule, Op outer) {
   Arena *arena = run->arena;
   LoopSlice inputs = opening_inputs(arena, schedule, outer),
@@ -340,12 +345,13 @@ const char *schedule_across_runs(const PassRun *run, Schedule *schedule, Op oute
     if (!can_run_ahead(arena, *op))
       return arena_format(arena, "its loads depend on a %s", op_name(*op));
   FOR_EACH (fetch, schedule->fetches) slice_add_op(&inner, fetch->load);
-  FOR_EACH (op, ops) {
+  FOR_EACH (op, ops)
     if (orders_loads(*op)) return arena_format(arena, "no load may pass its %s", op_name(*op));
-    Value written = may_write_global_memory(*op) ? root_parameter(op_operand(*op, 0)) : NO_VALUE;
-    if (exists(written) && (reads_from(early, written) || reads_from(slice_ops(&inner), written)))
-      return arena_format(arena, "its %s writes to an array that it loads from", op_name(*op));
-  }
+  Ops ahead = slice_ops(&inner);
+  FOR_EACH (op, early) PUSH(arena, ahead, *op);
+  Op writer = writer_seen_by(ops, ahead, PARAMETERS_APART);
+  if (exists(writer))
+    return arena_format(arena, "its %s writes to an array that it loads from", op_name(writer));
 
   schedule->outer = outer;
   Trial trial = start_trial(run, schedule);

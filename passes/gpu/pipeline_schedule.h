@@ -34,7 +34,7 @@ Ops loads_to_run_ahead(Arena *arena, Op loop, bool every_load);
 
 // Each takes those of the loads that suit its route, which may be none.
 Schedule schedule_copies(const PassRun *run, Op loop, Ops loads, int stages);
-Schedule schedule_registers(Arena *arena, Op loop, Ops loads);
+Schedule schedule_registers(const PassRun *run, Op loop, Ops loads);
 
 // Sets `outer` if the copies that open the loop can run at the end of its previous run, and their
 // slots fit beside all else in that loop. Otherwise returns why not.

@@ -10,6 +10,7 @@
 #shared = #ttg.swizzled_shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0]}>
 #turned = #ttg.swizzled_shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [0, 1]}>
 !pointers = tensor<64x64x!tt.ptr<f16>, #blocked>
+!sums = tensor<64x64x!tt.ptr<f32>, #mma>
 !offsets = tensor<64x64xi32, #blocked>
 !mask = tensor<64x64xi1, #blocked>
 !tile = tensor<64x64xf16, #blocked>
@@ -138,6 +139,37 @@ tt.func @stores(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.c
     scf.yield %next : !c
   }
   tt.return %loop : !c
+}
+
+// Through another parameter and in another type, the store is not one that the load may rely on.
+// CHECK-LABEL: @stores_elsewhere
+// CHECK: scf.for
+// CHECK-NEXT: ttg.async_wait
+tt.func @stores_elsewhere(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !sums, %b: !b, %zero: !c, %n: i32) {
+  scf.for %i = %n to %n step %n : i32 {
+    %x = tt.load %p : !pointers
+    %a = ttg.convert_layout %x : !tile -> !a
+    %product = tt.dot %a, %b, %zero : !a * !b -> !c
+    tt.store %q, %product : !sums
+  }
+  tt.return
+}
+
+// The two pointers change places, so neither belongs to one parameter.
+// CHECK-LABEL: @exchanges_arrays
+// CHECK-NEXT: scf.for
+// CHECK-NEXT: tt.load
+tt.func @exchanges_arrays(%p: !pointers, %q: !pointers, %b: !b, %zero: !c, %n: i32) {
+  scf.for %i = %n to %n step %n iter_args(%from = %p, %to = %q) -> (!pointers, !pointers) : i32 {
+    %x = tt.load %from : !pointers
+    %a = ttg.convert_layout %x : !tile -> !a
+    %product = tt.dot %a, %b, %zero : !a * !b -> !c
+    %wide = tt.bitcast %to : !pointers -> tensor<64x64x!tt.ptr<f32>, #blocked>
+    %moved = ttg.convert_layout %wide : tensor<64x64x!tt.ptr<f32>, #blocked> -> !sums
+    tt.store %moved, %product : !sums
+    scf.yield %to, %from : !pointers, !pointers
+  }
+  tt.return
 }
 
 // CHECK-LABEL: @asks_for_stages
