@@ -105,29 +105,30 @@ static bool check_index(Op op, const MemDesc *from, const MemDesc *to) {
                                  same_allocation(from, to, to->shape.rank));
 }
 
-static bool verify_tile(Op op, const MemDesc *from, const MemDesc *to) {
-  for (int dim = 0; dim < from->shape.rank; dim++) {
-    int64_t offset = attr_int_item(ttg_memdesc_subslice_offsets(op), dim),
-            size = to->shape.size[dim];
-    if (offset < 0 || offset % size || offset + size > from->shape.size[dim])
-      return op_error(
-          op, "needs a tile inside its source, at a multiple of its extent, in dimension %d", dim);
-  }
-  return true;
+static bool verify_tile(Op op, const MemDesc *from, const MemDesc *to, int dim) {
+  int64_t offset = attr_int_item(ttg_memdesc_subslice_offsets(op), dim), size = to->shape.size[dim];
+  return (offset >= 0 && offset % size == 0 && offset + size <= from->shape.size[dim]) ||
+         op_error(op,
+                  "needs a tile inside its source, at a multiple of its extent, in dimension %d",
+                  dim);
 }
 
-// Triton admits any offsets for a tile that is the whole.
+// The other dimensions, which the view does not cut, are left to check_subslice.
 static bool verify_subslice(Op op, const MemDesc *from, const MemDesc *to) {
   int rank = from->shape.rank;
   if (to->shape.rank != rank || attr_length(ttg_memdesc_subslice_offsets(op)) != rank)
     return op_error(op, "must keep the rank, and needs an offset for each dimension");
-  return shape_equal(&from->shape, &to->shape) || verify_tile(op, from, to);
+  for (int dim = 0; dim < rank; dim++)
+    if (to->shape.size[dim] < from->shape.size[dim] && !verify_tile(op, from, to, dim))
+      return false;
+  return true;
 }
 
 static bool check_subslice(Op op, const MemDesc *from, const MemDesc *to) {
-  return verify_tile(op, from, to) &&
-         check_placement(op, same(from->encoding, to->encoding) &&
-                                 same_allocation(from, to, from->shape.rank));
+  int rank = from->shape.rank;
+  for (int dim = 0; dim < rank; dim++)
+    if (!verify_tile(op, from, to, dim)) return false;
+  return check_placement(op, same(from->encoding, to->encoding) && same_allocation(from, to, rank));
 }
 
 static Bases placement(const MemDesc *view) {
