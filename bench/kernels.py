@@ -15,8 +15,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,17 @@ from report import Row, write_report
 COMPILERS = ("triton", "ours")
 TRAINING = "training"
 PROFILED_STEPS = 15
+REST_SECONDS = 0.15  # Back to back, later tiles run into the power limit.
 SHORTEST_KERNEL_US = 10  # Below this, a kernel's time is mostly its launch.
 
 
-def use(compiler: str) -> None:
+def use(compiler: str, target: str | None = None) -> None:
     import tt_opt
 
-    (tt_opt.enable if compiler == "ours" else tt_opt.disable)()
+    if compiler == "ours":
+        tt_opt.enable(target)
+    else:
+        tt_opt.disable()
 
 
 def wait_for_the_gpu() -> None:
@@ -44,19 +49,32 @@ def wait_for_the_gpu() -> None:
         sys.exit(1)
 
 
+def after_a_rest(measure: Callable[[Any], float]) -> Callable[[Any], float]:
+    """Run alone, workloads.py compiles between two timings, and the card recovers meanwhile."""
+
+    def rested(run: Any) -> float:
+        time.sleep(REST_SECONDS)
+        return measure(run)
+
+    return rested
+
+
 def time_workload(name: str) -> dict[str, Any]:
     import torch
     import triton
     import workloads
-    from variations import VARIATIONS
+    from variations import ON_MMA_SYNC, VARIATIONS
 
     workloads.WORKLOADS.update(VARIATIONS)
+    target = "sm_80" if name in ON_MMA_SYNC else None
+    if target:
+        os.environ["DISABLE_MMA_V3"] = "1"
 
     def compile_all() -> None:
         launch, _, library, tiles, *_ = workloads.WORKLOADS[name]()
         library()
         for compiler in COMPILERS:
-            use(compiler)
+            use(compiler, target)
             for tile in tiles:
                 with contextlib.suppress(triton.OutOfResources):
                     launch(tile)
@@ -64,10 +82,11 @@ def time_workload(name: str) -> dict[str, Any]:
     torch.backends.cuda.matmul.allow_tf32 = True
     triton.set_allocator(lambda size, *_: torch.empty(size, device="cuda", dtype=torch.int8))
     compile_all()
+    workloads.microseconds = after_a_rest(workloads.microseconds)
     wait_for_the_gpu()
     results = {}
     for compiler in COMPILERS:
-        use(compiler)
+        use(compiler, target)
         results[compiler] = workloads.measure(name, None)
     return results
 
@@ -138,9 +157,9 @@ def workload_rows(results: dict[str, Any], names: Container[str]) -> list[Row]:
 def training_rows(results: dict[str, Any]) -> list[Row]:
     theirs, ours = (results.get(f"{TRAINING}-{compiler}", {}) for compiler in COMPILERS)
     return [
-        Row(name.removeprefix("triton_"), ours[name], time)
-        for name, time in sorted(theirs.items(), key=lambda item: -item[1])
-        if name in ours and time >= SHORTEST_KERNEL_US
+        Row(name.removeprefix("triton_"), ours[name], us)
+        for name, us in sorted(theirs.items(), key=lambda item: -item[1])
+        if name in ours and us >= SHORTEST_KERNEL_US
     ]
 
 

@@ -3,6 +3,7 @@
 Each maker returns what those of workloads.py do. SageAttention's need the sageattention package.
 """
 
+# mypy: disable-error-code="untyped-decorator"
 import math
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +12,20 @@ import torch
 import torch.nn.functional as F
 import triton
 import triton.language as tl
-from workloads import bf16, configs, e4m3, f16, f32, flash, gemm, gemm_tiles, i8, i32, random
+from workloads import (
+    WORKLOADS,
+    bf16,
+    configs,
+    e4m3,
+    f16,
+    f32,
+    flash,
+    gemm,
+    gemm_tiles,
+    i8,
+    i32,
+    random,
+)
 
 Tile = dict[str, int]
 Workload = tuple[Any, ...]
@@ -165,7 +179,11 @@ def mixed(sizes: tuple[int, int, int], a: torch.dtype, b: torch.dtype, k_major: 
     return tuple(gemm(*sizes, a, b, wide, widened, tiles, k_major=k_major, cast=cast))
 
 
+# For these, we compile for sm_80 and Triton is kept from wgmma.
+ON_MMA_SYNC = {"matmul_f16_mma_sync": WORKLOADS["matmul_f16"]}
+
 VARIATIONS: dict[str, Callable[[], Workload]] = {
+    **ON_MMA_SYNC,
     "matmul_i8_row_major_8192x3072x2048": lambda: gemm(
         8192, 3072, 2048, i8, i8, i32, torch._int_mm, gemm_tiles(128)[1:5], k_major=False
     ),
