@@ -3,7 +3,7 @@
 // lowering starts one warp group a phase behind the other. Each then multiplies while the other
 // does its softmax.
 //
-//   issue the first dot; wait for the next iteration's copies
+//   issue the first dot; copy ahead and read any other tiles; wait for the next iteration's copies
 //   barrier
 //   copy ahead for the first dot; wait for that dot; the softmax
 //   barrier
@@ -19,12 +19,16 @@
 #include "passes/list.h"
 #include "utils/rewrite.h"
 
+// Of a thread's registers, for what it reads early.
+enum { MAX_READ_BYTES = 32 * 4 };
+
 // A pipelined loop's ops that touch shared memory.
 typedef struct Loop {
   Op loop;
   Op arrival; // The wait for this iteration's copies, a ttg.async_wait or a ttng.wait_barrier.
   Op group;   // What makes one group of the copies: their commit, or the ttng.barrier_expect.
   Ops copies, dots;
+  Ops reads; // Of other tiles that the softmax needs, such as a bias.
 } Loop;
 
 static Value buffer_under(Value view) {
@@ -40,7 +44,7 @@ static Value copied_buffer(Op copy) {
                           : ttng_async_tma_copy_global_to_local_result(copy));
 }
 
-static bool reads(Op dot, Value buffer) {
+static bool multiplies(Op dot, Value buffer) {
   return same(buffer_under(op_operand(dot, 0)), buffer) ||
          same(buffer_under(op_operand(dot, 1)), buffer);
 }
@@ -71,6 +75,9 @@ static bool sort_op(Arena *arena, Loop *found, Op op) {
     PUSH(arena, found->copies, op);
     // A commit comes after its copies, and the bytes are announced before theirs.
     return is_fetching && is_only_committed(op) && exists(found->group) == !result_count(op);
+  case OP_TTG_LOCAL_LOAD:
+    PUSH(arena, found->reads, op);
+    return found->dots.count == 1 && operand_count(op) == 1;
   case OP_TTNG_WARP_GROUP_DOT:
     PUSH(arena, found->dots, op);
     return op_kind(op_next(op)) == OP_TTNG_WARP_GROUP_DOT_WAIT && ttng_warp_group_dot_is_async(op);
@@ -98,8 +105,17 @@ static bool match_loop(Arena *arena, Op loop, Loop *found) {
   if (found->dots.count != 2 || !exists(found->group) || !has_spare_slot(found)) return false;
   Op first = found->dots.at[0], second = found->dots.at[1];
   FOR_EACH (copy, found->copies)
-    if (reads(first, copied_buffer(*copy)) == reads(second, copied_buffer(*copy))) return false;
+    if (multiplies(first, copied_buffer(*copy)) && multiplies(second, copied_buffer(*copy)))
+      return false;
   Map followers = ops_that_follow_from(arena, first);
+  int64_t read_bytes = 0;
+  FOR_EACH (read, found->reads) {
+    Value buffer = buffer_under(ttg_local_load_src(*read));
+    read_bytes += bytes_per_thread(result_type(*read, 0));
+    if (multiplies(second, buffer) || multiplies(first, buffer) || read_bytes > MAX_READ_BYTES ||
+        value_is_defined_inside(buffer, loop) || set_has(&followers, read->ptr))
+      return false;
+  }
   return set_has(&followers, second.ptr);
 }
 
@@ -135,14 +151,24 @@ static bool is_balanced(const Loop *found) {
 
 static void build_barrier(Builder *b) { build_op(b, (OpSpec){op_kind_name(OP_GPU_BARRIER)}); }
 
-// Moves the copies for one dot to the builder's place, as a group of their own.
-static void place_copies(Builder *b, const Loop *found, Op dot) {
-  Values tokens = {0};
+// The dot whose operand the copy brings; null for any other tile.
+static Op dot_fed_by(const Loop *found, Op copy) {
+  FOR_EACH (dot, found->dots)
+    if (multiplies(*dot, copied_buffer(copy))) return *dot;
+  return NO_OP;
+}
+
+// Moves the copies for one dot, or for none, to the builder's place, and adds their tokens.
+static Values place_copies(Builder *b, const Loop *found, Op dot, Values tokens) {
   FOR_EACH (copy, found->copies) {
-    if (!reads(dot, copied_buffer(*copy))) continue;
+    if (!same(dot_fed_by(found, *copy), dot)) continue;
     move_before(*copy, b->before);
     if (result_count(*copy)) PUSH(b->arena, tokens, op_result(*copy, 0));
   }
+  return tokens;
+}
+
+static void commit(Builder *b, const Loop *found, Values tokens) {
   if (op_kind(found->arrival) == OP_TTG_ASYNC_WAIT)
     build_ttg_async_commit_group(b, token_type(b->context), tokens);
 }
@@ -172,14 +198,16 @@ static void stagger(Arena *arena, const Loop *found) {
   Op first = found->dots.at[0], second = found->dots.at[1], loop = found->loop;
   Builder b = builder_after(arena, first);
   bool has_groups = op_kind(found->arrival) == OP_TTG_ASYNC_WAIT;
+  Values tokens = place_copies(&b, found, NO_OP, (Values){0});
+  FOR_EACH (read, found->reads) hoist_above(*read, b.before);
   if (has_groups) wait_early(&b, found);
   build_barrier(&b);
-  place_copies(&b, found, first);
+  commit(&b, found, place_copies(&b, found, first, tokens));
   b = builder_before(arena, second);
   build_barrier(&b);
   // cp.async goes among the dot's steps, and TMA's few instructions after them.
   if (!has_groups) b = builder_after(arena, second);
-  place_copies(&b, found, second);
+  commit(&b, found, place_copies(&b, found, second, (Values){0}));
 
   if (has_groups) {
     erase_op(found->group);
@@ -209,7 +237,8 @@ const Pass stagger_warp_groups_pass = {
     .summary = "Run one warp group's softmax under the other's dots",
     .description =
         "Applies to a pipelined loop of 8 warps whose first wgmma dot feeds its second, as in "
-        "attention, and in which nothing else uses shared memory. With `cp.async` it needs three "
+        "attention, and in which nothing but its copies writes shared memory. With `cp.async` it "
+        "needs three "
         "stages. Two barriers cut the loop into a phase that multiplies and a phase that does the "
         "rest, and `ttg.staggered` makes the second warp group run one phase behind the first.",
     .run = stagger_warp_groups,

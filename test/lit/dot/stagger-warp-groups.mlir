@@ -19,6 +19,11 @@
 // RUN: %{answers} --arg tiles=7 | FileCheck %s --check-prefix=RIGHT
 // RUN: %{answers} --arg tiles=9 --num-stages=5 | FileCheck %s --check-prefix=RIGHT
 
+// A third tile is read under the first dot.
+// RUN: sed '/two tiles$/d; s|// third ||' %s > %t.third.mlir
+// RUN: tt-compile %t.third.mlir --target=sm_90a --num-warps=8 --emit ttgir | tt-opt --insert-barriers | FileCheck %s --check-prefix=THIRD
+// RUN: tt-bisect %t.third.mlir --target=sm_90a --num-warps=8 --grid 1 --arg tiles=5 | FileCheck %s --check-prefix=RIGHT
+
 // A loop whose barriers do not bear it is not staggered, whatever it says.
 // RUN: awk '!(/gpu.barrier/ && ++seen == 2)' %t.ttgir > %t.unsafe.ttgir
 // RUN: tt-opt %t.unsafe.ttgir --insert-barriers | not grep staggered
@@ -45,6 +50,12 @@
 // KEPT-NOT: gpu.barrier
 // KEPT: } {ttg.staggered}
 
+// THIRD: ttng.warp_group_dot
+// THIRD-NEXT: ttg.async_copy_global_to_local
+// THIRD: ttg.local_load
+// THIRD-NEXT: ttg.async_wait
+// THIRD: } {ttg.staggered}
+
 // DEEPER: ttg.async_wait {num = 2 : i32}
 // DEEPER-COUNT-2: ttg.async_commit_group
 // DEEPER: ttg.async_wait {num = 3 : i32}
@@ -62,6 +73,7 @@ tt.func public @attend(%q: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %k: !tt.pt
   %one = arith.constant 1 : i32
   %zeros = arith.constant dense<0.0> : !sum
   %scale = arith.constant dense<0.125> : !sum
+  %tile_size = arith.constant dense<8192> : !offsets
   %step = arith.constant dense<4096> : tensor<64x64xi32>
   %long = tt.make_range {start = 0 : i32, end = 8192 : i32} : tensor<8192xi32>
   %mine = tt.reshape %long : tensor<8192xi32> -> !offsets
@@ -77,7 +89,13 @@ tt.func public @attend(%q: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %k: !tt.pt
     %next = tt.addptr %kp, %step : !square, tensor<64x64xi32>
     %values = tt.load %next : !square
     %raw = tt.dot %queries, %keys, %zeros : tensor<128x64xf16> * tensor<64x64xf16> -> !sum
-    %scores = arith.mulf %raw, %scale : !sum
+    // third %moved = tt.splat %i : i32 -> !offsets
+    // third %far = arith.muli %moved, %tile_size : !offsets
+    // third %factors_at = tt.addptr %qp, %far : !rows, !offsets
+    // third %narrow = tt.load %factors_at : !rows
+    // third %factors = arith.extf %narrow : tensor<128x64xf16> to !sum
+    // third %scores = arith.mulf %raw, %factors : !sum
+    %scores = arith.mulf %raw, %scale : !sum // two tiles
     %top = "tt.reduce"(%scores) <{axis = 1 : i32}> ({
     ^bb0(%x: f32, %y: f32):
       %larger = arith.maxnumf %x, %y : f32
