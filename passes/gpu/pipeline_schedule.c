@@ -259,7 +259,7 @@ static Trial start_trial(const PassRun *run, const Schedule *schedule) {
 }
 
 static int64_t bytes_needed(const Trial *trial, Fetches fetches, int stages) {
-  for (int i = 0; i < fetches.count; i++)
+  for (int i = 0; i < trial->slots.count; i++)
     trial->slots.at[i]->bytes = stages * tile_bytes(&fetches.at[i]);
   return shared_memory_pack(trial->memory);
 }

@@ -48,7 +48,7 @@ void end_step(Lowering *l, Ops *steps) {
 }
 
 static int step_of_copy(CopyPlace place, int copy, int copies, int steps) {
-  return place == COPIES_BEFORE_LAST_STEP ? steps - 1 : copy * ((steps + 1) / 2) / copies;
+  return place == COPIES_BEFORE_LAST_STEP ? steps - 1 : copy * ((steps + 1) / 2) / MAX(1, copies);
 }
 
 // The ops up to `last` that may move, last first.
