@@ -92,10 +92,18 @@ static void keep_live_since(SharedMemory *memory, const Point *definition, Buffe
   }
 }
 
+// A dot that loads an operand from a buffer in panels is to become a wgmma, which reads it there.
+static Op last_reader(Op user) {
+  if (op_kind(user) != OP_TTG_LOCAL_LOAD) return user;
+  Op dot = only_user(op_result(user, 0));
+  bool in_panels = encoding_fields(memdesc_of(operand_type(user, 0)).encoding).swizzle_bytes;
+  return in_panels && op_kind(dot) == OP_TT_DOT && same(op_block(dot), op_block(user)) ? dot : user;
+}
+
 static void trace_memdesc(SharedMemory *memory, const Point *definition, Value memdesc) {
   walk_restart(&memory->walk);
   FOR_USES (use, memdesc) {
-    Op user = use_op(use);
+    Op user = last_reader(use_op(use));
     while (!flow_start(&memory->flow, user)) user = op_parent(user);
     walk_add(&memory->walk, flow_start(&memory->flow, user));
   }

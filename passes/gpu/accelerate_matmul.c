@@ -10,6 +10,7 @@
 #include "dialects/ttg/module.h"
 #include "passes/gpu/dot_plan.h"
 #include "passes/gpu/dot_remarks.h"
+#include "passes/gpu/fit_buffers.h"
 #include "passes/gpu/layout_rules.h"
 #include "passes/gpu/split_tf32.h"
 #include "passes/gpu/tile_buffers.h"
@@ -132,13 +133,16 @@ static Ops unaccelerated_dots(Arena *arena, Op function) {
 
 static bool accelerate_matmul(PassRun *run) {
   if (!module_num_warps(run->module)) return true;
+  bool has_dots = false;
   FOR_OPS (function, op_body(run->module, 0)) {
     Ops dots = unaccelerated_dots(run->arena, function);
     if (dots.count == 0) continue;
+    has_dots = true;
     bool chained = has_chained_dots(run->arena, function);
     FOR_EACH (dot, dots) accelerate(run, *dot, chained);
     erase_dead_ops(run->arena, function);
   }
+  if (has_dots && run->target->arch_specific) fit_buffers(run);
   return true;
 }
 

@@ -263,3 +263,22 @@ def test_operand_of_packed_nibbles(axis, side, warps):
     if side == "right":
         expected = {f"tl.dot(x, {unpacked})": product(other, values)}
     check(expected, {"w": low & 15 | high << 4, "x": other}, num_warps=warps)
+
+
+@each(dtype=["float16", "float32"], steps=[1, 2])
+def test_more_operands_than_shared_memory_holds(dtype, steps):
+    @triton.jit
+    def kernel(x, y, out, steps):
+        tile = tl.arange(0, 128)[:, None] * 128 + tl.arange(0, 128)[None, :]
+        a, b = tl.load(x + tile), tl.load(x + 16384 + tile)
+        c, d = tl.load(x + 32768 + tile), tl.load(x + 49152 + tile)
+        total = tl.zeros((128, 128), tl.float32)
+        for step in range(steps):
+            w = tl.load(y + step * 16384 + tile)
+            total = tl.dot(w, a, tl.dot(w, b.T, tl.dot(c, w, tl.dot(w, d, total))))
+        tl.store(out + tile, total)
+
+    x, y, out = small(dtype, 4, 128, 128), small(dtype, 2, 128, 128), np.ones((128, 128), "f4")
+    run(kernel, x, y, out, steps, num_warps=8)
+    w = y[:steps].astype("f4").sum(0)
+    assert_same(out, product(w, x[0] + x[1].T + x[3]) + product(x[2], w))
