@@ -24,6 +24,7 @@ from workloads import (
     gemm_tiles,
     i8,
     i32,
+    persistent_gemm,
     random,
 )
 
@@ -184,6 +185,7 @@ ON_MMA_SYNC = {"matmul_f16_mma_sync": WORKLOADS["matmul_f16"]}
 
 VARIATIONS: dict[str, Callable[[], Workload]] = {
     **ON_MMA_SYNC,
+    "matmul_bf16_descriptors_3072": lambda: persistent_gemm(3072),
     "matmul_i8_row_major_8192x3072x2048": lambda: gemm(
         8192, 3072, 2048, i8, i8, i32, torch._int_mm, gemm_tiles(128)[1:5], k_major=False
     ),

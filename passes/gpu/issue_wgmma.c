@@ -11,6 +11,7 @@
 #include "dialects/ttg/dot.h"
 #include "passes/gpu/loop_slice.h"
 #include "passes/list.h"
+#include "passes/lower/scratch.h"
 #include "utils/rewrite.h"
 
 // The buffer that the operand was loaded from, if it holds the same at the dot; else the operand.
@@ -133,6 +134,21 @@ static bool can_delay_fetches(Op dot) {
   return true;
 }
 
+// Whether a running dot can go on while the op runs.
+static bool leaves_dot_alone(Op op, Value sum) {
+  for (int i = 0; i < operand_count(op); i++)
+    if (same(op_operand(op, i), sum)) return false;
+  switch (op_kind(op)) {
+  case OP_TTG_ASYNC_WAIT:
+  case OP_TTNG_INIT_BARRIER:
+  case OP_TTNG_INVAL_BARRIER:
+  case OP_TTNG_BARRIER_EXPECT: return true;
+  default:
+    return op_has_no_effects(op) && !op_is_terminator(op) && !region_count(op) &&
+           op_kind(op) != OP_TT_DOT && !scratch_bytes(op);
+  }
+}
+
 static void leave_in_flight(Arena *arena, Op dot, int position) {
   Op wait = op_next(dot), last = wait;
   ttng_warp_group_dot_wait_set_pendings(wait, 1);
@@ -142,8 +158,12 @@ static void leave_in_flight(Arena *arena, Op dot, int position) {
     move_after(op, last);
     last = op;
   }
-  Builder after = builder_after(arena, op_parent(dot));
-  wait_before_use(&after, op_result(op_parent(dot), position));
+  // A persistent loop's next addresses are then computed under the last dot.
+  Value total = op_result(op_parent(dot), position);
+  Op place = op_next(op_parent(dot));
+  while (leaves_dot_alone(place, total)) place = op_next(place);
+  Builder after = builder_before(arena, place);
+  wait_before_use(&after, total);
 }
 
 // If the block's next dot does not need this one's result, waits for this one only after that one

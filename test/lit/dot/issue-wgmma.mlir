@@ -26,8 +26,9 @@ module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"} {
   // CHECK-NEXT: ttng.warp_group_dot_wait {{.*}} {pendings = 1 : i32}
   // CHECK-NEXT: ttg.async_copy_global_to_local
   // CHECK-NEXT: ttg.async_commit_group
-  // CHECK: ttng.warp_group_dot_wait %[[TOTAL]] {pendings = 0 : i32}
-  tt.func @stays_in_flight(%read: !tile, %filled: !tile, %p: !pointers, %from: i32, %to: i32) -> !sum {
+  // CHECK: arith.muli
+  // CHECK-NEXT: ttng.warp_group_dot_wait %[[TOTAL]] {pendings = 0 : i32}
+  tt.func @stays_in_flight(%read: !tile, %filled: !tile, %p: !pointers, %from: i32, %to: i32) -> (!sum, i32) {
     %zero = arith.constant dense<0.0> : !sum
     %one = arith.constant 1 : i32
     %total = scf.for %i = %from to %to step %one iter_args(%sum = %zero) -> !sum : i32 {
@@ -39,7 +40,8 @@ module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"} {
       %next = tt.dot %a, %b, %sum : !a * !b -> !sum
       scf.yield %next : !sum
     }
-    tt.return %total : !sum
+    %under_the_last_dot = arith.muli %from, %to : i32
+    tt.return %total, %under_the_last_dot : !sum, i32
   }
 
   // CHECK-LABEL: @waits_if_a_is_in_registers
