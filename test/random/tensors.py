@@ -4,6 +4,7 @@ import math
 
 from accesses import Accesses
 from emitter import FP8, is_int, names, type_text, types
+from launch import REGION
 
 # Operand type, accumulator type, and the attribute that goes with them.
 DOTS = [
@@ -189,6 +190,8 @@ class Tensors(Accesses):
             batch, (m, k) = (), like
         while math.prod(batch) * m * n * k > 32 * self.max_count and n > 1 and not self.is_large:
             n //= 2
+        if math.prod(batch) * max(m, n) * k > REGION // 2:  # It would reach past the small numbers.
+            batch = (2,)
         return batch, m, n, k
 
     def dot_operand(self, shape, element, pool):
