@@ -5,6 +5,7 @@
 #include "tools/backend/bridge.h"
 #include "tools/backend/debug_scopes.h"
 #include "tools/backend/libdevice.h"
+#include "tools/backend/workarounds.h"
 #include "utils/attrs.h"
 #include "utils/platform.h"
 
@@ -159,6 +160,7 @@ static bool is_wanted(const char *pass) {
 }
 
 const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {
+  avoid_miscompiled_instructions(llvm->module);
   LLVMMemoryBufferRef buffer = generate_assembly(llvm->machine, llvm->module, is_wanted);
   const char *ptx =
       arena_string(llvm->backend->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));

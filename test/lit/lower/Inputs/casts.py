@@ -78,7 +78,24 @@ def from_integer(source, bits, block):
     return kernel
 
 
+def from_conditions():
+    """LLVM joins a chain of casts whose values have no other use, so each has loads of its own.
+    The cast of a plain comparison would become a select."""
+    kernel = Kernel("from_conditions", 128)
+    for to in ["f16", "bf16", "f32", "f64"]:
+        for sign in "su":
+            for route in ("direct", "i32", "f32")[: 3 if width(to) == 16 else 2]:
+                bits = (kernel.load("i1", np.arange(128) >> n & 1) for n in (0, 1))
+                x = kernel.apply("arith.xori", *bits)
+                x = kernel.cast(f"arith.ext{sign}i", x, "i32") if route == "i32" else x
+                x = kernel.cast(f"arith.{sign}itofp", x, "f32" if route == "f32" else to)
+                x = kernel.cast("arith.truncf", x, to) if route == "f32" else x
+                kernel.check(f"{sign}itofp {to} {route}", x)
+    return kernel
+
+
 def kernels():
+    yield from_conditions()
     for source in [*FLOATS, "i1", *INTEGERS]:
         is_float = source in FLOATS
         bits = float_sources(source) if is_float else integer_sources(source)
