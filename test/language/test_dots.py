@@ -282,3 +282,22 @@ def test_more_operands_than_shared_memory_holds(dtype, steps):
     run(kernel, x, y, out, steps, num_warps=8)
     w = y[:steps].astype("f4").sum(0)
     assert_same(out, product(w, x[0] + x[1].T + x[3]) + product(x[2], w))
+
+
+@each(dtype=["int8", "float16", "float32"], stages=[1, 3])
+def test_loop_that_steps_unaligned_pointers(dtype, stages):
+    @triton.jit
+    def kernel(a, b, c, N, K):
+        i, ks = tl.arange(0, 128), tl.arange(0, 32)
+        left, right = a + i[:, None] * K + ks[None, :], b + ks[:, None] * N + i[None, :] % N
+        total = tl.zeros((128, 128), c.dtype.element_ty)
+        for rest in range(K, 0, -32):
+            x, y = tl.load(left, ks[None, :] < rest, 0), tl.load(right, ks[:, None] < rest, 0)
+            total = tl.dot(x, y, total, out_dtype=total.dtype)
+            left, right = left + 32, right + 32 * N
+        tl.store(c + i[:, None] * N + i[None, :], total, i[None, :] < N)
+
+    a, b = small(dtype, 128, 77), small(dtype, 77, 101)
+    c = np.ones((128, 101), "i4" if dtype == "int8" else "f4")
+    run(kernel, a, b, c, 101, 77, num_stages=stages)
+    assert_same(c, product(a, b, c.dtype))
