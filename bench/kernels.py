@@ -9,6 +9,7 @@ process: all compile at once, and then each in turn has the GPU to itself.
 
 import argparse
 import contextlib
+import itertools
 import json
 import os
 import statistics
@@ -22,6 +23,8 @@ from pathlib import Path
 from typing import Any
 
 from report import Row, write_report
+
+Timer = Callable[[str], Any]  # Of one compiler.
 
 COMPILERS = ("triton", "ours")
 TRAINING = "training"
@@ -39,16 +42,6 @@ def use(compiler: str, target: str | None = None) -> None:
         tt_opt.disable()
 
 
-def wait_for_the_gpu() -> None:
-    import torch
-
-    torch.cuda.synchronize()
-    torch.cuda.empty_cache()
-    print("ready", flush=True)
-    if not sys.stdin.readline():
-        sys.exit(1)
-
-
 def after_a_rest(measure: Callable[[Any], float]) -> Callable[[Any], float]:
     """Run alone, workloads.py compiles between two timings, and the card recovers meanwhile."""
 
@@ -59,7 +52,7 @@ def after_a_rest(measure: Callable[[Any], float]) -> Callable[[Any], float]:
     return rested
 
 
-def time_workload(name: str) -> dict[str, Any]:
+def prepare_workload(name: str) -> Timer:
     import torch
     import triton
     import workloads
@@ -83,16 +76,15 @@ def time_workload(name: str) -> dict[str, Any]:
     triton.set_allocator(lambda size, *_: torch.empty(size, device="cuda", dtype=torch.int8))
     compile_all()
     workloads.microseconds = after_a_rest(workloads.microseconds)
-    wait_for_the_gpu()
-    results = {}
-    for compiler in COMPILERS:
+
+    def timer(compiler: str) -> Any:
         use(compiler, target)
-        results[compiler] = workloads.measure(name, None)
-    return results
+        return workloads.measure(name, None)
+
+    return timer
 
 
-def time_training(compiler: str) -> dict[str, float]:
-    """The median time of each of torch.compile's kernels in a training step."""
+def prepare_training(compiler: str) -> Timer:
     import torch
     from torch._inductor import config
     from transformer import Size, trainer
@@ -106,8 +98,13 @@ def time_training(compiler: str) -> dict[str, float]:
     step = trainer(size, compiled=True, in_bf16=True)
     for _ in range(3):
         torch.testing.assert_close(step(), eager(), rtol=5e-3, atol=0)
-    del eager
-    wait_for_the_gpu()
+    return lambda _: profile_steps(step)
+
+
+def profile_steps(step: Callable[[], Any]) -> dict[str, float]:
+    """The median time of each of torch.compile's kernels."""
+    import torch
+
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         for _ in range(PROFILED_STEPS):
             step()
@@ -116,6 +113,21 @@ def time_training(compiler: str) -> dict[str, float]:
         if event.name.startswith("triton_") and event.device_type.name == "CUDA":
             times[event.name].append(event.time_range.elapsed_us())
     return {name: statistics.median(samples) for name, samples in times.items()}
+
+
+def serve(job: str) -> None:
+    """Compiles, and then times each compiler that a line of input names."""
+    import torch
+
+    name, _, compiler = job.partition("-")
+    timer = prepare_training(compiler) if name == TRAINING else prepare_workload(name)
+    torch.cuda.synchronize()
+    torch.cuda.empty_cache()
+    print("ready", flush=True)
+    for line in sys.stdin:
+        result = timer(line.strip())
+        torch.cuda.empty_cache()
+        print(json.dumps(result), flush=True)
 
 
 def start(job: str, caches: str) -> "subprocess.Popen[str]":
@@ -129,21 +141,28 @@ def start(job: str, caches: str) -> "subprocess.Popen[str]":
     )
 
 
+def ask(worker: "subprocess.Popen[str]", compiler: str) -> Any:
+    """None if the worker has failed."""
+    assert worker.stdin and worker.stdout
+    with contextlib.suppress(BrokenPipeError):
+        print(compiler, file=worker.stdin, flush=True)
+    return json.loads(worker.stdout.readline() or "null")
+
+
 def run_jobs(jobs: list[str]) -> dict[str, Any]:
-    """The results of those that succeeded."""
+    """The results by name and compiler, of those that succeeded under both."""
+    results: dict[str, Any] = defaultdict(dict)
     with tempfile.TemporaryDirectory() as caches:
         workers = {job: start(job, caches) for job in jobs}
         ready = [job for job, w in workers.items() if w.stdout and "ready\n" in w.stdout]
-        results = {}
-        for job in ready:
-            worker = workers[job]
-            assert worker.stdin and worker.stdout
-            print("go", file=worker.stdin, flush=True)
-            if line := worker.stdout.readline():
-                results[job] = json.loads(line)
+        # One compiler after the other, so that each workload finds the card equally warm for both.
+        for compiler, job in itertools.product(COMPILERS, ready):
+            name, _, only = job.partition("-")
+            if only in ("", compiler) and (result := ask(workers[job], compiler)):
+                results[name][compiler] = result
         for worker in workers.values():
-            worker.wait()
-        return results
+            worker.communicate()
+    return {name: row for name, row in results.items() if len(row) == len(COMPILERS)}
 
 
 def workload_rows(results: dict[str, Any], names: Container[str]) -> list[Row]:
@@ -155,7 +174,7 @@ def workload_rows(results: dict[str, Any], names: Container[str]) -> list[Row]:
 
 
 def training_rows(results: dict[str, Any]) -> list[Row]:
-    theirs, ours = (results.get(f"{TRAINING}-{compiler}", {}) for compiler in COMPILERS)
+    theirs, ours = (results.get(TRAINING, {}).get(compiler, {}) for compiler in COMPILERS)
     return [
         Row(name.removeprefix("triton_"), ours[name], us)
         for name, us in sorted(theirs.items(), key=lambda item: -item[1])
@@ -170,9 +189,7 @@ def main() -> None:
     parser.add_argument("--job", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.job:
-        kind, _, compiler = options.job.partition("-")
-        result = time_training(compiler) if kind == TRAINING else time_workload(kind)
-        print(json.dumps(result), flush=True)
+        serve(options.job)
         return
 
     import torch
@@ -193,7 +210,7 @@ def main() -> None:
     }
     print(write_report(options.out, setting, tables))
     (options.out / "kernel-times.json").write_text(json.dumps(results, indent=1) + "\n")
-    if failed := [job for job in jobs if job not in results]:
+    if failed := [job for job in jobs if job.partition("-")[0] not in results]:
         sys.exit(f"failed: {', '.join(failed)}")
 
 
