@@ -118,7 +118,6 @@ static bool run_fence(Interpreter *in, const Step *step) {
 static void decode_copy(Decoder *decoder, Step *step, bool loads, bool by_rows) {
   Values given = op_operands(decoder->arena, step->op);
   int index_count = given.count - (loads ? 4 : 2);
-  Values rest = values_from(given, 1 + index_count);
   Value buffer = op_operand(step->op, 1 + index_count + loads);
   BulkCopy *copy = NEW(decoder->arena, BulkCopy, 1);
   *copy = (BulkCopy){*step, ref_new_slot(decoder),
@@ -135,8 +134,7 @@ static void decode_copy(Decoder *decoder, Step *step, bool loads, bool by_rows) 
         decoder->arena,
         VALUES(op_operand(step->op, 1 + index_count), op_operand(step->op, given.count - 1)),
         values_slice(given, 0, 1 + index_count));
-    step->operands =
-        ref_slots(decoder, values_concat(decoder->arena, head, values_slice(rest, 1, 1)));
+    step->operands = ref_slots(decoder, values_concat(decoder->arena, head, VALUES(buffer)));
   }
   step->plan = copy;
   step->run = loads ? run_bulk_load : run_bulk_store;

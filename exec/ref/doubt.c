@@ -56,11 +56,12 @@ static void change_doubts(Interpreter *in, Slots slots, DoubtChange *change) {
 // Runs the step on operands whose doubts are changed for it alone.
 static bool run_on_changed(Interpreter *in, const Step *step, DoubtChange *change,
                            StepFunction *run) {
-  Tensor *kept[step->operands.count];
-  for (int i = 0; i < step->operands.count; i++) kept[i] = retain(operand(in, step, i));
+  int count = step->operands.count;
+  Tensor *kept[count];
+  for (int i = 0; i < count; i++) kept[i] = retain(operand(in, step, i));
   change_doubts(in, step->operands, change);
   bool ran = run(in, step);
-  for (int i = 0; i < step->operands.count; i++) set_slot(in, step->operands.at[i], kept[i]);
+  for (int i = 0; i < count; i++) set_slot(in, step->operands.at[i], kept[i]);
   return ran;
 }
 
