@@ -57,7 +57,7 @@ def present_capability():
 
 
 def since(*version):
-    return pytest.mark.skipif(triton_version() < version, reason="this Triton lacks it")
+    return pytest.mark.skipif(triton_version() < version, reason="for a later Triton")
 
 
 def each(**choices):

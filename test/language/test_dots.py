@@ -253,6 +253,7 @@ def test_tiles_and_steps_in_one_loop(tile, stages):
     assert_same(c, product(a, b))
 
 
+@since(3, 2)
 @each(axis=[0, 1], side=["left", "right"], warps=[2, 4])
 def test_operand_of_packed_nibbles(axis, side, warps):
     values, other = small("int8", 64, 64, limit=7), small("bfloat16", 64, 64)

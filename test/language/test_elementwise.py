@@ -65,6 +65,7 @@ def test_high_product(dtype):
     check({"tl.umulhi(x, y)": high}, {"x": x, "y": y})
 
 
+@since(3, 3)
 @each(dtype=FLOATS, shape=[(), (2,), (1024,)])
 def test_float_operators(dtype, shape):
     x, y = random(dtype, *shape), random(dtype, *shape)

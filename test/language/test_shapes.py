@@ -39,6 +39,7 @@ def test_join_and_split(dtype, shape):
     check(expected, {"x": x, "y": y, "pairs": pairs})
 
 
+@since(3, 2)
 @each(size=[1, 16, 128, 1024], warps=[1, 8])
 def test_cat(size, warps):
     x, y = random("int16", size), random("int16", size)
@@ -46,6 +47,7 @@ def test_cat(size, warps):
     check({"tl.sort(tl.cat(x, y, can_reorder=True))": ordered}, {"x": x, "y": y}, num_warps=warps)
 
 
+@since(3, 2)
 @each(dtype=["int32", "float16", "bfloat16"], shape=[(1, 512), (8, 64), (256, 16), (512, 8)])
 def test_sort_and_flip(dtype, shape):
     x = random(dtype, *shape)
