@@ -24,6 +24,7 @@ STAGE_BEFORE = {"ttgir": "ttir", "llir": "ttgir", "ptx": "llir"}
 LAUNCH_KEYS = ("name", "num_warps", "shared", "tmem_size", "tensordesc_meta")
 REFUSED_OPTIONS = ("instrumentation_mode", "clc")
 MAX_THREADS = 1024
+FEWEST_REGISTERS, MOST_REGISTERS = 16, 255
 NEWEST_PTX_VERSION = 90
 FIRST_PTX_THAT_MAKES_TENSOR_MAPS = 87
 
@@ -168,7 +169,9 @@ class Backend(CUDABackend):  # type: ignore[misc]
             f"--scratch-parameters={scratch_parameters()}",
         ]
         if options.maxnreg:
-            flags.append(f"--max-registers={options.maxnreg}")
+            # Triton takes any number, since ptxas moves it into range.
+            registers = min(max(options.maxnreg, FEWEST_REGISTERS), MOST_REGISTERS)
+            flags.append(f"--max-registers={registers}")
         if not options.enable_fp_fusion:
             flags.append("--no-fma")
         if os.environ.get("TRITON_DISABLE_LINE_INFO", "0").lower() in ("1", "true", "on"):

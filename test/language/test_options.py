@@ -80,8 +80,9 @@ def test_subnormal_powers(flushes):
     check({"tl.exp2(x)": want}, {"x": x}, enable_reflect_ftz=flushes)
 
 
-def test_limit_on_registers():
-    assert re.search(r"\.entry [^{]*\.maxnreg 42", copy(maxnreg=42).asm["ptx"])
+@each(limit=[42, 256])
+def test_limit_on_registers(limit):
+    assert re.search(rf"\.entry [^{{]*\.maxnreg {min(limit, 255)}", copy(maxnreg=limit).asm["ptx"])
 
 
 def test_too_many_threads():
