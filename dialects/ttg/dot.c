@@ -70,6 +70,10 @@ const char *wgmma_problem(Op dot, Type a, Type b, const Target *target) {
   return problem ? problem : shared_operand_problem(b, 0);
 }
 
+bool needs_precise_sums(Op dot, const MultiplyRow *row) {
+  return imprecise_depth(dot, row) > attr_int_or(op_attr(dot, "maxNumImpreciseAcc"), 0);
+}
+
 int imprecise_depth(Op dot, const MultiplyRow *row) {
   int64_t limit = attr_int_or(op_attr(dot, "maxNumImpreciseAcc"), 0);
   if ((row->a != SCALAR_E4M3 && row->a != SCALAR_E5M2) || limit >= UNLIMITED) return 0;

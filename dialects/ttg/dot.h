@@ -11,3 +11,5 @@ const MultiplyRow *dot_row(Op dot, const Target *target);
 const char *wgmma_problem(Op dot, Type a, Type b, const Target *target);
 // How many fp8 products wgmma may sum before they must be added in f32; 0 if there is no limit.
 int imprecise_depth(Op dot, const MultiplyRow *row);
+// Whether even one instruction of a wgmma row sums more than the dot allows.
+bool needs_precise_sums(Op dot, const MultiplyRow *row);

@@ -139,6 +139,7 @@ static bool can_reduce(Mode mode, const PtxType *type) {
   if (mode == MODE_NONE) return true;
   if (type->kind == KIND_FLOAT)
     return mode == MODE_ADD || ((mode == MODE_MIN || mode == MODE_MAX) && type->bits == 16);
+  if (type->kind == KIND_SIGNED && type->bits == 64) return mode == MODE_MIN || mode == MODE_MAX;
   return mode == MODE_INC || mode == MODE_DEC ? type->bits == 32 : type->bits >= 32;
 }
 

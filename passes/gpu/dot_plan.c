@@ -108,8 +108,7 @@ static bool operands_fit(Op dot, const MultiplyRow *row, const Target *target) {
 }
 
 // Plans the transposed product, of which `shape` becomes the shape.
-static void exchange_operands(DotPlan *plan, Shape *shape, Op dot, const Target *target) {
-  Product p = product_after_split(dot);
+static void exchange_operands(DotPlan *plan, Shape *shape, Product p, const Target *target) {
   plan->row =
       multiply_row(target, plan->row->unit, (Product){p.b, p.a, p.accumulator, p.allows_tf32, p.k});
   DotOperand first = plan->operands[0];
@@ -149,6 +148,10 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
   Product product = product_after_split(dot);
   Shape shape = shape_of(result_type(dot, 0));
   const MultiplyRow *row = multiply_row(target, UNIT_WARP_GROUP, product);
+  if (row && needs_precise_sums(dot, row)) {
+    product.a = product.b = SCALAR_F16;
+    row = multiply_row(target, UNIT_WARP_GROUP, product);
+  }
   if (!row || row->accumulator != product.accumulator || product.k < row->k || shape.rank != 2 ||
       module_num_warps(dot) < GROUP_WARPS || module_num_ctas(dot) > 1 ||
       !operands_fit(dot, row, target))
@@ -158,7 +161,7 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
   DotPlan plan = {row, .operands = {operand_of(dot, 0), operand_of(dot, 1)}};
   DotOperand *a = &plan.operands[0], *b = &plan.operands[1];
   if (!chained && n >= GROUP_ROWS && m >= GROUP_ROWS / 2 && prefers_exchange(a, b, row))
-    exchange_operands(&plan, &shape, dot, target);
+    exchange_operands(&plan, &shape, product, target);
   if (shape.size[0] < GROUP_ROWS || shape.size[1] < MIN_COLUMNS) return false;
 
   if (is_direct(a, plan.row->a)) place_in_panels(a, plan.row->a);
@@ -181,7 +184,7 @@ static void keep_byte_order(DotPlan *plan, Shape *shape, Op dot, const Target *t
   if (!(a || b) || dot_product(dot).k < 2 * MAX_VECTOR_BYTES || scalar_bits(plan->row->a) != 16)
     return;
   if (!a && (shape->rank != 2 || shape->size[1] < WARP_ROWS)) return;
-  if (!a) exchange_operands(plan, shape, dot, target);
+  if (!a) exchange_operands(plan, shape, dot_product(dot), target);
   plan->k_width = BANK_BYTES;
 }
 

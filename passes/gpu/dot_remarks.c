@@ -39,8 +39,12 @@ void remark_on_dot(Arena *arena, Op dot, const MultiplyRow *row, const Target *t
   Product product = product_after_split(dot);
   Text text = {.arena = arena};
   text_format(&text, "this dot runs on %s", row->instruction);
-  if (!is_native(row, &product)) explain_types(&text, row, &product, target);
-  else if (row->unit == UNIT_WARP && multiply_row(target, UNIT_WARP_GROUP, product))
+  const MultiplyRow *group_row = multiply_row(target, UNIT_WARP_GROUP, product);
+  if (row->unit == UNIT_WARP_GROUP && needs_precise_sums(dot, group_row))
+    text_format(&text, ": the fp8 instruction sums 32 products with fewer bits than f32, more than "
+                       "its maxNumImpreciseAcc allows; operands are widened to f16");
+  else if (!is_native(row, &product)) explain_types(&text, row, &product, target);
+  else if (row->unit == UNIT_WARP && group_row)
     text_format(&text, ": wgmma needs 4 warps or more, no batch, 64 rows, 8 columns, 32 bytes "
                        "along K, and room for its operands in shared memory");
   Type result = result_type(dot, 0);

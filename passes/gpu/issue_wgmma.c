@@ -38,7 +38,8 @@ static Op issue(const PassRun *run, Op dot) {
   if (!is_memdesc(type_of(right))) return NO_OP;
   if (wgmma_problem(dot, type_of(left), type_of(right), run->target)) left = tt_dot_a(dot);
   if (wgmma_problem(dot, type_of(left), type_of(right), run->target)) return NO_OP;
-  if (!pass_allows_rewrite(run, dot)) return NO_OP;
+  const MultiplyRow *row = multiply_row(run->target, UNIT_WARP_GROUP, dot_product(dot));
+  if (needs_precise_sums(dot, row) || !pass_allows_rewrite(run, dot)) return NO_OP;
 
   Builder b = builder_before(run->arena, dot);
   Value sum =
@@ -47,7 +48,7 @@ static Op issue(const PassRun *run, Op dot) {
   ttng_warp_group_dot_set_input_precision(issued, tt_dot_input_precision(dot));
   ttng_warp_group_dot_set_max_num_imprecise_acc(issued, tt_dot_max_num_imprecise_acc(dot));
   // One that adds its parts in f32 has to wait for each.
-  bool is_async = !imprecise_depth(issued, dot_row(issued, run->target));
+  bool is_async = !imprecise_depth(issued, row);
   ttng_warp_group_dot_set_is_async(issued, is_async);
   replace_uses(op_result(dot, 0), sum);
   if (is_async) wait_before_use(&b, sum);

@@ -83,7 +83,8 @@ static bool has_reduction(DescriptorReduce kind, TmaElement element) {
   case DESCRIPTOR_REDUCE_MAX: return is_integer || is_half;
   case DESCRIPTOR_REDUCE_INC:
   case DESCRIPTOR_REDUCE_DEC: return false;
-  default: return is_integer;
+  // The PTX ISA lists these for 64 bits too, but a Hopper faults on a signed 64-bit map.
+  default: return is_integer && element != TMA_S64 && element != TMA_U64;
   }
 }
 

@@ -134,6 +134,7 @@ class Case:
     {load_operand("a", stored_a, a, m, k, a_strides[1], a_pointers)}
     {load_operand("b", stored_b, b, k, n, b_strides[0], b_pointers)}
     %next = tt.dot %a_tile, %b_tile, %sum, inputPrecision = {precision}
+      {{maxNumImpreciseAcc = 1073741824 : i32}}
         : tensor<{m}x{k}x{a}> * tensor<{k}x{n}x{b}> -> {total}
     scf.yield %next : {total}
   }}

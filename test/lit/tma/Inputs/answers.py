@@ -104,13 +104,19 @@ def moves():
     yield moved("line", "i32", (1024,), (1500,), (700,), (8,), host=True)
     yield moved("cube", "f16", (2, 512, 16), (3, 520, 24), (1, 9, 8), (0, 0, 0))
     yield moved("rank_5", "i64", (1, 2, 2, 4, 8), (2, 3, 2, 5, 8), (1, 2, 0, 2, 0), (0,) * 5)
-    for how, element in [("add", "f16"), ("add", "f32"), ("min", "i64"), ("xor", "i32")]:
+    for how, element in [
+        ("add", "f16"),
+        ("add", "f32"),
+        ("min", "i64"),
+        ("xor", "i32"),
+    ]:
         yield moved(f"{how}_{element}", element, (8, 32), (12, 40), (0, 0), (6, 16), how=how)
 
     def refused(remark):
         return {"unwanted": (LOAD, STORE), "remark": remark}
 
     block, shape = (8, 32), (12, 40)
+    yield moved("and_i64", "i64", block, shape, (0, 0), (6, 16), how="and", **refused("reduction"))
     yield moved("odd_index", "f32", block, shape, (0, 3), (0, 0), **refused("last index"))
     yield moved("halo", "f32", block, shape, (0, 0), (-2, 0), **refused("may be negative"))
     yield moved("ragged", "f32", (64,), (70,), (0,), (32,), **refused("past a row"))
