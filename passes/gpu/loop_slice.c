@@ -101,11 +101,8 @@ static CarriedValues drop_unneeded(Arena *arena, Op loop, CarriedValues carried)
   return kept;
 }
 
-Op rebuild_loop(Arena *arena, Op loop, CarriedValues added) {
-  CarriedValues carried = loop_carried_values(arena, loop);
-  FOR_EACH (value, added) PUSH(arena, carried, *value);
-  carried = drop_unneeded(arena, loop, carried);
-
+static Op replace_loop(Arena *arena, Op loop, CarriedValues carried) {
+  yield_carried(arena, op_body(loop, 0), carried);
   Values initial = {0};
   FOR_EACH (value, carried) PUSH(arena, initial, value->initial);
   Values bounds = VALUES(scf_for_lower_bound(loop), scf_for_upper_bound(loop), scf_for_step(loop));
@@ -117,6 +114,20 @@ Op rebuild_loop(Arena *arena, Op loop, CarriedValues added) {
     if (exists(carried.at[i].result)) replace_uses(carried.at[i].result, op_result(rebuilt, i));
   erase_op(loop);
   return rebuilt;
+}
+
+static CarriedValues carried_with(Arena *arena, Op loop, CarriedValues added) {
+  CarriedValues carried = loop_carried_values(arena, loop);
+  FOR_EACH (value, added) PUSH(arena, carried, *value);
+  return carried;
+}
+
+Op extend_loop(Arena *arena, Op loop, CarriedValues added) {
+  return replace_loop(arena, loop, carried_with(arena, loop, added));
+}
+
+Op rebuild_loop(Arena *arena, Op loop, CarriedValues added) {
+  return replace_loop(arena, loop, drop_unneeded(arena, loop, carried_with(arena, loop, added)));
 }
 
 int accumulator_position(Value argument, Value next) {

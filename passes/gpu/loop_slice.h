@@ -43,5 +43,7 @@ CarriedValues loop_carried_values(Arena *arena, Op loop);
 int accumulator_position(Value argument, Value next);
 
 // Replaces the loop by one with the same body that also carries `added`, whose arguments the body
-// already has after its own. Ops and carried values that nothing needs any more are dropped.
+// already has after its own.
+Op extend_loop(Arena *arena, Op loop, CarriedValues added);
+// The same, but ops and carried values that nothing needs any more are dropped.
 Op rebuild_loop(Arena *arena, Op loop, CarriedValues added);

@@ -11,42 +11,13 @@
 //
 // and one barrier after the wait both publishes the one slot and frees the other. TMA copies
 // signal the mbarrier of their slot instead, and the barrier only frees.
-//
-// A flattened nest stays a nest, so that the inner loop is as lean as ever. Only the copies that
-// open it move: to where its previous run ends, ahead of whatever is done with that run's result.
+#include "passes/gpu/pipeline_expand.h"
+
 #include "dialects/ops.h"
-#include "passes/gpu/pipeline_schedule.h"
+#include "passes/gpu/pipeline_flatten.h"
 #include "passes/gpu/tile_buffers.h"
 #include "passes/gpu/tma_copies.h"
 #include "utils/rewrite.h"
-
-typedef struct Expansion {
-  Arena *arena;
-  const Schedule *schedule;
-  Op loop;
-  Ops ahead;             // The fetches and all that they depend on.
-  CarriedValues carried; // Those that `ahead` reads.
-  CarriedValues added;
-  Values slots;    // For each fetch on the shared route.
-  Value mbarriers; // If TMA does any of them.
-  bool has_groups; // If cp.async does.
-} Expansion;
-
-// An iteration as the slice that runs ahead sees it.
-typedef struct Iteration {
-  Value counter;
-  Value comes;    // Whether the loop gets this far.
-  Values carried; // Like Expansion's.
-  Value slot;
-  bool before_loop;
-  Map *map; // To the values of the latest copy of the slice, and of any outer loop's.
-} Iteration;
-
-// What the slice gives: the tokens or the tiles of its fetches, and the next iteration's carried
-// values.
-typedef struct Fetched {
-  Values results, carried;
-} Fetched;
 
 // Counting iterations
 
@@ -63,7 +34,7 @@ static Value build_i32(Builder *b, int number) {
 }
 
 // The counter may wrap around, so the test is on the distance to the bound, which cannot.
-static void advance(Builder *b, Op loop, Iteration *iteration) {
+void advance_iteration(Builder *b, Op loop, Iteration *iteration) {
   Value step = mapped(iteration->map, scf_for_step(loop));
   Value bound = mapped(iteration->map, scf_for_upper_bound(loop));
   Value distance = build_arith_subi(b, bound, iteration->counter);
@@ -151,8 +122,7 @@ static Value build_fetch(const Expansion *x, Builder *b, int index, const Iterat
   return NO_VALUE;
 }
 
-// On the shared route, an iteration without a slot copies nothing.
-static Fetched run_ahead(const Expansion *x, Builder *b, const Iteration *iteration) {
+Fetched run_ahead(const Expansion *x, Builder *b, const Iteration *iteration) {
   Map *map = iteration->map;
   map_value(map, block_argument(op_body(x->loop, 0), 0), iteration->counter);
   for (int i = 0; i < x->carried.count; i++)
@@ -182,26 +152,18 @@ static Fetched run_ahead(const Expansion *x, Builder *b, const Iteration *iterat
 
 // The loop
 
-// Gives the loop a new carried value, and returns the body's argument for it.
-static Value carry(Expansion *x, Value initial) {
+Value carry_value(Expansion *x, Value initial) {
   Value argument = mlirBlockAddArgument(op_body(x->loop, 0), type_of(initial), op_loc(x->loop));
   PUSH(x->arena, x->added, (Carried){initial, argument});
   return argument;
 }
 
-static void set_next(Expansion *x, Value argument, Value next) {
+void set_next_value(Expansion *x, Value argument, Value next) {
   FOR_EACH (value, x->added)
     if (same(value->argument, argument)) value->next = next;
 }
 
-static Map *map_new(Arena *arena) {
-  Map *map = NEW(arena, Map, 1);
-  map->arena = arena;
-  return map;
-}
-
-// Of the run of the loop that `outer` stands for; if that is null, of the present run.
-static Iteration first_iteration(const Expansion *x, Builder *b, const Iteration *outer) {
+Iteration first_iteration(const Expansion *x, Builder *b, const Iteration *outer) {
   Iteration first = {.before_loop = true, .map = outer ? outer->map : map_new(x->arena)};
   first.counter = mapped(first.map, scf_for_lower_bound(x->loop));
   first.comes =
@@ -211,15 +173,15 @@ static Iteration first_iteration(const Expansion *x, Builder *b, const Iteration
   return first;
 }
 
-// Runs the slice for the first iterations, and leaves `iteration` at the one after them.
-static Fetched build_prologue(const Expansion *x, Builder *b, Iteration *iteration, bool copies) {
+Fetched build_prologue(const Expansion *x, Builder *b, Iteration *iteration, bool copies) {
   if (copies && exists(x->mbarriers)) build_init_mbarriers(b, x->mbarriers);
   Fetched fetched = {0};
   for (int stage = 0; stage < x->schedule->stages - 1; stage++) {
     if (copies) iteration->slot = build_i32(b, stage);
     fetched = run_ahead(x, b, iteration);
+    if (x->relay && !copies) offer_opening_slot(x, b, iteration->comes);
     iteration->carried = fetched.carried;
-    advance(b, x->loop, iteration);
+    advance_iteration(b, x->loop, iteration);
   }
   return fetched;
 }
@@ -238,10 +200,11 @@ static Fetched build_steady_state(Expansion *x, Builder *outside, Builder *insid
   iteration.comes = build_below(inside, x->loop, counter, limit);
   iteration.carried = values_new(x->arena, x->carried.count);
   for (int i = 0; i < x->carried.count; i++)
-    iteration.carried.at[i] = carry(x, first->carried.at[i]);
+    iteration.carried.at[i] = carry_value(x, first->carried.at[i]);
   Fetched fetched = run_ahead(x, inside, &iteration);
+  if (x->relay) offer_slot_in_loop(x, inside, iteration.comes, slot);
   for (int i = 0; i < x->carried.count; i++)
-    set_next(x, iteration.carried.at[i], fetched.carried.at[i]);
+    set_next_value(x, iteration.carried.at[i], fetched.carried.at[i]);
   return fetched;
 }
 
@@ -254,12 +217,12 @@ static Value build_slots(Builder *b, const Fetch *fetch, int stages) {
 }
 
 // Even a cp.async that is masked off writes its zeros, while every TMA copy has been waited for.
-static void build_drain(const Expansion *x, Builder *b) {
+void build_drain(const Expansion *x, Builder *b) {
   if (x->has_groups) build_ttg_async_wait(b, token_type(b->context), (Values){0}, 0);
   if (exists(x->mbarriers)) build_inval_mbarriers(b, x->mbarriers);
 }
 
-static Expansion expansion_of(Arena *arena, const Schedule *schedule, const LoopSlice *slice) {
+Expansion expansion_of(Arena *arena, const Schedule *schedule, const LoopSlice *slice) {
   Expansion x = {arena, schedule, schedule->loop, slice_ops(slice)};
   CarriedValues carried = loop_carried_values(arena, x.loop);
   FOR_EACH (value, carried)
@@ -267,48 +230,33 @@ static Expansion expansion_of(Arena *arena, const Schedule *schedule, const Loop
   return x;
 }
 
-// Starts the copies that open the inner loop's run in this iteration of the outer one.
-static void open_run(const Expansion *x, Builder *b, const Expansion *outer, const Iteration *at) {
-  run_ahead(outer, b, at);
-  Iteration first = first_iteration(x, b, at);
-  build_prologue(x, b, &first, true);
-}
-
-static void open_runs_early(const Expansion *x, Builder *before_nest) {
-  Schedule nothing = {x->schedule->outer};
-  LoopSlice inputs = opening_inputs(x->arena, x->schedule, nothing.loop);
-  Expansion outer = expansion_of(x->arena, &nothing, &inputs);
-  Iteration at = first_iteration(&outer, before_nest, NULL);
-  open_run(x, before_nest, &outer, &at);
-
-  Builder b = builder_after(x->arena, x->loop);
-  build_drain(x, &b);
-  at = (Iteration){block_argument(inputs.body, 0), build_int(&b, type_of(at.comes), true),
-                   .before_loop = true, .map = map_new(x->arena)};
-  FOR_EACH (value, outer.carried) PUSH(x->arena, at.carried, value->argument);
-  at.carried = run_ahead(&outer, &b, &at).carried;
-  advance(&b, outer.loop, &at);
-  open_run(x, &b, &outer, &at);
+Value build_next_slot(const Expansion *x, Builder *b, Value slot) {
+  Value wraps = build_compare(b, slot, CMPI_EQ, build_i32(b, x->schedule->stages - 1));
+  return build_arith_select(b, type_of(slot), wraps, build_i32(b, 0),
+                            build_arith_addi(b, slot, build_i32(b, 1)));
 }
 
 static void build_iteration(Expansion *x, Builder *outside, Builder *inside,
                             const Iteration *first) {
   int stages = x->schedule->stages;
   Value zero = build_i32(outside, 0), last = build_i32(outside, stages - 1);
-  Value read = carry(x, zero), filled = carry(x, last);
+  Ring start = x->relay ? ring_at_start(x) : (Ring){zero, last, zero};
+  Value read = x->read = carry_value(x, start.read), filled = carry_value(x, start.filled);
   if (x->has_groups)
     build_ttg_async_wait(inside, token_type(inside->context), (Values){0}, stages - 2);
-  Value phase = exists(x->mbarriers) ? carry(x, zero) : NO_VALUE;
-  if (exists(phase)) build_mbarrier_wait(inside, build_mbarrier(inside, x->mbarriers, read), phase);
+  if (exists(x->mbarriers)) {
+    x->phase = carry_value(x, start.phase);
+    build_mbarrier_wait(inside, build_mbarrier(inside, x->mbarriers, read), x->phase);
+  }
   build_steady_state(x, outside, inside, first, filled);
 
-  Value wraps = build_compare(inside, read, CMPI_EQ, last);
-  Value following = build_arith_addi(inside, read, build_i32(inside, 1));
-  set_next(x, read, build_arith_select(inside, type_of(read), wraps, zero, following));
-  set_next(x, filled, read);
-  if (exists(phase))
-    set_next(x, phase,
-             build_arith_xori(inside, phase, build_arith_extui(inside, type_of(phase), wraps)));
+  set_next_value(x, read, build_next_slot(x, inside, read));
+  set_next_value(x, filled, read);
+  if (exists(x->phase)) {
+    Value wraps =
+        build_arith_extui(inside, type_of(read), build_compare(inside, read, CMPI_EQ, last));
+    set_next_value(x, x->phase, build_arith_xori(inside, x->phase, wraps));
+  }
   for (int i = 0; i < x->slots.count; i++) {
     const Fetch *fetch = &x->schedule->fetches.at[i];
     Builder b = builder_before(x->arena, fetch->load);
@@ -328,7 +276,7 @@ static void expand_copies(Expansion *x, Builder *outside, Builder *inside) {
   }
   if (tma_bytes(schedule)) x->mbarriers = build_mbarriers(&before, schedule->stages);
 
-  if (is_flattened) open_runs_early(x, &before);
+  if (is_flattened) open_runs_early(x, &before, outside);
   Iteration first = first_iteration(x, outside, NULL);
   build_prologue(x, outside, &first, !is_flattened);
   build_iteration(x, outside, inside, &first);
@@ -354,8 +302,8 @@ static void expand_registers(Expansion *x, Builder *outside, Builder *inside) {
   Values initial = build_prologue(x, outside, &first, false).results;
   Values next = build_steady_state(x, outside, inside, &first, NO_VALUE).results;
   for (int i = 0; i < next.count; i++) {
-    Value tile = carry(x, initial.at[i]);
-    set_next(x, tile, next.at[i]);
+    Value tile = carry_value(x, initial.at[i]);
+    set_next_value(x, tile, next.at[i]);
     replace_uses(op_result(x->schedule->fetches.at[i].load, 0), tile);
     delay_until_consumed(tile, defining_op(next.at[i]));
   }
@@ -370,5 +318,7 @@ Op expand_schedule(Arena *arena, const Schedule *schedule) {
   Builder inside = builder_at_start(arena, slice.body, op_loc(loop));
   if (schedule->route == ROUTE_SHARED) expand_copies(&x, &outside, &inside);
   else expand_registers(&x, &outside, &inside);
-  return rebuild_loop(arena, loop, x.added);
+  loop = rebuild_loop(arena, loop, x.added);
+  if (x.relay) finish_relay(&x, loop);
+  return loop;
 }

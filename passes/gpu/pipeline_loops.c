@@ -86,28 +86,29 @@ static void flatten(const PassRun *run, Schedule *schedule) {
   else report(op_loc(outer), SEVERITY_REMARK, "each iteration starts the loads of the next");
 }
 
-static bool pipeline_loop(const PassRun *run, Op loop) {
+static bool pipeline_loop(const PassRun *run, Op *loop) {
   Arena *arena = run->arena;
-  Attr asked = op_attr(loop, STAGES_ATTRIBUTE);
+  Attr asked = op_attr(*loop, STAGES_ATTRIBUTE);
   bool is_asked = attr_is_int(asked);
   int64_t stages = MIN(attr_int_or(asked, run->num_stages), MAX_STAGES);
   uint64_t trips;
-  if (constant_trip_count(loop, &trips) && trips < MAX_STAGES) stages = MIN(stages, (int64_t)trips);
-  Ops ops = ops_under(arena, loop);
-  if (stages < 2 || !(is_asked || multiplies(loop, ops))) return false;
+  if (constant_trip_count(*loop, &trips) && trips < MAX_STAGES)
+    stages = MIN(stages, (int64_t)trips);
+  Ops ops = ops_under(arena, *loop);
+  if (stages < 2 || !(is_asked || multiplies(*loop, ops))) return false;
 
-  Choice choice = choose_loads(arena, loop, is_asked);
+  Choice choice = choose_loads(arena, *loop, is_asked);
   if (choice.obstacle && run->remarks)
-    report(op_loc(loop), SEVERITY_REMARK, "this loop is %s pipelined: %s",
+    report(op_loc(*loop), SEVERITY_REMARK, "this loop is %s pipelined: %s",
            choice.loads.count ? "only partly" : "not", choice.obstacle);
   if (!choice.loads.count) return false;
 
-  Schedule copies = schedule_copies(run, loop, choice.loads, (int)stages);
+  Schedule copies = schedule_copies(run, *loop, choice.loads, (int)stages);
   flatten(run, &copies);
-  bool changed = apply(run, copies, &loop);
+  bool changed = apply(run, copies, loop);
   for (int round = 0; round < MAX_REGISTER_ROUNDS; round++) {
-    Ops loads = choose_loads(arena, loop, is_asked).loads;
-    if (!apply(run, schedule_registers(run, loop, loads), &loop)) break;
+    Ops loads = choose_loads(arena, *loop, is_asked).loads;
+    if (!apply(run, schedule_registers(run, *loop, loads), loop)) break;
     changed = true;
   }
   return changed;
@@ -130,8 +131,12 @@ static bool pipeline_loops(PassRun *run) {
     // Each loop analyses the whole module afresh, so that must not pile up.
     PassRun own = *run;
     own.arena = &(Arena){0};
-    changed |= pass_allows_rewrite(run, *loop) && pipeline_loop(&own, *loop);
+    int outer = (int)(loop - loops.at);
+    while (outer < loops.count && !same(loops.at[outer], op_parent(*loop))) outer++;
+    changed |= pass_allows_rewrite(run, *loop) && pipeline_loop(&own, loop);
     arena_free(own.arena);
+    // Flattening may have replaced it.
+    if (outer < loops.count) loops.at[outer] = op_parent(*loop);
   }
   if (changed) erase_dead_ops(run->arena, run->module);
   return true;
@@ -147,7 +152,7 @@ const Pass pipeline_pass = {
         "ahead in registers. A load that may rely on one of the loop's stores runs ahead only "
         "under "
         "`tt.num_stages`. Loads through tensor maps use TMA, with an mbarrier for each slot. In a "
-        "loop with `tt.flatten`, an inner loop's first copies start when its previous run ends.",
+        "loop with `tt.flatten`, an inner loop's first copies start as its previous run ends.",
     .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS,
     .run = pipeline_loops,
 };
