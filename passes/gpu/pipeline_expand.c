@@ -17,6 +17,7 @@
 #include "passes/gpu/pipeline_flatten.h"
 #include "passes/gpu/tile_buffers.h"
 #include "passes/gpu/tma_copies.h"
+#include "utils/bits.h"
 #include "utils/rewrite.h"
 
 // Counting iterations
@@ -163,6 +164,17 @@ void set_next_value(Expansion *x, Value argument, Value next) {
     if (same(value->argument, argument)) value->next = next;
 }
 
+Values carry_values(Expansion *x, Values initial) {
+  Values arguments = values_new(x->arena, initial.count);
+  for (int i = 0; i < initial.count; i++) arguments.at[i] = carry_value(x, initial.at[i]);
+  return arguments;
+}
+
+void set_next_values(Expansion *x, Values arguments, Values next) {
+  for (int i = 0; i < MIN(arguments.count, next.count); i++)
+    set_next_value(x, arguments.at[i], next.at[i]);
+}
+
 Iteration first_iteration(const Expansion *x, Builder *b, const Iteration *outer) {
   Iteration first = {.before_loop = true, .map = outer ? outer->map : map_new(x->arena)};
   first.counter = mapped(first.map, scf_for_lower_bound(x->loop));
@@ -198,13 +210,10 @@ static Fetched build_steady_state(Expansion *x, Builder *outside, Builder *insid
   Iteration iteration = {
       .counter = build_arith_addi(inside, counter, lead), .slot = slot, .map = map_new(x->arena)};
   iteration.comes = build_below(inside, x->loop, counter, limit);
-  iteration.carried = values_new(x->arena, x->carried.count);
-  for (int i = 0; i < x->carried.count; i++)
-    iteration.carried.at[i] = carry_value(x, first->carried.at[i]);
+  iteration.carried = carry_values(x, first->carried);
   Fetched fetched = run_ahead(x, inside, &iteration);
   if (x->relay) offer_slot_in_loop(x, inside, iteration.comes, slot);
-  for (int i = 0; i < x->carried.count; i++)
-    set_next_value(x, iteration.carried.at[i], fetched.carried.at[i]);
+  set_next_values(x, iteration.carried, fetched.carried);
   return fetched;
 }
 
@@ -301,9 +310,10 @@ static void expand_registers(Expansion *x, Builder *outside, Builder *inside) {
   Iteration first = first_iteration(x, outside, NULL);
   Values initial = build_prologue(x, outside, &first, false).results;
   Values next = build_steady_state(x, outside, inside, &first, NO_VALUE).results;
-  for (int i = 0; i < next.count; i++) {
-    Value tile = carry_value(x, initial.at[i]);
-    set_next_value(x, tile, next.at[i]);
+  Values tiles = carry_values(x, initial);
+  set_next_values(x, tiles, next);
+  for (int i = 0; i < MIN(tiles.count, next.count); i++) {
+    Value tile = tiles.at[i];
     replace_uses(op_result(x->schedule->fetches.at[i].load, 0), tile);
     delay_until_consumed(tile, defining_op(next.at[i]));
   }

@@ -44,6 +44,8 @@ Expansion expansion_of(Arena *arena, const Schedule *schedule, const LoopSlice *
 // Gives the loop a new carried value, and returns the body's argument for it.
 Value carry_value(Expansion *x, Value initial);
 void set_next_value(Expansion *x, Value argument, Value next);
+Values carry_values(Expansion *x, Values initial);
+void set_next_values(Expansion *x, Values arguments, Values next);
 
 // Of the run of the loop that `outer` stands for; if that is null, of the present run.
 Iteration first_iteration(const Expansion *x, Builder *b, const Iteration *outer);

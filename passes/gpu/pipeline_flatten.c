@@ -83,12 +83,10 @@ void offer_opening_slot(const Expansion *x, Builder *b, Value comes) {
 }
 
 void offer_slot_in_loop(Expansion *x, Builder *b, Value comes, Value slot) {
-  Values arguments = state_of(x->arena, &x->relay->next);
-  FOR_EACH (value, arguments) *value = carry_value(x, *value);
+  Values arguments = carry_values(x, state_of(x->arena, &x->relay->next));
   set_state(&x->relay->next, arguments);
   offer_slot(x, b, comes, slot);
-  Values state = state_of(x->arena, &x->relay->next);
-  for (int i = 0; i < state.count; i++) set_next_value(x, arguments.at[i], state.at[i]);
+  set_next_values(x, arguments, state_of(x->arena, &x->relay->next));
 }
 
 Ring ring_at_start(const Expansion *x) {
