@@ -1,4 +1,4 @@
-// Replaces instructions that LLVM's NVPTX code generator gets wrong. Lowering cannot just avoid
+// Replaces instructions that LLVM's code generator or ptxas gets wrong. Lowering cannot just avoid
 // them, since LLVM's own passes make them out of others.
 #pragma once
 
