@@ -128,7 +128,8 @@ class Backend(CUDABackend):  # type: ignore[misc]
         if has_old_ptxas and "tt.make_tensor_descriptor" in text:
             flags.append("--disable-pass=choose-tma")
         compiled = compile_ir(text, stage, flags)
-        if _ttir.takes_descriptors(text) and not compiled.metadata["tensordesc_meta"]:
+        as_pointers = _ttir.takes_descriptors(text) and not compiled.metadata["tensordesc_meta"]
+        if as_pointers and not _ttir.launcher_spreads_as_we_do():
             _ttir.spread_descriptors(source)
             return compile_ir(str(source), stage, flags)
         return compiled

@@ -9,6 +9,7 @@ from typing import Any
 from triton._C.libtriton import ir, passes
 from triton.runtime.errors import OutOfResources
 
+from ._compiler import CompileError
 from ._versions import triton_version
 
 MOST_SHARED_BYTES = 227 * 1024  # Of any GPU.
@@ -43,8 +44,18 @@ def takes_descriptors(text: str) -> bool:
     )
 
 
+def launcher_spreads_as_we_do() -> bool:
+    """Whether it passes a descriptor that is no tensor map as the list that tt-compile makes."""
+    return triton_version() in ((3, 5), (3, 6))
+
+
 def spread_descriptors(module: Any) -> None:
     """Each version's launcher has a list of its own for a descriptor, which its own pass knows."""
     manager = ir.pass_manager(module.context)
     passes.ttir.add_rewrite_tensor_descriptor_to_pointer(manager)
-    manager.run(module, *(["descriptors"] if triton_version() >= (3, 6) else []))
+    try:
+        manager.run(module, *(["descriptors"] if triton_version() >= (3, 6) else []))
+    except RuntimeError as error:
+        raise CompileError(
+            "this Triton cannot turn the kernel's descriptors into pointers"
+        ) from error

@@ -108,6 +108,13 @@ def test_widening_8_bit_floats(source, size):
     check({f"x.to(tl.{to})": x.astype(to) for to in FLOATS[:3]}, {"x": x})
 
 
+@each(dtype=FLOAT8S)
+def test_operators_on_8_bit_floats(dtype):
+    x, y, c = random(dtype, 256), random(dtype, 256), random("bool", 256)
+    expected = {"tl.abs(x)": abs(x), "tl.where(c != 0, x, y)": np.where(c, x, y)}
+    check(expected, {"x": x, "y": y, "c": c})
+
+
 @each(source=FLOATS[:3], result=FLOAT8S)
 def test_narrowing_to_8_bit_floats(source, result):
     x = every_value("float16" if source == "float32" else source)[::16].astype(source)

@@ -6,12 +6,14 @@ import triton
 import triton.language as tl
 from launching import (
     FLOATS,
+    INTEGERS,
     SIGNED,
     Described,
     assert_same,
     each,
     kernel_of,
     offsets,
+    present_capability,
     random,
     rng,
     run,
@@ -137,15 +139,15 @@ def test_block_pointers(dtype, padding, start):
 BLOCKS = [(16,), (1024,), (1, 16), (8, 32), (512, 32), (16, 512), (2, 8, 16), (2, 2, 4, 2, 16)]
 
 
-def descriptor_kernel(made_on, body, arrays, block):
+def descriptor_kernel(made_on, body, arrays, block, *others):
     """The kernel and its arguments. In `body`, an array's name is its descriptor."""
     if made_on == "host":
-        return kernel_of(arrays, body), *(Described(x, block) for x in arrays.values())
+        return kernel_of([*arrays, *others], body), *(Described(x, block) for x in arrays.values())
     for name, x in arrays.items():
         strides = [stride // x.itemsize for stride in x.strides]
         made = f"tl.make_tensor_descriptor({name}_in, {list(x.shape)}, {strides}, {list(block)})"
         body = f"{name} = {made}\n{body}"
-    return kernel_of([f"{name}_in" for name in arrays], body), *arrays.values()
+    return kernel_of([*(f"{name}_in" for name in arrays), *others], body), *arrays.values()
 
 
 @since(3, 4)
@@ -181,6 +183,8 @@ def test_descriptors_at_the_edge(made_on, dtype, block):
 )
 def test_descriptor_reductions(made_on, case):
     name, dtype = case
+    if name in ("min", "max") and "float" in dtype and present_capability() < 90:
+        pytest.skip("the front end refuses it")
     x, y = small(dtype, 24, 32, limit=50), small(dtype, 24, 32, limit=50)
     want = ATOMICS[name](y, x)
     body = f"at = tl.program_id(0) * 16\ny.atomic_{name}([at, 0], x.load([at, 0]))"
@@ -244,3 +248,23 @@ def test_descriptors_that_change_in_a_loop(stages):
     run(kernel, x, y, choices, 9, num_stages=stages)
     tiles = x[np.maximum.accumulate(choices * np.arange(9))].astype("f4")
     assert_same(y, (tiles @ tiles.mT).sum(0))
+
+
+@since(3, 4)
+@each(made_on=["host", "device"], dtype=["int8", "float32"], rank=[3, 5])
+def test_descriptor_load_that_drops_dimensions(made_on, dtype, rank):
+    x, y = random(dtype, *[2] * (rank - 2), 7, 64), random(dtype, 8, 64)
+    ones = [1] * (rank - 2)
+    body = f"tl.store(y + {offsets(y.shape)}, x.load({[*ones, 0, 0]}).reshape(8, 64))"
+    kernel, source = descriptor_kernel(made_on, body, {"x": x}, (*ones, 8, 64), "y")
+    run(kernel, source, y)
+    assert_same(y, np.pad(x[tuple(ones)], ((0, 1), (0, 0))))
+
+
+@each(dtype=INTEGERS)
+def test_offsets_of_each_type(dtype):
+    x, y = random("float32", 256), np.zeros(64, "f4")
+    i = rng.integers(0 if dtype[0] == "u" else -128, 128, 64).astype(dtype)
+    body = "j = tl.arange(0, 64)\ntl.store(y + j, tl.load(x + 128 + tl.load(i + j)))"
+    run(kernel_of(["x", "y", "i"], body), x, y, i)
+    assert_same(y, x[128 + i.astype("i8")])
