@@ -135,7 +135,7 @@ uint32_t layout_copy_mask(const Layout *layout) {
 
 int layout_run_length(const Layout *layout, int dim) {
   uint64_t held = (uint64_t)layout_coordinate(layout, bases_mask(&layout->registers), dim);
-  return 1 << trailing_zeros(~held);
+  return (int)(~held & (held + 1)); // The lowest bit that is not held.
 }
 
 bool layout_same_threads(const Layout *a, const Layout *b) {
@@ -179,7 +179,7 @@ Layout layout_resize(const Layout *layout, int dim, int64_t size) {
   Shape shape = layout_shape(layout);
   shape.size[dim] = size;
   int unmoved[MAX_RANK] = {0};
-  for (int i = 0; i < shape.rank; i++) unmoved[i] = i;
+  for (int i = 0; i < MAX_RANK; i++) unmoved[i] = i;
   Layout resized = relabel(layout, &shape, unmoved);
   layout_complete(&resized, dim);
   return resized;

@@ -66,6 +66,7 @@ static Attr dot_result_encoding(Type type, int num_warps) {
     blocking.order[dim] = n - dim;
   }
   for (int bit = 0; bit < LANE_BITS + floor_log2((uint64_t)num_warps); bit++) {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a dot's result has rank 2 or 3
     int dim = m > 0 && share.size[0] > 1 ? 0 : share.size[m] > share.size[n] ? m : n;
     (bit < LANE_BITS ? blocking.threads_per_warp : blocking.warps_per_cta)[dim] *= 2;
     share.size[dim] = MAX(1, share.size[dim] / 2);

@@ -105,10 +105,11 @@ void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place) {
   }
   int copies_left = copies;
   FOR_EACH (op, loose) {
-    Place *place =
-        is_copy(*op) ? &places[2 * step_of_copy(copy_place, --copies_left, copies, count) + 1]
-        : result_count(*op) == 1 ? place_of_first_user(&place_of, *op, &places[2 * count - 2])
-                                 : NULL;
+    Place *place = copies_left && is_copy(*op)
+                       ? &places[2 * step_of_copy(copy_place, --copies_left, copies, count) + 1]
+                   : result_count(*op) == 1
+                       ? place_of_first_user(&place_of, *op, &places[2 * count - 2])
+                       : NULL;
     if (!place) continue;
     map_put(&place_of, op->ptr, place);
     PUSH(arena, place->ops, *op);

@@ -126,6 +126,7 @@ typedef struct Passenger {
 
 static bool round_of(const Passenger *passenger, uint32_t index, Round *round) {
   *round = (Round){bases_mask(&passenger->rounds), bases_apply(&passenger->rounds, index)};
+  // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): a count is not negative
   return index < 1U << passenger->rounds.count;
 }
 

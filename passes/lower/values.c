@@ -88,10 +88,11 @@ Values carried(Lowering *l, Values values) {
 }
 
 void set_carried(Lowering *l, Values values, Values flat) {
+  int taken = 0;
   FOR_EACH (value, values) {
     Type type = type_of(*value);
-    Values parts = values_slice(flat, 0, carried_types(l, TYPES(type)).count);
-    flat = values_from(flat, parts.count);
+    Values parts = values_slice(flat, taken, carried_types(l, TYPES(type)).count);
+    taken += parts.count;
     set_lowered(l, *value,
                 is_tensor(type) ? emit_repack(l->e, parts, lowered_type(l, type)) : parts);
   }

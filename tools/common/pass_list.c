@@ -46,7 +46,8 @@ static const char *parse_elements(Arena *arena, const char *text, const char *an
           depth == 0 && (is_module_anchor(entry.flag) || !strcmp(entry.flag, "any"));
       if (anchor) return NULL;
       text = parse_elements(arena, text + 1, is_outermost ? NULL : entry.flag, depth + 1, list);
-      if (!text || *text++ != ')') return NULL;
+      if (!text || *text != ')') return NULL;
+      text++;
     } else if (*entry.flag) {
       const char *end = *text == '{' ? skip_options(text) : text;
       if (!end) return NULL;

@@ -53,15 +53,15 @@ struct Sources {
   std::optional<MLIRContext> idle; // A printer needs a context, even to print another's.
   MLIRContext *context = nullptr;
   llvm::SourceMgr originals;
-  std::optional<Printer> printer;
+  std::unique_ptr<Printer> printer;
 };
 
 Sources *sources_create(MlirContext context, const char *name, const char *text, size_t size) {
   auto *sources = new Sources;
   sources->context = unwrap(context);
   sources->context->printOpOnDiagnostic(false);
-  sources->printer.emplace(sources->originals, sources->context,
-                           source_read(&sources->arena, name, text, size));
+  sources->printer = std::make_unique<Printer>(sources->originals, sources->context,
+                                               source_read(&sources->arena, name, text, size));
   return sources;
 }
 
@@ -78,8 +78,9 @@ MlirOperation sources_parse(Sources *sources) {
 // The newest handler comes first, and our dialects load after MLIR has installed its own.
 Sources *sources_watch(MlirDialectRegistry registry, const Source *source) {
   auto *sources = new Sources;
-  sources->idle.emplace(MLIRContext::Threading::DISABLED);
-  Printer *printer = &sources->printer.emplace(sources->originals, &*sources->idle, source);
+  MLIRContext &idle = sources->idle.emplace(MLIRContext::Threading::DISABLED);
+  sources->printer = std::make_unique<Printer>(sources->originals, &idle, source);
+  Printer *printer = sources->printer.get();
   struct Watch : DialectExtensionBase {
     Watch(StringRef dialect, Printer *printer) : DialectExtensionBase(dialect), printer(printer) {}
     void apply(MLIRContext *context, MutableArrayRef<Dialect *>) const override {

@@ -129,7 +129,7 @@ static void search_lowered(Bisection *b, int last) {
   for (int i = 0; i <= last; i++)
     if (b->snapshots.at[i].judgement->verdict != VERDICT_UNCHANGED) PUSH(b->arena, changes, i);
   int bad = changes.count - 1;
-  if (!fails_lowered(b, changes.at[bad])) return;
+  if (!changes.count || !fails_lowered(b, changes.at[bad])) return;
   int good = -1;
   for (int stride = 1; bad - good > 1 && !b->has_failed; stride *= 2) {
     int middle = good < 0 ? MAX(bad - stride, 0) : (good + bad) / 2;

@@ -68,8 +68,9 @@ EditResult use_earlier_value(const Site *site) {
   Value result = chosen_result(site, TRIED);
   if (!exists(result)) return EDIT_EXHAUSTED;
   Values candidates = earlier_values(site->arena, site->op, type_of(result));
-  if (!is_used(result) || site->choice % TRIED >= candidates.count) return EDIT_DECLINED;
-  return replace_result(site, result, candidates.at[site->choice % TRIED]);
+  int index = site->choice % TRIED;
+  if (!is_used(result) || !candidates.count || index >= candidates.count) return EDIT_DECLINED;
+  return replace_result(site, result, candidates.at[index]);
 }
 
 EditResult repeat_operand(const Site *site) {
