@@ -77,7 +77,7 @@ static void append_basis(Layout *layout, Axis axis, uint32_t basis) {
 }
 
 void layout_append(Layout *layout, Axis axis, int dim, int bit) {
-  bool inside = dim >= 0 && bit < layout->dim_bits[dim];
+  bool inside = dim >= 0 && bit >= 0 && bit < layout->dim_bits[dim];
   append_basis(layout, axis, inside ? 1U << (layout_dim_shift(layout, dim) + bit) : 0);
 }
 
@@ -108,8 +108,8 @@ int layout_coordinate(const Layout *layout, uint32_t element, int dim) {
 }
 
 int layout_dim_of(const Layout *layout, uint32_t basis) {
-  int dim = layout->rank - 1;
-  for (; dim > 0 && basis >> layout->dim_bits[dim]; dim--) basis >>= layout->dim_bits[dim];
+  int dim = 0;
+  while (dim + 1 < layout->rank && !(basis & layout_dim_mask(layout, dim))) dim++;
   return dim;
 }
 
@@ -179,7 +179,7 @@ Layout layout_resize(const Layout *layout, int dim, int64_t size) {
   Shape shape = layout_shape(layout);
   shape.size[dim] = size;
   int unmoved[MAX_RANK] = {0};
-  for (int i = 0; i < MAX_RANK; i++) unmoved[i] = i;
+  for (int i = 0; i < shape.rank; i++) unmoved[i] = i;
   Layout resized = relabel(layout, &shape, unmoved);
   layout_complete(&resized, dim);
   return resized;
