@@ -25,7 +25,7 @@ add_library(tt_system INTERFACE)
 target_link_libraries(tt_system INTERFACE ${TT_JSON_C} Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Debian's static MLIR archives ask for the shared LLVM. Give them its static components instead.
-llvm_map_components_to_libnames(llvm_components NVPTXCodeGen NVPTXDesc NVPTXInfo Passes
+llvm_map_components_to_libnames(llvm_components NVPTXCodeGen NVPTXDesc NVPTXInfo InstCombine
                                 FrontendOpenMP IRReader Linker SupportLSP)
 foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
   get_target_property(type ${library} TYPE)

@@ -1,15 +1,23 @@
 #include "tools/backend/bridge.h"
 
 #include "llvm-c/ErrorHandling.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/InitializePasses.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Pass.h"
 #include "llvm/PassInfo.h"
+#include "llvm/PassRegistry.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Target/TargetMachine.h"
 
 #include <mutex>
+
+namespace llvm {
+ModulePass *createNVVMReflectPass(unsigned sm_version); // Its header is not installed.
+}
 
 void initialize_nvptx(void (*fatal_error_handler)(const char *)) {
   static std::once_flag once;
@@ -18,6 +26,12 @@ void initialize_nvptx(void (*fatal_error_handler)(const char *)) {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    for (auto initialize :
+         {llvm::initializeAlwaysInlinerLegacyPassPass, llvm::initializeCFGSimplifyPassPass,
+          llvm::initializeGlobalDCELegacyPassPass, llvm::initializeInstSimplifyLegacyPassPass,
+          llvm::initializeInstructionCombiningPassPass, llvm::initializeLegacyLICMPassPass,
+          llvm::initializeSROALegacyPassPass})
+      initialize(*llvm::PassRegistry::getPassRegistry());
     LLVMInstallFatalErrorHandler(fatal_error_handler);
     llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr")->addOccurrence(0, "", "true");
   });
@@ -26,6 +40,20 @@ void initialize_nvptx(void (*fatal_error_handler)(const char *)) {
 void allow_fma_contraction(LLVMTargetMachineRef machine) {
   reinterpret_cast<llvm::TargetMachine *>(machine)->Options.AllowFPOpFusion =
       llvm::FPOpFusion::Fast;
+}
+
+static llvm::Pass *create_pass(llvm::StringRef name) {
+  if (name == "nvvm-reflect") return llvm::createNVVMReflectPass(0);
+  return llvm::PassRegistry::getPassRegistry()->getPassInfo(name)->createPass();
+}
+
+void run_llvm_passes(LLVMTargetMachineRef machine, LLVMModuleRef module, const char *const *names) {
+  auto *target = reinterpret_cast<llvm::TargetMachine *>(machine);
+  llvm::legacy::PassManager passes;
+  passes.add(new llvm::TargetLibraryInfoWrapperPass(target->getTargetTriple()));
+  passes.add(llvm::createTargetTransformInfoWrapperPass(target->getTargetIRAnalysis()));
+  for (; *names; names++) passes.add(create_pass(*names));
+  passes.run(*llvm::unwrap(module));
 }
 
 namespace {

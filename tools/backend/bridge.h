@@ -14,6 +14,10 @@ void initialize_nvptx(void (*fatal_error_handler)(const char *reason));
 
 void allow_fma_contraction(LLVMTargetMachineRef machine);
 
+// `names` ends with null, and holds only passes that initialize_nvptx registers. LLVMRunPasses
+// would link every pass of LLVM, and set up all their options whenever a tool starts.
+void run_llvm_passes(LLVMTargetMachineRef machine, LLVMModuleRef module, const char *const *names);
+
 // Runs the code generator, without the passes whose name (as in `llc -debug-pass=Arguments`) is not
 // wanted. The caller owns the text.
 LLVMMemoryBufferRef generate_assembly(LLVMTargetMachineRef machine, LLVMModuleRef module,

@@ -10,7 +10,6 @@
 #include "utils/platform.h"
 
 #include <llvm-c/Core.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <mlir-c/Target/LLVMIR.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,10 +18,9 @@
 static const char TRIPLE[] = "nvptx64-nvidia-cuda";
 
 // libdevice asks __nvvm_reflect for its settings; its dead variants go before they are inlined.
-static const char LIBDEVICE_PASSES[] =
-    "nvvm-reflect,function(sroa,instsimplify,simplifycfg),always-inline,globaldce";
-static const char OPTIMIZATION_PASSES[] =
-    "function(instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
+static const char *const LIBDEVICE_PASSES[] = {
+    "nvvm-reflect", "sroa", "instsimplify", "simplifycfg", "always-inline", "globaldce", NULL};
+static const char *const OPTIMIZATION_PASSES[] = {"instcombine", "simplifycfg", "licm", NULL};
 
 struct LlvmModule {
   const Backend *backend;
@@ -119,23 +117,14 @@ void llvm_module_free(LlvmModule *llvm) {
   LLVMContextDispose(llvm->context);
 }
 
-static bool run_passes(const LlvmModule *llvm, const char *passes, Error *error) {
-  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMErrorRef refusal = LLVMRunPasses(llvm->module, passes, llvm->machine, options);
-  LLVMDisposePassBuilderOptions(options);
-  if (!refusal) return true;
-  char *message = LLVMGetErrorMessage(refusal);
-  error_set(error, "LLVM failed: %s", message);
-  LLVMDisposeErrorMessage(message);
-  return false;
-}
-
 bool llvm_module_optimize(LlvmModule *llvm, Error *error) {
-  if (calls_libdevice(llvm->module) &&
-      !(link_libdevice(llvm->backend, llvm->module, &llvm->diagnostic, error) &&
-        run_passes(llvm, LIBDEVICE_PASSES, error)))
-    return false;
-  return llvm->backend->options->debug_info || run_passes(llvm, OPTIMIZATION_PASSES, error);
+  if (calls_libdevice(llvm->module)) {
+    if (!link_libdevice(llvm->backend, llvm->module, &llvm->diagnostic, error)) return false;
+    run_llvm_passes(llvm->machine, llvm->module, LIBDEVICE_PASSES);
+  }
+  if (!llvm->backend->options->debug_info)
+    run_llvm_passes(llvm->machine, llvm->module, OPTIMIZATION_PASSES);
+  return true;
 }
 
 // Output

@@ -18,6 +18,13 @@
 #include <stdio.h>
 #include <string.h>
 
+// Asking ptxas for its version takes as long as a small kernel's passes, so the two overlap.
+typedef struct VersionSearch {
+  Thread *thread;
+  bool has_started, succeeded;
+  Error error;
+} VersionSearch;
+
 struct Compilation {
   Arena arena;         // Holds the compilation too.
   Arena backend_arena; // Apart, as the back end starts on another thread.
@@ -29,6 +36,7 @@ struct Compilation {
   Stage stage;
   PassList passes; // Those that have yet to run.
   Backend backend;
+  VersionSearch search;
   LlvmModule *llvm;
   const char *llvm_ir, *ptx;
   FileData cubin;
@@ -39,6 +47,32 @@ static void end_step(Compilation *c, const char *name) {
   double now = monotonic_seconds();
   if (c->options.timing) fprintf(stderr, "%9.2f ms  %s\n", (now - c->step_start) * 1e3, name);
   c->step_start = now;
+}
+
+static void search_version(void *data) {
+  Compilation *c = data;
+  c->search.succeeded = settle_ptx_version(&c->backend, &c->search.error);
+}
+
+static void start_version_search(Compilation *c) {
+  if (c->search.has_started) return;
+  c->search.has_started = true;
+  c->search.thread = thread_start(search_version, c);
+  if (!c->search.thread) search_version(c);
+}
+
+static void await_version_search(Compilation *c) {
+  if (c->search.thread) thread_join(c->search.thread);
+  c->search.thread = NULL;
+}
+
+// Forgets what a search for another target found.
+static void aim_backend(Compilation *c, const Target *target) {
+  if (target == c->backend.target) return;
+  await_version_search(c);
+  c->search = (VersionSearch){0};
+  c->backend =
+      (Backend){.arena = &c->backend_arena, .options = &c->options.backend, .target = target};
 }
 
 static Context create_context(void) {
@@ -67,7 +101,7 @@ static bool settle_target(Compilation *c) {
            own->name);
     target = own;
   }
-  c->backend.target = target;
+  aim_backend(c, target);
   if (c->stage != STAGE_TTIR) module_set_target(c->module, target);
   return true;
 }
@@ -84,6 +118,9 @@ static bool check_count_kept(Compilation *c, const char *name, int given) {
 }
 
 static bool parse(Compilation *c, FileData text) {
+  const char *given = c->options.settings.target;
+  if (given) aim_backend(c, target_parse(given, &(Error){0}));
+  if (c->backend.target && c->options.expects_ptx) start_version_search(c);
   register_tool_passes(NULL);
   c->context = create_context();
   c->sources = sources_create(c->context, c->name, text.at, text.size);
@@ -103,7 +140,6 @@ static Compilation *create(const char *name, const CompileOptions *options) {
   Compilation *c = NEW(&arena, Compilation, 1);
   *c = (Compilation){.arena = arena, .options = *options, .step_start = monotonic_seconds()};
   c->name = arena_format(&c->arena, "%s", name);
-  c->backend = (Backend){.arena = &c->backend_arena, .options = &c->options.backend};
   return c;
 }
 
@@ -134,6 +170,7 @@ Compilation *compilation_open_text(const char *name, const char *text,
 
 void compilation_close(Compilation *c) {
   if (!c) return;
+  await_version_search(c);
   llvm_module_free(c->llvm);
   if (exists(c->module)) mlirOperationDestroy(c->module);
   sources_destroy(c->sources);
@@ -239,26 +276,12 @@ static bool lower(Compilation *c) {
          print_error(c, &(Error){"there is no kernel to compile: no tt.func is public"});
 }
 
-typedef struct VersionSearch {
-  Backend *backend;
-  bool succeeded;
-  Error error;
-} VersionSearch;
-
-static void search_version(void *data) {
-  VersionSearch *search = data;
-  search->succeeded = settle_ptx_version(search->backend, &search->error);
-}
-
-// Asking ptxas for its version takes as long as a small kernel's passes, so the two overlap.
 static bool lower_and_settle_version(Compilation *c) {
-  VersionSearch search = {&c->backend};
-  Thread *thread = thread_start(search_version, &search);
+  start_version_search(c);
   bool lowered = lower(c);
-  if (thread) thread_join(thread);
-  else search_version(&search);
+  await_version_search(c);
   end_step(c, "wait for ptxas --version");
-  return lowered && (search.succeeded || print_error(c, &search.error));
+  return lowered && (c->search.succeeded || print_error(c, &c->search.error));
 }
 
 static bool make_llvm(Compilation *c) {

@@ -157,10 +157,13 @@ int tt_compile_main(int argc, char **argv) {
   int status = STATUS_OK;
   if (parse_request(&arena, argc, argv, &request, &status)) {
     prefer_large_pages();
-    // Left for the system to free, which is quicker. A leak checker finds it through the static.
+    request.options.expects_ptx = request.format != FORMAT_TTGIR && !request.print_pipeline;
+    // After success it is left for the system to free, which is quicker. The static shows it to a
+    // leak checker.
     static Compilation *volatile compilation;
     compilation = compilation_open(request.input, &request.options);
     status = compilation && serve(&arena, compilation, &request) ? STATUS_OK : STATUS_FAILED;
+    if (status != STATUS_OK) compilation_close(compilation);
   }
   arena_free(&arena);
   return status;
