@@ -19,6 +19,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Container
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -160,8 +161,8 @@ def run_jobs(jobs: list[str]) -> dict[str, Any]:
             name, _, only = job.partition("-")
             if only in ("", compiler) and (result := ask(workers[job], compiler)):
                 results[name][compiler] = result
-        for worker in workers.values():
-            worker.communicate()
+        with ThreadPoolExecutor(len(workers) or 1) as pool:
+            pool.map(subprocess.Popen.communicate, workers.values())
     return {name: row for name, row in results.items() if len(row) == len(COMPILERS)}
 
 
