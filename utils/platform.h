@@ -54,6 +54,10 @@ char *path_resolve(Arena *arena, const char *path); // absolute, without links; 
 bool path_is_file(const char *path);
 bool path_is_directory(const char *path);
 bool path_is_program(const char *path);
+// A name that changes whenever the file does; NULL if it is missing or has fewer bytes than
+// `least`.
+char *path_stamp(Arena *arena, const char *path, size_t least);
+char *user_cache_directory(Arena *arena);                    // NULL if unknown
 Paths paths_matching(Arena *arena, const char *pattern);     // * and ? wildcards; sorted
 Paths paths_in_variable(Arena *arena, const char *variable); // a list such as PATH, split
 char *find_program(Arena *arena, const char *name);          // on PATH; NULL if missing

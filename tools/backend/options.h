@@ -13,4 +13,5 @@ typedef struct BackendOptions {
   bool debug_info; // Full debug information, with LLVM's and ptxas's optimizations off.
   bool no_fma;     // Never contract a multiply and an add.
   bool ptxas_log;  // Print ptxas's log of registers and spills.
+  bool may_write_cache;
 } BackendOptions;

@@ -111,22 +111,45 @@ static Strings (*const TOOLKIT_LISTS[])(Arena *arena) = {installed_toolkits, pip
 
 // ptxas
 
-static bool ask_ptxas_version(Arena *arena, const char *ptxas, int *version, Error *error) {
+// 0 if the output of `ptxas --version` names no release.
+static int ptx_version_in(const char *text) {
+  const char *release = strstr(text, "release ");
+  char *end = NULL;
+  long major = release ? strtol(release + strlen("release "), &end, 10) : 0;
+  return major && *end == '.' ? ptx_version_of_cuda((int)major, (int)strtol(end + 1, NULL, 10)) : 0;
+}
+
+// Starting ptxas would add a quarter to a small kernel's compile time, so its answer is kept. A
+// small file is a script, which may start another ptxas each time.
+static const char *answer_path(Arena *arena, const char *ptxas) {
+  const char *cache = user_cache_directory(arena), *stamp = path_stamp(arena, ptxas, 1 << 20);
+  return cache && stamp ? path_join(arena, cache, arena_format(arena, "tt-opt/ptxas-%s", stamp))
+                        : NULL;
+}
+
+static bool ask_ptxas_version(const Backend *backend, const char *ptxas, int *version,
+                              Error *error) {
+  Arena *arena = backend->arena;
+  const char *kept = answer_path(arena, ptxas);
+  FileData answer;
+  *version = kept && read_file(arena, kept, &answer, error) ? ptx_version_in(answer.at) : 0;
+  if (*version) return true;
+
   ProcessResult result;
   const char *const argv[] = {ptxas, "--version", NULL};
   if (!run_process(arena, argv, PTXAS_VERSION_TIMEOUT_SECONDS, &result, error)) return false;
-  const char *release = result.status == 0 ? strstr(result.out.at, "release ") : NULL;
-  char *end = NULL;
-  long major = release ? strtol(release + strlen("release "), &end, 10) : 0;
-  if (!major || *end != '.') return fail(error, "%s --version names no CUDA release", ptxas);
-  *version = ptx_version_of_cuda((int)major, (int)strtol(end + 1, NULL, 10));
+  *version = result.status == 0 ? ptx_version_in(result.out.at) : 0;
+  if (!*version) return fail(error, "%s --version names no CUDA release", ptxas);
+  if (kept && backend->options->may_write_cache &&
+      make_directories(path_directory(arena, kept), error))
+    write_file(kept, result.out.at, result.out.size, error);
   return true;
 }
 
 static bool try_ptxas(Backend *backend, const char *ptxas, Error *error) {
   const Target *target = backend->target;
   int version = 0;
-  if (!ask_ptxas_version(backend->arena, ptxas, &version, error)) return false;
+  if (!ask_ptxas_version(backend, ptxas, &version, error)) return false;
   if (version >= 90 && target->capability < OLDEST_GPU_OF_PTX_9)
     return fail(error, "%s is from CUDA 13 or later, which dropped %s", ptxas, target->name);
   int needed = MAX(target->min_ptx_version, backend->ptx_version);

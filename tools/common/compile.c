@@ -18,16 +18,8 @@
 #include <stdio.h>
 #include <string.h>
 
-// Asking ptxas for its version takes as long as a small kernel's passes, so the two overlap.
-typedef struct VersionSearch {
-  Thread *thread;
-  bool has_started, succeeded;
-  Error error;
-} VersionSearch;
-
 struct Compilation {
-  Arena arena;         // Holds the compilation too.
-  Arena backend_arena; // Apart, as the back end starts on another thread.
+  Arena arena; // Holds the compilation too.
   CompileOptions options;
   const char *name;
   Context context;
@@ -36,7 +28,6 @@ struct Compilation {
   Stage stage;
   PassList passes; // Those that have yet to run.
   Backend backend;
-  VersionSearch search;
   LlvmModule *llvm;
   const char *llvm_ir, *ptx;
   FileData cubin;
@@ -47,32 +38,6 @@ static void end_step(Compilation *c, const char *name) {
   double now = monotonic_seconds();
   if (c->options.timing) fprintf(stderr, "%9.2f ms  %s\n", (now - c->step_start) * 1e3, name);
   c->step_start = now;
-}
-
-static void search_version(void *data) {
-  Compilation *c = data;
-  c->search.succeeded = settle_ptx_version(&c->backend, &c->search.error);
-}
-
-static void start_version_search(Compilation *c) {
-  if (c->search.has_started) return;
-  c->search.has_started = true;
-  c->search.thread = thread_start(search_version, c);
-  if (!c->search.thread) search_version(c);
-}
-
-static void await_version_search(Compilation *c) {
-  if (c->search.thread) thread_join(c->search.thread);
-  c->search.thread = NULL;
-}
-
-// Forgets what a search for another target found.
-static void aim_backend(Compilation *c, const Target *target) {
-  if (target == c->backend.target) return;
-  await_version_search(c);
-  c->search = (VersionSearch){0};
-  c->backend =
-      (Backend){.arena = &c->backend_arena, .options = &c->options.backend, .target = target};
 }
 
 static Context create_context(void) {
@@ -101,7 +66,7 @@ static bool settle_target(Compilation *c) {
            own->name);
     target = own;
   }
-  aim_backend(c, target);
+  c->backend = (Backend){.arena = &c->arena, .options = &c->options.backend, .target = target};
   if (c->stage != STAGE_TTIR) module_set_target(c->module, target);
   return true;
 }
@@ -118,9 +83,6 @@ static bool check_count_kept(Compilation *c, const char *name, int given) {
 }
 
 static bool parse(Compilation *c, FileData text) {
-  const char *given = c->options.settings.target;
-  if (given) aim_backend(c, target_parse(given, &(Error){0}));
-  if (c->backend.target && c->options.expects_ptx) start_version_search(c);
   register_tool_passes(NULL);
   c->context = create_context();
   c->sources = sources_create(c->context, c->name, text.at, text.size);
@@ -170,12 +132,10 @@ Compilation *compilation_open_text(const char *name, const char *text,
 
 void compilation_close(Compilation *c) {
   if (!c) return;
-  await_version_search(c);
   llvm_module_free(c->llvm);
   if (exists(c->module)) mlirOperationDestroy(c->module);
   sources_destroy(c->sources);
   if (exists(c->context)) mlirContextDestroy(c->context);
-  arena_free(&c->backend_arena);
   Arena arena = c->arena;
   arena_free(&arena);
 }
@@ -276,18 +236,12 @@ static bool lower(Compilation *c) {
          print_error(c, &(Error){"there is no kernel to compile: no tt.func is public"});
 }
 
-static bool lower_and_settle_version(Compilation *c) {
-  start_version_search(c);
-  bool lowered = lower(c);
-  await_version_search(c);
-  end_step(c, "wait for ptxas --version");
-  return lowered && (c->search.succeeded || print_error(c, &c->search.error));
-}
-
 static bool make_llvm(Compilation *c) {
   if (c->llvm) return true;
-  if (!lower_and_settle_version(c)) return false;
+  if (!lower(c)) return false;
   Error error;
+  if (!settle_ptx_version(&c->backend, &error)) return print_error(c, &error);
+  end_step(c, "find ptxas");
   if (exists(op_attr(c->module, MAKES_TENSOR_MAPS_ATTRIBUTE)) &&
       !require_tensor_maps(&c->backend, &error))
     return print_error(c, &error);

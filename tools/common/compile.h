@@ -18,7 +18,6 @@ typedef struct CompileOptions {
   bool no_optimization;            // Leave out every optimization pass.
   bool verify_each;                // Verify the module after every pass.
   bool timing;                     // Print the time that each step took.
-  bool expects_ptx;                // Lets the search for ptxas start while the input is read.
   BackendOptions backend;
 } CompileOptions;
 

@@ -157,7 +157,7 @@ int tt_compile_main(int argc, char **argv) {
   int status = STATUS_OK;
   if (parse_request(&arena, argc, argv, &request, &status)) {
     prefer_large_pages();
-    request.options.expects_ptx = request.format != FORMAT_TTGIR && !request.print_pipeline;
+    request.options.backend.may_write_cache = true;
     // After success it is left for the system to free, which is quicker. The static shows it to a
     // leak checker.
     static Compilation *volatile compilation;

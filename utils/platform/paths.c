@@ -5,6 +5,7 @@
 
 #include <glob.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -45,6 +46,19 @@ bool path_is_directory(const char *path) {
 }
 
 bool path_is_program(const char *path) { return path_is_file(path) && access(path, X_OK) == 0; }
+
+char *path_stamp(Arena *arena, const char *path, size_t least) {
+  struct stat status;
+  if (stat(path, &status) != 0 || (size_t)status.st_size < least) return NULL;
+  return arena_format(arena, "%jx-%jx-%jx-%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+                      (uintmax_t)status.st_size, (uintmax_t)status.st_ctime);
+}
+
+char *user_cache_directory(Arena *arena) {
+  const char *chosen = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+  if (chosen && path_is_absolute(chosen)) return arena_format(arena, "%s", chosen);
+  return home && path_is_absolute(home) ? path_join(arena, home, ".cache") : NULL;
+}
 
 Paths paths_matching(Arena *arena, const char *pattern) {
   glob_t found = {0};
