@@ -61,7 +61,6 @@ char *user_cache_directory(Arena *arena);                    // NULL if unknown
 Paths paths_matching(Arena *arena, const char *pattern);     // * and ? wildcards; sorted
 Paths paths_in_variable(Arena *arena, const char *variable); // a list such as PATH, split
 char *find_program(Arena *arena, const char *name);          // on PATH; NULL if missing
-char *own_program_path(Arena *arena);                        // NULL if unknown
 
 // Processes
 

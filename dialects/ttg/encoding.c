@@ -172,10 +172,6 @@ Swizzle swizzle_of(Attr swizzled) {
   return swizzle;
 }
 
-Attr shared_memory_space(Context context) {
-  return encoding_create(context, &(Encoding){ENCODING_SHARED_MEMORY});
-}
-
 // The only blocking that could match: dimensions in the order that threads first reach them, with
 // a bit that makes copies counted on the dimension before it.
 static Blocking guess_blocking(const Layout *layout) {

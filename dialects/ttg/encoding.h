@@ -48,7 +48,6 @@ Attr mma_encoding(Context context, const MmaTiling *tiling);
 Attr dot_operand_encoding(Attr parent, int operand, int k_width);
 // An nvmma_shared if the swizzle has panels, else a swizzled_shared.
 Attr swizzled_encoding(Context context, int rank, const Swizzle *swizzle);
-Attr shared_memory_space(Context context);
 // A blocked encoding if one puts the elements in the same threads, else a linear one.
 Attr encoding_from_layout(Context context, const Layout *layout);
 

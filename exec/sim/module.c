@@ -28,8 +28,6 @@ void sim_free(SimModule *module) {
   arena_free(&arena);
 }
 
-const char *sim_target(const SimModule *module) { return module->gpu->name; }
-
 const SimKernel *sim_kernel(const SimModule *module, const char *name, Fault *fault) {
   const SimKernel *found = NULL;
   int count = 0;

@@ -26,8 +26,6 @@ typedef struct {
 SimModule *sim_load(const char *ptx, const char *name, Fault *fault);
 void sim_free(SimModule *module);
 
-const char *sim_target(const SimModule *module); // such as "sm_80"
-
 // The entry with this name, or the only one if `name` is NULL. Returns NULL after filling `fault`.
 const SimKernel *sim_kernel(const SimModule *module, const char *name, Fault *fault);
 

@@ -91,4 +91,3 @@ void lower_histogram(Lowering *l, Op op);
 typedef void Family(Lowering *l, Op op);
 // Null for an op that cannot be lowered, and for terminators, which lower_region handles.
 Family *family_of(Op op);
-void lower_op(Lowering *l, Op op);

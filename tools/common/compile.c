@@ -141,7 +141,6 @@ void compilation_close(Compilation *c) {
 }
 
 Op compilation_module(const Compilation *c) { return c->module; }
-const Target *compilation_target(const Compilation *c) { return c->backend.target; }
 
 PassSettings compilation_settings(const Compilation *c) { return c->options.settings; }
 

@@ -40,7 +40,6 @@ Compilation *compilation_open_text(const char *name, const char *text,
 void compilation_close(Compilation *compilation);
 
 MlirOperation compilation_module(const Compilation *compilation);
-const Target *compilation_target(const Compilation *compilation);
 
 // The options' settings, with the counts that were suggested.
 PassSettings compilation_settings(const Compilation *compilation);

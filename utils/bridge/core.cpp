@@ -47,10 +47,6 @@ bool value_dominates(MlirValue value, MlirOperation op) {
   return DominanceInfo().properlyDominates(unwrap(value), unwrap(op));
 }
 
-MlirBlock split_block_before(MlirOperation op) {
-  return wrap(unwrap(op)->getBlock()->splitBlock(unwrap(op)));
-}
-
 void eliminate_common_subexpressions(MlirOperation root) {
   IRRewriter rewriter(unwrap(root)->getContext());
   DominanceInfo dominance;

@@ -26,9 +26,6 @@ bool op_is_commutative(MlirOperation op);
 // Whether `op` could use `value`. Costs a dominator tree only across the blocks of one region.
 bool value_dominates(MlirValue value, MlirOperation op);
 
-// Moves `op` and what follows it into a new block placed after the old one.
-MlirBlock split_block_before(MlirOperation op);
-
 // These rewrite the regions of `root`. Dead code includes cycles through block arguments.
 void eliminate_common_subexpressions(MlirOperation root);
 void eliminate_dead_code(MlirOperation root);

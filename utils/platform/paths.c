@@ -90,5 +90,3 @@ char *find_program(Arena *arena, const char *name) {
   }
   return NULL;
 }
-
-char *own_program_path(Arena *arena) { return path_resolve(arena, "/proc/self/exe"); }
