@@ -99,6 +99,12 @@ bool value_is_defined_inside(Value value, Op op) {
   return op_is_inside(block_parent(value_block(value)), op);
 }
 
+bool op_uses(Op op, Value value) {
+  for (int i = 0; i < operand_count(op); i++)
+    if (same(op_operand(op, i), value)) return true;
+  return false;
+}
+
 Op only_user(Value value) {
   Use use = first_use(value);
   return exists(use) && !exists(next_use(use)) ? use_op(use) : NO_OP;

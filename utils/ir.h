@@ -114,6 +114,7 @@ static inline int use_index(Use use) { return (int)mlirOpOperandGetOperandNumber
 static inline bool is_used(Value value) { return exists(first_use(value)); }
 // The op that holds the value's only use; null if there are more or none.
 Op only_user(Value value);
+bool op_uses(Op op, Value value); // As an operand of its own, not inside its regions.
 bool op_is_used(Op op);
 
 // Blocks

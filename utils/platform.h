@@ -26,6 +26,7 @@ bool read_file(Arena *arena, const char *path, FileData *data, Error *error);
 // Replaces the file in one step, so that a failure leaves the old one whole. The path "-" is
 // standard output; a device or a pipe is written in place.
 bool write_file(const char *path, const void *bytes, size_t size, Error *error);
+bool write_text(const char *path, const char *text, Error *error);
 
 // Whether standard output is a terminal, and NO_COLOR is not set.
 bool output_takes_color(void);

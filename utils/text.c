@@ -59,3 +59,7 @@ const char *valid_utf8(Arena *arena, const char *text) {
   }
   return text_string(&valid);
 }
+
+bool starts_with(const char *text, const char *prefix) {
+  return !strncmp(text, prefix, strlen(prefix));
+}

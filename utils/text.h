@@ -4,6 +4,7 @@
 #include "utils/arena.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 
 typedef struct Text {
   Arena *arena;
@@ -20,3 +21,5 @@ void text_vformat(Text *text, const char *format, va_list arguments)
 const char *valid_utf8(Arena *arena, const char *text);
 
 static inline const char *text_string(const Text *text) { return text->at ? text->at : ""; }
+
+bool starts_with(const char *text, const char *prefix);

@@ -137,8 +137,7 @@ static bool can_delay_fetches(Op dot) {
 
 // Whether a running dot can go on while the op runs.
 static bool leaves_dot_alone(Op op, Value sum) {
-  for (int i = 0; i < operand_count(op); i++)
-    if (same(op_operand(op, i), sum)) return false;
+  if (op_uses(op, sum)) return false;
   switch (op_kind(op)) {
   case OP_TTG_ASYNC_WAIT:
   case OP_TTNG_INIT_BARRIER:

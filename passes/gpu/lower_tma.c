@@ -62,16 +62,10 @@ static Op plan_store(const PassRun *run, SharedMemory *memory, Op store) {
 
 // Rewriting
 
-static bool uses_value(Op op, Value value) {
-  for (int i = 0; i < operand_count(op); i++)
-    if (same(op_operand(op, i), value)) return true;
-  return false;
-}
-
 // The copy must have read its block before anything can change that.
 static Op latest_wait(Op load) {
   Op op = op_next(load);
-  while (!uses_value(op, op_result(load, 0)) && !region_count(op) && !op_is_terminator(op) &&
+  while (!op_uses(op, op_result(load, 0)) && !region_count(op) && !op_is_terminator(op) &&
          !may_write_global_memory(op))
     op = op_next(op);
   return op;

@@ -39,11 +39,12 @@ static Choice choose_loads(Arena *arena, Op loop, bool is_asked) {
   FOR_EACH (op, ops)
     if (orders_loads(*op))
       return (Choice){.obstacle = arena_format(arena, "no load may pass its %s", op_name(*op))};
+  if (is_asked) return (Choice){candidates};
   Choice choice = {0};
   FOR_EACH (load, candidates) {
     LoopSlice ahead = slice_new(arena, loop);
     slice_add_op(&ahead, *load);
-    Op writer = is_asked ? NO_OP : writer_seen_by(ops, slice_ops(&ahead), PARAMETERS_MAY_ALIAS);
+    Op writer = writer_seen_by(ops, slice_ops(&ahead), PARAMETERS_MAY_ALIAS);
     if (!exists(writer)) PUSH(arena, choice.loads, *load);
     else
       choice.obstacle =

@@ -168,7 +168,7 @@ static Values float_to_float(Emitter *e, Values values, Cast cast) {
 // Bytes to floats. cvt runs at a quarter of the rate of arithmetic or less, so each byte is put at
 // the low end of the mantissa of a float whose unit is 1, and that float's own value is taken away.
 
-enum { BYTES_PER_WORD = 4, BYTE_BIAS = 128 };
+enum { BYTE_BIAS = 128 };
 
 // Words of bytes that are offset by BYTE_BIAS if they were signed.
 static Values unsigned_words(Emitter *e, Values bytes, bool is_unsigned) {
@@ -185,8 +185,8 @@ static Values bytes_to_f32(Emitter *e, Values bytes, bool is_unsigned) {
   Value offset = emit_float(e, e->f32, base + (is_unsigned ? 0.0 : BYTE_BIAS));
   Values results = values_new(e->b.arena, bytes.count);
   for (int i = 0; i < bytes.count; i++) {
-    Value bits = emit_permute_bytes(e, words.at[i / BYTES_PER_WORD], emit_i32(e, f32_to_bits(base)),
-                                    0x7650 | i % BYTES_PER_WORD);
+    Value bits = emit_permute_bytes(e, words.at[i / WORD_BYTES], emit_i32(e, f32_to_bits(base)),
+                                    0x7650 | i % WORD_BYTES);
     results.at[i] = emit_binary(e, "llvm.fsub", emit_bitcast(e, bits, e->f32), offset);
   }
   return results;
@@ -230,7 +230,7 @@ static Values bytes_to_bf16(Emitter *e, Values bytes, bool is_unsigned) {
 
 static Values int_to_float(Emitter *e, Values values, Cast cast) {
   int bits = scalar_bits(cast.from);
-  if (bits == 8 && values.count >= BYTES_PER_WORD) {
+  if (bits == 8 && values.count >= WORD_BYTES) {
     bool is_native = has_arithmetic(e->target, cast.to);
     if (cast.to == SCALAR_F16 && is_native) return bytes_to_f16(e, values, cast.is_unsigned);
     if (cast.to == SCALAR_BF16 && is_native) return bytes_to_bf16(e, values, cast.is_unsigned);

@@ -6,6 +6,7 @@
 #include "utils/layout.h"
 #include "utils/rewrite.h"
 
+enum { WORD_BYTES = 4 };
 enum { GENERIC_SPACE = 0, GLOBAL_SPACE = 1, SHARED_SPACE = 3, CLUSTER_SPACE = 7 };
 
 typedef struct Emitter {

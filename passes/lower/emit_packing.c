@@ -8,7 +8,7 @@
 #include <mlir-c/BuiltinTypes.h>
 #include <mlir-c/Dialect/LLVM.h>
 
-enum { WORD_BYTES = 4, BYTES_IN_ORDER = 0x3210 };
+enum { BYTES_IN_ORDER = 0x3210 };
 
 static bool is_llvm_pointer(Type type) { return mlirTypeIsALLVMPointerType(type); }
 static int vector_length(Type vector) { return (int)mlirShapedTypeGetDimSize(vector, 0); }

@@ -4,7 +4,7 @@
 
 #include "utils/rewrite.h"
 
-enum { BYTES_PER_WORD = 4, BYTE_BITS = 8, SIGN_BIT = 0x80, ALL_BITS = 0xFF };
+enum { BYTE_BITS = 8, SIGN_BIT = 0x80, ALL_BITS = 0xFF };
 
 static uint32_t in_each_byte(uint32_t byte) { return (byte & ALL_BITS) * 0x01010101U; }
 
@@ -13,7 +13,7 @@ static Values words_of(Lowering *l, Value tensor) {
   Values bytes = lowered(l, tensor);
   int64_t constant = 0;
   if (match_int(tensor, &constant)) {
-    Values words = values_new(l->arena, bytes.count / BYTES_PER_WORD);
+    Values words = values_new(l->arena, bytes.count / WORD_BYTES);
     FOR_EACH (word, words) *word = emit_i32(l->e, in_each_byte((uint32_t)constant));
     return words;
   }
@@ -70,7 +70,7 @@ bool lower_packed_bytes(Lowering *l, Op op) {
   Value result = op_result(op, 0);
   int64_t shift = 0;
   if (!same(element_type(type_of(result)), l->e->i8) || !has_packed_form(op, &shift) ||
-      register_count(l, result) < BYTES_PER_WORD)
+      register_count(l, result) < WORD_BYTES)
     return false;
   Values x = words_of(l, op_operand(op, 0)), y = words_of(l, op_operand(op, 1));
   if (!x.count || !y.count) return false;

@@ -38,7 +38,7 @@ static void append_shell_word(Text *text, const char *word) {
   if (!is_plain) text_format(text, "'");
 }
 
-static bool report_failure(Arena *arena, Strings command, int status, Error *error) {
+static bool explain_failure(Arena *arena, Strings command, int status, Error *error) {
   Text line = {.arena = arena};
   for (const char **word = command.at; *word; word++) append_shell_word(&line, *word);
   return fail(error, "ptxas failed with status %d; the PTX is kept, and this runs it again:\n %s",
@@ -58,7 +58,7 @@ bool assemble_ptx(Backend *backend, const char *ptx, FileData *cubin, Error *err
                    run_process(arena, command.at, /*timeout_seconds=*/0, &result, error);
   if (succeeded) {
     fprintf(stderr, "%s%s", result.out.at, result.err.at);
-    if (result.status != 0) return report_failure(arena, command, result.status, error);
+    if (result.status != 0) return explain_failure(arena, command, result.status, error);
     succeeded = read_file(arena, output, cubin, error);
   }
   remove_path(input);

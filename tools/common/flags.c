@@ -150,3 +150,8 @@ bool flags_parse(const CommandLine *line, int argc, char **argv, const char **in
   if (!valid) *status = usage_error(line->tool, "%s", error.message);
   return valid;
 }
+
+int report_failure(const char *tool, const Error *error) {
+  fprintf(stderr, "%s: error: %s\n", tool, error->message);
+  return STATUS_FAILED;
+}

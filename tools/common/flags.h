@@ -51,5 +51,7 @@ const char *flags_help(const CommandLine *line);
 
 // Prints "TOOL: error: ..." with a pointer to --help, and returns STATUS_USAGE.
 int usage_error(const char *tool, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// Prints the error, and returns STATUS_FAILED.
+int report_failure(const char *tool, const Error *error);
 
 void print_version(const char *tool);

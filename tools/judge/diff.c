@@ -29,10 +29,6 @@ static const char *skip_parentheses(const char *at) {
   return at;
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-  return !strncmp(text, prefix, strlen(prefix));
-}
-
 const char *without_locations(Arena *arena, const char *module) {
   Text text = {.arena = arena};
   for (const char *at = module; *at;) {

@@ -22,10 +22,6 @@ typedef VEC(Dump) Dumps;
 
 // Reading
 
-static bool starts_with(const char *text, const char *prefix) {
-  return !strncmp(text, prefix, strlen(prefix));
-}
-
 static const char *next_line(const char *line) {
   line += strcspn(line, "\n");
   return line + (*line == '\n');

@@ -73,25 +73,16 @@ static bool parse_request(Arena *arena, int argc, char **argv, Request *request,
   return false;
 }
 
-static int report_failure(const Error *error) {
-  fprintf(stderr, "%s: error: %s\n", TOOL, error->message);
-  return STATUS_FAILED;
-}
-
-static bool write_text(const char *path, const char *text, Error *error) {
-  return write_file(path, text, strlen(text), error);
-}
-
 static bool is_standard_output(const char *path) { return path && !strcmp(path, "-"); }
 
 // A document on standard output has it to itself, and the report goes to standard error.
 static int present(const Bisection *b, const Request *request, const char *command) {
-  if (b->has_failed) return report_failure(&b->error);
+  if (b->has_failed) return report_failure(TOOL, &b->error);
   Error error;
   bool is_written =
       (!request->json || write_text(request->json, finding_json(b, command), &error)) &&
       (!request->html || write_text(request->html, finding_html(b, command), &error));
-  if (!is_written) report_failure(&error);
+  if (!is_written) report_failure(TOOL, &error);
   FILE *stream =
       is_standard_output(request->json) || is_standard_output(request->html) ? stderr : stdout;
   print_verdicts(b, stream);
@@ -152,7 +143,7 @@ static int serve(Arena *arena, Request *request) {
   JudgeRequest *judge = &request->judge;
   Error error;
   if (!input_flags_read(arena, &judge->given, &judge->options.inputs, &error))
-    return report_failure(&error);
+    return report_failure(TOOL, &error);
   if (!request->log.log) return bisect_passes(arena, request);
   Bisection *b = bisect_dump_log(arena, &judge->options, &request->log);
   int status = present(b, request, log_command(arena, request));

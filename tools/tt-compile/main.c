@@ -110,10 +110,6 @@ static bool produce(Arena *arena, Compilation *compilation, const Request *reque
   return products->metadata != NULL;
 }
 
-static bool write_text(const char *path, const char *text, Error *error) {
-  return write_file(path, text, strlen(text), error);
-}
-
 static bool save_stages(Arena *arena, const char *folder, const Products *products, Error *error) {
   if (!make_directories(folder, error)) return false;
   const char *stem = path_join(arena, folder, "kernel");

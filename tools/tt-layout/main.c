@@ -153,15 +153,10 @@ static bool view_module(const Request *request, Op module, Pictures *pictures) {
   return true;
 }
 
-static int report_failure(const Error *error) {
-  fprintf(stderr, "%s: error: %s\n", TOOL, error->message);
-  return STATUS_FAILED;
-}
-
 static int serve(Arena *arena, const Request *request) {
   Error error;
   const char *text = module_text(arena, request, &error);
-  if (!text) return report_failure(&error);
+  if (!text) return report_failure(TOOL, &error);
   Compilation *parsed = compilation_open_text(NAME, text, &(CompileOptions){0});
   Pictures pictures = {0};
   bool is_drawn = parsed && view_module(request, compilation_module(parsed), &pictures);
@@ -173,7 +168,7 @@ static int serve(Arena *arena, const Request *request) {
   else draw_as_text(&out, pictures, request->in_color || output_takes_color());
   return write_file(request->svg ? request->svg : "-", out.at, out.length, &error)
              ? STATUS_OK
-             : report_failure(&error);
+             : report_failure(TOOL, &error);
 }
 
 int tt_layout_main(int argc, char **argv) {

@@ -58,11 +58,6 @@ static bool check_shared_flags(Error *error) {
   return true;
 }
 
-static int report_failure(const Error *error) {
-  fprintf(stderr, "%s: error: %s\n", TOOL, error->message);
-  return STATUS_FAILED;
-}
-
 static DriverResult run_passes(MlirDialectRegistry registry, const Source *source,
                                Checking *checking, Text *printed) {
   bool quotes_original = source->text.at != source->original.at && !driver_verifies_diagnostics();
@@ -81,18 +76,18 @@ static int run(Arena *arena, MlirDialectRegistry registry, Checking *checking) {
   if (!check_shared_flags(&error)) return usage_error(TOOL, "%s", error.message);
   FileData text = {"", 0};
   if (driver_reads_input() && !read_file(arena, input, &text, &error))
-    return report_failure(&error);
+    return report_failure(TOOL, &error);
 
   Source *source = source_read(arena, strcmp(input, "-") ? input : "<stdin>", text.at, text.size);
   if (driver_runs_reproducer() &&
       !translate_reproducers(&(Aliases){arena, TOOL}, &source->text, &error))
-    return report_failure(&error);
+    return report_failure(TOOL, &error);
   Text printed = {.arena = arena};
   DriverResult result = run_passes(registry, source, checking, &printed);
   // With --split-input-file, standard output gets the parts that succeeded.
   bool is_written = result == DRIVER_SUCCEEDED || !strcmp(output, "-");
   if (is_written && !write_file(output, text_string(&printed), printed.length, &error))
-    return report_failure(&error);
+    return report_failure(TOOL, &error);
   if (result == DRIVER_BAD_PIPELINE) return STATUS_USAGE;
   return result == DRIVER_SUCCEEDED ? STATUS_OK : STATUS_FAILED;
 }

@@ -47,7 +47,7 @@ static bool parse_request(Arena *arena, int argc, char **argv, Request *request,
   return is_valid;
 }
 
-static int report_failure(const char *message) {
+static int report_problem(const char *message) {
   fprintf(stderr, "%s: error: %s\n", TOOL, message);
   return STATUS_FAILED;
 }
@@ -82,7 +82,7 @@ static bool write_test(const Reduction *r, Request *request) {
   text_format(&text, "\n%s", without_locations(&arena, module_text(&arena, r->module)));
   Error error;
   request->has_failed = !write_file(request->output, text.at, text.length, &error);
-  if (request->has_failed) report_failure(error.message);
+  if (request->has_failed) report_problem(error.message);
   arena_free(&arena);
   return !request->has_failed;
 }
@@ -116,7 +116,7 @@ static int reduce_by_test(Arena *arena, Op module, Request *request) {
   Reduction r = reduction_of_test(arena, &request->judge.options, module, request->judge.passes);
   int status = reduction_start(&r)
                    ? reduce(&r, request)
-                   : report_failure("the failure is not there to begin with: the passes must "
+                   : report_problem("the failure is not there to begin with: the passes must "
                                     "succeed on the input, and --test must then exit with 0");
   reduction_free(&r);
   return status;
@@ -127,10 +127,10 @@ static int find_and_reduce(Arena *arena, Op module, Request *request) {
   Bisection *b = bisection_create(arena, &judge->options, judge->input, module, judge->passes);
   int status = STATUS_FAILED;
   if (!bisection_find_pass(b)) {
-    report_failure(b->error.message);
+    report_problem(b->error.message);
   } else if (!b->culprit) {
     print_caveats(b, stderr);
-    report_failure("no pass fails, so there is nothing to reduce");
+    report_problem("no pass fails, so there is nothing to reduce");
   } else {
     Reduction r = reduction_of_failure(b, module);
     status = reduce(&r, request);
@@ -149,7 +149,7 @@ static int serve(Arena *arena, Request *request) {
   JudgeRequest *judge = &request->judge;
   Error error;
   if (!input_flags_read(arena, &judge->given, &judge->options.inputs, &error))
-    return report_failure(error.message);
+    return report_problem(error.message);
   resolve_plugins(arena, judge->options.compile.plugins);
   bool names_passes = judge->passes.count || judge->options.compile.settings.target;
   Compilation *compilation = judge_open_input(arena, judge);

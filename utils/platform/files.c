@@ -101,6 +101,10 @@ bool write_file(const char *path, const void *bytes, size_t size, Error *error) 
   return written;
 }
 
+bool write_text(const char *path, const char *text, Error *error) {
+  return write_file(path, text, strlen(text), error);
+}
+
 bool output_takes_color(void) { return isatty(STDOUT_FILENO) && !getenv("NO_COLOR"); }
 
 bool make_directories(const char *path, Error *error) {
