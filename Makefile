@@ -28,7 +28,7 @@ coverage:
 	LLVM_PROFILE_FILE=$(PROFILES)/%m%c.profraw $(MAKE) test BUILD=build-coverage CMAKE_FLAGS=-DTT_COVERAGE=ON
 	$(dir $(LIT))llvm-profdata merge $(PROFILES)/*.profraw -o $(PROFILES)/all.profdata
 	$(dir $(LIT))llvm-cov report build-coverage/bin/tt-opt -instr-profile=$(PROFILES)/all.profdata \
-	  -show-region-summary=false -show-branch-summary=false dialects passes
+	  -show-region-summary=false -show-branch-summary=false dialects analysis passes codegen
 
 docs: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) references

@@ -47,7 +47,7 @@ foreach(output ops.h.inc ops.c.inc ops.md)
   list(APPEND generated ${path})
 endforeach()
 
-tt_library(tt_dialects FOLDERS . reader tt ttg ttng SOURCES ${generated} USES tt_bridge)
+tt_library(tt_dialects FOLDERS . reader tt ttg ttng SOURCES ${generated} USES tt_gpu tt_ir_bridge)
 # TableGen's C++ names parameters that it does not use.
 target_compile_options(tt_dialects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unused-parameter>)
 # Like C, it leaves out the fields of a C struct that are zero.

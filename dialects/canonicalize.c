@@ -2,7 +2,7 @@
 // folders until nothing changes, so each one must make progress.
 #include "dialects/hints.h"
 #include "dialects/ops.h"
-#include "utils/rewrite.h"
+#include "ir/rewrite.h"
 
 // Returns whether it changed anything. The builder stands before the op.
 typedef bool Rewrite(Builder *b, Op op);

@@ -2,7 +2,7 @@
 // itself with other operands. An op that carries a hint is kept, since the hint would go with it.
 #include "dialects/hints.h"
 #include "dialects/ops.h"
-#include "utils/rewrite.h"
+#include "ir/rewrite.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 

@@ -1,7 +1,7 @@
 // Attributes that promise something about an op's result, such as tt.divisibility.
 #pragma once
 
-#include "utils/ir.h"
+#include "ir/ir.h"
 
 // A rewrite that removes such an op loses the promise, and one that changes its result may break
 // it.

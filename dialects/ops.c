@@ -2,7 +2,7 @@
 #include "dialects/ops.h"
 
 #include "dialects/op_hash.h"
-#include "utils/rewrite.h"
+#include "ir/rewrite.h"
 
 // The operands that stand for one named operand of a definition.
 typedef struct OperandGroup {

@@ -17,7 +17,7 @@
 #pragma once
 
 #include "dialects/types.h"
-#include "utils/builder.h"
+#include "ir/builder.h"
 
 #include "dialects/ops.h.inc"
 

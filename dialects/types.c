@@ -1,7 +1,7 @@
 // Questions about the dialects' types, for passes and for the TableGen constraints.
 #include "dialects/types.h"
 
-#include "utils/attrs.h"
+#include "ir/attrs.h"
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinTypes.h>

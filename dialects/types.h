@@ -3,7 +3,7 @@
 
 #include "dialects/hooks.h"
 #include "dialects/type_storage.h"
-#include "utils/types.h"
+#include "ir/types.h"
 
 enum { GLOBAL_ADDRESS_SPACE = 1, POINTER_BITS = 64 };
 

@@ -3,8 +3,8 @@
 #include "dialects/verify.h"
 
 #include "dialects/reader/reader.h"
+#include "gpu/target.h"
 #include "utils/bits.h"
-#include "utils/target.h"
 
 #include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>

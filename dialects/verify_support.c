@@ -2,7 +2,7 @@
 
 #include "dialects/ttg/module.h"
 #include "dialects/verify.h"
-#include "utils/target.h"
+#include "gpu/target.h"
 
 static bool check_threads(Op op) {
   if (attr_int_or(op_attr(op, "ttg.num-warps"), 0) > MAX_THREADS_PER_BLOCK / WARP_SIZE)

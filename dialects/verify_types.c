@@ -2,8 +2,8 @@
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
 #include "dialects/verify.h"
+#include "ir/rewrite.h"
 #include "utils/bits.h"
-#include "utils/rewrite.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>

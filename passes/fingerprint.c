@@ -3,9 +3,9 @@
 #include "passes/fingerprint.h"
 
 #include "dialects/ops.h"
+#include "ir/types.h"
 #include "utils/bits.h"
 #include "utils/map.h"
-#include "utils/types.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 // Runs one pass: settles the target and the counts, calls the pass, and leaves its mark.
 #include "dialects/ttg/module.h"
+#include "ir/attrs.h"
+#include "ir/bridge/actions.h"
 #include "passes/fingerprint.h"
 #include "passes/registry.h"
-#include "utils/attrs.h"
-#include "utils/bridge/actions.h"
 
 #include <string.h>
 

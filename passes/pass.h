@@ -2,8 +2,8 @@
 // a module. passes/list.def names each one, and passes/register.cpp hands them to MLIR.
 #pragma once
 
+#include "gpu/target.h"
 #include "utils/arena.h"
-#include "utils/target.h"
 
 #include <mlir-c/IR.h>
 

@@ -9,14 +9,15 @@ function(tt_unit_test_libraries source result)
     string(APPEND text "${helper_text}")
   endforeach()
   set(libraries tt_utils)
-  foreach(folder exec/launch exec/sim exec/cuda exec/ref dialects passes tools)
+  foreach(folder gpu ir dialects analysis passes codegen compiler exec/launch exec/sim exec/cuda
+                 exec/ref debug tools)
     if(text MATCHES "#include \"${folder}/")
       cmake_path(GET folder FILENAME name)
       list(APPEND libraries tt_${name})
     endif()
   endforeach()
-  if(text MATCHES "#include \"(exec/ref/|dialects/|passes/|tools/|utils/(ir|types|attrs|builder|rewrite|target|multiply|bridge))")
-    list(APPEND libraries tt_bridge tt_mlir_static)
+  if(text MATCHES "#include \"(ir|dialects|analysis|passes|codegen|compiler|exec/ref|debug|tools)/")
+    list(APPEND libraries tt_ir_bridge tt_mlir_static)
   endif()
   set(${result} ${libraries} PARENT_SCOPE)
 endfunction()
@@ -42,9 +43,9 @@ set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
 add_dependencies(unit-tests mock_cuda)
 
-# Passes with planted faults. Of tt_utils they take only what rests on MLIR's C API.
+# Passes with planted faults. Of tt_ir they take only what rests on MLIR's C API.
 add_library(faults MODULE EXCLUDE_FROM_ALL plugin/faults.c)
-target_link_libraries(faults PRIVATE tt_utils)
+target_link_libraries(faults PRIVATE tt_ir)
 set_target_properties(faults PROPERTIES PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plugin)
 add_dependencies(unit-tests faults)

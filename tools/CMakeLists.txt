@@ -1,7 +1,6 @@
-tt_library(tt_tools FOLDERS common backend judge tt-opt tt-compile tt-run tt-bisect tt-reduce
-                    tt-layout tt-lsp
-           USES tt_passes tt_ref tt_sim tt_cuda)
-target_compile_definitions(tt_tools PRIVATE TT_VERSION="${PROJECT_VERSION}")
+tt_library(tt_tools FOLDERS common tt-opt tt-compile tt-run tt-bisect tt-reduce tt-layout tt-lsp
+           USES tt_debug)
+target_compile_definitions(tt_compiler PUBLIC TT_VERSION="${PROJECT_VERSION}")
 
 # One program, which acts as the tool whose name it was started under.
 add_executable(tt-opt main.c)
@@ -26,7 +25,7 @@ set_target_properties(trace-loads PROPERTIES PREFIX "")
 
 if(TARGET tt_mlir_shared AND NOT TT_SANITIZE)
   add_library(tt-plugin MODULE plugin/plugin.cpp)
-  target_link_libraries(tt-plugin PRIVATE tt_passes tt_mlir_shared)
+  target_link_libraries(tt-plugin PRIVATE tt_compiler tt_mlir_shared)
   target_link_options(tt-plugin PRIVATE -Wl,--no-undefined)
   set_target_properties(tt-plugin PROPERTIES PREFIX "")
 endif()
@@ -34,7 +33,7 @@ endif()
 # What `make docs` copies, and a test compares with docs/. The op reference comes with the dialects.
 function(describe page source)
   add_executable(describe-${page} EXCLUDE_FROM_ALL ${source})
-  target_link_libraries(describe-${page} PRIVATE tt_passes tt_mlir_static)
+  target_link_libraries(describe-${page} PRIVATE tt_compiler tt_mlir_static)
   set_target_properties(describe-${page} PROPERTIES LINKER_LANGUAGE CXX
                         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_custom_command(OUTPUT ${page}.md COMMAND describe-${page} > ${page}.md DEPENDS describe-${page})

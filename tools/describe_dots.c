@@ -1,5 +1,5 @@
 // Prints docs/dot-instructions.md from the table of multiply instructions.
-#include "utils/multiply.h"
+#include "gpu/multiply.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -35,7 +35,7 @@ static void write_cell(const Target *target, const Product *product) {
 
 int main(void) {
   printf("# The instruction of each dot\n\n"
-         "`make docs` writes this page from the compiler's own table, `utils/multiply.c`. \"As\" "
+         "`make docs` writes this page from the compiler's own table, `gpu/multiply.c`. \"As\" "
          "names the\ntype that the operands are widened to. [Dots](dots.md) has the rules for "
          "small tiles.\n\n| Target |");
   for (int i = 0; i < COUNT_OF(products); i++)

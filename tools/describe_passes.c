@@ -1,5 +1,5 @@
 // Prints docs/passes.md from the passes' descriptors and the standard pipeline.
-#include "passes/pipeline.h"
+#include "compiler/pipeline.h"
 #include "passes/registry.h"
 
 #include <stdio.h>

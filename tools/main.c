@@ -1,5 +1,5 @@
 // All the tools are one program, which acts on the name that it was started under.
-#include "tools/common/triton_flags.h"
+#include "compiler/triton_flags.h"
 #include "tools/tools.h"
 
 #include <stdio.h>

@@ -2,7 +2,8 @@
 // does not cover counts stages, which lie one after another.
 #pragma once
 
-#include "utils/shared_access.h"
+#include "gpu/shared_access.h"
+#include "ir/types.h"
 
 // The bytes that a scalar, or an element of a tensor or buffer, takes in shared memory.
 int stored_bytes(Type type);

@@ -1,7 +1,8 @@
 // A tt.dot or a ttng.warp_group_dot as the multiply table sees it.
 #pragma once
 
-#include "utils/multiply.h"
+#include "gpu/multiply.h"
+#include "ir/types.h"
 
 Product dot_product(Op dot);
 // The row that its kind and layouts call for; null if the target has none.

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "dialects/ttg/layouts.h"
-#include "utils/attrs.h"
-#include "utils/multiply.h"
-#include "utils/shared_access.h"
+#include "gpu/multiply.h"
+#include "gpu/shared_access.h"
+#include "ir/attrs.h"
 
 static inline EncodingKind encoding_kind(Attr encoding) { return encoding_fields(encoding).kind; }
 bool is_register_encoding(Attr encoding);

@@ -1,8 +1,8 @@
 // What a module records about the GPU that it is for. Each takes any op in the module.
 #pragma once
 
-#include "utils/ir.h"
-#include "utils/target.h"
+#include "gpu/target.h"
+#include "ir/ir.h"
 
 // Null if the module names no target, or one that we do not know.
 const Target *module_target(Op op);

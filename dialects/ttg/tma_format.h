@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dialects/types.h"
-#include "utils/shared_access.h"
+#include "gpu/shared_access.h"
 
 enum { TENSOR_MAP_SIZE = 128, TMA_ALIGNMENT = 16 };
 

@@ -1,7 +1,7 @@
 // The rules of warp specialization and of ttg.mask.
 #include "dialects/verify.h"
+#include "gpu/target.h"
 #include "utils/bits.h"
-#include "utils/target.h"
 
 static bool verify_partition_lists(Op op, int partitions) {
   static const char *const LISTS[] = {"partitionNumWarps", "warpGroupStartIds",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/launch/launch.h"
-#include "utils/target.h"
+#include "gpu/target.h"
 
 // Whether cuda_run() has a GPU to use; if not, the fault says why and names the other devices.
 bool cuda_available(Fault *fault);

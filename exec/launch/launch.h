@@ -4,7 +4,7 @@
 #include "exec/launch/fault.h"
 #include "exec/launch/memory.h"
 #include "exec/launch/tensor_map.h"
-#include "utils/target.h"
+#include "gpu/target.h"
 
 // What a compiler tells a launcher, under Triton's names.
 typedef struct {

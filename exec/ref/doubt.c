@@ -1,7 +1,7 @@
 // Runs a step, and then gives its results the doubts that the step did not carry itself.
 #include "exec/ref/doubt.h"
 #include "exec/ref/walk.h"
-#include "utils/bridge/core.h"
+#include "ir/bridge/core.h"
 
 static bool has_open_value(const Tensor *tensor) {
   for (int64_t i = 0; tensor && tensor->doubts && i < tensor->count; i++)

@@ -11,7 +11,7 @@
 
 #include "dialects/ops.h"
 #include "exec/ref/ref.h"
-#include "utils/attrs.h"
+#include "ir/attrs.h"
 #include "utils/bits.h"
 #include "utils/map.h"
 

@@ -3,7 +3,7 @@
 
 #include "exec/launch/programs.h"
 #include "exec/launch/signature.h"
-#include "utils/ir.h"
+#include "ir/ir.h"
 
 // Runs what the IR does not define: tt.extern_elementwise and tt.elementwise_inline_asm. Elements
 // are bit patterns, one to a word, and `count` is how many each operand and result has.

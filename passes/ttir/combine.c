@@ -2,9 +2,9 @@
 // tries each op once, and then removes what the rewrites left unused.
 #include "dialects/hints.h"
 #include "dialects/ops.h"
+#include "ir/rewrite.h"
 #include "passes/list.h"
 #include "utils/bits.h"
-#include "utils/rewrite.h"
 
 // Below this a dot gains nothing over the elementwise form.
 enum { MIN_DOT_EXTENT = 16 };

@@ -1,10 +1,10 @@
 // A tt.dot_scaled becomes a plain dot. Both operands are decoded to the narrowest float type that
 // holds every scaled element exactly, and multiplied by their scales there.
 #include "dialects/tt/scaled_dot.h"
+#include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/ttir/required.h"
 #include "utils/bits.h"
-#include "utils/rewrite.h"
 
 #include <math.h>
 

@@ -5,8 +5,8 @@
 //   4. So does every load and store, which thus sees the real fields, constants included.
 #include "passes/ttir/handles.h"
 
+#include "ir/rewrite.h"
 #include "passes/ttir/required.h"
-#include "utils/rewrite.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // Moves what does not change in a loop to just before it, innermost loops first. An op moves if it
 // can do no harm where the loop is never entered. A load can, so it moves only out of a loop that
 // writes nothing, and under a mask that says whether the loop is entered.
+#include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/ttir/loops.h"
-#include "utils/rewrite.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 // Unrolls a loop by its tt.loop_unroll_factor into one loop over whole groups of iterations and one
 // over the rest. Both count from 0 and compute the old induction variable, so no bound can
 // overflow.
+#include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/ttir/loops.h"
 #include "utils/bits.h"
-#include "utils/rewrite.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "passes/ttir/loops.h"
 
+#include "ir/rewrite.h"
 #include "utils/bits.h"
-#include "utils/rewrite.h"
 
 bool constant_trip_count(Op loop, uint64_t *count) {
   int64_t lower = 0, upper = 0, step = 0;

@@ -4,8 +4,8 @@
 // One walk in text order is enough, as each result is again a splat or a broadcast for later ops.
 #include "dialects/hints.h"
 #include "dialects/ops.h"
+#include "ir/rewrite.h"
 #include "passes/list.h"
-#include "utils/rewrite.h"
 
 // Inline assembly may pack several elements, or read which thread runs it.
 static bool may_shrink(Op op) {

@@ -1,7 +1,7 @@
 #include "passes/ttir/required.h"
 
+#include "ir/types.h"
 #include "passes/list.h"
-#include "utils/types.h"
 
 bool run_required_rewrites(PassRun *run) {
   return pass_call(run, &rewrite_tensor_pointer_pass) &&

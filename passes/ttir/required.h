@@ -1,8 +1,8 @@
 // The rewrites without which a module cannot be given layouts.
 #pragma once
 
+#include "ir/ir.h"
 #include "passes/pass.h"
-#include "utils/ir.h"
 
 // Replaces every block pointer, tensor descriptor and tt.dot_scaled that is left. A module without
 // them is not touched. False after an error diagnostic.

@@ -1,11 +1,11 @@
 // A tensor descriptor becomes its base, its shape and strides as 64-bit integers, and whether it
 // pads with NaN. That is also what Triton 3.6's launcher passes for a descriptor made on the host.
 #include "dialects/ttg/tma_format.h"
+#include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/ttir/handles.h"
 #include "passes/ttir/window.h"
 #include "utils/bits.h"
-#include "utils/rewrite.h"
 
 enum { FIELDS_PER_DIM = 2, DESCRIPTOR_ALIGNMENT = 16 };
 

@@ -1,8 +1,8 @@
 // A block pointer becomes its base, then its shape, strides and offsets as 64-bit integers.
+#include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/ttir/handles.h"
 #include "passes/ttir/window.h"
-#include "utils/rewrite.h"
 
 enum { FIELDS_PER_DIM = 3 };
 

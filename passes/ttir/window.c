@@ -7,7 +7,7 @@
 // alignment analysis sees a plain range next to multiples of what it knows about the array.
 #include "passes/ttir/window.h"
 
-#include "utils/rewrite.h"
+#include "ir/rewrite.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 // Takes a module as far as it goes: through the interpreter, and then through the compiler.
 #pragma once
 
+#include "compiler/compile.h"
 #include "exec/ref/ref.h"
 #include "test/fuzz/fuzzer.h"
-#include "tools/common/compile.h"
 #include "utils/bits.h"
 #include "utils/platform.h"
 

@@ -1,6 +1,6 @@
 // Dump logs, up to where their modules would be run. The file is included for its own functions.
+#include "debug/dump_log.c" // NOLINT(bugprone-suspicious-include)
 #include "test/fuzz/fuzzer.h"
-#include "tools/tt-bisect/dump_log.c" // NOLINT(bugprone-suspicious-include)
 
 const unsigned BYTE_MUTATIONS = 60;
 

@@ -1,7 +1,7 @@
 // Passes that are wrong on purpose, and a few that only look wrong, to test what finds bad passes.
 // Each rewrites the ops of some names; with only=N, it spoils just the Nth.
 #include "include/tt-opt/plugin.h"
-#include "utils/rewrite.h"
+#include "ir/rewrite.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/Diagnostics.h>

@@ -1,6 +1,6 @@
 // Checks the transfer functions against brute force. Random expressions are evaluated on real
 // tensors, and every fact claimed about each result is compared with its elements.
-#include "passes/analysis/facts.h"
+#include "analysis/facts.h"
 #include "test/unit/check.h"
 #include "utils/bits.h"
 

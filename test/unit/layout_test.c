@@ -1,7 +1,7 @@
 // The layout algebra against enumeration, on random layouts.
+#include "gpu/conversion.h"
 #include "test/unit/check.h"
 #include "test/unit/random_layout.h"
-#include "utils/conversion.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // Seeded random register layouts, for property tests.
 #pragma once
 
+#include "gpu/layout.h"
 #include "utils/bits.h"
-#include "utils/layout.h"
 
 static inline int random_below(uint64_t *seed, int bound) {
   *seed = hash_combine(*seed, 0x2545F4914F6CDD1DULL) + 1;

@@ -1,10 +1,10 @@
 // The compiler's options on a command line, and the passes that they ask for.
+#include "codegen/backend/toolkit.h"
+#include "compiler/bridge.h"
+#include "compiler/compile.h"
+#include "compiler/pass_plugins.h"
 #include "passes/list.h"
 #include "passes/registry.h"
-#include "tools/backend/toolkit.h"
-#include "tools/common/bridge.h"
-#include "tools/common/compile.h"
-#include "tools/common/pass_plugins.h"
 #include "utils/bits.h"
 
 #include <stdio.h>

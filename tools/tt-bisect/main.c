@@ -1,9 +1,9 @@
 // tt-bisect: names the first pass that goes wrong, among ours or in a log of Triton's.
-#include "tools/judge/report.h"
-#include "tools/judge/request.h"
+#include "debug/dump_log.h"
+#include "debug/finding.h"
+#include "debug/report.h"
+#include "tools/common/judge_flags.h"
 #include "tools/tools.h"
-#include "tools/tt-bisect/dump_log.h"
-#include "tools/tt-bisect/finding.h"
 #include "utils/platform.h"
 
 static const char TOOL[] = "tt-bisect";

@@ -1,9 +1,9 @@
 // tt-compile: the standard pipeline, from whichever stage the input is at to the one asked for.
+#include "compiler/compile.h"
+#include "compiler/parameters.h"
 #include "exec/launch/launch.h"
-#include "tools/common/compile.h"
-#include "tools/common/parameters.h"
+#include "ir/attrs.h"
 #include "tools/tools.h"
-#include "utils/attrs.h"
 #include "utils/platform.h"
 
 #include <stdio.h>

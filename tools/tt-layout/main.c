@@ -1,9 +1,9 @@
 // tt-layout: draws a layout for a shape. The layout is parsed as part of a small module, so it may
 // be in any Triton version's syntax and may use the aliases of an IR file.
+#include "compiler/compile.h"
 #include "dialects/reader/reader.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/verify.h"
-#include "tools/common/compile.h"
 #include "tools/tools.h"
 #include "tools/tt-layout/placement.h"
 #include "tools/tt-layout/views.h"

@@ -5,9 +5,9 @@
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/verify.h"
+#include "gpu/conversion.h"
 #include "tools/tt-layout/placement.h"
 #include "utils/bits.h"
-#include "utils/conversion.h"
 
 #include <inttypes.h>
 

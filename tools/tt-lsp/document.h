@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dialects/reader/tokens.h"
-#include "utils/ir.h"
+#include "ir/ir.h"
 
 #include <mlir-c/Diagnostics.h>
 

@@ -2,12 +2,12 @@
 // fails if one is bad. --rewrite-limit is a pass on either side of the limited one.
 #include "tools/tt-opt/checking.h"
 
+#include "compiler/pass_plugins.h"
+#include "debug/report.h"
 #include "dialects/support.h"
+#include "ir/attrs.h"
 #include "passes/registry.h"
-#include "tools/common/pass_plugins.h"
-#include "tools/judge/report.h"
 #include "tools/tt-opt/driver.h"
-#include "utils/attrs.h"
 
 #include <stdlib.h>
 

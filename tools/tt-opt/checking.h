@@ -2,7 +2,7 @@
 // so these are taken off the command line before it sees them.
 #pragma once
 
-#include "tools/judge/request.h"
+#include "tools/common/judge_flags.h"
 
 #include <mlir-c/Pass.h>
 

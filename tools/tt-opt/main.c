@@ -1,15 +1,15 @@
 // tt-opt: mlir-opt with our dialects and passes. Unlike it, tt-opt keeps --help short, tells wrong
 // usage from bad input in its exit status, and replaces the output file only on success.
+#include "compiler/bridge.h"
+#include "compiler/triton_flags.h"
 #include "dialects/reader/reader.h"
 #include "dialects/register.h"
+#include "ir/attrs.h"
 #include "passes/registry.h"
-#include "tools/common/bridge.h"
 #include "tools/common/flags.h"
-#include "tools/common/triton_flags.h"
 #include "tools/tools.h"
 #include "tools/tt-opt/checking.h"
 #include "tools/tt-opt/driver.h"
-#include "utils/attrs.h"
 #include "utils/platform.h"
 
 #include <stdio.h>

@@ -1,11 +1,11 @@
 // tt-reduce: finds the failure as tt-bisect does, shrinks it, and keeps the output file current, so
 // that it can be stopped at any time.
-#include "tools/judge/report.h"
-#include "tools/judge/request.h"
-#include "tools/judge/trial.h"
+#include "debug/reduce/reduction.h"
+#include "debug/report.h"
+#include "debug/trial.h"
+#include "ir/attrs.h"
+#include "tools/common/judge_flags.h"
 #include "tools/tools.h"
-#include "tools/tt-reduce/reduction.h"
-#include "utils/attrs.h"
 #include "utils/platform.h"
 
 static const char TOOL[] = "tt-reduce";

@@ -1,10 +1,10 @@
 // tt-run: reads a kernel, gives it inputs, takes it to the stage that the device runs, runs it, and
 // reports on its buffers. A function here that fails has printed why.
+#include "debug/foreign.h"
 #include "exec/cuda/cuda.h"
 #include "exec/launch/inputs.h"
 #include "exec/sim/sim.h"
 #include "tools/tools.h"
-#include "tools/tt-run/foreign.h"
 #include "tools/tt-run/request.h"
 #include "utils/platform.h"
 

@@ -1,8 +1,8 @@
 // tt-run's command line.
 #pragma once
 
-#include "tools/common/compile.h"
-#include "tools/common/device.h"
+#include "compiler/compile.h"
+#include "debug/device.h"
 #include "tools/common/input_flags.h"
 
 typedef struct {

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 root = Path(sys.argv[1])
-table = (root / "tools/common/triton_passes.def").read_text()
+table = (root / "compiler/triton_passes.def").read_text()
 manual = (root / "docs/triton-flags.md").read_text()
 rows = re.findall(r'^(?:SAME|NOTE)\(((?:\s*"[^"]*")+),', table, re.MULTILINE)
 flags = ["--" + flag for row in rows for flag in row.replace('"', "").split()]

@@ -1,0 +1,276 @@
+// A buffer is live wherever a memdesc that may view it is, and wherever an asynchronous op may
+// still be using it.
+#include "analysis/shared_memory.h"
+
+#include "analysis/scratch.h"
+#include "dialects/ops.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/encoding.h"
+#include "dialects/ttg/tma_format.h"
+#include "utils/bits.h"
+
+// More than any GPU has, and small enough that sums cannot overflow.
+#define HUGE_BYTES ((int64_t)1 << 40)
+
+int64_t shared_bytes(Type type) {
+  Shape shape = is_memdesc(type) ? memdesc_of(type).shape : shape_of(type);
+  int64_t bytes = stored_bytes(type);
+  for (int dim = 0; dim < shape.rank; dim++)
+    if (__builtin_mul_overflow(bytes, shape.size[dim], &bytes) || bytes > HUGE_BYTES)
+      return HUGE_BYTES;
+  return bytes;
+}
+
+int64_t bytes_per_thread(Type type) {
+  if (!is_register_encoding(encoding_of(type))) return shared_bytes(type);
+  Layout layout = layout_of(type);
+  return (int64_t)layout_register_count(&layout) * stored_bytes(type);
+}
+
+Buffer *shared_memory_buffer(const SharedMemory *memory, Op op) {
+  return map_get(&memory->buffer_of_op, op.ptr);
+}
+
+static void add_once(Arena *arena, Buffers *set, Buffer *buffer) {
+  FOR_EACH (member, *set)
+    if (*member == buffer) return;
+  PUSH(arena, *set, buffer);
+}
+
+static Values view_sources(const SharedMemory *memory, const Point *definition, Value memdesc) {
+  if (definition->kind != POINT_OP) return flow_sources(memory->arena, &memory->flow, memdesc);
+  Values operands = op_operands(memory->arena, definition->op);
+  bool passes_each_on = op_kind(definition->op) == OP_TTNG_WARP_GROUP_DOT_WAIT;
+  return passes_each_on ? values_slice(operands, value_index(memdesc), 1) : operands;
+}
+
+Buffers shared_memory_viewed(const SharedMemory *memory, Value memdesc) {
+  Arena *arena = memory->arena;
+  Buffers found = {0};
+  Map seen = {.arena = arena};
+  Values waiting = {0};
+  PUSH(arena, waiting, memdesc);
+  while (waiting.count) {
+    Value value = POP(waiting);
+    if (!is_memdesc(type_of(value)) || !set_add(&seen, value.ptr)) continue;
+    const Point *definition = flow_definition(&memory->flow, value);
+    if (!definition) continue;
+    if (op_kind(definition->op) == OP_TTG_LOCAL_ALLOC)
+      PUSH(arena, found, shared_memory_buffer(memory, definition->op));
+    Values sources = view_sources(memory, definition, value);
+    FOR_EACH (source, sources) PUSH(arena, waiting, *source);
+  }
+  return found;
+}
+
+// Lifetimes
+
+static bool starts_function(const Point *point) {
+  return point->kind == POINT_BLOCK_START && op_kind(point->op) == OP_TT_FUNC &&
+         point->previous.count && op_kind(point->previous.at[0]->op) == OP_TT_CALL;
+}
+
+static Op function_of(const Point *point) {
+  return op_kind(point->op) == OP_TT_FUNC ? point->op : enclosing_op(point->op, OP_TT_FUNC);
+}
+
+// Marks the buffers live on every path from `definition` to the points in the walk. A call on the
+// way is entered, but left only towards the same call.
+static void keep_live_since(SharedMemory *memory, const Point *definition, Buffers buffers) {
+  Walk *walk = &memory->walk;
+  for (Point *point; (point = walk_next(walk));) {
+    if (point == definition) continue;
+    bool recurses = point->kind == POINT_AFTER_CALL && point->previous.count &&
+                    same(function_of(point->previous.at[0]), function_of(definition));
+    FOR_EACH (buffer, buffers) {
+      add_once(memory->arena, &memory->live[point->index], *buffer);
+      if (recurses || point == flow_start(&memory->flow, (*buffer)->op))
+        (*buffer)->overlaps_itself = true;
+    }
+    if (point->kind == POINT_AFTER_CALL) walk_add(walk, flow_start(&memory->flow, point->op));
+    if (!starts_function(point)) walk_add_all(walk, point->previous);
+  }
+}
+
+// A dot that loads an operand from a buffer in panels is to become a wgmma, which reads it there.
+static Op last_reader(Op user) {
+  if (op_kind(user) != OP_TTG_LOCAL_LOAD) return user;
+  Op dot = only_user(op_result(user, 0));
+  bool in_panels = encoding_fields(memdesc_of(operand_type(user, 0)).encoding).swizzle_bytes;
+  return in_panels && op_kind(dot) == OP_TT_DOT && same(op_block(dot), op_block(user)) ? dot : user;
+}
+
+static void trace_memdesc(SharedMemory *memory, const Point *definition, Value memdesc) {
+  walk_restart(&memory->walk);
+  FOR_USES (use, memdesc) {
+    Op user = last_reader(use_op(use));
+    while (!flow_start(&memory->flow, user)) user = op_parent(user);
+    walk_add(&memory->walk, flow_start(&memory->flow, user));
+  }
+  keep_live_since(memory, definition, shared_memory_viewed(memory, memdesc));
+}
+
+// Asynchronous ops are closed into groups, and a wait finishes all but the latest few of its queue.
+typedef struct Queue {
+  OpKind commits[2], wait;
+  const char *groups_left; // The wait's attribute.
+} Queue;
+
+static const Queue copies = {
+    {OP_TTG_ASYNC_COMMIT_GROUP, OP_TTG_ASYNC_COMMIT_GROUP}, OP_TTG_ASYNC_WAIT, "num"};
+static const Queue multiplies = {
+    {OP_TTNG_WARP_GROUP_DOT, OP_TTNG_WARP_GROUP_DOT}, OP_TTNG_WARP_GROUP_DOT_WAIT, "pendings"};
+static const Queue stores = {{OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL, OP_TTNG_ASYNC_TMA_REDUCE},
+                             OP_TTNG_ASYNC_TMA_STORE_WAIT,
+                             "pendings"};
+
+static bool commits_to(const Queue *queue, Op op) {
+  return op_kind(op) == queue->commits[0] || op_kind(op) == queue->commits[1];
+}
+
+// A dot that is not asynchronous waits for itself, and so for all.
+static bool waits_for(const Queue *queue, Op op) {
+  return op_kind(op) == queue->wait ||
+         (queue == &multiplies && commits_to(queue, op) && !ttng_warp_group_dot_is_async(op));
+}
+
+Buffers shared_memory_operands(const SharedMemory *memory, Op op) {
+  Buffers all = {0};
+  for (int i = 0; i < operand_count(op); i++) {
+    Buffers viewed = shared_memory_viewed(memory, op_operand(op, i));
+    FOR_EACH (buffer, viewed) add_once(memory->arena, &all, *buffer);
+  }
+  return all;
+}
+
+static void add_all(Arena *arena, Buffers *set, Buffers buffers) {
+  FOR_EACH (buffer, buffers) add_once(arena, set, *buffer);
+}
+
+// Follows an op until a wait is sure to cover it. Points are reached in the order of the number of
+// commits on the way, so the first visit is the one on which the op is covered last.
+static void trace_queued(SharedMemory *memory, const Queue *queue, const Point *start) {
+  if (waits_for(queue, start->op)) return;
+  Buffers buffers = shared_memory_operands(memory, start->op);
+  Walk *walk = &memory->walk;
+  walk_restart(walk);
+  Points entries = start->next;
+  for (int commits = commits_to(queue, start->op); entries.count; commits++) {
+    walk_add_all(walk, entries);
+    entries = (Points){0};
+    for (Point *point; (point = walk_next(walk));) {
+      add_all(memory->arena, &memory->live[point->index], buffers);
+      if (waits_for(queue, point->op)) {
+        add_all(memory->arena, &memory->awaited[point->index], buffers);
+        if (commits > attr_int_or(op_attr(point->op, queue->groups_left), 0)) continue;
+      }
+      if (!commits_to(queue, point->op)) walk_add_all(walk, point->next);
+      else
+        FOR_EACH (next, point->next) PUSH(memory->arena, entries, *next);
+    }
+  }
+}
+
+// With several mbarriers in one buffer, a wait may be for another one.
+static bool ends_tma_load(const SharedMemory *memory, Op op, Buffers barriers) {
+  OpKind kind = op_kind(op);
+  if (kind != OP_TTNG_WAIT_BARRIER && kind != OP_TTNG_INVAL_BARRIER && kind != OP_TTG_LOCAL_DEALLOC)
+    return false;
+  Buffers named = shared_memory_viewed(memory, op_operand(op, 0));
+  if (named.count != 1 || barriers.count != 1 || named.at[0] != barriers.at[0]) return false;
+  return kind != OP_TTNG_WAIT_BARRIER || named.at[0]->bytes == MBARRIER_BYTES;
+}
+
+static void trace_tma_load(SharedMemory *memory, const Point *start) {
+  Buffers buffers = shared_memory_operands(memory, start->op);
+  Buffers barriers =
+      shared_memory_viewed(memory, ttng_async_tma_copy_global_to_local_barrier(start->op));
+  Walk *walk = &memory->walk;
+  walk_restart(walk);
+  walk_add_all(walk, start->next);
+  for (Point *point; (point = walk_next(walk));) {
+    add_all(memory->arena, &memory->live[point->index], buffers);
+    if (!ends_tma_load(memory, point->op, barriers)) walk_add_all(walk, point->next);
+  }
+}
+
+static void trace_in_flight(SharedMemory *memory, const Point *start) {
+  OpKind kind = op_kind(start->op);
+  if (kind == OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL) trace_tma_load(memory, start);
+  else if (kind == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL) trace_queued(memory, &copies, start);
+  else if (commits_to(&multiplies, start->op)) trace_queued(memory, &multiplies, start);
+  else if (commits_to(&stores, start->op)) trace_queued(memory, &stores, start);
+}
+
+// wgmma and TMA take a swizzle's phase from the address, so its pattern must start with the buffer.
+int64_t shared_alignment(Attr encoding) {
+  return MAX(SHARED_ALIGNMENT, SWIZZLE_ROWS * encoding_fields(encoding).swizzle_bytes);
+}
+
+static Buffer *add_buffer(SharedMemory *memory, Op op, int64_t bytes) {
+  Buffer *buffer = NEW(memory->arena, Buffer, 1);
+  *buffer = (Buffer){op, bytes, SHARED_ALIGNMENT, .index = memory->buffers.count};
+  PUSH(memory->arena, memory->buffers, buffer);
+  PUSH(memory->arena, memory->live[flow_start(&memory->flow, op)->index], buffer);
+  return buffer;
+}
+
+// Until --lower-tma gives it a buffer, an access through a tensor map holds the room as scratch.
+static int64_t own_bytes(Op op) {
+  if (op_kind(op) == OP_TTG_LOCAL_ALLOC) return shared_bytes(result_type(op, 0));
+  if (!is_tma_access(op)) return scratch_bytes(op);
+  return shared_bytes(tensordesc_block(operand_type(op, 0))) + result_count(op) * SHARED_ALIGNMENT;
+}
+
+static int64_t own_alignment(Op op) {
+  if (is_tma_access(op))
+    return shared_alignment(encoding_of(tensordesc_block(operand_type(op, 0))));
+  if (op_kind(op) != OP_TTG_LOCAL_ALLOC) return SHARED_ALIGNMENT;
+  return MAX(shared_alignment(memdesc_of(result_type(op, 0)).encoding),
+             ttg_local_alloc_alignment(op));
+}
+
+static void find_buffer(SharedMemory *memory, Op op) {
+  int64_t bytes = own_bytes(op);
+  bool is_scratch = op_kind(op) != OP_TTG_LOCAL_ALLOC;
+  if (is_scratch && !bytes) return;
+  Buffer *buffer = add_buffer(memory, op, bytes);
+  buffer->is_scratch = is_scratch;
+  buffer->alignment = own_alignment(op);
+  map_put(&memory->buffer_of_op, op.ptr, buffer);
+}
+
+static void trace_definitions(SharedMemory *memory, Values values) {
+  FOR_EACH (value, values)
+    if (is_memdesc(type_of(*value)))
+      trace_memdesc(memory, flow_definition(&memory->flow, *value), *value);
+}
+
+static void trace_op(SharedMemory *memory, Op op) {
+  trace_definitions(memory, op_results(memory->arena, op));
+  trace_in_flight(memory, flow_start(&memory->flow, op));
+  if (!exists(op_previous(op)))
+    trace_definitions(memory, block_arguments(memory->arena, op_block(op)));
+}
+
+SharedMemory *shared_memory_of(Arena *arena, Op module) {
+  SharedMemory *memory = NEW(arena, SharedMemory, 1);
+  *memory = (SharedMemory){arena, flow_of(arena, module), .buffer_of_op.arena = arena};
+  Points points = memory->flow.points;
+  memory->walk = walk_new(arena, &memory->flow);
+  memory->live = NEW(arena, Buffers, points.count);
+  memory->awaited = NEW(arena, Buffers, points.count);
+  FOR_EACH (point, points)
+    if ((*point)->kind == POINT_OP) find_buffer(memory, (*point)->op);
+  FOR_EACH (point, points)
+    if ((*point)->kind == POINT_OP) trace_op(memory, (*point)->op);
+  return memory;
+}
+
+Buffer *shared_memory_reserve(SharedMemory *memory, int64_t bytes, Op first, Op last) {
+  Buffer *buffer = add_buffer(memory, first, bytes);
+  walk_restart(&memory->walk);
+  walk_add(&memory->walk, flow_end(&memory->flow, last));
+  keep_live_since(memory, flow_start(&memory->flow, first), (Buffers){&buffer, 1});
+  return buffer;
+}

@@ -1,0 +1,37 @@
+// What each op does to shared memory, as far as barriers and fences must know.
+#pragma once
+
+#include "analysis/shared_memory.h"
+
+typedef struct ByteRange {
+  int64_t start, end;
+} ByteRange;
+
+// The way by which an access gets to memory.
+typedef enum Proxy {
+  PROXY_GENERIC,
+  PROXY_ASYNC, // wgmma and TMA.
+  PROXY_NONE,  // It needs no fence before either: cp.async, and signals to an mbarrier.
+} Proxy;
+
+typedef struct Access {
+  VEC(ByteRange) ranges; // Any of them may be touched. Empty: no access.
+  bool writes;
+  Proxy proxy;
+  bool by_leader; // Only the one thread that drives TMA takes part.
+} Access;
+
+// What happens at a point, in this order. The first two are left for --insert-barriers to decide.
+typedef struct Step {
+  bool gets_fence, gets_barrier;
+  Access first;
+  bool holds_barrier, is_fence;
+  Access last;
+} Step;
+
+// A step for each point of the flow, in the memory's arena. Every buffer has its offset attribute.
+Step *shared_steps(const SharedMemory *memory);
+
+// Whether the two need a barrier between them.
+bool accesses_race(const Access *earlier, const Access *later);
+bool needs_proxy_fence(const Access *earlier, const Access *later);

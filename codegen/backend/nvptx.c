@@ -1,0 +1,160 @@
+// Lowering has already folded and shared what it could, and ptxas optimizes again, so LLVM runs a
+// few cheap passes rather than its -O3 list, and then its code generator.
+#include "codegen/backend/nvptx.h"
+
+#include "codegen/backend/bridge.h"
+#include "codegen/backend/debug_scopes.h"
+#include "codegen/backend/libdevice.h"
+#include "codegen/backend/workarounds.h"
+#include "ir/attrs.h"
+#include "utils/platform.h"
+
+#include <llvm-c/Core.h>
+#include <mlir-c/Target/LLVMIR.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char TRIPLE[] = "nvptx64-nvidia-cuda";
+
+// libdevice asks __nvvm_reflect for its settings; its dead variants go before they are inlined.
+static const char *const LIBDEVICE_PASSES[] = {
+    "nvvm-reflect", "sroa", "instsimplify", "simplifycfg", "always-inline", "globaldce", NULL};
+static const char *const OPTIMIZATION_PASSES[] = {"instcombine", "simplifycfg", "licm", NULL};
+
+struct LlvmModule {
+  const Backend *backend;
+  LLVMContextRef context;
+  LLVMModuleRef module;
+  LLVMTargetMachineRef machine;
+  Error diagnostic; // LLVM's first error; empty while there is none.
+};
+
+Op first_kernel(Op module) {
+  FOR_OPS (op, op_body(module, 0))
+    if (exists(op_attr(op, "nvvm.kernel"))) return op;
+  return NO_OP;
+}
+
+// LLVM cannot be unwound from here, and would abort if this returned.
+static void stop_at_fatal_error(const char *reason) {
+  fprintf(stderr,
+          "error: LLVM cannot compile this kernel: %s\n"
+          "note: the target or the PTX version may lack an instruction; try a later --target or "
+          "--ptx-version\n",
+          reason);
+  _Exit(STATUS_FAILED);
+}
+
+static void keep_first_error(LLVMDiagnosticInfoRef info, void *data) {
+  Error *kept = data;
+  if (LLVMGetDiagInfoSeverity(info) != LLVMDSError || *kept->message) return;
+  char *description = LLVMGetDiagInfoDescription(info);
+  error_set(kept, "%s", description);
+  LLVMDisposeMessage(description);
+}
+
+// Frees the message.
+static bool fail_with_message(Error *error, char *message) {
+  error_set(error, "LLVM failed: %s", message);
+  LLVMDisposeMessage(message);
+  return false;
+}
+
+static bool create_machine(LlvmModule *llvm, Error *error) {
+  const Backend *backend = llvm->backend;
+  LLVMTargetRef nvptx = NULL;
+  char *message = NULL;
+  if (LLVMGetTargetFromTriple(TRIPLE, &nvptx, &message)) return fail_with_message(error, message);
+  llvm->machine = LLVMCreateTargetMachine(
+      nvptx, TRIPLE, backend->target->name,
+      arena_format(backend->arena, "+ptx%d", backend->ptx_version),
+      backend->options->debug_info ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault,
+      LLVMRelocDefault, LLVMCodeModelDefault);
+  if (!backend->options->no_fma) allow_fma_contraction(llvm->machine);
+  return true;
+}
+
+static void annotate(const LlvmModule *llvm, Op module) {
+  Context context = op_context(module);
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(llvm->machine);
+  char *layout_text = LLVMCopyStringRepOfTargetData(layout);
+  op_set_attr(module, "llvm.data_layout", attr_string(context, layout_text));
+  op_set_attr(module, "llvm.target_triple", attr_string(context, TRIPLE));
+  LLVMDisposeMessage(layout_text);
+  LLVMDisposeTargetData(layout);
+
+  int registers = llvm->backend->options->max_registers;
+  FOR_OPS (op, op_body(module, 0))
+    if (registers && exists(op_attr(op, "nvvm.kernel")))
+      op_set_attr(op, "nvvm.maxnreg", attr_i32(context, registers));
+}
+
+static bool translate(LlvmModule *llvm, Op module, Error *error) {
+  const BackendOptions *options = llvm->backend->options;
+  annotate(llvm, module);
+  if (!options->no_line_info) add_debug_scopes(llvm->backend->arena, module, options->debug_info);
+  llvm->module = mlirTranslateModuleToLLVMIR(module, llvm->context);
+  return llvm->module || fail(error, "the module cannot be translated to LLVM IR");
+}
+
+LlvmModule *llvm_module_translate(const Backend *backend, Op module, Error *error) {
+  initialize_nvptx(stop_at_fatal_error);
+  LlvmModule *llvm = NEW(backend->arena, LlvmModule, 1);
+  llvm->backend = backend;
+  llvm->context = LLVMContextCreate();
+  LLVMContextSetDiscardValueNames(llvm->context, true);
+  LLVMContextSetDiagnosticHandler(llvm->context, keep_first_error, &llvm->diagnostic);
+  if (create_machine(llvm, error) && translate(llvm, module, error)) return llvm;
+  llvm_module_free(llvm);
+  return NULL;
+}
+
+void llvm_module_free(LlvmModule *llvm) {
+  if (!llvm) return;
+  if (llvm->module) LLVMDisposeModule(llvm->module);
+  if (llvm->machine) LLVMDisposeTargetMachine(llvm->machine);
+  LLVMContextDispose(llvm->context);
+}
+
+bool llvm_module_optimize(LlvmModule *llvm, Error *error) {
+  if (calls_libdevice(llvm->module)) {
+    if (!link_libdevice(llvm->backend, llvm->module, &llvm->diagnostic, error)) return false;
+    run_llvm_passes(llvm->machine, llvm->module, LIBDEVICE_PASSES);
+  }
+  if (!llvm->backend->options->debug_info)
+    run_llvm_passes(llvm->machine, llvm->module, OPTIMIZATION_PASSES);
+  return true;
+}
+
+// Output
+
+const char *llvm_module_text(const LlvmModule *llvm) {
+  char *text = LLVMPrintModuleToString(llvm->module);
+  const char *kept = arena_string(llvm->backend->arena, text, strlen(text));
+  LLVMDisposeMessage(text);
+  return kept;
+}
+
+// These take a third of the code generator's time, and ptxas makes no better code for them. Loop
+// strength reduction even adds instructions to a matmul's loop. Translation has verified the
+// module.
+static bool is_wanted(const char *pass) {
+  static const char *const left_out[] = {
+      "canon-freeze", "load-store-vectorizer", "loop-reduce", "nary-reassociate",
+      "slsr",         "speculative-execution", "verify"};
+  for (int i = 0; i < COUNT_OF(left_out); i++)
+    if (!strcmp(pass, left_out[i])) return false;
+  return true;
+}
+
+const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {
+  avoid_miscompiled_instructions(llvm->module);
+  LLVMMemoryBufferRef buffer = generate_assembly(llvm->machine, llvm->module, is_wanted);
+  const char *ptx =
+      arena_string(llvm->backend->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+  LLVMDisposeMemoryBuffer(buffer);
+  if (!*llvm->diagnostic.message) return ptx;
+  error_set(error, "LLVM cannot compile this kernel: %s", llvm->diagnostic.message);
+  return NULL;
+}

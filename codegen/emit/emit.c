@@ -1,0 +1,252 @@
+// The emitter's core: value numbering, constants, calls and control flow.
+#include "codegen/emit/emit.h"
+
+#include "dialects/ttg/module.h"
+#include "utils/bits.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/Dialect/LLVM.h>
+#include <string.h>
+
+// Code is emitted in dominance order, so a value is in reach while its scope is open.
+typedef struct Scope {
+  struct Scope *outer;
+  bool closed;
+} Scope;
+
+typedef struct Numbered {
+  Op op;
+  const Scope *scope;
+} Numbered;
+
+Emitter emitter_create(Arena *arena, Op module, const Target *target) {
+  Context context = op_context(module);
+  int blocks = MAX(1, module_num_ctas(module));
+  return (Emitter){.b = builder_at_end(arena, op_body(module, 0), op_loc(module)),
+                   .target = target,
+                   .module = module,
+                   .cluster_blocks = blocks,
+                   .block_threads = module_num_warps(module) / blocks * WARP_SIZE,
+                   .i1 = int_type(context, 1),
+                   .i8 = int_type(context, 8),
+                   .i16 = int_type(context, 16),
+                   .i32 = int_type(context, 32),
+                   .i64 = int_type(context, 64),
+                   .f16 = scalar_type(context, SCALAR_F16),
+                   .bf16 = scalar_type(context, SCALAR_BF16),
+                   .f32 = scalar_type(context, SCALAR_F32),
+                   .f64 = scalar_type(context, SCALAR_F64),
+                   .generic_pointer = mlirLLVMPointerTypeGet(context, GENERIC_SPACE),
+                   .global_pointer = mlirLLVMPointerTypeGet(context, GLOBAL_SPACE),
+                   .shared_pointer = mlirLLVMPointerTypeGet(context, SHARED_SPACE)};
+}
+
+void emit_enter_function(Emitter *e, Block entry) {
+  e->entry = e->b.block = entry;
+  e->warp_id = NO_VALUE;
+  e->numbered = e->constants = e->pure_calls = (Map){.arena = e->b.arena};
+  e->scope = NEW(e->b.arena, Scope, 1);
+}
+
+void emit_scope_begin(Emitter *e) {
+  Scope *inner = NEW(e->b.arena, Scope, 1);
+  inner->outer = e->scope;
+  e->scope = inner;
+}
+
+void emit_scope_end(Emitter *e) {
+  e->scope->closed = true;
+  e->scope = e->scope->outer;
+}
+
+Op emit_op(Emitter *e, OpSpec spec) { return build_op(&e->b, spec); }
+
+static const void *key_of(const OpSpec *spec) {
+  uint64_t hash = 0;
+  for (const char *letter = spec->name; *letter; letter++) hash = 31 * hash + (uint8_t)*letter;
+  FOR_EACH (type, spec->results) hash = hash_combine(hash, (uintptr_t)type->ptr);
+  FOR_EACH (operand, spec->operands) hash = hash_combine(hash, (uintptr_t)operand->ptr);
+  FOR_EACH (attr, spec->attrs) hash = hash_combine(hash, (uintptr_t)attr->value.ptr);
+  return (const void *)(uintptr_t)(hash | 1); // NOLINT(performance-no-int-to-ptr): only a key
+}
+
+static bool matches(Op op, const OpSpec *spec) {
+  if (strcmp(op_name(op), spec->name) != 0 || operand_count(op) != spec->operands.count ||
+      !same(result_type(op, 0), spec->results.at[0]))
+    return false;
+  for (int i = 0; i < spec->operands.count; i++)
+    if (!same(op_operand(op, i), spec->operands.at[i])) return false;
+  FOR_EACH (attr, spec->attrs)
+    if (exists(attr->value) && !same(op_attr(op, attr->name), attr->value)) return false;
+  return true;
+}
+
+Value emit_pure(Emitter *e, OpSpec spec) {
+  const void *key = key_of(&spec);
+  Numbered *known = map_get(&e->numbered, key);
+  if (!known || known->scope->closed || !matches(known->op, &spec)) {
+    known = NEW(e->b.arena, Numbered, 1);
+    *known = (Numbered){emit_op(e, spec), e->scope};
+    map_put(&e->numbered, key, known);
+  }
+  return op_result(known->op, 0);
+}
+
+Value emit_unary(Emitter *e, const char *name, Value x) {
+  return emit_convert(e, name, x, type_of(x));
+}
+
+Value emit_binary(Emitter *e, const char *name, Value x, Value y) {
+  return emit_pure(e, (OpSpec){name, TYPES(type_of(x)), VALUES(x, y)});
+}
+
+Value emit_convert(Emitter *e, const char *name, Value x, Type to) {
+  return emit_pure(e, (OpSpec){name, TYPES(to), VALUES(x)});
+}
+
+Value emit_constant(Emitter *e, Attr value) {
+  Value constant = {map_get(&e->constants, value.ptr)};
+  if (exists(constant)) return constant;
+  Builder top = builder_at_start(e->b.arena, e->entry, e->b.loc);
+  constant = build_value(&top, (OpSpec){"llvm.mlir.constant", TYPES(mlirAttributeGetType(value)),
+                                        .attrs = ATTRS({"value", value})});
+  map_put(&e->constants, value.ptr, constant.ptr);
+  return constant;
+}
+
+Value emit_int(Emitter *e, Type type, int64_t value) {
+  return emit_constant(e, attr_int(type, same(type, e->i1) ? value & 1 : value));
+}
+
+Value emit_float(Emitter *e, Type type, double value) {
+  return emit_constant(e, attr_float(type, value));
+}
+
+Value emit_zero(Emitter *e, Type type) {
+  if (number_bits(type)) return emit_constant(e, attr_number(type, 0));
+  return emit_pure(e, (OpSpec){"llvm.mlir.zero", TYPES(type)});
+}
+
+Value emit_poison(Emitter *e, Type type) {
+  return emit_pure(e, (OpSpec){"llvm.mlir.poison", TYPES(type)});
+}
+
+Op emitted_by(Value value, const char *name) {
+  Op op = defining_op(value);
+  return exists(op) && strcmp(op_name(op), name) == 0 ? op : NO_OP;
+}
+
+bool emitted_int(Value value, int64_t *found) {
+  Op op = emitted_by(value, "llvm.mlir.constant");
+  Attr constant = exists(op) ? op_attr(op, "value") : NO_ATTR;
+  *found = attr_int_or(constant, 0);
+  return attr_is_int(constant);
+}
+
+bool emitted_is(Value value, int64_t expected) {
+  int64_t found = 0;
+  return emitted_int(value, &found) && found == expected;
+}
+
+Type returned_type(Context context, Types results) {
+  if (results.count == 0) return mlirLLVMVoidTypeGet(context);
+  return results.count == 1 ? results.at[0] : struct_type(context, results);
+}
+
+static Values emit_call_like(Emitter *e, OpSpec spec, Effects effects) {
+  int count = spec.results.count;
+  Type returned = returned_type(e->b.context, spec.results);
+  spec.results = (Types){&returned, MIN(count, 1), 0};
+  Value result = effects == PURE && count ? emit_pure(e, spec) : op_result(emit_op(e, spec), 0);
+  if (effects == PURE && count) set_add(&e->pure_calls, defining_op(result).ptr);
+  if (count > 1) return emit_fields(e, result);
+  return (Values){arena_copy(e->b.arena, &result, 1, sizeof result), count, 0};
+}
+
+// Calls and intrinsics both declare operand bundles, of which we have none.
+static Values emit_named_call(Emitter *e, const char *op, NamedAttr callee, Types results,
+                              Values arguments, Effects effects) {
+  Attr segments = attr_i32_array(e->b.context, (int32_t[]){arguments.count, 0}, 2);
+  NamedAttrs attrs = ATTRS(callee, {"operandSegmentSizes", segments},
+                           {"op_bundle_sizes", attr_i32_array(e->b.context, NULL, 0)});
+  return emit_call_like(e, (OpSpec){op, results, arguments, attrs}, effects);
+}
+
+Values emit_intrinsic(Emitter *e, const char *name, Types results, Values arguments,
+                      Effects effects) {
+  return emit_named_call(e, "llvm.call_intrinsic",
+                         (NamedAttr){"intrin", attr_string(e->b.context, name)}, results, arguments,
+                         effects);
+}
+
+Values emit_asm(Emitter *e, const char *text, const char *constraints, Types results,
+                Values arguments, Effects effects) {
+  Context context = e->b.context;
+  NamedAttrs attrs = ATTRS({"asm_string", attr_string(context, text)},
+                           {"constraints", attr_string(context, constraints)},
+                           {"has_side_effects", effects == PURE ? NO_ATTR : attr_unit(context)});
+  return emit_call_like(e, (OpSpec){"llvm.inline_asm", results, arguments, attrs}, effects);
+}
+
+char asm_constraint(Type type) {
+  switch (scalar_of(type)) {
+  case SCALAR_I1: return 'b';
+  case SCALAR_F32: return 'f';
+  case SCALAR_F64: return 'd';
+  default: return packed_bits(type) <= 16 ? 'h' : packed_bits(type) == 32 ? 'r' : 'l';
+  }
+}
+
+Op emit_declaration(Emitter *e, const char *name, Types results, Types parameters) {
+  Attr symbol = attr_string(e->b.context, name);
+  FOR_OPS (op, op_body(e->module, 0))
+    if (same(op_attr(op, "sym_name"), symbol) && strcmp(op_name(op), "llvm.func") == 0) return op;
+  Type signature = mlirLLVMFunctionTypeGet(returned_type(e->b.context, results), parameters.count,
+                                           parameters.at, false);
+  Builder end = builder_at_end(e->b.arena, op_body(e->module, 0), op_loc(e->module));
+  NamedAttrs attrs = ATTRS({"sym_name", symbol}, {"function_type", attr_type(signature)});
+  return build_op(&end, (OpSpec){"llvm.func", .attrs = attrs, .regions = 1});
+}
+
+Values emit_call(Emitter *e, const char *callee, Types results, Values arguments) {
+  emit_declaration(e, callee, results, types_of(e->b.arena, arguments));
+  return emit_named_call(e, "llvm.call", (NamedAttr){"callee", attr_symbol(e->b.context, callee)},
+                         results, arguments, HAS_EFFECTS);
+}
+
+Block emit_block(Emitter *e, Types arguments) {
+  return append_block(block_region(e->entry), arguments, e->b.loc);
+}
+
+void emit_jump(Emitter *e, Block to, Values arguments) {
+  emit_op(e, (OpSpec){"llvm.br", .operands = arguments, .successors = BLOCKS(to)});
+}
+
+void emit_branch(Emitter *e, Value condition, Block if_true, Values true_arguments, Block if_false,
+                 Values false_arguments) {
+  Arena *arena = e->b.arena;
+  Values arguments = values_concat(arena, true_arguments, false_arguments);
+  const int32_t segments[] = {1, true_arguments.count, false_arguments.count};
+  emit_op(e,
+          (OpSpec){"llvm.cond_br", .operands = values_concat(arena, VALUES(condition), arguments),
+                   .attrs = ATTRS({"operandSegmentSizes",
+                                   attr_i32_array(e->b.context, segments, COUNT_OF(segments))}),
+                   .successors = BLOCKS(if_true, if_false)});
+}
+
+Block emit_if(Emitter *e, Value condition, Values otherwise) {
+  if (emitted_is(condition, 1)) return (Block){NULL};
+  Block taken = emit_block(e, (Types){0}), join = emit_block(e, types_of(e->b.arena, otherwise));
+  emit_branch(e, condition, taken, (Values){0}, join, otherwise);
+  emit_continue_in(e, taken);
+  emit_scope_begin(e);
+  return join;
+}
+
+Values emit_end_if(Emitter *e, Block join, Values taken) {
+  if (!exists(join)) return values_concat(e->b.arena, taken, (Values){0});
+  emit_jump(e, join, taken);
+  emit_scope_end(e);
+  emit_continue_in(e, join);
+  return block_arguments(e->b.arena, join);
+}

@@ -1,0 +1,164 @@
+// Emits one thread's code in the llvm dialect. Integer arithmetic folds as it goes, and an op
+// without effects is emitted once where an earlier copy is in reach, so callers may ask again
+// rather than keep values. What nothing uses is dropped afterwards.
+#pragma once
+
+#include "gpu/layout.h"
+#include "ir/rewrite.h"
+
+enum { WORD_BYTES = 4 };
+enum { GENERIC_SPACE = 0, GLOBAL_SPACE = 1, SHARED_SPACE = 3, CLUSTER_SPACE = 7 };
+
+typedef struct Emitter {
+  Builder b; // At the end of the current block.
+  const Target *target;
+  Op module;
+  int cluster_blocks, block_threads;
+  Type i1, i8, i16, i32, i64, f16, bf16, f32, f64;
+  Type generic_pointer, global_pointer, shared_pointer;
+
+  Block entry;
+  Value warp_id; // Null until asked for.
+  struct Scope *scope;
+  Map numbered, constants;
+  Map pure_calls; // MLIR takes every call to have effects.
+} Emitter;
+
+Emitter emitter_create(Arena *arena, Op module, const Target *target);
+// Continues in the entry block of another llvm.func.
+void emit_enter_function(Emitter *e, Block entry);
+
+// Any op. `name` must be a string that outlives the pass.
+
+Op emit_op(Emitter *e, OpSpec spec);
+Value emit_pure(Emitter *e, OpSpec spec);
+// The result has x's type, as in emit_binary(e, "llvm.fadd", x, y).
+Value emit_unary(Emitter *e, const char *name, Value x);
+Value emit_binary(Emitter *e, const char *name, Value x, Value y);
+// As in emit_convert(e, "llvm.sitofp", x, e->f32).
+Value emit_convert(Emitter *e, const char *name, Value x, Type to);
+
+// The op that defines an emitted value, if it has this name; null otherwise.
+Op emitted_by(Value value, const char *name);
+
+// Constants
+
+// An integer or float attribute of a type that LLVM has.
+Value emit_constant(Emitter *e, Attr value);
+Value emit_int(Emitter *e, Type type, int64_t value);
+static inline Value emit_i32(Emitter *e, int64_t value) { return emit_int(e, e->i32, value); }
+static inline Value emit_bool(Emitter *e, bool value) { return emit_int(e, e->i1, value); }
+Value emit_float(Emitter *e, Type type, double value);
+Value emit_zero(Emitter *e, Type type);
+Value emit_poison(Emitter *e, Type type);
+// Whether an emitted value is an integer constant: sign-extended, but 0 or 1 for an i1.
+bool emitted_int(Value value, int64_t *found);
+bool emitted_is(Value value, int64_t expected);
+
+// Integers, which wrap around
+
+Value emit_add(Emitter *e, Value x, Value y);
+Value emit_sub(Emitter *e, Value x, Value y);
+Value emit_mul(Emitter *e, Value x, Value y);
+Value emit_and(Emitter *e, Value x, Value y);
+Value emit_or(Emitter *e, Value x, Value y);
+Value emit_xor(Emitter *e, Value x, Value y);
+Value emit_not(Emitter *e, Value x);
+// Left by a positive count; right, filling with zeros, by a negative one.
+Value emit_shift(Emitter *e, Value x, int count);
+Value emit_mask(Emitter *e, Value x, uint64_t mask);
+// Truncates, extends or does nothing.
+Value emit_resize(Emitter *e, Value x, Type to, bool is_signed);
+
+// The values of arith.cmpi's and llvm.icmp's predicate.
+typedef enum Comparison {
+  IS_EQ,
+  IS_NE,
+  IS_SLT,
+  IS_SLE,
+  IS_SGT,
+  IS_SGE,
+  IS_ULT,
+  IS_ULE,
+  IS_UGT,
+  IS_UGE,
+} Comparison;
+
+Value emit_icmp(Emitter *e, Comparison comparison, Value x, Value y);
+// Whether x & mask == expected.
+Value emit_bits_equal(Emitter *e, Value x, uint64_t mask, uint64_t expected);
+Value emit_select(Emitter *e, Value condition, Value if_true, Value if_false);
+// `index` is a signed integer that counts steps of `stride` bytes.
+Value emit_offset(Emitter *e, Value pointer, Value index, int stride);
+
+// Packing. Elements lie from the low bits up; an i1 takes a byte, and a global pointer 64 bits.
+
+// The bits that a scalar, pointer or vector takes when packed.
+int packed_bits(Type type);
+Type vector_type(Type element, int count);
+// Between any two types of one packed size.
+Value emit_bitcast(Emitter *e, Value x, Type to);
+Value emit_vector(Emitter *e, Values elements);
+Value emit_extract(Emitter *e, Value vector, int index);
+// Repacks values of one type into values of another. The last is padded with zeros, so unpacking it
+// can give extra elements. Packing what was just unpacked costs nothing.
+Values emit_repack(Emitter *e, Values values, Type to);
+
+Type struct_type(Context context, Types fields);
+Value emit_struct(Emitter *e, Values fields);
+Values emit_fields(Emitter *e, Value structure);
+
+// Calls. Several results travel as a struct and come back apart.
+
+typedef enum Effects { PURE, HAS_EFFECTS } Effects;
+
+Values emit_intrinsic(Emitter *e, const char *name, Types results, Values arguments,
+                      Effects effects);
+// Constraints as LLVM spells them: "=r,r,l". With effects, it keeps its place among other effects.
+Values emit_asm(Emitter *e, const char *text, const char *constraints, Types results,
+                Values arguments, Effects effects);
+// The constraint letter of the PTX register that holds the type.
+char asm_constraint(Type type);
+// Void, the one result, or a struct of them.
+Type returned_type(Context context, Types results);
+// The module's llvm.func of that name, which is added without a body if it is not there.
+Op emit_declaration(Emitter *e, const char *name, Types results, Types parameters);
+// Declares the callee if need be.
+Values emit_call(Emitter *e, const char *callee, Types results, Values arguments);
+
+// Control flow
+
+// A new block at the end of the function.
+Block emit_block(Emitter *e, Types arguments);
+static inline void emit_continue_in(Emitter *e, Block block) { e->b.block = block; }
+void emit_jump(Emitter *e, Block to, Values arguments);
+void emit_branch(Emitter *e, Value condition, Block if_true, Values true_arguments, Block if_false,
+                 Values false_arguments);
+// Bracket code that does not dominate what follows, so that its values are not reused there.
+void emit_scope_begin(Emitter *e);
+void emit_scope_end(Emitter *e);
+
+// What is emitted between these two runs only where the condition holds. The results are `taken`
+// there and `otherwise` elsewhere.
+Block emit_if(Emitter *e, Value condition, Values otherwise);
+Values emit_end_if(Emitter *e, Block join, Values taken);
+
+// Threads. A cluster acts as one large block: a block's rank continues the thread id, a barrier
+// spans the cluster, and each block keeps its own copy of all shared memory.
+
+// "tid.x", "ctaid.y", "nctaid.z"
+Value emit_special_register(Emitter *e, const char *name);
+Value emit_thread_id(Emitter *e);
+Value emit_warp_id(Emitter *e); // Within its block.
+// Along axis 0, 1 or 2 of the grid.
+Value emit_program_id(Emitter *e, int axis);
+Value emit_program_count(Emitter *e, int axis);
+// Where each block keeps its copy of a shared address. A write must go to all of them.
+Values emit_shared_copies(Emitter *e, Value address);
+// A linear map applied to an i32.
+Value emit_linear_map(Emitter *e, const Bases *bases, Value input);
+void emit_barrier(Emitter *e);
+
+typedef enum ShuffleKind { SHUFFLE_INDEX, SHUFFLE_XOR } ShuffleKind;
+// Values of one type, from another lane; small ones share a shuffle.
+Values emit_shuffle(Emitter *e, ShuffleKind kind, Values values, Value lane);

@@ -1,0 +1,267 @@
+// Atomics. Each run is one atom where the target has the operation on that type, and otherwise a
+// compare-and-swap loop on the word that holds it. ptxas makes a red of an atom that nothing reads.
+//
+// The elements of one op are unordered, so an op with several runs in a thread is ordered by one
+// fence before them and one after. Pascal has no other way. A release also covers what the
+// program's other threads wrote, so it starts with a barrier.
+#include "codegen/emit/ptx.h"
+#include "codegen/lower/casts.h"
+#include "codegen/lower/elementwise.h"
+#include "codegen/lower/global_access.h"
+#include "utils/bits.h"
+
+enum {
+  FIRST_WITH_MEMORY_MODEL = 70, // And with 16-bit atomics.
+  FIRST_WITH_VECTOR_ATOMICS = 90,
+};
+
+typedef struct Atomic {
+  Lowering *l;
+  Op op;
+  bool is_swap; // tt.atomic_cas; otherwise `operation` holds.
+  AtomicRmw operation;
+  MemSemantic semantic;
+  MemScope scope;
+  Value pointers, values, mask;
+  Scalar scalar;
+  Type element;
+  int bits;
+  Runs runs;
+  bool is_fenced;         // The instructions themselves are relaxed.
+  const char *qualifiers; // ".global.gpu.relaxed"
+} Atomic;
+
+static bool has_memory_model(const Atomic *a) {
+  return a->l->target->capability >= FIRST_WITH_MEMORY_MODEL;
+}
+
+static bool acquires(const Atomic *a) {
+  return a->semantic == MEM_SEMANTIC_ACQUIRE || a->semantic == MEM_SEMANTIC_ACQ_REL;
+}
+
+static bool releases(const Atomic *a) {
+  return a->semantic == MEM_SEMANTIC_RELEASE || a->semantic == MEM_SEMANTIC_ACQ_REL;
+}
+
+static bool is_float_add(const Atomic *a) { return !a->is_swap && a->operation == ATOMIC_RMW_FADD; }
+
+// Ordering
+
+// A program's scope is that of all its blocks.
+static const char *scope_name(const Atomic *a) {
+  if (a->scope == MEM_SCOPE_CTA) return a->l->e->cluster_blocks > 1 ? "cluster" : "cta";
+  return a->scope == MEM_SCOPE_SYS ? "sys" : "gpu";
+}
+
+// PTX takes these in any order. Triton's, which differs for a swap, is what its users search for.
+static const char *qualifiers(const Atomic *a) {
+  static const char *const semantics[] = {[MEM_SEMANTIC_RELAXED] = ".relaxed",
+                                          [MEM_SEMANTIC_ACQUIRE] = ".acquire",
+                                          [MEM_SEMANTIC_RELEASE] = ".release",
+                                          [MEM_SEMANTIC_ACQ_REL] = ".acq_rel"};
+  const char *semantic = semantics[a->is_fenced ? MEM_SEMANTIC_RELAXED : a->semantic];
+  if (!has_memory_model(a)) semantic = "";
+  return a->is_swap ? arena_format(a->l->arena, ".global%s.%s", semantic, scope_name(a))
+                    : arena_format(a->l->arena, ".global.%s%s", scope_name(a), semantic);
+}
+
+static void emit_fence(const Atomic *a, Value predicate) {
+  Instruction fence = instruction_begin(a->l->e, predicate);
+  if (has_memory_model(a)) instruction_text(&fence, "fence.acq_rel.%s", scope_name(a));
+  else instruction_text(&fence, "membar.%s", a->scope == MEM_SCOPE_GPU ? "gl" : scope_name(a));
+  instruction_end(&fence);
+}
+
+// The hardware's own
+
+// The most elements that one instruction takes; 0 if there is none for even one.
+static int native_length(const Atomic *a) {
+  int capability = a->l->target->capability;
+  if (is_float_add(a) && capability >= FIRST_WITH_VECTOR_ATOMICS &&
+      (a->bits == 16 || a->bits == 32))
+    return MAX_VECTOR_BYTES * 8 / a->bits;
+  if (a->bits >= 32) return 1;
+  if (a->bits != 16 || !has_memory_model(a)) return 0;
+  return a->is_swap ? 1 : is_float_add(a) && a->scalar == SCALAR_F16 ? 2 : 0;
+}
+
+// As in ".add.noftz.v2.f16x2", for `count` registers of `bits` each.
+static const char *operation_text(const Atomic *a, int count, int bits) {
+  static const char *const names[] = {
+      [ATOMIC_RMW_AND] = "and.b",  [ATOMIC_RMW_OR] = "or.b",    [ATOMIC_RMW_XOR] = "xor.b",
+      [ATOMIC_RMW_ADD] = "add.u",  [ATOMIC_RMW_MAX] = "max.s",  [ATOMIC_RMW_MIN] = "min.s",
+      [ATOMIC_RMW_UMAX] = "max.u", [ATOMIC_RMW_UMIN] = "min.u", [ATOMIC_RMW_EXCH] = "exch.b"};
+  Arena *arena = a->l->arena;
+  if (!is_float_add(a))
+    return arena_format(arena, ".%s%d", a->is_swap ? "cas.b" : names[a->operation], bits);
+  return arena_format(arena, ".add%s%s.%s%s", a->bits == 16 ? ".noftz" : "",
+                      count > 1 ? arena_format(arena, ".v%d", count) : "", scalar_name(a->scalar),
+                      bits > a->bits ? "x2" : "");
+}
+
+static Values zeros(Emitter *e, Type type, int count) {
+  Values values = values_new(e->b.arena, count);
+  FOR_EACH (value, values) *value = emit_zero(e, type);
+  return values;
+}
+
+static Values emit_native(const Atomic *a, int first, Value predicate) {
+  Lowering *l = a->l;
+  Emitter *e = l->e;
+  Type word = int_type(e->b.context, MIN(a->bits * a->runs.length, MAX(a->bits, 32)));
+  Values words = emit_repack(e, run_values(l, &a->runs, a->values, first), word);
+
+  Instruction atom = instruction_begin(e, predicate);
+  instruction_text(&atom, "atom%s%s ", a->qualifiers,
+                   operation_text(a, words.count, number_bits(word)));
+  instruction_text(&atom, "%s, ", instruction_outputs(&atom, zeros(e, word, words.count)));
+  instruction_text(&atom, "[%s]", instruction_input(&atom, lowered_at(l, a->pointers, first)));
+  if (a->is_swap) {
+    Value expected = emit_bitcast(e, lowered_at(l, tt_atomic_cas_cmp(a->op), first), word);
+    instruction_text(&atom, ", %s", instruction_input(&atom, expected));
+  }
+  instruction_text(&atom, ", %s", instruction_inputs(&atom, words));
+  return emit_unpack(e, instruction_end(&atom), a->element, a->runs.length);
+}
+
+// Compare-and-swap loops
+
+static Value combine(const Atomic *a, Value old, int reg) {
+  Emitter *e = a->l->e;
+  Value value = lowered_at(a->l, a->values, reg);
+  if (a->is_swap) {
+    Type bits = int_type(e->b.context, a->bits);
+    Value expected = emit_bitcast(e, lowered_at(a->l, tt_atomic_cas_cmp(a->op), reg), bits);
+    return emit_select(e, emit_icmp(e, IS_EQ, emit_bitcast(e, old, bits), expected), value, old);
+  }
+  switch (a->operation) {
+  case ATOMIC_RMW_AND: return emit_and(e, old, value);
+  case ATOMIC_RMW_OR: return emit_or(e, old, value);
+  case ATOMIC_RMW_XOR: return emit_xor(e, old, value);
+  case ATOMIC_RMW_ADD: return emit_add(e, old, value);
+  case ATOMIC_RMW_FADD: return emit_float_add(e, a->scalar, old, value);
+  case ATOMIC_RMW_MAX: return emit_binary(e, "llvm.intr.smax", old, value);
+  case ATOMIC_RMW_MIN: return emit_binary(e, "llvm.intr.smin", old, value);
+  case ATOMIC_RMW_UMAX: return emit_binary(e, "llvm.intr.umax", old, value);
+  case ATOMIC_RMW_UMIN: return emit_binary(e, "llvm.intr.umin", old, value);
+  default: return value;
+  }
+}
+
+// Where a run lies in the smallest word that the target can swap.
+typedef struct Field {
+  Type word, run; // Integers.
+  Value address;  // Of the word.
+  Value shift;    // In bits.
+} Field;
+
+static Field locate_field(const Atomic *a, int first) {
+  Emitter *e = a->l->e;
+  int run_bits = a->bits * a->runs.length;
+  int word_bits = MAX(run_bits, has_memory_model(a) ? 16 : 32);
+  Value address = emit_bitcast(e, lowered_at(a->l, a->pointers, first), e->i64);
+  Value skipped = emit_mask(e, address, (word_bits - run_bits) / 8);
+  Type word = int_type(e->b.context, word_bits);
+  return (Field){word, int_type(e->b.context, run_bits), emit_xor(e, address, skipped),
+                 emit_shift(e, emit_resize(e, skipped, word, false), 3)};
+}
+
+static Values read_field(const Atomic *a, const Field *field, Value word) {
+  Emitter *e = a->l->e;
+  Value run = emit_resize(e, emit_binary(e, "llvm.lshr", word, field->shift), field->run, false);
+  return emit_unpack(e, VALUES(run), a->element, a->runs.length);
+}
+
+static Value updated_word(const Atomic *a, const Field *field, Value word, int first) {
+  Emitter *e = a->l->e;
+  Values old = read_field(a, field, word);
+  Values new = values_new(a->l->arena, old.count);
+  for (int i = 0; i < old.count; i++)
+    new.at[i] = combine(a, old.at[i], run_register(&a->runs, first, i));
+  Value change =
+      emit_xor(e, emit_repack(e, old, field->run).at[0], emit_repack(e, new, field->run).at[0]);
+  change = emit_binary(e, "llvm.shl", emit_resize(e, change, field->word, false), field->shift);
+  return emit_xor(e, word, change);
+}
+
+// `operands` follow the address.
+static Value access_word(const Atomic *a, const Field *field, const char *opcode, Values operands) {
+  Emitter *e = a->l->e;
+  Instruction access = instruction_begin(e, emit_bool(e, true));
+  const char *result = instruction_outputs(&access, zeros(e, field->word, 1));
+  instruction_text(&access, "%s.b%d %s, [%s]", opcode, number_bits(field->word), result,
+                   instruction_input(&access, field->address));
+  FOR_EACH (operand, operands)
+    instruction_text(&access, ", %s", instruction_input(&access, *operand));
+  return instruction_end(&access).at[0];
+}
+
+static Values emit_swap_loop(const Atomic *a, int first, Value predicate) {
+  Emitter *e = a->l->e;
+  Field field = locate_field(a, first);
+  Block join = emit_if(e, predicate, zeros(e, field.word, 1));
+  Block retry = emit_block(e, TYPES(field.word));
+  Block done = emit_block(e, (Types){0});
+  // A word wider than the run may overhang the buffer, so only the swap itself may touch it.
+  bool fills_word = number_bits(field.word) == number_bits(field.run);
+  Value guess = fills_word ? access_word(a, &field, "ld.volatile.global", (Values){0})
+                           : emit_zero(e, field.word);
+  emit_jump(e, retry, VALUES(guess));
+
+  emit_continue_in(e, retry);
+  Value assumed = block_argument(retry, 0);
+  Value found = access_word(a, &field, arena_format(a->l->arena, "atom%s.cas", a->qualifiers),
+                            VALUES(assumed, updated_word(a, &field, assumed, first)));
+  emit_branch(e, emit_icmp(e, IS_EQ, found, assumed), done, (Values){0}, retry, VALUES(found));
+
+  emit_continue_in(e, done);
+  return read_field(a, &field, emit_end_if(e, join, VALUES(found)).at[0]);
+}
+
+// The op
+
+static Atomic describe(Lowering *l, Op op) {
+  Atomic a = {l, op, .is_swap = op_kind(op) == OP_TT_ATOMIC_CAS};
+  if (a.is_swap) {
+    a.semantic = tt_atomic_cas_sem(op);
+    a.scope = tt_atomic_cas_scope(op);
+    a.pointers = tt_atomic_cas_ptr(op);
+    a.values = tt_atomic_cas_val(op);
+  } else {
+    a.operation = tt_atomic_rmw_atomic_rmw_op(op);
+    a.semantic = tt_atomic_rmw_sem(op);
+    a.scope = tt_atomic_rmw_scope(op);
+    a.pointers = tt_atomic_rmw_ptr(op);
+    a.values = tt_atomic_rmw_val(op);
+    a.mask = tt_atomic_rmw_mask(op);
+  }
+  a.scalar = scalar_of(type_of(a.values));
+  a.element = lowered_type(l, type_of(a.values));
+  a.bits = packed_bits(a.element);
+  int native = native_length(&a);
+  a.runs = plan_runs(l, op, a.pointers, native ? native : 32 / a.bits);
+  a.is_fenced =
+      !has_memory_model(&a) || !native || layout_register_count(a.runs.layout) > a.runs.length;
+  a.qualifiers = qualifiers(&a);
+  return a;
+}
+
+void lower_atomic(Lowering *l, Op op) {
+  Atomic a = describe(l, op);
+  Value is_writer = emit_is_writer(l, op, a.runs.layout);
+  if (releases(&a) && runs_once_per_program(op)) emit_barrier(l->e);
+  if (releases(&a) && a.is_fenced) emit_fence(&a, is_writer);
+
+  Values old = values_new(l->arena, layout_register_count(a.runs.layout));
+  for (int first = 0; first < old.count; first++) {
+    if (first & a.runs.inner_registers) continue;
+    Value predicate = emit_and(l->e, is_writer, mask_at(l, a.mask, first));
+    Values run = (native_length(&a) ? emit_native : emit_swap_loop)(&a, first, predicate);
+    for (int i = 0; i < run.count; i++) old.at[run_register(&a.runs, first, i)] = run.at[i];
+  }
+
+  if (acquires(&a) && a.is_fenced) emit_fence(&a, is_writer);
+  if (op_is_used(op) && runs_once_per_program(op))
+    old = broadcast_from_owners(l, op, a.runs.layout, old);
+  set_lowered(l, op_result(op, 0), old);
+}

@@ -1,0 +1,211 @@
+// Regions, scf and cf, straight to LLVM's blocks. Conditions are scalars, so all threads of a block
+// take the same way and a barrier may stand anywhere.
+#include "codegen/lower/lowering.h"
+
+#include "analysis/staggering.h"
+#include "utils/bits.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <string.h>
+
+static const char ANNOTATION[] = "#llvm.loop_annotation<";
+
+static Values carried_operands(Lowering *l, Op op, int first, int count) {
+  return carried(l, values_slice(op_operands(l->arena, op), first, count));
+}
+
+static Block block_for(Lowering *l, Values values) {
+  return emit_block(l->e, carried_types(l, types_of(l->arena, values)));
+}
+
+// Lowers all but the terminator, and returns that.
+static Op lower_block(Lowering *l, Block block, Values arguments) {
+  set_carried(l, block_arguments(l->arena, block), arguments);
+  Op terminator = last_op(block);
+  FOR_OPS (op, block) {
+    l->e->b.loc = op_loc(op);
+    if (!same(op, terminator)) family_of(op)(l, op);
+  }
+  return terminator;
+}
+
+// One region of several blocks.
+typedef struct Graph {
+  Map blocks;
+  Block exit; // Made when the first block leaves the region.
+} Graph;
+
+static Block successor_of(const Graph *graph, Op branch, int index) {
+  return (Block){map_get(&graph->blocks, op_successor(branch, index).ptr)};
+}
+
+// A branch lists its successors' arguments in order, from operand `*next`.
+static Values successor_arguments(Lowering *l, Op branch, int index, int *next) {
+  int count = argument_count(op_successor(branch, index));
+  *next += count;
+  return carried_operands(l, branch, *next - count, count);
+}
+
+static void lower_switch(Lowering *l, const Graph *graph, Op op) {
+  Emitter *e = l->e;
+  Value flag = lowered_at(l, cf_switch_flag(op), 0);
+  int next = 1;
+  Values otherwise = successor_arguments(l, op, 0, &next);
+  for (int i = 1; i < successor_count(op); i++) {
+    Attr label =
+        mlirElementsAttrGetValue(cf_switch_case_values(op), 1, (uint64_t[]){(uint64_t)i - 1});
+    Values arguments = successor_arguments(l, op, i, &next);
+    Block rest = emit_block(e, (Types){0});
+    emit_branch(e, emit_icmp(e, IS_EQ, flag, emit_constant(e, label)), successor_of(graph, op, i),
+                arguments, rest, (Values){0});
+    emit_continue_in(e, rest);
+  }
+  emit_jump(e, successor_of(graph, op, 0), otherwise);
+}
+
+static void lower_terminator(Lowering *l, Graph *graph, Op op) {
+  Emitter *e = l->e;
+  int next = 1;
+  emit_scope_begin(e);
+  if (op_kind(op) == OP_CF_SWITCH) {
+    lower_switch(l, graph, op);
+  } else if (op_kind(op) == OP_CF_COND_BR) {
+    Values if_true = successor_arguments(l, op, 0, &next);
+    emit_branch(e, lowered_at(l, cf_cond_br_condition(op), 0), successor_of(graph, op, 0), if_true,
+                successor_of(graph, op, 1), successor_arguments(l, op, 1, &next));
+  } else if (op_kind(op) == OP_UB_UNREACHABLE) {
+    emit_op(e, (OpSpec){"llvm.unreachable"});
+  } else {
+    Values operands = op_operands(l->arena, op);
+    if (!successor_count(op) && !exists(graph->exit)) graph->exit = block_for(l, operands);
+    emit_jump(e, successor_count(op) ? successor_of(graph, op, 0) : graph->exit,
+              carried(l, operands));
+  }
+  emit_scope_end(e);
+}
+
+static Values lower_graph(Lowering *l, Region region, Values arguments) {
+  Emitter *e = l->e;
+  Blocks blocks = reachable_blocks(l->arena, region);
+  Graph graph = {{.arena = l->arena}};
+  for (int i = 1; i < blocks.count; i++)
+    map_put(&graph.blocks, blocks.at[i].ptr,
+            block_for(l, block_arguments(l->arena, blocks.at[i])).ptr);
+
+  lower_terminator(l, &graph, lower_block(l, blocks.at[0], arguments));
+  for (int i = 1; i < blocks.count; i++) {
+    Block block = {map_get(&graph.blocks, blocks.at[i].ptr)};
+    emit_continue_in(e, block);
+    emit_scope_begin(e);
+    lower_terminator(l, &graph, lower_block(l, blocks.at[i], block_arguments(l->arena, block)));
+    emit_scope_end(e);
+  }
+  emit_continue_in(e, graph.exit);
+  return block_arguments(l->arena, graph.exit);
+}
+
+Values lower_region(Lowering *l, Region region, Values arguments) {
+  Block entry = first_block(region);
+  Loc outer = l->e->b.loc;
+  Values yielded = exists(next_block(entry))
+                       ? lower_graph(l, region, arguments)
+                       : carried(l, op_operands(l->arena, lower_block(l, entry, arguments)));
+  l->e->b.loc = outer;
+  return yielded;
+}
+
+// Lowers a region in a block of its own, whose arguments are the region's.
+static Values lower_region_in(Lowering *l, Block block, Region region) {
+  emit_continue_in(l->e, block);
+  emit_scope_begin(l->e);
+  Values yielded = lower_region(l, region, block_arguments(l->arena, block));
+  emit_scope_end(l->e);
+  return yielded;
+}
+
+static Block block_for_region(Lowering *l, Region region) {
+  Block entry = first_block(region);
+  return block_for(l, exists(entry) ? block_arguments(l->arena, entry) : (Values){0});
+}
+
+static void lower_if(Lowering *l, Op op, Block exit) {
+  const Block branches[] = {emit_block(l->e, (Types){0}), emit_block(l->e, (Types){0})};
+  emit_branch(l->e, lowered_at(l, scf_if_condition(op), 0), branches[0], (Values){0}, branches[1],
+              (Values){0});
+  for (int i = 0; i < COUNT_OF(branches); i++) {
+    emit_continue_in(l->e, branches[i]);
+    bool is_empty = !exists(first_block(op_region(op, i)));
+    emit_jump(l->e, exit,
+              is_empty ? (Values){0} : lower_region_in(l, branches[i], op_region(op, i)));
+  }
+}
+
+// LLVM reads a loop's options, such as that nothing is to be hoisted, from the branch just emitted.
+static void annotate_back_edge(Lowering *l, Op loop) {
+  Attr annotation = op_attr(loop, "llvm.loop_annotation");
+  if (exists(annotation) &&
+      !strncmp(attr_to_string(l->arena, annotation), ANNOTATION, strlen(ANNOTATION)))
+    op_set_attr(last_op(l->e->b.block), "loop_annotation", annotation);
+}
+
+static void lower_while(Lowering *l, Op op, Block exit) {
+  Block before = block_for_region(l, scf_while_before(op));
+  Block after = block_for_region(l, scf_while_after(op));
+  emit_jump(l->e, before, carried(l, scf_while_inits(l->arena, op)));
+  Values condition = lower_region_in(l, before, scf_while_before(op));
+  emit_branch(l->e, condition.at[0], after, values_from(condition, 1), exit,
+              values_from(condition, 1));
+  emit_jump(l->e, before, lower_region_in(l, after, scf_while_after(op)));
+  annotate_back_edge(l, op);
+}
+
+// The test is at the bottom, and is `index < upper - step` with a saturating difference: adding the
+// step to an index near the type's end would wrap, and the loop would never stop.
+static void lower_for(Lowering *l, Op op, Block exit) {
+  Emitter *e = l->e;
+  Value lower = lowered_at(l, scf_for_lower_bound(op), 0);
+  Value upper = lowered_at(l, scf_for_upper_bound(op), 0);
+  Value step = lowered_at(l, scf_for_step(op), 0);
+  Type type = type_of(step);
+  bool is_unsigned = scf_for_unsigned_cmp(op);
+  Comparison less = is_unsigned ? IS_ULT : IS_SLT;
+  Value least = emit_int(e, type, is_unsigned ? 0 : (int64_t)~low_mask(number_bits(type) - 1));
+  Value limit = emit_select(e, emit_icmp(e, less, upper, emit_add(e, least, step)), least,
+                            emit_sub(e, upper, step));
+
+  Block body = block_for_region(l, scf_for_region(op));
+  Values initial = carried(l, scf_for_init_args(l->arena, op));
+  emit_branch(e, emit_icmp(e, less, lower, upper), body,
+              values_concat(l->arena, VALUES(lower), initial), exit, initial);
+  Values yielded = lower_region_in(l, body, scf_for_region(op));
+  emit_scope_begin(e);
+  Value index = block_argument(body, 0), next = emit_add(e, index, step);
+  Value again =
+      emitted_is(step, 1) ? emit_icmp(e, less, next, upper) : emit_icmp(e, less, index, limit);
+  emit_branch(e, again, body, values_concat(l->arena, VALUES(next), yielded), exit, yielded);
+  annotate_back_edge(l, op);
+  emit_scope_end(e);
+}
+
+// A barrier that meets whichever one the other warp group comes to next.
+static void emit_barrier_in_group(Emitter *e, int group) {
+  Value own_group = emit_shift(e, emit_warp_id(e), -floor_log2(STAGGERED_WARPS / 2));
+  Block join = emit_if(e, emit_icmp(e, IS_EQ, own_group, emit_i32(e, group)), (Values){0});
+  emit_barrier(e);
+  emit_end_if(e, join, (Values){0});
+}
+
+void lower_control_flow(Lowering *l, Op op) {
+  if (is_staggered(op)) emit_barrier_in_group(l->e, 1);
+  Values results = op_results(l->arena, op);
+  Block exit = block_for(l, results);
+  switch (op_kind(op)) {
+  case OP_SCF_IF: lower_if(l, op, exit); break;
+  case OP_SCF_WHILE: lower_while(l, op, exit); break;
+  case OP_SCF_FOR: lower_for(l, op, exit); break;
+  default: emit_jump(l->e, exit, lower_region(l, scf_execute_region_region(op), (Values){0}));
+  }
+  emit_continue_in(l->e, exit);
+  set_carried(l, results, block_arguments(l->arena, exit));
+  if (is_staggered(op)) emit_barrier_in_group(l->e, 0);
+}

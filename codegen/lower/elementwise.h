@@ -1,0 +1,26 @@
+// The parts of lower_elementwise.
+#pragma once
+
+#include "codegen/lower/lowering.h"
+
+enum { MAX_ELEMENTWISE_OPERANDS = 3 };
+
+// The number of values that stand for a result.
+int register_count(Lowering *l, Value result);
+
+// Arithmetic, comparisons and functions on floats.
+bool is_float_arithmetic(Op op);
+void lower_float_arithmetic(Lowering *l, Op op);
+// x + y in any float type, correctly rounded.
+Value emit_float_add(Emitter *e, Scalar scalar, Value x, Value y);
+
+// Ops that run code of the user's.
+void lower_extern_call(Lowering *l, Op op);
+void lower_inline_asm(Lowering *l, Op op);
+void lower_map(Lowering *l, Op op);
+
+// Refuses, with a diagnostic, constraints that do not fit the op's operands and results.
+bool check_inline_asm(Arena *arena, Op op);
+
+// False if the op has to be lowered one register at a time.
+bool lower_packed_bytes(Lowering *l, Op op);

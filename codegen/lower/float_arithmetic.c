@@ -1,0 +1,221 @@
+// Arithmetic on floats. An op runs in its own type where the target has the instruction, two at a
+// time for 16-bit types. Otherwise it runs in f32 and is rounded back, which for sums, products,
+// quotients and roots of narrower types is the same as rounding once.
+#include "codegen/emit/ptx.h"
+#include "codegen/lower/casts.h"
+#include "codegen/lower/elementwise.h"
+#include "utils/bits.h"
+
+#include <math.h>
+
+typedef struct FloatOp {
+  OpKind kind;
+  const char *llvm;      // The llvm op that computes it, or else
+  const char *libdevice; // the function, without "__nv_" and the "f" of its f32 form.
+  const char *f32_ptx;   // An approximate instruction that is used instead for f32.
+  bool has_pairs;        // Whether 16-bit types have an instruction of their own.
+} FloatOp;
+
+static const FloatOp float_ops[] = {
+    {OP_ARITH_ADDF, "llvm.fadd", .has_pairs = true},
+    {OP_ARITH_SUBF, "llvm.fsub", .has_pairs = true},
+    {OP_ARITH_MULF, "llvm.fmul", .has_pairs = true},
+    {OP_MATH_FMA, "llvm.intr.fma", .has_pairs = true},
+    {OP_ARITH_MAXNUMF, "llvm.intr.maxnum", .has_pairs = true},
+    {OP_ARITH_MINNUMF, "llvm.intr.minnum", .has_pairs = true},
+    {OP_ARITH_MAXIMUMF, "llvm.intr.maximum", .has_pairs = true},
+    {OP_ARITH_MINIMUMF, "llvm.intr.minimum", .has_pairs = true},
+    {OP_ARITH_DIVF, "llvm.fdiv", .f32_ptx = "div.full.f32"},
+    {OP_TT_PRECISE_DIVF, "llvm.fdiv"},
+    {OP_MATH_SQRT, "llvm.intr.sqrt", .f32_ptx = "sqrt.approx.f32"},
+    {OP_TT_PRECISE_SQRT, "llvm.intr.sqrt"},
+    {OP_MATH_FLOOR, "llvm.intr.floor"},
+    {OP_MATH_CEIL, "llvm.intr.ceil"},
+    {OP_MATH_TRUNC, "llvm.intr.trunc"},
+    {OP_MATH_ROUNDEVEN, "llvm.intr.roundeven"},
+    {OP_MATH_RSQRT, NULL, "rsqrt", "rsqrt.approx.f32"},
+    // Keeping subnormal results would take four instructions for one, in attention's inner loop.
+    {OP_MATH_EXP2, NULL, "exp2", "ex2.approx.ftz.f32"},
+    {OP_MATH_EXP, NULL, "exp", "ex2.approx.f32"},
+    {OP_ARITH_REMF, NULL, "fmod"}, // LLVM's frem is inexact on this target.
+    {OP_MATH_ACOS, NULL, "acos"},
+    {OP_MATH_ACOSH, NULL, "acosh"},
+    {OP_MATH_ASIN, NULL, "asin"},
+    {OP_MATH_ASINH, NULL, "asinh"},
+    {OP_MATH_ATAN, NULL, "atan"},
+    {OP_MATH_ATAN2, NULL, "atan2"},
+    {OP_MATH_ATANH, NULL, "atanh"},
+    {OP_MATH_CBRT, NULL, "cbrt"},
+    {OP_MATH_COS, NULL, "cos"},
+    {OP_MATH_COSH, NULL, "cosh"},
+    {OP_MATH_ERF, NULL, "erf"},
+    {OP_MATH_ERFC, NULL, "erfc"},
+    {OP_MATH_EXPM1, NULL, "expm1"},
+    {OP_MATH_LOG, NULL, "log"},
+    {OP_MATH_LOG10, NULL, "log10"},
+    {OP_MATH_LOG1P, NULL, "log1p"},
+    {OP_MATH_LOG2, NULL, "log2"},
+    {OP_MATH_POWF, NULL, "pow"},
+    {OP_MATH_ROUND, NULL, "round"},
+    {OP_MATH_SIN, NULL, "sin"},
+    {OP_MATH_SINH, NULL, "sinh"},
+    {OP_MATH_TAN, NULL, "tan"},
+    {OP_MATH_TANH, NULL, "tanh"},
+};
+
+static const FloatOp *find_float_op(OpKind kind) {
+  for (int i = 0; i < COUNT_OF(float_ops); i++)
+    if (float_ops[i].kind == kind) return &float_ops[i];
+  return NULL;
+}
+
+// The registers of each operand.
+typedef struct Operands {
+  Scalar scalar;
+  int count;
+  Values at[MAX_ELEMENTWISE_OPERANDS];
+} Operands;
+
+static Operands widened(Emitter *e, Operands operands) {
+  if (scalar_bits(operands.scalar) >= 32) return operands;
+  for (int i = 0; i < operands.count; i++)
+    operands.at[i] = emit_casts(e, operands.at[i], (Cast){operands.scalar, SCALAR_F32});
+  operands.scalar = SCALAR_F32;
+  return operands;
+}
+
+// Arithmetic
+
+// Of the two f32 neighbours of an inexact x * y + z, the odd one: it rounds to any narrower type as
+// the exact value would.
+static Value fma_to_odd(Emitter *e, Values in) {
+  Value below = emit_ptx(e, "fma.rm.f32", e->f32, in);
+  Value above = emit_ptx(e, "fma.rp.f32", e->f32, in);
+  return emit_select(e, emit_bits_equal(e, emit_bitcast(e, below, e->i32), 1, 1), below, above);
+}
+
+static Value compute_one(Emitter *e, const FloatOp *op, Values in) {
+  Type type = type_of(in.at[0]);
+  bool is_f32 = same(type, e->f32);
+  if (is_f32 && op->kind == OP_MATH_EXP)
+    return emit_ptx(e, op->f32_ptx, type,
+                    VALUES(emit_binary(e, "llvm.fmul", in.at[0], emit_float(e, type, M_LOG2E))));
+  if (is_f32 && op->kind == OP_MATH_EXP2 && exists(op_attr(e->module, "tt.keep_subnormals")))
+    return emit_ptx(e, "ex2.approx.f32", type, in);
+  if (is_f32 && op->f32_ptx) return emit_ptx(e, op->f32_ptx, type, in);
+  if (op->llvm) return emit_pure(e, (OpSpec){op->llvm, TYPES(type), in});
+  const char *name = arena_format(e->b.arena, "__nv_%s%s", op->libdevice, is_f32 ? "f" : "");
+  return emit_call(e, name, TYPES(type), in).at[0];
+}
+
+static Values compute_each(Emitter *e, const FloatOp *op, Operands operands, bool rounds_again) {
+  Values results = values_new(e->b.arena, operands.at[0].count);
+  for (int reg = 0; reg < results.count; reg++) {
+    Value items[MAX_ELEMENTWISE_OPERANDS] = {0};
+    Values in = {items, operands.count};
+    for (int i = 0; i < in.count; i++) items[i] = operands.at[i].at[reg];
+    results.at[reg] =
+        rounds_again && op->kind == OP_MATH_FMA ? fma_to_odd(e, in) : compute_one(e, op, in);
+  }
+  return results;
+}
+
+static Values compute(Emitter *e, OpKind kind, Operands operands) {
+  const FloatOp *op = find_float_op(kind);
+  Scalar scalar = operands.scalar;
+  bool is_narrow = scalar_bits(scalar) < 32;
+  if (is_narrow && !(op->has_pairs && has_arithmetic(e->target, scalar)))
+    return emit_casts(e, compute_each(e, op, widened(e, operands), true),
+                      (Cast){SCALAR_F32, scalar});
+  if (!is_narrow || operands.at[0].count % 2) return compute_each(e, op, operands, false);
+
+  Type element = register_type(e, scalar);
+  for (int i = 0; i < operands.count; i++)
+    operands.at[i] = emit_repack(e, operands.at[i], vector_type(element, 2));
+  return emit_repack(e, compute_each(e, op, operands, false), element);
+}
+
+Value emit_float_add(Emitter *e, Scalar scalar, Value x, Value y) {
+  return compute(e, OP_ARITH_ADDF, (Operands){scalar, 2, {VALUES(x), VALUES(y)}}).at[0];
+}
+
+static Values clamp(Emitter *e, Operands in, bool keeps_nan) {
+  Values raised = compute(e, keeps_nan ? OP_ARITH_MAXIMUMF : OP_ARITH_MAXNUMF,
+                          (Operands){in.scalar, 2, {in.at[0], in.at[1]}});
+  return compute(e, keeps_nan ? OP_ARITH_MINIMUMF : OP_ARITH_MINNUMF,
+                 (Operands){in.scalar, 2, {raised, in.at[2]}});
+}
+
+// Signs. LLVM would widen some narrow types for these, so their sign bit is changed directly.
+
+static Value change_sign(Emitter *e, OpKind kind, Value x, Value sign_source) {
+  Type type = type_of(x);
+  int width = number_bits(type);
+  if (width >= 32)
+    return kind == OP_MATH_COPYSIGN
+               ? emit_binary(e, "llvm.intr.copysign", x, sign_source)
+               : emit_unary(e, kind == OP_ARITH_NEGF ? "llvm.fneg" : "llvm.intr.fabs", x);
+  Type integer = int_type(e->b.context, width);
+  Value sign = emit_int(e, integer, -(1LL << (width - 1)));
+  Value bits = emit_bitcast(e, x, integer);
+  bits = kind == OP_ARITH_NEGF ? emit_xor(e, bits, sign) : emit_mask(e, bits, low_mask(width - 1));
+  if (kind == OP_MATH_COPYSIGN)
+    bits = emit_or(e, bits, emit_and(e, emit_bitcast(e, sign_source, integer), sign));
+  return emit_bitcast(e, bits, type);
+}
+
+static Values change_signs(Emitter *e, OpKind kind, Operands in) {
+  Values results = values_new(e->b.arena, in.at[0].count);
+  for (int reg = 0; reg < results.count; reg++)
+    results.at[reg] = change_sign(e, kind, in.at[0].at[reg], in.at[in.count - 1].at[reg]);
+  return results;
+}
+
+// Comparisons
+
+static Value compare_one(Emitter *e, Op op, Value x, Value y) {
+  if (op_kind(op) == OP_ARITH_CMPF) return emit_fcmp(e, arith_cmpf_predicate(op), x, y);
+  if (op_kind(op) == OP_MATH_ISNAN) return emit_fcmp(e, CMPF_UNO, x, x);
+  return emit_fcmp(e, op_kind(op) == OP_MATH_ISINF ? CMPF_OEQ : CMPF_OLT,
+                   emit_unary(e, "llvm.intr.fabs", x), emit_float(e, type_of(x), INFINITY));
+}
+
+static Values compare(Emitter *e, Op op, Operands in) {
+  if (in.scalar != SCALAR_F16 || !has_arithmetic(e->target, in.scalar)) in = widened(e, in);
+  Values results = values_new(e->b.arena, in.at[0].count);
+  for (int reg = 0; reg < results.count; reg++)
+    results.at[reg] = compare_one(e, op, in.at[0].at[reg], in.at[in.count - 1].at[reg]);
+  return results;
+}
+
+// Dispatch
+
+static bool is_sign_change(OpKind kind) {
+  return kind == OP_ARITH_NEGF || kind == OP_MATH_ABSF || kind == OP_MATH_COPYSIGN;
+}
+
+static bool is_comparison(OpKind kind) {
+  return kind == OP_ARITH_CMPF || kind == OP_MATH_ISNAN || kind == OP_MATH_ISINF ||
+         kind == OP_MATH_ISFINITE;
+}
+
+bool is_float_arithmetic(Op op) {
+  OpKind kind = op_kind(op);
+  return find_float_op(kind) || is_sign_change(kind) || is_comparison(kind) ||
+         kind == OP_TT_CLAMPF || kind == OP_MATH_CLAMPF;
+}
+
+static Values float_results(Emitter *e, Op op, Operands in) {
+  OpKind kind = op_kind(op);
+  if (is_sign_change(kind)) return change_signs(e, kind, in);
+  if (is_comparison(kind)) return compare(e, op, in);
+  if (kind == OP_MATH_CLAMPF) return clamp(e, in, true);
+  if (kind == OP_TT_CLAMPF) return clamp(e, in, tt_clampf_propagate_nan(op) == PROPAGATE_NAN_ALL);
+  return compute(e, kind, in);
+}
+
+void lower_float_arithmetic(Lowering *l, Op op) {
+  Operands in = {scalar_of(operand_type(op, 0)), operand_count(op)};
+  for (int i = 0; i < in.count; i++) in.at[i] = lowered(l, op_operand(op, i));
+  set_lowered(l, op_result(op, 0), float_results(l->e, op, in));
+}

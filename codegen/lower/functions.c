@@ -1,0 +1,83 @@
+// Functions and calls. A public function that nothing calls and that returns nothing is a kernel.
+#include "codegen/lower/lowering.h"
+
+#include "analysis/pressure.h"
+#include "analysis/scratch.h"
+#include "codegen/lower/tma.h"
+#include "utils/bits.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/BuiltinTypes.h>
+#include <string.h>
+
+static Type signature_of(Op function) {
+  return mlirTypeAttrGetValue(tt_func_function_type(function));
+}
+
+static bool is_public(Op function) {
+  const char *visibility = attr_text(op_attr(function, "sym_visibility"));
+  return !visibility || strcmp(visibility, "public") == 0;
+}
+
+bool is_kernel(Op function, bool is_called) {
+  return exists(op_body(function, 0)) && is_public(function) && !is_called &&
+         mlirFunctionTypeGetNumResults(signature_of(function)) == 0;
+}
+
+// Left to choose, ptxas may give a kernel that must spill heavily only 32 registers.
+static bool spills_heavily(Lowering *l, Op function) {
+  int available = MIN(MAX_REGISTERS_PER_THREAD, REGISTERS_PER_BLOCK / l->e->block_threads);
+  return peak_registers(l->arena, function) > available + available / 8;
+}
+
+void declare_function(Lowering *l, Op function, bool is_called) {
+  Context context = l->e->b.context;
+  Types parameters = carried_types(l, function_inputs(l->arena, signature_of(function)));
+  Types results = carried_types(l, function_results(l->arena, signature_of(function)));
+  bool has_body = exists(op_body(function, 0));
+  bool is_entry = is_kernel(function, is_called);
+  for (int i = 0; is_entry && i < SCRATCH_PARAMETERS; i++)
+    PUSH(l->arena, parameters, l->e->global_pointer);
+
+  Op lowered = emit_declaration(l->e, tt_func_sym_name(function), results, parameters);
+  map_put(&l->functions, function.ptr, lowered.ptr);
+  mlirOperationSetLocation(lowered, op_loc(function));
+  if (!has_body) return;
+  append_block(op_region(lowered, 0), parameters, op_loc(function));
+  if (is_entry) {
+    const int32_t threads = l->e->block_threads, cluster[] = {l->e->cluster_blocks, 1, 1};
+    op_set_attr(lowered, "nvvm.kernel", attr_unit(context));
+    op_set_attr(lowered, "nvvm.reqntid", attr_i32_array(context, &threads, 1));
+    if (spills_heavily(l, function)) op_set_attr(lowered, "nvvm.minctasm", attr_i32(context, 1));
+    if (l->e->cluster_blocks > 1)
+      op_set_attr(lowered, "nvvm.cluster_dim", attr_i32_array(context, cluster, COUNT_OF(cluster)));
+    declare_tensor_maps(l, lowered, function_inputs(l->arena, signature_of(function)));
+    return;
+  }
+  op_set_attr(lowered, "convergent", attr_unit(context));
+  if (is_called) op_set_attr(lowered, "linkage", attr_parse(context, "#llvm.linkage<internal>"));
+}
+
+void lower_function(Lowering *l, Op function) {
+  Emitter *e = l->e;
+  Block entry = op_body((Op){map_get(&l->functions, function.ptr)}, 0);
+  if (!exists(entry)) return;
+  emit_enter_function(e, entry);
+  e->b.loc = op_loc(function);
+  // Other blocks write this one's shared memory, which is there only from its start to its end.
+  bool spans_blocks = e->cluster_blocks > 1 &&
+                      exists(op_attr(block_parent(entry), "nvvm.kernel")) &&
+                      attr_int_or(op_attr(e->module, SHARED_BYTES_ATTRIBUTE), 0);
+  if (spans_blocks) emit_barrier(e);
+  Values results = lower_region(l, tt_func_body(function), block_arguments(l->arena, entry));
+  if (spans_blocks) emit_barrier(e);
+  if (results.count > 1) results.at[0] = emit_struct(e, results);
+  emit_op(e, (OpSpec){"llvm.return", .operands = values_slice(results, 0, results.count > 0)});
+}
+
+void lower_call(Lowering *l, Op op) {
+  Values results = op_results(l->arena, op);
+  Values arguments = carried(l, tt_call_operands(l->arena, op));
+  Types returned = carried_types(l, types_of(l->arena, results));
+  set_carried(l, results, emit_call(l->e, tt_call_callee(op), returned, arguments));
+}

@@ -1,0 +1,176 @@
+// tt.load and tt.store: one predicated ld.global or st.global for each run. Every thread that holds
+// an element loads it, and one stores it.
+#include "codegen/lower/global_access.h"
+
+#include "analysis/alignment.h"
+#include "codegen/emit/ptx.h"
+#include "codegen/lower/casts.h"
+#include "utils/bits.h"
+
+enum { FIRST_WITH_EVICTION = 70, FIRST_WITH_CACHE_POLICY = 80 };
+
+// Runs
+
+Runs plan_runs(Lowering *l, Op op, Value pointers, int limit) {
+  AccessWidth width = access_width(l->alignments, op);
+  Runs runs = {lowered_layout(l, type_of(pointers)), .length = MIN(width.elements, limit)};
+  for (int step = 1; step < runs.length; step *= 2)
+    bases_push(&runs.inner, (uint32_t)step << layout_dim_shift(runs.layout, width.dim));
+  runs.inner_registers = bases_invert(&runs.layout->registers, bases_mask(&runs.inner));
+  return runs;
+}
+
+int run_register(const Runs *runs, int first, int index) {
+  return first | layout_register_of(runs->layout, bases_apply(&runs->inner, index));
+}
+
+Values run_values(Lowering *l, const Runs *runs, Value tensor, int first) {
+  Values values = values_new(l->arena, runs->length);
+  for (int i = 0; i < values.count; i++)
+    values.at[i] = lowered_at(l, tensor, run_register(runs, first, i));
+  return values;
+}
+
+Value mask_at(Lowering *l, Value mask, int reg) {
+  return exists(mask) ? lowered_at(l, mask, reg) : emit_bool(l->e, true);
+}
+
+bool runs_once_per_program(Op op) {
+  return !exists(enclosing_op(op, OP_TT_MAP_ELEMENTWISE)) &&
+         !exists(enclosing_op(op, OP_TT_REDUCE)) && !exists(enclosing_op(op, OP_TT_SCAN));
+}
+
+Value emit_is_writer(Lowering *l, Op op, const Layout *layout) {
+  return runs_once_per_program(op) ? emit_is_owner(l->e, layout) : emit_bool(l->e, true);
+}
+
+// Cache hints. Those that the instruction or the target lacks are dropped.
+
+static const char *eviction_name(EvictionPolicy policy) {
+  return policy == EVICTION_POLICY_FIRST ? "evict_first" : "evict_last";
+}
+
+Value emit_cache_policy(Emitter *e, EvictionPolicy policy) {
+  if (policy == EVICTION_POLICY_NORMAL || e->target->capability < FIRST_WITH_CACHE_POLICY)
+    return NO_VALUE;
+  const char *text = arena_format(e->b.arena, "createpolicy.fractional.L2::%s.b64 $0, 1.0;",
+                                  eviction_name(policy));
+  return emit_asm(e, text, "=l", TYPES(e->i64), (Values){0}, PURE).at[0];
+}
+
+static const char *cache_operator(CacheModifier cache, bool is_store) {
+  switch (cache) {
+  case CACHE_MODIFIER_CG: return ".cg";
+  case CACHE_MODIFIER_CS: return ".cs";
+  case CACHE_MODIFIER_CA: return is_store ? "" : ".ca";
+  case CACHE_MODIFIER_CV: return is_store ? "" : ".cv";
+  case CACHE_MODIFIER_WB: return is_store ? ".wb" : "";
+  case CACHE_MODIFIER_WT: return is_store ? ".wt" : "";
+  default: return "";
+  }
+}
+
+// One ld or st, but for its operands.
+typedef struct Transfer {
+  const char *opcode;
+  Type word;    // The type of each register that it moves; PTX has none of 8 bits.
+  Value policy; // Its last operand, if any.
+} Transfer;
+
+static Transfer plan_transfer(Emitter *e, Type element, int count, Load hints, bool is_store) {
+  int bits = packed_bits(element) * count;
+  int word_bits = MIN(bits, MAX(packed_bits(element), 32));
+  Transfer transfer = {.word = int_type(e->b.context, MAX(word_bits, 16))};
+  Text text = {.arena = e->b.arena};
+  text_format(&text, "%s%s.global", is_store ? "st" : "ld", hints.is_volatile ? ".volatile" : "");
+  if (!hints.is_volatile) {
+    const char *cache = cache_operator(hints.cache, is_store);
+    bool evicts =
+        hints.evict != EVICTION_POLICY_NORMAL && e->target->capability >= FIRST_WITH_EVICTION;
+    if (evicts && !*cache) text_format(&text, ".L1::%s", eviction_name(hints.evict));
+    transfer.policy = emit_cache_policy(e, hints.evict);
+    text_format(&text, "%s%s", cache, exists(transfer.policy) ? ".L2::cache_hint" : "");
+  }
+  if (bits > word_bits) text_format(&text, ".v%d", bits / word_bits);
+  text_format(&text, ".b%d", word_bits);
+  transfer.opcode = text.at;
+  return transfer;
+}
+
+static Values end_transfer(Instruction *instruction, const Transfer *transfer) {
+  if (exists(transfer->policy))
+    instruction_text(instruction, ", %s", instruction_input(instruction, transfer->policy));
+  return instruction_end(instruction);
+}
+
+// Loads
+
+static Values fill_words(Lowering *l, const Runs *runs, Load load, int first, Type element,
+                         Type word) {
+  if (exists(load.other)) return emit_repack(l->e, run_values(l, runs, load.other, first), word);
+  Values zeros =
+      values_new(l->arena, (int)ceil_div(packed_bits(element) * runs->length, packed_bits(word)));
+  FOR_EACH (zero, zeros) *zero = emit_zero(l->e, word);
+  return zeros;
+}
+
+// The register bits along which neither the address, the mask nor the fill changes.
+static uint32_t repeated_registers(Lowering *l, const Layout *layout, Load load) {
+  uint32_t bits = load.is_volatile ? 0 : value_constant_bits(l->alignments, load.pointers);
+  if (exists(load.mask)) bits &= value_constant_bits(l->alignments, load.mask);
+  if (exists(load.other)) bits &= value_constant_bits(l->alignments, load.other);
+  return bases_invert(&layout->registers, bits);
+}
+
+Values emit_load(Lowering *l, Op op, Load load) {
+  Emitter *e = l->e;
+  Type element = lowered_type(l, pointee_type(type_of(load.pointers)));
+  Runs runs = plan_runs(l, op, load.pointers, MAX_VECTOR_BYTES);
+  Transfer transfer = plan_transfer(e, element, runs.length, load, /*is_store=*/false);
+  uint32_t repeated = repeated_registers(l, runs.layout, load) & ~runs.inner_registers;
+
+  Values registers = values_new(l->arena, layout_register_count(runs.layout));
+  for (int first = 0; first < registers.count; first++) {
+    if (first & (runs.inner_registers | repeated)) continue;
+    Instruction ld = instruction_begin(e, mask_at(l, load.mask, first));
+    const char *words =
+        instruction_outputs(&ld, fill_words(l, &runs, load, first, element, transfer.word));
+    instruction_text(&ld, "%s %s, [%s]", transfer.opcode, words,
+                     instruction_input(&ld, lowered_at(l, load.pointers, first)));
+    Values values = emit_unpack(e, end_transfer(&ld, &transfer), element, runs.length);
+    for (int i = 0; i < values.count; i++)
+      registers.at[run_register(&runs, first, i)] = values.at[i];
+  }
+  for (int reg = 0; reg < registers.count; reg++) registers.at[reg] = registers.at[reg & ~repeated];
+  return registers;
+}
+
+void lower_load(Lowering *l, Op op) {
+  Load load = {tt_load_ptr(op),   tt_load_mask(op),  tt_load_other(op),
+               tt_load_cache(op), tt_load_evict(op), tt_load_is_volatile(op)};
+  set_lowered(l, op_result(op, 0), emit_load(l, op, load));
+}
+
+// Stores
+
+void lower_store(Lowering *l, Op op) {
+  Emitter *e = l->e;
+  Value pointers = tt_store_ptr(op);
+  Value values = tt_store_value(op);
+  Runs runs = plan_runs(l, op, pointers, MAX_VECTOR_BYTES);
+  Load hints = {.cache = tt_store_cache(op), .evict = tt_store_evict(op)};
+  Transfer transfer =
+      plan_transfer(e, lowered_type(l, type_of(values)), runs.length, hints, /*is_store=*/true);
+  Value is_writer = emit_is_writer(l, op, runs.layout);
+
+  for (int first = 0; first < layout_register_count(runs.layout); first++) {
+    if (first & runs.inner_registers) continue;
+    Values words = emit_repack(e, run_values(l, &runs, values, first), transfer.word);
+    Instruction st =
+        instruction_begin(e, emit_and(e, is_writer, mask_at(l, tt_store_mask(op), first)));
+    instruction_text(&st, "%s [%s]", transfer.opcode,
+                     instruction_input(&st, lowered_at(l, pointers, first)));
+    instruction_text(&st, ", %s", instruction_inputs(&st, words));
+    end_transfer(&st, &transfer);
+  }
+}

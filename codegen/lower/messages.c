@@ -1,0 +1,155 @@
+// tt.print and tt.assert, through the CUDA runtime's vprintf and __assertfail.
+#include "codegen/lower/casts.h"
+#include "codegen/lower/global_access.h"
+#include "utils/bits.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+#include <stdio.h>
+#include <string.h>
+
+// A generic pointer to a copy of the text in global memory.
+static Value emit_string(Emitter *e, const char *text) {
+  Arena *arena = e->b.arena;
+  Context context = e->b.context;
+  Block body = op_body(e->module, 0);
+  int count = 0;
+  FOR_OPS (op, body) count++;
+  const char *name = arena_format(arena, "__tt_text_%d", count);
+
+  size_t size = strlen(text) + 1;
+  const char *array = arena_format(arena, "!llvm.array<%zu x i8>", size);
+  Builder b = builder_at_start(arena, body, e->b.loc);
+  build_op(&b, (OpSpec){
+                   "llvm.mlir.global",
+                   .attrs = ATTRS(
+                       {"sym_name", attr_string(context, name)},
+                       {"global_type", attr_type(mlirTypeParseGet(context, string_ref(array)))},
+                       {"value", mlirStringAttrGet(context, mlirStringRefCreate(text, size))},
+                       {"linkage", attr_parse(context, "#llvm.linkage<internal>")},
+                       {"addr_space", attr_i32(context, GLOBAL_ADDRESS_SPACE)},
+                       {"constant", attr_unit(context)}),
+                   .regions = 1,
+               });
+  Value address =
+      emit_pure(e, (OpSpec){"llvm.mlir.addressof", TYPES(e->global_pointer),
+                            .attrs = ATTRS({"global_name", attr_symbol(context, name)})});
+  return emit_convert(e, "llvm.addrspacecast", address, e->generic_pointer);
+}
+
+// Printing. A line is "pid (0, 0, 0) idx ( 3, 12) prefix (operand 1) value", as Triton's is.
+
+// vprintf reads its arguments from memory, each aligned to its size.
+static Value emit_argument_buffer(Emitter *e, Type fields) {
+  Builder b = builder_at_start(e->b.arena, e->entry, e->b.loc);
+  Value one = build_value(&b, (OpSpec){"llvm.mlir.constant", TYPES(e->i32),
+                                       .attrs = ATTRS({"value", attr_i32(b.context, 1)})});
+  return build_value(&b, (OpSpec){"llvm.alloca", TYPES(e->generic_pointer), VALUES(one),
+                                  ATTRS({"elem_type", attr_type(fields)})});
+}
+
+// The buffer is made by the first call, for later ones with the same types.
+static void emit_printf(Emitter *e, Value format, Values arguments, Value *buffer) {
+  Value fields = emit_struct(e, arguments);
+  if (!exists(*buffer)) *buffer = emit_argument_buffer(e, type_of(fields));
+  emit_op(e, (OpSpec){"llvm.store", .operands = VALUES(fields, *buffer)});
+  emit_call(e, "vprintf", TYPES(e->i32), VALUES(format, *buffer));
+}
+
+static Values emit_grid_place(Emitter *e) {
+  Values id = VALUES(emit_program_id(e, 0), emit_program_id(e, 1), emit_program_id(e, 2));
+  return values_concat(e->b.arena, id, (Values){0});
+}
+
+static void append_prefix(Text *format, Op op) {
+  for (const char *c = tt_print_prefix(op); *c; c++)
+    text_format(format, *c == '%' ? "%c%%" : "%c", *c);
+}
+
+static bool prints_signed(Op op, int operand) {
+  return attr_int_item(tt_print_is_signed(op), operand) &&
+         element_bits(operand_type(op, operand)) > 1;
+}
+
+static const char *line_format(Arena *arena, Op op, int operand) {
+  Type type = operand_type(op, operand);
+  Text format = {.arena = arena};
+  text_format(&format, "pid (%%u, %%u, %%u) idx (");
+  for (int dim = 0; dim < rank_of(type); dim++)
+    text_format(&format, "%s%%%du", dim ? ", " : "",
+                snprintf(NULL, 0, "%d", (int)dim_size(type, dim) - 1));
+  text_format(&format, ")");
+  append_prefix(&format, op);
+  if (operand_count(op) > 1) text_format(&format, "(operand %d) ", operand);
+
+  int bits = element_bits(type);
+  const char *length = bits == 64 ? "ll" : "";
+  if (exists(pointee_type(type))) text_format(&format, "%%p\n");
+  else if (tt_print_hex(op)) text_format(&format, "0x%%0%d%sx\n", (int)ceil_div(bits, 4), length);
+  else if (scalar_is_float(scalar_of(type))) text_format(&format, "%%f\n");
+  else text_format(&format, "%%%s%c\n", length, prints_signed(op, operand) ? 'i' : 'u');
+  return format.at;
+}
+
+// As C promotes the arguments of printf.
+static Value promoted(Emitter *e, Op op, int operand, Value x) {
+  Scalar scalar = scalar_of(operand_type(op, operand));
+  if (scalar_is_float(scalar) && !tt_print_hex(op)) return emit_cast(e, x, scalar, SCALAR_F64);
+  int bits = element_bits(operand_type(op, operand));
+  return emit_resize(e, emit_bitcast(e, x, int_type(e->b.context, bits)),
+                     bits == 64 ? e->i64 : e->i32, !tt_print_hex(op) && prints_signed(op, operand));
+}
+
+static void print_operand(Lowering *l, Op op, int operand) {
+  Emitter *e = l->e;
+  const Layout *layout = lowered_layout(l, operand_type(op, operand));
+  Values registers = lowered(l, op_operand(op, operand));
+  Block join = emit_if(e, emit_is_writer(l, op, layout), (Values){0});
+  Value format = emit_string(e, line_format(l->arena, op, operand));
+  Value buffer = NO_VALUE;
+  for (int reg = 0; reg < registers.count; reg++) {
+    Values arguments = emit_grid_place(e);
+    for (int dim = 0; dim < layout->rank; dim++)
+      PUSH(l->arena, arguments, emit_coordinate(e, layout, reg, dim));
+    PUSH(l->arena, arguments, promoted(e, op, operand, registers.at[reg]));
+    emit_printf(e, format, arguments, &buffer);
+  }
+  emit_end_if(e, join, (Values){0});
+}
+
+static void print_prefix_alone(Lowering *l, Op op) {
+  Emitter *e = l->e;
+  Text format = {.arena = l->arena};
+  text_format(&format, "pid (%%u, %%u, %%u)");
+  append_prefix(&format, op);
+  text_format(&format, "\n");
+  Block join = emit_if(e, emit_is_writer(l, op, lowered_layout(l, e->i1)), (Values){0});
+  emit_printf(e, emit_string(e, format.at), emit_grid_place(e), &(Value){NULL});
+  emit_end_if(e, join, (Values){0});
+}
+
+void lower_print(Lowering *l, Op op) {
+  if (operand_count(op) == 0) print_prefix_alone(l, op);
+  for (int i = 0; i < operand_count(op); i++) print_operand(l, op, i);
+}
+
+// Assertions
+
+void lower_assert(Lowering *l, Op op) {
+  Emitter *e = l->e;
+  Value condition = tt_assert_condition(op);
+  Values registers = lowered(l, condition);
+  Value holds = emit_bool(e, true);
+  FOR_EACH (element, registers) holds = emit_and(e, holds, *element);
+
+  SourceLine line = {"unknown"};
+  loc_source_line(op_loc(op), &line);
+  const char *function = attr_text(op_attr(enclosing_op(op, OP_TT_FUNC), "sym_name"));
+  Block join = emit_if(e, emit_not(e, holds), (Values){0});
+  Value message = emit_string(e, tt_assert_message(op));
+  Value file = emit_string(e, line.file);
+  Value character_size = emit_int(e, e->i64, 1);
+  emit_call(
+      e, "__assertfail", (Types){0},
+      VALUES(message, file, emit_i32(e, line.line), emit_string(e, function), character_size));
+  emit_end_if(e, join, (Values){0});
+}

@@ -1,0 +1,77 @@
+// tt.reduce folds away the bits of its axis wherever they lie: first those in registers, then those
+// in lanes, by shuffles. Bits in warps are moved into registers and lanes, and folded the same way.
+#include "codegen/lower/combine.h"
+
+#include "analysis/scratch.h"
+#include "dialects/ttg/encoding.h"
+#include "utils/bits.h"
+
+// Up to here it is quicker for a thread to load other warps' results than to shuffle them, though
+// it then combines more often. That pays only if the combiner is a few ops.
+enum { FEW_REGISTER_BITS = 3, FEW_OPS = 8 };
+
+static int register_bits_worth_loading(Op op) {
+  int ops = 0;
+  FOR_OPS (inner, op_body(op, 0)) ops++;
+  return ops <= FEW_OPS ? FEW_REGISTER_BITS : 1;
+}
+
+static Tuples fold_register_bit(Lowering *l, Op op, const Tuples *tuples, uint32_t bit) {
+  Tuples folded = tuples_new(l, layout_without(tuples->layout, bit));
+  for (int reg = 0; reg < layout_register_count(&folded.layout); reg++) {
+    uint32_t element = layout_element(&folded.layout, reg, 0);
+    folded.at[reg] = combine(l, op, tuple_of(tuples, element), tuple_of(tuples, element | bit));
+  }
+  return folded;
+}
+
+static Tuples fold_lane_bit(Lowering *l, Op op, const Tuples *tuples, uint32_t bit) {
+  Tuples folded = tuples_new(l, layout_without(tuples->layout, bit));
+  uint32_t lane_mask = bases_invert(&tuples->layout.lanes, bit);
+  Value is_first = emit_bits_equal(l->e, emit_thread_id(l->e), lane_mask, 0);
+  for (int reg = 0; reg < layout_register_count(&folded.layout); reg++) {
+    Values own = tuples->at[reg];
+    folded.at[reg] = combine_lanes(l, op, own, partner_tuple(l, own, lane_mask), is_first);
+  }
+  return folded;
+}
+
+static Tuples fold_within_warp(Lowering *l, Op op, Tuples tuples, uint32_t axis) {
+  Bases in_registers = bases_within(&tuples.layout.registers, axis);
+  Bases in_lanes = bases_within(&tuples.layout.lanes, axis);
+  FOR_EACH (bit, in_registers) tuples = fold_register_bit(l, op, &tuples, *bit);
+  FOR_EACH (bit, in_lanes) tuples = fold_lane_bit(l, op, &tuples, *bit);
+  return tuples;
+}
+
+// The layout in which every warp has the partial results of all warps along the axis.
+static Layout across_warps(Op op, const Layout *partial, uint32_t axis) {
+  Layout gathered = layout_without(*partial, axis);
+  Bases in_warps = bases_within(&partial->warps, axis);
+  FOR_EACH (bit, in_warps) {
+    int free_lane = bases_find(&gathered.lanes, 0);
+    if (free_lane < 0 || gathered.registers.count < register_bits_worth_loading(op))
+      bases_push(&gathered.registers, *bit);
+    else gathered.lanes.at[free_lane] = *bit;
+  }
+  return gathered;
+}
+
+int64_t reduce_scratch_bytes(Op op) {
+  Layout layout = layout_of(operand_type(op, 0));
+  uint32_t axis = layout_dim_mask(&layout, tt_reduce_axis(op));
+  Layout partial = layout_without(layout, axis & ~bases_mask(&layout.warps));
+  Layout gathered = across_warps(op, &partial, axis);
+  Transfer transfer = transfer_between(&partial, &gathered);
+  return transfer_scratch_bytes(&transfer, op, operand_count(op));
+}
+
+void lower_reduce(Lowering *l, Op op) {
+  Tuples tuples = operand_tuples(l, op);
+  uint32_t axis = layout_dim_mask(&tuples.layout, tt_reduce_axis(op));
+  tuples = fold_within_warp(l, op, tuples, axis);
+  Layout gathered = across_warps(op, &tuples.layout, axis);
+  tuples = fold_within_warp(l, op, transfer_tuples(l, op, &tuples, &gathered), axis);
+  tuples.layout = layout_resize(&tuples.layout, tt_reduce_axis(op), 1);
+  set_result_tuples(l, op, &tuples);
+}

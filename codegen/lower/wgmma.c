@@ -1,0 +1,288 @@
+// ttng.warp_group_dot. One instruction covers 64 rows, a run of the accumulator's 16x8 tiles, and
+// 32 bytes of K. An operand in shared memory is named by a descriptor: where its tile starts, and
+// the strides that its nvmma_shared layout implies.
+//
+// The accumulator's registers are tied to each instruction and to the wait, so that LLVM moves no
+// use of them ahead of the wait.
+#include "codegen/lower/wgmma.h"
+
+#include "analysis/staggering.h"
+#include "codegen/lower/fragments.h"
+#include "codegen/lower/interleave.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/dot.h"
+#include "utils/bits.h"
+
+#include <string.h>
+
+// Fields of a matrix descriptor. Addresses and strides are in units of 16 bytes.
+enum { UNIT_BITS = 4, FIELD_MASK = 0x3FFF, LEADING_SHIFT = 16, STRIDE_SHIFT = 32, MODE_SHIFT = 62 };
+enum { CORE_ROWS = 8, TILE_COLUMNS = 8, GROUP_WARP_BITS = 2 };
+
+typedef struct SharedMatrix {
+  Value descriptor; // Of this warp group's first tile; null for an operand in registers.
+  SharedLayout layout;
+  Layout shape;
+  int k_dim;
+  bool along_k;
+} SharedMatrix;
+
+static uint32_t matrix_offset(const SharedMatrix *matrix, uint32_t across, uint32_t k) {
+  const Layout *shape = &matrix->shape;
+  uint32_t element = across << layout_dim_shift(shape, 1 - matrix->k_dim) |
+                     k << layout_dim_shift(shape, matrix->k_dim);
+  return bases_apply(&matrix->layout.offsets, element);
+}
+
+static uint64_t descriptor_fields(const SharedMatrix *matrix, const Swizzle *swizzle) {
+  uint64_t bytes = (uint64_t)swizzle_bytes(swizzle);
+  uint64_t mode = bytes ? (uint64_t)floor_log2(2 * BANK_ROW_BYTES / bytes) : 0;
+  uint64_t next_rows = CORE_ROWS * MAX(bytes, MAX_VECTOR_BYTES), leading = next_rows;
+  if (bytes && !matrix->along_k && swizzle->panel < 1 << matrix->shape.dim_bits[1 - matrix->k_dim])
+    leading = matrix_offset(matrix, (uint32_t)swizzle->panel, 0);
+  return mode << MODE_SHIFT | next_rows >> UNIT_BITS << STRIDE_SHIFT |
+         leading >> UNIT_BITS << LEADING_SHIFT;
+}
+
+static SharedMatrix shared_matrix(Lowering *l, Op op, int index) {
+  Emitter *e = l->e;
+  if (!is_memdesc(operand_type(op, index))) return (SharedMatrix){0};
+  MemDesc buffer = memdesc_of(operand_type(op, index));
+  Swizzle swizzle = swizzle_of(buffer.encoding);
+  SharedView view = shared_view(l, op_operand(op, index));
+  SharedMatrix matrix = {NO_VALUE, view.layout, layout_empty(&buffer.shape), 1 - index,
+                         swizzle.order[0] == 1 - index};
+
+  const Layout *result = lowered_layout(l, result_type(op, 0));
+  Bases groups = result->warps;
+  for (int bit = 0; bit < groups.count; bit++) {
+    uint32_t across = (uint32_t)layout_coordinate(result, groups.at[bit], index);
+    groups.at[bit] = bit < GROUP_WARP_BITS ? 0 : matrix_offset(&matrix, across, 0);
+  }
+  Value start = emit_add(e, emit_bitcast(e, view.base, e->i32), view.flipped);
+  if (bases_mask(&groups)) start = emit_add(e, start, emit_linear_map(e, &groups, emit_warp_id(e)));
+  start = emit_mask(e, emit_shift(e, start, -UNIT_BITS), FIELD_MASK);
+  matrix.descriptor = emit_add(e, emit_resize(e, start, e->i64, false),
+                               emit_int(e, e->i64, (int64_t)descriptor_fields(&matrix, &swizzle)));
+  return matrix;
+}
+
+static Value emit_descriptor(Emitter *e, const SharedMatrix *matrix, uint32_t across, uint32_t k) {
+  return emit_add(e, matrix->descriptor,
+                  emit_int(e, e->i64, matrix_offset(matrix, across, k) >> UNIT_BITS));
+}
+
+// Inline assembly whose first operands are registers that it updates.
+typedef struct Update {
+  Emitter *e;
+  Text text, constraints;
+  Types outputs;
+  Values inputs;
+} Update;
+
+static Update update_begin(Emitter *e, Values updated, bool reads_them) {
+  Update update = {e, {.arena = e->b.arena}, {.arena = e->b.arena}, types_of(e->b.arena, updated)};
+  FOR_EACH (type, update.outputs) text_format(&update.constraints, "=%c,", asm_constraint(*type));
+  for (int i = 0; reads_them && i < updated.count; i++) {
+    text_format(&update.constraints, "%d,", i);
+    PUSH(e->b.arena, update.inputs, updated.at[i]);
+  }
+  return update;
+}
+
+// Returns the operand's number.
+static int update_input(Update *update, Value value) {
+  text_format(&update->constraints, "%c,", asm_constraint(type_of(value)));
+  PUSH(update->e->b.arena, update->inputs, value);
+  return update->outputs.count + update->inputs.count - 1;
+}
+
+static Values update_end(Update *update) {
+  text_format(&update->constraints, "~{memory}");
+  return emit_asm(update->e, update->text.at, update->constraints.at, update->outputs,
+                  update->inputs, HAS_EFFECTS);
+}
+
+static Values emit_control(Emitter *e, const char *instruction, Values tied) {
+  Update update = update_begin(e, tied, true);
+  text_format(&update.text, "%s;", instruction);
+  return update_end(&update);
+}
+
+static void emit_fence(Emitter *e) { emit_control(e, "wgmma.fence.sync.aligned", (Values){0}); }
+static void emit_commit(Emitter *e) {
+  emit_control(e, "wgmma.commit_group.sync.aligned", (Values){0});
+}
+
+static Values emit_wait(Emitter *e, int pending, Values tied) {
+  return emit_control(e, arena_format(e->b.arena, "wgmma.wait_group.sync.aligned %d", pending),
+                      tied);
+}
+
+typedef struct GroupDot {
+  Dot dot;
+  SharedMatrix a, b;
+  int columns; // Of one instruction.
+  Op fence;    // If one serves all the steps.
+} GroupDot;
+
+static void append_registers(Text *text, int first, int count) {
+  for (int i = 0; i < count; i++) text_format(text, "%s$%d", i ? ", " : "{", first + i);
+  text_format(text, "}");
+}
+
+// `sum` is added where `keeps_sum` holds. `a` is a descriptor or a fragment.
+static Values emit_wgmma(const GroupDot *g, Place place, Values a, Values sum, Value keeps_sum) {
+  Emitter *e = g->dot.e;
+  const MultiplyRow *row = g->dot.row;
+  Update update = update_begin(e, sum, !emitted_is(keeps_sum, 0));
+  const char *width = strchr(row->instruction, 'N');
+  text_format(&update.text, "%.*s%d%s ", (int)(width - row->instruction), row->instruction,
+              g->columns, width + 1);
+  append_registers(&update.text, 0, sum.count);
+  text_format(&update.text, ", ");
+  int last = 0;
+  FOR_EACH (word, a) last = update_input(&update, *word);
+  if (exists(g->a.descriptor)) text_format(&update.text, "$%d", last);
+  else append_registers(&update.text, last + 1 - a.count, a.count);
+  text_format(&update.text, ", $%d",
+              update_input(&update, emit_descriptor(e, &g->b, place.at[DIM_N], place.at[DIM_K])));
+
+  int64_t known = 0;
+  if (emitted_int(keeps_sum, &known)) text_format(&update.text, ", %d", (int)known);
+  else text_format(&update.text, ", $%d", update_input(&update, keeps_sum));
+  if (scalar_is_float(row->a)) text_format(&update.text, ", 1, 1"); // Neither operand is negated.
+  if (scalar_bits(row->a) == 16) {
+    if (exists(g->a.descriptor)) text_format(&update.text, ", %d", !g->a.along_k);
+    text_format(&update.text, ", %d", !g->b.along_k);
+  }
+  text_format(&update.text, ";");
+  return update_end(&update);
+}
+
+// Joins each instruction's run of tiles into one.
+static Tiles join_tiles(Arena *arena, Tiles tiles, int run) {
+  Tiles joined = {0};
+  for (int i = 0; i < tiles.count; i++) {
+    if (i % run == 0) PUSH(arena, joined, (Tile){tiles.at[i].place});
+    FOR_EACH (word, tiles.at[i].sum) PUSH(arena, LAST(joined).sum, *word);
+  }
+  return joined;
+}
+
+static void split_tiles(Tiles joined, Tiles tiles, int run) {
+  for (int i = 0, words = tiles.at[0].sum.count; i < tiles.count; i++)
+    tiles.at[i].sum = values_slice(joined.at[i / run].sum, i % run * words, words);
+}
+
+// For each tile, A's descriptor or fragment at one step along K.
+static Values *emit_left_operands(const GroupDot *g, Tiles tiles, int k) {
+  Emitter *e = g->dot.e;
+  Values *a = NEW(e->b.arena, Values, tiles.count);
+  for (int i = 0; i < tiles.count; i++) {
+    Place *place = &tiles.at[i].place;
+    place->at[DIM_K] = (uint32_t)k;
+    if (exists(g->a.descriptor))
+      PUSH(e->b.arena, a[i], emit_descriptor(e, &g->a, place->at[DIM_M], (uint32_t)k));
+    else a[i] = fragment_words(&g->dot, &g->dot.a, *place);
+  }
+  return a;
+}
+
+// Issues the instructions of one step along K. Registers that other instructions wrote must be
+// fenced first: the accumulators at the start, and a fragment of A at every step.
+static void issue_step(const GroupDot *g, Tiles tiles, int k, bool is_first, Value keeps_sum) {
+  Emitter *e = g->dot.e;
+  Values *a = emit_left_operands(g, tiles, k);
+  if (!exists(g->fence) && (is_first || !exists(g->a.descriptor))) emit_fence(e);
+  for (int i = 0; i < tiles.count; i++)
+    tiles.at[i].sum = emit_wgmma(g, tiles.at[i].place, a[i], tiles.at[i].sum,
+                                 is_first ? keeps_sum : emit_bool(e, true));
+}
+
+// ptxas moves work on registers past a barrier, and so into the other warp group's turn, unless a
+// fence that needs all of it comes first.
+static Op emit_one_fence(const GroupDot *g, Op op, Tiles tiles) {
+  for (int k = 0; k < dot_product(op).k; k += g->dot.row->k) emit_left_operands(g, tiles, k);
+  emit_fence(g->dot.e);
+  return last_op(g->dot.e->b.block);
+}
+
+static void finish_tiles(Emitter *e, Tiles tiles) {
+  FOR_EACH (tile, tiles) tile->sum = emit_wait(e, 0, tile->sum);
+}
+
+static void multiply(Lowering *l, Op op, GroupDot *g, Tiles tiles, Value keeps_sum) {
+  if (is_staggered(op_parent(op)) && !exists(g->a.descriptor))
+    g->fence = emit_one_fence(g, op, tiles);
+  Ops steps = {0};
+  end_step(l, &steps);
+  for (int k = 0; k < dot_product(op).k; k += g->dot.row->k) {
+    issue_step(g, tiles, k, k == 0, keeps_sum);
+    end_step(l, &steps);
+  }
+  emit_commit(l->e);
+  end_step(l, &steps);
+  if (exists(g->fence)) start_turn_at(l, g->fence, steps);
+  else interleave_with_steps(l, steps, COPIES_BEFORE_LAST_STEP);
+  if (!ttng_warp_group_dot_is_async(op)) finish_tiles(l->e, tiles);
+}
+
+// The tensor cores sum fp8 products with fewer bits than f32 has, so only `depth` of them at a
+// time.
+static void multiply_in_parts(Op op, const GroupDot *g, Tiles tiles, Value keeps_sum, int depth) {
+  Emitter *e = g->dot.e;
+  FOR_EACH (tile, tiles) {
+    FOR_EACH (sum, tile->sum) *sum = emit_select(e, keeps_sum, *sum, emit_zero(e, e->f32));
+    for (int start = 0; start < dot_product(op).k; start += depth) {
+      Tile part = *tile;
+      for (int k = start; k < start + depth; k += g->dot.row->k)
+        issue_step(g, (Tiles){&part, 1, 0}, k, k == start, emit_bool(e, false));
+      emit_commit(e);
+      finish_tiles(e, (Tiles){&part, 1, 0});
+      for (int i = 0; i < part.sum.count; i++)
+        tile->sum.at[i] = emit_binary(e, "llvm.fadd", tile->sum.at[i], part.sum.at[i]);
+    }
+  }
+}
+
+void lower_warp_group_dot(Lowering *l, Op op) {
+  GroupDot g = {dot_begin(l, op, dot_row(op, l->target))};
+  g.a = shared_matrix(l, op, 0);
+  g.b = shared_matrix(l, op, 1);
+  g.columns = (int)MIN(attr_int_item(g.dot.result.instr_shape, 1), dim_size(result_type(op, 0), 1));
+  Value use_c = ttng_warp_group_dot_use_c(op);
+  Value keeps_sum = emit_bool(l->e, !is_zero_constant(ttng_warp_group_dot_c(op)));
+  if (exists(use_c)) keeps_sum = emit_and(l->e, keeps_sum, lowered_at(l, use_c, 0));
+
+  Tiles tiles = cut_into_tiles(&g.dot);
+  Tiles joined = join_tiles(l->arena, tiles, g.columns / TILE_COLUMNS);
+  int depth = imprecise_depth(op, g.dot.row);
+  if (depth) multiply_in_parts(op, &g, joined, keeps_sum, depth);
+  else multiply(l, op, &g, joined, keeps_sum);
+  if (dot_outlives_its_registers(op)) finish_tiles(l->e, joined);
+  split_tiles(joined, tiles, g.columns / TILE_COLUMNS);
+  dot_end(l, op, &g.dot, tiles);
+}
+
+void lower_warp_group_wait(Lowering *l, Op op) {
+  Values operands = {0}, results = {0};
+  for (int i = 0; i < operand_count(op); i++) {
+    set_lowered(l, op_result(op, i), lowered(l, op_operand(op, i)));
+    if (encoding_kind(encoding_of(operand_type(op, i))) != ENCODING_MMA) continue;
+    PUSH(l->arena, operands, op_operand(op, i));
+    PUSH(l->arena, results, op_result(op, i));
+  }
+  Values tied = carried(l, operands);
+  Op before = last_op(l->e->b.block);
+  set_carried(l, results, emit_wait(l->e, ttng_warp_group_dot_wait_pendings(op), tied));
+  if (is_staggered(op_parent(op)) && exists(before)) delay_copies_before(l, op_next(before));
+}
+
+bool check_warp_group_dot(Op op, const Target *target) {
+  if (!dot_row(op, target))
+    return op_error(op, "has no wgmma instruction for its types on %s; wgmma needs sm_90a",
+                    target->name);
+  const char *problem = wgmma_problem(op, operand_type(op, 0), operand_type(op, 1), target);
+  return !problem || op_error(op, "cannot run as wgmma: %s", problem);
+}

@@ -1,0 +1,14 @@
+// Hopper's asynchronous multiply by a group of four warps.
+#pragma once
+
+#include "codegen/lower/lowering.h"
+
+// Refuses, with a diagnostic, a ttng.warp_group_dot that no instruction can do.
+bool check_warp_group_dot(Op op, const Target *target);
+
+// Whether the dot could still be in flight when the registers of its left operand are written
+// again.
+bool dot_outlives_its_registers(Op dot);
+
+void lower_warp_group_dot(Lowering *l, Op op);
+void lower_warp_group_wait(Lowering *l, Op op);

@@ -1,0 +1,34 @@
+#include "compiler/bridge.h"
+
+#include "passes/registry.h"
+
+#include "mlir-c/Transforms.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+
+#include <mutex>
+
+void register_tool_passes(const char *(*tool_flag)(int)) {
+  static std::once_flag once;
+  std::call_once(once, [=] {
+    mlirRegisterTransformsCanonicalizer();
+    mlirRegisterTransformsCSE();
+    mlirRegisterTransformsInliner();
+    mlirRegisterTransformsLoopInvariantCodeMotion();
+    mlirRegisterTransformsSCCP();
+    mlirRegisterTransformsStripDebugInfo();
+    mlirRegisterTransformsSymbolDCE();
+    mlir::registerPass([] { return mlir::createSCFToControlFlowPass(); });
+    register_passes(tool_flag, /*checks_support=*/tool_flag != nullptr);
+  });
+}
+
+void register_llvm_translations(MlirDialectRegistry registry) {
+  mlir::registerBuiltinDialectTranslation(*unwrap(registry));
+  mlir::registerLLVMDialectTranslation(*unwrap(registry));
+  mlir::registerNVVMDialectTranslation(*unwrap(registry));
+}

@@ -1,0 +1,82 @@
+// The standard pipeline: one flat list, from the front end's raw IR to the LLVM dialect.
+#include "compiler/pipeline.h"
+
+#include "dialects/types.h"
+#include "passes/registry.h"
+
+#include <string.h>
+
+static const PipelineStep steps[] = {
+    {"inline", STAGE_TTGIR},
+    {"rewrite-tensor-pointer", STAGE_TTGIR},
+    {"choose-tma", STAGE_TTGIR},
+    {"rewrite-tensor-descriptor", STAGE_TTGIR},
+    {"decompose-scaled-dot", STAGE_TTGIR},
+    {"canonicalize", STAGE_TTGIR},
+    {"fold-comparisons", STAGE_TTGIR},
+    {"combine", STAGE_TTGIR},
+    {"reorder-broadcast", STAGE_TTGIR},
+    {"loop-unroll", STAGE_TTGIR},
+    {"hoist-loop-invariants", STAGE_TTGIR},
+    {"cse", STAGE_TTGIR},
+    {"symbol-dce", STAGE_TTGIR},
+
+    {"convert-to-gpu", STAGE_TTGIR},
+    {"coalesce", STAGE_TTGIR},
+    {"accelerate-matmul", STAGE_TTGIR},
+    {"remove-layout-conversions", STAGE_TTGIR},
+    {"optimize-dot-operands", STAGE_TTGIR},
+    {"cse", STAGE_TTGIR},
+    {"hoist-loop-invariants", STAGE_TTGIR},
+    {"pipeline", STAGE_TTGIR},
+    {"lower-tma", STAGE_TTGIR},
+    {"canonicalize", STAGE_TTGIR},
+    {"cse", STAGE_TTGIR},
+    {"reorder-instructions", STAGE_TTGIR},
+    {"issue-wgmma", STAGE_TTGIR},
+    {"stagger-warp-groups", STAGE_TTGIR},
+
+    {"allocate-shared-memory", STAGE_LLVM},
+    {"insert-barriers", STAGE_LLVM},
+    {"convert-to-llvm", STAGE_LLVM},
+};
+
+Pipeline standard_pipeline(void) { return (Pipeline){steps, COUNT_OF(steps)}; }
+
+bool is_optimization(const char *flag) {
+  const Pass *pass = pass_find(flag);
+  return !pass || !pass->required;
+}
+
+typedef struct TypesSeen {
+  bool bare_tensor, layout, handle;
+} TypesSeen;
+
+static void note_type(TypesSeen *seen, Type type) {
+  seen->layout |= exists(encoding_of(type));
+  seen->bare_tensor |= is_tensor(type) && !exists(encoding_of(type));
+  seen->handle |= type_is_block_pointer(type) || is_tensordesc(type);
+}
+
+// TTIR may name its number of warps too, so the types decide.
+static bool needs_layouts(Op module) {
+  Arena arena = {0};
+  Ops ops = ops_under(&arena, module);
+  TypesSeen seen = {0};
+  FOR_EACH (op, ops) {
+    note_type(&seen, result_type(*op, 0));
+    Block body = op_body(*op, 0);
+    for (int i = 0; exists(body) && i < argument_count(body); i++)
+      note_type(&seen, type_of(block_argument(body, i)));
+  }
+  arena_free(&arena);
+  return seen.bare_tensor || (seen.handle && !seen.layout);
+}
+
+Stage module_stage(Op module) {
+  FOR_OPS (op, op_body(module, 0))
+    if (!strcmp(op_name(op), "tt.func"))
+      return exists(op_attr(module, "ttg.num-warps")) && !needs_layouts(module) ? STAGE_TTGIR
+                                                                                : STAGE_TTIR;
+  return STAGE_LLVM;
+}

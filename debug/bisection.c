@@ -1,0 +1,232 @@
+// The search. Passes run in order, and each change is judged at once by what is cheap: ref, or the
+// user's test. Lowering is not cheap, so a device gets only the last module; if that one is bad,
+// the search goes back for the first that is. A bad pass is then run again with fewer and fewer of
+// its rewrites.
+#include "debug/bisection.h"
+
+#include "debug/diff.h"
+#include "debug/trial.h"
+#include "ir/attrs.h"
+#include "passes/list.h"
+#include "utils/bits.h"
+
+const char *module_text(Arena *arena, Op module) {
+  Text text = {.arena = arena};
+  MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
+  mlirOpPrintingFlagsEnableDebugInfo(flags, true, /*prettyForm=*/false);
+  mlirOpPrintingFlagsAssumeVerified(flags);
+  mlirOperationPrintWithFlags(module, flags, append_to_text, &text);
+  mlirOpPrintingFlagsDestroy(flags);
+  return text.at;
+}
+
+Snapshot *bisection_add(Bisection *b, PassEntry pass) {
+  PUSH(b->arena, b->snapshots, (Snapshot){pass, .judgement = NEW(b->arena, Judgement, 1)});
+  return &LAST(b->snapshots);
+}
+
+Bisection *bisection_create(Arena *arena, const JudgeOptions *options, const char *name, Op input,
+                            PassList passes) {
+  Bisection *b = NEW(arena, Bisection, 1);
+  *b = (Bisection){arena, options, name, .input_set = options->input_set};
+  Snapshot *first = bisection_add(b, (PassEntry){""});
+  first->text = module_text(arena, input);
+  first->shown = without_locations(arena, first->text);
+  first->stage = module_stage(input);
+  FOR_EACH (pass, passes) bisection_add(b, *pass);
+  return b;
+}
+
+Bisection *bisection_create_foreign(Arena *arena, const JudgeOptions *options, const char *name) {
+  return arena_copy(arena, &(Bisection){arena, options, name, .is_foreign = true}, 1,
+                    sizeof(Bisection));
+}
+
+void bisection_free(Bisection *b) { answer_free(b->answer); }
+
+PassList bisection_passes(const Bisection *b, int last) {
+  PassList passes = {0};
+  for (int i = 1; i <= last; i++) PUSH(b->arena, passes, b->snapshots.at[i].pass);
+  return passes;
+}
+
+static bool is_bad(const Snapshot *snapshot) {
+  return verdict_is_bad(snapshot->judgement->verdict);
+}
+
+// In order
+
+static bool check_test(Bisection *b) {
+  Snapshot *input = &b->snapshots.at[0];
+  input->judgement = trial_by_test(b, input);
+  if (is_bad(input))
+    b->has_failed = !fail(&b->error, "--test must exit with 0 on the input, but %s\n%s",
+                          input->judgement->fault.message, input->judgement->output);
+  return !b->has_failed;
+}
+
+static Device lowered_device(const Bisection *b) {
+  return b->options->device == DEVICE_REF ? DEVICE_SIM : b->options->device;
+}
+
+static void judge_change(Bisection *b, Snapshot *snapshot) {
+  if (b->options->test) snapshot->judgement = trial_by_test(b, snapshot);
+  else if (b->options->device == DEVICE_REF && snapshot->stage != STAGE_LLVM)
+    snapshot->judgement = trial_on_device(b, snapshot, DEVICE_REF);
+}
+
+// Gives the last snapshot that has a valid module.
+static int run_passes(Bisection *b) {
+  for (int i = 1; i < b->snapshots.count; i++) {
+    Snapshot *snapshot = &b->snapshots.at[i];
+    trial_of_pass(b, snapshot[-1].text, snapshot);
+    if (b->has_failed) return i - 1;
+    if (!is_bad(snapshot) && !strcmp(snapshot->shown, snapshot[-1].shown))
+      snapshot->judgement->verdict = VERDICT_UNCHANGED;
+    else if (!is_bad(snapshot)) judge_change(b, snapshot);
+    if (is_bad(snapshot)) b->culprit = i;
+    if (b->culprit || b->has_failed) return i - 1;
+  }
+  return b->snapshots.count - 1;
+}
+
+// Back from the end
+
+// A skipped trial leaves what ref has found.
+static bool fails_lowered(Bisection *b, int index) {
+  Snapshot *snapshot = &b->snapshots.at[index];
+  Judgement *judgement = trial_on_device(b, snapshot, lowered_device(b));
+  if (judgement->verdict != VERDICT_SKIPPED || snapshot->judgement->verdict != VERDICT_GOOD)
+    snapshot->judgement = judgement;
+  else if (b->answer->fault.kind == FAULT_NONE)
+    PUSH(b->arena, b->notes,
+         arena_format(b->arena, "the PTX after --%s was not judged: %s", snapshot->pass.flag,
+                      judgement->fault.message));
+  return is_bad(snapshot);
+}
+
+// Even the input fails once it is lowered.
+static void blame_lowering(Bisection *b) {
+  Judgement *judgement = b->snapshots.at[0].judgement;
+  b->snapshots.at[0].judgement = NEW(b->arena, Judgement, 1);
+  b->culprit = 0;
+  for (int i = 1; i < b->snapshots.count && !b->culprit; i++) {
+    Snapshot *snapshot = &b->snapshots.at[i];
+    if (snapshot->text && snapshot->stage == STAGE_LLVM) b->culprit = i;
+    else if (is_bad(snapshot)) snapshot->judgement = NEW(b->arena, Judgement, 1);
+  }
+  if (!b->culprit) {
+    b->culprit = b->snapshots.count;
+    bisection_add(b, (PassEntry){convert_to_llvm_pass.flag});
+  }
+  if (!is_bad(&b->snapshots.at[b->culprit])) b->snapshots.at[b->culprit].judgement = judgement;
+  PUSH(b->arena, b->notes, "the input fails too when it is lowered with no optimization");
+}
+
+// Steps back ever further, since early modules are the slowest to lower, and then halves.
+static void search_lowered(Bisection *b, int last) {
+  VEC(int) changes = {0};
+  for (int i = 0; i <= last; i++)
+    if (b->snapshots.at[i].judgement->verdict != VERDICT_UNCHANGED) PUSH(b->arena, changes, i);
+  int bad = changes.count - 1;
+  if (!changes.count || !fails_lowered(b, changes.at[bad])) return;
+  int good = -1;
+  for (int stride = 1; bad - good > 1 && !b->has_failed; stride *= 2) {
+    int middle = good < 0 ? MAX(bad - stride, 0) : (good + bad) / 2;
+    *(fails_lowered(b, changes.at[middle]) ? &bad : &good) = middle;
+  }
+  b->culprit = changes.at[bad];
+  if (b->culprit == 0) blame_lowering(b);
+  else if (b->options->device == DEVICE_REF && b->snapshots.at[b->culprit].stage != STAGE_LLVM)
+    PUSH(b->arena, b->notes,
+         "only its PTX fails: the pass broke what ref cannot see, such as a barrier or a hint, or "
+         "else convert-to-llvm mishandles what it made");
+}
+
+static bool wants_lowering(const Bisection *b, const Snapshot *last) {
+  const JudgeOptions *options = b->options;
+  if (options->test) return false;
+  if (options->device != DEVICE_REF) return true;
+  // Passes that have made LLVM have not been judged yet.
+  return last->stage == STAGE_LLVM || (!b->culprit && last->stage == STAGE_TTGIR);
+}
+
+// Other inputs
+
+// Only ref runs these. Their strides may make rows overlap, and then threads would race.
+static bool fails_with_inputs(const Bisection *b, int input_set) {
+  Bisection probe = *b;
+  probe.input_set = input_set;
+  probe.notes = (Strings){0};
+  settle_answer(&probe, &(Snapshot){.text = b->first_in_ref});
+  const Snapshot last = {.text = b->last_in_ref};
+  bool fails = verdict_is_bad(trial_on_device(&probe, &last, DEVICE_REF)->verdict);
+  bisection_free(&probe);
+  return fails;
+}
+
+bool bisection_vary_inputs(Bisection *b) {
+  enum { INPUT_SETS = 3 };
+  if (b->culprit || b->has_failed || b->options->inputs.file || !b->last_in_ref) return false;
+  for (int input_set = b->input_set + 1; input_set < INPUT_SETS; input_set++) {
+    if (!fails_with_inputs(b, input_set)) continue;
+    answer_free(b->answer);
+    b->answer = NULL;
+    b->input_set = input_set;
+    b->notes = (Strings){0};
+    return true;
+  }
+  return false;
+}
+
+bool bisection_find_pass(Bisection *b) {
+  const JudgeOptions *options = b->options;
+  if (options->test ? !check_test(b) : options->device == DEVICE_CUDA && !check_gpu(b))
+    return false;
+  int last = run_passes(b);
+  if (!b->has_failed && wants_lowering(b, &b->snapshots.at[last])) search_lowered(b, last);
+  if (bisection_vary_inputs(b)) run_passes(b);
+  for (int i = b->culprit + 1; b->culprit && i < b->snapshots.count; i++)
+    b->snapshots.at[i] =
+        (Snapshot){b->snapshots.at[i].pass, .judgement = NEW(b->arena, Judgement, 1)};
+  return !b->has_failed;
+}
+
+// Rewrites
+
+static Snapshot with_rewrite_limit(Bisection *b, int limit, const Snapshot *good,
+                                   const Snapshot *bad) {
+  const Snapshot *culprit = &b->snapshots.at[b->culprit];
+  Snapshot trial = {culprit->pass};
+  trial.pass.is_limited = true;
+  trial.pass.rewrite_limit = limit;
+  trial_of_pass(b, culprit[-1].text, &trial);
+  if (b->has_failed || is_bad(&trial) || !strcmp(trial.shown, good->shown)) return trial;
+  if (bad->shown && !strcmp(trial.shown, bad->shown)) trial.judgement = bad->judgement;
+  else if (b->options->test) trial.judgement = trial_by_test(b, &trial);
+  else if (culprit->judgement->was_run)
+    trial.judgement = trial_on_device(b, &trial, culprit->judgement->device);
+  return trial;
+}
+
+// A pass that hangs does so in the last rewrite that it began, and more trials would only wait.
+static bool hangs_in_pass(const Snapshot *snapshot) {
+  return snapshot->judgement->verdict == VERDICT_HANG && !snapshot->text;
+}
+
+bool bisection_find_rewrite(Bisection *b) {
+  Snapshot bad = b->snapshots.at[b->culprit];
+  int count = bad.last_rewrite.number;
+  if (!b->culprit || count == 0) return true;
+  Snapshot good = b->snapshots.at[b->culprit - 1];
+  int good_limit = hangs_in_pass(&bad) ? count - 1 : -1;
+  for (int bad_limit = count; bad_limit - good_limit > 1 && !b->has_failed;) {
+    int limit = good_limit + (bad_limit - good_limit) / 2;
+    Snapshot trial = with_rewrite_limit(b, limit, &good, &bad);
+    *(is_bad(&trial) ? &bad : &good) = trial;
+    *(is_bad(&trial) ? &bad_limit : &good_limit) = limit;
+  }
+  if (!b->snapshots.at[b->culprit].text) count = 0;
+  if (good_limit >= 0) b->narrowing = (Narrowing){bad.last_rewrite, count, good.shown, bad};
+  return !b->has_failed;
+}

@@ -1,0 +1,321 @@
+// Greedy: an edit is made on a copy, and the copy is kept if it is smaller, valid, and still has
+// the same pass failing in the same way. Sweeps of each kind of edit repeat until none gains
+// anything. Every trial runs in a child, since even judging odd IR may crash.
+#include "debug/reduce/reduction.h"
+
+#include "debug/diff.h"
+#include "debug/reduce/edits.h"
+#include "debug/trial.h"
+#include "dialects/support.h"
+#include "passes/registry.h"
+#include "utils/bits.h"
+#include "utils/platform.h"
+
+#include <ctype.h>
+#include <mlir-c/Diagnostics.h>
+
+// A shrunken kernel that runs this much longer than the first has lost its loop's bound.
+enum { STEP_FACTOR = 4, SPARE_STEPS = 100000 };
+enum { TEST_TIME_FACTOR = 5, MIN_TEST_SECONDS = 5 };
+// Every trial that keeps a hang waits this long.
+static const double HANG_SECONDS = 0.3;
+
+// Sizes
+
+// Compared in this order.
+enum { SIZE_OPS, SIZE_PASSES, SIZE_ELEMENTS, SIZE_OPERANDS, SIZE_PARTS };
+typedef struct {
+  int64_t part[SIZE_PARTS];
+} Size;
+
+static Size size_of(Op module, PassList passes) {
+  Arena arena = {0};
+  Ops ops = ops_under(&arena, module);
+  Size size = {{[SIZE_OPS] = ops.count + 1, [SIZE_PASSES] = passes.count}};
+  FOR_EACH (op, ops) {
+    for (int i = 0; i < result_count(*op); i++)
+      size.part[SIZE_ELEMENTS] += element_count(result_type(*op, i));
+    size.part[SIZE_OPERANDS] += operand_count(*op);
+    if (exists(op_body(*op, 0))) size.part[SIZE_OPERANDS] += argument_count(op_body(*op, 0));
+  }
+  arena_free(&arena);
+  return size;
+}
+
+static bool is_smaller(Size a, Size b) {
+  for (int i = 0; i < SIZE_PARTS; i++)
+    if (a.part[i] != b.part[i]) return a.part[i] < b.part[i];
+  return false;
+}
+
+int count_ops(Op module) { return (int)size_of(module, (PassList){0}).part[SIZE_OPS]; }
+
+// Trials
+
+// The words of the first error, without its place and its numbers.
+static const char *error_words(Arena *arena, const char *output) {
+  const char *error = strstr(output, "error: ");
+  Text words = {.arena = arena};
+  for (const char *at = error; at && *at && *at != '\n' && *at != '<'; at++)
+    if (isalpha((unsigned char)*at)) text_append(&words, at, 1);
+  return text_string(&words);
+}
+
+static bool is_same_failure(Arena *arena, const Judgement *a, const Judgement *b) {
+  if (a->verdict != b->verdict || a->was_run != b->was_run) return false;
+  if (a->verdict == VERDICT_CRASH) return a->status == b->status;
+  if (a->verdict == VERDICT_SANITIZER) return a->fault.kind == b->fault.kind;
+  if (a->verdict != VERDICT_ERROR && a->verdict != VERDICT_INVALID_IR) return true;
+  return !strcmp(error_words(arena, a->output), error_words(arena, b->output));
+}
+
+// The module before the last pass must be good where the one after it fails. A lowering is judged
+// by the IR that it was given.
+static bool fails_on_device(const Reduction *r, Bisection *b) {
+  const Snapshot *after = &LAST(b->snapshots);
+  const Snapshot *before = after - 1;
+  Device device = r->failure->device;
+  if (!strcmp(before->shown, after->shown) ||
+      !is_same_failure(r->arena, r->failure, trial_on_device(b, after, device)))
+    return false;
+  if (after->stage == STAGE_LLVM && before->stage != STAGE_LLVM) device = DEVICE_REF;
+  if (device == DEVICE_REF && before == b->snapshots.at) return true;
+  const Judgement *earlier = trial_on_device(b, before, device);
+  // It ran to its end even if all that it stored is undefined.
+  return earlier->verdict == VERDICT_GOOD ||
+         (earlier->verdict == VERDICT_SKIPPED && earlier->undefined);
+}
+
+static bool still_fails(const Reduction *r) {
+  if (!mlirOperationVerify(r->module) || !check_support(r->module)) return false;
+  Bisection *b = bisection_create(r->arena, &r->options, "", r->module, r->passes);
+  for (int i = 1; i < b->snapshots.count; i++) {
+    Snapshot *snapshot = &b->snapshots.at[i];
+    trial_of_pass(b, snapshot[-1].text, snapshot);
+    if (b->has_failed || verdict_is_bad(snapshot->judgement->verdict))
+      return r->failure && i == r->passes.count &&
+             is_same_failure(r->arena, r->failure, snapshot->judgement);
+  }
+  if (!r->failure) return trial_by_test(b, &LAST(b->snapshots))->verdict == VERDICT_GOOD;
+  return r->failure->was_run && fails_on_device(r, b);
+}
+
+static void judge_candidate(const void *candidate, void *holds, FILE *out) {
+  (void)out;
+  *(bool *)holds = still_fails(candidate);
+}
+
+static bool is_over(Reduction *r) { return r->is_stopped |= was_interrupted(); }
+
+static bool holds_in_child(const Reduction *r) {
+  enum { TRIAL_SECONDS = 24 * 3600 }; // Its own trials have the real limits.
+  Arena arena = {0};
+  bool holds = false;
+  ChildWork work = {judge_candidate, r, &holds, sizeof holds, TRIAL_SECONDS};
+  ProcessResult result;
+  Error error;
+  holds = run_in_child(&arena, &work, &result, &error) && holds;
+  arena_free(&arena);
+  return holds;
+}
+
+// An edit may well make the user's test hang, and each such trial is waited out.
+bool reduction_start(Reduction *r) {
+  double start = monotonic_seconds();
+  bool holds = holds_in_child(r);
+  r->options.test_timeout = MAX(TEST_TIME_FACTOR * (monotonic_seconds() - start), MIN_TEST_SECONDS);
+  return holds;
+}
+
+// `candidate` is the reduction with another module, other passes or no given inputs. Takes its
+// module.
+static bool adopt_if_failing(Reduction *r, const Reduction *candidate, const char *edit) {
+  // An interrupt kills the trial's own children, which looks like a crash.
+  bool holds = holds_in_child(candidate) && !is_over(r);
+  r->trials++;
+  if (!same(candidate->module, r->module)) erase_op(holds ? r->module : candidate->module);
+  if (!holds) return false;
+  r->module = candidate->module;
+  r->passes = candidate->passes;
+  r->options = candidate->options;
+  r->is_stopped = !r->on_progress(r, edit, r->data);
+  return true;
+}
+
+static bool adopt_if_smaller(Reduction *r, const Reduction *candidate, const char *edit) {
+  if (is_smaller(size_of(candidate->module, candidate->passes), size_of(r->module, r->passes)))
+    return adopt_if_failing(r, candidate, edit);
+  erase_op(candidate->module);
+  return false;
+}
+
+// Passes and inputs
+
+static PassList without_pass(Arena *arena, PassList passes, int index) {
+  PassList kept = {0};
+  for (int i = 0; i < passes.count; i++)
+    if (i != index) PUSH(arena, kept, passes.at[i]);
+  return kept;
+}
+
+static bool keep_last_pass(Reduction *r) {
+  if (r->passes.count <= 2) return false;
+  Reduction alone = *r;
+  alone.passes = (PassList){&LAST(r->passes), 1};
+  return adopt_if_failing(r, &alone, "dropped the other passes");
+}
+
+// Those before the last that leave the module as it is.
+static bool drop_idle_passes(Reduction *r) {
+  Arena arena = {0};
+  Bisection *b = bisection_create(&arena, &r->options, "", r->module, r->passes);
+  Reduction candidate = *r;
+  candidate.passes = (PassList){0};
+  for (Snapshot *at = b->snapshots.at + 1; at <= &LAST(b->snapshots); at++) {
+    if (at[-1].text && at != &LAST(b->snapshots)) trial_of_pass(b, at[-1].text, at);
+    if (!at->text || strcmp(at->shown, at[-1].shown) != 0)
+      PUSH(r->arena, candidate.passes, at->pass);
+  }
+  arena_free(&arena);
+  return candidate.passes.count < r->passes.count &&
+         adopt_if_failing(r, &candidate, "dropped idle passes");
+}
+
+static bool drop_each_pass(Reduction *r) {
+  int before = r->passes.count;
+  for (int i = r->passes.count - (r->failure ? 2 : 1); i >= 0 && !is_over(r); i--) {
+    Reduction candidate = *r;
+    candidate.passes = without_pass(r->arena, r->passes, i);
+    adopt_if_failing(r, &candidate, "dropped a pass");
+  }
+  return r->passes.count < before;
+}
+
+// A mark would not survive the next edit, and the LLVM dialect has no answer to compare with.
+static bool apply_first_pass(Reduction *r) {
+  if (r->passes.count < 2 || is_over(r)) return false;
+  const Pass *pass = pass_find(r->passes.at->flag);
+  Arena arena = {0};
+  Bisection *b = bisection_create(&arena, &r->options, "", r->module, r->passes);
+  Snapshot *first = &b->snapshots.at[1];
+  trial_of_pass(b, first[-1].text, first);
+  Reduction candidate = *r;
+  candidate.passes = without_pass(r->arena, r->passes, 0);
+  candidate.module = NO_OP;
+  if (first->text && first->stage != STAGE_LLVM && !(pass && pass->mark))
+    candidate.module =
+        mlirOperationCreateParse(op_context(r->module), string_ref(first->text), string_ref(""));
+  arena_free(&arena);
+  return exists(candidate.module) && adopt_if_smaller(r, &candidate, "applied the first pass");
+}
+
+static bool drop_inputs(Reduction *r) {
+  bool has_any = gives_arguments(&r->options.inputs) || r->options.inputs.grid;
+  for (int binds = 0; binds < 2 && has_any && !is_over(r); binds++) {
+    Reduction candidate = *r;
+    candidate.module = mlirOperationClone(r->module);
+    candidate.options.inputs = (InputRequest){0};
+    if (binds) bind_scalars(&(Site){r->arena, candidate.module, .inputs = &r->options.inputs});
+    tidy_module(r->arena, candidate.module);
+    if (adopt_if_failing(r, &candidate, "dropped the given inputs")) return true;
+  }
+  return false;
+}
+
+// The module
+
+typedef enum { WHOLE_MODULE, FIRST_TO_LAST, LAST_TO_FIRST } Sweep;
+
+// The cuts that can take most come first.
+static const struct {
+  Edit *edit;
+  Sweep sweep;
+  const char *name;
+} EDITS[] = {
+    {halve_tensors, WHOLE_MODULE, "halved tensors"},
+    {keep_one_value, FIRST_TO_LAST, "kept one value"},
+    {drop_op, LAST_TO_FIRST, "dropped an op"},
+    {drop_control_flow, FIRST_TO_LAST, "dropped control flow"},
+    {drop_carried_value, FIRST_TO_LAST, "dropped a carried value"},
+    {drop_mask, LAST_TO_FIRST, "dropped a mask"},
+    {use_constant, LAST_TO_FIRST, "used a constant"},
+    {use_new_input, LAST_TO_FIRST, "used a new input"},
+    {use_earlier_value, LAST_TO_FIRST, "used an earlier value"},
+    {repeat_operand, LAST_TO_FIRST, "repeated an operand"},
+    {merge_equal_values, WHOLE_MODULE, "merged equal values"},
+    {drop_parameters, WHOLE_MODULE, "dropped parameters"},
+};
+
+// `position` counts from the end that the sweep starts at. True if some choice there was kept.
+static bool edit_at(Reduction *r, int kind, int position) {
+  EditResult result = EDIT_DECLINED;
+  bool is_kept = false;
+  for (int choice = 0; result != EDIT_EXHAUSTED && !is_kept && !is_over(r); choice++) {
+    Arena arena = {0};
+    Reduction candidate = *r;
+    candidate.module = mlirOperationClone(r->module);
+    Ops ops = ops_under(&arena, candidate.module);
+    Site site = {&arena, candidate.module, .choice = choice, &r->options.inputs};
+    if (EDITS[kind].sweep != WHOLE_MODULE)
+      site.op = ops.at[EDITS[kind].sweep == FIRST_TO_LAST ? position : ops.count - 1 - position];
+    result = EDITS[kind].edit(&site);
+    if (result == EDIT_MADE) {
+      tidy_module(&arena, candidate.module);
+      is_kept = adopt_if_smaller(r, &candidate, EDITS[kind].name);
+    } else {
+      erase_op(candidate.module);
+    }
+    arena_free(&arena);
+  }
+  return is_kept;
+}
+
+// After a success, another op has the same position.
+static bool sweep(Reduction *r, int kind) {
+  bool gained = false;
+  bool is_whole = EDITS[kind].sweep == WHOLE_MODULE;
+  for (int position = 0; position < (is_whole ? 1 : count_ops(r->module) - 1) && !is_over(r);) {
+    if (edit_at(r, kind, position)) gained = true;
+    else position++;
+  }
+  return gained;
+}
+
+static MlirLogicalResult ignore_diagnostic(MlirDiagnostic diagnostic, void *data) {
+  (void)diagnostic, (void)data;
+  return mlirLogicalResultSuccess();
+}
+
+void reduction_run(Reduction *r) {
+  Context context = op_context(r->module);
+  MlirDiagnosticHandlerID quiet =
+      mlirContextAttachDiagnosticHandler(context, ignore_diagnostic, NULL, NULL);
+  // Passes go one by one only once the module is small, and so quick to run and to lower.
+  for (bool gained = true; gained && !is_over(r);) {
+    gained = keep_last_pass(r) || drop_idle_passes(r);
+    gained |= drop_inputs(r);
+    for (int kind = 0; kind < COUNT_OF(EDITS); kind++) gained |= sweep(r, kind);
+    gained |= drop_idle_passes(r);
+    gained |= drop_each_pass(r);
+    while (apply_first_pass(r)) gained = true;
+  }
+  mlirContextDetachDiagnosticHandler(context, quiet);
+}
+
+Reduction reduction_of_test(Arena *arena, const JudgeOptions *options, Op module, PassList passes) {
+  return (Reduction){arena, *options, mlirOperationClone(module), passes};
+}
+
+Reduction reduction_of_failure(const Bisection *b, Op module) {
+  Reduction r = reduction_of_test(b->arena, b->options, module, bisection_passes(b, b->culprit));
+  r.options.input_set = b->input_set;
+  r.failure = b->snapshots.at[b->culprit].judgement;
+  if (!r.failure->was_run && r.failure->verdict == VERDICT_HANG)
+    r.options.timeout = MIN(r.options.timeout, HANG_SECONDS);
+  if (!b->answer) return r;
+  r.options.inputs = portable_request(b->arena, &r.options.inputs, &b->answer->signature);
+  r.options.step_limit = tracking_steps(b->answer->tracking) * STEP_FACTOR + SPARE_STEPS;
+  return r;
+}
+
+void reduction_free(Reduction *r) { erase_op(r->module); }

@@ -1,0 +1,142 @@
+#include "debug/report.h"
+
+#include "tools/common/input_flags.h"
+#include "utils/bits.h"
+#include "utils/text.h"
+
+#include <inttypes.h>
+
+enum { MAX_DIFF_ROWS = 60 };
+
+const char *verdict_text(Arena *arena, const Judgement *judgement) {
+  const char *name = verdict_name(judgement->verdict);
+  if (!judgement->was_run) return name;
+  return arena_format(arena, "%s in %s", name, device_name(judgement->device));
+}
+
+const char *rewrite_text(const Bisection *b) {
+  const Rewrite *rewrite = &b->narrowing.rewrite;
+  if (!rewrite->number) return NULL;
+  Text text = {.arena = b->arena};
+  text_format(&text, "rewrite %d", rewrite->number);
+  if (b->narrowing.rewrite_count) text_format(&text, " of %d", b->narrowing.rewrite_count);
+  text_format(&text, ", on %s", rewrite->op);
+  if (rewrite->file[0])
+    text_format(&text, " at %s:%d:%d", rewrite->file, rewrite->line, rewrite->column);
+  if (rewrite->pattern[0]) text_format(&text, ", by the pattern %s", rewrite->pattern);
+  return text.at;
+}
+
+Diff snapshot_diff(const Bisection *b, int index) {
+  const Snapshot *after = &b->snapshots.at[index];
+  const Snapshot *before = index ? after - 1 : after;
+  bool lowers = after->stage == STAGE_LLVM && (before->stage != STAGE_LLVM || b->is_foreign);
+  if (lowers || !before->shown || !after->shown) return (Diff){0};
+  return diff_modules(b->arena, before->shown, after->shown);
+}
+
+Diff culprit_diff(const Bisection *b) {
+  const Narrowing *narrowing = &b->narrowing;
+  if (!narrowing->rewrite.number) return snapshot_diff(b, b->culprit);
+  if (!narrowing->after.shown) return (Diff){0};
+  return diff_modules(b->arena, narrowing->before, narrowing->after.shown);
+}
+
+Strings bisection_caveats(const Bisection *b) {
+  Arena *arena = b->arena;
+  Strings caveats = {0};
+  FOR_EACH (note, b->notes) PUSH(arena, caveats, *note);
+  int skipped = 0;
+  Text suspects = {.arena = arena};
+  const Judgement *last_run = NULL;
+  for (int i = 1; i < (b->culprit ? b->culprit : b->snapshots.count); i++) {
+    const Snapshot *snapshot = &b->snapshots.at[i];
+    Verdict verdict = snapshot->judgement->verdict;
+    if (snapshot->judgement->was_run) last_run = snapshot->judgement;
+    if (verdict == VERDICT_GOOD) suspects.length = 0;
+    if (verdict != VERDICT_SKIPPED) continue;
+    text_format(&suspects, "%s%s", suspects.length ? ", " : "", snapshot->pass.flag);
+    skipped++;
+  }
+  const Judgement *failure = b->snapshots.at[b->culprit].judgement;
+  if (b->culprit && suspects.length &&
+      (failure->was_run || failure->verdict == VERDICT_TEST_FAILED))
+    PUSH(arena, caveats,
+         arena_format(arena, "the fault may also lie in what was skipped before it: %s",
+                      suspects.at));
+  if (!b->culprit && skipped)
+    PUSH(arena, caveats,
+         arena_format(arena, "%d of %d passes could not be judged", skipped,
+                      b->snapshots.count - 1));
+  if (!b->culprit && last_run && last_run->undefined)
+    PUSH(arena, caveats,
+         arena_format(arena,
+                      "%" PRId64 " of %" PRId64 " stored elements are undefined, and were "
+                      "not compared",
+                      last_run->undefined, last_run->undefined + last_run->compared));
+  return caveats;
+}
+
+const char *conclusion_text(const Bisection *b) {
+  if (!b->culprit) return "no bad pass";
+  return arena_format(b->arena, "first bad pass: %s", b->snapshots.at[b->culprit].pass.flag);
+}
+
+// tt-opt judges only as tt-bisect does by default.
+const char *reproducer_command(Arena *arena, const JudgeOptions *options, const char *file,
+                               const char *settings, PassList passes, const Judgement *failure) {
+  bool needs_bisect = failure->verdict == VERDICT_TEST_FAILED ||
+                      (failure->was_run && options->device != DEVICE_REF);
+  Text command = {.arena = arena};
+  text_format(&command, "%s %s %s %s", needs_bisect ? "tt-bisect" : "tt-opt", file, settings,
+              pass_list_flags(arena, passes));
+  if (failure->verdict == VERDICT_TEST_FAILED)
+    text_format(&command, " --test %s", shell_word(arena, options->test));
+  else if (needs_bisect) text_format(&command, " --device=%s", device_name(options->device));
+  else if (failure->was_run || failure->verdict == VERDICT_HANG)
+    text_format(&command, " --check-passes");
+  if (failure->was_run) text_format(&command, "%s", input_flags_text(arena, &options->inputs));
+  return command.at;
+}
+
+const char *reason_for_skipping(Arena *arena, const Judgement *judgement) {
+  const char *error = strstr(judgement->output, "error: ");
+  if (!error) return judgement->fault.message;
+  error += strlen("error: ");
+  return arena_format(arena, "%s: %.*s", judgement->fault.message, (int)strcspn(error, "\n"),
+                      error);
+}
+
+void print_verdicts(const Bisection *b, FILE *stream) {
+  int last = b->culprit ? b->culprit : b->snapshots.count - 1;
+  int width = 0;
+  for (int i = 1; i <= last; i++) width = MAX(width, (int)strlen(b->snapshots.at[i].pass.flag));
+  for (int i = 1; i <= last; i++) {
+    const Judgement *judgement = b->snapshots.at[i].judgement;
+    fprintf(stream, "%3d  %-*s  %s", i, width, b->snapshots.at[i].pass.flag,
+            verdict_text(b->arena, judgement));
+    if (judgement->verdict == VERDICT_SKIPPED)
+      fprintf(stream, ": %s", reason_for_skipping(b->arena, judgement));
+    fputc('\n', stream);
+  }
+}
+
+void print_failure(const Bisection *b, FILE *stream) {
+  const Snapshot *culprit = &b->snapshots.at[b->culprit];
+  const Judgement *judgement = culprit->judgement;
+  fprintf(stream, "--%s: %s\n", culprit->pass.flag, verdict_text(b->arena, judgement));
+  size_t length = strlen(judgement->output);
+  fprintf(stream, "%s%s", judgement->output,
+          length && judgement->output[length - 1] != '\n' ? "\n" : "");
+  fault_print(&judgement->fault, stream);
+  const char *rewrite = rewrite_text(b);
+  const char *diff = diff_text(b->arena, culprit_diff(b), MAX_DIFF_ROWS);
+  if (rewrite) fprintf(stream, "\nIt goes wrong in %s%s\n", rewrite, *diff ? ":" : ".");
+  else if (*diff) fprintf(stream, "\nThe pass changed:\n");
+  fputs(diff, stream);
+}
+
+void print_caveats(const Bisection *b, FILE *stream) {
+  Strings caveats = bisection_caveats(b);
+  FOR_EACH (caveat, caveats) fprintf(stream, "note: %s\n", *caveat);
+}

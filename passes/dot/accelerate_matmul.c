@@ -1,0 +1,160 @@
+// --accelerate-matmul gives each dot the fastest row of the multiply table:
+//   1. dot_plan.c chooses the row, the result's layout and each operand's way there;
+//   2. each operand is widened to the row's type, and converted to the layout of that type;
+//   3. a tf32x3 dot becomes three tf32 dots.
+//
+// A dot for wgmma stays a tt.dot that loads its operands from buffers, so that the passes after
+// this one need no second case. --issue-wgmma then drops those loads.
+#include "dialects/ops.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/module.h"
+#include "ir/rewrite.h"
+#include "passes/dot/dot_plan.h"
+#include "passes/dot/dot_remarks.h"
+#include "passes/dot/fit_buffers.h"
+#include "passes/dot/split_tf32.h"
+#include "passes/dot/tile_buffers.h"
+#include "passes/layout/layout_rules.h"
+#include "passes/list.h"
+
+static Attr matrix_transposition(Context context) {
+  return attr_i32_array(context, (int32_t[]){1, 0}, 2);
+}
+
+// Whether a dot's result becomes operand A of another, as in attention.
+static bool has_chained_dots(Arena *arena, Op function) {
+  Map from_dot = {.arena = arena};
+  Ops ops = ops_under(arena, function);
+  FOR_EACH (op, ops) {
+    bool derived = op_kind(*op) == OP_TT_DOT;
+    if (derived && set_has(&from_dot, tt_dot_a(*op).ptr)) return true;
+    for (int i = 0; i < operand_count(*op); i++)
+      derived |= set_has(&from_dot, op_operand(*op, i).ptr);
+    for (int i = 0; derived && i < result_count(*op); i++)
+      set_add(&from_dot, op_result(*op, i).ptr);
+  }
+  return false;
+}
+
+static Value widen(Builder *b, Value value, Scalar wide) {
+  Scalar narrow = scalar_of(type_of(value));
+  Type type = with_element(type_of(value), scalar_type(b->context, wide));
+  if (narrow == wide) return value;
+  if (!scalar_is_float(wide)) return build_arith_extsi(b, type, value);
+  if (!scalar_is_float(narrow)) return build_arith_sitofp(b, type, value);
+  return scalar_bits(narrow) == 8 ? build_tt_fp_to_fp(b, type, value)
+                                  : build_arith_extf(b, type, value);
+}
+
+// Written where the tile is made, so once for all its dots, and outside any loop that does not
+// change it.
+static Value buffer_for(Arena *arena, Value tile, const Swizzle *swizzle) {
+  Type type = tile_buffer_type(type_of(tile), swizzle, false);
+  Builder writer = builder_after_value(arena, tile);
+  for (Op op = writer.before; op_kind(op) == OP_TTG_LOCAL_ALLOC; op = op_next(op))
+    if (same(ttg_local_alloc_src(op), tile) && same(result_type(op, 0), type))
+      return op_result(op, 0);
+  return build_ttg_local_alloc(&writer, type, tile);
+}
+
+static Value build_through_panels(Builder *b, const DotOperand *operand, Type result) {
+  Type tile = type_of(operand->tile);
+  int contiguous = operand->panels_along_k ? operand->k_dim : 1 - operand->k_dim;
+  int bytes = stored_bytes(tile);
+  Swizzle swizzle = panel_swizzle(2, contiguous == 0, bytes,
+                                  widest_swizzle_bytes(dim_size(tile, contiguous) * bytes));
+  Value view = buffer_for(b->arena, operand->tile, &swizzle);
+  if (operand->transposed) view = build_transposed_view(b, view, matrix_transposition(b->context));
+  return build_ttg_local_load(b, result, view, NO_VALUE);
+}
+
+static Value build_operand(Builder *b, const DotPlan *plan, int index, Value from) {
+  DotOperand operand = plan->operands[index];
+  operand.tile = from;
+  const MultiplyRow *row = plan->row;
+  if (!plan->widens_late) operand.tile = widen(b, operand.tile, index == 0 ? row->a : row->b);
+  Attr encoding = dot_operand_encoding(plan->encoding, index, plan->k_width);
+  Type tile = type_of(operand.tile);
+  Shape flipped = {2, {dim_size(tile, 1), dim_size(tile, 0)}};
+  if (operand.in_panels)
+    return build_through_panels(b, &operand,
+                                operand.transposed
+                                    ? tensor_type(&flipped, element_type(tile), encoding)
+                                    : with_encoding(tile, encoding));
+  if (operand.transposed)
+    operand.tile = build_transposed(b, operand.tile, matrix_transposition(b->context));
+  return build_in_encoding(b, operand.tile, encoding);
+}
+
+// An operand that goes to registers is split there, so that only one tile crosses shared memory.
+static Tf32Parts build_parts(Builder *b, const DotPlan *plan, int index) {
+  Value tile = plan->operands[index].tile;
+  if (!plan->operands[index].in_panels) return split_tf32(b, build_operand(b, plan, index, tile));
+  Tf32Parts parts = split_tf32(b, tile);
+  parts.high = build_operand(b, plan, index, parts.high);
+  parts.low = build_operand(b, plan, index, parts.low);
+  return parts;
+}
+
+static Value build_product(Builder *b, Op dot, const DotPlan *plan, Value sum) {
+  if (plan->row->rounds_to_tf32 && asks_for_three_dots(dot)) {
+    Tf32Parts left = build_parts(b, plan, 0);
+    return build_three_dots(b, dot, left, build_parts(b, plan, 1), sum);
+  }
+  Value left = build_operand(b, plan, 0, plan->operands[0].tile);
+  Value right = build_operand(b, plan, 1, plan->operands[1].tile);
+  Op faster = build_like(b, dot, TYPES(type_of(sum)), VALUES(left, right, sum));
+  if (plan->row->rounds_to_tf32) tt_dot_set_input_precision(faster, INPUT_PRECISION_TF32);
+  return op_result(faster, 0);
+}
+
+static void accelerate(PassRun *run, Op dot, bool chained) {
+  DotPlan plan = plan_dot(dot, run->target, chained);
+  Attr old_encoding = encoding_of(result_type(dot, 0));
+  if (run->remarks) remark_on_dot(run->arena, dot, plan.row, run->target);
+  if (same(plan.encoding, old_encoding) || !pass_allows_rewrite(run, dot)) return;
+
+  Builder b = builder_before(run->arena, dot);
+  Attr order = matrix_transposition(b.context);
+  Value sum = plan.transposed ? build_transposed(&b, tt_dot_c(dot), order) : tt_dot_c(dot);
+  sum = build_product(&b, dot, &plan, build_in_encoding(&b, sum, plan.encoding));
+  if (plan.transposed) sum = build_transposed(&b, sum, order);
+  replace_op(dot, VALUES(build_in_encoding(&b, sum, old_encoding)));
+}
+
+static Ops unaccelerated_dots(Arena *arena, Op function) {
+  Ops ops = ops_under(arena, function), dots = {0};
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TT_DOT &&
+        encoding_kind(encoding_of(result_type(*op, 0))) == ENCODING_BLOCKED)
+      PUSH(arena, dots, *op);
+  return dots;
+}
+
+static bool accelerate_matmul(PassRun *run) {
+  if (!module_num_warps(run->module)) return true;
+  bool has_dots = false;
+  FOR_OPS (function, op_body(run->module, 0)) {
+    Ops dots = unaccelerated_dots(run->arena, function);
+    if (dots.count == 0) continue;
+    has_dots = true;
+    bool chained = has_chained_dots(run->arena, function);
+    FOR_EACH (dot, dots) accelerate(run, *dot, chained);
+    erase_dead_ops(run->arena, function);
+  }
+  if (has_dots && run->target->arch_specific) fit_buffers(run);
+  return true;
+}
+
+const Pass accelerate_matmul_pass = {
+    .flag = "accelerate-matmul",
+    .summary = "Put each dot on the target's fastest multiply instruction",
+    .description =
+        "Gives each `tt.dot` in a blocked layout the layouts of a tensor-core instruction, after "
+        "any widening that changes no value. A dot that tensor cores cannot compute, such as ieee "
+        "f32, gets a square tile for each thread and runs on `dp4a` or multiply-add. `tf32x3` and "
+        "`bf16x3` become three tf32 dots. With `remarks`, it says what each dot got, and why if "
+        "that is not the fastest instruction.",
+    .uses = USES_TARGET | USES_REMARKS,
+    .run = accelerate_matmul,
+};

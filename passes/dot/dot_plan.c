@@ -1,0 +1,214 @@
+// Warps are spread so that each loads least. The rest follows from how the operands lie in memory:
+// wgmma reads B from shared memory, contiguous along K unless it has 16 bits, and only A can come
+// from registers. So when B needs a cast or a transposition and A does not, they change places.
+#include "passes/dot/dot_plan.h"
+
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/dot.h"
+#include "dialects/ttg/module.h"
+#include "passes/dot/split_tf32.h"
+#include "passes/dot/tile_buffers.h"
+#include "passes/layout/layout_graph.h"
+#include "utils/bits.h"
+
+enum {
+  WARP_ROWS = 16,
+  GROUP_WARPS = 4,
+  GROUP_ROWS = GROUP_WARPS * WARP_ROWS,
+  MIN_COLUMNS = 8,
+  MAX_COLUMNS = 256,
+  THREAD_TILE_COLUMNS = 4,
+};
+
+// Spreading threads
+
+// Doubles the count along the dimension that leaves the squarest piece of `rest`, and halves that
+// piece. A batch goes first, as its parts share no operand.
+static void split_once(Shape *rest, int *counts, int64_t least_rows, bool rows_first) {
+  int m = rest->rank - 2, n = rest->rank - 1;
+  bool by_rows = rest->size[m] > least_rows && (rows_first || rest->size[m] >= rest->size[n]);
+  int dim = m > 0 && rest->size[0] > 1 ? 0 : by_rows ? m : n;
+  counts[dim] *= 2;
+  rest->size[dim] = MAX(1, rest->size[dim] / 2);
+}
+
+// A warp with whole rows hands its result to the next dot without leaving its registers.
+static MmaTiling spread_warps(const MultiplyRow *row, Shape rest, int num_warps, bool rows_first) {
+  MmaTiling tiling = {row, rest.rank, {1, 1, 1}};
+  for (int count = 1; count < num_warps; count *= 2)
+    split_once(&rest, tiling.warps, WARP_ROWS, rows_first);
+  // One wgmma's accumulator takes a register for two columns, and may have half of them.
+  int64_t widest = MIN(MAX_COLUMNS, REGISTERS_PER_BLOCK / (num_warps * WARP_SIZE));
+  tiling.columns = (int)MAX(MIN_COLUMNS, MIN(rest.size[rest.rank - 1], widest));
+  return tiling;
+}
+
+// A thread with an m by n tile loads m + n values for m * n multiplies, so tiles are square.
+static Attr register_tile_encoding(Op dot) {
+  Shape rest = shape_of(result_type(dot, 0));
+  Blocking blocking = unit_blocking(rest.rank);
+  for (int count = 1; count < module_num_warps(dot); count *= 2)
+    split_once(&rest, blocking.warps_per_cta, 1, false);
+  for (int count = 1; count < WARP_SIZE; count *= 2)
+    split_once(&rest, blocking.threads_per_warp, 1, false);
+  blocking.size_per_thread[rest.rank - 1] = (int)MIN(THREAD_TILE_COLUMNS, rest.size[rest.rank - 1]);
+  return blocked_encoding(op_context(dot), &blocking);
+}
+
+// Where an operand comes from
+
+typedef struct Origin {
+  Value tile; // Before any casts and transposes; null if it is computed rather than loaded.
+  bool along_k;
+} Origin;
+
+static DotOperand operand_of(Op dot, int index) {
+  DotOperand operand = {before_conversions(op_operand(dot, index))};
+  int rank = rank_of(type_of(operand.tile));
+  for (Op op; rank == 2 && exists(op = defined_by(operand.tile, OP_TT_TRANS));) {
+    operand.transposed ^= attr_int_item(tt_trans_order(op), 0) == 1;
+    operand.tile = before_conversions(tt_trans_src(op));
+  }
+  operand.k_dim = rank - 1 - (index ^ operand.transposed);
+  return operand;
+}
+
+static Origin origin_of(const DotOperand *operand) {
+  Value tile = operand->tile;
+  int k_dim = operand->k_dim;
+  for (Op op; exists(op = defining_op(tile)); tile = before_conversions(op_operand(op, 0))) {
+    OpKind kind = op_kind(op);
+    if (kind == OP_TT_LOAD || kind == OP_TT_DESCRIPTOR_LOAD)
+      return (Origin){
+          tile, k_dim == (kind == OP_TT_LOAD ? contiguous_dim(tile) : rank_of(type_of(tile)) - 1)};
+    if (kind == OP_TT_TRANS) k_dim = (int)attr_int_item(tt_trans_order(op), k_dim);
+    else if (operand_count(op) != 1 || layout_rule(op) != RULE_SAME || kind == OP_TT_SPLAT) break;
+  }
+  return (Origin){NO_VALUE, true};
+}
+
+// ldmatrix transposes 16-bit units, and a thread's loads are as wide as its neighbours allow.
+static bool gains_from_interleaving(const DotOperand *operand) {
+  Origin origin = origin_of(operand);
+  Type type = type_of(origin.tile);
+  int across = 2 * rank_of(type) - 3 - operand->k_dim;
+  return !origin.along_k && element_bits(type) != 16 && element_bits(type) < 64 &&
+         dim_size(type_of(operand->tile), across) >= WARP_ROWS;
+}
+
+static bool is_bytes_along_k(const DotOperand *operand) {
+  Origin origin = origin_of(operand);
+  return exists(origin.tile) && origin.along_k && element_bits(type_of(origin.tile)) == 8;
+}
+
+// Whether both fit in shared memory, once widened, and leave room for other ops' scratch.
+static bool operands_fit(Op dot, const MultiplyRow *row, const Target *target) {
+  int64_t elements = element_count(operand_type(dot, 0)) + element_count(operand_type(dot, 1));
+  return elements * scalar_bits(row->a) / 8 <= target->shared_bytes * 2 / 3;
+}
+
+// Plans the transposed product, of which `shape` becomes the shape.
+static void exchange_operands(DotPlan *plan, Shape *shape, Product p, const Target *target) {
+  plan->row =
+      multiply_row(target, plan->row->unit, (Product){p.b, p.a, p.accumulator, p.allows_tf32, p.k});
+  DotOperand first = plan->operands[0];
+  plan->operands[0] = plan->operands[1];
+  plan->operands[1] = first;
+  for (int i = 0; i < COUNT_OF(plan->operands); i++) plan->operands[i].transposed ^= true;
+  plan->transposed = true;
+  *shape = (Shape){2, {shape->size[1], shape->size[0]}};
+}
+
+// wgmma
+
+// Whether its rows can run in shared memory as they do in global memory.
+static bool keeps_direction(const DotOperand *operand, Scalar wanted) {
+  return origin_of(operand).along_k ||
+         (scalar_bits(wanted) == 16 && dim_size(type_of(operand->tile), 1 - operand->k_dim) >= 16);
+}
+
+// Whether it can be copied to shared memory and read there, without passing through registers.
+static bool is_direct(const DotOperand *operand, Scalar wanted) {
+  return same(origin_of(operand).tile, operand->tile) &&
+         scalar_of(type_of(operand->tile)) == wanted && keeps_direction(operand, wanted);
+}
+
+static void place_in_panels(DotOperand *operand, Scalar wanted) {
+  operand->in_panels = true;
+  operand->panels_along_k = origin_of(operand).along_k || !keeps_direction(operand, wanted);
+}
+
+static bool prefers_exchange(const DotOperand *a, const DotOperand *b, const MultiplyRow *row) {
+  if (is_direct(b, row->b)) return false;
+  return is_direct(a, row->a) ||
+         (exists(origin_of(a).tile) && keeps_direction(a, row->a) && !keeps_direction(b, row->b));
+}
+
+static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan *found) {
+  Product product = product_after_split(dot);
+  Shape shape = shape_of(result_type(dot, 0));
+  const MultiplyRow *row = multiply_row(target, UNIT_WARP_GROUP, product);
+  if (row && needs_precise_sums(dot, row)) {
+    product.a = product.b = SCALAR_F16;
+    row = multiply_row(target, UNIT_WARP_GROUP, product);
+  }
+  if (!row || row->accumulator != product.accumulator || product.k < row->k || shape.rank != 2 ||
+      module_num_warps(dot) < GROUP_WARPS || module_num_ctas(dot) > 1 ||
+      !operands_fit(dot, row, target))
+    return false;
+  int64_t m = shape.size[0], n = shape.size[1];
+
+  DotPlan plan = {row, .operands = {operand_of(dot, 0), operand_of(dot, 1)}};
+  DotOperand *a = &plan.operands[0], *b = &plan.operands[1];
+  if (!chained && n >= GROUP_ROWS && m >= GROUP_ROWS / 2 && prefers_exchange(a, b, row))
+    exchange_operands(&plan, &shape, product, target);
+  if (shape.size[0] < GROUP_ROWS || shape.size[1] < MIN_COLUMNS) return false;
+
+  if (is_direct(a, plan.row->a)) place_in_panels(a, plan.row->a);
+  place_in_panels(b, plan.row->b);
+  MmaTiling tiling = spread_warps(plan.row, shape, module_num_warps(dot), true);
+  if (!a->in_panels && !chained && gains_from_interleaving(a))
+    tiling.interleaved = INTERLEAVED_ROWS;
+  plan.encoding = mma_encoding(op_context(dot), &tiling);
+  plan.k_width = row_k_width(plan.row);
+  *found = plan;
+  return true;
+}
+
+// mma.sync
+
+// K's order is free if both operands agree, so bytes keep the order that ldmatrix gives them. The
+// other operand is then loaded in vectors, which land in the right registers only for B.
+static void keep_byte_order(DotPlan *plan, Shape *shape, Op dot, const Target *target) {
+  bool a = is_bytes_along_k(&plan->operands[0]), b = is_bytes_along_k(&plan->operands[1]);
+  if (!(a || b) || dot_product(dot).k < 2 * MAX_VECTOR_BYTES || scalar_bits(plan->row->a) != 16)
+    return;
+  if (!a && (shape->rank != 2 || shape->size[1] < WARP_ROWS)) return;
+  if (!a) exchange_operands(plan, shape, dot_product(dot), target);
+  plan->k_width = BANK_BYTES;
+}
+
+DotPlan plan_dot(Op dot, const Target *target, bool chained) {
+  DotPlan plan = {best_multiply_row(target, product_after_split(dot)),
+                  .operands = {operand_of(dot, 0), operand_of(dot, 1)}};
+  if (plan_warp_groups(dot, target, chained, &plan)) return plan;
+  if (plan.row->unit == UNIT_THREAD) {
+    plan.encoding = register_tile_encoding(dot);
+    plan.widens_late = !operands_fit(dot, plan.row, target);
+    return plan;
+  }
+  Shape shape = shape_of(result_type(dot, 0));
+  bool is_free = plan.row->unit == UNIT_WARP && !chained;
+  plan.k_width = row_k_width(plan.row);
+  if (is_free) keep_byte_order(&plan, &shape, dot, target);
+  MmaTiling tiling = spread_warps(plan.row, shape, module_num_warps(dot), chained);
+  if (is_free) {
+    if (gains_from_interleaving(&plan.operands[0])) tiling.interleaved |= INTERLEAVED_ROWS;
+    // B's neighbours go to different instructions, so wider ones would need moves.
+    if (gains_from_interleaving(&plan.operands[1]) && tiling.columns >= WARP_ROWS &&
+        element_bits(type_of(origin_of(&plan.operands[1]).tile)) == 8)
+      tiling.interleaved |= INTERLEAVED_COLUMNS;
+  }
+  plan.encoding = mma_encoding(op_context(dot), &tiling);
+  return plan;
+}

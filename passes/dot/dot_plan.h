@@ -1,0 +1,25 @@
+// How --accelerate-matmul will compute one dot.
+#pragma once
+
+#include "gpu/multiply.h"
+#include "ir/types.h"
+
+typedef struct DotOperand {
+  Value tile;
+  bool transposed; // Whether the operand is the transpose of the tile.
+  int k_dim;       // Of the tile.
+  // Whether wgmma reads it from shared memory, and which way its rows then run.
+  bool in_panels, panels_along_k;
+} DotOperand;
+
+typedef struct DotPlan {
+  const MultiplyRow *row;
+  Attr encoding;
+  int k_width;      // Of both operands' layouts.
+  bool transposed;  // Whether to compute the transposed product, with the operands exchanged.
+  bool widens_late; // In the lowering, so that the operands take less shared memory.
+  DotOperand operands[2];
+} DotPlan;
+
+// `chained` says that results of dots become operands of others.
+DotPlan plan_dot(Op dot, const Target *target, bool chained);

@@ -1,0 +1,58 @@
+// With x = high + low, where high is x rounded to tf32, a * b is high_a * high_b + high_a * low_b +
+// low_a * high_b to about 21 bits.
+#include "passes/dot/split_tf32.h"
+
+#include "dialects/ops.h"
+#include "dialects/ttg/dot.h"
+#include "ir/rewrite.h"
+
+#include <math.h>
+
+enum { DROPPED_BITS = 13 };
+#define LARGEST_TF32 0x1.ffcp127
+
+bool asks_for_three_dots(Op dot) {
+  InputPrecision precision = tt_dot_input_precision(dot);
+  return (precision == INPUT_PRECISION_TF32X3 || precision == INPUT_PRECISION_BF16X3) &&
+         dot_product(dot).a == SCALAR_F32;
+}
+
+Product product_after_split(Op dot) {
+  Product product = dot_product(dot);
+  product.allows_tf32 |= asks_for_three_dots(dot);
+  return product;
+}
+
+// `value` where the magnitude of `x` is below the bound; elsewhere, and for NaN, `otherwise`.
+static Value where_below(Builder *b, Value x, double bound, Value value, Value otherwise) {
+  Type type = type_of(x);
+  Value below = build_arith_cmpf(b, mask_type(type), build_math_absf(b, x),
+                                 build_number(b, type, bound), CMPF_OLT);
+  return build_arith_select(b, type, below, value, otherwise);
+}
+
+Tf32Parts split_tf32(Builder *b, Value x) {
+  Type type = type_of(x), bits_type = with_element(type, int_type(b->context, 32));
+  Value bits = build_arith_addi(b, build_arith_bitcast(b, bits_type, x),
+                                build_int(b, bits_type, 1 << (DROPPED_BITS - 1)));
+  bits = build_arith_andi(b, bits, build_int(b, bits_type, -(1 << DROPPED_BITS)));
+  Value high = where_below(b, x, LARGEST_TF32, build_arith_bitcast(b, type, bits), x);
+  return (Tf32Parts){high, build_arith_subf(b, x, high)};
+}
+
+static Value tf32_dot(Builder *b, Op model, Value left, Value right, Value sum) {
+  Op dot = build_like(b, model, TYPES(type_of(sum)), VALUES(left, right, sum));
+  tt_dot_set_input_precision(dot, INPUT_PRECISION_TF32);
+  return op_result(dot, 0);
+}
+
+Value build_three_dots(Builder *b, Op dot, Tf32Parts left, Tf32Parts right, Value sum) {
+  Value zero = build_number(b, type_of(sum), 0);
+  Value small = tf32_dot(b, dot, left.low, right.high, zero);
+  small = tf32_dot(b, dot, left.high, right.low, small);
+  // An infinite operand makes the small terms NaN, and the main one is then the whole answer.
+  small = where_below(b, small, INFINITY, small, zero);
+  // Tensor cores truncate as they sum, so the running total is added outside them.
+  Value product = tf32_dot(b, dot, left.high, right.high, small);
+  return build_arith_addf(b, product, sum);
+}

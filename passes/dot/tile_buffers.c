@@ -1,0 +1,125 @@
+// A transposed view moves no data: its swizzle names the same dimensions by their new numbers.
+#include "passes/dot/tile_buffers.h"
+
+#include "dialects/ops.h"
+#include "dialects/ttg/tma_format.h"
+#include "ir/rewrite.h"
+
+typedef struct Permutation {
+  int source_of[MAX_RANK], result_of[MAX_RANK];
+} Permutation;
+
+static Permutation permutation_of(Attr order) {
+  Permutation permutation = {0};
+  for (int dim = 0; dim < attr_length(order); dim++) {
+    permutation.source_of[dim] = (int)attr_int_item(order, dim);
+    permutation.result_of[permutation.source_of[dim]] = dim;
+  }
+  return permutation;
+}
+
+Type tile_buffer_type(Type tensor, const Swizzle *swizzle, bool is_mutable) {
+  Attr encoding = swizzled_encoding(type_context(tensor), rank_of(tensor), swizzle);
+  return memdesc_type(
+      &(MemDesc){shape_of(tensor), element_type(tensor), encoding, .is_mutable = is_mutable});
+}
+
+int contiguous_dim(Value tile) {
+  Encoding fields = encoding_fields(encoding_of(type_of(tile)));
+  bool tells = fields.kind == ENCODING_BLOCKED && !exists(defined_by(tile, OP_TT_DESCRIPTOR_LOAD));
+  return tells ? (int)attr_int_item(fields.order, 0) : rank_of(type_of(tile)) - 1;
+}
+
+Value build_transposed_view(Builder *b, Value buffer, Attr order) {
+  Permutation permutation = permutation_of(order);
+  MemDesc source = memdesc_of(type_of(buffer)), view = source;
+  Swizzle swizzle = swizzle_of(source.encoding);
+  for (int i = 0; i < source.shape.rank; i++) {
+    view.shape.size[i] = source.shape.size[permutation.source_of[i]];
+    swizzle.order[i] = permutation.result_of[swizzle.order[i]];
+  }
+  view.alloc_shape = view.shape;
+  view.encoding = swizzled_encoding(b->context, view.shape.rank, &swizzle);
+  return build_ttg_memdesc_trans(b, memdesc_type(&view), buffer, order);
+}
+
+Value build_transposed(Builder *b, Value tensor, Attr order) {
+  Layout layout = layout_of(type_of(tensor));
+  layout = layout_after_transpose(&layout, order);
+  Shape shape = layout_shape(&layout);
+  Attr encoding = encoding_from_layout(b->context, &layout);
+  return build_tt_trans(b, tensor_type(&shape, element_type(type_of(tensor)), encoding), tensor,
+                        order);
+}
+
+Layout layout_after_transpose(const Layout *source, Attr order) {
+  Permutation permutation = permutation_of(order);
+  return layout_transpose(source, permutation.source_of);
+}
+
+Layout layout_before_transpose(const Layout *result, Attr order) {
+  Permutation permutation = permutation_of(order);
+  return layout_transpose(result, permutation.result_of);
+}
+
+static bool is_only_read(Value view, bool may_transpose) {
+  FOR_USES (use, view) {
+    Op user = use_op(use);
+    bool reads = op_kind(user) == OP_TTG_MEMDESC_TRANS
+                     ? may_transpose && is_only_read(op_result(user, 0), true)
+                     : op_kind(user) == OP_TTG_LOCAL_LOAD;
+    if (!reads) return false;
+  }
+  return true;
+}
+
+// A buffer in panels is for wgmma, so the copy's must be the same, and a copy cannot transpose.
+bool only_stages_tile(Op user) {
+  if (op_kind(user) != OP_TTG_LOCAL_ALLOC) return false;
+  Value tile = op_operand(user, 0);
+  Op tma = defined_by(tile, OP_TT_DESCRIPTOR_LOAD);
+  if (!is_only_read(op_result(user, 0), !exists(tma) || rank_of(type_of(tile)) == 2)) return false;
+  Swizzle swizzle = swizzle_of(memdesc_of(result_type(user, 0)).encoding);
+  return !swizzle.panel || (swizzle.order[0] == contiguous_dim(tile) &&
+                            (!exists(tma) || swizzle.panel == access_swizzle(tma).panel));
+}
+
+void add_tile_buffers(const SharedMemory *memory, Value tile, Buffers *replaced) {
+  FOR_USES (use, tile) {
+    Op user = use_op(use);
+    Buffer *buffer = shared_memory_buffer(memory, user);
+    if (buffer && (only_stages_tile(user) || op_kind(user) == OP_TTG_CONVERT_LAYOUT))
+      PUSH(memory->arena, *replaced, buffer);
+  }
+}
+
+static void read_through(Arena *arena, Value old_view, Value view) {
+  FOR_USES (use, old_view) {
+    Op user = use_op(use);
+    if (op_kind(user) == OP_TTG_LOCAL_LOAD) {
+      ttg_local_load_set_src(user, view);
+      continue;
+    }
+    Builder b = builder_before(arena, user);
+    read_through(arena, op_result(user, 0),
+                 build_transposed_view(&b, view, ttg_memdesc_trans_order(user)));
+    erase_op(user);
+  }
+}
+
+void read_tile_from(Builder *b, Value tile, Value buffer) {
+  Value whole = build_ttg_local_load(b, type_of(tile), buffer, NO_VALUE);
+  FOR_USES (use, tile) {
+    Op user = use_op(use);
+    if (only_stages_tile(user)) {
+      read_through(b->arena, op_result(user, 0), buffer);
+      erase_op(user);
+    } else if (op_kind(user) == OP_TTG_CONVERT_LAYOUT) {
+      Builder there = builder_before(b->arena, user);
+      replace_op(user,
+                 VALUES(build_ttg_local_load(&there, result_type(user, 0), buffer, NO_VALUE)));
+    }
+  }
+  if (is_used(tile)) replace_uses(tile, whole);
+  else erase_op(defining_op(whole));
+}

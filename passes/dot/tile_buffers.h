@@ -1,0 +1,29 @@
+// Buffers that hold a tensor on its way through shared memory, and transposed views of them.
+#pragma once
+
+#include "analysis/shared_memory.h"
+#include "dialects/ttg/encoding.h"
+#include "ir/builder.h"
+
+// A memdesc for one tensor of this type.
+Type tile_buffer_type(Type tensor, const Swizzle *swizzle, bool is_mutable);
+
+// The dimension that changes fastest in a tile's layout: after --coalesce, that of its memory.
+int contiguous_dim(Value tile);
+
+// `order` is that of a tt.trans or a ttg.memdesc_trans.
+Value build_transposed_view(Builder *b, Value buffer, Attr order);
+// A tt.trans that moves nothing.
+Value build_transposed(Builder *b, Value tensor, Attr order);
+// The same threads' hold on the elements after the transposition, and before it.
+Layout layout_after_transpose(const Layout *source, Attr order);
+Layout layout_before_transpose(const Layout *result, Attr order);
+
+// A loaded tile that is copied straight to a buffer
+
+// Whether a user of the tile only puts it in a buffer to be read, so that the copy's can serve.
+bool only_stages_tile(Op user);
+// Adds the buffers and the scratch that the tile's users will no longer need.
+void add_tile_buffers(const SharedMemory *memory, Value tile, Buffers *replaced);
+// Makes the users read the buffer: where they are if they stage or convert, else at the builder.
+void read_tile_from(Builder *b, Value tile, Value buffer);

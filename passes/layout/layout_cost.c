@@ -1,0 +1,179 @@
+// What an op costs in a layout. Only differences matter: a layout with copies repeats work, one
+// that spreads a reduction over warps needs a barrier, and one that scatters a warp's addresses
+// touches more of memory.
+#include "analysis/transfer.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/tma_format.h"
+#include "gpu/conversion.h"
+#include "passes/layout/layout_graph.h"
+#include "utils/bits.h"
+#include "utils/min_cut.h"
+
+#include <string.h>
+
+enum { SECTOR_BYTES = 32, LINE_BYTES = 128, STORED_SECTOR_COST = 2 };
+enum { SLOW_OP_COST = 8, ACCESS_COST = 2, SHUFFLE_STEP_COST = 3, CROSS_WARP_COST = 64 };
+// A conversion also stalls, and takes shared memory from other blocks.
+enum { CONVERSION_FACTOR = 2, RENAME_COST = 1 };
+
+static const Layout *layout_at(LayoutGraph *graph, Type type, Attr encoding) {
+  Type key = with_encoding(type, encoding);
+  const Layout *known = map_get(&graph->layouts, key.ptr);
+  if (known) return known;
+  Layout *layout = NEW(graph->arena, Layout, 1);
+  *layout = layout_of(key);
+  map_put(&graph->layouts, key.ptr, layout);
+  return layout;
+}
+
+int64_t convert_cost(LayoutGraph *graph, Type type, Attr from, Attr to) {
+  if (same(from, to)) return 0;
+  int64_t cost = conversion_cost(layout_at(graph, type, from), layout_at(graph, type, to),
+                                 MAX(1, element_bits(type) / 8));
+  return RENAME_COST + CONVERSION_FACTOR * cost;
+}
+
+bool is_slow_op(Op op) {
+  switch (op_kind(op)) {
+  case OP_MATH_ABSF:
+  case OP_MATH_ABSI:
+  case OP_MATH_FMA: return false;
+  case OP_ARITH_DIVF:
+  case OP_ARITH_REMF:
+  case OP_TT_PRECISE_DIVF:
+  case OP_TT_PRECISE_SQRT:
+  case OP_TT_EXTERN_ELEMENTWISE:
+  case OP_TT_MAP_ELEMENTWISE: return true;
+  default: return strncmp(op_name(op), "math.", strlen("math.")) == 0;
+  }
+}
+
+static int thread_count(Type tensor) { return WARP_SIZE * encoding_num_warps(encoding_of(tensor)); }
+
+bool is_small_access(Op op) {
+  Type pointers = operand_type(op, 0);
+  return element_count(pointers) < thread_count(pointers);
+}
+
+// The index bits that move an address into another block of that many bytes. Without a proved
+// stride, the fastest dimension is taken to be dense if it looks so, and the others to be far.
+static uint32_t bits_leaving_block(const Facts *addresses, BitField fastest, int64_t step,
+                                   int bytes) {
+  bool looks_dense = addresses->near >> fastest.first & 1 ||
+                     facts_run_bits(addresses, fastest.first, fastest.count, step) > 0;
+  uint32_t leaving = 0;
+  for (int bit = 0; bit < addresses->index_bits; bit++) {
+    int along = bit - fastest.first;
+    int64_t stride = addresses->known >> bit & 1                          ? addresses->stride[bit]
+                     : looks_dense && along >= 0 && along < fastest.count ? step << along
+                                                                          : bytes;
+    if (stride >= bytes || stride <= -bytes) leaving |= 1U << bit;
+  }
+  return leaving;
+}
+
+static int64_t combinations(uint32_t bits) { return 1LL << count_ones(bits); }
+
+// The index bits along which a load would only repeat itself.
+static uint32_t repeated_bits(const Alignments *alignments, Op load) {
+  uint32_t bits = UINT32_MAX;
+  for (int i = 0; i < operand_count(load); i++)
+    bits &= value_constant_bits(alignments, op_operand(load, i));
+  return bits;
+}
+
+// An access keeps its width, unless it only broadcasts a few elements, as a bias does.
+static bool is_too_narrow(LayoutGraph *graph, Op op, int width) {
+  Type type = operand_type(op, 0);
+  uint32_t same_address = value_constant_bits(graph->alignments, op_operand(op, 0));
+  if (element_count(type) / combinations(same_address) <= thread_count(type)) return false;
+  const Layout *present = layout_at(graph, type, encoding_of(type));
+  return width < access_width_in(graph->alignments, op, present).elements;
+}
+
+// Only one of the threads that hold copies stores, and no barrier makes it wait for the others.
+static bool could_race(const LayoutGraph *graph, Op op, const Layout *layout) {
+  return op_kind(op) == OP_TT_LOAD && layout_copy_mask(layout) && !is_small_access(op) &&
+         set_has(&graph->written, buffer_of(op_operand(op, 0)).ptr);
+}
+
+int unmasked_width(const Alignments *alignments, Op op, const Layout *layout, int dim) {
+  return layout->rank
+             ? MIN(aligned_run(alignments, op_operand(op, 0), dim), layout_run_length(layout, dim))
+             : 1;
+}
+
+static int64_t access_cost(LayoutGraph *graph, Op op, const Layout *layout) {
+  int width = access_width_in(graph->alignments, op, layout).elements;
+  Type type = operand_type(op, 0);
+  bool is_present = layout == layout_at(graph, type, encoding_of(type));
+  if (!is_present && (is_too_narrow(graph, op, width) || could_race(graph, op, layout)))
+    return FORBIDDEN;
+
+  Facts addresses = value_facts(graph->alignments, op_operand(op, 0));
+  int dim = widest_access(graph->alignments, op).dim;
+  BitField fastest = index_field(type, dim);
+  uint32_t sectors = bits_leaving_block(&addresses, fastest, unit_step(type), SECTOR_BYTES);
+  uint32_t lanes = bases_mask(&layout->lanes), registers = bases_mask(&layout->registers);
+  int64_t lines =
+      combinations(lanes & bits_leaving_block(&addresses, fastest, unit_step(type), LINE_BYTES));
+  if (op_kind(op) != OP_TT_LOAD) {
+    // Where only the mask splits a vector, the pieces are taken to travel together.
+    int64_t transfers =
+        combinations(registers) / unmasked_width(graph->alignments, op, layout, dim);
+    return combinations(registers) / width * ACCESS_COST +
+           transfers * (lines + STORED_SECTOR_COST * combinations(sectors & lanes));
+  }
+
+  // The cache keeps what a load brought for the next one, which fills the gaps between lanes.
+  registers &= ~repeated_bits(graph->alignments, op);
+  if (layout->rank && layout->lanes.at[0] & layout_dim_mask(layout, dim) &&
+      !(sectors >> fastest.first & 1))
+    lines = ceil_div(lines * width, layout_run_length(layout, dim));
+  return ceil_div(combinations(registers), width) * (ACCESS_COST + lines) +
+         combinations(sectors & (lanes | registers));
+}
+
+// For a reduction or a scan: each thread combines its own elements into `partials` values, which
+// then cross lanes, and warps.
+static int64_t combining_cost(Op op, const Layout *layout, int axis, int64_t partials) {
+  uint32_t along = layout_dim_mask(layout, axis);
+  int lane_steps = count_ones(bases_mask(&layout->lanes) & along);
+  int warp_steps = count_ones(bases_mask(&layout->warps) & along);
+  int64_t each =
+      layout_register_count(layout) + partials * (lane_steps + warp_steps) * SHUFFLE_STEP_COST;
+  return each * operand_count(op) + (warp_steps ? CROSS_WARP_COST : 0);
+}
+
+// The threads' part is only the way between their registers and TMA's buffer.
+static int64_t tma_cost(LayoutGraph *graph, Op op, Attr encoding) {
+  Type tile = accessed_tile(op);
+  Shape shape = shape_of(tile);
+  Swizzle swizzle = access_swizzle(op);
+  SharedLayout buffer = shared_layout_swizzled(&shape, stored_bytes(tile), &swizzle);
+  return plan_shared_access(layout_at(graph, tile, encoding), &buffer, true).cost;
+}
+
+int64_t op_cost(LayoutGraph *graph, Op op, Sides sides) {
+  if (is_tma_access(op))
+    return tma_cost(graph, op, result_count(op) ? sides.results : sides.operands);
+  if (is_tensor_access(op))
+    return access_cost(graph, op, layout_at(graph, operand_type(op, 0), sides.operands));
+  bool by_result = is_tensor(result_type(op, 0)) && op_kind(op) != OP_TT_REDUCE &&
+                   op_kind(op) != OP_TT_HISTOGRAM;
+  const Layout *layout = by_result ? layout_at(graph, result_type(op, 0), sides.results)
+                                   : layout_at(graph, operand_type(op, 0), sides.operands);
+  int64_t registers = layout_register_count(layout);
+  switch (op_kind(op)) {
+  case OP_TT_REDUCE: {
+    int axis = tt_reduce_axis(op);
+    uint32_t combined = bases_mask(&layout->registers) & layout_dim_mask(layout, axis);
+    return combining_cost(op, layout, axis, registers / combinations(combined));
+  }
+  case OP_TT_SCAN: {
+    int axis = tt_scan_axis(op);
+    return combining_cost(op, layout, axis, registers / layout_run_length(layout, axis));
+  }
+  default: return registers * (is_slow_op(op) ? SLOW_OP_COST : 1);
+  }
+}

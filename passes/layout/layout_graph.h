@@ -1,0 +1,94 @@
+// A module as --remove-layout-conversions sees it: without its conversions, and with one choice of
+// layout for each op. A tensor whose source and user choose differently costs a conversion.
+//
+// Cheap arithmetic on ranges, constants and small loads is left out. It is "recomputable": made
+// again in each layout that wants it, so that it ties no two choices together.
+#pragma once
+
+#include "analysis/alignment.h"
+#include "passes/layout/layout_rules.h"
+#include "utils/map.h"
+
+typedef VEC(struct Tensor *) Tensors;
+
+typedef struct Placed {
+  Op op;
+  int64_t frequency; // A guess at how often it runs.
+} Placed;
+
+// One op; or accesses that must keep one layout; or, without ops, a place where control flow merges
+// values or where an op such as a dot dictates a layout.
+typedef struct Node {
+  VEC(Placed) ops;
+  bool is_fixed;
+  Sides sides;
+  Tensors inputs, outputs;
+
+  // The move under trial, if `move` is its number.
+  int move, choice;
+  Sides proposed;
+} Node;
+
+// One operand.
+typedef struct Demand {
+  Op op;
+  int index;
+  Value value; // Before any conversion.
+  Node *user;  // Null if any layout will do.
+  int64_t frequency;
+} Demand;
+
+typedef struct Tensor {
+  Value value;
+  Node *source;
+  int64_t frequency;
+  VEC(Demand) demands;
+
+  int move;
+  VEC(Attr) tried; // Encodings that moves have given it.
+} Tensor;
+
+typedef struct Recomputable {
+  int depth;
+  bool is_trivial; // It has no load and no slow op, so that even a dot's operand may repeat it.
+} Recomputable;
+
+typedef struct LayoutGraph {
+  Arena *arena;
+  Alignments *alignments;
+  Tensors tensors;
+  VEC(Demand) demands; // Of every op that stays, whether or not the value is recomputable.
+  Ops dissolved;       // Conversions and recomputable ops, each after those that it uses.
+  Map tensor_of, recomputable, layouts;
+  Map written; // The buffers that a store or an atomic changes.
+} LayoutGraph;
+
+// False if a tensor has no layout or a block cannot be reached.
+bool build_layout_graph(LayoutGraph *graph, Arena *arena, Op module);
+// Changes the nodes' sides so as to lower the total cost.
+void choose_layouts(LayoutGraph *graph);
+
+typedef struct Suggestions {
+  int count;
+  Attr at[2];
+} Suggestions;
+
+// For a demand that has a user.
+Suggestions suggest_encodings(const LayoutGraph *graph, const Demand *demand);
+
+Value before_conversions(Value value);
+// The pointer from which these were derived, as far as it can be followed.
+Value buffer_of(Value pointers);
+// A dot_op encoding, or a slice of one.
+bool is_dot_operand(Attr encoding);
+
+// Costs, in rough issue slots for one warp.
+
+// FORBIDDEN if a global access would become narrower than it is, or could race.
+int64_t op_cost(LayoutGraph *graph, Op op, Sides sides);
+int64_t convert_cost(LayoutGraph *graph, Type type, Attr from, Attr to);
+// How wide an access could be along `dim` if it had no mask.
+int unmasked_width(const Alignments *alignments, Op op, const Layout *layout, int dim);
+bool is_slow_op(Op op);
+// An access with fewer elements than there are threads.
+bool is_small_access(Op op);

@@ -1,0 +1,63 @@
+// Variations on an op's layout that may suit it better. The search decides whether they do.
+#include "passes/layout/layout_graph.h"
+#include "utils/bits.h"
+
+enum { LANES_PER_LINE = 8 };
+
+// Moves threads off `axis`, warps before lanes, to dimensions that have room for them, until at
+// most `limit` are left along it.
+static Attr with_fewer_threads_along(Attr blocked, Type type, int axis, int limit) {
+  Blocking b = blocking_of(blocked);
+  for (int i = 0; i < b.rank; i++) {
+    int dim = b.order[i];
+    while (dim != axis && b.threads_per_warp[axis] * b.warps_per_cta[axis] > limit &&
+           b.size_per_thread[dim] * b.threads_per_warp[dim] * b.warps_per_cta[dim] <
+               dim_size(type, dim)) {
+      int *counts = b.warps_per_cta[axis] > 1 ? b.warps_per_cta : b.threads_per_warp;
+      counts[axis] /= 2;
+      counts[dim] *= 2;
+    }
+  }
+  return blocked_encoding(type_context(type), &b);
+}
+
+// A reduction or scan over many rows needs no barrier if each row stays in one warp, and fewer
+// shuffles if it stays in the few lanes that fill a cache line.
+static Suggestions keeping_rows_together(Attr present, Type type, int axis) {
+  if (encoding_kind(present) != ENCODING_BLOCKED) return (Suggestions){0};
+  return (Suggestions){2,
+                       {with_fewer_threads_along(present, type, axis, WARP_SIZE),
+                        with_fewer_threads_along(present, type, axis, LANES_PER_LINE)}};
+}
+
+// When a thread holds more neighbours than one store can write, each store leaves gaps between the
+// lanes. Trading the excess for the lanes' bits closes them, and moves nothing between warps.
+static Suggestions closing_gaps(const Alignments *alignments, Op store, Attr present) {
+  Type type = with_encoding(operand_type(store, 0), present);
+  Layout layout = layout_of(type);
+  int dim = widest_access(alignments, store).dim;
+  if (layout.rank == 0) return (Suggestions){0};
+  int run = layout_run_length(&layout, dim);
+  int excess = run / unmasked_width(alignments, store, &layout, dim);
+  uint32_t after_run = (uint32_t)run << layout_dim_shift(&layout, dim);
+  int lanes = 0;
+  while (lanes < LANE_BITS &&
+         (after_run << lanes & layout_dim_mask(&layout, dim) & layout.lanes.at[lanes]))
+    lanes++;
+  if (excess <= 1 || !lanes) return (Suggestions){0};
+  for (int lane = 0; lane < lanes; lane++) layout.lanes.at[lane] /= (uint32_t)excess;
+  FOR_EACH (basis, layout.registers)
+    if (*basis >= after_run / (uint32_t)excess && *basis < after_run) *basis <<= lanes;
+  return (Suggestions){1, {encoding_from_layout(type_context(type), &layout)}};
+}
+
+Suggestions suggest_encodings(const LayoutGraph *graph, const Demand *demand) {
+  Op op = demand->op;
+  Attr present = demand->user->sides.operands;
+  switch (op_kind(op)) {
+  case OP_TT_REDUCE: return keeping_rows_together(present, operand_type(op, 0), tt_reduce_axis(op));
+  case OP_TT_SCAN: return keeping_rows_together(present, operand_type(op, 0), tt_scan_axis(op));
+  case OP_TT_STORE: return closing_gaps(graph->alignments, op, present);
+  default: return (Suggestions){0};
+  }
+}

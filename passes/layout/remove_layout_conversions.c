@@ -1,0 +1,101 @@
+// Forgets the module's conversions, chooses layouts afresh, and puts back the conversions that the
+// choice still needs:
+//
+//   1. Offsets that loops carry become scalars, so that they belong to no layout.
+//   2. The module becomes a graph of choices (layout_graph.h), which choose_layouts improves.
+//   3. Results are retyped in place. Each operand gets its value in the layout that its op chose:
+//      as it is, computed again, or converted once for all who want that layout.
+#include "ir/rewrite.h"
+#include "passes/layout/carried_offsets.h"
+#include "passes/layout/layout_graph.h"
+#include "passes/layout/sink.h"
+#include "passes/list.h"
+
+// A value in one more layout.
+typedef struct Version {
+  Value value;
+  struct Version *next;
+} Version;
+
+typedef struct Rebuild {
+  const LayoutGraph *graph;
+  Arena *arena;
+  Map versions;
+  Ops conversions;
+} Rebuild;
+
+static Value provide(Rebuild *r, Value value, Attr encoding);
+
+// The copy goes beside the original, so that a load still reads what it did.
+static Value recompute(Rebuild *r, Op op, Attr encoding) {
+  Sides sides = {.results = encoding};
+  infer_operands(op, &sides);
+  Builder b = builder_before(r->arena, op);
+  Op copy = builder_insert(&b, mlirOperationClone(op));
+  for (int i = 0; i < operand_count(op); i++)
+    if (is_tensor(operand_type(op, i)))
+      set_operand(copy, i, provide(r, before_conversions(op_operand(op, i)), sides.operands));
+  set_encoding(op_result(copy, 0), encoding);
+  return op_result(copy, 0);
+}
+
+static Value make_version(Rebuild *r, Value value, Attr encoding) {
+  const Recomputable *recomputable = map_get(&r->graph->recomputable, value.ptr);
+  if (recomputable && (recomputable->is_trivial || !is_dot_operand(encoding)))
+    return recompute(r, defining_op(value), encoding);
+  Value source = provide(r, value, encoding_of(type_of(value)));
+  Builder b = builder_after_value(r->arena, source);
+  Value converted = build_in_encoding(&b, source, encoding);
+  PUSH(r->arena, r->conversions, defining_op(converted));
+  return converted;
+}
+
+static Value provide(Rebuild *r, Value value, Attr encoding) {
+  if (same(encoding_of(type_of(value)), encoding) && !set_has(&r->graph->recomputable, value.ptr))
+    return value;
+  for (Version *known = map_get(&r->versions, value.ptr); known; known = known->next)
+    if (same(encoding_of(type_of(known->value)), encoding)) return known->value;
+  Version *version = NEW(r->arena, Version, 1);
+  version->value = make_version(r, value, encoding);
+  version->next = map_get(&r->versions, value.ptr);
+  map_put(&r->versions, value.ptr, version);
+  return version->value;
+}
+
+static void rebuild(const LayoutGraph *graph, Arena *arena) {
+  Rebuild r = {graph, arena, {.arena = arena}};
+  FOR_EACH (tensor, graph->tensors)
+    set_encoding((*tensor)->value, (*tensor)->source->sides.results);
+  FOR_EACH (demand, graph->demands) {
+    Attr wanted = demand->user ? demand->user->sides.operands : encoding_of(type_of(demand->value));
+    set_operand(demand->op, demand->index, provide(&r, demand->value, wanted));
+  }
+  for (int i = graph->dissolved.count - 1; i >= 0; i--) erase_op(graph->dissolved.at[i]);
+  FOR_EACH (conversion, r.conversions) {
+    Op place = latest_place(*conversion);
+    if (exists(place)) move_before(*conversion, place);
+  }
+}
+
+static bool remove_layout_conversions(PassRun *run) {
+  // Layouts are chosen for the whole module at once, so these are its only two rewrites.
+  if (pass_allows_rewrite(run, run->module)) carry_offsets_as_scalars(run->arena, run->module);
+  if (!pass_allows_rewrite(run, run->module)) return true;
+  LayoutGraph graph;
+  if (!build_layout_graph(&graph, run->arena, run->module)) return true;
+  choose_layouts(&graph);
+  rebuild(&graph, run->arena);
+  return true;
+}
+
+const Pass remove_layout_conversions_pass = {
+    .flag = "remove-layout-conversions",
+    .summary = "Choose layouts so that little data moves between threads",
+    .description =
+        "Spreads the layouts of memory accesses and dots through elementwise ops, shape ops, "
+        "reductions and control flow. Index arithmetic and small loads are computed again in each "
+        "layout that needs them. A conversion that must stay goes where it moves the fewest bytes, "
+        "outside loops if it can. A wide global access is never narrowed, and nothing but a "
+        "`ttg.local_load` or plain index arithmetic takes a `dot_op` layout.",
+    .run = remove_layout_conversions,
+};

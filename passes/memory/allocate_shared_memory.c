@@ -1,0 +1,170 @@
+// Records the offsets that analysis/shared_memory.h finds, or explains why the kernel does
+// not fit the target.
+#include "analysis/scratch.h"
+#include "analysis/shared_memory.h"
+#include "dialects/ops.h"
+#include "gpu/conversion.h"
+#include "passes/list.h"
+#include "utils/bits.h"
+
+#include <inttypes.h>
+
+// Up to this size, scratch is worth less than the barrier that reusing it would take.
+enum { SMALL_SCRATCH_BYTES = 1024, MAX_BUFFERS_LISTED = 8 };
+
+static bool is_small_scratch(const Buffer *buffer) {
+  return buffer && buffer->is_scratch && buffer->bytes <= SMALL_SCRATCH_BYTES;
+}
+
+// Keeps small scratch live until the next op with scratch, whose own barrier then frees it.
+static void keep_until_next_scratch(SharedMemory *memory, Buffer *scratch) {
+  Walk *walk = &memory->walk;
+  walk_restart(walk);
+  walk_add_all(walk, flow_start(&memory->flow, scratch->op)->next);
+  for (Point *point; (point = walk_next(walk));) {
+    Buffer *next = shared_memory_buffer(memory, point->op);
+    if (is_small_scratch(next)) PUSH(memory->arena, memory->live[point->index], scratch);
+    if (!next && op_kind(point->op) != OP_GPU_BARRIER) walk_add_all(walk, point->next);
+  }
+}
+
+// A conversion after a loop can have the room that the loop's buffers had.
+static void grant_spare_room(SharedMemory *memory, Buffer *scratch, int64_t total) {
+  Op op = scratch->op;
+  for (int64_t granted = scratch->bytes; granted >= SCRATCH_BUDGET_BYTES && 2 * granted <= total;
+       granted *= 2) {
+    Attr before = op_attr(op, BUDGET_ATTRIBUTE);
+    op_set_attr(op, BUDGET_ATTRIBUTE, attr_i32(op_context(op), 2 * granted));
+    scratch->bytes = scratch_bytes(op);
+    if (scratch->bytes > granted && shared_memory_pack(memory) <= total) continue;
+    op_set_attr(op, BUDGET_ATTRIBUTE, before);
+    scratch->bytes = granted;
+    return;
+  }
+}
+
+static void record_offsets(const PassRun *run, const SharedMemory *memory, int64_t total) {
+  FOR_EACH (buffer, memory->buffers)
+    op_set_attr((*buffer)->op, OFFSET_ATTRIBUTE, attr_i32(run->context, (*buffer)->offset));
+  op_set_attr(run->module, SHARED_BYTES_ATTRIBUTE, attr_i32(run->context, total));
+}
+
+static int64_t total_bytes(Buffers buffers) {
+  int64_t total = 0;
+  FOR_EACH (buffer, buffers) total += (*buffer)->bytes;
+  return total;
+}
+
+static Buffers live_at_peak(const SharedMemory *memory) {
+  Buffers peak = {0};
+  for (int i = 0; i < memory->flow.points.count; i++)
+    if (total_bytes(memory->live[i]) > total_bytes(peak)) peak = memory->live[i];
+  return peak;
+}
+
+static void describe_buffer(Text *text, const Buffer *buffer) {
+  text_format(text, "\n  %" PRId64 " bytes: ", buffer->bytes);
+  if (buffer->is_scratch) {
+    text_format(text, "scratch of %s", op_name(buffer->op));
+  } else {
+    MemDesc memdesc = memdesc_of(result_type(buffer->op, 0));
+    text_format(text, "a buffer of ");
+    for (int dim = 0; dim < memdesc.shape.rank; dim++)
+      text_format(text, "%" PRId64 "x", memdesc.shape.size[dim]);
+    text_format(text, "%s", type_string(text->arena, memdesc.element));
+  }
+  SourceLine source;
+  if (loc_source_line(op_loc(buffer->op), &source))
+    text_format(text, " at %s:%d", source.file, source.line);
+}
+
+static bool report_overflow(const PassRun *run, const SharedMemory *memory, int64_t needed) {
+  Buffers peak = live_at_peak(memory);
+  Buffer largest = {run->module};
+  Text list = {.arena = run->arena};
+  for (int i = 0; i < peak.count; i++) {
+    if (peak.at[i]->bytes > largest.bytes) largest = *peak.at[i];
+    if (i < MAX_BUFFERS_LISTED) describe_buffer(&list, peak.at[i]);
+  }
+  if (peak.count > MAX_BUFFERS_LISTED)
+    text_format(&list, "\n  and %d more", peak.count - MAX_BUFFERS_LISTED);
+  return loc_error(op_loc(largest.op),
+                   "the kernel needs %" PRId64
+                   " bytes of shared memory, but %s has %d; use smaller "
+                   "block sizes or fewer stages to shrink these, which are live together:%s",
+                   needed, run->target->name, run->target->shared_bytes, text_string(&list));
+}
+
+static bool uses_shared_memory(Op op) {
+  for (int i = 0; i < operand_count(op); i++)
+    if (is_memdesc(operand_type(op, i))) return true;
+  return is_memdesc(result_type(op, 0)) || scratch_bytes(op);
+}
+
+static bool check_lifetimes(const PassRun *run, const SharedMemory *memory) {
+  Ops ops = ops_under(run->arena, run->module);
+  FOR_EACH (op, ops)
+    if (!flow_start(&memory->flow, *op) && uses_shared_memory(*op))
+      return op_error(*op, "cannot use shared memory inside %s", op_name(op_parent(*op)));
+  FOR_EACH (buffer, memory->buffers)
+    if ((*buffer)->overlaps_itself)
+      return op_error((*buffer)->op,
+                      "runs again while the buffer that it made before is still in use; make one "
+                      "buffer with a stage for each, and view them with ttg.memdesc_index");
+  return true;
+}
+
+// Global scratch is plentiful, so nothing there shares bytes.
+static bool allocate_global_scratch(const PassRun *run) {
+  Ops ops = ops_under(run->arena, run->module);
+  int64_t total = 0, alignment = 1;
+  FOR_EACH (op, ops) {
+    if (op_kind(*op) != OP_TTG_GLOBAL_SCRATCH_ALLOC) continue;
+    int64_t wanted = ttg_global_scratch_alloc_alignment(*op), offset = round_up(total, wanted);
+    op_set_attr(*op, GLOBAL_OFFSET_ATTRIBUTE, attr_i32(run->context, offset));
+    alignment = MAX(alignment, wanted);
+    total = offset + ttg_global_scratch_alloc_nbytes(*op);
+    if (round_up(total, alignment) > INT32_MAX)
+      return op_error(*op, "takes each program's global scratch past 2 GB");
+  }
+  if (!total) return true;
+  op_set_attr(run->module, GLOBAL_BYTES_ATTRIBUTE,
+              attr_i32(run->context, round_up(total, alignment)));
+  op_set_attr(run->module, GLOBAL_ALIGNMENT_ATTRIBUTE, attr_i32(run->context, alignment));
+  return true;
+}
+
+static bool allocate_shared_memory(PassRun *run) {
+  if (!pass_call(run, &lower_tma_pass) || !allocate_global_scratch(run)) return false;
+  Ops ops = ops_under(run->arena, run->module);
+  FOR_EACH (op, ops) op_set_attr(*op, BUDGET_ATTRIBUTE, NO_ATTR);
+  SharedMemory *memory = shared_memory_of(run->arena, run->module);
+  if (!check_lifetimes(run, memory)) return false;
+
+  int64_t tight = shared_memory_pack(memory);
+  if (tight > run->target->shared_bytes) return report_overflow(run, memory, tight);
+  FOR_EACH (buffer, memory->buffers)
+    if (op_kind((*buffer)->op) == OP_TTG_CONVERT_LAYOUT) grant_spare_room(memory, *buffer, tight);
+  record_offsets(run, memory, shared_memory_pack(memory));
+
+  FOR_EACH (buffer, memory->buffers)
+    if (is_small_scratch(*buffer)) keep_until_next_scratch(memory, *buffer);
+  int64_t spread = shared_memory_pack(memory);
+  if (spread <= run->target->shared_bytes && spread <= tight + 2 * SMALL_SCRATCH_BYTES)
+    record_offsets(run, memory, spread);
+  return true;
+}
+
+const Pass allocate_shared_memory_pass = {
+    .flag = "allocate-shared-memory",
+    .summary = "Place every buffer and every op's scratch in shared memory",
+    .description =
+        "Sets `allocation.offset` on each `ttg.local_alloc` and on each op that needs scratch, and "
+        "`ttg.shared` on the module. Buffers share bytes unless they are live together. It is an "
+        "error if the total is more than the target has. Each `ttg.global_scratch_alloc` gets its "
+        "offset too.",
+    .required = true,
+    .uses = USES_TARGET,
+    .mark = "ttg.shared-allocated",
+    .run = allocate_shared_memory,
+};

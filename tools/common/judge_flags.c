@@ -1,0 +1,73 @@
+#include "tools/common/judge_flags.h"
+
+#include <stdlib.h>
+
+void judge_add_flags(CommandLine *line, JudgeRequest *request) {
+  const Flag flags[] = {
+      {"--PASS[=OPTIONS]", NULL, "Passes, as for tt-opt (default: the standard pipeline)",
+       .strings = &request->pass_flags},
+      {"--pass-pipeline", "TEXT", "The same in MLIR's syntax", .string = &request->pipeline},
+      {"--device", "DEVICE", "Judge on sim or cuda (default: ref, and the last module in sim)",
+       .string = &request->device},
+      {"--timeout", "SECONDS", "A pass that takes longer hangs (default: 10)",
+       .string = &request->timeout},
+  };
+  flags_add(line, flags, COUNT_OF(flags));
+  input_flags_add(line, &request->given);
+  compile_add_flags(line, &request->options.compile);
+  line->other_flags = &request->pass_flags;
+}
+
+bool parse_timeout(const char *text, double *seconds, Error *error) {
+  enum { MAX_SECONDS = 1000000 };
+  char *end = NULL;
+  *seconds = text ? strtod(text, &end) : DEFAULT_PASS_TIMEOUT;
+  return !text || (!*end && *seconds > 0 && *seconds <= MAX_SECONDS) ||
+         fail(error, "--timeout takes a number of seconds above 0, not '%s'", text);
+}
+
+static bool check_own_passes(Arena *arena, JudgeRequest *request, Error *error) {
+  const CompileOptions *compile = &request->options.compile;
+  FOR_EACH (word, request->pass_flags) PUSH(arena, request->passes, pass_entry_parse(arena, *word));
+  if (request->pipeline && !pass_list_parse(arena, request->pipeline, &request->passes, error))
+    return false;
+  FOR_EACH (entry, request->passes)
+    if (!pass_entry_check(entry, error)) return false;
+  if (request->pipeline && request->pass_flags.count)
+    return fail(error, "give passes either as flags or with --pass-pipeline");
+  if (compile->no_optimization || compile->before_llvm.count || compile->after_llvm.count)
+    return fail(error, "-O0, --before-llvm and --after-llvm change the standard pipeline, and "
+                       "cannot be used with a list of passes");
+  return pass_filter_check(&request->filter, request->passes, error);
+}
+
+bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error) {
+  JudgeOptions *options = &request->options;
+  bool has_own_passes = request->pipeline || request->pass_flags.count;
+  if (has_own_passes) {
+    request->filter = options->compile.filter;
+    options->compile.filter = (PassFilter){0};
+  }
+  if (options->test && (request->device || input_flags_are_given(&request->given)))
+    return fail(error, "--test judges alone, so --device and inputs would have no effect");
+  return compile_check_options(&options->compile, error) &&
+         input_flags_check(arena, &request->given, &options->inputs, error) &&
+         (!has_own_passes || check_own_passes(arena, request, error)) &&
+         (!request->device || device_parse(request->device, &options->device, error)) &&
+         parse_timeout(request->timeout, &options->timeout, error);
+}
+
+Compilation *judge_open_input(Arena *arena, JudgeRequest *request) {
+  JudgeOptions *options = &request->options;
+  const LaunchFile *launch = options->inputs.file;
+  Compilation *compilation = compilation_open(request->input, &options->compile);
+  if (!compilation) return NULL;
+  if (launch)
+    compilation_suggest(compilation, &(PassSettings){NULL, launch->num_warps, launch->num_stages,
+                                                     launch->num_ctas});
+  options->compile.settings = compilation_settings(compilation);
+  request->passes = request->pipeline || request->pass_flags.count
+                        ? pass_filter_apply(arena, &request->filter, request->passes)
+                        : compilation_passes(compilation);
+  return compilation;
+}

@@ -1,0 +1,26 @@
+// The part of the command line that tt-bisect and tt-reduce share: which passes, and who judges.
+#pragma once
+
+#include "debug/bisection.h"
+#include "tools/common/input_flags.h"
+
+typedef struct JudgeRequest {
+  JudgeOptions options;
+  const char *input, *device, *timeout, *pipeline;
+  InputFlags given;
+  Strings pass_flags;
+  PassList passes; // Empty for the standard pipeline.
+  PassFilter filter;
+} JudgeRequest;
+
+#define DEFAULT_PASS_TIMEOUT 10.0
+
+// Any flag that the line does not know becomes a pass.
+void judge_add_flags(CommandLine *line, JudgeRequest *request);
+// False for a usage error.
+bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error);
+// For --timeout, which may be null.
+bool parse_timeout(const char *text, double *seconds, Error *error);
+
+// Reads the input, and completes the request's passes and counts from it. Null after printing why.
+Compilation *judge_open_input(Arena *arena, JudgeRequest *request);

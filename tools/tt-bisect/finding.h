@@ -1,8 +1,0 @@
-// A finished bisection as a document. `command` reproduces the failure, and may be null.
-#pragma once
-
-#include "tools/judge/bisection.h"
-
-const char *finding_json(const Bisection *bisection, const char *command);
-// One page that loads nothing and has no script.
-const char *finding_html(const Bisection *bisection, const char *command);

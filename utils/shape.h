@@ -1,0 +1,18 @@
+// The sizes of a tensor's dimensions.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// A tensor has at most 2^MAX_TENSOR_BITS elements.
+enum { MAX_RANK = 24, MAX_TENSOR_BITS = 24 };
+
+typedef struct Shape {
+  int rank;
+  int64_t size[MAX_RANK];
+} Shape;
+
+int64_t shape_elements(const Shape *shape);
+bool shape_equal(const Shape *a, const Shape *b);
+Shape shape_insert(Shape shape, int dim, int64_t size);
+Shape shape_remove(Shape shape, int dim);
