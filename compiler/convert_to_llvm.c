@@ -17,7 +17,7 @@
 // Its size comes with the launch.
 static void declare_shared_memory(Emitter *e) {
   Context context = e->b.context;
-  int alignment = e->target->arch_specific ? MAX_SWIZZLE_PERIOD : SHARED_ALIGNMENT;
+  int alignment = target_has(e->target, FEATURE_TMA) ? MAX_SWIZZLE_PERIOD : SHARED_ALIGNMENT;
   NamedAttrs attrs = ATTRS({"sym_name", attr_string(context, SHARED_MEMORY_SYMBOL)},
                            {"global_type", attr_type(mlirLLVMArrayTypeGet(e->i8, 0))},
                            {"linkage", attr_parse(context, "#llvm.linkage<external>")},

@@ -117,8 +117,8 @@ static SharedLayout lay_out(Bases order, const Layout *layout, int element_bytes
 static SharedLayout swizzle_around(const Bases *chunk, const Layout *from, const Layout *to,
                                    int element_bytes, const Target *target) {
   SharedLayout plain = lay_out(*chunk, from, element_bytes);
-  Bases writing = bits_served_together(from, &plain, chunk, target_has_stmatrix(target));
-  Bases reading = bits_served_together(to, &plain, chunk, target_has_ldmatrix(target));
+  Bases writing = bits_served_together(from, &plain, chunk, target_has(target, FEATURE_STMATRIX));
+  Bases reading = bits_served_together(to, &plain, chunk, target_has(target, FEATURE_LDMATRIX));
   Bases order = *chunk;
   take(&order, &writing, MAX_BASES);
   take(&order, &reading, MAX_BASES);
@@ -178,13 +178,13 @@ ScratchPlan plan_scratch(const Layout *from, const Layout *to, int element_bytes
     for (int i = 0; i < COUNT_OF(kinds); i++)
       chunks[count++] = preferred_chunk(side ? &writer : &reader, &common, element_bytes, kinds[i]);
   // A round that only some lanes take part in cannot use an instruction of the whole warp.
-  bool stmatrix =
-      target_has_stmatrix(target) && !(bases_mask(&from->lanes) & bases_mask(&best.rounds));
+  bool stmatrix = target_has(target, FEATURE_STMATRIX) &&
+                  !(bases_mask(&from->lanes) & bases_mask(&best.rounds));
   for (int i = 0; i < count; i++) {
     ScratchPlan plan = best;
     plan.shared = swizzle_around(&chunks[i], &writer, &reader, element_bytes, target);
     plan.store = plan_shared_access(&writer, &plan.shared, stmatrix);
-    plan.load = plan_shared_access(&reader, &plan.shared, target_has_ldmatrix(target));
+    plan.load = plan_shared_access(&reader, &plan.shared, target_has(target, FEATURE_LDMATRIX));
     if (i == 0 || plan.store.cost + plan.load.cost < best.store.cost + best.load.cost) best = plan;
   }
   return best;

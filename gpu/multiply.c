@@ -35,42 +35,39 @@ static const Fragment
 #define MMA(shape, types) "mma.sync.aligned." #shape ".row.col." #types
 #define WGMMA(k, types) "wgmma.mma_async.sync.aligned.m64nN" #k "." #types
 #define TYPES_OF(a, b, accumulator) SCALAR_##a, SCALAR_##b, SCALAR_##accumulator
-enum { EVER = 1000 };
 
 // Faster rows come first, and of one type the deeper.
 static const MultiplyRow rows[] = {
-  {MMA(m16n8k32, s32.s8.s8.s32),     UNIT_WARP,  80, EVER, TYPES_OF(I8, I8, I32),     false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
-  {MMA(m16n8k16, s32.s8.s8.s32),     UNIT_WARP,  80, EVER, TYPES_OF(I8, I8, I32),     false, 16, &a_16x16_by_4, &b_16x8_by_4, &c_16x8},
-  {MMA(m8n8k16, s32.s8.s8.s32),      UNIT_WARP,  75,   75, TYPES_OF(I8, I8, I32),     false, 16, &a_8x16_by_4,  &b_16x8_by_4, &c_8x8},
-  {MMA(m16n8k32, f32.e4m3.e4m3.f32), UNIT_WARP,  89, EVER, TYPES_OF(E4M3, E4M3, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
-  {MMA(m16n8k32, f32.e4m3.e5m2.f32), UNIT_WARP,  89, EVER, TYPES_OF(E4M3, E5M2, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
-  {MMA(m16n8k32, f32.e5m2.e4m3.f32), UNIT_WARP,  89, EVER, TYPES_OF(E5M2, E4M3, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
-  {MMA(m16n8k32, f32.e5m2.e5m2.f32), UNIT_WARP,  89, EVER, TYPES_OF(E5M2, E5M2, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
-  {MMA(m16n8k16, f16.f16.f16.f16),   UNIT_WARP,  80, EVER, TYPES_OF(F16, F16, F16),   false, 16, &a_16x16_by_2, &b_16x8_by_2, &c_16x8},
-  {MMA(m16n8k8, f16.f16.f16.f16),    UNIT_WARP,  75, EVER, TYPES_OF(F16, F16, F16),   false,  8, &a_16x8_by_2,  &b_8x8_by_2,  &c_16x8},
-  {MMA(m16n8k16, f32.f16.f16.f32),   UNIT_WARP,  80, EVER, TYPES_OF(F16, F16, F32),   false, 16, &a_16x16_by_2, &b_16x8_by_2, &c_16x8},
-  {MMA(m16n8k8, f32.f16.f16.f32),    UNIT_WARP,  75, EVER, TYPES_OF(F16, F16, F32),   false,  8, &a_16x8_by_2,  &b_8x8_by_2,  &c_16x8},
-  {MMA(m16n8k16, f32.bf16.bf16.f32), UNIT_WARP,  80, EVER, TYPES_OF(BF16, BF16, F32), false, 16, &a_16x16_by_2, &b_16x8_by_2, &c_16x8},
-  {MMA(m16n8k8, f32.bf16.bf16.f32),  UNIT_WARP,  80, EVER, TYPES_OF(BF16, BF16, F32), false,  8, &a_16x8_by_2,  &b_8x8_by_2,  &c_16x8},
-  {MMA(m16n8k8, f32.tf32.tf32.f32),  UNIT_WARP,  80, EVER, TYPES_OF(F32, F32, F32),   true,   8, &a_16x8_by_1,  &b_8x8_by_1,  &c_16x8},
-  // Only the data-centre chips have f64 tensor cores.
-  {MMA(m8n8k4, f64.f64.f64.f64),     UNIT_WARP,  80,   80, TYPES_OF(F64, F64, F64),   false,  4, &a_8x4_by_1,   &b_4x8_by_1,  &c_8x8},
-  {MMA(m8n8k4, f64.f64.f64.f64),     UNIT_WARP,  90,  100, TYPES_OF(F64, F64, F64),   false,  4, &a_8x4_by_1,   &b_4x8_by_1,  &c_8x8},
-  {MMA(m8n8k4, f32.f16.f16.f32), UNIT_QUAD_PAIR, 70,   72, TYPES_OF(F16, F16, F32),   false,  4, &a_volta,      &b_volta,     &c_volta},
-  {WGMMA(k32, s32.s8.s8),     UNIT_WARP_GROUP,  90,   90, TYPES_OF(I8, I8, I32),     false, 32, &a_16x32_by_4, NULL,         &c_16x8},
-  {WGMMA(k32, f32.e4m3.e4m3), UNIT_WARP_GROUP,  90,   90, TYPES_OF(E4M3, E4M3, F32), false, 32, &a_16x32_by_4, NULL,         &c_16x8},
-  {WGMMA(k32, f32.e4m3.e5m2), UNIT_WARP_GROUP,  90,   90, TYPES_OF(E4M3, E5M2, F32), false, 32, &a_16x32_by_4, NULL,         &c_16x8},
-  {WGMMA(k32, f32.e5m2.e4m3), UNIT_WARP_GROUP,  90,   90, TYPES_OF(E5M2, E4M3, F32), false, 32, &a_16x32_by_4, NULL,         &c_16x8},
-  {WGMMA(k32, f32.e5m2.e5m2), UNIT_WARP_GROUP,  90,   90, TYPES_OF(E5M2, E5M2, F32), false, 32, &a_16x32_by_4, NULL,         &c_16x8},
-  {WGMMA(k16, f16.f16.f16),   UNIT_WARP_GROUP,  90,   90, TYPES_OF(F16, F16, F16),   false, 16, &a_16x16_by_2, NULL,         &c_16x8},
-  {WGMMA(k16, f32.f16.f16),   UNIT_WARP_GROUP,  90,   90, TYPES_OF(F16, F16, F32),   false, 16, &a_16x16_by_2, NULL,         &c_16x8},
-  {WGMMA(k16, f32.bf16.bf16), UNIT_WARP_GROUP,  90,   90, TYPES_OF(BF16, BF16, F32), false, 16, &a_16x16_by_2, NULL,         &c_16x8},
-  {WGMMA(k8, f32.tf32.tf32),  UNIT_WARP_GROUP,  90,   90, TYPES_OF(F32, F32, F32),   true,   8, &a_16x8_by_1,  NULL,         &c_16x8},
-  {"dp4a.s32.s32",                 UNIT_THREAD,  61, EVER, TYPES_OF(I8, I8, I32),     false,  4, &four_of_k,    &four_of_k,   &one_element},
-  {"mad.lo.s32",                   UNIT_THREAD,   0, EVER, TYPES_OF(I32, I32, I32),   false,  1, &one_element,  &one_element, &one_element},
-  {"mad.lo.s64",                   UNIT_THREAD,   0, EVER, TYPES_OF(I64, I64, I64),   false,  1, &one_element,  &one_element, &one_element},
-  {"fma.rn.f32",                   UNIT_THREAD,   0, EVER, TYPES_OF(F32, F32, F32),   false,  1, &one_element,  &one_element, &one_element},
-  {"fma.rn.f64",                   UNIT_THREAD,   0, EVER, TYPES_OF(F64, F64, F64),   false,  1, &one_element,  &one_element, &one_element},
+  {MMA(m16n8k32, s32.s8.s8.s32),     UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(I8, I8, I32),     false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
+  {MMA(m16n8k16, s32.s8.s8.s32),     UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(I8, I8, I32),     false, 16, &a_16x16_by_4, &b_16x8_by_4, &c_16x8},
+  {MMA(m8n8k16, s32.s8.s8.s32),      UNIT_WARP, FEATURE_MMA_I8_8X8, TYPES_OF(I8, I8, I32),     false, 16, &a_8x16_by_4,  &b_16x8_by_4, &c_8x8},
+  {MMA(m16n8k32, f32.e4m3.e4m3.f32), UNIT_WARP, FEATURE_MMA_FP8,    TYPES_OF(E4M3, E4M3, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
+  {MMA(m16n8k32, f32.e4m3.e5m2.f32), UNIT_WARP, FEATURE_MMA_FP8,    TYPES_OF(E4M3, E5M2, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
+  {MMA(m16n8k32, f32.e5m2.e4m3.f32), UNIT_WARP, FEATURE_MMA_FP8,    TYPES_OF(E5M2, E4M3, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
+  {MMA(m16n8k32, f32.e5m2.e5m2.f32), UNIT_WARP, FEATURE_MMA_FP8,    TYPES_OF(E5M2, E5M2, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
+  {MMA(m16n8k16, f16.f16.f16.f16),   UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(F16, F16, F16),   false, 16, &a_16x16_by_2, &b_16x8_by_2, &c_16x8},
+  {MMA(m16n8k8, f16.f16.f16.f16),    UNIT_WARP, FEATURE_MMA_TURING, TYPES_OF(F16, F16, F16),   false,  8, &a_16x8_by_2,  &b_8x8_by_2,  &c_16x8},
+  {MMA(m16n8k16, f32.f16.f16.f32),   UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(F16, F16, F32),   false, 16, &a_16x16_by_2, &b_16x8_by_2, &c_16x8},
+  {MMA(m16n8k8, f32.f16.f16.f32),    UNIT_WARP, FEATURE_MMA_TURING, TYPES_OF(F16, F16, F32),   false,  8, &a_16x8_by_2,  &b_8x8_by_2,  &c_16x8},
+  {MMA(m16n8k16, f32.bf16.bf16.f32), UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(BF16, BF16, F32), false, 16, &a_16x16_by_2, &b_16x8_by_2, &c_16x8},
+  {MMA(m16n8k8, f32.bf16.bf16.f32),  UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(BF16, BF16, F32), false,  8, &a_16x8_by_2,  &b_8x8_by_2,  &c_16x8},
+  {MMA(m16n8k8, f32.tf32.tf32.f32),  UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(F32, F32, F32),   true,   8, &a_16x8_by_1,  &b_8x8_by_1,  &c_16x8},
+  {MMA(m8n8k4, f64.f64.f64.f64),     UNIT_WARP, FEATURE_MMA_F64,    TYPES_OF(F64, F64, F64),   false,  4, &a_8x4_by_1,   &b_4x8_by_1,  &c_8x8},
+  {MMA(m8n8k4, f32.f16.f16.f32), UNIT_QUAD_PAIR, FEATURE_MMA_VOLTA,  TYPES_OF(F16, F16, F32),   false,  4, &a_volta,      &b_volta,     &c_volta},
+  {WGMMA(k32, s32.s8.s8),     UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(I8, I8, I32),     false, 32, &a_16x32_by_4, NULL,         &c_16x8},
+  {WGMMA(k32, f32.e4m3.e4m3), UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(E4M3, E4M3, F32), false, 32, &a_16x32_by_4, NULL,         &c_16x8},
+  {WGMMA(k32, f32.e4m3.e5m2), UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(E4M3, E5M2, F32), false, 32, &a_16x32_by_4, NULL,         &c_16x8},
+  {WGMMA(k32, f32.e5m2.e4m3), UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(E5M2, E4M3, F32), false, 32, &a_16x32_by_4, NULL,         &c_16x8},
+  {WGMMA(k32, f32.e5m2.e5m2), UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(E5M2, E5M2, F32), false, 32, &a_16x32_by_4, NULL,         &c_16x8},
+  {WGMMA(k16, f16.f16.f16),   UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(F16, F16, F16),   false, 16, &a_16x16_by_2, NULL,         &c_16x8},
+  {WGMMA(k16, f32.f16.f16),   UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(F16, F16, F32),   false, 16, &a_16x16_by_2, NULL,         &c_16x8},
+  {WGMMA(k16, f32.bf16.bf16), UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(BF16, BF16, F32), false, 16, &a_16x16_by_2, NULL,         &c_16x8},
+  {WGMMA(k8, f32.tf32.tf32),  UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(F32, F32, F32),   true,   8, &a_16x8_by_1,  NULL,         &c_16x8},
+  {"dp4a.s32.s32",                 UNIT_THREAD, FEATURE_DP4A,       TYPES_OF(I8, I8, I32),     false,  4, &four_of_k,    &four_of_k,   &one_element},
+  {"mad.lo.s32",                   UNIT_THREAD, FEATURE_NONE,       TYPES_OF(I32, I32, I32),   false,  1, &one_element,  &one_element, &one_element},
+  {"mad.lo.s64",                   UNIT_THREAD, FEATURE_NONE,       TYPES_OF(I64, I64, I64),   false,  1, &one_element,  &one_element, &one_element},
+  {"fma.rn.f32",                   UNIT_THREAD, FEATURE_NONE,       TYPES_OF(F32, F32, F32),   false,  1, &one_element,  &one_element, &one_element},
+  {"fma.rn.f64",                   UNIT_THREAD, FEATURE_NONE,       TYPES_OF(F64, F64, F64),   false,  1, &one_element,  &one_element, &one_element},
 };
 // clang-format on
 
@@ -125,12 +122,9 @@ static bool same_types(const MultiplyRow *x, const MultiplyRow *y) {
 }
 
 const MultiplyRow *multiply_row(const Target *target, MultiplyUnit unit, Product product) {
-  if (unit == UNIT_WARP_GROUP && !target->arch_specific) return NULL;
   const MultiplyRow *best = NULL;
   for (const MultiplyRow *row = rows; row != rows + COUNT_OF(rows); row++) {
-    if (row->unit != unit || target->capability < row->oldest || target->capability > row->newest ||
-        !computes(row, &product))
-      continue;
+    if (row->unit != unit || !target_has(target, row->needs) || !computes(row, &product)) continue;
     if (!best || (best->k > product.k && same_types(best, row))) best = row;
   }
   // Only i64 operands summed in floats fit nowhere; f64 is the nearest.

@@ -32,7 +32,7 @@ typedef struct Fragment {
 typedef struct MultiplyRow {
   const char *instruction; // As PTX spells it; wgmma's width is the letter N.
   MultiplyUnit unit;
-  int oldest, newest; // The compute capabilities that run it at full speed.
+  Feature needs;
   Scalar a, b, accumulator;
   bool rounds_to_tf32;
   int k;

@@ -168,10 +168,10 @@ typedef struct SwizzleSearch {
 static int64_t try_swizzle(SwizzleSearch *search, const Swizzle *swizzle) {
   Shape shape = layout_shape(search->writer);
   SharedLayout shared = shared_layout_swizzled(&shape, search->element_bytes, swizzle);
-  bool stmatrix = !search->copied && target_has_stmatrix(search->target);
+  bool stmatrix = !search->copied && target_has(search->target, FEATURE_STMATRIX);
   SharedAccess store = plan_shared_access(search->writer, &shared, stmatrix);
   SharedAccess load =
-      plan_shared_access(search->reader, &shared, target_has_ldmatrix(search->target));
+      plan_shared_access(search->reader, &shared, target_has(search->target, FEATURE_LDMATRIX));
   if (store.cost + load.cost < search->best_cost) {
     search->best = *swizzle;
     search->best_cost = store.cost + load.cost;

@@ -51,10 +51,6 @@ typedef struct SharedAccess {
 // The cheapest access; with `matrices`, ldmatrix or stmatrix may be used.
 SharedAccess plan_shared_access(const Layout *layout, const SharedLayout *shared, bool matrices);
 
-static inline bool target_has_ldmatrix(const Target *target) { return target->capability >= 75; }
-static inline bool target_has_stmatrix(const Target *target) { return target->capability >= 90; }
-static inline bool target_has_async_copy(const Target *target) { return target->capability >= 80; }
-
 // The swizzle under which storing from `writer` and loading into `reader` costs least. If
 // `copied_dim` is not negative the buffer is filled by asynchronous copies, which need that
 // dimension to be the contiguous one and the writer's runs along it to stay whole.

@@ -6,17 +6,38 @@
 
 #define KB *1024
 
+// What every chip of a generation has.
+enum {
+  VOLTA = FEATURE_DP4A | FEATURE_FAST_F16 | FEATURE_MEMORY_MODEL | FEATURE_EVICTION,
+  TURING = VOLTA | FEATURE_LDMATRIX,
+  AMPERE = TURING | FEATURE_ASYNC_COPY | FEATURE_CACHE_POLICY | FEATURE_BF16 | FEATURE_PACKED_CVT |
+           FEATURE_MMA_TURING | FEATURE_MMA_AMPERE,
+  ADA = AMPERE | FEATURE_FP8_CVT | FEATURE_MMA_FP8,
+  HOPPER = ADA | FEATURE_STMATRIX | FEATURE_VECTOR_ATOMICS | FEATURE_CLUSTERS,
+  BLACKWELL = HOPPER,
+};
+
 static const Target targets[] = {
-    {"sm_60", 60, false, 48 KB, 50},    {"sm_61", 61, false, 48 KB, 50},
-    {"sm_62", 62, false, 48 KB, 50},    {"sm_70", 70, false, 96 KB, 64},
-    {"sm_72", 72, false, 96 KB, 64},    {"sm_75", 75, false, 64 KB, 65},
-    {"sm_80", 80, false, 163 KB, 70},   {"sm_86", 86, false, 99 KB, 71},
-    {"sm_87", 87, false, 163 KB, 74},   {"sm_89", 89, false, 99 KB, 78},
-    {"sm_90", 90, false, 227 KB, 78},   {"sm_90a", 90, true, 227 KB, 80},
-    {"sm_100", 100, false, 227 KB, 86}, {"sm_100a", 100, true, 227 KB, 86},
-    {"sm_103", 103, false, 227 KB, 88}, {"sm_103a", 103, true, 227 KB, 88},
-    {"sm_120", 120, false, 99 KB, 87},  {"sm_120a", 120, true, 99 KB, 87},
-    {"sm_121", 121, false, 99 KB, 88},  {"sm_121a", 121, true, 99 KB, 88},
+    {"sm_60", 60, false, 48 KB, 50, FEATURE_FAST_F16},
+    {"sm_61", 61, false, 48 KB, 50, FEATURE_DP4A},
+    {"sm_62", 62, false, 48 KB, 50, FEATURE_DP4A | FEATURE_FAST_F16},
+    {"sm_70", 70, false, 96 KB, 64, VOLTA | FEATURE_MMA_VOLTA},
+    {"sm_72", 72, false, 96 KB, 64, VOLTA | FEATURE_MMA_VOLTA},
+    {"sm_75", 75, false, 64 KB, 65, TURING | FEATURE_MMA_TURING | FEATURE_MMA_I8_8X8},
+    {"sm_80", 80, false, 163 KB, 70, AMPERE | FEATURE_MMA_F64},
+    {"sm_86", 86, false, 99 KB, 71, AMPERE},
+    {"sm_87", 87, false, 163 KB, 74, AMPERE},
+    {"sm_89", 89, false, 99 KB, 78, ADA},
+    {"sm_90", 90, false, 227 KB, 78, HOPPER | FEATURE_MMA_F64},
+    {"sm_90a", 90, true, 227 KB, 80, HOPPER | FEATURE_MMA_F64 | FEATURE_TMA | FEATURE_WGMMA},
+    {"sm_100", 100, false, 227 KB, 86, BLACKWELL | FEATURE_MMA_F64},
+    {"sm_100a", 100, true, 227 KB, 86, BLACKWELL | FEATURE_MMA_F64},
+    {"sm_103", 103, false, 227 KB, 88, BLACKWELL},
+    {"sm_103a", 103, true, 227 KB, 88, BLACKWELL},
+    {"sm_120", 120, false, 99 KB, 87, BLACKWELL},
+    {"sm_120a", 120, true, 99 KB, 87, BLACKWELL},
+    {"sm_121", 121, false, 99 KB, 88, BLACKWELL},
+    {"sm_121a", 121, true, 99 KB, 88, BLACKWELL},
 };
 
 int target_count(void) { return COUNT_OF(targets); }

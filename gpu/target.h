@@ -1,4 +1,4 @@
-// The GPUs that we compile for, and their limits.
+// The GPUs that we compile for: their limits, and what each can do.
 #pragma once
 
 #include "utils/error.h"
@@ -7,13 +7,45 @@ enum { MAX_CLUSTER_BLOCKS = 16 };
 enum { WARP_SIZE = 32, MAX_THREADS_PER_BLOCK = 1024 };
 enum { MAX_REGISTERS_PER_THREAD = 255, REGISTERS_PER_BLOCK = 1 << 16 };
 
+// Passes and lowering ask for one of these, and never compare a capability.
+typedef enum Feature {
+  FEATURE_NONE = 0,              // Every target has it.
+  FEATURE_DP4A = 1 << 0,         // A dot of four bytes in one instruction.
+  FEATURE_FAST_F16 = 1 << 1,     // f16 arithmetic at no less than the rate of f32.
+  FEATURE_MEMORY_MODEL = 1 << 2, // Scoped acquires and releases, and 16-bit atomics.
+  FEATURE_EVICTION = 1 << 3,     // L1 eviction priorities.
+  FEATURE_LDMATRIX = 1 << 4,
+  FEATURE_ASYNC_COPY = 1 << 5,   // cp.async.
+  FEATURE_CACHE_POLICY = 1 << 6, // L2 eviction policies.
+  FEATURE_BF16 = 1 << 7,         // bf16 arithmetic and conversions.
+  FEATURE_PACKED_CVT = 1 << 8,   // Two f32 narrowed in one instruction.
+  FEATURE_FP8_CVT = 1 << 9,
+  FEATURE_STMATRIX = 1 << 10,
+  FEATURE_VECTOR_ATOMICS = 1 << 11,
+  FEATURE_CLUSTERS = 1 << 12,
+  FEATURE_TMA = 1 << 13,
+  // Tensor cores, as far as they run an instruction at full speed.
+  FEATURE_MMA_VOLTA = 1 << 14,  // m8n8k4 on f16.
+  FEATURE_MMA_I8_8X8 = 1 << 15, // m8n8k16, where there is no taller one.
+  FEATURE_MMA_TURING = 1 << 16, // m16n8k8 on f16.
+  FEATURE_MMA_AMPERE = 1 << 17, // 16 rows of i8, bf16 and tf32, and m16n8k16 on f16.
+  FEATURE_MMA_F64 = 1 << 18,    // Only the data-centre chips.
+  FEATURE_MMA_FP8 = 1 << 19,
+  FEATURE_WGMMA = 1 << 20,
+} Feature;
+
 typedef struct Target {
   const char *name;    // "sm_80"
   int capability;      // 80
   bool arch_specific;  // sm_90a: may use instructions that later GPUs lack.
   int shared_bytes;    // The most shared memory that one block can have.
   int min_ptx_version; // 70 is PTX 7.0.
+  unsigned features;
 } Target;
+
+static inline bool target_has(const Target *target, Feature feature) {
+  return (target->features & feature) == (unsigned)feature;
+}
 
 // Takes "sm_80", "sm_90a", "80" or Triton's "cuda:80". As in Triton, "cuda:90" is sm_90a. The
 // result is static; null on failure.

@@ -23,9 +23,8 @@ static bool settle_target(PassRun *run) {
 }
 
 static bool check_ctas(const PassRun *run) {
-  enum { FIRST_WITH_CLUSTERS = 90 };
   bool is_for_target = run->pass->uses & (USES_TARGET | USES_NUM_CTAS);
-  if (!is_for_target || run->num_ctas == 1 || run->target->capability >= FIRST_WITH_CLUSTERS)
+  if (!is_for_target || run->num_ctas == 1 || target_has(run->target, FEATURE_CLUSTERS))
     return true;
   return loc_error(op_loc(run->module),
                    "num-ctas is %d, but %s has no thread block clusters, which came with sm_90; "

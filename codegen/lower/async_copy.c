@@ -67,7 +67,7 @@ static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, c
 
 // cp.async writes only its own block's shared memory.
 static bool has_async_copy(const Lowering *l) {
-  return target_has_async_copy(l->target) && l->e->cluster_blocks == 1;
+  return target_has(l->target, FEATURE_ASYNC_COPY) && l->e->cluster_blocks == 1;
 }
 
 static void lower_copy(Lowering *l, Op op) {
@@ -84,7 +84,7 @@ static void lower_copy(Lowering *l, Op op) {
   }
   store_to_shared(l->e, &view, runs.layout, emit_load(l, op, load));
   // --insert-barriers takes every copy for a cp.async, which wgmma sees without a fence.
-  if (target_has_tma(l->target)) emit_proxy_fence(l->e, false);
+  if (target_has(l->target, FEATURE_TMA)) emit_proxy_fence(l->e, false);
 }
 
 void lower_async_copy(Lowering *l, Op op) {

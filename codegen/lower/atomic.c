@@ -10,11 +10,6 @@
 #include "codegen/lower/global_access.h"
 #include "utils/bits.h"
 
-enum {
-  FIRST_WITH_MEMORY_MODEL = 70, // And with 16-bit atomics.
-  FIRST_WITH_VECTOR_ATOMICS = 90,
-};
-
 typedef struct Atomic {
   Lowering *l;
   Op op;
@@ -32,7 +27,7 @@ typedef struct Atomic {
 } Atomic;
 
 static bool has_memory_model(const Atomic *a) {
-  return a->l->target->capability >= FIRST_WITH_MEMORY_MODEL;
+  return target_has(a->l->target, FEATURE_MEMORY_MODEL);
 }
 
 static bool acquires(const Atomic *a) {
@@ -76,8 +71,7 @@ static void emit_fence(const Atomic *a, Value predicate) {
 
 // The most elements that one instruction takes; 0 if there is none for even one.
 static int native_length(const Atomic *a) {
-  int capability = a->l->target->capability;
-  if (is_float_add(a) && capability >= FIRST_WITH_VECTOR_ATOMICS &&
+  if (is_float_add(a) && target_has(a->l->target, FEATURE_VECTOR_ATOMICS) &&
       (a->bits == 16 || a->bits == 32))
     return MAX_VECTOR_BYTES * 8 / a->bits;
   if (a->bits >= 32) return 1;

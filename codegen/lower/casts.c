@@ -6,15 +6,13 @@
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/lowering.h"
 
-enum { FIRST_WITH_PACKED_CVT = 80, FIRST_WITH_BF16 = 80, SLOW_F16_TARGET = 61 };
-
 Type register_type(const Emitter *e, Scalar scalar) {
   return scalar_bits(scalar) == 8 ? e->i8 : scalar_type(e->b.context, scalar);
 }
 
 bool has_arithmetic(const Target *target, Scalar scalar) {
-  if (scalar == SCALAR_F16) return target->capability != SLOW_F16_TARGET;
-  if (scalar == SCALAR_BF16) return target->capability >= FIRST_WITH_BF16;
+  if (scalar == SCALAR_F16) return target_has(target, FEATURE_FAST_F16);
+  if (scalar == SCALAR_BF16) return target_has(target, FEATURE_BF16);
   return scalar_bits(scalar) >= 32;
 }
 
@@ -99,7 +97,7 @@ static Value emit_cvt(Emitter *e, Value x, Cast cast) {
 }
 
 static bool has_packed_cvt(const Emitter *e, Cast cast) {
-  return e->target->capability >= FIRST_WITH_PACKED_CVT && cast.from == SCALAR_F32 &&
+  return target_has(e->target, FEATURE_PACKED_CVT) && cast.from == SCALAR_F32 &&
          (cast.rounding == ROUND_NEAREST_EVEN || cast.rounding == ROUND_TOWARD_ZERO);
 }
 

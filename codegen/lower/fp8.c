@@ -5,7 +5,6 @@
 #include <math.h>
 
 enum {
-  FIRST_WITH_FP8 = 89,
   F32_MANTISSA_BITS = 23,
   F32_EXPONENT_MASK = 0x7F800000,
   FP8_SIGN = 0x80,
@@ -49,7 +48,7 @@ static Value e4m3_to_f32(Emitter *e, Value code) {
 
 static Values widen_to_f16_pairs(Emitter *e, Values codes, Scalar from) {
   Values pairs = values_new(e->b.arena, (codes.count + 1) / 2);
-  if (from == SCALAR_E4M3 && e->target->capability >= FIRST_WITH_FP8) {
+  if (from == SCALAR_E4M3 && target_has(e->target, FEATURE_FP8_CVT)) {
     Values packed = emit_repack(e, codes, e->i16);
     for (int i = 0; i < pairs.count; i++)
       pairs.at[i] = emit_ptx(e, "cvt.rn.f16x2.e4m3x2", e->i32, VALUES(packed.at[i]));
@@ -115,7 +114,7 @@ static Values narrow_by_cvt(Emitter *e, Values values, Cast cast) {
 }
 
 Values emit_fp8_narrowing(Emitter *e, Values values, Cast cast) {
-  if (e->target->capability >= FIRST_WITH_FP8 && cast.rounding == ROUND_NEAREST_EVEN)
+  if (target_has(e->target, FEATURE_FP8_CVT) && cast.rounding == ROUND_NEAREST_EVEN)
     return narrow_by_cvt(e, values, cast);
   Values singles = emit_casts(e, values, (Cast){cast.from, SCALAR_F32});
   Values codes = values_new(e->b.arena, values.count);

@@ -7,8 +7,6 @@
 #include "codegen/lower/casts.h"
 #include "utils/bits.h"
 
-enum { FIRST_WITH_EVICTION = 70, FIRST_WITH_CACHE_POLICY = 80 };
-
 // Runs
 
 Runs plan_runs(Lowering *l, Op op, Value pointers, int limit) {
@@ -51,7 +49,7 @@ static const char *eviction_name(EvictionPolicy policy) {
 }
 
 Value emit_cache_policy(Emitter *e, EvictionPolicy policy) {
-  if (policy == EVICTION_POLICY_NORMAL || e->target->capability < FIRST_WITH_CACHE_POLICY)
+  if (policy == EVICTION_POLICY_NORMAL || !target_has(e->target, FEATURE_CACHE_POLICY))
     return NO_VALUE;
   const char *text = arena_format(e->b.arena, "createpolicy.fractional.L2::%s.b64 $0, 1.0;",
                                   eviction_name(policy));
@@ -85,8 +83,7 @@ static Transfer plan_transfer(Emitter *e, Type element, int count, Load hints, b
   text_format(&text, "%s%s.global", is_store ? "st" : "ld", hints.is_volatile ? ".volatile" : "");
   if (!hints.is_volatile) {
     const char *cache = cache_operator(hints.cache, is_store);
-    bool evicts =
-        hints.evict != EVICTION_POLICY_NORMAL && e->target->capability >= FIRST_WITH_EVICTION;
+    bool evicts = hints.evict != EVICTION_POLICY_NORMAL && target_has(e->target, FEATURE_EVICTION);
     if (evicts && !*cache) text_format(&text, ".L1::%s", eviction_name(hints.evict));
     transfer.policy = emit_cache_policy(e, hints.evict);
     text_format(&text, "%s%s", cache, exists(transfer.policy) ? ".L2::cache_hint" : "");

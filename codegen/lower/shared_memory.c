@@ -89,7 +89,7 @@ void store_round(Emitter *e, const SharedView *view, const Layout *layout, Value
                  Round round) {
   Layout part = layout_without(*layout, round.mask);
   bool whole_warps = !(bases_mask(&layout->lanes) & round.mask);
-  bool matrices = whole_warps && target_has_stmatrix(e->target) && e->cluster_blocks == 1;
+  bool matrices = whole_warps && target_has(e->target, FEATURE_STMATRIX) && e->cluster_blocks == 1;
   SharedAccess access = plan_shared_access(&part, &view->layout, matrices);
   Piece piece = piece_of(e, view, &access);
   Values elements = values_new(e->b.arena, 1 << access.inner.count);
@@ -111,7 +111,8 @@ void store_round(Emitter *e, const SharedView *view, const Layout *layout, Value
 void load_round(Emitter *e, const SharedView *view, const Layout *layout, Type element,
                 Values registers, Round round) {
   Layout part = layout_without(*layout, round.mask);
-  SharedAccess access = plan_shared_access(&part, &view->layout, target_has_ldmatrix(e->target));
+  SharedAccess access =
+      plan_shared_access(&part, &view->layout, target_has(e->target, FEATURE_LDMATRIX));
   Piece piece = piece_of(e, view, &access);
   Value mine = emit_takes_part(e, layout, round, 0);
   for (uint32_t outer = 0; outer < 1U << access.outer.count; outer++) {

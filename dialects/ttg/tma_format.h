@@ -28,10 +28,6 @@ typedef struct TmaFormat {
   int swizzle_mode; // 1, 2 and 3 for 32, 64 and 128 bytes; 0 for none.
 } TmaFormat;
 
-static inline bool target_has_tma(const Target *target) {
-  return target->capability == 90 && target->arch_specific;
-}
-
 bool is_tensor_map(Type type);
 // Whether the op is a tt.descriptor_load, store or reduce through one.
 bool is_tma_access(Op op);

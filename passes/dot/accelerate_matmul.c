@@ -142,7 +142,7 @@ static bool accelerate_matmul(PassRun *run) {
     FOR_EACH (dot, dots) accelerate(run, *dot, chained);
     erase_dead_ops(run->arena, function);
   }
-  if (has_dots && run->target->arch_specific) fit_buffers(run);
+  if (has_dots && target_has(run->target, FEATURE_WGMMA)) fit_buffers(run);
   return true;
 }
 

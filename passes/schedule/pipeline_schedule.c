@@ -191,7 +191,7 @@ static Swizzle choose_slot_swizzle(const PassRun *run, Value tile, int copied_di
     SharedLayout shared = shared_layout_swizzled(&shape, bytes, &swizzle);
     int64_t cost = 0;
     FOR_EACH (reader, readers)
-      cost += plan_shared_access(reader, &shared, target_has_ldmatrix(run->target)).cost;
+      cost += plan_shared_access(reader, &shared, target_has(run->target, FEATURE_LDMATRIX)).cost;
     if (cost >= best_cost) continue;
     best = swizzle;
     best_cost = cost;
@@ -296,7 +296,7 @@ static void shrink_to_fit(const PassRun *run, Schedule *schedule) {
 Schedule schedule_copies(const PassRun *run, Op loop, Ops loads, int stages) {
   Schedule schedule = {loop, ROUTE_SHARED, stages};
   // cp.async cannot fill the other blocks of a cluster.
-  if (!target_has_async_copy(run->target) || module_num_ctas(loop) > 1) return schedule;
+  if (!target_has(run->target, FEATURE_ASYNC_COPY) || module_num_ctas(loop) > 1) return schedule;
   schedule.fetches = copyable_loads(run, loads);
   int tiles = schedule.fetches.count;
   if (!tiles) return schedule;

@@ -219,7 +219,7 @@ static void retype_function(Arena *arena, const Map *chosen, Op function) {
 }
 
 static bool choose_tma(PassRun *run) {
-  if (!target_has_tma(run->target) || run->num_ctas > 1) return true;
+  if (!target_has(run->target, FEATURE_TMA) || run->num_ctas > 1) return true;
   Arena *arena = run->arena;
   Ops ops = ops_under(arena, run->module), functions = {0};
   Values descriptors = find_descriptors(arena, ops);

@@ -209,7 +209,7 @@ static Picture view_access(const Viewer *viewer, Type tensor, Type buffer, bool 
   }
   Layout layout = layout_of(tensor);
   SharedLayout shared = buffer_layout(buffer);
-  bool matrices = (is_store ? target_has_stmatrix : target_has_ldmatrix)(viewer->target);
+  bool matrices = target_has(viewer->target, is_store ? FEATURE_STMATRIX : FEATURE_LDMATRIX);
   SharedAccess access = plan_shared_access(&layout, &shared, matrices);
   describe_access(viewer, &picture, &access, shared.element_bytes, is_store);
   return picture;
