@@ -8,7 +8,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 
 # These need no MLIR.
-tt_library(tt_utils FOLDERS utils utils/platform USES tt_system)
+tt_library(tt_utils FOLDERS utils utils/platform utils/platform/${TT_SYSTEM} USES tt_system)
 tt_library(tt_gpu FOLDERS gpu USES tt_utils)
 tt_library(tt_launch FOLDERS exec/launch USES tt_gpu)
 tt_library(tt_sim FOLDERS exec/sim USES tt_launch)

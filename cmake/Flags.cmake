@@ -15,6 +15,12 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # A library's objects need the generated headers of those below it, but not their archives.
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
+if(WIN32)
+  set(TT_SYSTEM win32)
+else()
+  set(TT_SYSTEM posix)
+endif()
+
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${TT_WERROR}>:-Werror>

@@ -40,7 +40,7 @@ static int run_tool(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-  prepare_process();
+  prepare_process(&argc, &argv);
   int status = run_tool(argc, argv);
   if (status != STATUS_OK || (fflush(stdout) == 0 && !ferror(stdout))) return status;
   fputs("error: cannot write to standard output\n", stderr);

@@ -1,5 +1,7 @@
 // Everything that differs between operating systems: files, paths, processes, libraries, threads
-// and address space. Returned strings and arrays live in the arena that was passed.
+// and address space. Returned strings and arrays live in the arena that was passed. Paths,
+// arguments and variables are UTF-8 on Windows too. platform/ holds what is common, and
+// platform/posix and platform/win32 the rest.
 #pragma once
 
 #include "utils/arena.h"
@@ -28,6 +30,15 @@ bool read_file(Arena *arena, const char *path, FileData *data, Error *error);
 bool write_file(const char *path, const void *bytes, size_t size, Error *error);
 bool write_text(const char *path, const char *text, Error *error);
 
+typedef struct {
+  const char *path;
+  const void *bytes;
+  size_t size;
+} FileToWrite;
+
+// As write_file, but no file is replaced until all are written out in full.
+bool write_files(const FileToWrite *files, size_t count, Error *error);
+
 // Whether standard output is a terminal, and NO_COLOR is not set.
 bool output_takes_color(void);
 
@@ -55,34 +66,70 @@ char *path_resolve(Arena *arena, const char *path); // absolute, without links; 
 bool path_is_file(const char *path);
 bool path_is_directory(const char *path);
 bool path_is_program(const char *path);
+// The same text for any two names of one file, even one that is yet to be made. "-" names the file
+// behind `standard`, which is stdin or stdout. NULL for a device or a pipe.
+char *path_identity(Arena *arena, const char *path, FILE *standard);
 // A name that changes whenever the file does; NULL if it is missing or has fewer bytes than
 // `least`.
 char *path_stamp(Arena *arena, const char *path, size_t least);
+// What lies under the folder, sorted. The pattern has / between its names and * as its wildcard.
+Paths paths_matching(Arena *arena, const char *folder, const char *pattern);
 char *user_cache_directory(Arena *arena);                    // NULL if unknown
-Paths paths_matching(Arena *arena, const char *pattern);     // * and ? wildcards; sorted
 Paths paths_in_variable(Arena *arena, const char *variable); // a list such as PATH, split
 char *find_program(Arena *arena, const char *name);          // on PATH; NULL if missing
+char *program_file_name(Arena *arena, const char *name);     // with .exe on Windows
+char *own_program(Arena *arena);                             // the running one; NULL if unknown
+
+char *environment_variable(Arena *arena, const char *name); // NULL if unset or empty
 
 // Processes
 
 // For a tool's start. A closed pipe or a quota then fails a write rather than ending the process,
-// and the stack has room to follow the longest chain of values that a module can hold.
-void prepare_process(void);
+// the stack has room to follow the longest chain of values that a module can hold, the standard
+// streams pass bytes unchanged, and the arguments are UTF-8.
+void prepare_process(int *argc, char ***argv);
 
 typedef struct {
-  int status; // the exit status, or 128 plus the signal that ended it
+  int status; // the exit status; else 128 plus the signal, or the exception code, that ended it
   bool timed_out;
   FileData out, err;
 } ProcessResult;
 
 // Runs argv[0] (found on PATH; no shell) with the NULL-terminated `argv` and an empty standard
-// input. A timeout of 0 is none. Fails only if the process could not be started.
+// input. A timeout of 0 is none; any other also ends what the process started. Fails only if the
+// process could not be started.
 bool run_process(Arena *arena, const char *const *argv, double timeout_seconds,
                  ProcessResult *result, Error *error);
 
 // The same for a command of the system's shell. Nothing that it starts outlives it, or us.
 bool run_shell_command(Arena *arena, const char *command, double timeout_seconds,
                        ProcessResult *result, Error *error);
+
+// The word as that shell must be given it, to pass it on unchanged.
+const char *shell_quote(Arena *arena, const char *word);
+
+// A process to talk with over its standard streams. Nothing that it starts outlives it, or us.
+typedef struct Child Child;
+
+// A time of monotonic_seconds(). A deadline of 0 is none, and is what 0 seconds give.
+double deadline_after(double seconds);
+
+// argv[0] is the name that `program` sees itself started under. NULL on failure.
+Child *child_start(Arena *arena, const char *program, const char *const *argv, Error *error);
+// Never blocks: the bytes go to its standard input during the waits below.
+void child_send(Child *child, const void *bytes, size_t size);
+// Waits for exactly `size` bytes of its standard output. False if it ends or the deadline passes.
+bool child_receive(Child *child, void *bytes, size_t size, double deadline);
+// What has arrived from its standard error since the last call.
+FileData child_take_errors(Child *child, Arena *arena);
+// Closes its input and waits for its end, or kills it at the deadline. The result has the output
+// that was not yet taken. Every child must be finished, once.
+void child_finish(Child *child, double deadline, ProcessResult *result);
+
+// For the start of a child that answers requests, and may crash: a crash then leaves no core file
+// and opens no dialog. Returns what was standard output, or NULL on failure. Whatever else is
+// printed goes to standard error, and so cannot be taken for an answer.
+FILE *become_worker(void);
 
 // Work that may crash or hang. What it writes to `out` becomes the result's `out`, and what it
 // prints becomes `err`. `report` is a copy of the caller's, which is copied back however it ends.
@@ -97,7 +144,7 @@ typedef struct {
 // Runs the work in a copy of this process, which has only the calling thread.
 bool run_in_child(Arena *arena, const ChildWork *work, ProcessResult *result, Error *error);
 
-// "signal 11 (Segmentation fault)" or "exit status 1".
+// "exit status 1", "signal 11 (Segmentation fault)" or "exception 0xC0000005 (access violation)".
 const char *process_status_text(Arena *arena, int status);
 
 // From now on, Ctrl-C or a request to end only sets a flag, and cuts short the wait for a process

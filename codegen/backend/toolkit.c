@@ -56,7 +56,7 @@ static void add_folder(Arena *arena, Strings *folders, const char *folder) {
 // Sorted backwards, which puts newer versions first.
 static void add_matches(Arena *arena, Strings *folders, const char *prefix, const char *pattern) {
   if (!prefix) return;
-  Paths matches = paths_matching(arena, path_join(arena, prefix, pattern));
+  Paths matches = paths_matching(arena, prefix, pattern);
   for (size_t i = matches.count; i-- > 0;) add_folder(arena, folders, matches.at[i]);
 }
 

@@ -16,7 +16,7 @@ static void test_files(Arena *arena) {
   CHECK(read_file(arena, file, &data, &error) && data.size == 3 && !memcmp(data.at, "a\0b", 4));
   CHECK(!read_file(arena, folder, &data, &error));
   CHECK(!make_directories(path_join(arena, file, "under"), &error));
-  CHECK_EQ(paths_matching(arena, path_join(arena, folder, "*")).count, 1);
+  CHECK_EQ(paths_matching(arena, folder, "*").count, 1);
   for (char *path = file; strlen(path) >= strlen(root); path = path_directory(arena, path))
     remove_path(path);
   CHECK(!path_is_directory(root)); // so no draft was left behind

@@ -1,9 +1,8 @@
-// This process and its children, on POSIX.
+// Work in a copy of this process.
 #include "utils/platform.h"
 
 #include "utils/bits.h"
 #include "utils/text.h"
-#include "utils/vec.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,56 +25,11 @@
 
 enum { CHUNK_BYTES = 1 << 16, SIGNAL_STATUS_BASE = 128 };
 
-void prepare_process(void) {
-  enum { STACK_BYTES = 120 << 20 }; // Linux leaves at least 128 MiB of addresses below the stack
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
-  struct rlimit stack;
-  if (getrlimit(RLIMIT_STACK, &stack) != 0 || stack.rlim_cur >= STACK_BYTES) return;
-  stack.rlim_cur = MIN(stack.rlim_max, STACK_BYTES);
-  setrlimit(RLIMIT_STACK, &stack);
-}
-
-// A signal handler can reach nothing but a global.
-static volatile sig_atomic_t interrupted;
-
-static void note_interrupt(int number) { interrupted = number; }
-
-void catch_interrupts(void) {
-  signal(SIGINT, note_interrupt);
-  signal(SIGTERM, note_interrupt);
-}
-
-bool was_interrupted(void) { return interrupted != 0; }
-
-typedef struct {
-  const char *const *argv;
-  pid_t group; // 0 for ours
-} Program;
-
-static int spawn(const void *what, int out, int err, pid_t *child) {
-  const Program *program = what;
-  const char *const *argv = program->argv;
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setpgroup(&attributes, program->group);
-  posix_spawnattr_setflags(&attributes, program->group ? POSIX_SPAWN_SETPGROUP : 0);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-  int cause = posix_spawnp(child, argv[0], &actions, &attributes, (char *const *)argv, environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return cause;
-}
-
 // As poll() wants it: -1 without a deadline.
 static int milliseconds_until(double deadline) {
   if (deadline == 0) return -1;
   double left = (deadline - monotonic_seconds()) * 1000;
-  return left <= 0 || interrupted ? 0 : (int)MIN(left + 1, INT_MAX);
+  return left <= 0 || was_interrupted() ? 0 : (int)MIN(left + 1, INT_MAX);
 }
 
 // Appends what one read gives, and returns its count: 0 at the end, negative on failure.
@@ -138,41 +92,6 @@ static int start_and_await(Arena *arena, Starter *start, const void *what, doubl
   return cause;
 }
 
-bool run_process(Arena *arena, const char *const *argv, double timeout_seconds,
-                 ProcessResult *result, Error *error) {
-  int cause = start_and_await(arena, spawn, &(Program){argv}, timeout_seconds, result);
-  return cause == 0 || fail(error, "cannot run %s: %s", argv[0], strerror(cause));
-}
-
-// The leader of a new process group. It kills the group once the lifeline's writing end is closed,
-// which happens however we end.
-static pid_t start_keeper(const int lifeline[2]) {
-  pid_t keeper = fork();
-  if (keeper > 0) setpgid(keeper, keeper);
-  if (keeper != 0) return keeper;
-  setpgid(0, 0);
-  close(lifeline[1]);
-  while (read(lifeline[0], &(char){0}, 1) < 0 && errno == EINTR) continue;
-  kill(-getpid(), SIGKILL);
-  _exit(EXIT_FAILURE);
-}
-
-bool run_shell_command(Arena *arena, const char *command, double timeout_seconds,
-                       ProcessResult *result, Error *error) {
-  const char *const argv[] = {"/bin/sh", "-c", command, NULL};
-  int lifeline[2];
-  if (pipe2(lifeline, O_CLOEXEC) != 0)
-    return fail(error, "cannot run a shell: %s", strerror(errno));
-  pid_t keeper = start_keeper(lifeline);
-  int cause =
-      keeper < 0 ? errno
-                 : start_and_await(arena, spawn, &(Program){argv, keeper}, timeout_seconds, result);
-  close(lifeline[0]);
-  close(lifeline[1]);
-  if (keeper > 0) waitpid(keeper, NULL, 0);
-  return cause == 0 || fail(error, "cannot run a shell: %s", strerror(cause));
-}
-
 // A crash is expected here, so it leaves no core file and meets no handler. A child that hangs must
 // not outlive a parent that is killed.
 static int fork_work(const void *what, int out, int err, pid_t *child) {
@@ -204,10 +123,4 @@ bool run_in_child(Arena *arena, const ChildWork *work, ProcessResult *result, Er
   memcpy(work->report, shared.report, size);
   munmap(shared.report, size);
   return cause == 0 || fail(error, "cannot start a process: %s", strerror(cause));
-}
-
-const char *process_status_text(Arena *arena, int status) {
-  int number = status - SIGNAL_STATUS_BASE;
-  if (number <= 0 || number >= NSIG) return arena_format(arena, "exit status %d", status);
-  return arena_format(arena, "signal %d (%s)", number, strsignal(number));
 }
