@@ -1,44 +1,52 @@
-// Takes a module through the pipeline, one pass manager a step so that a failure or a time can be
-// pinned on its pass, and then through the back end. Each result is made once and kept.
-#include "compiler/compile.h"
-
-#include "analysis/scratch.h"
-#include "codegen/backend/nvptx.h"
-#include "codegen/backend/ptxas.h"
+// Opens a module and takes it through the pipeline, one pass manager a step so that a failure or a
+// time can be pinned on its pass.
 #include "compiler/bridge.h"
-#include "compiler/metadata.h"
+#include "compiler/compilation.h"
+#include "compiler/summary.h"
+#include "dialects/reader/reader.h"
 #include "dialects/register.h"
 #include "dialects/support.h"
 #include "dialects/ttg/module.h"
 #include "ir/attrs.h"
 #include "passes/registry.h"
-#include "utils/platform.h"
 
 #include <mlir-c/Pass.h>
-#include <stdio.h>
 #include <string.h>
 
-struct Compilation {
-  Arena arena; // Holds the compilation too.
-  CompileOptions options;
-  const char *name;
-  Context context;
-  Sources *sources;
-  Op module;
-  Stage stage;
-  PassList passes; // Those that have yet to run.
-  Backend backend;
-  LlvmModule *llvm;
-  const char *llvm_ir, *ptx;
-  FileData cubin;
-  double step_start;
-};
+// Diagnostics
 
-static void end_step(Compilation *c, const char *name) {
-  double now = monotonic_seconds();
-  if (c->options.timing) fprintf(stderr, "%9.2f ms  %s\n", (now - c->step_start) * 1e3, name);
+static void deliver(const Compilation *c, const TtDiagnostic *diagnostic) {
+  if (c->options.on_diagnostic) c->options.on_diagnostic(diagnostic, c->options.handler_data);
+}
+
+// MLIR's diagnostics have no kind, so an error gets that of the work in hand.
+static void classify(const TtDiagnostic *given, void *data) {
+  const Compilation *c = data;
+  TtDiagnostic diagnostic = *given;
+  diagnostic.kind = given->resource               ? TT_KIND_RESOURCES
+                    : given->severity == TT_ERROR ? c->failure_kind
+                                                  : TT_KIND_LOG;
+  deliver(c, &diagnostic);
+}
+
+bool compilation_fail(Compilation *c, TtKind kind, const char *message) {
+  const char *text = arena_format(&c->arena, "%s: error: %s\n", c->name, message);
+  deliver(c, &(TtDiagnostic){TT_ERROR, kind, message, text});
+  return false;
+}
+
+void compilation_log(const Compilation *c, const char *lines) {
+  if (*lines) deliver(c, &(TtDiagnostic){TT_NOTE, TT_KIND_LOG, lines, lines});
+}
+
+void compilation_end_step(Compilation *c, const char *name) {
+  double now = monotonic_seconds(), milliseconds = (now - c->step_start) * 1e3;
+  if (c->options.timing)
+    compilation_log(c, arena_format(&c->arena, "%9.2f ms  %s\n", milliseconds, name));
   c->step_start = now;
 }
+
+// Opening
 
 static Context create_context(void) {
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
@@ -85,16 +93,47 @@ static bool check_count_kept(Compilation *c, const char *name, int given) {
 static bool parse(Compilation *c, FileData text) {
   register_tool_passes(NULL);
   c->context = create_context();
-  c->sources = sources_create(c->context, c->name, text.at, text.size);
+  const Source *source = source_read(&c->arena, c->name, text.at, text.size);
+  c->sources = sources_create(c->context, source, classify, c);
+  c->failure_kind = source->is_refused ? TT_KIND_UNSUPPORTED : TT_KIND_INVALID;
   c->module = sources_parse(c->sources);
-  if (!exists(c->module) || !check_support(c->module)) return false;
-  c->stage = module_stage(c->module);
-  c->passes = pass_filter_apply(&c->arena, &c->options.filter,
-                                compile_standard_passes(&c->arena, &c->options, c->stage));
-  end_step(c, "parse");
+  c->failure_kind = TT_KIND_UNSUPPORTED;
+  return exists(c->module) && check_support(c->module);
+}
+
+static bool check_counts_kept(Compilation *c) {
   const PassSettings *settings = &c->options.settings;
-  return settle_target(c) && check_count_kept(c, "num-warps", settings->num_warps) &&
-         check_count_kept(c, "num-ctas", settings->num_ctas);
+  c->failure_kind = TT_KIND_USAGE;
+  bool are_kept = check_count_kept(c, "num-warps", settings->num_warps) &&
+                  check_count_kept(c, "num-ctas", settings->num_ctas);
+  c->failure_kind = TT_KIND_UNSUPPORTED;
+  return are_kept;
+}
+
+// Its descriptors can still be compiled, as pointers.
+static bool makes_maps_for_old_ptx(Compilation *c) {
+  const char *given = c->options.backend.ptx_version;
+  Error error;
+  Backend trial = {.options = &c->options.backend,
+                   .ptx_version = given ? ptx_version_parse(given, &error) : 0};
+  return !require_tensor_maps(&trial, &error) && summarize(&c->arena, c->module).makes_descriptors;
+}
+
+static void choose_passes(Compilation *c) {
+  PassFilter filter = c->options.filter;
+  filter.disabled.capacity = 0; // The list is the caller's.
+  if (makes_maps_for_old_ptx(c)) PUSH(&c->arena, filter.disabled, "choose-tma");
+  PassList standard = compile_standard_passes(&c->arena, &c->options, c->stage);
+  c->passes = pass_filter_apply(&c->arena, &filter, standard);
+  compilation_log(c, pass_filter_log(&c->arena, &filter, standard));
+}
+
+static bool load(Compilation *c, FileData text) {
+  if (!parse(c, text)) return false;
+  c->stage = module_stage(c->module);
+  choose_passes(c);
+  compilation_end_step(c, "parse");
+  return settle_target(c) && check_counts_kept(c);
 }
 
 static Compilation *create(const char *name, const CompileOptions *options) {
@@ -110,24 +149,24 @@ static Compilation *keep_if(Compilation *c, bool succeeded) {
   return succeeded ? c : NULL;
 }
 
-static bool print_error(const Compilation *c, const Error *error) {
-  fprintf(stderr, "%s: error: %s\n", c->name, error->message);
-  return false;
-}
-
 Compilation *compilation_open(const char *path, const CompileOptions *options) {
   Compilation *c = create(strcmp(path, "-") ? path : "<stdin>", options);
   FileData text;
   Error error;
-  return keep_if(c, read_file(&c->arena, path, &text, &error) ? parse(c, text)
-                                                              : print_error(c, &error));
+  return keep_if(c, read_file(&c->arena, path, &text, &error)
+                        ? load(c, text)
+                        : compilation_fail(c, TT_KIND_INVALID, error.message));
+}
+
+Compilation *compilation_open_bytes(const char *name, const char *bytes, size_t size,
+                                    const CompileOptions *options) {
+  Compilation *c = create(name, options);
+  return keep_if(c, load(c, (FileData){arena_string(&c->arena, bytes, size), size}));
 }
 
 Compilation *compilation_open_text(const char *name, const char *text,
                                    const CompileOptions *options) {
-  Compilation *c = create(name, options);
-  size_t size = strlen(text);
-  return keep_if(c, parse(c, (FileData){arena_string(&c->arena, text, size), size}));
+  return compilation_open_bytes(name, text, strlen(text), options);
 }
 
 void compilation_close(Compilation *c) {
@@ -199,6 +238,7 @@ static bool run_step(Compilation *c, const PassEntry *entry) {
   RewriteCounter counter = {*entry};
   if (entry->is_limited) count_rewrites(c->context, &counter);
 
+  lock_pass_registry(REGISTRY_READ);
   MlirPassManager manager =
       mlirPassManagerCreateOnOperation(c->context, string_ref("builtin.module"));
   mlirPassManagerEnableVerifier(manager, c->options.verify_each);
@@ -209,15 +249,19 @@ static bool run_step(Compilation *c, const PassEntry *entry) {
                    mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, c->module)) &&
                    (!c->options.verify_each || check_support(c->module));
   mlirPassManagerDestroy(manager);
+  unlock_pass_registry(REGISTRY_READ);
   if (entry->is_limited) count_rewrites(c->context, NULL);
-  end_step(c, flag);
+  compilation_end_step(c, flag);
   if (!succeeded)
-    fprintf(stderr, "%s%s: note: --%s failed, compiling for %s\n", text_string(&refusal), c->name,
-            flag, c->backend.target->name);
+    compilation_log(c, arena_format(&c->arena, "%s%s: note: --%s failed, compiling for %s\n",
+                                    text_string(&refusal), c->name, flag, c->backend.target->name));
   return succeeded;
 }
 
 bool compilation_advance(Compilation *c, Stage stage) {
+  if (c->stage == STAGE_TTIR && c->options.max_tile_bytes &&
+      !check_tiles(c->module, c->options.max_tile_bytes, c->options.settings.num_ctas))
+    return false;
   PassList due = passes_up_to(c, stage);
   FOR_EACH (entry, due) {
     if (!run_step(c, entry)) return false;
@@ -225,57 +269,4 @@ bool compilation_advance(Compilation *c, Stage stage) {
   }
   if (stage > c->stage) c->stage = stage;
   return true;
-}
-
-// The back end
-
-static bool lower(Compilation *c) {
-  if (!compilation_advance(c, STAGE_LLVM)) return false;
-  return exists(first_kernel(c->module)) ||
-         print_error(c, &(Error){"there is no kernel to compile: no tt.func is public"});
-}
-
-static bool make_llvm(Compilation *c) {
-  if (c->llvm) return true;
-  if (!lower(c)) return false;
-  Error error;
-  if (!settle_ptx_version(&c->backend, &error)) return print_error(c, &error);
-  end_step(c, "find ptxas");
-  if (exists(op_attr(c->module, MAKES_TENSOR_MAPS_ATTRIBUTE)) &&
-      !require_tensor_maps(&c->backend, &error))
-    return print_error(c, &error);
-  c->llvm = llvm_module_translate(&c->backend, c->module, &error);
-  end_step(c, "translate to LLVM");
-  if (!c->llvm || !llvm_module_optimize(c->llvm, &error)) return print_error(c, &error);
-  end_step(c, "LLVM passes");
-  return true;
-}
-
-const char *compilation_llvm_ir(Compilation *c) {
-  if (!c->llvm_ir && make_llvm(c)) c->llvm_ir = llvm_module_text(c->llvm);
-  return c->llvm_ir;
-}
-
-const char *compilation_ptx(Compilation *c) {
-  if (c->ptx || !make_llvm(c)) return c->ptx;
-  Error error;
-  c->ptx = llvm_module_ptx(c->llvm, &error);
-  if (!c->ptx) print_error(c, &error);
-  end_step(c, "LLVM code generation");
-  return c->ptx;
-}
-
-const char *compilation_cubin(Compilation *c, size_t *size) {
-  if (!c->cubin.at && compilation_ptx(c)) {
-    Error error;
-    if (!assemble_ptx(&c->backend, c->ptx, &c->cubin, &error)) print_error(c, &error);
-    end_step(c, "ptxas");
-  }
-  *size = c->cubin.size;
-  return c->cubin.at;
-}
-
-const char *compilation_metadata(Compilation *c) {
-  return lower(c) ? kernel_metadata_json(&c->arena, c->module, c->backend.target, &c->options)
-                  : NULL;
 }

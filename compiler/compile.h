@@ -1,33 +1,11 @@
-// The compiler as a library, shared by tt-compile and tt-run. A Compilation holds one module and
-// only moves it forward: open it, then ask for ever later stages. Whatever fails here has already
-// printed its diagnostics to stderr, and leaves the compilation fit only for closing.
+// One module's way through the compiler, for the public API and for the tools that look at it in
+// between. A Compilation only moves forward: open it, then ask for ever later stages. Whatever
+// fails here has given an error to the options' handler, and leaves the compilation fit only for
+// closing. Compilations share nothing, so each may have a thread of its own.
 #pragma once
 
-#include "codegen/backend/options.h"
-#include "compiler/pass_list.h"
-#include "compiler/pipeline.h"
-
-#include <mlir-c/IR.h>
-
-// All zeros is the default.
-typedef struct CompileOptions {
-  PassSettings settings; // Target, warps, stages, CTAs, remarks.
-  PassFilter filter;
-  Strings plugins;                 // Paths; compile_check_options loads them.
-  Strings before_llvm, after_llvm; // Passes to insert around convert-to-llvm, as "NAME[=OPTIONS]".
-  bool no_optimization;            // Leave out every optimization pass.
-  bool verify_each;                // Verify the module after every pass.
-  bool timing;                     // Print the time that each step took.
-  BackendOptions backend;
-} CompileOptions;
-
-// Adds --target, --num-warps, -O0, --disable-pass and the rest, which will fill `options`.
-void compile_add_flags(CommandLine *line, CompileOptions *options);
-// Loads the plugins, and refuses what is wrong whatever the input, such as an unknown target or
-// pass: a usage error. Call it once.
-bool compile_check_options(const CompileOptions *options, Error *error);
-// The standard pipeline for a module at `stage`, with the inserted passes and before any filter.
-PassList compile_standard_passes(Arena *arena, const CompileOptions *options, Stage stage);
+#include "compiler/options.h"
+#include "utils/platform.h"
 
 typedef struct Compilation Compilation;
 
@@ -36,6 +14,8 @@ typedef struct Compilation Compilation;
 Compilation *compilation_open(const char *path, const CompileOptions *options);
 Compilation *compilation_open_text(const char *name, const char *text,
                                    const CompileOptions *options);
+Compilation *compilation_open_bytes(const char *name, const char *bytes, size_t size,
+                                    const CompileOptions *options);
 // Frees the module, its context and every result below. Accepts null.
 void compilation_close(Compilation *compilation);
 
@@ -60,8 +40,21 @@ bool compilation_advance(Compilation *compilation, Stage stage);
 const char *compilation_pipeline_flags(Compilation *compilation, Stage stage);
 
 // Each runs whatever steps are still missing. Null on failure.
-const char *compilation_llvm_ir(Compilation *compilation);
 const char *compilation_ptx(Compilation *compilation);
-const char *compilation_cubin(Compilation *compilation, size_t *size);
 // What a launcher needs, as JSON under Triton's keys: name, num_warps, num_ctas, shared, arch, ...
 const char *compilation_metadata(Compilation *compilation);
+
+enum { ARTIFACT_COUNT = 6 };
+
+typedef struct Artifacts {
+  FileData at[ARTIFACT_COUNT];
+} Artifacts;
+
+// Its place among the artefacts, and its name in flags and requests: "ptx".
+int artifact_index(TtArtifact artifact);
+const char *artifact_name(TtArtifact artifact);
+// 0 for an unknown name.
+TtArtifact artifact_named(const char *name);
+
+// Makes each of the wanted artefacts, up to the first failure.
+bool compilation_make(Compilation *compilation, unsigned wanted, Artifacts *made);

@@ -1,9 +1,16 @@
 #include "compiler/parameters.h"
 
-#include "exec/launch/launch.h"
 #include "ir/attrs.h"
 
 #include <mlir-c/Dialect/LLVM.h>
+
+enum { ALL_SCRATCH_PARAMETERS = 2 };
+
+int scratch_parameter_count(const char *option) {
+  if (!option) return ALL_SCRATCH_PARAMETERS;
+  int count = *option - '0';
+  return count >= 0 && count <= ALL_SCRATCH_PARAMETERS && !option[1] ? count : -1;
+}
 
 static bool drop_last_parameter(Arena *arena, Op kernel) {
   Block entry = op_body(kernel, 0);
@@ -25,8 +32,10 @@ static bool drop_last_parameter(Arena *arena, Op kernel) {
 }
 
 bool keep_scratch_parameters(Arena *arena, Op module, int count) {
+  int64_t had = attr_int_or(op_attr(module, SCRATCH_PARAMETERS_ATTRIBUTE), ALL_SCRATCH_PARAMETERS);
+  if (count >= had) return true;
   FOR_OPS (op, op_body(module, 0))
-    for (int i = count; i < SCRATCH_PARAMETER_COUNT && exists(op_attr(op, "nvvm.kernel")); i++)
+    for (int i = count; i < had && exists(op_attr(op, "nvvm.kernel")); i++)
       if (!drop_last_parameter(arena, op)) return false;
   op_set_attr(module, SCRATCH_PARAMETERS_ATTRIBUTE, attr_i32(op_context(module), count));
   return true;

@@ -168,11 +168,7 @@ PassList pass_filter_apply(Arena *arena, const PassFilter *filter, PassList list
   FOR_EACH (entry, list) {
     if (strings_contain(filter->disabled, entry->flag)) continue;
     if (is_optimization(entry->flag)) {
-      bool runs = ++number <= limit_of(filter->pass_limit);
-      if (filter->pass_limit)
-        fprintf(stderr, "BISECT: %srunning pass (%d) %s\n", runs ? "" : "NOT ", number,
-                entry->flag);
-      if (!runs) continue;
+      if (++number > limit_of(filter->pass_limit)) continue;
       last_optimization = kept.count;
     }
     PUSH(arena, kept, *entry);
@@ -182,6 +178,19 @@ PassList pass_filter_apply(Arena *arena, const PassFilter *filter, PassList list
     kept.at[last_optimization].rewrite_limit = limit_of(filter->rewrite_limit);
   }
   return kept;
+}
+
+const char *pass_filter_log(Arena *arena, const PassFilter *filter, PassList list) {
+  Text log = {.arena = arena};
+  int number = 0;
+  FOR_EACH (entry, list) {
+    if (strings_contain(filter->disabled, entry->flag) || !is_optimization(entry->flag)) continue;
+    bool runs = ++number <= limit_of(filter->pass_limit);
+    if (filter->pass_limit)
+      text_format(&log, "BISECT: %srunning pass (%d) %s\n", runs ? "" : "NOT ", number,
+                  entry->flag);
+  }
+  return text_string(&log);
 }
 
 // Rewrites

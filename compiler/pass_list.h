@@ -3,7 +3,7 @@
 
 #include "compiler/pipeline.h"
 #include "ir/ir.h"
-#include "tools/common/flags.h"
+#include "utils/flags.h"
 
 typedef struct PassEntry {
   const char *flag;    // "canonicalize"
@@ -38,8 +38,10 @@ enum { PASS_FILTER_FLAGS = 3 };
 // --disable-pass, --opt-bisect-limit and --rewrite-limit, which will fill `filter`.
 void pass_filter_flags(PassFilter *filter, Flag flags[PASS_FILTER_FLAGS]);
 bool pass_filter_check(const PassFilter *filter, PassList list, Error *error);
-// For a checked filter. With a limit, prints each optimization's number and whether it runs.
+// For a checked filter.
 PassList pass_filter_apply(Arena *arena, const PassFilter *filter, PassList list);
+// With a limit, a line for each optimization that gives its number and whether it runs.
+const char *pass_filter_log(Arena *arena, const PassFilter *filter, PassList list);
 
 enum { REWRITE_TEXT_BYTES = 256 };
 

@@ -2,6 +2,7 @@
 // the two apart.
 #include "compiler/pass_plugins.h"
 
+#include "compiler/bridge.h"
 #include "include/tt-opt/plugin.h"
 #include "passes/registry.h"
 #include "utils/platform.h"
@@ -88,17 +89,27 @@ static bool load_plugin(const char *path, Error *error) {
   return true;
 }
 
+static bool load_once(Arena *arena, const char *given, Error *error) {
+  // These last as long as MLIR's registry, and are under its lock.
+  static Arena kept;
+  static Strings loaded;
+  // A bare name would be looked for among the system's libraries.
+  const char *path = path_resolve(arena, given);
+  if (!path) return fail(error, "there is no such file");
+  if (strings_contain(loaded, path)) return true;
+  if (!load_plugin(path, error)) return false;
+  PUSH(&kept, loaded, arena_format(&kept, "%s", path));
+  return true;
+}
+
 bool load_pass_plugins(Strings paths, Error *error) {
   Arena arena = {0};
-  Strings loaded = {0};
   bool succeeded = true;
   for (int i = 0; i < paths.count && succeeded; i++) {
-    // A bare name would be looked for among the system's libraries.
-    const char *path = path_resolve(&arena, paths.at[i]);
-    if (path && strings_contain(loaded, path)) continue;
-    succeeded = path ? load_plugin(path, error) : fail(error, "there is no such file");
-    if (succeeded) PUSH(&arena, loaded, path);
-    else error_set(error, "cannot load the plugin %s: %s", paths.at[i], error->message);
+    lock_pass_registry(REGISTRY_WRITE);
+    succeeded = load_once(&arena, paths.at[i], error);
+    unlock_pass_registry(REGISTRY_WRITE);
+    if (!succeeded) error_set(error, "cannot load the plugin %s: %s", paths.at[i], error->message);
   }
   arena_free(&arena);
   return succeeded;

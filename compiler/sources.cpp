@@ -1,7 +1,9 @@
 #include "compiler/sources.h"
 
 #include "dialects/ttg/dialect.h"
+#include "ir/bridge/shortage.h"
 
+#include "mlir/CAPI/Diagnostics.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Parser/Parser.h"
@@ -19,9 +21,16 @@ static void addBuffer(llvm::SourceMgr &manager, const char *name, FileData text)
 
 namespace {
 
-struct Printer : SourceMgrDiagnosticHandler {
-  Printer(llvm::SourceMgr &manager, MLIRContext *context, const Source *source)
-      : SourceMgrDiagnosticHandler(manager, context), source(source) {
+struct Page {
+  std::string text;
+  llvm::raw_string_ostream stream{text};
+};
+
+struct Printer : Page, SourceMgrDiagnosticHandler {
+  Printer(llvm::SourceMgr &manager, MLIRContext *context, const Source *source,
+          TtDiagnosticHandler *handler, void *data)
+      : SourceMgrDiagnosticHandler(manager, context, stream), source(source), handler(handler),
+        data(data) {
     addBuffer(manager, source->name, source->original);
     setHandler([this](Diagnostic &diagnostic) { print(diagnostic); });
   }
@@ -39,29 +48,51 @@ struct Printer : SourceMgrDiagnosticHandler {
     moved << given.str();
     for (Diagnostic &note : given.getNotes())
       moved.attachNote(original(note.getLocation())) << note.str();
+    text.clear();
     emitDiagnostic(moved);
+    deliver(given, moved.getLocation());
+  }
+
+  void deliver(Diagnostic &given, Location loc) {
+    static const TtSeverity severities[] = {TT_NOTE, TT_WARNING, TT_ERROR, TT_REMARK};
+    std::string message = given.str();
+    TtDiagnostic plain = {};
+    plain.severity = severities[(int)given.getSeverity()];
+    plain.message = message.c_str();
+    plain.text = text.c_str();
+    if (auto place = loc->findInstanceOf<FileLineColRange>()) {
+      plain.file = place.getFilename().data();
+      plain.line = (int)place.getStartLine();
+      plain.column = (int)place.getStartColumn();
+    }
+    Shortage shortage = diagnostic_shortage(wrap(given));
+    plain.resource = shortage.resource;
+    plain.needed = shortage.needed;
+    plain.available = shortage.available;
+    handler(&plain, data);
   }
 
   const Source *source;
+  TtDiagnosticHandler *handler;
+  void *data;
 };
 
 } // namespace
 
 struct Sources {
-  ~Sources() { arena_free(&arena); }
-  Arena arena = {};
   std::optional<MLIRContext> idle; // A printer needs a context, even to print another's.
   MLIRContext *context = nullptr;
   llvm::SourceMgr originals;
   std::unique_ptr<Printer> printer;
 };
 
-Sources *sources_create(MlirContext context, const char *name, const char *text, size_t size) {
+Sources *sources_create(MlirContext context, const Source *source, TtDiagnosticHandler *handler,
+                        void *data) {
   auto *sources = new Sources;
   sources->context = unwrap(context);
   sources->context->printOpOnDiagnostic(false);
-  sources->printer = std::make_unique<Printer>(sources->originals, sources->context,
-                                               source_read(&sources->arena, name, text, size));
+  sources->printer =
+      std::make_unique<Printer>(sources->originals, sources->context, source, handler, data);
   return sources;
 }
 
@@ -76,10 +107,11 @@ MlirOperation sources_parse(Sources *sources) {
 }
 
 // The newest handler comes first, and our dialects load after MLIR has installed its own.
-Sources *sources_watch(MlirDialectRegistry registry, const Source *source) {
+Sources *sources_watch(MlirDialectRegistry registry, const Source *source,
+                       TtDiagnosticHandler *handler) {
   auto *sources = new Sources;
   MLIRContext &idle = sources->idle.emplace(MLIRContext::Threading::DISABLED);
-  sources->printer = std::make_unique<Printer>(sources->originals, &idle, source);
+  sources->printer = std::make_unique<Printer>(sources->originals, &idle, source, handler, nullptr);
   Printer *printer = sources->printer.get();
   struct Watch : DialectExtensionBase {
     Watch(StringRef dialect, Printer *printer) : DialectExtensionBase(dialect), printer(printer) {}

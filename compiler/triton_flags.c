@@ -4,7 +4,6 @@
 #include "utils/spelling.h"
 #include "utils/text.h"
 
-#include <stdio.h>
 #include <string.h>
 
 typedef struct Alias {
@@ -119,7 +118,8 @@ static void note_once(Aliases *aliases, const char *flag, const char *note) {
   FOR_EACH (noted, aliases->noted)
     if (!strcmp(*noted, flag)) return;
   PUSH(aliases->arena, aliases->noted, flag);
-  fprintf(stderr, "%s: note: --%s does nothing here: %s\n", aliases->tool, flag, note);
+  PUSH(aliases->arena, aliases->notes,
+       arena_format(aliases->arena, "--%s does nothing here: %s", flag, note));
 }
 
 // Leaves a null flag if nothing is to run.

@@ -5,12 +5,10 @@
 #include "compiler/pass_list.h"
 #include "utils/platform.h"
 
-// `Aliases aliases = {arena, tool};`. A flag whose work is done elsewhere gets a note on stderr the
-// first time that it is met.
+// `Aliases aliases = {arena};`
 typedef struct Aliases {
   Arena *arena;
-  const char *tool;
-  Strings noted;
+  Strings noted, notes; // Each flag whose work is done elsewhere, and a sentence that says where.
 } Aliases;
 
 // Also replaces those in --pass-pipeline. The new arguments live in the arena.

@@ -214,7 +214,9 @@ ForeignCode foreign_code_create(Arena *arena, const CompileOptions *options) {
   kernels->arena = arena;
   kernels->options = (CompileOptions){.settings = {.target = target ? target : DEFAULT_TARGET},
                                       .no_optimization = true,
-                                      .backend = options->backend};
+                                      .backend = options->backend,
+                                      .on_diagnostic = options->on_diagnostic,
+                                      .handler_data = options->handler_data};
   return (ForeignCode){kernels, prepare, run};
 }
 

@@ -1,5 +1,6 @@
 // All the tools are one program, which acts on the name that it was started under.
 #include "compiler/triton_flags.h"
+#include "tools/common/flags.h"
 #include "tools/tools.h"
 
 #include <stdio.h>
@@ -32,8 +33,9 @@ static int run_tool(int argc, char **argv) {
   const Tool *tool = tool_named(argc ? path_name(argv[0]) : "");
   Arena arena = {0};
   Error error;
-  bool is_valid = !tool->takes_passes ||
-                  translate_arguments(&(Aliases){&arena, tool->name}, &argc, &argv, &error);
+  Aliases aliases = {&arena};
+  bool is_valid = !tool->takes_passes || translate_arguments(&aliases, &argc, &argv, &error);
+  print_notes(tool->name, aliases.notes);
   int status = is_valid ? tool->main(argc, argv) : usage_error(tool->name, "%s", error.message);
   arena_free(&arena);
   return status;

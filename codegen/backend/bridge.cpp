@@ -1,6 +1,7 @@
 #include "codegen/backend/bridge.h"
 
 #include "llvm-c/ErrorHandling.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -11,17 +12,52 @@
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Target/TargetMachine.h"
 
+#include <csetjmp>
+#include <cstdio>
 #include <mutex>
 
 namespace llvm {
 ModulePass *createNVVMReflectPass(unsigned sm_version); // Its header is not installed.
 }
 
-void initialize_nvptx(void (*fatal_error_handler)(const char *)) {
+namespace {
+
+struct Recovery {
+  std::jmp_buf place;
+  char *reason;
+  size_t reason_size;
+};
+
+thread_local Recovery *recovery;
+
+} // namespace
+
+static void recover(const char *reason) {
+  if (!recovery) return;
+  std::snprintf(recovery->reason, recovery->reason_size, "%s", reason);
+  std::longjmp(recovery->place, 1);
+}
+
+// LLVM's own CrashRecoveryContext would take over the program's signals.
+bool run_recoverably(void (*run)(void *), void *data, char *reason, size_t reason_size) {
+  Recovery here = {{}, reason, reason_size};
+  const void *stack = llvm::SavePrettyStackState();
+  auto leave = llvm::scope_exit([] { recovery = nullptr; });
+  recovery = &here;
+  if (setjmp(here.place)) {
+    llvm::RestorePrettyStackState(stack);
+    return false;
+  }
+  run(data);
+  return true;
+}
+
+void initialize_nvptx() {
   static std::once_flag once;
-  std::call_once(once, [=] {
+  std::call_once(once, [] {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
@@ -32,7 +68,7 @@ void initialize_nvptx(void (*fatal_error_handler)(const char *)) {
           llvm::initializeInstructionCombiningPassPass, llvm::initializeLegacyLICMPassPass,
           llvm::initializeSROALegacyPassPass})
       initialize(*llvm::PassRegistry::getPassRegistry());
-    LLVMInstallFatalErrorHandler(fatal_error_handler);
+    LLVMInstallFatalErrorHandler(recover);
     llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr")->addOccurrence(0, "", "true");
   });
 }

@@ -8,9 +8,13 @@
 extern "C" {
 #endif
 
-// Registers the NVPTX target, with 32-bit pointers to shared memory, and has LLVM call the handler
-// instead of aborting. Calls after the first do nothing.
-void initialize_nvptx(void (*fatal_error_handler)(const char *reason));
+// Registers the NVPTX target, with 32-bit pointers to shared memory. Later calls do nothing.
+void initialize_nvptx(void);
+
+// LLVM ends the process on an instruction that the target lacks. Within this call, and on this
+// thread alone, such an error returns false instead, with its reason in `reason`. LLVM cannot be
+// unwound, so whatever `run` was working on must then be neither used nor freed.
+bool run_recoverably(void (*run)(void *data), void *data, char *reason, size_t reason_size);
 
 void allow_fma_contraction(LLVMTargetMachineRef machine);
 

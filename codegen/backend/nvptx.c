@@ -7,12 +7,9 @@
 #include "codegen/backend/libdevice.h"
 #include "codegen/backend/workarounds.h"
 #include "ir/attrs.h"
-#include "utils/platform.h"
 
 #include <llvm-c/Core.h>
 #include <mlir-c/Target/LLVMIR.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char TRIPLE[] = "nvptx64-nvidia-cuda";
@@ -28,6 +25,8 @@ struct LlvmModule {
   LLVMModuleRef module;
   LLVMTargetMachineRef machine;
   Error diagnostic; // LLVM's first error; empty while there is none.
+  LLVMMemoryBufferRef ptx;
+  bool is_abandoned; // After a fatal error, which leaves LLVM's objects half changed.
 };
 
 Op first_kernel(Op module) {
@@ -36,14 +35,17 @@ Op first_kernel(Op module) {
   return NO_OP;
 }
 
-// LLVM cannot be unwound from here, and would abort if this returned.
-static void stop_at_fatal_error(const char *reason) {
-  fprintf(stderr,
-          "error: LLVM cannot compile this kernel: %s\n"
-          "note: the target or the PTX version may lack an instruction; try a later --target or "
-          "--ptx-version\n",
-          reason);
-  _Exit(STATUS_FAILED);
+static bool run_guarded(LlvmModule *llvm, void (*run)(void *llvm), Error *error) {
+  Error reason;
+  llvm->is_abandoned = !run_recoverably(run, llvm, reason.message, sizeof reason.message);
+  if (llvm->is_abandoned)
+    return fail(error,
+                "LLVM cannot compile this kernel: %s\n"
+                "note: the target or the PTX version may lack an instruction; try a later "
+                "--target or --ptx-version",
+                reason.message);
+  return !*llvm->diagnostic.message ||
+         fail(error, "LLVM cannot compile this kernel: %s", llvm->diagnostic.message);
 }
 
 static void keep_first_error(LLVMDiagnosticInfoRef info, void *data) {
@@ -99,7 +101,7 @@ static bool translate(LlvmModule *llvm, Op module, Error *error) {
 }
 
 LlvmModule *llvm_module_translate(const Backend *backend, Op module, Error *error) {
-  initialize_nvptx(stop_at_fatal_error);
+  initialize_nvptx();
   LlvmModule *llvm = NEW(backend->arena, LlvmModule, 1);
   llvm->backend = backend;
   llvm->context = LLVMContextCreate();
@@ -111,20 +113,31 @@ LlvmModule *llvm_module_translate(const Backend *backend, Op module, Error *erro
 }
 
 void llvm_module_free(LlvmModule *llvm) {
-  if (!llvm) return;
+  if (!llvm || llvm->is_abandoned) return;
+  if (llvm->ptx) LLVMDisposeMemoryBuffer(llvm->ptx);
   if (llvm->module) LLVMDisposeModule(llvm->module);
   if (llvm->machine) LLVMDisposeTargetMachine(llvm->machine);
   LLVMContextDispose(llvm->context);
 }
 
+static void inline_libdevice(void *data) {
+  LlvmModule *llvm = data;
+  run_llvm_passes(llvm->machine, llvm->module, LIBDEVICE_PASSES);
+}
+
+bool llvm_module_link(LlvmModule *llvm, Error *error) {
+  return !calls_libdevice(llvm->module) ||
+         (link_libdevice(llvm->backend, llvm->module, &llvm->diagnostic, error) &&
+          run_guarded(llvm, inline_libdevice, error));
+}
+
+static void optimize(void *data) {
+  LlvmModule *llvm = data;
+  run_llvm_passes(llvm->machine, llvm->module, OPTIMIZATION_PASSES);
+}
+
 bool llvm_module_optimize(LlvmModule *llvm, Error *error) {
-  if (calls_libdevice(llvm->module)) {
-    if (!link_libdevice(llvm->backend, llvm->module, &llvm->diagnostic, error)) return false;
-    run_llvm_passes(llvm->machine, llvm->module, LIBDEVICE_PASSES);
-  }
-  if (!llvm->backend->options->debug_info)
-    run_llvm_passes(llvm->machine, llvm->module, OPTIMIZATION_PASSES);
-  return true;
+  return llvm->backend->options->debug_info || run_guarded(llvm, optimize, error);
 }
 
 // Output
@@ -148,13 +161,12 @@ static bool is_wanted(const char *pass) {
   return true;
 }
 
-const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {
+static void generate(void *data) {
+  LlvmModule *llvm = data;
   avoid_miscompiled_instructions(llvm->module);
-  LLVMMemoryBufferRef buffer = generate_assembly(llvm->machine, llvm->module, is_wanted);
-  const char *ptx =
-      arena_string(llvm->backend->arena, LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-  LLVMDisposeMemoryBuffer(buffer);
-  if (!*llvm->diagnostic.message) return ptx;
-  error_set(error, "LLVM cannot compile this kernel: %s", llvm->diagnostic.message);
-  return NULL;
+  llvm->ptx = generate_assembly(llvm->machine, llvm->module, is_wanted);
+}
+
+const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {
+  return run_guarded(llvm, generate, error) ? LLVMGetBufferStart(llvm->ptx) : NULL;
 }

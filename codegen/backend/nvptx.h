@@ -9,13 +9,14 @@ Op first_kernel(Op module);
 
 typedef struct LlvmModule LlvmModule;
 
-// The backend must have its PTX version and outlive the result; its arena gets all the strings
-// below. Adds debug scopes and the register cap to `module`. Null on failure.
+// The backend must have its PTX version and outlive the result; the strings below live as long
+// as both. Adds debug scopes and the register cap to `module`. Null on failure.
 LlvmModule *llvm_module_translate(const Backend *backend, Op module, Error *error);
 // Accepts null.
 void llvm_module_free(LlvmModule *llvm);
 
-// Links libdevice too, if the module calls it.
+// Brings in the functions that the module calls from libdevice, if any.
+bool llvm_module_link(LlvmModule *llvm, Error *error);
 bool llvm_module_optimize(LlvmModule *llvm, Error *error);
 const char *llvm_module_text(const LlvmModule *llvm);
 // Changes the module as it goes, so ask for its text first. Null on failure.

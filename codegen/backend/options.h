@@ -1,7 +1,7 @@
 // How LLVM and ptxas turn the LLVM dialect into machine code. All zeros is the default.
 #pragma once
 
-#include "tools/common/flags.h"
+#include "utils/words.h"
 
 typedef struct BackendOptions {
   const char *ptx_version; // "8.4"; null follows the installed ptxas.

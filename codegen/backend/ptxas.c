@@ -3,7 +3,6 @@
 
 #include "utils/text.h"
 
-#include <stdio.h>
 #include <string.h>
 
 // Ends in a null.
@@ -29,23 +28,16 @@ static Strings ptxas_command(const Backend *backend, const char *input, const ch
   return words;
 }
 
-static void append_shell_word(Text *text, const char *word) {
-  bool is_plain = *word && !strpbrk(word, " \t\n'\"\\$`*?[](){}<>|&;#~!");
-  text_format(text, is_plain ? " " : " '");
-  for (const char *c = word; *c; c++)
-    if (*c == '\'') text_format(text, "'\\''");
-    else text_append(text, c, 1);
-  if (!is_plain) text_format(text, "'");
-}
-
 static bool explain_failure(Arena *arena, Strings command, int status, Error *error) {
   Text line = {.arena = arena};
-  for (const char **word = command.at; *word; word++) append_shell_word(&line, *word);
+  for (const char **word = command.at; *word; word++)
+    text_format(&line, " %s", shell_word(arena, *word));
   return fail(error, "ptxas failed with status %d; the PTX is kept, and this runs it again:\n %s",
               status, line.at);
 }
 
-bool assemble_ptx(Backend *backend, const char *ptx, FileData *cubin, Error *error) {
+bool assemble_ptx(Backend *backend, const char *ptx, FileData *cubin, const char **log,
+                  Error *error) {
   Arena *arena = backend->arena;
   const char *folder = find_ptxas(backend, error) ? make_temporary_directory(arena, error) : NULL;
   if (!folder) return false;
@@ -57,7 +49,7 @@ bool assemble_ptx(Backend *backend, const char *ptx, FileData *cubin, Error *err
   bool succeeded = write_file(input, ptx, strlen(ptx), error) &&
                    run_process(arena, command.at, /*timeout_seconds=*/0, &result, error);
   if (succeeded) {
-    fprintf(stderr, "%s%s", result.out.at, result.err.at);
+    *log = arena_format(arena, "%s%s", result.out.at, result.err.at);
     if (result.status != 0) return explain_failure(arena, command, result.status, error);
     succeeded = read_file(arena, output, cubin, error);
   }

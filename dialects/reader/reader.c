@@ -80,10 +80,12 @@ static Source *refuse_all(Arena *arena, Source *source, const char *place, const
     text_append(&text, *c == '\n' ? "\n" : " ", 1);
   text_format(&text, "module attributes {%s = \"%s\"} {}", REFUSAL_ATTRIBUTE, error->message);
   source->text = (FileData){text.at, text.length};
+  source->is_refused = true;
   return source;
 }
 
-static void translate(Arena *arena, Span tokens) {
+// False if the part is refused.
+static bool translate(Arena *arena, Span tokens) {
   Part part = {.arena = arena, .tokens = tokens};
   note_version(&part);
   rewrite_words(&part);
@@ -91,6 +93,7 @@ static void translate(Arena *arena, Span tokens) {
   rewrite_types(&part);
   rewrite_ops(&part);
   if (part.refused) replace_by_refusal(&part);
+  return !part.refused;
 }
 
 static bool is_bytecode(const char *bytes) { return !strncmp(bytes, "ML\xEFR", strlen("ML\xEFR")); }
@@ -116,7 +119,7 @@ Source *source_read(Arena *arena, const char *name, const char *bytes, size_t si
   for (Span part = {all.first, all.first}; part.end < all.end; part.first = part.end) {
     const char *marker = strstr(part.first->place, "\n// -----");
     while (part.end < all.end && (!marker || part.end->place < marker)) part.end++;
-    translate(&scratch, part);
+    source->is_refused |= !translate(&scratch, part);
   }
   write_edited(arena, source, all);
   arena_free(&scratch);

@@ -10,6 +10,7 @@ typedef struct Source {
   const char *name;
   FileData original; // As UTF-8 with Unix line ends: what diagnostics quote.
   FileData text;     // What MLIR parses. The same bytes as `original` if nothing had to change.
+  bool is_refused;   // Whether `text` holds a refusal in place of some of the IR.
   VEC(struct Shift) shifts;
 } Source;
 

@@ -4,6 +4,7 @@
 #include "analysis/shared_memory.h"
 #include "dialects/ops.h"
 #include "gpu/conversion.h"
+#include "ir/bridge/shortage.h"
 #include "passes/list.h"
 #include "utils/bits.h"
 
@@ -88,11 +89,13 @@ static bool report_overflow(const PassRun *run, const SharedMemory *memory, int6
   }
   if (peak.count > MAX_BUFFERS_LISTED)
     text_format(&list, "\n  and %d more", peak.count - MAX_BUFFERS_LISTED);
-  return loc_error(op_loc(largest.op),
-                   "the kernel needs %" PRId64
-                   " bytes of shared memory, but %s has %d; use smaller "
-                   "block sizes or fewer stages to shrink these, which are live together:%s",
-                   needed, run->target->name, run->target->shared_bytes, text_string(&list));
+  const char *message = arena_format(
+      run->arena,
+      "the kernel needs %" PRId64 " bytes of shared memory, but %s has %d; use smaller "
+      "block sizes or fewer stages to shrink these, which are live together:%s",
+      needed, run->target->name, run->target->shared_bytes, text_string(&list));
+  Shortage shortage = {RESOURCE_SHARED_MEMORY, needed, run->target->shared_bytes};
+  return shortage_error(op_loc(largest.op), shortage, message);
 }
 
 static bool uses_shared_memory(Op op) {

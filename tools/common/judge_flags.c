@@ -15,6 +15,7 @@ void judge_add_flags(CommandLine *line, JudgeRequest *request) {
   flags_add(line, flags, COUNT_OF(flags));
   input_flags_add(line, &request->given);
   compile_add_flags(line, &request->options.compile);
+  request->options.compile.on_diagnostic = print_diagnostic;
   line->other_flags = &request->pass_flags;
 }
 
@@ -66,6 +67,7 @@ Compilation *judge_open_input(Arena *arena, JudgeRequest *request) {
     compilation_suggest(compilation, &(PassSettings){NULL, launch->num_warps, launch->num_stages,
                                                      launch->num_ctas});
   options->compile.settings = compilation_settings(compilation);
+  fputs(pass_filter_log(arena, &request->filter, request->passes), stderr);
   request->passes = request->pipeline || request->pass_flags.count
                         ? pass_filter_apply(arena, &request->filter, request->passes)
                         : compilation_passes(compilation);

@@ -157,7 +157,8 @@ static int serve(Arena *arena, const Request *request) {
   Error error;
   const char *text = module_text(arena, request, &error);
   if (!text) return report_failure(TOOL, &error);
-  Compilation *parsed = compilation_open_text(NAME, text, &(CompileOptions){0});
+  Compilation *parsed =
+      compilation_open_text(NAME, text, &(CompileOptions){.on_diagnostic = print_diagnostic});
   Pictures pictures = {0};
   bool is_drawn = parsed && view_module(request, compilation_module(parsed), &pictures);
   compilation_close(parsed);

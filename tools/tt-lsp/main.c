@@ -1,21 +1,15 @@
 // tt-lsp: the Language Server Protocol on standard input and output. Clients send whole documents,
 // and count columns in UTF-16 units.
 #include "tools/common/flags.h"
+#include "tools/common/messages.h"
 #include "tools/tools.h"
 #include "tools/tt-lsp/document.h"
 
-#include <json-c/json.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const char TOOL[] = "tt-lsp";
 
 enum { PARSE_ERROR = -32700, INVALID_REQUEST = -32600, METHOD_NOT_FOUND = -32601 };
-enum { MAX_MESSAGE_BYTES = 1 << 28 };
-
-typedef json_object Json;
 
 typedef struct OpenFile {
   const char *uri;
@@ -28,55 +22,21 @@ typedef struct Server {
   bool is_shut_down;
 } Server;
 
-// JSON
-
-// Null if the path leads nowhere. The object keeps what is returned.
-static Json *at(Json *object, const char *path) {
-  Json *found = NULL;
-  return object && json_pointer_get(object, path, &found) == 0 ? found : NULL;
-}
+// Messages
 
 static const char *string_at(Json *object, const char *path) {
-  const char *string = json_object_get_string(at(object, path));
+  const char *string = json_object_get_string(json_at(object, path));
   return string ? string : "";
 }
 
-// Takes the value, and returns the object.
-static Json *with(Json *object, const char *key, Json *value) {
-  json_object_object_add(object, key, value);
-  return object;
-}
-
-static Json *object_of(const char *key, Json *value) {
-  return with(json_object_new_object(), key, value);
-}
-
-// Messages
-
-static void send_message(Json *message) {
-  with(message, "jsonrpc", json_object_new_string("2.0"));
-  const char *text = json_object_to_json_string_ext(message, JSON_C_TO_STRING_NOSLASHESCAPE);
-  printf("Content-Length: %zu\r\n\r\n%s", strlen(text), text);
-  fflush(stdout);
-  json_object_put(message);
+static void send_rpc(Json *message) {
+  send_message(stdout, with(message, "jsonrpc", json_object_new_string("2.0")));
 }
 
 static void send_error(Json *id, int code, const char *text) {
   Json *error =
       with(object_of("code", json_object_new_int(code)), "message", json_object_new_string(text));
-  send_message(with(object_of("id", json_object_get(id)), "error", error));
-}
-
-// Null at the end of the input, or once it has stopped making sense.
-static char *receive(Arena *arena) {
-  static const char KEY[] = "Content-Length:";
-  char header[BUFSIZ];
-  long length = -1;
-  while (fgets(header, sizeof header, stdin) && (length < 0 || !strchr("\r\n", *header)))
-    if (!strncasecmp(header, KEY, strlen(KEY))) length = strtol(header + strlen(KEY), NULL, 10);
-  if (length < 0 || length > MAX_MESSAGE_BYTES) return NULL;
-  char *body = NEW(arena, char, length + 1);
-  return fread(body, 1, length, stdin) == (size_t)length ? body : NULL;
+  send_rpc(with(object_of("id", json_object_get(id)), "error", error));
 }
 
 // Positions
@@ -88,9 +48,9 @@ static int utf16_units(char byte) {
 
 static const char *place_of(const Document *document, Json *position) {
   const char *place = document_text(document);
-  for (int line = json_object_get_int(at(position, "/line")); line > 0 && *place; place++)
+  for (int line = json_object_get_int(json_at(position, "/line")); line > 0 && *place; place++)
     line -= *place == '\n';
-  int units = json_object_get_int(at(position, "/character"));
+  int units = json_object_get_int(json_at(position, "/character"));
   while (*place && *place != '\n' && (units > 0 || !utf16_units(*place)))
     units -= utf16_units(*place++);
   return place;
@@ -146,12 +106,12 @@ static void replace_text(OpenFile *file, const char *text) {
     json_object_array_add(diagnostics, diagnostic_of(file->document, problem));
   Json *params =
       with(object_of("uri", json_object_new_string(file->uri)), "diagnostics", diagnostics);
-  send_message(with(object_of("method", json_object_new_string("textDocument/publishDiagnostics")),
-                    "params", params));
+  send_rpc(with(object_of("method", json_object_new_string("textDocument/publishDiagnostics")),
+                "params", params));
 }
 
 static void notify(Server *server, const char *method, Json *params) {
-  Json *changes = at(params, "/contentChanges");
+  Json *changes = json_at(params, "/contentChanges");
   size_t count =
       json_object_is_type(changes, json_type_array) ? json_object_array_length(changes) : 0;
   if (!strcmp(method, "textDocument/didOpen"))
@@ -182,7 +142,7 @@ static Json *definition(const OpenFile *file, const Token *token, Json *params) 
 }
 
 static Json *references(const OpenFile *file, const Token *token, Json *params) {
-  bool wants_all = json_object_get_boolean(at(params, "/context/includeDeclaration"));
+  bool wants_all = json_object_get_boolean(json_at(params, "/context/includeDeclaration"));
   const Token *left_out = wants_all ? NULL : document_definition(file->document, token);
   Json *locations = json_object_new_array();
   Places places = document_references(file->document, token);
@@ -216,7 +176,8 @@ static bool answer(Server *server, const char *method, Json *params, Json **resu
     const OpenFile *file = file_named(server, params);
     const Document *document = file->document;
     const Token *token =
-        document ? document_token_at(document, place_of(document, at(params, "/position"))) : NULL;
+        document ? document_token_at(document, place_of(document, json_at(params, "/position")))
+                 : NULL;
     if (token) *result = QUESTIONS[i].answer(file, token, params);
     return true;
   }
@@ -228,25 +189,20 @@ static bool answer(Server *server, const char *method, Json *params, Json **resu
 // False when the client says to exit.
 static bool handle(Server *server, Json *message) {
   const char *method = string_at(message, "/method");
-  Json *id = at(message, "/id"), *params = at(message, "/params"), *result = NULL;
+  Json *id = json_at(message, "/id"), *params = json_at(message, "/params"), *result = NULL;
   if (!message) send_error(NULL, PARSE_ERROR, "the message is not JSON");
   else if (!id) notify(server, method, params);
   else if (server->is_shut_down) send_error(id, INVALID_REQUEST, "the server has shut down");
   else if (!answer(server, method, params, &result))
     send_error(id, METHOD_NOT_FOUND, "tt-lsp does not have this method");
-  else send_message(with(object_of("id", json_object_get(id)), "result", result));
+  else send_rpc(with(object_of("id", json_object_get(id)), "result", result));
   return strcmp(method, "exit") != 0;
 }
 
 static int serve(Server *server) {
-  for (bool goes_on = true; goes_on;) {
-    Arena arena = {0};
-    const char *body = receive(&arena);
-    Json *message = body ? json_tokener_parse(body) : NULL;
-    goes_on = body && handle(server, message);
-    json_object_put(message);
-    arena_free(&arena);
-  }
+  Json *message = NULL;
+  for (bool goes_on = true; goes_on && receive_message(&message); json_object_put(message))
+    goes_on = handle(server, message);
   FOR_EACH (file, server->files) document_close(file->document);
   return server->is_shut_down ? STATUS_OK : STATUS_FAILED;
 }

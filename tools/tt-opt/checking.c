@@ -51,6 +51,7 @@ static PassSettings given_settings(void) {
 static bool passes_are_good(Arena *arena, const Checking *checking, Op module) {
   JudgeOptions options = checking->options;
   options.compile.settings = given_settings();
+  options.compile.on_diagnostic = print_diagnostic;
   Bisection *b = bisection_create(arena, &options, driver_input_path(), module, checking->passes);
   b->has_failed = !input_flags_read(arena, &checking->given, &options.inputs, &b->error);
   if (b->has_failed || !bisection_find_pass(b)) {
@@ -129,6 +130,7 @@ bool checking_adjust_pipeline(MlirPassManager manager, void *data) {
   Error error;
   if (pass_list_parse(checking->arena, text_string(&pipeline), &given, &error) &&
       pass_filter_check(filter, given, &error)) {
+    fputs(pass_filter_log(checking->arena, filter, given), stderr);
     checking->passes = pass_filter_apply(checking->arena, filter, given);
     if (rebuild(manager, checking, &refusal)) return true;
     error_set(&error, "%s", text_string(&refusal));

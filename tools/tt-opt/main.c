@@ -1,6 +1,7 @@
 // tt-opt: mlir-opt with our dialects and passes. Unlike it, tt-opt keeps --help short, tells wrong
 // usage from bad input in its exit status, and replaces the output file only on success.
 #include "compiler/bridge.h"
+#include "compiler/sources.h"
 #include "compiler/triton_flags.h"
 #include "dialects/reader/reader.h"
 #include "dialects/register.h"
@@ -61,7 +62,7 @@ static bool check_shared_flags(Error *error) {
 static DriverResult run_passes(MlirDialectRegistry registry, const Source *source,
                                Checking *checking, Text *printed) {
   bool quotes_original = source->text.at != source->original.at && !driver_verifies_diagnostics();
-  Sources *watch = quotes_original ? sources_watch(registry, source) : NULL;
+  Sources *watch = quotes_original ? sources_watch(registry, source, print_diagnostic) : NULL;
   DriverResult result =
       driver_run(registry, source->name, source->text.at, source->text.size,
                  (PipelineHook){checking_adjust_pipeline, checking}, append_to_text, printed);
@@ -69,19 +70,49 @@ static DriverResult run_passes(MlirDialectRegistry registry, const Source *sourc
   return result;
 }
 
+// LLVM takes one dash or two, and the value after `=` or a space. Null if the flag is absent.
+static const char *flag_value(int argc, char **argv, const char *name) {
+  for (int i = 1; i < argc; i++) {
+    const char *word = argv[i] + strspn(argv[i], "-");
+    if (word == argv[i] || !starts_with(word, name)) continue;
+    const char *rest = word + strlen(name);
+    if (*rest == '=') return rest + 1;
+    if (!*rest && i + 1 < argc) return argv[i + 1];
+  }
+  return NULL;
+}
+
+// MLIR writes these itself, as it goes.
+static const char *const side_outputs[] = {"mlir-pass-pipeline-crash-reproducer",
+                                           "mlir-generate-reproducer", "log-actions-to",
+                                           "profile-actions-to", "remarks-output-file"};
+
+static bool plan_outputs(Outputs *outputs, const Checking *checking, int argc, char **argv,
+                         Error *error) {
+  if (driver_reads_input()) outputs_protect(outputs, driver_input_path());
+  outputs_protect(outputs, checking->given.launch_path);
+  outputs_protect(outputs, flag_value(argc, argv, "irdl-file"));
+  compile_protect_inputs(&checking->options.compile, outputs);
+  for (int i = 0; i < COUNT_OF(side_outputs); i++)
+    if (!outputs_plan(outputs, arena_format(outputs->arena, "--%s", side_outputs[i]),
+                      flag_value(argc, argv, side_outputs[i]), error))
+      return false;
+  return outputs_plan(outputs, "-o", driver_output_path(), error);
+}
+
 static int run(Arena *arena, MlirDialectRegistry registry, Checking *checking) {
   const char *input = driver_input_path();
   const char *output = driver_output_path();
   Error error;
-  if (!check_shared_flags(&error)) return usage_error(TOOL, "%s", error.message);
   FileData text = {"", 0};
   if (driver_reads_input() && !read_file(arena, input, &text, &error))
     return report_failure(TOOL, &error);
 
   Source *source = source_read(arena, strcmp(input, "-") ? input : "<stdin>", text.at, text.size);
-  if (driver_runs_reproducer() &&
-      !translate_reproducers(&(Aliases){arena, TOOL}, &source->text, &error))
+  Aliases aliases = {arena};
+  if (driver_runs_reproducer() && !translate_reproducers(&aliases, &source->text, &error))
     return report_failure(TOOL, &error);
+  print_notes(TOOL, aliases.notes);
   Text printed = {.arena = arena};
   DriverResult result = run_passes(registry, source, checking, &printed);
   // With --split-input-file, standard output gets the parts that succeeded.
@@ -104,7 +135,11 @@ static int parse_and_run(Arena *arena, MlirDialectRegistry registry, int argc, c
   if (!check_pass_spelling(arena, argc, argv, &error))
     return usage_error(TOOL, "%s", error.message);
   const char *overview = arena_format(arena, "%s\n%s", OVERVIEW, flags_help(&line));
-  return driver_parse_flags(argc, argv, overview) ? run(arena, registry, &checking) : STATUS_USAGE;
+  if (!driver_parse_flags(argc, argv, overview)) return STATUS_USAGE;
+  if (!check_shared_flags(&error) ||
+      !plan_outputs(&(Outputs){arena}, &checking, argc, argv, &error))
+    return usage_error(TOOL, "%s", error.message);
+  return run(arena, registry, &checking);
 }
 
 int tt_opt_main(int argc, char **argv) {

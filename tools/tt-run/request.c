@@ -36,6 +36,7 @@ bool parse_run_request(Arena *arena, int argc, char **argv, RunRequest *request,
   flags_add(&line, flags, COUNT_OF(flags));
   input_flags_add(&line, &request->given);
   compile_add_flags(&line, &request->options);
+  request->options.on_diagnostic = print_diagnostic;
   if (!flags_parse(&line, argc, argv, &request->input, status)) return false;
   const char *suffix = strrchr(request->input, '.');
   request->input_is_ptx = request->metadata_file || (suffix && strcmp(suffix, ".ptx") == 0);

@@ -1,7 +1,9 @@
 // The compiler's options on a command line, and the passes that they ask for.
+#include "compiler/options.h"
+
 #include "codegen/backend/toolkit.h"
 #include "compiler/bridge.h"
-#include "compiler/compile.h"
+#include "compiler/parameters.h"
 #include "compiler/pass_plugins.h"
 #include "passes/list.h"
 #include "passes/registry.h"
@@ -33,6 +35,11 @@ void compile_add_flags(CommandLine *line, CompileOptions *options) {
        .strings = &options->after_llvm},
       {"--verify-each", NULL, "Verify the IR after every pass", .on = &options->verify_each},
       {"--timing", NULL, "Print the time that each step took", .on = &options->timing},
+      {"--scratch-parameters", "N",
+       "2, or 1 for the launcher of Triton 3.3 and 3.4, 0 for older ones",
+       .string = &options->scratch_parameters},
+      {"--max-tile-bytes", "N", "Refuse a dot whose operands take more than this in each block",
+       .count = &options->max_tile_bytes},
       {"--no-fma", NULL, "Never contract a multiply and an add", .on = &backend->no_fma},
       {"--max-registers", "N", "The most registers that a thread may use",
        .count = &backend->max_registers},
@@ -51,6 +58,12 @@ void compile_add_flags(CommandLine *line, CompileOptions *options) {
        .string = &backend->libdevice},
   };
   flags_add(line, flags, COUNT_OF(flags));
+}
+
+void compile_protect_inputs(const CompileOptions *options, Outputs *outputs) {
+  FOR_EACH (plugin, options->plugins) outputs_protect(outputs, *plugin);
+  outputs_protect(outputs, options->backend.ptxas);
+  outputs_protect(outputs, options->backend.libdevice);
 }
 
 static bool check_count(int option, int count, Error *error) {
@@ -82,6 +95,7 @@ PassList compile_standard_passes(Arena *arena, const CompileOptions *options, St
 static bool check_passes(const CompileOptions *options, Error *error) {
   register_tool_passes(NULL);
   if (!load_pass_plugins(options->plugins, error)) return false;
+  lock_pass_registry(REGISTRY_READ);
   Arena arena = {0};
   PassList inserted = {0};
   insert_passes(&arena, &inserted, options->before_llvm);
@@ -93,6 +107,7 @@ static bool check_passes(const CompileOptions *options, Error *error) {
   PassList all = compile_standard_passes(&arena, &optimizing, STAGE_TTIR);
   is_valid = is_valid && pass_filter_check(&options->filter, all, error);
   arena_free(&arena);
+  unlock_pass_registry(REGISTRY_READ);
   return is_valid;
 }
 
@@ -110,6 +125,8 @@ static bool check_backend(const BackendOptions *backend, Error *error) {
 bool compile_check_options(const CompileOptions *options, Error *error) {
   const PassSettings *settings = &options->settings;
   if (settings->target && !target_parse(settings->target, error)) return false;
+  if (scratch_parameter_count(options->scratch_parameters) < 0)
+    return fail(error, "--scratch-parameters takes 0, 1 or 2");
   return check_passes(options, error) &&
          check_count(SHARED_NUM_WARPS, settings->num_warps, error) &&
          check_count(SHARED_NUM_CTAS, settings->num_ctas, error) &&

@@ -1,0 +1,94 @@
+// The public API of include/tt-opt/compile.h: one compilation from start to end.
+#include "compiler/bridge.h"
+#include "compiler/compile.h"
+#include "dialects/register.h"
+#include "ir/attrs.h"
+#include "utils/bits.h"
+
+// Analyses recurse along chains of values, and the longest that a module can hold needs more than
+// the caller's stack may have. Only the pages that are reached cost memory.
+enum { STACK_BYTES = 120 << 20 };
+
+struct TtResult {
+  Arena arena; // Holds the result too.
+  bool succeeded;
+  Artifacts artifacts;
+};
+
+typedef struct Job {
+  const TtRequest *request;
+  TtResult *result;
+} Job;
+
+static bool read_flags(Arena *arena, const char *const *words, CompileOptions *options,
+                       Error *error) {
+  CommandLine line = {arena};
+  compile_add_flags(&line, options);
+  int count = 0;
+  while (words && words[count]) count++;
+  for (int i = 0; i < count; i++)
+    if (!flags_read_one(&line, count, (char **)words, &i, error)) return false;
+  return compile_check_options(options, error);
+}
+
+static Compilation *open_request(Arena *arena, const TtRequest *request) {
+  const char *name = request->name ? request->name : "<input>";
+  CompileOptions options = {.on_diagnostic = request->on_diagnostic, .handler_data = request->data};
+  Error error;
+  if (!read_flags(arena, request->flags, &options, &error)) {
+    TtDiagnostic refusal = {TT_ERROR, TT_KIND_USAGE, error.message,
+                            arena_format(arena, "%s: error: %s\n", name, error.message)};
+    if (request->on_diagnostic) request->on_diagnostic(&refusal, request->data);
+    return NULL;
+  }
+  if (!request->module)
+    return compilation_open_bytes(name, request->source, request->size, &options);
+  // A copy in a context of our own leaves the caller's untouched.
+  Text bytecode = {.arena = arena};
+  mlirOperationWriteBytecode(*request->module, append_to_text, &bytecode);
+  return compilation_open_bytes(name, bytecode.at, bytecode.length, &options);
+}
+
+static void run_job(void *data) {
+  const Job *job = data;
+  TtResult *result = job->result;
+  Arena scratch = {0};
+  Compilation *compilation = open_request(&scratch, job->request);
+  result->succeeded =
+      compilation && compilation_make(compilation, job->request->wanted, &result->artifacts);
+  for (FileData *made = result->artifacts.at; made < result->artifacts.at + ARTIFACT_COUNT; made++)
+    if (made->at) made->at = arena_string(&result->arena, made->at, made->size);
+  compilation_close(compilation);
+  arena_free(&scratch);
+}
+
+TtResult *tt_compile(const TtRequest *request) {
+  Arena arena = {0};
+  TtResult *result = NEW(&arena, TtResult, 1);
+  result->arena = arena;
+  run_with_stack(STACK_BYTES, run_job, &(Job){request, result});
+  return result;
+}
+
+bool tt_succeeded(const TtResult *result) { return result->succeeded; }
+
+const char *tt_artifact(const TtResult *result, TtArtifact artifact, size_t *size) {
+  bool is_known = is_power_of_two(artifact) && artifact_index(artifact) < ARTIFACT_COUNT;
+  FileData made = is_known ? result->artifacts.at[artifact_index(artifact)] : (FileData){0};
+  if (size) *size = made.size;
+  return made.at;
+}
+
+void tt_free_result(TtResult *result) {
+  if (!result) return;
+  Arena arena = result->arena;
+  arena_free(&arena);
+}
+
+void tt_load_dialects(const MlirContext *context) {
+  MlirDialectRegistry registry = mlirDialectRegistryCreate();
+  register_dialects(registry);
+  mlirContextAppendDialectRegistry(*context, registry);
+  mlirContextLoadAllAvailableDialects(*context);
+  mlirDialectRegistryDestroy(registry);
+}

@@ -1,0 +1,66 @@
+#include "compiler/summary.h"
+
+#include "dialects/ops.h"
+#include "dialects/types.h"
+#include "ir/attrs.h"
+#include "ir/bridge/shortage.h"
+#include "utils/bits.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool takes_descriptors(Op function) {
+  const char *visibility = attr_text(op_attr(function, "sym_visibility"));
+  Block entry = op_body(function, 0);
+  if (!exists(entry) || (visibility && strcmp(visibility, "public") != 0)) return false;
+  for (int i = 0; i < argument_count(entry); i++)
+    if (is_tensordesc(type_of(block_argument(entry, i)))) return true;
+  return false;
+}
+
+Summary summarize(Arena *arena, Op module) {
+  Summary summary = {0};
+  Ops ops = ops_under(arena, module);
+  FOR_EACH (op, ops) {
+    summary.takes_descriptors |= op_kind(*op) == OP_TT_FUNC && takes_descriptors(*op);
+    summary.makes_descriptors |= op_kind(*op) == OP_TT_MAKE_TENSOR_DESCRIPTOR;
+    summary.unrolls |= exists(op_attr(*op, "tt.loop_unroll_factor"));
+  }
+  return summary;
+}
+
+static const char *json_bool(bool value) { return value ? "true" : "false"; }
+
+const char *module_summary_json(Arena *arena, Op module, Stage stage, const Target *target) {
+  static const char *const stages[] = {"ttir", "ttgir", "llvm"};
+  Summary summary = summarize(arena, module);
+  return arena_format(arena,
+                      "{\"target\": \"%s\", \"stage\": \"%s\", \"takes_descriptors\": %s, "
+                      "\"makes_descriptors\": %s, \"unrolls\": %s}\n",
+                      target->name, stages[stage], json_bool(summary.takes_descriptors),
+                      json_bool(summary.makes_descriptors), json_bool(summary.unrolls));
+}
+
+static int64_t tile_bytes(Value tile) {
+  return element_count(type_of(tile)) * number_bits(element_type(type_of(tile))) / 8;
+}
+
+bool check_tiles(Op module, int limit, int num_ctas) {
+  int64_t blocks = num_ctas ? num_ctas : MAX(1, attr_int_or(op_attr(module, "ttg.num-ctas"), 1));
+  Arena arena = {0};
+  Ops ops = ops_under(&arena, module);
+  bool all_fit = true;
+  FOR_EACH (op, ops) {
+    if (op_kind(*op) != OP_TT_DOT) continue;
+    int64_t needed = (tile_bytes(tt_dot_a(*op)) + tile_bytes(tt_dot_b(*op))) / blocks;
+    if (needed <= limit) continue;
+    const char *message = arena_format(
+        &arena, "this dot's operands take %" PRId64 " bytes in each block, but the limit is %d",
+        needed, limit);
+    all_fit =
+        shortage_error(op_loc(*op), (Shortage){RESOURCE_SHARED_MEMORY, needed, limit}, message);
+    break;
+  }
+  arena_free(&arena);
+  return all_fit;
+}
