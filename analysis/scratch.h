@@ -29,11 +29,3 @@ enum { MBARRIER_BYTES = 8 };
 // 0 for most ops. An op with scratch starts by writing it, holds a barrier of its own, and ends by
 // reading it.
 int64_t scratch_bytes(Op op);
-
-// Its parts, each beside the lowering that it must agree with.
-int64_t movement_scratch_bytes(Op op);
-int64_t atomic_scratch_bytes(Op op);
-int64_t lookup_scratch_bytes(Op op);
-int64_t reduce_scratch_bytes(Op op);
-int64_t scan_scratch_bytes(Op op);
-int64_t tensor_map_scratch_bytes(Op op);

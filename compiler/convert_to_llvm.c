@@ -23,7 +23,7 @@ static void declare_shared_memory(Emitter *e) {
                            {"linkage", attr_parse(context, "#llvm.linkage<external>")},
                            {"addr_space", attr_i32(context, SHARED_SPACE)},
                            {"alignment", attr_i64(context, alignment)});
-  emit_op(e, (OpSpec){"llvm.mlir.global", .attrs = attrs, .regions = 1});
+  emit(e, (Instruction){LLVM_GLOBAL, .attrs = attrs, .regions = 1});
 }
 
 static void lower_module(PassRun *run) {

@@ -1,6 +1,7 @@
 // The emitter's core: value numbering, constants, calls and control flow.
 #include "codegen/emit/emit.h"
 
+#include "codegen/emit/ptx.h"
 #include "dialects/ttg/module.h"
 #include "utils/bits.h"
 
@@ -15,6 +16,7 @@ typedef struct Scope {
 } Scope;
 
 typedef struct Numbered {
+  Opcode opcode;
   Op op;
   const Scope *scope;
 } Numbered;
@@ -44,7 +46,7 @@ Emitter emitter_create(Arena *arena, Op module, const Target *target) {
 void emit_enter_function(Emitter *e, Block entry) {
   e->entry = e->b.block = entry;
   e->warp_id = NO_VALUE;
-  e->numbered = e->constants = e->pure_calls = (Map){.arena = e->b.arena};
+  e->numbered = e->constants = e->call_rows = (Map){.arena = e->b.arena};
   e->scope = NEW(e->b.arena, Scope, 1);
 }
 
@@ -59,19 +61,24 @@ void emit_scope_end(Emitter *e) {
   e->scope = e->scope->outer;
 }
 
-Op emit_op(Emitter *e, OpSpec spec) { return build_op(&e->b, spec); }
+static const char *name_of(Opcode opcode) { return instruction_rows[opcode].text; }
 
-static const void *key_of(const OpSpec *spec) {
-  uint64_t hash = 0;
-  for (const char *letter = spec->name; *letter; letter++) hash = 31 * hash + (uint8_t)*letter;
+Op build_instruction(Builder *b, Instruction in) {
+  return build_op(b, (OpSpec){name_of(in.opcode), in.results, in.operands, in.attrs, in.successors,
+                              in.regions});
+}
+
+static const void *key_of(const Instruction *spec) {
+  uint64_t hash = spec->opcode;
   FOR_EACH (type, spec->results) hash = hash_combine(hash, (uintptr_t)type->ptr);
   FOR_EACH (operand, spec->operands) hash = hash_combine(hash, (uintptr_t)operand->ptr);
   FOR_EACH (attr, spec->attrs) hash = hash_combine(hash, (uintptr_t)attr->value.ptr);
   return (const void *)(uintptr_t)(hash | 1); // NOLINT(performance-no-int-to-ptr): only a key
 }
 
-static bool matches(Op op, const OpSpec *spec) {
-  if (strcmp(op_name(op), spec->name) != 0 || operand_count(op) != spec->operands.count ||
+static bool matches(const Numbered *known, const Instruction *spec) {
+  Op op = known->op;
+  if (known->opcode != spec->opcode || operand_count(op) != spec->operands.count ||
       !same(result_type(op, 0), spec->results.at[0]))
     return false;
   for (int i = 0; i < spec->operands.count; i++)
@@ -81,35 +88,51 @@ static bool matches(Op op, const OpSpec *spec) {
   return true;
 }
 
-Value emit_pure(Emitter *e, OpSpec spec) {
+// A pure op has one result.
+static Op emit_op(Emitter *e, Instruction spec, Effects effects) {
+  if (effects != PURE || !spec.results.count) return build_instruction(&e->b, spec);
   const void *key = key_of(&spec);
   Numbered *known = map_get(&e->numbered, key);
-  if (!known || known->scope->closed || !matches(known->op, &spec)) {
+  if (!known || known->scope->closed || !matches(known, &spec)) {
     known = NEW(e->b.arena, Numbered, 1);
-    *known = (Numbered){emit_op(e, spec), e->scope};
+    *known = (Numbered){spec.opcode, build_instruction(&e->b, spec), e->scope};
     map_put(&e->numbered, key, known);
   }
-  return op_result(known->op, 0);
+  return known->op;
 }
 
-Value emit_unary(Emitter *e, const char *name, Value x) {
-  return emit_convert(e, name, x, type_of(x));
+static Values emit_intrinsic(Emitter *e, Instruction instruction);
+
+Values emit(Emitter *e, Instruction instruction) {
+  const InstructionRow *row = &instruction_rows[instruction.opcode];
+  switch (row->form) {
+  case FORM_INTRINSIC: return emit_intrinsic(e, instruction);
+  case FORM_PTX: return emit_plain_ptx(e, instruction);
+  default: return op_results(e->b.arena, emit_op(e, instruction, row->effects));
+  }
 }
 
-Value emit_binary(Emitter *e, const char *name, Value x, Value y) {
-  return emit_pure(e, (OpSpec){name, TYPES(type_of(x)), VALUES(x, y)});
+Value emit_value(Emitter *e, Instruction instruction) { return emit(e, instruction).at[0]; }
+
+Value emit_unary(Emitter *e, Opcode opcode, Value x) {
+  return emit_convert(e, opcode, x, type_of(x));
 }
 
-Value emit_convert(Emitter *e, const char *name, Value x, Type to) {
-  return emit_pure(e, (OpSpec){name, TYPES(to), VALUES(x)});
+Value emit_binary(Emitter *e, Opcode opcode, Value x, Value y) {
+  return emit_value(e, (Instruction){opcode, TYPES(type_of(x)), VALUES(x, y)});
+}
+
+Value emit_convert(Emitter *e, Opcode opcode, Value x, Type to) {
+  return emit_value(e, (Instruction){opcode, TYPES(to), VALUES(x)});
 }
 
 Value emit_constant(Emitter *e, Attr value) {
   Value constant = {map_get(&e->constants, value.ptr)};
   if (exists(constant)) return constant;
   Builder top = builder_at_start(e->b.arena, e->entry, e->b.loc);
-  constant = build_value(&top, (OpSpec){"llvm.mlir.constant", TYPES(mlirAttributeGetType(value)),
-                                        .attrs = ATTRS({"value", value})});
+  Instruction spec = {LLVM_CONSTANT, TYPES(mlirAttributeGetType(value)),
+                      .attrs = ATTRS({"value", value})};
+  constant = op_result(build_instruction(&top, spec), 0);
   map_put(&e->constants, value.ptr, constant.ptr);
   return constant;
 }
@@ -124,20 +147,33 @@ Value emit_float(Emitter *e, Type type, double value) {
 
 Value emit_zero(Emitter *e, Type type) {
   if (number_bits(type)) return emit_constant(e, attr_number(type, 0));
-  return emit_pure(e, (OpSpec){"llvm.mlir.zero", TYPES(type)});
+  return emit_value(e, (Instruction){LLVM_ZERO, TYPES(type)});
 }
 
 Value emit_poison(Emitter *e, Type type) {
-  return emit_pure(e, (OpSpec){"llvm.mlir.poison", TYPES(type)});
+  return emit_value(e, (Instruction){LLVM_POISON, TYPES(type)});
 }
 
-Op emitted_by(Value value, const char *name) {
+static bool is_named(Op op, Opcode opcode) { return strcmp(op_name(op), name_of(opcode)) == 0; }
+
+Op emitted_by(Value value, Opcode opcode) {
   Op op = defining_op(value);
-  return exists(op) && strcmp(op_name(op), name) == 0 ? op : NO_OP;
+  return exists(op) && is_named(op, opcode) ? op : NO_OP;
+}
+
+bool emitted_as(const Emitter *e, Op op, Opcode opcode) {
+  const InstructionRow *row = &instruction_rows[opcode];
+  return row->form == FORM_OP ? is_named(op, opcode) : map_get(&e->call_rows, op.ptr) == row;
+}
+
+// MLIR takes every call to have effects.
+bool emitted_is_pure(const Emitter *e, Op op) {
+  const InstructionRow *row = map_get(&e->call_rows, op.ptr);
+  return row ? row->effects == PURE : op_has_no_effects(op);
 }
 
 bool emitted_int(Value value, int64_t *found) {
-  Op op = emitted_by(value, "llvm.mlir.constant");
+  Op op = emitted_by(value, LLVM_CONSTANT);
   Attr constant = exists(op) ? op_attr(op, "value") : NO_ATTR;
   *found = attr_int_or(constant, 0);
   return attr_is_int(constant);
@@ -153,65 +189,55 @@ Type returned_type(Context context, Types results) {
   return results.count == 1 ? results.at[0] : struct_type(context, results);
 }
 
-static Values emit_call_like(Emitter *e, OpSpec spec, Effects effects) {
-  int count = spec.results.count;
-  Type returned = returned_type(e->b.context, spec.results);
-  spec.results = (Types){&returned, MIN(count, 1), 0};
-  Value result = effects == PURE && count ? emit_pure(e, spec) : op_result(emit_op(e, spec), 0);
-  if (effects == PURE && count) set_add(&e->pure_calls, defining_op(result).ptr);
-  if (count > 1) return emit_fields(e, result);
-  return (Values){arena_copy(e->b.arena, &result, 1, sizeof result), count, 0};
+// Emits `instruction` as a `call`, with the effects of its own row.
+static Values emit_as_call(Emitter *e, Instruction instruction, Opcode call, NamedAttrs attrs) {
+  const InstructionRow *row = &instruction_rows[instruction.opcode];
+  int count = instruction.results.count;
+  Type returned = returned_type(e->b.context, instruction.results);
+  Op op =
+      emit_op(e, (Instruction){call, {&returned, MIN(count, 1), 0}, instruction.operands, attrs},
+              row->effects);
+  map_put(&e->call_rows, op.ptr, (void *)row);
+  return count > 1 ? emit_fields(e, op_result(op, 0)) : op_results(e->b.arena, op);
 }
 
 // Calls and intrinsics both declare operand bundles, of which we have none.
-static Values emit_named_call(Emitter *e, const char *op, NamedAttr callee, Types results,
-                              Values arguments, Effects effects) {
-  Attr segments = attr_i32_array(e->b.context, (int32_t[]){arguments.count, 0}, 2);
-  NamedAttrs attrs = ATTRS(callee, {"operandSegmentSizes", segments},
-                           {"op_bundle_sizes", attr_i32_array(e->b.context, NULL, 0)});
-  return emit_call_like(e, (OpSpec){op, results, arguments, attrs}, effects);
+static Values emit_named_call(Emitter *e, Instruction instruction, Opcode call, NamedAttr callee) {
+  Attr segments = attr_i32_array(e->b.context, (int32_t[]){instruction.operands.count, 0}, 2);
+  return emit_as_call(e, instruction, call,
+                      ATTRS(callee, {"operandSegmentSizes", segments},
+                            {"op_bundle_sizes", attr_i32_array(e->b.context, NULL, 0)}));
 }
 
-Values emit_intrinsic(Emitter *e, const char *name, Types results, Values arguments,
-                      Effects effects) {
-  return emit_named_call(e, "llvm.call_intrinsic",
-                         (NamedAttr){"intrin", attr_string(e->b.context, name)}, results, arguments,
-                         effects);
+static Values emit_intrinsic(Emitter *e, Instruction instruction) {
+  NamedAttr name = {"intrin", attr_string(e->b.context, name_of(instruction.opcode))};
+  return emit_named_call(e, instruction, LLVM_CALL_INTRINSIC, name);
 }
 
-Values emit_asm(Emitter *e, const char *text, const char *constraints, Types results,
-                Values arguments, Effects effects) {
+Values emit_asm(Emitter *e, Instruction instruction, const char *text, const char *constraints) {
   Context context = e->b.context;
-  NamedAttrs attrs = ATTRS({"asm_string", attr_string(context, text)},
-                           {"constraints", attr_string(context, constraints)},
-                           {"has_side_effects", effects == PURE ? NO_ATTR : attr_unit(context)});
-  return emit_call_like(e, (OpSpec){"llvm.inline_asm", results, arguments, attrs}, effects);
-}
-
-char asm_constraint(Type type) {
-  switch (scalar_of(type)) {
-  case SCALAR_I1: return 'b';
-  case SCALAR_F32: return 'f';
-  case SCALAR_F64: return 'd';
-  default: return packed_bits(type) <= 16 ? 'h' : packed_bits(type) == 32 ? 'r' : 'l';
-  }
+  bool is_pure = instruction_rows[instruction.opcode].effects == PURE;
+  return emit_as_call(e, instruction, LLVM_INLINE_ASM,
+                      ATTRS({"asm_string", attr_string(context, text)},
+                            {"constraints", attr_string(context, constraints)},
+                            {"has_side_effects", is_pure ? NO_ATTR : attr_unit(context)}));
 }
 
 Op emit_declaration(Emitter *e, const char *name, Types results, Types parameters) {
   Attr symbol = attr_string(e->b.context, name);
   FOR_OPS (op, op_body(e->module, 0))
-    if (same(op_attr(op, "sym_name"), symbol) && strcmp(op_name(op), "llvm.func") == 0) return op;
+    if (same(op_attr(op, "sym_name"), symbol) && is_named(op, LLVM_FUNC)) return op;
   Type signature = mlirLLVMFunctionTypeGet(returned_type(e->b.context, results), parameters.count,
                                            parameters.at, false);
   Builder end = builder_at_end(e->b.arena, op_body(e->module, 0), op_loc(e->module));
   NamedAttrs attrs = ATTRS({"sym_name", symbol}, {"function_type", attr_type(signature)});
-  return build_op(&end, (OpSpec){"llvm.func", .attrs = attrs, .regions = 1});
+  return build_instruction(&end, (Instruction){LLVM_FUNC, .attrs = attrs, .regions = 1});
 }
 
 Values emit_call(Emitter *e, const char *callee, Types results, Values arguments) {
   emit_declaration(e, callee, results, types_of(e->b.arena, arguments));
-  return emit_named_call(e, "llvm.call", (NamedAttr){"callee", attr_symbol(e->b.context, callee)},
-                         results, arguments, HAS_EFFECTS);
+  return emit_named_call(e, (Instruction){LLVM_CALL, results, arguments}, LLVM_CALL,
+                         (NamedAttr){"callee", attr_symbol(e->b.context, callee)});
 }
 
 Block emit_block(Emitter *e, Types arguments) {
@@ -219,7 +245,7 @@ Block emit_block(Emitter *e, Types arguments) {
 }
 
 void emit_jump(Emitter *e, Block to, Values arguments) {
-  emit_op(e, (OpSpec){"llvm.br", .operands = arguments, .successors = BLOCKS(to)});
+  emit(e, (Instruction){LLVM_BR, .operands = arguments, .successors = BLOCKS(to)});
 }
 
 void emit_branch(Emitter *e, Value condition, Block if_true, Values true_arguments, Block if_false,
@@ -227,11 +253,11 @@ void emit_branch(Emitter *e, Value condition, Block if_true, Values true_argumen
   Arena *arena = e->b.arena;
   Values arguments = values_concat(arena, true_arguments, false_arguments);
   const int32_t segments[] = {1, true_arguments.count, false_arguments.count};
-  emit_op(e,
-          (OpSpec){"llvm.cond_br", .operands = values_concat(arena, VALUES(condition), arguments),
-                   .attrs = ATTRS({"operandSegmentSizes",
-                                   attr_i32_array(e->b.context, segments, COUNT_OF(segments))}),
-                   .successors = BLOCKS(if_true, if_false)});
+  emit(e,
+       (Instruction){LLVM_COND_BR, .operands = values_concat(arena, VALUES(condition), arguments),
+                     .attrs = ATTRS({"operandSegmentSizes",
+                                     attr_i32_array(e->b.context, segments, COUNT_OF(segments))}),
+                     .successors = BLOCKS(if_true, if_false)});
 }
 
 Block emit_if(Emitter *e, Value condition, Values otherwise) {

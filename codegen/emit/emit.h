@@ -3,6 +3,8 @@
 // rather than keep values. What nothing uses is dropped afterwards.
 #pragma once
 
+#include "codegen/emit/instructions.h"
+#include "dialects/ops.h"
 #include "gpu/layout.h"
 #include "ir/rewrite.h"
 
@@ -21,25 +23,40 @@ typedef struct Emitter {
   Value warp_id; // Null until asked for.
   struct Scope *scope;
   Map numbered, constants;
-  Map pure_calls; // MLIR takes every call to have effects.
+  Map call_rows; // The row of each intrinsic and piece of assembly.
 } Emitter;
 
 Emitter emitter_create(Arena *arena, Op module, const Target *target);
 // Continues in the entry block of another llvm.func.
 void emit_enter_function(Emitter *e, Block entry);
 
-// Any op. `name` must be a string that outlives the pass.
+// Any row of instructions.def. ptx.h has more ways to give operands to those of PTX.
 
-Op emit_op(Emitter *e, OpSpec spec);
-Value emit_pure(Emitter *e, OpSpec spec);
-// The result has x's type, as in emit_binary(e, "llvm.fadd", x, y).
-Value emit_unary(Emitter *e, const char *name, Value x);
-Value emit_binary(Emitter *e, const char *name, Value x, Value y);
-// As in emit_convert(e, "llvm.sitofp", x, e->f32).
-Value emit_convert(Emitter *e, const char *name, Value x, Type to);
+typedef struct Instruction {
+  Opcode opcode;
+  Types results;
+  Values operands;
+  NamedAttrs attrs;
+  Blocks successors;
+  int regions;
+} Instruction;
 
-// The op that defines an emitted value, if it has this name; null otherwise.
-Op emitted_by(Value value, const char *name);
+Values emit(Emitter *e, Instruction instruction);
+// The same for an instruction with one result.
+Value emit_value(Emitter *e, Instruction instruction);
+// The result has x's type, as in emit_binary(e, LLVM_FADD, x, y).
+Value emit_unary(Emitter *e, Opcode opcode, Value x);
+Value emit_binary(Emitter *e, Opcode opcode, Value x, Value y);
+// As in emit_convert(e, LLVM_SITOFP, x, e->f32).
+Value emit_convert(Emitter *e, Opcode opcode, Value x, Type to);
+// An op of the llvm dialect somewhere other than at the end of the current block.
+Op build_instruction(Builder *b, Instruction instruction);
+
+// The op that defines an emitted value, if it is this op of the llvm dialect; null otherwise.
+Op emitted_by(Value value, Opcode opcode);
+// Whether an emitted op, of any form, is this instruction.
+bool emitted_as(const Emitter *e, Op op, Opcode opcode);
+bool emitted_is_pure(const Emitter *e, Op op);
 
 // Constants
 
@@ -85,6 +102,7 @@ typedef enum Comparison {
 } Comparison;
 
 Value emit_icmp(Emitter *e, Comparison comparison, Value x, Value y);
+Value emit_fcmp(Emitter *e, CmpFPredicate predicate, Value x, Value y);
 // Whether x & mask == expected.
 Value emit_bits_equal(Emitter *e, Value x, uint64_t mask, uint64_t expected);
 Value emit_select(Emitter *e, Value condition, Value if_true, Value if_false);
@@ -104,21 +122,18 @@ Value emit_extract(Emitter *e, Value vector, int index);
 // can give extra elements. Packing what was just unpacked costs nothing.
 Values emit_repack(Emitter *e, Values values, Type to);
 
+// Byte i of the result is the one that hexadecimal digit i of `selector` names: 0 to 3 are the
+// bytes of `low`, and 4 to 7 those of `high`.
+Value emit_permute_bytes(Emitter *e, Value low, Value high, uint32_t selector);
+
 Type struct_type(Context context, Types fields);
 Value emit_struct(Emitter *e, Values fields);
 Values emit_fields(Emitter *e, Value structure);
 
 // Calls. Several results travel as a struct and come back apart.
 
-typedef enum Effects { PURE, HAS_EFFECTS } Effects;
-
-Values emit_intrinsic(Emitter *e, const char *name, Types results, Values arguments,
-                      Effects effects);
-// Constraints as LLVM spells them: "=r,r,l". With effects, it keeps its place among other effects.
-Values emit_asm(Emitter *e, const char *text, const char *constraints, Types results,
-                Values arguments, Effects effects);
-// The constraint letter of the PTX register that holds the type.
-char asm_constraint(Type type);
+// Assembly that is written out already, with constraints as LLVM spells them: "=r,r,l".
+Values emit_asm(Emitter *e, Instruction instruction, const char *text, const char *constraints);
 // Void, the one result, or a struct of them.
 Type returned_type(Context context, Types results);
 // The module's llvm.func of that name, which is added without a body if it is not there.
@@ -146,8 +161,6 @@ Values emit_end_if(Emitter *e, Block join, Values taken);
 // Threads. A cluster acts as one large block: a block's rank continues the thread id, a barrier
 // spans the cluster, and each block keeps its own copy of all shared memory.
 
-// "tid.x", "ctaid.y", "nctaid.z"
-Value emit_special_register(Emitter *e, const char *name);
 Value emit_thread_id(Emitter *e);
 Value emit_warp_id(Emitter *e); // Within its block.
 // Along axis 0, 1 or 2 of the grid.
@@ -159,6 +172,5 @@ Values emit_shared_copies(Emitter *e, Value address);
 Value emit_linear_map(Emitter *e, const Bases *bases, Value input);
 void emit_barrier(Emitter *e);
 
-typedef enum ShuffleKind { SHUFFLE_INDEX, SHUFFLE_XOR } ShuffleKind;
 // Values of one type, from another lane; small ones share a shuffle.
-Values emit_shuffle(Emitter *e, ShuffleKind kind, Values values, Value lane);
+Values emit_shuffle(Emitter *e, Opcode shuffle, Values values, Value lane);

@@ -26,7 +26,7 @@ typedef struct Sum {
 static Sum as_sum(Value x) {
   uint64_t constant = 0;
   if (constant_bits(x, &constant)) return (Sum){NO_VALUE, constant};
-  Op add = emitted_by(x, "llvm.add");
+  Op add = emitted_by(x, LLVM_ADD);
   if (exists(add) && constant_bits(op_operand(add, 1), &constant))
     return (Sum){op_operand(add, 0), constant};
   return (Sum){x, 0};
@@ -35,22 +35,20 @@ static Sum as_sum(Value x) {
 static Value emit_sum(Emitter *e, Value model, Sum sum) {
   Value constant = like(e, model, sum.constant);
   if (!exists(sum.variable)) return constant;
-  return emitted_is(constant, 0) ? sum.variable
-                                 : emit_binary(e, "llvm.add", sum.variable, constant);
+  return emitted_is(constant, 0) ? sum.variable : emit_binary(e, LLVM_ADD, sum.variable, constant);
 }
 
 Value emit_add(Emitter *e, Value x, Value y) {
   Sum a = as_sum(x), b = as_sum(y);
   if (exists(b.variable))
-    a.variable =
-        exists(a.variable) ? emit_binary(e, "llvm.add", a.variable, b.variable) : b.variable;
+    a.variable = exists(a.variable) ? emit_binary(e, LLVM_ADD, a.variable, b.variable) : b.variable;
   return emit_sum(e, x, (Sum){a.variable, a.constant + b.constant});
 }
 
 Value emit_sub(Emitter *e, Value x, Value y) {
   uint64_t constant = 0;
   if (constant_bits(y, &constant)) return emit_add(e, x, like(e, x, -constant));
-  return emit_binary(e, "llvm.sub", x, y);
+  return emit_binary(e, LLVM_SUB, x, y);
 }
 
 // Puts a constant operand of a commutative op second; returns whether there is one.
@@ -65,10 +63,10 @@ static bool constant_second(Value *x, Value *y, uint64_t *constant) {
 
 Value emit_mul(Emitter *e, Value x, Value y) {
   uint64_t factor = 0;
-  if (!constant_second(&x, &y, &factor)) return emit_binary(e, "llvm.mul", x, y);
+  if (!constant_second(&x, &y, &factor)) return emit_binary(e, LLVM_MUL, x, y);
   if (factor <= 1) return factor ? x : y;
   Sum sum = as_sum(x);
-  if (exists(sum.variable)) sum.variable = emit_binary(e, "llvm.mul", sum.variable, y);
+  if (exists(sum.variable)) sum.variable = emit_binary(e, LLVM_MUL, sum.variable, y);
   return emit_sum(e, x, (Sum){sum.variable, sum.constant * factor});
 }
 
@@ -78,7 +76,7 @@ Value emit_and(Emitter *e, Value x, Value y) {
     if (constant_bits(x, &other)) return like(e, x, other & mask);
     if (mask == 0 || mask == low_mask(bits_of(x))) return mask ? x : y;
   }
-  return same(x, y) ? x : emit_binary(e, "llvm.and", x, y);
+  return same(x, y) ? x : emit_binary(e, LLVM_AND, x, y);
 }
 
 Value emit_or(Emitter *e, Value x, Value y) {
@@ -87,7 +85,7 @@ Value emit_or(Emitter *e, Value x, Value y) {
     if (constant_bits(x, &other)) return like(e, x, other | mask);
     if (mask == 0 || mask == low_mask(bits_of(x))) return mask ? y : x;
   }
-  return same(x, y) ? x : emit_binary(e, "llvm.or", x, y);
+  return same(x, y) ? x : emit_binary(e, LLVM_OR, x, y);
 }
 
 Value emit_xor(Emitter *e, Value x, Value y) {
@@ -96,7 +94,7 @@ Value emit_xor(Emitter *e, Value x, Value y) {
     if (constant_bits(x, &other)) return like(e, x, other ^ mask);
     if (mask == 0) return x;
   }
-  return emit_binary(e, "llvm.xor", x, y);
+  return emit_binary(e, LLVM_XOR, x, y);
 }
 
 Value emit_not(Emitter *e, Value x) { return emit_xor(e, x, like(e, x, UINT64_MAX)); }
@@ -110,7 +108,7 @@ Value emit_shift(Emitter *e, Value x, int count) {
   if (distance >= bits_of(x)) return like(e, x, 0);
   if (constant_bits(x, &constant))
     return like(e, x, count < 0 ? constant >> distance : constant << distance);
-  return emit_binary(e, count < 0 ? "llvm.lshr" : "llvm.shl", x, like(e, x, (uint64_t)distance));
+  return emit_binary(e, count < 0 ? LLVM_LSHR : LLVM_SHL, x, like(e, x, (uint64_t)distance));
 }
 
 Value emit_resize(Emitter *e, Value x, Type to, bool is_signed) {
@@ -118,8 +116,8 @@ Value emit_resize(Emitter *e, Value x, Type to, bool is_signed) {
   if (same(type_of(x), to)) return x;
   if (constant_bits(x, &constant))
     return emit_int(e, to, is_signed ? sign_extend(constant, bits_of(x)) : (int64_t)constant);
-  if (number_bits(to) < bits_of(x)) return emit_convert(e, "llvm.trunc", x, to);
-  return emit_convert(e, is_signed ? "llvm.sext" : "llvm.zext", x, to);
+  if (number_bits(to) < bits_of(x)) return emit_convert(e, LLVM_TRUNC, x, to);
+  return emit_convert(e, is_signed ? LLVM_SEXT : LLVM_ZEXT, x, to);
 }
 
 static bool compare(Comparison comparison, uint64_t x, uint64_t y, int bits) {
@@ -142,8 +140,14 @@ Value emit_icmp(Emitter *e, Comparison comparison, Value x, Value y) {
   uint64_t a = 0, b = 0;
   if (constant_bits(x, &a) && constant_bits(y, &b))
     return emit_bool(e, compare(comparison, a, b, bits_of(x)));
-  return emit_pure(e, (OpSpec){"llvm.icmp", TYPES(e->i1), VALUES(x, y),
-                               ATTRS({"predicate", attr_int(e->i64, comparison)})});
+  return emit_value(e, (Instruction){LLVM_ICMP, TYPES(e->i1), VALUES(x, y),
+                                     ATTRS({"predicate", attr_int(e->i64, comparison)})});
+}
+
+// llvm.fcmp numbers its predicates as arith.cmpf does.
+Value emit_fcmp(Emitter *e, CmpFPredicate predicate, Value x, Value y) {
+  return emit_value(e, (Instruction){LLVM_FCMP, TYPES(e->i1), VALUES(x, y),
+                                     ATTRS({"predicate", attr_int(e->i64, predicate)})});
 }
 
 Value emit_bits_equal(Emitter *e, Value x, uint64_t mask, uint64_t expected) {
@@ -154,8 +158,8 @@ Value emit_select(Emitter *e, Value condition, Value if_true, Value if_false) {
   int64_t known = 0;
   if (emitted_int(condition, &known)) return known ? if_true : if_false;
   if (same(if_true, if_false)) return if_true;
-  return emit_pure(
-      e, (OpSpec){"llvm.select", TYPES(type_of(if_true)), VALUES(condition, if_true, if_false)});
+  return emit_value(
+      e, (Instruction){LLVM_SELECT, TYPES(type_of(if_true)), VALUES(condition, if_true, if_false)});
 }
 
 Value emit_offset(Emitter *e, Value pointer, Value index, int stride) {
@@ -163,6 +167,6 @@ Value emit_offset(Emitter *e, Value pointer, Value index, int stride) {
   const int32_t dynamic_index = INT32_MIN;
   NamedAttrs attrs = ATTRS({"rawConstantIndices", attr_i32_array(e->b.context, &dynamic_index, 1)},
                            {"elem_type", attr_type(int_type(e->b.context, 8 * stride))});
-  return emit_pure(
-      e, (OpSpec){"llvm.getelementptr", TYPES(type_of(pointer)), VALUES(pointer, index), attrs});
+  return emit_value(
+      e, (Instruction){LLVM_GEP, TYPES(type_of(pointer)), VALUES(pointer, index), attrs});
 }

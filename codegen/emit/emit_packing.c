@@ -2,7 +2,6 @@
 // the earlier value back, so 16-bit data goes from a load to a dot without leaving its words.
 #include "codegen/emit/emit.h"
 
-#include "codegen/emit/ptx.h"
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinTypes.h>
@@ -31,24 +30,24 @@ static Type packed_type(Type type) {
 }
 
 Value emit_bitcast(Emitter *e, Value x, Type to) {
-  Op earlier = emitted_by(x, "llvm.bitcast");
+  Op earlier = emitted_by(x, LLVM_BITCAST);
   if (!same(type_of(x), to) && exists(earlier)) x = op_operand(earlier, 0);
   Type from = type_of(x);
   if (same(from, to)) return x;
   if (same(from, e->i1)) return emit_bitcast(e, emit_resize(e, x, e->i8, false), to);
   if (same(to, e->i1)) return emit_icmp(e, IS_NE, emit_bitcast(e, x, e->i8), emit_zero(e, e->i8));
   if (is_llvm_pointer(from))
-    return emit_bitcast(e, emit_convert(e, "llvm.ptrtoint", x, packed_type(from)), to);
+    return emit_bitcast(e, emit_convert(e, LLVM_PTRTOINT, x, packed_type(from)), to);
   if (is_llvm_pointer(to))
-    return emit_convert(e, "llvm.inttoptr", emit_bitcast(e, x, packed_type(to)), to);
-  return emit_convert(e, "llvm.bitcast", x, to);
+    return emit_convert(e, LLVM_INTTOPTR, emit_bitcast(e, x, packed_type(to)), to);
+  return emit_convert(e, LLVM_BITCAST, x, to);
 }
 
 // The vector that the elements were all taken from, in order; null if there is none.
 static Value common_source(Values elements, Type type) {
   Value source = NO_VALUE;
   for (int i = 0; i < elements.count; i++) {
-    Op extract = emitted_by(elements.at[i], "llvm.extractelement");
+    Op extract = emitted_by(elements.at[i], LLVM_EXTRACTELEMENT);
     if (!exists(extract) || !emitted_is(op_operand(extract, 1), i)) return NO_VALUE;
     if (i > 0 && !same(op_operand(extract, 0), source)) return NO_VALUE;
     source = op_operand(extract, 0);
@@ -62,18 +61,23 @@ Value emit_vector(Emitter *e, Values elements) {
   if (exists(vector)) return vector;
   vector = emit_poison(e, type);
   for (int i = 0; i < elements.count; i++)
-    vector = emit_pure(e, (OpSpec){"llvm.insertelement", TYPES(type),
-                                   VALUES(vector, elements.at[i], emit_i32(e, i))});
+    vector = emit_value(e, (Instruction){LLVM_INSERTELEMENT, TYPES(type),
+                                         VALUES(vector, elements.at[i], emit_i32(e, i))});
   return vector;
 }
 
 Value emit_extract(Emitter *e, Value vector, int index) {
-  for (Op insert = emitted_by(vector, "llvm.insertelement"); exists(insert);
-       insert = emitted_by(op_operand(insert, 0), "llvm.insertelement"))
+  for (Op insert = emitted_by(vector, LLVM_INSERTELEMENT); exists(insert);
+       insert = emitted_by(op_operand(insert, 0), LLVM_INSERTELEMENT))
     if (emitted_is(op_operand(insert, 2), index)) return op_operand(insert, 1);
   Type element = mlirShapedTypeGetElementType(type_of(vector));
-  return emit_pure(
-      e, (OpSpec){"llvm.extractelement", TYPES(element), VALUES(vector, emit_i32(e, index))});
+  return emit_value(
+      e, (Instruction){LLVM_EXTRACTELEMENT, TYPES(element), VALUES(vector, emit_i32(e, index))});
+}
+
+Value emit_permute_bytes(Emitter *e, Value low, Value high, uint32_t selector) {
+  Values arguments = VALUES(low, high, emit_i32(e, selector));
+  return emit_value(e, (Instruction){NVVM_PRMT, TYPES(e->i32), arguments});
 }
 
 typedef struct WordByte {
@@ -83,7 +87,7 @@ typedef struct WordByte {
 
 // The word is null unless the byte was unpacked from one.
 static WordByte byte_source(Emitter *e, Value byte) {
-  Op extract = emitted_by(byte, "llvm.extractelement");
+  Op extract = emitted_by(byte, LLVM_EXTRACTELEMENT);
   int64_t index = 0;
   if (!exists(extract) || !emitted_int(op_operand(extract, 1), &index)) return (WordByte){0};
   Value vector = op_operand(extract, 0);
@@ -184,8 +188,8 @@ Value emit_struct(Emitter *e, Values fields) {
   Value structure = emit_poison(e, type);
   for (int i = 0; i < fields.count; i++)
     structure =
-        emit_pure(e, (OpSpec){"llvm.insertvalue", TYPES(type), VALUES(structure, fields.at[i]),
-                              ATTRS(field_position(e, i))});
+        emit_value(e, (Instruction){LLVM_INSERTVALUE, TYPES(type), VALUES(structure, fields.at[i]),
+                                    ATTRS(field_position(e, i))});
   return structure;
 }
 
@@ -193,8 +197,8 @@ Values emit_fields(Emitter *e, Value structure) {
   Type type = type_of(structure);
   Values fields = values_new(e->b.arena, (int)mlirLLVMStructTypeGetNumElementTypes(type));
   for (int i = 0; i < fields.count; i++)
-    fields.at[i] =
-        emit_pure(e, (OpSpec){"llvm.extractvalue", TYPES(mlirLLVMStructTypeGetElementType(type, i)),
-                              VALUES(structure), ATTRS(field_position(e, i))});
+    fields.at[i] = emit_value(e, (Instruction){LLVM_EXTRACTVALUE,
+                                               TYPES(mlirLLVMStructTypeGetElementType(type, i)),
+                                               VALUES(structure), ATTRS(field_position(e, i))});
   return fields;
 }

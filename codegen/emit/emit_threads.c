@@ -5,25 +5,25 @@
 
 #include <mlir-c/Dialect/LLVM.h>
 
-Value emit_special_register(Emitter *e, const char *name) {
-  const char *op = arena_format(e->b.arena, "nvvm.read.ptx.sreg.%s", name);
-  return emit_pure(e, (OpSpec){op, TYPES(e->i32)});
+static Value emit_special_register(Emitter *e, Opcode opcode) {
+  return emit_value(e, (Instruction){opcode, TYPES(e->i32)});
 }
 
 Value emit_thread_id(Emitter *e) {
-  Value in_block = emit_pure(e, (OpSpec){"nvvm.read.ptx.sreg.tid.x", TYPES(e->i32)});
+  Value in_block = emit_special_register(e, NVVM_TID);
   if (e->cluster_blocks == 1) return in_block;
-  Value rank = emit_special_register(e, "cluster.ctarank");
+  Value rank = emit_special_register(e, NVVM_CLUSTER_RANK);
   return emit_or(e, in_block, emit_shift(e, rank, floor_log2(e->block_threads)));
 }
 
-static Value emit_grid_register(Emitter *e, const char *prefix, int axis) {
-  const char *unit = e->cluster_blocks > 1 ? "clusterid" : "ctaid";
-  return emit_special_register(e, arena_format(e->b.arena, "%s%s.%c", prefix, unit, "xyz"[axis]));
+Value emit_program_id(Emitter *e, int axis) {
+  return emit_special_register(e, (e->cluster_blocks > 1 ? NVVM_CLUSTERID_X : NVVM_CTAID_X) + axis);
 }
 
-Value emit_program_id(Emitter *e, int axis) { return emit_grid_register(e, "", axis); }
-Value emit_program_count(Emitter *e, int axis) { return emit_grid_register(e, "n", axis); }
+Value emit_program_count(Emitter *e, int axis) {
+  return emit_special_register(e,
+                               (e->cluster_blocks > 1 ? NVVM_NCLUSTERID_X : NVVM_NCTAID_X) + axis);
+}
 
 Values emit_shared_copies(Emitter *e, Value address) {
   Values copies = values_new(e->b.arena, e->cluster_blocks);
@@ -32,7 +32,7 @@ Values emit_shared_copies(Emitter *e, Value address) {
   Type remote = mlirLLVMPointerTypeGet(e->b.context, CLUSTER_SPACE);
   for (int rank = 0; rank < copies.count; rank++)
     copies.at[rank] =
-        emit_pure(e, (OpSpec){"nvvm.mapa", TYPES(remote), VALUES(address, emit_i32(e, rank))});
+        emit_value(e, (Instruction){NVVM_MAPA, TYPES(remote), VALUES(address, emit_i32(e, rank))});
   return copies;
 }
 
@@ -41,9 +41,7 @@ Value emit_warp_id(Emitter *e) {
   if (!exists(e->warp_id)) {
     Builder here = e->b;
     e->b = builder_at_start(here.arena, e->entry, here.loc);
-    const char *text = "{ .reg .b32 t; mov.u32 t, %tid.x; shr.u32 t, t, 5; "
-                       "shfl.sync.idx.b32 $0, t, 0, 31, -1; }";
-    e->warp_id = emit_asm(e, text, "=r", TYPES(e->i32), (Values){0}, HAS_EFFECTS).at[0];
+    e->warp_id = emit_special_register(e, PTX_WARP_ID);
     e->b = here;
   }
   return e->warp_id;
@@ -68,22 +66,20 @@ Value emit_linear_map(Emitter *e, const Bases *bases, Value input) {
 
 void emit_barrier(Emitter *e) {
   if (e->cluster_blocks == 1) {
-    emit_op(e, (OpSpec){"nvvm.barrier0"});
+    emit(e, (Instruction){NVVM_BARRIER});
     return;
   }
   NamedAttrs whole_warps = ATTRS({"aligned", attr_unit(e->b.context)});
-  emit_op(e, (OpSpec){"nvvm.cluster.arrive", .attrs = whole_warps});
-  emit_op(e, (OpSpec){"nvvm.cluster.wait", .attrs = whole_warps});
+  emit(e, (Instruction){NVVM_CLUSTER_ARRIVE, .attrs = whole_warps});
+  emit(e, (Instruction){NVVM_CLUSTER_WAIT, .attrs = whole_warps});
 }
 
-Values emit_shuffle(Emitter *e, ShuffleKind kind, Values values, Value lane) {
-  const char *name =
-      kind == SHUFFLE_XOR ? "llvm.nvvm.shfl.sync.bfly.i32" : "llvm.nvvm.shfl.sync.idx.i32";
+Values emit_shuffle(Emitter *e, Opcode shuffle, Values values, Value lane) {
   Value all_lanes = emit_i32(e, -1), last_lane = emit_i32(e, WARP_SIZE - 1);
   Values words = emit_repack(e, values, e->i32);
   FOR_EACH (word, words) {
     Values arguments = VALUES(all_lanes, *word, lane, last_lane);
-    *word = emit_intrinsic(e, name, TYPES(e->i32), arguments, HAS_EFFECTS).at[0];
+    *word = emit_value(e, (Instruction){shuffle, TYPES(e->i32), arguments});
   }
   return values_slice(emit_repack(e, words, type_of(values.at[0])), 0, values.count);
 }

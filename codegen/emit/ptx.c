@@ -1,85 +1,114 @@
-// Writes inline assembly, numbering the operands and deriving their constraints from their types.
 #include "codegen/emit/ptx.h"
 
-Value emit_ptx(Emitter *e, const char *opcode, Type result, Values arguments) {
-  Text text = {.arena = e->b.arena};
-  Text constraints = {.arena = e->b.arena};
-  text_format(&text, "%s $0", opcode);
-  text_format(&constraints, "=%c", asm_constraint(result));
-  for (int i = 0; i < arguments.count; i++) {
-    text_format(&text, ", $%d", i + 1);
-    text_format(&constraints, ",%c", asm_constraint(type_of(arguments.at[i])));
+#include <inttypes.h>
+#include <string.h>
+
+static const char SEPARATOR[] = ", ";
+
+// LLVM numbers the outputs first, and then the inputs.
+typedef struct Assembly {
+  Arena *arena;
+  Text text, output_constraints, input_constraints;
+  Types outputs;
+  Values inputs;
+  int output_count; // Once all are bound.
+  bool is_predicated;
+} Assembly;
+
+static Values registers_of(PtxOperand *operand) {
+  return exists(operand->value) ? (Values){&operand->value, 1, 0} : operand->values;
+}
+
+static bool is_written(const PtxOperand *operand) {
+  return operand->role == ROLE_OUTPUT || operand->role == ROLE_UPDATE;
+}
+
+// The constraint for the PTX register that holds the type.
+static const char *constraint_of(Type type) {
+  switch (scalar_of(type)) {
+  case SCALAR_I1: return "b,";
+  case SCALAR_F32: return "f,";
+  case SCALAR_F64: return "d,";
+  default: return packed_bits(type) <= 16 ? "h," : packed_bits(type) == 32 ? "r," : "l,";
   }
-  text_format(&text, ";");
-  return emit_asm(e, text.at, constraints.at, TYPES(result), arguments, PURE).at[0];
 }
 
-// llvm.fcmp numbers its predicates as arith.cmpf does.
-Value emit_fcmp(Emitter *e, CmpFPredicate predicate, Value x, Value y) {
-  return emit_pure(e, (OpSpec){"llvm.fcmp", TYPES(e->i1), VALUES(x, y),
-                               ATTRS({"predicate", attr_i64(e->b.context, predicate)})});
+// Each returns the register's number.
+
+static int bind_input(Assembly *a, Value value) {
+  text_append(&a->input_constraints, constraint_of(type_of(value)), 2);
+  PUSH(a->arena, a->inputs, value);
+  return a->output_count + a->inputs.count - 1;
 }
 
-Value emit_permute_bytes(Emitter *e, Value low, Value high, uint32_t selector) {
-  Values arguments = VALUES(low, high, emit_i32(e, selector));
-  return emit_intrinsic(e, "llvm.nvvm.prmt", TYPES(e->i32), arguments, PURE).at[0];
+static int bind_output(Assembly *a, Value before, bool keeps_value) {
+  text_append(&a->output_constraints, "=", 1);
+  text_append(&a->output_constraints, constraint_of(type_of(before)), 2);
+  if (keeps_value) {
+    text_format(&a->input_constraints, "%d,", a->outputs.count);
+    PUSH(a->arena, a->inputs, before);
+  }
+  PUSH(a->arena, a->outputs, type_of(before));
+  return a->outputs.count - 1;
 }
 
-Instruction instruction_begin(Emitter *e, Value predicate) {
+static int bind(Assembly *a, const PtxOperand *operand, Value value) {
+  if (!is_written(operand)) return bind_input(a, value);
+  return bind_output(a, value, operand->role == ROLE_UPDATE || a->is_predicated);
+}
+
+static void write_registers(Assembly *a, PtxOperand *operand) {
+  Values registers = registers_of(operand);
+  bool braced = operand->braced || registers.count > 1;
+  for (int i = 0; i < registers.count; i++)
+    text_format(&a->text, i ? ", $%d" : braced ? "{$%d" : "$%d", bind(a, operand, registers.at[i]));
+  if (braced) text_append(&a->text, "}", 1);
+}
+
+// Writes the template up to its next #, then the operand, and returns the rest.
+static const char *fill_hole(Assembly *a, const char *template, PtxOperand *operand) {
+  const char *hole = strchr(template, '#');
+  if (!hole) {
+    Values registers = registers_of(operand);
+    FOR_EACH (value, registers) bind(a, operand, *value);
+    return template;
+  }
+  size_t dropped = operand->role == ROLE_NONE ? strlen(SEPARATOR) : 0;
+  text_append(&a->text, template, (size_t)(hole - template) - dropped);
+  if (operand->role == ROLE_TEXT) text_append(&a->text, operand->text, strlen(operand->text));
+  else if (operand->role == ROLE_NUMBER) text_format(&a->text, "%" PRId64, operand->number);
+  else write_registers(a, operand);
+  return hole + 1;
+}
+
+static const char *constraints_of(Assembly *a, Effects effects) {
+  Text all = a->output_constraints;
+  text_format(&all, "%s%s", text_string(&a->input_constraints),
+              effects == TOUCHES_MEMORY ? "~{memory}," : "");
+  if (all.length) all.at[all.length - 1] = '\0'; // The last comma.
+  return text_string(&all);
+}
+
+Values emit_ptx_operands(Emitter *e, Value predicate, Opcode opcode, PtxOperands operands) {
+  const InstructionRow *row = &instruction_rows[opcode];
   Text empty = {.arena = e->b.arena};
-  return (Instruction){e, empty, empty, empty,
-                       .predicate = emitted_is(predicate, 1) ? NO_VALUE : predicate};
+  Assembly a = {e->b.arena, empty, empty, empty,
+                .is_predicated = exists(predicate) && !emitted_is(predicate, 1)};
+  FOR_EACH (operand, operands)
+    if (is_written(operand)) a.output_count += registers_of(operand).count;
+
+  const char *rest = row->text;
+  FOR_EACH (operand, operands) rest = fill_hole(&a, rest, operand);
+  text_append(&a.text, rest, strlen(rest));
+  const char *text = a.text.at;
+  if (a.is_predicated) text = arena_format(a.arena, "@$%d %s", bind_input(&a, predicate), text);
+  return emit_asm(e, (Instruction){opcode, a.outputs, a.inputs}, text,
+                  constraints_of(&a, row->effects));
 }
 
-void instruction_text(Instruction *instruction, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  text_vformat(&instruction->text, format, arguments);
-  va_end(arguments);
-}
-
-static const char *operand_list(Arena *arena, int first, int count) {
-  if (count == 1) return arena_format(arena, "$%d", first);
-  Text list = {.arena = arena};
-  for (int i = 0; i < count; i++) text_format(&list, "%s$%d", i ? ", " : "{", first + i);
-  text_format(&list, "}");
-  return list.at;
-}
-
-const char *instruction_outputs(Instruction *instruction, Values otherwise) {
-  Arena *arena = instruction->e->b.arena;
-  int first = instruction->outputs.count;
-  FOR_EACH (value, otherwise) {
-    text_format(&instruction->output_constraints, "=%c,", asm_constraint(type_of(*value)));
-    if (exists(instruction->predicate)) {
-      // An input tied to the output's register.
-      text_format(&instruction->input_constraints, "%d,", instruction->outputs.count);
-      PUSH(arena, instruction->inputs, *value);
-    }
-    PUSH(arena, instruction->outputs, type_of(*value));
-  }
-  return operand_list(arena, first, otherwise.count);
-}
-
-const char *instruction_inputs(Instruction *instruction, Values values) {
-  Arena *arena = instruction->e->b.arena;
-  int first = instruction->outputs.count + instruction->inputs.count;
-  FOR_EACH (value, values) {
-    text_format(&instruction->input_constraints, "%c,", asm_constraint(type_of(*value)));
-    PUSH(arena, instruction->inputs, *value);
-  }
-  return operand_list(arena, first, values.count);
-}
-
-Values instruction_end(Instruction *instruction) {
-  Arena *arena = instruction->e->b.arena;
-  const char *guard = "";
-  if (exists(instruction->predicate))
-    guard = arena_format(arena, "@%s ", instruction_input(instruction, instruction->predicate));
-  Text constraints = instruction->output_constraints;
-  text_format(&constraints, "%s", text_string(&instruction->input_constraints));
-  if (constraints.length) constraints.at[constraints.length - 1] = '\0'; // The last comma.
-  return emit_asm(instruction->e, arena_format(arena, "%s%s;", guard, instruction->text.at),
-                  text_string(&constraints), instruction->outputs, instruction->inputs,
-                  HAS_EFFECTS);
+Values emit_plain_ptx(Emitter *e, Instruction instruction) {
+  PtxOperands operands = {0};
+  FOR_EACH (type, instruction.results) PUSH(e->b.arena, operands, ptx_out(e, *type));
+  FOR_EACH (value, instruction.operands) PUSH(e->b.arena, operands, ptx_in(*value));
+  return emit_ptx_operands(e, NO_VALUE, instruction.opcode, operands);
 }

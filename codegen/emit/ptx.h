@@ -1,36 +1,66 @@
-// Single PTX instructions, for what LLVM has no op for or would choose differently.
+// The one builder of inline assembly. It fills a row's template with operands, in order:
+//
+//   emit_ptx_if(e, mask, PTX_LD, ptx_text(".global.v2.b32"), ptx_outs(fill), ptx_in(address),
+//               ptx_in(NO_VALUE))
+//
+// makes "@$5 ld.global.v2.b32 {$0, $1}, [$4];" of "ld# #, [#], #;", with the constraints that the
+// operands' types call for. Operands past the last # are bound, but not written.
 #pragma once
 
 #include "codegen/emit/emit.h"
-#include "dialects/ops.h"
 
-// An instruction without effects, as in emit_ptx(e, "cvt.rz.f16.f32", e->f16, VALUES(x)).
-Value emit_ptx(Emitter *e, const char *opcode, Type result, Values arguments);
+typedef enum PtxRole {
+  ROLE_NONE, // Left out, with the comma before it.
+  ROLE_TEXT,
+  ROLE_NUMBER,
+  ROLE_INPUT,
+  ROLE_OUTPUT,
+  ROLE_UPDATE,
+} PtxRole;
 
-Value emit_fcmp(Emitter *e, CmpFPredicate predicate, Value x, Value y);
+typedef struct PtxOperand {
+  PtxRole role;
+  const char *text;
+  int64_t number;
+  Value value; // An operand of one register, or else
+  Values values;
+  bool braced; // Even around one register.
+} PtxOperand;
+typedef VEC(PtxOperand) PtxOperands;
 
-// Byte i of the result is the one that hexadecimal digit i of `selector` names: 0 to 3 are the
-// bytes of `low`, and 4 to 7 those of `high`.
-Value emit_permute_bytes(Emitter *e, Value low, Value high, uint32_t selector);
-
-// An instruction with effects, written from left to right. Outputs must come before inputs.
-typedef struct Instruction {
-  Emitter *e;
-  Text text, output_constraints, input_constraints;
-  Types outputs;
-  Values inputs;
-  Value predicate;
-} Instruction;
-
-// It runs where `predicate` holds.
-Instruction instruction_begin(Emitter *e, Value predicate);
-void instruction_text(Instruction *instruction, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-// Each returns the operand's text: "$0", or "{$0, $1}" for several. Where the predicate fails, an
-// output has its value in `otherwise`.
-const char *instruction_outputs(Instruction *instruction, Values otherwise);
-const char *instruction_inputs(Instruction *instruction, Values values);
-static inline const char *instruction_input(Instruction *instruction, Value value) {
-  return instruction_inputs(instruction, VALUES(value));
+#define PTX_NONE ((PtxOperand){ROLE_NONE})
+static inline PtxOperand ptx_text(const char *text) { return (PtxOperand){ROLE_TEXT, text}; }
+static inline PtxOperand ptx_number(int64_t number) {
+  return (PtxOperand){ROLE_NUMBER, .number = number};
 }
-Values instruction_end(Instruction *instruction);
+// Left out if the value is null.
+static inline PtxOperand ptx_in(Value value) {
+  return (PtxOperand){exists(value) ? ROLE_INPUT : ROLE_NONE, .value = value};
+}
+static inline PtxOperand ptx_ins(Values values) {
+  return (PtxOperand){ROLE_INPUT, .values = values};
+}
+// Results of the types of `otherwise`, which they equal where the predicate fails.
+static inline PtxOperand ptx_outs(Values otherwise) {
+  return (PtxOperand){ROLE_OUTPUT, .values = otherwise};
+}
+static inline PtxOperand ptx_out(Emitter *e, Type type) {
+  return (PtxOperand){ROLE_OUTPUT, .value = emit_zero(e, type)};
+}
+// Registers that are read and then written.
+static inline PtxOperand ptx_updates(Values values) {
+  return (PtxOperand){ROLE_UPDATE, .values = values};
+}
+static inline PtxOperand ptx_braced(PtxOperand operand) {
+  operand.braced = true;
+  return operand;
+}
+
+// Runs where `predicate` holds; everywhere if it is null. Returns the outputs and updates.
+Values emit_ptx_operands(Emitter *e, Value predicate, Opcode opcode, PtxOperands operands);
+#define emit_ptx_if(e, predicate, opcode, ...)                                                     \
+  emit_ptx_operands(e, predicate, opcode, SLICE_OF(PtxOperands, PtxOperand, __VA_ARGS__))
+#define emit_ptx(e, opcode, ...) emit_ptx_if(e, NO_VALUE, opcode, __VA_ARGS__)
+
+// What emit() does for a row of PTX: each result and operand is one register.
+Values emit_plain_ptx(Emitter *e, Instruction instruction);

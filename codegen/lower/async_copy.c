@@ -1,8 +1,7 @@
 // Asynchronous copies: cp.async for each run that is whole in both global and shared memory. A copy
 // that it cannot do (runs under 4 bytes, a fill other than zero, a target before sm_80, a cluster)
 // is a load and a store, whose data is simply there early.
-#include "codegen/lower/async_copy.h"
-
+#include "analysis/async_copy.h"
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/global_access.h"
 #include "codegen/lower/tma.h"
@@ -30,10 +29,11 @@ static Runs plan_copy(Lowering *l, Op op, Value pointers, const SharedLayout *sh
   return plan_runs(l, op, pointers, 1 << count);
 }
 
-bool fills_with_zero_bits(Value other) {
-  if (!exists(other)) return true;
-  Attr fill = uniform_constant(other);
-  return exists(fill) && same(fill, attr_number(element_type(type_of(other)), 0));
+// The bytes that are not read are written as zeros. ptxas turns this select into the copy's
+// predicate, but not the nested ones that LLVM would make of it.
+static Value emit_read_bytes(Emitter *e, int bytes, Value mask) {
+  Values choice = VALUES(emit_i32(e, bytes), emit_i32(e, 0), mask);
+  return emit_value(e, (Instruction){PTX_SELP, TYPES(e->i32), choice});
 }
 
 // The eviction policy is dropped: given one, ptxas may make an illegal instruction of the copy.
@@ -50,18 +50,10 @@ static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, c
   for (int first = 0; first < layout_register_count(runs->layout); first++) {
     if (first & runs->inner_registers) continue;
     Value to = emit_shared_address(e, view, &access, layout_element(runs->layout, first, 0));
-    Instruction copy = instruction_begin(e, is_writer);
-    instruction_text(&copy, "cp.async.%s.shared.global [%s]", cache, instruction_input(&copy, to));
-    instruction_text(&copy, ", [%s], %d",
-                     instruction_input(&copy, lowered_at(l, load.pointers, first)), bytes);
-    if (exists(load.mask)) {
-      // The bytes that are not read are written as zeros. ptxas turns this select into the copy's
-      // predicate, but not the nested ones that LLVM would make of it.
-      Values choice = VALUES(emit_i32(e, bytes), emit_i32(e, 0), mask_at(l, load.mask, first));
-      Value read = emit_ptx(e, "selp.b32", e->i32, choice);
-      instruction_text(&copy, ", %s", instruction_input(&copy, read));
-    }
-    instruction_end(&copy);
+    Value read =
+        exists(load.mask) ? emit_read_bytes(e, bytes, mask_at(l, load.mask, first)) : NO_VALUE;
+    emit_ptx_if(e, is_writer, PTX_CP_ASYNC, ptx_text(cache), ptx_in(to),
+                ptx_in(lowered_at(l, load.pointers, first)), ptx_number(bytes), ptx_in(read));
   }
 }
 
@@ -92,10 +84,8 @@ void lower_async_copy(Lowering *l, Op op) {
   if (op_kind(op) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL) {
     lower_copy(l, op);
   } else if (has_async_copy(l)) {
-    Instruction group = instruction_begin(l->e, emit_bool(l->e, true));
     if (op_kind(op) == OP_TTG_ASYNC_WAIT)
-      instruction_text(&group, "cp.async.wait_group %d", ttg_async_wait_num(op));
-    else instruction_text(&group, "cp.async.commit_group");
-    instruction_end(&group);
+      emit_ptx(l->e, PTX_CP_ASYNC_WAIT, ptx_number(ttg_async_wait_num(op)));
+    else emit(l->e, (Instruction){PTX_CP_ASYNC_COMMIT});
   }
 }

@@ -61,10 +61,9 @@ static const char *qualifiers(const Atomic *a) {
 }
 
 static void emit_fence(const Atomic *a, Value predicate) {
-  Instruction fence = instruction_begin(a->l->e, predicate);
-  if (has_memory_model(a)) instruction_text(&fence, "fence.acq_rel.%s", scope_name(a));
-  else instruction_text(&fence, "membar.%s", a->scope == MEM_SCOPE_GPU ? "gl" : scope_name(a));
-  instruction_end(&fence);
+  bool is_scoped = has_memory_model(a);
+  const char *scope = !is_scoped && a->scope == MEM_SCOPE_GPU ? "gl" : scope_name(a);
+  emit_ptx_if(a->l->e, predicate, is_scoped ? PTX_FENCE : PTX_MEMBAR, ptx_text(scope));
 }
 
 // The hardware's own
@@ -105,17 +104,14 @@ static Values emit_native(const Atomic *a, int first, Value predicate) {
   Type word = int_type(e->b.context, MIN(a->bits * a->runs.length, MAX(a->bits, 32)));
   Values words = emit_repack(e, run_values(l, &a->runs, a->values, first), word);
 
-  Instruction atom = instruction_begin(e, predicate);
-  instruction_text(&atom, "atom%s%s ", a->qualifiers,
-                   operation_text(a, words.count, number_bits(word)));
-  instruction_text(&atom, "%s, ", instruction_outputs(&atom, zeros(e, word, words.count)));
-  instruction_text(&atom, "[%s]", instruction_input(&atom, lowered_at(l, a->pointers, first)));
-  if (a->is_swap) {
-    Value expected = emit_bitcast(e, lowered_at(l, tt_atomic_cas_cmp(a->op), first), word);
-    instruction_text(&atom, ", %s", instruction_input(&atom, expected));
-  }
-  instruction_text(&atom, ", %s", instruction_inputs(&atom, words));
-  return emit_unpack(e, instruction_end(&atom), a->element, a->runs.length);
+  Value expected =
+      a->is_swap ? emit_bitcast(e, lowered_at(l, tt_atomic_cas_cmp(a->op), first), word) : NO_VALUE;
+  Values old =
+      emit_ptx_if(e, predicate, PTX_ATOM, ptx_text(a->qualifiers),
+                  ptx_text(operation_text(a, words.count, number_bits(word))),
+                  ptx_outs(zeros(e, word, words.count)), ptx_in(lowered_at(l, a->pointers, first)),
+                  ptx_in(expected), ptx_ins(words));
+  return emit_unpack(e, old, a->element, a->runs.length);
 }
 
 // Compare-and-swap loops
@@ -134,10 +130,10 @@ static Value combine(const Atomic *a, Value old, int reg) {
   case ATOMIC_RMW_XOR: return emit_xor(e, old, value);
   case ATOMIC_RMW_ADD: return emit_add(e, old, value);
   case ATOMIC_RMW_FADD: return emit_float_add(e, a->scalar, old, value);
-  case ATOMIC_RMW_MAX: return emit_binary(e, "llvm.intr.smax", old, value);
-  case ATOMIC_RMW_MIN: return emit_binary(e, "llvm.intr.smin", old, value);
-  case ATOMIC_RMW_UMAX: return emit_binary(e, "llvm.intr.umax", old, value);
-  case ATOMIC_RMW_UMIN: return emit_binary(e, "llvm.intr.umin", old, value);
+  case ATOMIC_RMW_MAX: return emit_binary(e, LLVM_SMAX, old, value);
+  case ATOMIC_RMW_MIN: return emit_binary(e, LLVM_SMIN, old, value);
+  case ATOMIC_RMW_UMAX: return emit_binary(e, LLVM_UMAX, old, value);
+  case ATOMIC_RMW_UMIN: return emit_binary(e, LLVM_UMIN, old, value);
   default: return value;
   }
 }
@@ -162,7 +158,7 @@ static Field locate_field(const Atomic *a, int first) {
 
 static Values read_field(const Atomic *a, const Field *field, Value word) {
   Emitter *e = a->l->e;
-  Value run = emit_resize(e, emit_binary(e, "llvm.lshr", word, field->shift), field->run, false);
+  Value run = emit_resize(e, emit_binary(e, LLVM_LSHR, word, field->shift), field->run, false);
   return emit_unpack(e, VALUES(run), a->element, a->runs.length);
 }
 
@@ -174,20 +170,23 @@ static Value updated_word(const Atomic *a, const Field *field, Value word, int f
     new.at[i] = combine(a, old.at[i], run_register(&a->runs, first, i));
   Value change =
       emit_xor(e, emit_repack(e, old, field->run).at[0], emit_repack(e, new, field->run).at[0]);
-  change = emit_binary(e, "llvm.shl", emit_resize(e, change, field->word, false), field->shift);
+  change = emit_binary(e, LLVM_SHL, emit_resize(e, change, field->word, false), field->shift);
   return emit_xor(e, word, change);
 }
 
-// `operands` follow the address.
-static Value access_word(const Atomic *a, const Field *field, const char *opcode, Values operands) {
+static Value load_word(Emitter *e, const Field *field) {
+  const char *form = arena_format(e->b.arena, ".volatile.global.b%d", number_bits(field->word));
+  return emit_ptx(e, PTX_LD, ptx_text(form), ptx_out(e, field->word), ptx_in(field->address),
+                  PTX_NONE)
+      .at[0];
+}
+
+static Value swap_word(const Atomic *a, const Field *field, Value expected, Value word) {
   Emitter *e = a->l->e;
-  Instruction access = instruction_begin(e, emit_bool(e, true));
-  const char *result = instruction_outputs(&access, zeros(e, field->word, 1));
-  instruction_text(&access, "%s.b%d %s, [%s]", opcode, number_bits(field->word), result,
-                   instruction_input(&access, field->address));
-  FOR_EACH (operand, operands)
-    instruction_text(&access, ", %s", instruction_input(&access, *operand));
-  return instruction_end(&access).at[0];
+  const char *operation = arena_format(e->b.arena, ".cas.b%d", number_bits(field->word));
+  return emit_ptx(e, PTX_ATOM, ptx_text(a->qualifiers), ptx_text(operation),
+                  ptx_out(e, field->word), ptx_in(field->address), ptx_in(expected), ptx_in(word))
+      .at[0];
 }
 
 static Values emit_swap_loop(const Atomic *a, int first, Value predicate) {
@@ -198,14 +197,12 @@ static Values emit_swap_loop(const Atomic *a, int first, Value predicate) {
   Block done = emit_block(e, (Types){0});
   // A word wider than the run may overhang the buffer, so only the swap itself may touch it.
   bool fills_word = number_bits(field.word) == number_bits(field.run);
-  Value guess = fills_word ? access_word(a, &field, "ld.volatile.global", (Values){0})
-                           : emit_zero(e, field.word);
+  Value guess = fills_word ? load_word(e, &field) : emit_zero(e, field.word);
   emit_jump(e, retry, VALUES(guess));
 
   emit_continue_in(e, retry);
   Value assumed = block_argument(retry, 0);
-  Value found = access_word(a, &field, arena_format(a->l->arena, "atom%s.cas", a->qualifiers),
-                            VALUES(assumed, updated_word(a, &field, assumed, first)));
+  Value found = swap_word(a, &field, assumed, updated_word(a, &field, assumed, first));
   emit_branch(e, emit_icmp(e, IS_EQ, found, assumed), done, (Values){0}, retry, VALUES(found));
 
   emit_continue_in(e, done);

@@ -24,17 +24,17 @@ const char *rounding_suffix(Rounding rounding) {
   return suffixes[rounding];
 }
 
-Value emit_pair_arithmetic(Emitter *e, const char *name, Type element, Value x, Value y) {
+Value emit_pair_arithmetic(Emitter *e, Opcode opcode, Type element, Value x, Value y) {
   Type pair = vector_type(element, 2);
-  Value result = emit_binary(e, name, emit_bitcast(e, x, pair), emit_bitcast(e, y, pair));
+  Value result = emit_binary(e, opcode, emit_bitcast(e, x, pair), emit_bitcast(e, y, pair));
   return emit_bitcast(e, result, e->i32);
 }
 
 static bool is_fp8(Scalar scalar) { return scalar == SCALAR_E4M3 || scalar == SCALAR_E5M2; }
 
-static Values convert_each(Emitter *e, const char *name, Values values, Type to) {
+static Values convert_each(Emitter *e, Opcode opcode, Values values, Type to) {
   Values results = values_new(e->b.arena, values.count);
-  for (int i = 0; i < values.count; i++) results.at[i] = emit_convert(e, name, values.at[i], to);
+  for (int i = 0; i < values.count; i++) results.at[i] = emit_convert(e, opcode, values.at[i], to);
   return results;
 }
 
@@ -49,7 +49,7 @@ static Values resize_each(Emitter *e, Values values, Type to, bool is_signed) {
 
 static Values widen_to_f32(Emitter *e, Values values, Scalar from) {
   if (from == SCALAR_F32) return values;
-  if (from == SCALAR_F16) return convert_each(e, "llvm.fpext", values, e->f32);
+  if (from == SCALAR_F16) return convert_each(e, LLVM_FPEXT, values, e->f32);
   if (is_fp8(from)) return emit_fp8_widening(e, values, from, SCALAR_F32);
   Values results = values_new(e->b.arena, values.count);
   for (int i = 0; i < values.count; i++) {
@@ -90,10 +90,11 @@ static Value round_to_bf16_in_software(Emitter *e, Value x, Rounding rounding) {
 
 static Value emit_cvt(Emitter *e, Value x, Cast cast) {
   Type to = register_type(e, cast.to);
-  if (cast.rounding == ROUND_NEAREST_EVEN) return emit_convert(e, "llvm.fptrunc", x, to);
-  const char *opcode = arena_format(e->b.arena, "cvt%s.%s.%s", rounding_suffix(cast.rounding),
-                                    scalar_name(cast.to), scalar_name(cast.from));
-  return emit_ptx(e, opcode, to, VALUES(x));
+  if (cast.rounding == ROUND_NEAREST_EVEN) return emit_convert(e, LLVM_FPTRUNC, x, to);
+  return emit_ptx(e, PTX_CVT, ptx_text(rounding_suffix(cast.rounding)),
+                  ptx_text(scalar_name(cast.to)), ptx_text(scalar_name(cast.from)), ptx_out(e, to),
+                  ptx_in(x))
+      .at[0];
 }
 
 static bool has_packed_cvt(const Emitter *e, Cast cast) {
@@ -102,11 +103,12 @@ static bool has_packed_cvt(const Emitter *e, Cast cast) {
 }
 
 static Values narrow_in_pairs(Emitter *e, Values values, Cast cast) {
-  const char *opcode = arena_format(e->b.arena, "cvt%s.%sx2.f32", rounding_suffix(cast.rounding),
-                                    scalar_name(cast.to));
   Values pairs = values_new(e->b.arena, values.count / 2);
   for (int i = 0; i < values.count; i += 2)
-    pairs.at[i / 2] = emit_ptx(e, opcode, e->i32, VALUES(values.at[i + 1], values.at[i]));
+    pairs.at[i / 2] = emit_ptx(e, PTX_CVT_PAIR, ptx_text(rounding_suffix(cast.rounding)),
+                               ptx_text(scalar_name(cast.to)), ptx_out(e, e->i32),
+                               ptx_in(values.at[i + 1]), ptx_in(values.at[i]))
+                          .at[0];
   return emit_repack(e, pairs, register_type(e, cast.to));
 }
 
@@ -126,14 +128,14 @@ static Values narrow(Emitter *e, Values values, Cast cast) {
 static Values round_to_odd(Emitter *e, Values values, Cast cast) {
   bool is_float_source = cast.from == SCALAR_F64;
   const char *kind = is_float_source ? "f" : cast.is_unsigned ? "u" : "s";
-  const char *back = is_float_source    ? "llvm.fpext"
-                     : cast.is_unsigned ? "llvm.fptoui"
-                                        : "llvm.fptosi";
-  const char *opcode = arena_format(e->b.arena, "cvt.rz.f32.%s%d", kind, scalar_bits(cast.from));
+  Opcode back = is_float_source ? LLVM_FPEXT : cast.is_unsigned ? LLVM_FPTOUI : LLVM_FPTOSI;
+  const char *from = arena_format(e->b.arena, "%s%d", kind, scalar_bits(cast.from));
   Values results = values_new(e->b.arena, values.count);
   for (int i = 0; i < values.count; i++) {
     Value x = values.at[i];
-    Value chopped = emit_ptx(e, opcode, e->f32, VALUES(x));
+    Value chopped = emit_ptx(e, PTX_CVT, ptx_text(".rz"), ptx_text("f32"), ptx_text(from),
+                             ptx_out(e, e->f32), ptx_in(x))
+                        .at[0];
     Value kept = emit_convert(e, back, chopped, type_of(x));
     Value lost = is_float_source ? emit_fcmp(e, CMPF_ONE, kept, x) : emit_icmp(e, IS_NE, kept, x);
     Value odd = emit_or(e, emit_bitcast(e, chopped, e->i32), emit_resize(e, lost, e->i32, false));
@@ -158,7 +160,7 @@ static Values float_to_float(Emitter *e, Values values, Cast cast) {
 
   Values singles = widen_to_f32(e, values, cast.from);
   if (cast.to == SCALAR_F32) return singles;
-  if (cast.to == SCALAR_F64) return convert_each(e, "llvm.fpext", singles, e->f64);
+  if (cast.to == SCALAR_F64) return convert_each(e, LLVM_FPEXT, singles, e->f64);
   if (is_fp8(cast.from) && cast.to == SCALAR_BF16) return take_high_halves(e, singles);
   return narrow_from_f32(e, singles, cast);
 }
@@ -185,7 +187,7 @@ static Values bytes_to_f32(Emitter *e, Values bytes, bool is_unsigned) {
   for (int i = 0; i < bytes.count; i++) {
     Value bits = emit_permute_bytes(e, words.at[i / WORD_BYTES], emit_i32(e, f32_to_bits(base)),
                                     0x7650 | i % WORD_BYTES);
-    results.at[i] = emit_binary(e, "llvm.fsub", emit_bitcast(e, bits, e->f32), offset);
+    results.at[i] = emit_binary(e, LLVM_FSUB, emit_bitcast(e, bits, e->f32), offset);
   }
   return results;
 }
@@ -201,7 +203,7 @@ static Values bytes_to_f16(Emitter *e, Values bytes, bool is_unsigned) {
   Value offset = emit_both_halves(e, base | (is_unsigned ? 0 : BYTE_BIAS));
   Values pairs = values_new(e->b.arena, 2 * words.count);
   for (int i = 0; i < pairs.count; i++)
-    pairs.at[i] = emit_pair_arithmetic(e, "llvm.fsub", e->f16,
+    pairs.at[i] = emit_pair_arithmetic(e, LLVM_FSUB, e->f16,
                                        spread_pair(e, words.at[i / 2], i % 2, base), offset);
   return emit_unpack(e, pairs, e->f16, bytes.count);
 }
@@ -218,8 +220,8 @@ static Values bytes_to_bf16(Emitter *e, Values bytes, bool is_unsigned) {
   Values pairs = values_new(e->b.arena, 2 * words.count);
   for (int i = 0; i < pairs.count; i++) {
     Value tiny = emit_bitcast(e, spread_pair(e, words.at[i / 2], i % 2, 0), pair);
-    Values in = VALUES(emit_binary(e, "llvm.fmul", tiny, both[0]), both[1], both[2]);
-    pairs.at[i] = emit_bitcast(e, emit_pure(e, (OpSpec){"llvm.intr.fma", TYPES(pair), in}), e->i32);
+    Values in = VALUES(emit_binary(e, LLVM_FMUL, tiny, both[0]), both[1], both[2]);
+    pairs.at[i] = emit_bitcast(e, emit_value(e, (Instruction){LLVM_FMA, TYPES(pair), in}), e->i32);
   }
   return emit_unpack(e, pairs, e->bf16, bytes.count);
 }
@@ -236,17 +238,17 @@ static Values int_to_float(Emitter *e, Values values, Cast cast) {
       return take_high_halves(e, bytes_to_f32(e, values, cast.is_unsigned));
     if (cast.to == SCALAR_F32) return bytes_to_f32(e, values, cast.is_unsigned);
   }
-  const char *name = cast.is_unsigned ? "llvm.uitofp" : "llvm.sitofp";
+  Opcode opcode = cast.is_unsigned ? LLVM_UITOFP : LLVM_SITOFP;
   if (cast.to != SCALAR_BF16 && !is_fp8(cast.to))
-    return convert_each(e, name, values, register_type(e, cast.to));
+    return convert_each(e, opcode, values, register_type(e, cast.to));
   Values singles =
-      bits < 32 ? convert_each(e, name, values, e->f32) : round_to_odd(e, values, cast);
+      bits < 32 ? convert_each(e, opcode, values, e->f32) : round_to_odd(e, values, cast);
   return narrow_from_f32(e, singles, cast);
 }
 
 static Values float_to_int(Emitter *e, Values values, Cast cast) {
   if (cast.from != SCALAR_F64) values = widen_to_f32(e, values, cast.from);
-  values = convert_each(e, cast.is_unsigned ? "llvm.fptoui" : "llvm.fptosi", values,
+  values = convert_each(e, cast.is_unsigned ? LLVM_FPTOUI : LLVM_FPTOSI, values,
                         cast.to == SCALAR_I64 ? e->i64 : e->i32);
   return resize_each(e, values, register_type(e, cast.to), !cast.is_unsigned);
 }

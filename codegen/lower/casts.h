@@ -28,7 +28,7 @@ Values emit_fp8_narrowing(Emitter *e, Values values, Cast cast);
 // ".rn", ".rz", ".rm" or ".rp"
 const char *rounding_suffix(Rounding rounding);
 // Each pair of 16-bit floats in an i32, times or plus the pair in another.
-Value emit_pair_arithmetic(Emitter *e, const char *name, Type element, Value x, Value y);
+Value emit_pair_arithmetic(Emitter *e, Opcode opcode, Type element, Value x, Value y);
 // `bits` in both halves of an i32.
 static inline Value emit_both_halves(Emitter *e, uint32_t bits) {
   return emit_i32(e, (int32_t)(bits << 16 | bits));

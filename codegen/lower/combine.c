@@ -71,6 +71,6 @@ Values partner_tuple(Lowering *l, Values own, uint32_t lane_mask) {
   Values partner = values_new(l->arena, own.count);
   Value distance = emit_i32(l->e, lane_mask);
   for (int i = 0; i < own.count; i++)
-    partner.at[i] = emit_shuffle(l->e, SHUFFLE_XOR, values_slice(own, i, 1), distance).at[0];
+    partner.at[i] = emit_shuffle(l->e, NVVM_SHUFFLE_XOR, values_slice(own, i, 1), distance).at[0];
   return partner;
 }

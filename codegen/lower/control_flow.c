@@ -74,7 +74,7 @@ static void lower_terminator(Lowering *l, Graph *graph, Op op) {
     emit_branch(e, lowered_at(l, cf_cond_br_condition(op), 0), successor_of(graph, op, 0), if_true,
                 successor_of(graph, op, 1), successor_arguments(l, op, 1, &next));
   } else if (op_kind(op) == OP_UB_UNREACHABLE) {
-    emit_op(e, (OpSpec){"llvm.unreachable"});
+    emit(e, (Instruction){LLVM_UNREACHABLE});
   } else {
     Values operands = op_operands(l->arena, op);
     if (!successor_count(op) && !exists(graph->exit)) graph->exit = block_for(l, operands);

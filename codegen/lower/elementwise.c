@@ -12,21 +12,21 @@ int register_count(Lowering *l, Value result) {
 // Integers and pointers
 
 // The ops that are one llvm op on the same operands.
-static const char *llvm_name(OpKind kind) {
+static Opcode integer_opcode(OpKind kind) {
   switch (kind) {
-  case OP_ARITH_DIVSI: return "llvm.sdiv";
-  case OP_ARITH_DIVUI: return "llvm.udiv";
-  case OP_ARITH_REMSI: return "llvm.srem";
-  case OP_ARITH_REMUI: return "llvm.urem";
-  case OP_ARITH_SHLI: return "llvm.shl";
-  case OP_ARITH_SHRSI: return "llvm.ashr";
-  case OP_ARITH_SHRUI: return "llvm.lshr";
-  case OP_ARITH_MAXSI: return "llvm.intr.smax";
-  case OP_ARITH_MAXUI: return "llvm.intr.umax";
-  case OP_ARITH_MINSI: return "llvm.intr.smin";
-  case OP_ARITH_MINUI: return "llvm.intr.umin";
-  case OP_MATH_CTPOP: return "llvm.intr.ctpop";
-  default: return NULL;
+  case OP_ARITH_DIVSI: return LLVM_SDIV;
+  case OP_ARITH_DIVUI: return LLVM_UDIV;
+  case OP_ARITH_REMSI: return LLVM_SREM;
+  case OP_ARITH_REMUI: return LLVM_UREM;
+  case OP_ARITH_SHLI: return LLVM_SHL;
+  case OP_ARITH_SHRSI: return LLVM_ASHR;
+  case OP_ARITH_SHRUI: return LLVM_LSHR;
+  case OP_ARITH_MAXSI: return LLVM_SMAX;
+  case OP_ARITH_MAXUI: return LLVM_UMAX;
+  case OP_ARITH_MINSI: return LLVM_SMIN;
+  case OP_ARITH_MINUI: return LLVM_UMIN;
+  case OP_MATH_CTPOP: return LLVM_CTPOP;
+  default: return NO_OPCODE;
   }
 }
 
@@ -34,10 +34,10 @@ static Value high_product(Emitter *e, Value x, Value y, bool is_signed) {
   int bits = number_bits(type_of(x));
   Type wide = int_type(e->b.context, 2 * bits);
   Value product =
-      emit_binary(e, "llvm.mul", emit_convert(e, is_signed ? "llvm.sext" : "llvm.zext", x, wide),
-                  emit_convert(e, is_signed ? "llvm.sext" : "llvm.zext", y, wide));
-  Value high = emit_binary(e, "llvm.lshr", product, emit_constant(e, attr_int(wide, bits)));
-  return emit_convert(e, "llvm.trunc", high, type_of(x));
+      emit_binary(e, LLVM_MUL, emit_convert(e, is_signed ? LLVM_SEXT : LLVM_ZEXT, x, wide),
+                  emit_convert(e, is_signed ? LLVM_SEXT : LLVM_ZEXT, y, wide));
+  Value high = emit_binary(e, LLVM_LSHR, product, emit_constant(e, attr_int(wide, bits)));
+  return emit_convert(e, LLVM_TRUNC, high, type_of(x));
 }
 
 // Division truncates, so an inexact quotient is one off when its sign is that of the direction
@@ -45,7 +45,7 @@ static Value high_product(Emitter *e, Value x, Value y, bool is_signed) {
 static Value rounded_quotient(Emitter *e, OpKind kind, Value x, Value y) {
   Type type = type_of(x);
   Value zero = emit_int(e, type, 0);
-  Value quotient = emit_binary(e, kind == OP_ARITH_CEILDIVUI ? "llvm.udiv" : "llvm.sdiv", x, y);
+  Value quotient = emit_binary(e, kind == OP_ARITH_CEILDIVUI ? LLVM_UDIV : LLVM_SDIV, x, y);
   Value is_off = emit_icmp(e, IS_NE, emit_mul(e, quotient, y), x);
   if (kind != OP_ARITH_CEILDIVUI) {
     Comparison sign = kind == OP_ARITH_FLOORDIVSI ? IS_SLT : IS_SGE;
@@ -55,9 +55,9 @@ static Value rounded_quotient(Emitter *e, OpKind kind, Value x, Value y) {
 }
 
 // An intrinsic that is told to define its result for every input.
-static Value total_intrinsic(Emitter *e, const char *name, const char *poison_flag, Value x) {
-  return emit_pure(e, (OpSpec){name, TYPES(type_of(x)), VALUES(x),
-                               ATTRS({poison_flag, attr_bool(e->b.context, false)})});
+static Value total_intrinsic(Emitter *e, Opcode opcode, const char *poison_flag, Value x) {
+  return emit_value(e, (Instruction){opcode, TYPES(type_of(x)), VALUES(x),
+                                     ATTRS({poison_flag, attr_bool(e->b.context, false)})});
 }
 
 static int pointee_bytes(Type pointer) { return (element_bits(pointee_type(pointer)) + 7) / 8; }
@@ -86,16 +86,17 @@ static Value lower_register(Lowering *l, Op op, int result, const Value *in) {
     return result ? high_product(e, in[0], in[1], kind == OP_ARITH_MULSI_EXTENDED)
                   : emit_mul(e, in[0], in[1]);
   case OP_TT_MULHIUI: return high_product(e, in[0], in[1], false);
-  case OP_MATH_ABSI: return total_intrinsic(e, "llvm.intr.abs", "is_int_min_poison", in[0]);
-  case OP_MATH_CTLZ: return total_intrinsic(e, "llvm.intr.ctlz", "is_zero_poison", in[0]);
-  case OP_MATH_CTTZ: return total_intrinsic(e, "llvm.intr.cttz", "is_zero_poison", in[0]);
+  case OP_MATH_ABSI: return total_intrinsic(e, LLVM_ABS, "is_int_min_poison", in[0]);
+  case OP_MATH_CTLZ: return total_intrinsic(e, LLVM_CTLZ, "is_zero_poison", in[0]);
+  case OP_MATH_CTTZ: return total_intrinsic(e, LLVM_CTTZ, "is_zero_poison", in[0]);
   case OP_TT_ADDPTR: return emit_offset(e, in[0], in[1], pointee_bytes(result_type(op, 0)));
   case OP_ARITH_BITCAST:
   case OP_TT_BITCAST:
   case OP_TT_INT_TO_PTR:
   case OP_TT_PTR_TO_INT: return emit_bitcast(e, in[0], lowered_type(l, result_type(op, 0)));
   default:
-    return emit_pure(e, (OpSpec){llvm_name(kind), TYPES(type), {(Value *)in, operand_count(op)}});
+    return emit_value(
+        e, (Instruction){integer_opcode(kind), TYPES(type), {(Value *)in, operand_count(op)}});
   }
 }
 
@@ -123,7 +124,7 @@ static bool is_integer_arithmetic(OpKind kind) {
   case OP_TT_BITCAST:
   case OP_TT_INT_TO_PTR:
   case OP_TT_PTR_TO_INT: return true;
-  default: return llvm_name(kind) != NULL;
+  default: return integer_opcode(kind) != NO_OPCODE;
   }
 }
 

@@ -1,7 +1,6 @@
-// Which function lowers each op, and which gives its scratch.
+// Which function lowers each op.
 #include "codegen/lower/lowering.h"
 
-#include "analysis/scratch.h"
 #include "codegen/lower/wgmma.h"
 
 static void lower_barrier(Lowering *l, Op op) {
@@ -11,81 +10,78 @@ static void lower_barrier(Lowering *l, Op op) {
 
 // The alignment analysis has read what an assumption says; ptxas would never see it.
 static void lower_assumption(Lowering *l, Op op) {
-  emit_intrinsic(l->e, "llvm.assume", (Types){0}, lowered(l, op_operand(op, 0)), HAS_EFFECTS);
+  emit(l->e, (Instruction){LLVM_ASSUME, .operands = lowered(l, op_operand(op, 0))});
 }
 
-static const struct {
-  Family *lower;
-  int64_t (*scratch_bytes)(Op op);
-} families[OP_KIND_COUNT] = {
-    [OP_ARITH_CONSTANT] = {lower_source},
-    [OP_TT_MAKE_RANGE] = {lower_source},
-    [OP_TT_SPLAT] = {lower_source},
-    [OP_TT_UNSPLAT] = {lower_source},
-    [OP_TT_GET_PROGRAM_ID] = {lower_source},
-    [OP_TT_GET_NUM_PROGRAMS] = {lower_source},
+static Family *const families[OP_KIND_COUNT] = {
+    [OP_ARITH_CONSTANT] = lower_source,
+    [OP_TT_MAKE_RANGE] = lower_source,
+    [OP_TT_SPLAT] = lower_source,
+    [OP_TT_UNSPLAT] = lower_source,
+    [OP_TT_GET_PROGRAM_ID] = lower_source,
+    [OP_TT_GET_NUM_PROGRAMS] = lower_source,
 
-    [OP_TTG_CONVERT_LAYOUT] = {lower_movement, movement_scratch_bytes},
-    [OP_TTG_FP4_TO_FP] = {lower_movement, movement_scratch_bytes},
-    [OP_TT_BROADCAST] = {lower_movement, movement_scratch_bytes},
-    [OP_TT_CAT] = {lower_movement, movement_scratch_bytes},
-    [OP_TT_EXPAND_DIMS] = {lower_movement, movement_scratch_bytes},
-    [OP_TT_JOIN] = {lower_movement, movement_scratch_bytes},
-    [OP_TT_RESHAPE] = {lower_movement, movement_scratch_bytes},
-    [OP_TT_SPLIT] = {lower_movement, movement_scratch_bytes},
-    [OP_TT_TRANS] = {lower_movement, movement_scratch_bytes},
+    [OP_TTG_CONVERT_LAYOUT] = lower_movement,
+    [OP_TTG_FP4_TO_FP] = lower_movement,
+    [OP_TT_BROADCAST] = lower_movement,
+    [OP_TT_CAT] = lower_movement,
+    [OP_TT_EXPAND_DIMS] = lower_movement,
+    [OP_TT_JOIN] = lower_movement,
+    [OP_TT_RESHAPE] = lower_movement,
+    [OP_TT_SPLIT] = lower_movement,
+    [OP_TT_TRANS] = lower_movement,
 
-    [OP_TT_DOT] = {lower_dot},
-    [OP_TTNG_WARP_GROUP_DOT] = {lower_warp_group_dot},
-    [OP_TTNG_WARP_GROUP_DOT_WAIT] = {lower_warp_group_wait},
-    [OP_TT_REDUCE] = {lower_reduce, reduce_scratch_bytes},
-    [OP_TT_SCAN] = {lower_scan, scan_scratch_bytes},
-    [OP_TT_GATHER] = {lower_gather, lookup_scratch_bytes},
-    [OP_TT_HISTOGRAM] = {lower_histogram, lookup_scratch_bytes},
+    [OP_TT_DOT] = lower_dot,
+    [OP_TTNG_WARP_GROUP_DOT] = lower_warp_group_dot,
+    [OP_TTNG_WARP_GROUP_DOT_WAIT] = lower_warp_group_wait,
+    [OP_TT_REDUCE] = lower_reduce,
+    [OP_TT_SCAN] = lower_scan,
+    [OP_TT_GATHER] = lower_gather,
+    [OP_TT_HISTOGRAM] = lower_histogram,
 
-    [OP_TT_LOAD] = {lower_load},
-    [OP_TT_STORE] = {lower_store},
-    [OP_TT_ATOMIC_RMW] = {lower_atomic, atomic_scratch_bytes},
-    [OP_TT_ATOMIC_CAS] = {lower_atomic, atomic_scratch_bytes},
+    [OP_TT_LOAD] = lower_load,
+    [OP_TT_STORE] = lower_store,
+    [OP_TT_ATOMIC_RMW] = lower_atomic,
+    [OP_TT_ATOMIC_CAS] = lower_atomic,
 
-    [OP_TTG_LOCAL_ALLOC] = {lower_buffer_op},
-    [OP_TTG_LOCAL_DEALLOC] = {lower_buffer_op},
-    [OP_TTG_LOCAL_LOAD] = {lower_buffer_op},
-    [OP_TTG_LOCAL_STORE] = {lower_buffer_op},
-    [OP_TTG_MEMDESC_INDEX] = {lower_buffer_op},
-    [OP_TTG_MEMDESC_RESHAPE] = {lower_buffer_op},
-    [OP_TTG_MEMDESC_SUBSLICE] = {lower_buffer_op},
-    [OP_TTG_MEMDESC_TRANS] = {lower_buffer_op},
-    [OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL] = {lower_async_copy},
-    [OP_TTG_ASYNC_COMMIT_GROUP] = {lower_async_copy},
-    [OP_TTG_ASYNC_WAIT] = {lower_async_copy},
+    [OP_TTG_LOCAL_ALLOC] = lower_buffer_op,
+    [OP_TTG_LOCAL_DEALLOC] = lower_buffer_op,
+    [OP_TTG_LOCAL_LOAD] = lower_buffer_op,
+    [OP_TTG_LOCAL_STORE] = lower_buffer_op,
+    [OP_TTG_MEMDESC_INDEX] = lower_buffer_op,
+    [OP_TTG_MEMDESC_RESHAPE] = lower_buffer_op,
+    [OP_TTG_MEMDESC_SUBSLICE] = lower_buffer_op,
+    [OP_TTG_MEMDESC_TRANS] = lower_buffer_op,
+    [OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL] = lower_async_copy,
+    [OP_TTG_ASYNC_COMMIT_GROUP] = lower_async_copy,
+    [OP_TTG_ASYNC_WAIT] = lower_async_copy,
 
-    [OP_TTNG_INIT_BARRIER] = {lower_mbarrier},
-    [OP_TTNG_INVAL_BARRIER] = {lower_mbarrier},
-    [OP_TTNG_BARRIER_EXPECT] = {lower_mbarrier},
-    [OP_TTNG_ARRIVE_BARRIER] = {lower_mbarrier},
-    [OP_TTNG_WAIT_BARRIER] = {lower_mbarrier},
-    [OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL] = {lower_bulk_copy},
-    [OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL] = {lower_bulk_copy},
-    [OP_TTNG_ASYNC_TMA_REDUCE] = {lower_bulk_copy},
-    [OP_TTNG_ASYNC_TMA_STORE_WAIT] = {lower_bulk_copy},
-    [OP_TTG_GLOBAL_SCRATCH_ALLOC] = {lower_tensor_map},
-    [OP_TTNG_TENSORMAP_CREATE] = {lower_tensor_map, tensor_map_scratch_bytes},
-    [OP_TTNG_TENSORMAP_FENCEPROXY_ACQUIRE] = {lower_tensor_map},
-    [OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR] = {lower_tensor_map},
-    [OP_TTNG_FENCE_ASYNC_SHARED] = {lower_proxy_fence},
+    [OP_TTNG_INIT_BARRIER] = lower_mbarrier,
+    [OP_TTNG_INVAL_BARRIER] = lower_mbarrier,
+    [OP_TTNG_BARRIER_EXPECT] = lower_mbarrier,
+    [OP_TTNG_ARRIVE_BARRIER] = lower_mbarrier,
+    [OP_TTNG_WAIT_BARRIER] = lower_mbarrier,
+    [OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL] = lower_bulk_copy,
+    [OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL] = lower_bulk_copy,
+    [OP_TTNG_ASYNC_TMA_REDUCE] = lower_bulk_copy,
+    [OP_TTNG_ASYNC_TMA_STORE_WAIT] = lower_bulk_copy,
+    [OP_TTG_GLOBAL_SCRATCH_ALLOC] = lower_tensor_map,
+    [OP_TTNG_TENSORMAP_CREATE] = lower_tensor_map,
+    [OP_TTNG_TENSORMAP_FENCEPROXY_ACQUIRE] = lower_tensor_map,
+    [OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR] = lower_tensor_map,
+    [OP_TTNG_FENCE_ASYNC_SHARED] = lower_proxy_fence,
 
-    [OP_SCF_EXECUTE_REGION] = {lower_control_flow},
-    [OP_SCF_FOR] = {lower_control_flow},
-    [OP_SCF_IF] = {lower_control_flow},
-    [OP_SCF_WHILE] = {lower_control_flow},
-    [OP_TT_CALL] = {lower_call},
+    [OP_SCF_EXECUTE_REGION] = lower_control_flow,
+    [OP_SCF_FOR] = lower_control_flow,
+    [OP_SCF_IF] = lower_control_flow,
+    [OP_SCF_WHILE] = lower_control_flow,
+    [OP_TT_CALL] = lower_call,
 
-    [OP_TT_ASSERT] = {lower_assert},
-    [OP_TT_PRINT] = {lower_print},
-    [OP_GPU_BARRIER] = {lower_barrier},
-    [OP_TTG_LOCAL_BARRIER] = {lower_barrier},
-    [OP_LLVM_INTR_ASSUME] = {lower_assumption},
+    [OP_TT_ASSERT] = lower_assert,
+    [OP_TT_PRINT] = lower_print,
+    [OP_GPU_BARRIER] = lower_barrier,
+    [OP_TTG_LOCAL_BARRIER] = lower_barrier,
+    [OP_LLVM_INTR_ASSUME] = lower_assumption,
 };
 
 // Zero is as good as any other value, and keeps runs repeatable.
@@ -108,20 +104,10 @@ static void lower_buffer_select(Lowering *l, Op op) {
 
 Family *family_of(Op op) {
   OpKind kind = op_kind(op);
-  if (families[kind].lower) return families[kind].lower;
+  if (families[kind]) return families[kind];
   if (kind == OP_UB_POISON) return lower_poison;
   Type type = result_type(op, 0);
   if (kind == OP_ARITH_SELECT && (is_memdesc(type) || is_token(type) || is_tensordesc(type)))
     return lower_buffer_select;
   return can_lower_elementwise(op) ? lower_elementwise : NULL;
-}
-
-static bool lacks_layout(Type type) { return is_tensor(type) && !exists(encoding_of(type)); }
-
-int64_t scratch_bytes(Op op) {
-  OpKind kind = op_kind(op);
-  if (!families[kind].scratch_bytes || lacks_layout(operand_type(op, 0)) ||
-      lacks_layout(result_type(op, 0)))
-    return 0;
-  return families[kind].scratch_bytes(op);
 }

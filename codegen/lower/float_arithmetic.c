@@ -1,7 +1,6 @@
 // Arithmetic on floats. An op runs in its own type where the target has the instruction, two at a
 // time for 16-bit types. Otherwise it runs in f32 and is rounded back, which for sums, products,
 // quotients and roots of narrower types is the same as rounding once.
-#include "codegen/emit/ptx.h"
 #include "codegen/lower/casts.h"
 #include "codegen/lower/elementwise.h"
 #include "utils/bits.h"
@@ -10,57 +9,57 @@
 
 typedef struct FloatOp {
   OpKind kind;
-  const char *llvm;      // The llvm op that computes it, or else
+  Opcode llvm;           // The llvm op that computes it, or else
   const char *libdevice; // the function, without "__nv_" and the "f" of its f32 form.
-  const char *f32_ptx;   // An approximate instruction that is used instead for f32.
+  Opcode f32_ptx;        // An approximate instruction that is used instead for f32.
   bool has_pairs;        // Whether 16-bit types have an instruction of their own.
 } FloatOp;
 
 static const FloatOp float_ops[] = {
-    {OP_ARITH_ADDF, "llvm.fadd", .has_pairs = true},
-    {OP_ARITH_SUBF, "llvm.fsub", .has_pairs = true},
-    {OP_ARITH_MULF, "llvm.fmul", .has_pairs = true},
-    {OP_MATH_FMA, "llvm.intr.fma", .has_pairs = true},
-    {OP_ARITH_MAXNUMF, "llvm.intr.maxnum", .has_pairs = true},
-    {OP_ARITH_MINNUMF, "llvm.intr.minnum", .has_pairs = true},
-    {OP_ARITH_MAXIMUMF, "llvm.intr.maximum", .has_pairs = true},
-    {OP_ARITH_MINIMUMF, "llvm.intr.minimum", .has_pairs = true},
-    {OP_ARITH_DIVF, "llvm.fdiv", .f32_ptx = "div.full.f32"},
-    {OP_TT_PRECISE_DIVF, "llvm.fdiv"},
-    {OP_MATH_SQRT, "llvm.intr.sqrt", .f32_ptx = "sqrt.approx.f32"},
-    {OP_TT_PRECISE_SQRT, "llvm.intr.sqrt"},
-    {OP_MATH_FLOOR, "llvm.intr.floor"},
-    {OP_MATH_CEIL, "llvm.intr.ceil"},
-    {OP_MATH_TRUNC, "llvm.intr.trunc"},
-    {OP_MATH_ROUNDEVEN, "llvm.intr.roundeven"},
-    {OP_MATH_RSQRT, NULL, "rsqrt", "rsqrt.approx.f32"},
+    {OP_ARITH_ADDF, LLVM_FADD, .has_pairs = true},
+    {OP_ARITH_SUBF, LLVM_FSUB, .has_pairs = true},
+    {OP_ARITH_MULF, LLVM_FMUL, .has_pairs = true},
+    {OP_MATH_FMA, LLVM_FMA, .has_pairs = true},
+    {OP_ARITH_MAXNUMF, LLVM_MAXNUM, .has_pairs = true},
+    {OP_ARITH_MINNUMF, LLVM_MINNUM, .has_pairs = true},
+    {OP_ARITH_MAXIMUMF, LLVM_MAXIMUM, .has_pairs = true},
+    {OP_ARITH_MINIMUMF, LLVM_MINIMUM, .has_pairs = true},
+    {OP_ARITH_DIVF, LLVM_FDIV, .f32_ptx = PTX_DIV_FULL},
+    {OP_TT_PRECISE_DIVF, LLVM_FDIV},
+    {OP_MATH_SQRT, LLVM_SQRT, .f32_ptx = PTX_SQRT_APPROX},
+    {OP_TT_PRECISE_SQRT, LLVM_SQRT},
+    {OP_MATH_FLOOR, LLVM_FLOOR},
+    {OP_MATH_CEIL, LLVM_CEIL},
+    {OP_MATH_TRUNC, LLVM_FTRUNC},
+    {OP_MATH_ROUNDEVEN, LLVM_ROUNDEVEN},
+    {OP_MATH_RSQRT, NO_OPCODE, "rsqrt", PTX_RSQRT_APPROX},
     // Keeping subnormal results would take four instructions for one, in attention's inner loop.
-    {OP_MATH_EXP2, NULL, "exp2", "ex2.approx.ftz.f32"},
-    {OP_MATH_EXP, NULL, "exp", "ex2.approx.f32"},
-    {OP_ARITH_REMF, NULL, "fmod"}, // LLVM's frem is inexact on this target.
-    {OP_MATH_ACOS, NULL, "acos"},
-    {OP_MATH_ACOSH, NULL, "acosh"},
-    {OP_MATH_ASIN, NULL, "asin"},
-    {OP_MATH_ASINH, NULL, "asinh"},
-    {OP_MATH_ATAN, NULL, "atan"},
-    {OP_MATH_ATAN2, NULL, "atan2"},
-    {OP_MATH_ATANH, NULL, "atanh"},
-    {OP_MATH_CBRT, NULL, "cbrt"},
-    {OP_MATH_COS, NULL, "cos"},
-    {OP_MATH_COSH, NULL, "cosh"},
-    {OP_MATH_ERF, NULL, "erf"},
-    {OP_MATH_ERFC, NULL, "erfc"},
-    {OP_MATH_EXPM1, NULL, "expm1"},
-    {OP_MATH_LOG, NULL, "log"},
-    {OP_MATH_LOG10, NULL, "log10"},
-    {OP_MATH_LOG1P, NULL, "log1p"},
-    {OP_MATH_LOG2, NULL, "log2"},
-    {OP_MATH_POWF, NULL, "pow"},
-    {OP_MATH_ROUND, NULL, "round"},
-    {OP_MATH_SIN, NULL, "sin"},
-    {OP_MATH_SINH, NULL, "sinh"},
-    {OP_MATH_TAN, NULL, "tan"},
-    {OP_MATH_TANH, NULL, "tanh"},
+    {OP_MATH_EXP2, NO_OPCODE, "exp2", PTX_EX2_FTZ},
+    {OP_MATH_EXP, NO_OPCODE, "exp", PTX_EX2},
+    {OP_ARITH_REMF, NO_OPCODE, "fmod"}, // LLVM's frem is inexact on this target.
+    {OP_MATH_ACOS, NO_OPCODE, "acos"},
+    {OP_MATH_ACOSH, NO_OPCODE, "acosh"},
+    {OP_MATH_ASIN, NO_OPCODE, "asin"},
+    {OP_MATH_ASINH, NO_OPCODE, "asinh"},
+    {OP_MATH_ATAN, NO_OPCODE, "atan"},
+    {OP_MATH_ATAN2, NO_OPCODE, "atan2"},
+    {OP_MATH_ATANH, NO_OPCODE, "atanh"},
+    {OP_MATH_CBRT, NO_OPCODE, "cbrt"},
+    {OP_MATH_COS, NO_OPCODE, "cos"},
+    {OP_MATH_COSH, NO_OPCODE, "cosh"},
+    {OP_MATH_ERF, NO_OPCODE, "erf"},
+    {OP_MATH_ERFC, NO_OPCODE, "erfc"},
+    {OP_MATH_EXPM1, NO_OPCODE, "expm1"},
+    {OP_MATH_LOG, NO_OPCODE, "log"},
+    {OP_MATH_LOG10, NO_OPCODE, "log10"},
+    {OP_MATH_LOG1P, NO_OPCODE, "log1p"},
+    {OP_MATH_LOG2, NO_OPCODE, "log2"},
+    {OP_MATH_POWF, NO_OPCODE, "pow"},
+    {OP_MATH_ROUND, NO_OPCODE, "round"},
+    {OP_MATH_SIN, NO_OPCODE, "sin"},
+    {OP_MATH_SINH, NO_OPCODE, "sinh"},
+    {OP_MATH_TAN, NO_OPCODE, "tan"},
+    {OP_MATH_TANH, NO_OPCODE, "tanh"},
 };
 
 static const FloatOp *find_float_op(OpKind kind) {
@@ -89,8 +88,8 @@ static Operands widened(Emitter *e, Operands operands) {
 // Of the two f32 neighbours of an inexact x * y + z, the odd one: it rounds to any narrower type as
 // the exact value would.
 static Value fma_to_odd(Emitter *e, Values in) {
-  Value below = emit_ptx(e, "fma.rm.f32", e->f32, in);
-  Value above = emit_ptx(e, "fma.rp.f32", e->f32, in);
+  Value below = emit_value(e, (Instruction){PTX_FMA_DOWN, TYPES(e->f32), in});
+  Value above = emit_value(e, (Instruction){PTX_FMA_UP, TYPES(e->f32), in});
   return emit_select(e, emit_bits_equal(e, emit_bitcast(e, below, e->i32), 1, 1), below, above);
 }
 
@@ -98,12 +97,12 @@ static Value compute_one(Emitter *e, const FloatOp *op, Values in) {
   Type type = type_of(in.at[0]);
   bool is_f32 = same(type, e->f32);
   if (is_f32 && op->kind == OP_MATH_EXP)
-    return emit_ptx(e, op->f32_ptx, type,
-                    VALUES(emit_binary(e, "llvm.fmul", in.at[0], emit_float(e, type, M_LOG2E))));
+    return emit_unary(e, op->f32_ptx,
+                      emit_binary(e, LLVM_FMUL, in.at[0], emit_float(e, type, M_LOG2E)));
   if (is_f32 && op->kind == OP_MATH_EXP2 && exists(op_attr(e->module, "tt.keep_subnormals")))
-    return emit_ptx(e, "ex2.approx.f32", type, in);
-  if (is_f32 && op->f32_ptx) return emit_ptx(e, op->f32_ptx, type, in);
-  if (op->llvm) return emit_pure(e, (OpSpec){op->llvm, TYPES(type), in});
+    return emit_value(e, (Instruction){PTX_EX2, TYPES(type), in});
+  if (is_f32 && op->f32_ptx) return emit_value(e, (Instruction){op->f32_ptx, TYPES(type), in});
+  if (op->llvm) return emit_value(e, (Instruction){op->llvm, TYPES(type), in});
   const char *name = arena_format(e->b.arena, "__nv_%s%s", op->libdevice, is_f32 ? "f" : "");
   return emit_call(e, name, TYPES(type), in).at[0];
 }
@@ -153,8 +152,8 @@ static Value change_sign(Emitter *e, OpKind kind, Value x, Value sign_source) {
   int width = number_bits(type);
   if (width >= 32)
     return kind == OP_MATH_COPYSIGN
-               ? emit_binary(e, "llvm.intr.copysign", x, sign_source)
-               : emit_unary(e, kind == OP_ARITH_NEGF ? "llvm.fneg" : "llvm.intr.fabs", x);
+               ? emit_binary(e, LLVM_COPYSIGN, x, sign_source)
+               : emit_unary(e, kind == OP_ARITH_NEGF ? LLVM_FNEG : LLVM_FABS, x);
   Type integer = int_type(e->b.context, width);
   Value sign = emit_int(e, integer, -(1LL << (width - 1)));
   Value bits = emit_bitcast(e, x, integer);
@@ -177,7 +176,7 @@ static Value compare_one(Emitter *e, Op op, Value x, Value y) {
   if (op_kind(op) == OP_ARITH_CMPF) return emit_fcmp(e, arith_cmpf_predicate(op), x, y);
   if (op_kind(op) == OP_MATH_ISNAN) return emit_fcmp(e, CMPF_UNO, x, x);
   return emit_fcmp(e, op_kind(op) == OP_MATH_ISINF ? CMPF_OEQ : CMPF_OLT,
-                   emit_unary(e, "llvm.intr.fabs", x), emit_float(e, type_of(x), INFINITY));
+                   emit_unary(e, LLVM_FABS, x), emit_float(e, type_of(x), INFINITY));
 }
 
 static Values compare(Emitter *e, Op op, Operands in) {

@@ -33,7 +33,7 @@ static Value e4m3_pair_to_f16(Emitter *e, Value high_bytes) {
   Value signs = emit_and(e, high_bytes, emit_both_halves(e, 0x8000));
   Value nans = emit_and(e, carried, emit_both_halves(e, 0x4000));
   Value scaled = emit_or(e, emit_or(e, magnitudes, signs), nans);
-  return emit_pair_arithmetic(e, "llvm.fmul", e->f16, scaled,
+  return emit_pair_arithmetic(e, LLVM_FMUL, e->f16, scaled,
                               emit_both_halves(e, f32_to_f16(0x1p8F)));
 }
 
@@ -43,7 +43,7 @@ static Value e4m3_to_f32(Emitter *e, Value code) {
   Value scaled = emit_bitcast(e, emit_mask(e, bits, 0x87F00000), e->f32);
   return emit_select(e, emit_bits_equal(e, bits, 0x07F00000, 0x07F00000),
                      emit_float(e, e->f32, NAN),
-                     emit_binary(e, "llvm.fmul", scaled, emit_float(e, e->f32, 0x1p120)));
+                     emit_binary(e, LLVM_FMUL, scaled, emit_float(e, e->f32, 0x1p120)));
 }
 
 static Values widen_to_f16_pairs(Emitter *e, Values codes, Scalar from) {
@@ -51,7 +51,7 @@ static Values widen_to_f16_pairs(Emitter *e, Values codes, Scalar from) {
   if (from == SCALAR_E4M3 && target_has(e->target, FEATURE_FP8_CVT)) {
     Values packed = emit_repack(e, codes, e->i16);
     for (int i = 0; i < pairs.count; i++)
-      pairs.at[i] = emit_ptx(e, "cvt.rn.f16x2.e4m3x2", e->i32, VALUES(packed.at[i]));
+      pairs.at[i] = emit_convert(e, PTX_CVT_FROM_E4M3, packed.at[i], e->i32);
     return pairs;
   }
   Values words = emit_repack(e, codes, e->i32);
@@ -82,17 +82,17 @@ static Value emit_float_bits(Emitter *e, float value) { return emit_i32(e, f32_t
 static Value round_in_software(Emitter *e, Value x, const Fp8 *format, Rounding rounding) {
   int dropped_bits = F32_MANTISSA_BITS - format->mantissa_bits;
   Value bits = emit_bitcast(e, x, e->i32);
-  Value magnitude = emit_binary(e, "llvm.intr.umin", emit_mask(e, bits, INT32_MAX),
-                                emit_float_bits(e, format->largest));
+  Value magnitude =
+      emit_binary(e, LLVM_UMIN, emit_mask(e, bits, INT32_MAX), emit_float_bits(e, format->largest));
   Value smallest = emit_float_bits(e, format->smallest_normal);
-  Value binade =
-      emit_binary(e, "llvm.intr.umax", emit_mask(e, magnitude, F32_EXPONENT_MASK), smallest);
+  Value binade = emit_binary(e, LLVM_UMAX, emit_mask(e, magnitude, F32_EXPONENT_MASK), smallest);
   Value anchor = emit_add(e, binade, emit_i32(e, (int64_t)dropped_bits << F32_MANTISSA_BITS));
 
   bool needs_sign = rounding == ROUND_DOWN || rounding == ROUND_UP;
   Value sign = emit_mask(e, bits, needs_sign ? 1U << 31 : 0);
-  Value sum = emit_ptx(e, arena_format(e->b.arena, "add%s.f32", rounding_suffix(rounding)), e->i32,
-                       VALUES(emit_or(e, magnitude, sign), emit_or(e, anchor, sign)));
+  Value sum = emit_ptx(e, PTX_ADD_ROUNDED, ptx_text(rounding_suffix(rounding)), ptx_out(e, e->i32),
+                       ptx_in(emit_or(e, magnitude, sign)), ptx_in(emit_or(e, anchor, sign)))
+                  .at[0];
   Value code = emit_add(e, sum, emit_shift(e, emit_sub(e, binade, smallest), -dropped_bits));
   code = emit_or(e, code, emit_mask(e, emit_shift(e, bits, -24), FP8_SIGN));
   code = emit_select(e, emit_fcmp(e, CMPF_UNO, x, x), emit_i32(e, FP8_NAN), code);
@@ -101,14 +101,15 @@ static Value round_in_software(Emitter *e, Value x, const Fp8 *format, Rounding 
 
 static Values narrow_by_cvt(Emitter *e, Values values, Cast cast) {
   bool is_f16 = cast.from == SCALAR_F16;
-  const char *opcode = arena_format(e->b.arena, "cvt.rn.satfinite.%sx2.%s", fp8_of(cast.to)->name,
-                                    is_f16 ? "f16x2" : "f32");
   Values words = is_f16 ? emit_repack(e, values, e->i32) : values;
   Values pairs = values_new(e->b.arena, (values.count + 1) / 2);
   for (int i = 0; i < values.count; i += 2) {
     Value second = values.at[i + 1 < values.count ? i + 1 : i];
-    pairs.at[i / 2] = emit_ptx(e, opcode, e->i16,
-                               is_f16 ? VALUES(words.at[i / 2]) : VALUES(second, values.at[i]));
+    pairs.at[i / 2] = emit_ptx(e, PTX_CVT_TO_FP8, ptx_text(fp8_of(cast.to)->name),
+                               ptx_text(is_f16 ? "f16x2" : "f32"), ptx_out(e, e->i16),
+                               ptx_in(is_f16 ? words.at[i / 2] : second),
+                               is_f16 ? PTX_NONE : ptx_in(values.at[i]))
+                          .at[0];
   }
   return emit_unpack(e, pairs, e->i8, values.count);
 }

@@ -72,7 +72,7 @@ void lower_function(Lowering *l, Op function) {
   Values results = lower_region(l, tt_func_body(function), block_arguments(l->arena, entry));
   if (spans_blocks) emit_barrier(e);
   if (results.count > 1) results.at[0] = emit_struct(e, results);
-  emit_op(e, (OpSpec){"llvm.return", .operands = values_slice(results, 0, results.count > 0)});
+  emit(e, (Instruction){LLVM_RETURN, .operands = values_slice(results, 0, results.count > 0)});
 }
 
 void lower_call(Lowering *l, Op op) {

@@ -51,9 +51,7 @@ static const char *eviction_name(EvictionPolicy policy) {
 Value emit_cache_policy(Emitter *e, EvictionPolicy policy) {
   if (policy == EVICTION_POLICY_NORMAL || !target_has(e->target, FEATURE_CACHE_POLICY))
     return NO_VALUE;
-  const char *text = arena_format(e->b.arena, "createpolicy.fractional.L2::%s.b64 $0, 1.0;",
-                                  eviction_name(policy));
-  return emit_asm(e, text, "=l", TYPES(e->i64), (Values){0}, PURE).at[0];
+  return emit_ptx(e, PTX_CREATE_POLICY, ptx_text(eviction_name(policy)), ptx_out(e, e->i64)).at[0];
 }
 
 static const char *cache_operator(CacheModifier cache, bool is_store) {
@@ -69,35 +67,29 @@ static const char *cache_operator(CacheModifier cache, bool is_store) {
 }
 
 // One ld or st, but for its operands.
-typedef struct Transfer {
-  const char *opcode;
+typedef struct AccessForm {
+  const char *modifiers;
   Type word;    // The type of each register that it moves; PTX has none of 8 bits.
   Value policy; // Its last operand, if any.
-} Transfer;
+} AccessForm;
 
-static Transfer plan_transfer(Emitter *e, Type element, int count, Load hints, bool is_store) {
+static AccessForm choose_form(Emitter *e, Type element, int count, Load hints, bool is_store) {
   int bits = packed_bits(element) * count;
   int word_bits = MIN(bits, MAX(packed_bits(element), 32));
-  Transfer transfer = {.word = int_type(e->b.context, MAX(word_bits, 16))};
+  AccessForm form = {.word = int_type(e->b.context, MAX(word_bits, 16))};
   Text text = {.arena = e->b.arena};
-  text_format(&text, "%s%s.global", is_store ? "st" : "ld", hints.is_volatile ? ".volatile" : "");
+  text_format(&text, "%s.global", hints.is_volatile ? ".volatile" : "");
   if (!hints.is_volatile) {
     const char *cache = cache_operator(hints.cache, is_store);
     bool evicts = hints.evict != EVICTION_POLICY_NORMAL && target_has(e->target, FEATURE_EVICTION);
     if (evicts && !*cache) text_format(&text, ".L1::%s", eviction_name(hints.evict));
-    transfer.policy = emit_cache_policy(e, hints.evict);
-    text_format(&text, "%s%s", cache, exists(transfer.policy) ? ".L2::cache_hint" : "");
+    form.policy = emit_cache_policy(e, hints.evict);
+    text_format(&text, "%s%s", cache, exists(form.policy) ? ".L2::cache_hint" : "");
   }
   if (bits > word_bits) text_format(&text, ".v%d", bits / word_bits);
   text_format(&text, ".b%d", word_bits);
-  transfer.opcode = text.at;
-  return transfer;
-}
-
-static Values end_transfer(Instruction *instruction, const Transfer *transfer) {
-  if (exists(transfer->policy))
-    instruction_text(instruction, ", %s", instruction_input(instruction, transfer->policy));
-  return instruction_end(instruction);
+  form.modifiers = text.at;
+  return form;
 }
 
 // Loads
@@ -123,18 +115,17 @@ Values emit_load(Lowering *l, Op op, Load load) {
   Emitter *e = l->e;
   Type element = lowered_type(l, pointee_type(type_of(load.pointers)));
   Runs runs = plan_runs(l, op, load.pointers, MAX_VECTOR_BYTES);
-  Transfer transfer = plan_transfer(e, element, runs.length, load, /*is_store=*/false);
+  AccessForm form = choose_form(e, element, runs.length, load, /*is_store=*/false);
   uint32_t repeated = repeated_registers(l, runs.layout, load) & ~runs.inner_registers;
 
   Values registers = values_new(l->arena, layout_register_count(runs.layout));
   for (int first = 0; first < registers.count; first++) {
     if (first & (runs.inner_registers | repeated)) continue;
-    Instruction ld = instruction_begin(e, mask_at(l, load.mask, first));
-    const char *words =
-        instruction_outputs(&ld, fill_words(l, &runs, load, first, element, transfer.word));
-    instruction_text(&ld, "%s %s, [%s]", transfer.opcode, words,
-                     instruction_input(&ld, lowered_at(l, load.pointers, first)));
-    Values values = emit_unpack(e, end_transfer(&ld, &transfer), element, runs.length);
+    Values fill = fill_words(l, &runs, load, first, element, form.word);
+    Values words = emit_ptx_if(e, mask_at(l, load.mask, first), PTX_LD, ptx_text(form.modifiers),
+                               ptx_outs(fill), ptx_in(lowered_at(l, load.pointers, first)),
+                               ptx_in(form.policy));
+    Values values = emit_unpack(e, words, element, runs.length);
     for (int i = 0; i < values.count; i++)
       registers.at[run_register(&runs, first, i)] = values.at[i];
   }
@@ -156,18 +147,15 @@ void lower_store(Lowering *l, Op op) {
   Value values = tt_store_value(op);
   Runs runs = plan_runs(l, op, pointers, MAX_VECTOR_BYTES);
   Load hints = {.cache = tt_store_cache(op), .evict = tt_store_evict(op)};
-  Transfer transfer =
-      plan_transfer(e, lowered_type(l, type_of(values)), runs.length, hints, /*is_store=*/true);
+  AccessForm form =
+      choose_form(e, lowered_type(l, type_of(values)), runs.length, hints, /*is_store=*/true);
   Value is_writer = emit_is_writer(l, op, runs.layout);
 
   for (int first = 0; first < layout_register_count(runs.layout); first++) {
     if (first & runs.inner_registers) continue;
-    Values words = emit_repack(e, run_values(l, &runs, values, first), transfer.word);
-    Instruction st =
-        instruction_begin(e, emit_and(e, is_writer, mask_at(l, tt_store_mask(op), first)));
-    instruction_text(&st, "%s [%s]", transfer.opcode,
-                     instruction_input(&st, lowered_at(l, pointers, first)));
-    instruction_text(&st, ", %s", instruction_inputs(&st, words));
-    end_transfer(&st, &transfer);
+    Values words = emit_repack(e, run_values(l, &runs, values, first), form.word);
+    emit_ptx_if(e, emit_and(e, is_writer, mask_at(l, tt_store_mask(op), first)), PTX_ST,
+                ptx_text(form.modifiers), ptx_in(lowered_at(l, pointers, first)), ptx_ins(words),
+                ptx_in(form.policy));
   }
 }

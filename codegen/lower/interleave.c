@@ -9,19 +9,16 @@
 #include "utils/bits.h"
 
 #include <mlir-c/Dialect/LLVM.h>
-#include <string.h>
 
-static bool text_starts(Op op, const char *attribute, const char *prefix) {
-  const char *text = attr_text(op_attr(op, attribute));
-  return text && strncmp(text, prefix, strlen(prefix)) == 0;
+static bool is_copy(const Lowering *l, Op op) {
+  return emitted_as(l->e, op, PTX_CP_ASYNC) || emitted_as(l->e, op, PTX_CP_ASYNC_COMMIT);
 }
 
-// cp.async.ca, cp.async.cg and cp.async.commit_group
-static bool is_copy(Op op) { return text_starts(op, "asm_string", "cp.async.c"); }
-
-static bool is_shared_load(Op op) {
-  if (strcmp(op_name(op), "llvm.load") != 0) return text_starts(op, "intrin", "llvm.nvvm.ldmatrix");
-  return mlirLLVMPointerTypeGetAddressSpace(operand_type(op, 0)) == SHARED_SPACE;
+static bool is_shared_load(const Lowering *l, Op op) {
+  for (Opcode form = NVVM_LDMATRIX_X1; form <= NVVM_LDMATRIX_X4_TRANS; form++)
+    if (emitted_as(l->e, op, form)) return true;
+  return emitted_as(l->e, op, LLVM_LOAD) &&
+         mlirLLVMPointerTypeGetAddressSpace(operand_type(op, 0)) == SHARED_SPACE;
 }
 
 // Ops that go before a step: at 2 * step its operands, and at 2 * step + 1 copies.
@@ -32,7 +29,7 @@ typedef struct Place {
 // The earliest place of the op's users; null if one stays where it is, or there is none yet. An
 // element of a word that the dot took whole has no user, and must not hold its load back.
 static Place *place_of_first_user(const Map *places, Op op, Place *last) {
-  Place *first = exists(emitted_by(op_result(op, 0), "llvm.extractelement")) ? last : NULL;
+  Place *first = exists(emitted_by(op_result(op, 0), LLVM_EXTRACTELEMENT)) ? last : NULL;
   FOR_USES (use, op_result(op, 0)) {
     Place *place = map_get(places, use_op(use).ptr);
     if (!place) return NULL;
@@ -55,27 +52,26 @@ static int step_of_copy(CopyPlace place, int copy, int copies, int steps) {
 static Ops loose_ops(const Lowering *l, Op last) {
   Ops loose = {0};
   for (Op op = last; exists(op) && !same(op, l->last_multiply); op = op_previous(op)) {
-    bool is_pure = op_has_no_effects(op) || set_has(&l->e->pure_calls, op.ptr);
-    if (!is_pure && !is_shared_load(op) && !is_copy(op)) break;
+    if (!emitted_is_pure(l->e, op) && !is_shared_load(l, op) && !is_copy(l, op)) break;
     PUSH(l->arena, loose, op);
   }
   return loose;
 }
 
-static Ops copies_among(Arena *arena, Ops ops) {
+static Ops copies_among(const Lowering *l, Ops ops) {
   Ops copies = {0};
   FOR_EACH (op, ops)
-    if (is_copy(*op)) PUSH(arena, copies, *op);
+    if (is_copy(l, *op)) PUSH(l->arena, copies, *op);
   return copies;
 }
 
 void start_turn_at(Lowering *l, Op fence, Ops steps) {
-  Ops loose = loose_ops(l, op_previous(fence)), copies = copies_among(l->arena, loose);
+  Ops loose = loose_ops(l, op_previous(fence)), copies = copies_among(l, loose);
   l->last_multiply = LAST(steps);
   Op barrier = op_previous(loose.count ? LAST(loose) : fence);
-  if (!exists(barrier) || strcmp(op_name(barrier), "nvvm.barrier0") != 0) return;
+  if (!exists(barrier) || !emitted_as(l->e, barrier, NVVM_BARRIER)) return;
   FOR_EACH (op, loose)
-    if (is_shared_load(*op)) return;
+    if (is_shared_load(l, *op)) return;
   move_after(barrier, fence);
   // The last steps get none, so that the copies are on their way before the dot ends.
   int early_steps = MAX(1, steps.count - 3);
@@ -84,7 +80,7 @@ void start_turn_at(Lowering *l, Op fence, Ops steps) {
 }
 
 void delay_copies_before(Lowering *l, Op wait) {
-  Ops copies = copies_among(l->arena, loose_ops(l, op_previous(wait)));
+  Ops copies = copies_among(l, loose_ops(l, op_previous(wait)));
   while (copies.count) move_after(POP(copies), last_op(l->e->b.block));
 }
 
@@ -92,7 +88,7 @@ void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place) {
   Arena *arena = l->arena;
   Ops loose = loose_ops(l, steps.at[0]);
   l->last_multiply = LAST(steps);
-  int count = steps.count - 1, copies = copies_among(arena, loose).count;
+  int count = steps.count - 1, copies = copies_among(l, loose).count;
   if (count < 2 || loose.count == 0) return;
 
   Place *places = NEW(arena, Place, 2 * count);
@@ -105,7 +101,7 @@ void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place) {
   }
   int copies_left = copies;
   FOR_EACH (op, loose) {
-    Place *place = copies_left && is_copy(*op)
+    Place *place = copies_left && is_copy(l, *op)
                        ? &places[2 * step_of_copy(copy_place, --copies_left, copies, count) + 1]
                    : result_count(*op) == 1
                        ? place_of_first_user(&place_of, *op, &places[2 * count - 2])

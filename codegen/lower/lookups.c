@@ -4,7 +4,6 @@
 
 #include "analysis/scratch.h"
 #include "codegen/lower/transfer.h"
-#include "gpu/conversion.h"
 #include "utils/bits.h"
 
 enum { ATOMIC_ADD = 1, ORDERING_MONOTONIC = 2 }; // As the llvm dialect numbers them.
@@ -14,22 +13,13 @@ typedef struct Table {
   uint32_t stretch, size; // In elements.
 } Table;
 
-static Type table_type(Op op) {
-  return op_kind(op) == OP_TT_GATHER ? type_of(tt_gather_src(op)) : result_type(op, 0);
-}
-
-int64_t lookup_scratch_bytes(Op op) {
-  Type type = table_type(op);
-  return MIN(element_count(type) * stored_bytes(type), SCRATCH_BUDGET_BYTES);
-}
-
 static Table table_of(Emitter *e, Op op) {
-  SharedLayout layout = {.element_bytes = stored_bytes(table_type(op))};
-  uint32_t bytes = (uint32_t)lookup_scratch_bytes(op);
+  SharedLayout layout = {.element_bytes = stored_bytes(lookup_table_type(op))};
+  uint32_t bytes = (uint32_t)scratch_bytes(op);
   for (uint32_t offset = (uint32_t)layout.element_bytes; offset < bytes; offset *= 2)
     bases_push(&layout.offsets, offset);
   return (Table){allocated_view(e, op, 0, &layout), bytes / (uint32_t)layout.element_bytes,
-                 (uint32_t)element_count(table_type(op))};
+                 (uint32_t)element_count(lookup_table_type(op))};
 }
 
 static Round stretch_at(const Table *table, uint32_t first) {
@@ -45,7 +35,7 @@ static Value emit_entry_address(Emitter *e, const Table *table, Value index) {
 // it wraps, so as to stay inside the table.
 static Value emit_gathered_element(Lowering *l, Op op, int reg) {
   Emitter *e = l->e;
-  const Layout *source = lowered_layout(l, table_type(op));
+  const Layout *source = lowered_layout(l, lookup_table_type(op));
   const Layout *result = lowered_layout(l, result_type(op, 0));
   Value element = emit_i32(e, 0);
   for (int dim = 0; dim < source->rank; dim++) {
@@ -62,20 +52,20 @@ static Value emit_gathered_element(Lowering *l, Op op, int reg) {
 void lower_gather(Lowering *l, Op op) {
   Emitter *e = l->e;
   Table table = table_of(e, op);
-  Type element = lowered_type(l, table_type(op));
+  Type element = lowered_type(l, lookup_table_type(op));
   Type stored = int_type(e->b.context, packed_bits(element));
   Values result = values_new(l->arena, lowered(l, tt_gather_indices(op)).count);
   for (uint32_t first = 0; first < table.size; first += table.stretch) {
     Round round = stretch_at(&table, first);
     if (first) emit_barrier(e);
-    store_round(e, &table.view, lowered_layout(l, table_type(op)), lowered(l, tt_gather_src(op)),
-                round);
+    store_round(e, &table.view, lowered_layout(l, lookup_table_type(op)),
+                lowered(l, tt_gather_src(op)), round);
     emit_barrier(e);
     for (int reg = 0; reg < result.count; reg++) {
       Value index = emit_gathered_element(l, op, reg);
-      Op load = emit_op(
-          e, (OpSpec){"llvm.load", TYPES(stored), VALUES(emit_entry_address(e, &table, index))});
-      Value found = emit_bitcast(e, op_result(load, 0), element);
+      Value load = emit_value(
+          e, (Instruction){LLVM_LOAD, TYPES(stored), VALUES(emit_entry_address(e, &table, index))});
+      Value found = emit_bitcast(e, load, element);
       result.at[reg] = first ? emit_select(e, emit_bits_equal(e, index, round.mask, first), found,
                                            result.at[reg])
                              : found;
@@ -88,7 +78,7 @@ void lower_gather(Lowering *l, Op op) {
 static void count_values(Lowering *l, Op op, const Table *table, uint32_t first) {
   Emitter *e = l->e;
   Value source = tt_histogram_src(op), mask = tt_histogram_mask(op);
-  Type count = lowered_type(l, table_type(op));
+  Type count = lowered_type(l, lookup_table_type(op));
   NamedAttrs attrs = ATTRS({"bin_op", attr_int(e->i64, ATOMIC_ADD)},
                            {"ordering", attr_int(e->i64, ORDERING_MONOTONIC)});
   Block join = emit_if(e, emit_is_owner(e, lowered_layout(l, type_of(source))), (Values){0});
@@ -100,7 +90,7 @@ static void count_values(Lowering *l, Op op, const Table *table, uint32_t first)
     Values copies = emit_shared_copies(e, emit_entry_address(e, table, bin));
     Value added = emit_resize(e, counts, count, false);
     FOR_EACH (copy, copies)
-      emit_op(e, (OpSpec){"llvm.atomicrmw", TYPES(count), VALUES(*copy, added), attrs});
+      emit(e, (Instruction){LLVM_ATOMICRMW, TYPES(count), VALUES(*copy, added), attrs});
   }
   emit_end_if(e, join, (Values){0});
 }
@@ -108,8 +98,8 @@ static void count_values(Lowering *l, Op op, const Table *table, uint32_t first)
 void lower_histogram(Lowering *l, Op op) {
   Emitter *e = l->e;
   Table table = table_of(e, op);
-  const Layout *layout = lowered_layout(l, table_type(op));
-  Type count = lowered_type(l, table_type(op));
+  const Layout *layout = lowered_layout(l, lookup_table_type(op));
+  Type count = lowered_type(l, lookup_table_type(op));
   Values zeros = values_new(l->arena, layout_register_count(layout));
   Values counts = values_new(l->arena, zeros.count);
   FOR_EACH (zero, zeros) *zero = emit_zero(e, count);

@@ -19,21 +19,22 @@ static Value emit_string(Emitter *e, const char *text) {
   size_t size = strlen(text) + 1;
   const char *array = arena_format(arena, "!llvm.array<%zu x i8>", size);
   Builder b = builder_at_start(arena, body, e->b.loc);
-  build_op(&b, (OpSpec){
-                   "llvm.mlir.global",
-                   .attrs = ATTRS(
-                       {"sym_name", attr_string(context, name)},
-                       {"global_type", attr_type(mlirTypeParseGet(context, string_ref(array)))},
-                       {"value", mlirStringAttrGet(context, mlirStringRefCreate(text, size))},
-                       {"linkage", attr_parse(context, "#llvm.linkage<internal>")},
-                       {"addr_space", attr_i32(context, GLOBAL_ADDRESS_SPACE)},
-                       {"constant", attr_unit(context)}),
-                   .regions = 1,
-               });
+  build_instruction(
+      &b,
+      (Instruction){
+          LLVM_GLOBAL,
+          .attrs = ATTRS({"sym_name", attr_string(context, name)},
+                         {"global_type", attr_type(mlirTypeParseGet(context, string_ref(array)))},
+                         {"value", mlirStringAttrGet(context, mlirStringRefCreate(text, size))},
+                         {"linkage", attr_parse(context, "#llvm.linkage<internal>")},
+                         {"addr_space", attr_i32(context, GLOBAL_ADDRESS_SPACE)},
+                         {"constant", attr_unit(context)}),
+          .regions = 1,
+      });
   Value address =
-      emit_pure(e, (OpSpec){"llvm.mlir.addressof", TYPES(e->global_pointer),
-                            .attrs = ATTRS({"global_name", attr_symbol(context, name)})});
-  return emit_convert(e, "llvm.addrspacecast", address, e->generic_pointer);
+      emit_value(e, (Instruction){LLVM_ADDRESSOF, TYPES(e->global_pointer),
+                                  .attrs = ATTRS({"global_name", attr_symbol(context, name)})});
+  return emit_convert(e, LLVM_ADDRSPACECAST, address, e->generic_pointer);
 }
 
 // Printing. A line is "pid (0, 0, 0) idx ( 3, 12) prefix (operand 1) value", as Triton's is.
@@ -41,17 +42,18 @@ static Value emit_string(Emitter *e, const char *text) {
 // vprintf reads its arguments from memory, each aligned to its size.
 static Value emit_argument_buffer(Emitter *e, Type fields) {
   Builder b = builder_at_start(e->b.arena, e->entry, e->b.loc);
-  Value one = build_value(&b, (OpSpec){"llvm.mlir.constant", TYPES(e->i32),
-                                       .attrs = ATTRS({"value", attr_i32(b.context, 1)})});
-  return build_value(&b, (OpSpec){"llvm.alloca", TYPES(e->generic_pointer), VALUES(one),
-                                  ATTRS({"elem_type", attr_type(fields)})});
+  Op one = build_instruction(&b, (Instruction){LLVM_CONSTANT, TYPES(e->i32),
+                                               .attrs = ATTRS({"value", attr_i32(b.context, 1)})});
+  Instruction buffer = {LLVM_ALLOCA, TYPES(e->generic_pointer), VALUES(op_result(one, 0)),
+                        ATTRS({"elem_type", attr_type(fields)})};
+  return op_result(build_instruction(&b, buffer), 0);
 }
 
 // The buffer is made by the first call, for later ones with the same types.
 static void emit_printf(Emitter *e, Value format, Values arguments, Value *buffer) {
   Value fields = emit_struct(e, arguments);
   if (!exists(*buffer)) *buffer = emit_argument_buffer(e, type_of(fields));
-  emit_op(e, (OpSpec){"llvm.store", .operands = VALUES(fields, *buffer)});
+  emit(e, (Instruction){LLVM_STORE, .operands = VALUES(fields, *buffer)});
   emit_call(e, "vprintf", TYPES(e->i32), VALUES(format, *buffer));
 }
 

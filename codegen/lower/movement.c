@@ -3,48 +3,7 @@
 // chosen so.
 #include "codegen/lower/lowering.h"
 
-#include "analysis/scratch.h"
 #include "codegen/lower/transfer.h"
-#include "dialects/ttg/encoding.h"
-#include "dialects/ttg/module.h"
-
-// Two tensors of one layout, joined along `dim`: the second is in the upper half of the registers.
-static Layout paired(Layout half, const Shape *whole, int dim) {
-  Shape shape = *whole;
-  shape.size[dim] /= 2;
-  half = layout_reshape(half, &shape);
-  return layout_resize(&half, dim, whole->size[dim]);
-}
-
-static Transfer movement_transfer(Op op) {
-  Layout from = layout_of(operand_type(op, 0)), to = layout_of(result_type(op, 0));
-  Shape source = layout_shape(&from), result = layout_shape(&to);
-  int order[MAX_RANK] = {0};
-  switch (op_kind(op)) {
-  case OP_TT_TRANS:
-    for (int dim = 0; dim < from.rank; dim++)
-      order[dim] = (int)attr_int_item(tt_trans_order(op), dim);
-    from = layout_transpose(&from, order);
-    break;
-  case OP_TT_BROADCAST:
-    for (int dim = 0; dim < to.rank; dim++) to = layout_resize(&to, dim, source.size[dim]);
-    break;
-  case OP_TT_CAT: from = paired(from, &result, 0); break;
-  case OP_TT_JOIN: from = paired(from, &result, result.rank - 1); break;
-  case OP_TT_SPLIT: to = paired(to, &source, source.rank - 1); break;
-  case OP_TTG_FP4_TO_FP:
-    source = shape_insert(source, ttg_fp4_to_fp_axis(op) + 1, 2);
-    from = paired(from, &source, ttg_fp4_to_fp_axis(op) + 1);
-    break;
-  default: break; // The other ops keep every element's index.
-  }
-  return transfer_between(&from, &to);
-}
-
-int64_t movement_scratch_bytes(Op op) {
-  Transfer transfer = movement_transfer(op);
-  return transfer_scratch_bytes(&transfer, op, 1);
-}
 
 static Values repeat_registers(Lowering *l, Op broadcast, Values distinct) {
   const Layout *layout = lowered_layout(l, result_type(broadcast, 0));
@@ -96,23 +55,12 @@ void lower_movement(Lowering *l, Op op) {
     set_lowered(l, op_result(op, i), values_slice(registers, i * each, each));
 }
 
-// Only the first of the warps with copies stores, so a transfer onto the same layout spreads it.
-static Transfer owners_transfer(const Layout *layout) {
-  return (Transfer){*layout, *layout, layout_copy_mask(layout) >= WARP_SIZE};
-}
-
-int64_t atomic_scratch_bytes(Op op) {
-  Layout layout = thread_layout(result_type(op, 0), module_num_warps(op));
-  Transfer transfer = owners_transfer(&layout);
-  return op_is_used(op) ? transfer_scratch_bytes(&transfer, op, 1) : 0;
-}
-
 Values broadcast_from_owners(Lowering *l, Op op, const Layout *layout, Values registers) {
   Emitter *e = l->e;
   uint32_t owner_lanes = ~layout_copy_mask(layout) % WARP_SIZE;
   if (owner_lanes != WARP_SIZE - 1)
-    registers =
-        emit_shuffle(e, SHUFFLE_INDEX, registers, emit_mask(e, emit_thread_id(e), owner_lanes));
+    registers = emit_shuffle(e, NVVM_SHUFFLE_INDEX, registers,
+                             emit_mask(e, emit_thread_id(e), owner_lanes));
   Transfer transfer = owners_transfer(layout);
   emit_transfer(e, &transfer, op, &registers, 1);
   return registers;

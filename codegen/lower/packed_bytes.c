@@ -18,7 +18,7 @@ static Values words_of(Lowering *l, Value tensor) {
     return words;
   }
   FOR_EACH (byte, bytes)
-    if (!exists(emitted_by(*byte, "llvm.extractelement"))) return (Values){0};
+    if (!exists(emitted_by(*byte, LLVM_EXTRACTELEMENT))) return (Values){0};
   return emit_repack(l->e, bytes, l->e->i32);
 }
 

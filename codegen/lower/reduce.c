@@ -2,20 +2,6 @@
 // in lanes, by shuffles. Bits in warps are moved into registers and lanes, and folded the same way.
 #include "codegen/lower/combine.h"
 
-#include "analysis/scratch.h"
-#include "dialects/ttg/encoding.h"
-#include "utils/bits.h"
-
-// Up to here it is quicker for a thread to load other warps' results than to shuffle them, though
-// it then combines more often. That pays only if the combiner is a few ops.
-enum { FEW_REGISTER_BITS = 3, FEW_OPS = 8 };
-
-static int register_bits_worth_loading(Op op) {
-  int ops = 0;
-  FOR_OPS (inner, op_body(op, 0)) ops++;
-  return ops <= FEW_OPS ? FEW_REGISTER_BITS : 1;
-}
-
 static Tuples fold_register_bit(Lowering *l, Op op, const Tuples *tuples, uint32_t bit) {
   Tuples folded = tuples_new(l, layout_without(tuples->layout, bit));
   for (int reg = 0; reg < layout_register_count(&folded.layout); reg++) {
@@ -42,28 +28,6 @@ static Tuples fold_within_warp(Lowering *l, Op op, Tuples tuples, uint32_t axis)
   FOR_EACH (bit, in_registers) tuples = fold_register_bit(l, op, &tuples, *bit);
   FOR_EACH (bit, in_lanes) tuples = fold_lane_bit(l, op, &tuples, *bit);
   return tuples;
-}
-
-// The layout in which every warp has the partial results of all warps along the axis.
-static Layout across_warps(Op op, const Layout *partial, uint32_t axis) {
-  Layout gathered = layout_without(*partial, axis);
-  Bases in_warps = bases_within(&partial->warps, axis);
-  FOR_EACH (bit, in_warps) {
-    int free_lane = bases_find(&gathered.lanes, 0);
-    if (free_lane < 0 || gathered.registers.count < register_bits_worth_loading(op))
-      bases_push(&gathered.registers, *bit);
-    else gathered.lanes.at[free_lane] = *bit;
-  }
-  return gathered;
-}
-
-int64_t reduce_scratch_bytes(Op op) {
-  Layout layout = layout_of(operand_type(op, 0));
-  uint32_t axis = layout_dim_mask(&layout, tt_reduce_axis(op));
-  Layout partial = layout_without(layout, axis & ~bases_mask(&layout.warps));
-  Layout gathered = across_warps(op, &partial, axis);
-  Transfer transfer = transfer_between(&partial, &gathered);
-  return transfer_scratch_bytes(&transfer, op, operand_count(op));
 }
 
 void lower_reduce(Lowering *l, Op op) {

@@ -6,9 +6,6 @@
 // Such a value is computed anyway and never selected.
 #include "codegen/lower/combine.h"
 
-#include "analysis/scratch.h"
-#include "dialects/ttg/encoding.h"
-
 // The value that the element bits `bits` have in the first element of the scan.
 static uint32_t start_of(Op op, uint32_t bits) { return tt_scan_reverse(op) ? bits : 0; }
 
@@ -27,13 +24,6 @@ static Values carry_into(Lowering *l, Op op, const Tuples *before, int reg, uint
   Value is_first = emit_is_first(l, op, &before->layout, reg, bits);
   if (emitted_is(is_first, 1)) return own;
   return select_tuple(l, is_first, own, combine(l, op, before->at[reg], own));
-}
-
-static Layout with_warps_in_registers(const Layout *layout, uint32_t bits) {
-  Bases in_warps = bases_within(&layout->warps, bits);
-  Layout gathered = layout_without(*layout, bases_mask(&in_warps));
-  FOR_EACH (bit, in_warps) bases_push(&gathered.registers, *bit);
-  return gathered;
 }
 
 static Tuples everything_before(Lowering *l, Op op, const Tuples *tuples, uint32_t bits);
@@ -85,16 +75,6 @@ static Tuples everything_before(Lowering *l, Op op, const Tuples *tuples, uint32
   Tuples gathered = transfer_tuples(l, op, tuples, &layout);
   Tuples before = everything_before(l, op, &gathered, bits);
   return transfer_tuples(l, op, &before, &tuples->layout);
-}
-
-int64_t scan_scratch_bytes(Op op) {
-  Layout layout = layout_of(operand_type(op, 0));
-  uint32_t axis = layout_dim_mask(&layout, tt_scan_axis(op));
-  uint32_t in_warps = axis & bases_mask(&layout.warps);
-  Layout totals = layout_without(layout, axis & ((in_warps & -in_warps) - 1));
-  Layout gathered = with_warps_in_registers(&totals, axis);
-  Transfer transfer = transfer_between(&totals, &gathered);
-  return transfer_scratch_bytes(&transfer, op, operand_count(op));
 }
 
 void lower_scan(Lowering *l, Op op) {

@@ -6,8 +6,8 @@
 
 SharedView allocated_view(Emitter *e, Op op, int64_t offset, const SharedLayout *layout) {
   Attr symbol = attr_symbol(e->b.context, SHARED_MEMORY_SYMBOL);
-  Value start = emit_pure(e, (OpSpec){"llvm.mlir.addressof", TYPES(e->shared_pointer),
-                                      .attrs = ATTRS({"global_name", symbol})});
+  Value start = emit_value(e, (Instruction){LLVM_ADDRESSOF, TYPES(e->shared_pointer),
+                                            .attrs = ATTRS({"global_name", symbol})});
   offset += attr_int_or(op_attr(op, OFFSET_ATTRIBUTE), 0);
   return (SharedView){emit_offset(e, start, emit_i32(e, offset), 1), emit_i32(e, 0), *layout};
 }
@@ -46,10 +46,10 @@ static Piece piece_of(const Emitter *e, const SharedView *view, const SharedAcce
   return piece;
 }
 
-static const char *matrix_intrinsic(const Emitter *e, const char *name, const SharedAccess *access,
-                                    const Piece *piece) {
-  return arena_format(e->b.arena, "llvm.nvvm.%s.sync.aligned.m8n8.x%d%s.b16", name,
-                      piece->word_count, access->kind == ACCESS_MATRIX ? "" : ".trans");
+// The form of ldmatrix or stmatrix that moves the piece, given the plain one for one word.
+static Opcode matrix_form(Opcode first, const SharedAccess *access, const Piece *piece) {
+  int transposed = access->kind == ACCESS_MATRIX ? 0 : NVVM_LDMATRIX_X1_TRANS - NVVM_LDMATRIX_X1;
+  return first + transposed + floor_log2(piece->word_count);
 }
 
 static void store_piece(Emitter *e, const SharedAccess *access, const Piece *piece, Value address,
@@ -59,23 +59,23 @@ static void store_piece(Emitter *e, const SharedAccess *access, const Piece *pie
     Value data = words.count > 1 ? emit_vector(e, words) : words.at[0];
     Values copies = emit_shared_copies(e, address);
     FOR_EACH (copy, copies)
-      emit_op(e, (OpSpec){"llvm.store", .operands = VALUES(data, *copy), ATTRS(piece->alignment)});
+      emit(e, (Instruction){LLVM_STORE, .operands = VALUES(data, *copy), ATTRS(piece->alignment)});
   } else {
-    emit_intrinsic(e, matrix_intrinsic(e, "stmatrix", access, piece), (Types){0},
-                   values_concat(e->b.arena, VALUES(address), words), HAS_EFFECTS);
+    emit(e, (Instruction){matrix_form(NVVM_STMATRIX_X1, access, piece),
+                          .operands = values_concat(e->b.arena, VALUES(address), words)});
   }
 }
 
 static Values load_piece(Emitter *e, const SharedAccess *access, const Piece *piece,
                          Value address) {
   if (access->kind == ACCESS_VECTOR) {
-    OpSpec load = {"llvm.load", TYPES(piece->whole), VALUES(address), ATTRS(piece->alignment)};
-    return emit_repack(e, VALUES(op_result(emit_op(e, load), 0)), piece->word);
+    Instruction load = {LLVM_LOAD, TYPES(piece->whole), VALUES(address), ATTRS(piece->alignment)};
+    return emit_repack(e, emit(e, load), piece->word);
   }
   Types words = TYPES(e->i32, e->i32, e->i32, e->i32);
   words.count = piece->word_count;
-  return emit_intrinsic(e, matrix_intrinsic(e, "ldmatrix", access, piece), words, VALUES(address),
-                        HAS_EFFECTS);
+  return emit(e,
+              (Instruction){matrix_form(NVVM_LDMATRIX_X1, access, piece), words, VALUES(address)});
 }
 
 // Whether this thread's elements are the round's, and its `copies` bits are zero.

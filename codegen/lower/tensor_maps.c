@@ -76,46 +76,39 @@ typedef struct Draft {
   Value address, is_leader;
 } Draft;
 
-static Instruction begin_replace(const Draft *draft, const char *field, int bits) {
-  Instruction replace = instruction_begin(draft->l->e, draft->is_leader);
-  instruction_text(&replace, "tensormap.replace.tile.%s.shared::cta.b1024.b%d [%s]", field, bits,
-                   instruction_input(&replace, draft->address));
-  return replace;
+static void replace(const Draft *draft, const char *field, int bits, PtxOperand index,
+                    PtxOperand value) {
+  emit_ptx_if(draft->l->e, draft->is_leader, PTX_TENSORMAP_REPLACE, ptx_text(field),
+              ptx_number(bits), ptx_in(draft->address), index, value);
 }
 
 static void replace_number(const Draft *draft, const char *field, int64_t number) {
-  Instruction replace = begin_replace(draft, field, 32);
-  instruction_text(&replace, ", %d", (int)number);
-  instruction_end(&replace);
+  replace(draft, field, 32, PTX_NONE, ptx_number(number));
 }
 
 static void replace_values(const Draft *draft, const char *field, Values values, bool is_list) {
   for (int i = 0; i < values.count; i++) {
     Value value = lowered_at(draft->l, values.at[i], 0);
-    Instruction replace = begin_replace(draft, field, packed_bits(type_of(value)));
-    if (is_list) instruction_text(&replace, ", %d", i);
-    instruction_text(&replace, ", %s", instruction_input(&replace, value));
-    instruction_end(&replace);
+    replace(draft, field, packed_bits(type_of(value)), is_list ? ptx_number(i) : PTX_NONE,
+            ptx_in(value));
   }
 }
 
-static void emit_warp_sync(Emitter *e) {
-  emit_plain_instruction(e, emit_bool(e, true), "bar.warp.sync -1");
-}
+static void emit_warp_sync(Emitter *e) { emit(e, (Instruction){PTX_WARP_SYNC}); }
 
 static void emit_zeros(Emitter *e, Value address) {
   enum { LANE_BYTES = TENSOR_MAP_SIZE / WARP_SIZE };
   emit_warp_sync(e);
-  emit_op(e, (OpSpec){"llvm.store",
-                      .operands = VALUES(emit_i32(e, 0),
-                                         emit_offset(e, address, emit_thread_id(e), LANE_BYTES))});
+  emit(e, (Instruction){LLVM_STORE, .operands = VALUES(
+                                        emit_i32(e, 0),
+                                        emit_offset(e, address, emit_thread_id(e), LANE_BYTES))});
   emit_warp_sync(e);
 }
 
 // Stores that are in flight may still need the map that was here before.
 static void emit_bulk_drain(Emitter *e) {
-  emit_plain_instruction(e, emit_bool(e, true), "cp.async.bulk.commit_group");
-  emit_plain_instruction(e, emit_bool(e, true), "cp.async.bulk.wait_group.read 0");
+  emit(e, (Instruction){PTX_BULK_COMMIT});
+  emit_ptx(e, PTX_BULK_WAIT_READ, ptx_number(0));
 }
 
 static void emit_create(Lowering *l, Op op) {
@@ -139,20 +132,16 @@ static void emit_create(Lowering *l, Op op) {
 
   emit_bulk_drain(e);
   emit_warp_sync(e);
-  emit_asm(e,
-           "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned "
-           "[$0], [$1], 128;",
-           "l,r", (Types){0}, VALUES(lowered_at(l, op_operand(op, 0), 0), address), HAS_EFFECTS);
+  emit_ptx(e, PTX_TENSORMAP_COPY, ptx_in(lowered_at(l, op_operand(op, 0), 0)), ptx_in(address));
 }
 
 static Value emit_generic(Lowering *l, Value pointer) {
-  return emit_convert(l->e, "llvm.addrspacecast", lowered_at(l, pointer, 0), l->e->generic_pointer);
+  return emit_convert(l->e, LLVM_ADDRSPACECAST, lowered_at(l, pointer, 0), l->e->generic_pointer);
 }
 
 // ptxas lets a later copy overtake the fence unless a wait for bulk copies follows it.
 static void emit_acquire(Lowering *l, Op op) {
-  emit_asm(l->e, "fence.proxy.tensormap::generic.acquire.gpu [$0], 128;", "l", (Types){0},
-           VALUES(emit_generic(l, op_operand(op, 0))), HAS_EFFECTS);
+  emit_ptx(l->e, PTX_TENSORMAP_ACQUIRE, ptx_in(emit_generic(l, op_operand(op, 0))));
   emit_bulk_drain(l->e);
 }
 
@@ -167,9 +156,4 @@ void lower_tensor_map(Lowering *l, Op op) {
     (kind == OP_TTNG_TENSORMAP_CREATE ? emit_create : emit_acquire)(l, op);
     emit_end_if(l->e, join, (Values){0});
   }
-}
-
-int64_t tensor_map_scratch_bytes(Op op) {
-  (void)op;
-  return TENSOR_MAP_SIZE;
 }

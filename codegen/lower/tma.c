@@ -16,15 +16,9 @@ Value emit_is_first_warp(Emitter *e) {
 
 // From an election ptxas knows that one lane runs the instruction, and needs no loop over lanes.
 Value emit_is_leader(Emitter *e) {
-  Values elected = emit_intrinsic(e, "llvm.nvvm.elect.sync", TYPES(e->i32, e->i1),
-                                  VALUES(emit_i32(e, -1)), HAS_EFFECTS);
+  Values elected =
+      emit(e, (Instruction){NVVM_ELECT, TYPES(e->i32, e->i1), VALUES(emit_i32(e, -1))});
   return emit_and(e, emit_is_first_warp(e), elected.at[1]);
-}
-
-void emit_plain_instruction(Emitter *e, Value predicate, const char *text) {
-  Instruction instruction = instruction_begin(e, predicate);
-  instruction_text(&instruction, "%s", text);
-  instruction_end(&instruction);
 }
 
 static Value emit_condition(Lowering *l, Value optional) {
@@ -42,14 +36,10 @@ static Value mbarrier_address(Lowering *l, Value memdesc) {
   return emit_offset(l->e, view.base, view.flipped, 1);
 }
 
-// `number` is left out if negative.
-static void emit_on_mbarrier(Lowering *l, Op op, Value condition, const char *opcode,
-                             int64_t number) {
-  Instruction instruction = instruction_begin(l->e, emit_leader_if(l, condition));
-  instruction_text(&instruction, "mbarrier.%s [%s]", opcode,
-                   instruction_input(&instruction, mbarrier_address(l, op_operand(op, 0))));
-  if (number >= 0) instruction_text(&instruction, ", %d", (int)number);
-  instruction_end(&instruction);
+static void emit_on_mbarrier(Lowering *l, Op op, Value condition, Opcode opcode, int64_t number) {
+  Value runs = emit_leader_if(l, condition);
+  emit_ptx_if(l->e, runs, opcode, ptx_in(mbarrier_address(l, op_operand(op, 0))),
+              ptx_number(number));
 }
 
 static void emit_mbarrier_wait(Lowering *l, Op op) {
@@ -58,26 +48,23 @@ static void emit_mbarrier_wait(Lowering *l, Op op) {
       VALUES(mbarrier_address(l, op_operand(op, 0)), lowered_at(l, ttng_wait_barrier_phase(op), 0));
   Value condition = emit_condition(l, ttng_wait_barrier_pred(op));
   Block join = emitted_is(condition, 1) ? (Block){NULL} : emit_if(e, condition, (Values){0});
-  emit_asm(e,
-           "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [$0], $1; "
-           "@!done bra.uni again; }",
-           "r,r", (Types){0}, operands, HAS_EFFECTS);
+  emit(e, (Instruction){PTX_MBARRIER_WAIT, .operands = operands});
   if (exists(join)) emit_end_if(e, join, (Values){0});
 }
 
 void lower_mbarrier(Lowering *l, Op op) {
   switch (op_kind(op)) {
   case OP_TTNG_INIT_BARRIER:
-    emit_on_mbarrier(l, op, NO_VALUE, "init.shared::cta.b64", ttng_init_barrier_count(op));
+    emit_on_mbarrier(l, op, NO_VALUE, PTX_MBARRIER_INIT, ttng_init_barrier_count(op));
     break;
-  case OP_TTNG_INVAL_BARRIER: emit_on_mbarrier(l, op, NO_VALUE, "inval.shared::cta.b64", -1); break;
+  case OP_TTNG_INVAL_BARRIER: emit_on_mbarrier(l, op, NO_VALUE, PTX_MBARRIER_INVAL, 0); break;
   case OP_TTNG_BARRIER_EXPECT:
-    emit_on_mbarrier(l, op, ttng_barrier_expect_pred(op), "arrive.expect_tx.shared::cta.b64 _,",
+    emit_on_mbarrier(l, op, ttng_barrier_expect_pred(op), PTX_MBARRIER_EXPECT,
                      ttng_barrier_expect_size(op));
     break;
   case OP_TTNG_ARRIVE_BARRIER:
     emit_barrier(l->e); // The leader arrives for all.
-    emit_on_mbarrier(l, op, ttng_arrive_barrier_pred(op), "arrive.shared::cta.b64 _,",
+    emit_on_mbarrier(l, op, ttng_arrive_barrier_pred(op), PTX_MBARRIER_ARRIVE,
                      ttng_arrive_barrier_count(op));
     break;
   default: emit_mbarrier_wait(l, op);
@@ -118,30 +105,16 @@ static Boxes emit_boxes(Lowering *l, Op op, Value buffer) {
   return boxes;
 }
 
-static void write_map_operand(Lowering *l, Instruction *copy, Op op, const Box *box) {
-  instruction_text(copy, "[%s, ", instruction_input(copy, lowered_at(l, op_operand(op, 0), 0)));
-  for (int i = 0; i < box->coordinates.count; i++)
-    instruction_text(copy, "%s%s", i ? ", " : "{", instruction_input(copy, box->coordinates.at[i]));
-  instruction_text(copy, "}]");
-}
-
 static void emit_bulk_load(Lowering *l, Op op) {
   Boxes boxes = emit_boxes(l, op, ttng_async_tma_copy_global_to_local_result(op));
   Value mbarrier = mbarrier_address(l, ttng_async_tma_copy_global_to_local_barrier(op));
   Value policy = emit_cache_policy(l->e, ttng_async_tma_copy_global_to_local_evict(op));
   Value runs = emit_leader_if(l, ttng_async_tma_copy_global_to_local_pred(op));
-  FOR_EACH (box, boxes) {
-    Instruction copy = instruction_begin(l->e, runs);
-    instruction_text(
-        &copy,
-        "cp.async.bulk.tensor.%dd.shared::cluster.global.mbarrier::complete_tx::bytes%s [%s], ",
-        box->coordinates.count, exists(policy) ? ".L2::cache_hint" : "",
-        instruction_input(&copy, box->address));
-    write_map_operand(l, &copy, op, box);
-    instruction_text(&copy, ", [%s]", instruction_input(&copy, mbarrier));
-    if (exists(policy)) instruction_text(&copy, ", %s", instruction_input(&copy, policy));
-    instruction_end(&copy);
-  }
+  FOR_EACH (box, boxes)
+    emit_ptx_if(l->e, runs, PTX_BULK_LOAD, ptx_number(box->coordinates.count),
+                ptx_text(exists(policy) ? ".L2::cache_hint" : ""), ptx_in(box->address),
+                ptx_in(lowered_at(l, op_operand(op, 0), 0)), ptx_braced(ptx_ins(box->coordinates)),
+                ptx_in(mbarrier), ptx_in(policy));
 }
 
 static const char *const reductions[] = {
@@ -155,16 +128,13 @@ static void emit_bulk_store(Lowering *l, Op op) {
   bool reduces = op_kind(op) == OP_TTNG_ASYNC_TMA_REDUCE;
   Boxes boxes = emit_boxes(l, op, op_operand(op, operand_count(op) - 1));
   Value runs = emit_is_leader(l->e);
-  FOR_EACH (box, boxes) {
-    Instruction copy = instruction_begin(l->e, runs);
-    instruction_text(&copy, "cp%s.async.bulk.tensor.%dd.global.shared::cta%s.bulk_group ",
-                     reduces ? ".reduce" : "", box->coordinates.count,
-                     reduces ? reductions[ttng_async_tma_reduce_kind(op)] : "");
-    write_map_operand(l, &copy, op, box);
-    instruction_text(&copy, ", [%s]", instruction_input(&copy, box->address));
-    instruction_end(&copy);
-  }
-  emit_plain_instruction(l->e, emit_bool(l->e, true), "cp.async.bulk.commit_group");
+  FOR_EACH (box, boxes)
+    emit_ptx_if(l->e, runs, reduces ? PTX_BULK_REDUCE : PTX_BULK_STORE,
+                ptx_number(box->coordinates.count),
+                ptx_text(reduces ? reductions[ttng_async_tma_reduce_kind(op)] : ""),
+                ptx_in(lowered_at(l, op_operand(op, 0), 0)), ptx_braced(ptx_ins(box->coordinates)),
+                ptx_in(box->address));
+  emit(l->e, (Instruction){PTX_BULK_COMMIT});
 }
 
 // Whether the kernel ends without another access to global memory.
@@ -183,10 +153,8 @@ static bool ends_kernel(Lowering *l, Op op) {
 
 // The buffer is free once it is read, but only a finished store is ordered before the next.
 static void emit_store_wait(Lowering *l, Op op) {
-  emit_plain_instruction(l->e, emit_bool(l->e, true),
-                         arena_format(l->arena, "cp.async.bulk.wait_group%s %d",
-                                      ends_kernel(l, op) ? ".read" : "",
-                                      (int)ttng_async_tma_store_wait_pendings(op)));
+  emit_ptx(l->e, ends_kernel(l, op) ? PTX_BULK_WAIT_READ : PTX_BULK_WAIT,
+           ptx_number(ttng_async_tma_store_wait_pendings(op)));
 }
 
 void lower_bulk_copy(Lowering *l, Op op) {
@@ -196,9 +164,7 @@ void lower_bulk_copy(Lowering *l, Op op) {
 }
 
 void emit_proxy_fence(Emitter *e, bool across_cluster) {
-  emit_plain_instruction(e, emit_bool(e, true),
-                         across_cluster ? "fence.proxy.async.shared::cluster"
-                                        : "fence.proxy.async.shared::cta");
+  emit_ptx(e, PTX_PROXY_FENCE, ptx_text(across_cluster ? "cluster" : "cta"));
 }
 
 void lower_proxy_fence(Lowering *l, Op op) {

@@ -6,8 +6,6 @@
 Value emit_is_first_warp(Emitter *e);
 // True in one thread of the first warp, and always the same. All threads must ask together.
 Value emit_is_leader(Emitter *e);
-// An instruction without operands in registers.
-void emit_plain_instruction(Emitter *e, Value predicate, const char *text);
 // Lets wgmma and TMA see this thread's stores to shared memory.
 void emit_proxy_fence(Emitter *e, bool across_cluster);
 

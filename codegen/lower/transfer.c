@@ -1,12 +1,7 @@
 #include "codegen/lower/transfer.h"
 
-#include "analysis/scratch.h"
 #include "gpu/conversion.h"
 #include "utils/bits.h"
-
-Transfer transfer_between(const Layout *from, const Layout *to) {
-  return (Transfer){*from, *to, conversion_kind(from, to) == CONVERT_SHARED};
-}
 
 static Values rename_registers(Emitter *e, const Transfer *transfer, Values registers) {
   Values renamed = values_new(e->b.arena, registers.count);
@@ -74,7 +69,7 @@ static Groups shuffle_groups(Emitter *e, const Layout *from, const ShufflePlan *
     Value lane = emit_xor(e, source, emit_i32(e, bases_invert(&from->lanes, arriving)));
     received.words[group] = group == 0 && reads_own_lane(&plan->source_lane)
                                 ? words
-                                : emit_shuffle(e, SHUFFLE_INDEX, words, lane);
+                                : emit_shuffle(e, NVVM_SHUFFLE_INDEX, words, lane);
   }
   return received;
 }
@@ -103,21 +98,6 @@ static Values shuffle_registers(Emitter *e, const Transfer *transfer, Values reg
 
 // Through shared memory. Each tensor has its own part of the scratch, and its own rounds.
 
-static int budget_of_each(Op op, int count) {
-  int64_t granted = attr_int_or(op_attr(op, BUDGET_ATTRIBUTE), 0);
-  return MAX(BANK_ROW_BYTES,
-             (int)MIN(MAX(granted, SCRATCH_BUDGET_BYTES), MAX_BUDGET_BYTES) / count);
-}
-
-int64_t transfer_scratch_bytes(const Transfer *transfer, Op op, int count) {
-  int64_t bytes = 0;
-  for (int i = 0; transfer->through_shared && i < count; i++)
-    bytes =
-        round_up(bytes, BANK_ROW_BYTES) +
-        scratch_size(&transfer->to, stored_bytes(result_type(op, i)), budget_of_each(op, count));
-  return bytes;
-}
-
 typedef struct Passenger {
   SharedView view;
   Bases rounds;
@@ -138,7 +118,7 @@ static void transfer_through_shared(Emitter *e, const Transfer *transfer, Op op,
   for (int i = 0; i < count; i++) {
     ScratchPlan plan =
         plan_scratch(&transfer->from, &transfer->to, stored_bytes(result_type(op, i)),
-                     budget_of_each(op, count), e->target);
+                     transfer_budget(op, count), e->target);
     passengers[i] = (Passenger){allocated_view(e, op, offset, &plan.shared), plan.rounds,
                                 values_new(e->b.arena, layout_register_count(&transfer->to))};
     offset += round_up(plan.bytes, BANK_ROW_BYTES);

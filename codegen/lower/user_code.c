@@ -163,8 +163,9 @@ static Values run_asm(Lowering *l, Op op, Values arguments) {
       PUSH(l->arena, inputs, to_register(e, elements, *letter++));
     }
   }
-  Values outputs = emit_asm(e, tt_elementwise_inline_asm_asm_string(op), text, output_types, inputs,
-                            tt_elementwise_inline_asm_pure(op) ? PURE : HAS_EFFECTS);
+  Opcode opcode = tt_elementwise_inline_asm_pure(op) ? PTX_USER_PURE : PTX_USER;
+  Values outputs = emit_asm(e, (Instruction){opcode, output_types, inputs},
+                            tt_elementwise_inline_asm_asm_string(op), text);
   Values results = {0};
   for (int i = 0, next = 0; i < result_count(op); i++) {
     Type element = lowered_type(l, result_type(op, i));

@@ -7,6 +7,7 @@
 #include "codegen/lower/wgmma.h"
 
 #include "analysis/staggering.h"
+#include "codegen/emit/ptx.h"
 #include "codegen/lower/fragments.h"
 #include "codegen/lower/interleave.h"
 #include "dialects/ttg/buffer_layout.h"
@@ -72,51 +73,11 @@ static Value emit_descriptor(Emitter *e, const SharedMatrix *matrix, uint32_t ac
                   emit_int(e, e->i64, matrix_offset(matrix, across, k) >> UNIT_BITS));
 }
 
-// Inline assembly whose first operands are registers that it updates.
-typedef struct Update {
-  Emitter *e;
-  Text text, constraints;
-  Types outputs;
-  Values inputs;
-} Update;
-
-static Update update_begin(Emitter *e, Values updated, bool reads_them) {
-  Update update = {e, {.arena = e->b.arena}, {.arena = e->b.arena}, types_of(e->b.arena, updated)};
-  FOR_EACH (type, update.outputs) text_format(&update.constraints, "=%c,", asm_constraint(*type));
-  for (int i = 0; reads_them && i < updated.count; i++) {
-    text_format(&update.constraints, "%d,", i);
-    PUSH(e->b.arena, update.inputs, updated.at[i]);
-  }
-  return update;
-}
-
-// Returns the operand's number.
-static int update_input(Update *update, Value value) {
-  text_format(&update->constraints, "%c,", asm_constraint(type_of(value)));
-  PUSH(update->e->b.arena, update->inputs, value);
-  return update->outputs.count + update->inputs.count - 1;
-}
-
-static Values update_end(Update *update) {
-  text_format(&update->constraints, "~{memory}");
-  return emit_asm(update->e, update->text.at, update->constraints.at, update->outputs,
-                  update->inputs, HAS_EFFECTS);
-}
-
-static Values emit_control(Emitter *e, const char *instruction, Values tied) {
-  Update update = update_begin(e, tied, true);
-  text_format(&update.text, "%s;", instruction);
-  return update_end(&update);
-}
-
-static void emit_fence(Emitter *e) { emit_control(e, "wgmma.fence.sync.aligned", (Values){0}); }
-static void emit_commit(Emitter *e) {
-  emit_control(e, "wgmma.commit_group.sync.aligned", (Values){0});
-}
+static void emit_fence(Emitter *e) { emit(e, (Instruction){PTX_WGMMA_FENCE}); }
+static void emit_commit(Emitter *e) { emit(e, (Instruction){PTX_WGMMA_COMMIT}); }
 
 static Values emit_wait(Emitter *e, int pending, Values tied) {
-  return emit_control(e, arena_format(e->b.arena, "wgmma.wait_group.sync.aligned %d", pending),
-                      tied);
+  return emit_ptx(e, PTX_WGMMA_WAIT, ptx_number(pending), ptx_updates(tied));
 }
 
 typedef struct GroupDot {
@@ -126,38 +87,28 @@ typedef struct GroupDot {
   Op fence;    // If one serves all the steps.
 } GroupDot;
 
-static void append_registers(Text *text, int first, int count) {
-  for (int i = 0; i < count; i++) text_format(text, "%s$%d", i ? ", " : "{", first + i);
-  text_format(text, "}");
+static const char *wgmma_name(const GroupDot *g) {
+  const char *name = g->dot.row->instruction, *width = strchr(name, 'N');
+  return arena_format(g->dot.e->b.arena, "%.*s%d%s", (int)(width - name), name, g->columns,
+                      width + 1);
+}
+
+// Only 16-bit operands in shared memory can be transposed, and only they say so.
+static PtxOperand transposition(const GroupDot *g, const SharedMatrix *matrix) {
+  bool has_flag = scalar_bits(g->dot.row->a) == 16 && exists(matrix->descriptor);
+  return has_flag ? ptx_number(!matrix->along_k) : PTX_NONE;
 }
 
 // `sum` is added where `keeps_sum` holds. `a` is a descriptor or a fragment.
 static Values emit_wgmma(const GroupDot *g, Place place, Values a, Values sum, Value keeps_sum) {
   Emitter *e = g->dot.e;
-  const MultiplyRow *row = g->dot.row;
-  Update update = update_begin(e, sum, !emitted_is(keeps_sum, 0));
-  const char *width = strchr(row->instruction, 'N');
-  text_format(&update.text, "%.*s%d%s ", (int)(width - row->instruction), row->instruction,
-              g->columns, width + 1);
-  append_registers(&update.text, 0, sum.count);
-  text_format(&update.text, ", ");
-  int last = 0;
-  FOR_EACH (word, a) last = update_input(&update, *word);
-  if (exists(g->a.descriptor)) text_format(&update.text, "$%d", last);
-  else append_registers(&update.text, last + 1 - a.count, a.count);
-  text_format(&update.text, ", $%d",
-              update_input(&update, emit_descriptor(e, &g->b, place.at[DIM_N], place.at[DIM_K])));
-
   int64_t known = 0;
-  if (emitted_int(keeps_sum, &known)) text_format(&update.text, ", %d", (int)known);
-  else text_format(&update.text, ", $%d", update_input(&update, keeps_sum));
-  if (scalar_is_float(row->a)) text_format(&update.text, ", 1, 1"); // Neither operand is negated.
-  if (scalar_bits(row->a) == 16) {
-    if (exists(g->a.descriptor)) text_format(&update.text, ", %d", !g->a.along_k);
-    text_format(&update.text, ", %d", !g->b.along_k);
-  }
-  text_format(&update.text, ";");
-  return update_end(&update);
+  Value b = emit_descriptor(e, &g->b, place.at[DIM_N], place.at[DIM_K]);
+  PtxOperand accumulator = emitted_is(keeps_sum, 0) ? ptx_outs(sum) : ptx_updates(sum);
+  PtxOperand adds = emitted_int(keeps_sum, &known) ? ptx_number(known) : ptx_in(keeps_sum);
+  PtxOperand signs = scalar_is_float(g->dot.row->a) ? ptx_text("1, 1") : PTX_NONE;
+  return emit_ptx(e, PTX_WGMMA, ptx_text(wgmma_name(g)), ptx_braced(accumulator), ptx_ins(a),
+                  ptx_in(b), adds, signs, transposition(g, &g->a), transposition(g, &g->b));
 }
 
 // Joins each instruction's run of tiles into one.
@@ -241,7 +192,7 @@ static void multiply_in_parts(Op op, const GroupDot *g, Tiles tiles, Value keeps
       emit_commit(e);
       finish_tiles(e, (Tiles){&part, 1, 0});
       for (int i = 0; i < part.sum.count; i++)
-        tile->sum.at[i] = emit_binary(e, "llvm.fadd", tile->sum.at[i], part.sum.at[i]);
+        tile->sum.at[i] = emit_binary(e, LLVM_FADD, tile->sum.at[i], part.sum.at[i]);
     }
   }
 }

@@ -3,10 +3,10 @@
 #include "passes/schedule/pipeline_schedule.h"
 
 #include "analysis/alignment.h"
+#include "analysis/async_copy.h"
 #include "analysis/global_memory.h"
 #include "analysis/scratch.h"
 #include "analysis/shared_memory.h"
-#include "codegen/lower/async_copy.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/module.h"

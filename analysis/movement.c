@@ -1,0 +1,88 @@
+#include "analysis/movement.h"
+
+#include "analysis/scratch.h"
+#include "dialects/ops.h"
+#include "dialects/ttg/encoding.h"
+#include "gpu/conversion.h"
+#include "utils/bits.h"
+
+Transfer transfer_between(const Layout *from, const Layout *to) {
+  return (Transfer){*from, *to, conversion_kind(from, to) == CONVERT_SHARED};
+}
+
+int transfer_budget(Op op, int count) {
+  int64_t granted = attr_int_or(op_attr(op, BUDGET_ATTRIBUTE), 0);
+  return MAX(BANK_ROW_BYTES,
+             (int)MIN(MAX(granted, SCRATCH_BUDGET_BYTES), MAX_BUDGET_BYTES) / count);
+}
+
+// Two tensors of one layout, joined along `dim`: the second is in the upper half of the registers.
+static Layout paired(Layout half, const Shape *whole, int dim) {
+  Shape shape = *whole;
+  shape.size[dim] /= 2;
+  half = layout_reshape(half, &shape);
+  return layout_resize(&half, dim, whole->size[dim]);
+}
+
+Transfer movement_transfer(Op op) {
+  Layout from = layout_of(operand_type(op, 0)), to = layout_of(result_type(op, 0));
+  Shape source = layout_shape(&from), result = layout_shape(&to);
+  int order[MAX_RANK] = {0};
+  switch (op_kind(op)) {
+  case OP_TT_TRANS:
+    for (int dim = 0; dim < from.rank; dim++)
+      order[dim] = (int)attr_int_item(tt_trans_order(op), dim);
+    from = layout_transpose(&from, order);
+    break;
+  case OP_TT_BROADCAST:
+    for (int dim = 0; dim < to.rank; dim++) to = layout_resize(&to, dim, source.size[dim]);
+    break;
+  case OP_TT_CAT: from = paired(from, &result, 0); break;
+  case OP_TT_JOIN: from = paired(from, &result, result.rank - 1); break;
+  case OP_TT_SPLIT: to = paired(to, &source, source.rank - 1); break;
+  case OP_TTG_FP4_TO_FP:
+    source = shape_insert(source, ttg_fp4_to_fp_axis(op) + 1, 2);
+    from = paired(from, &source, ttg_fp4_to_fp_axis(op) + 1);
+    break;
+  default: break; // The other ops keep every element's index.
+  }
+  return transfer_between(&from, &to);
+}
+
+// Only the first of the warps with copies stores, so a transfer onto the same layout spreads it.
+Transfer owners_transfer(const Layout *layout) {
+  return (Transfer){*layout, *layout, layout_copy_mask(layout) >= WARP_SIZE};
+}
+
+// TUNING: up to here it is quicker for a thread to load other warps' results than to shuffle them,
+// though it then combines more often. That pays only if the combiner is a few ops.
+enum { FEW_REGISTER_BITS = 3, FEW_OPS = 8 };
+
+static int register_bits_worth_loading(Op op) {
+  int ops = 0;
+  FOR_OPS (inner, op_body(op, 0)) ops++;
+  return ops <= FEW_OPS ? FEW_REGISTER_BITS : 1;
+}
+
+Layout across_warps(Op reduce, const Layout *partial, uint32_t axis) {
+  Layout gathered = layout_without(*partial, axis);
+  Bases in_warps = bases_within(&partial->warps, axis);
+  FOR_EACH (bit, in_warps) {
+    int free_lane = bases_find(&gathered.lanes, 0);
+    if (free_lane < 0 || gathered.registers.count < register_bits_worth_loading(reduce))
+      bases_push(&gathered.registers, *bit);
+    else gathered.lanes.at[free_lane] = *bit;
+  }
+  return gathered;
+}
+
+Layout with_warps_in_registers(const Layout *layout, uint32_t bits) {
+  Bases in_warps = bases_within(&layout->warps, bits);
+  Layout gathered = layout_without(*layout, bases_mask(&in_warps));
+  FOR_EACH (bit, in_warps) bases_push(&gathered.registers, *bit);
+  return gathered;
+}
+
+Type lookup_table_type(Op op) {
+  return op_kind(op) == OP_TT_GATHER ? type_of(tt_gather_src(op)) : result_type(op, 0);
+}

@@ -1,0 +1,30 @@
+// How an op's elements travel between threads. Lowering follows these plans, and scratch_bytes
+// makes room for them.
+#pragma once
+
+#include "gpu/layout.h"
+#include "ir/ir.h"
+
+typedef struct Transfer {
+  Layout from, to;
+  bool through_shared;
+} Transfer;
+
+// By the cheapest way.
+Transfer transfer_between(const Layout *from, const Layout *to);
+
+// The scratch that each of `count` tensors may use when they move together.
+int transfer_budget(Op op, int count);
+
+// A layout conversion or a shape op, as a transfer between two layouts of one shape.
+Transfer movement_transfer(Op op);
+// Gives the warps that hold copies the values of the first of them.
+Transfer owners_transfer(const Layout *layout);
+
+// The layout in which every warp has the partial results of all warps along a reduction's axis.
+Layout across_warps(Op reduce, const Layout *partial, uint32_t axis);
+// The layout in which every warp has a scan's totals for those of `bits` that lie in warps.
+Layout with_warps_in_registers(const Layout *layout, uint32_t bits);
+
+// What a gather or a histogram keeps in shared memory.
+Type lookup_table_type(Op op);

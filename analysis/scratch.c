@@ -1,0 +1,80 @@
+#include "analysis/scratch.h"
+
+#include "analysis/movement.h"
+#include "dialects/ops.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/encoding.h"
+#include "dialects/ttg/module.h"
+#include "dialects/ttg/tma_format.h"
+#include "gpu/conversion.h"
+#include "utils/bits.h"
+
+// For `count` tensors that move together, with the element types of the op's first results.
+static int64_t transfer_scratch_bytes(const Transfer *transfer, Op op, int count) {
+  int64_t bytes = 0;
+  for (int i = 0; transfer->through_shared && i < count; i++)
+    bytes =
+        round_up(bytes, BANK_ROW_BYTES) +
+        scratch_size(&transfer->to, stored_bytes(result_type(op, i)), transfer_budget(op, count));
+  return bytes;
+}
+
+static int64_t movement_scratch_bytes(Op op) {
+  Transfer transfer = movement_transfer(op);
+  return transfer_scratch_bytes(&transfer, op, 1);
+}
+
+static int64_t atomic_scratch_bytes(Op op) {
+  Layout layout = thread_layout(result_type(op, 0), module_num_warps(op));
+  Transfer transfer = owners_transfer(&layout);
+  return op_is_used(op) ? transfer_scratch_bytes(&transfer, op, 1) : 0;
+}
+
+static int64_t reduce_scratch_bytes(Op op) {
+  Layout layout = layout_of(operand_type(op, 0));
+  uint32_t axis = layout_dim_mask(&layout, tt_reduce_axis(op));
+  Layout partial = layout_without(layout, axis & ~bases_mask(&layout.warps));
+  Layout gathered = across_warps(op, &partial, axis);
+  Transfer transfer = transfer_between(&partial, &gathered);
+  return transfer_scratch_bytes(&transfer, op, operand_count(op));
+}
+
+static int64_t scan_scratch_bytes(Op op) {
+  Layout layout = layout_of(operand_type(op, 0));
+  uint32_t axis = layout_dim_mask(&layout, tt_scan_axis(op));
+  uint32_t in_warps = axis & bases_mask(&layout.warps);
+  Layout totals = layout_without(layout, axis & ((in_warps & -in_warps) - 1));
+  Layout gathered = with_warps_in_registers(&totals, axis);
+  Transfer transfer = transfer_between(&totals, &gathered);
+  return transfer_scratch_bytes(&transfer, op, operand_count(op));
+}
+
+static int64_t lookup_scratch_bytes(Op op) {
+  Type type = lookup_table_type(op);
+  return MIN(element_count(type) * stored_bytes(type), SCRATCH_BUDGET_BYTES);
+}
+
+static bool lacks_layout(Type type) { return is_tensor(type) && !exists(encoding_of(type)); }
+
+int64_t scratch_bytes(Op op) {
+  if (lacks_layout(operand_type(op, 0)) || lacks_layout(result_type(op, 0))) return 0;
+  switch (op_kind(op)) {
+  case OP_TTG_CONVERT_LAYOUT:
+  case OP_TTG_FP4_TO_FP:
+  case OP_TT_BROADCAST:
+  case OP_TT_CAT:
+  case OP_TT_EXPAND_DIMS:
+  case OP_TT_JOIN:
+  case OP_TT_RESHAPE:
+  case OP_TT_SPLIT:
+  case OP_TT_TRANS: return movement_scratch_bytes(op);
+  case OP_TT_REDUCE: return reduce_scratch_bytes(op);
+  case OP_TT_SCAN: return scan_scratch_bytes(op);
+  case OP_TT_GATHER:
+  case OP_TT_HISTOGRAM: return lookup_scratch_bytes(op);
+  case OP_TT_ATOMIC_RMW:
+  case OP_TT_ATOMIC_CAS: return atomic_scratch_bytes(op);
+  case OP_TTNG_TENSORMAP_CREATE: return TENSOR_MAP_SIZE;
+  default: return 0;
+  }
+}
