@@ -12,3 +12,7 @@ bool device_parse(const char *name, Device *device, Error *error) {
     if (!strcmp(name, device_name(*device))) return true;
   return fail(error, "--device takes ref, sim or cuda, not '%s'", name);
 }
+
+GpuKind gpu_of(const Target *target) {
+  return (GpuKind){target->name, target->capability, target->arch_specific, target->shared_bytes};
+}

@@ -144,6 +144,7 @@ static void run_in_ref(const Answer *answer, Op module, Judgement *judgement) {
   }
   bool ran = answer_new_launch(answer, &launch, &judgement->fault);
   launch.step_limit = step_limit(answer, REF_STEP_FACTOR);
+  launch.ignores_hints = true;
   ran = ran && ref_run(kernel, &launch, &answer->foreign, &judgement->fault);
   judge_run(answer, &launch, ran, judgement);
 }
@@ -164,7 +165,8 @@ static const Target *fit_launch(const Trial *trial, Launch *launch, Fault *fault
     return NULL;
   }
   metadata->name = header.signature.kernel;
-  return launch_fits_target(launch, target, 0, fault) ? target : NULL;
+  GpuKind gpu = gpu_of(target);
+  return launch_fits_gpu(launch, &gpu, 0, fault) ? target : NULL;
 }
 
 static void run_ptx(const Trial *trial, Judgement *judgement) {
@@ -178,10 +180,11 @@ static void run_ptx(const Trial *trial, Judgement *judgement) {
     return;
   }
   launch.step_limit = step_limit(answer, SIM_STEP_FACTOR);
+  GpuKind gpu = gpu_of(target);
   SimModule *module =
       trial->device == DEVICE_SIM ? sim_load(trial->text, trial->ptx_name, fault) : NULL;
   bool ran = trial->device == DEVICE_SIM ? module && sim_run(module, &launch, fault)
-                                         : cuda_run(trial->text, target, &launch, fault);
+                                         : cuda_run(trial->text, &gpu, &launch, fault);
   judge_run(answer, &launch, ran, judgement);
 }
 

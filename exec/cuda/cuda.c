@@ -21,7 +21,7 @@ typedef struct {
   Arena arena;
   Driver driver;
   const Launch *launch;
-  const Target *target;
+  const GpuKind *target;
   Fault *fault;
   int device;
   CudaContext *context;
@@ -69,7 +69,7 @@ static int device_attribute(const Session *session, int attribute) {
 static bool open_device(Session *session) {
   const Driver *driver = &session->driver;
   if (!check(session, "finding a GPU", driver->get_device(&session->device, 0))) return false;
-  const Target *target = session->target;
+  const GpuKind *target = session->target;
   int capability = device_attribute(session, DEVICE_CAPABILITY_MAJOR) * 10 +
                    device_attribute(session, DEVICE_CAPABILITY_MINOR);
   if (capability < target->capability ||
@@ -111,7 +111,7 @@ static bool reserve_shared_memory(Session *session) {
   int fixed = 0;
   if (!check(session, "reading the kernel's needs",
              driver->function_attribute(&fixed, FUNCTION_STATIC_SHARED, session->function)) ||
-      !launch_fits_target(session->launch, session->target, (uint64_t)fixed, session->fault))
+      !launch_fits_gpu(session->launch, session->target, (uint64_t)fixed, session->fault))
     return false;
   uint64_t total = dynamic + (uint64_t)fixed;
   if (total <= DEFAULT_SHARED_BYTES) return true;
@@ -197,7 +197,7 @@ static bool start_kernel(Session *session, void **parameters) {
   const Launch *launch = session->launch;
   const uint32_t *grid = launch->grid;
   unsigned blocks = (unsigned)MAX(launch->metadata.num_ctas, 1);
-  unsigned threads = (unsigned)launch->metadata.num_warps * WARP_SIZE;
+  unsigned threads = (unsigned)launch->metadata.num_warps * THREADS_PER_WARP;
   unsigned shared = (unsigned)launch->metadata.shared;
   if (blocks == 1)
     return check(session, "the launch",
@@ -247,8 +247,8 @@ static bool run_on_copies(Session *session) {
   return ran;
 }
 
-bool cuda_run(const char *ptx, const Target *target, const Launch *launch, Fault *fault) {
-  if (!launch_fits_target(launch, target, 0, fault)) return false;
+bool cuda_run(const char *ptx, const GpuKind *target, const Launch *launch, Fault *fault) {
+  if (!launch_fits_gpu(launch, target, 0, fault)) return false;
   Session session = {.launch = launch, .target = target, .fault = fault};
   bool ran = open_driver(&session.driver, fault) && open_device(&session) &&
              load_kernel(&session, ptx) && reserve_shared_memory(&session) &&

@@ -101,8 +101,6 @@ bool data_parse(DataType type, const char *text, uint64_t *bits, Error *error) {
   if (!parse_double(text, &value))
     return fail(error, "expected a number (%s), got '%s'", data_name(type), text);
   *bits = nearest(type, value);
-  if (isfinite(value) && !isfinite(data_to_double(type, *bits)))
-    return fail(error, "%s does not fit in %s", text, data_name(type));
   return true;
 }
 

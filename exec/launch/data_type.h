@@ -35,7 +35,8 @@ static inline bool data_is_float(DataType type) { return type > DATA_I64; }
 double data_to_double(DataType type, uint64_t bits);
 
 // Reads a decimal or hexadecimal number, true, false, inf or nan. An integer may be given signed
-// or unsigned; one that does not fit the type is an error.
+// or unsigned; one that does not fit the type is an error. A float is rounded to its type, as a
+// launcher does, and so may become infinite.
 bool data_parse(DataType type, const char *text, uint64_t *bits, Error *error);
 
 typedef struct {

@@ -15,6 +15,7 @@ typedef enum {
   FAULT_DEADLOCK,
   FAULT_STEP_LIMIT,
   FAULT_ASSERT,      // a failed assertion or assumption, or a trap
+  FAULT_HINT,        // a value is not what the kernel told the compiler
   FAULT_INVALID,     // the code or the launch breaks a rule of the target or of the IR
   FAULT_UNSUPPORTED, // the executor cannot run this; the code may be right
 } FaultKind;

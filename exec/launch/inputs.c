@@ -91,20 +91,58 @@ static int place_arguments(const Binder *binder, bool with_echoes, GivenArgument
   return filled;
 }
 
+// Whether the parameters from `index` on are a base, a shape, strides and a padding.
+static bool is_spread_descriptor(const Signature *signature, int index, int rank) {
+  if (index + 2 * rank + 1 >= signature->count) return false;
+  for (int i = 1; i <= 2 * rank + 1; i++) {
+    const Parameter *next = &signature->at[index + i];
+    if (next->kind != PARAMETER_SCALAR || (next->type == DATA_I64) != (i <= 2 * rank)) return false;
+  }
+  return true;
+}
+
+// A count alone would mislead where a descriptor stands for several parameters.
+static bool explain_mismatch(const Binder *binder, int wanted_descriptors) {
+  const LaunchFile *file = binder->request->file;
+  const Signature *signature = binder->signature;
+  int given_descriptors = 0;
+  int echoes = 0;
+  for (int i = 0; i < file->argument_count; i++) {
+    int rank = file->arguments[i].descriptor.rank;
+    bool is_first = rank > 0 && given_descriptors++ == 0;
+    if (is_first && !wanted_descriptors && i < signature->count &&
+        !is_spread_descriptor(signature, i, rank))
+      return fail(binder->error, "%s.descriptor: %s is not a tensor descriptor",
+                  file->arguments[i].field, parameter_name(binder, i));
+    echoes += 2 * rank;
+  }
+  if (wanted_descriptors && given_descriptors != wanted_descriptors)
+    return fail(binder->error,
+                "%s: args: %s takes %d tensor descriptors, but %d entries have a \"descriptor\"",
+                file->path, signature->kernel, wanted_descriptors, given_descriptors);
+  int wanted = signature->count - (wanted_descriptors ? 0 : echoes + given_descriptors);
+  const char *without =
+      echoes && wanted > echoes
+          ? arena_format(binder->arena, " (%d without each descriptor's shape and strides)",
+                         wanted - echoes)
+          : "";
+  return fail(binder->error, "%s: args: %s takes %d arguments%s, but there are %d", file->path,
+              signature->kernel, wanted, without, file->argument_count);
+}
+
 // The count shows whether descriptors are spread, and whether the file leaves out their echoes.
 static bool place_file_arguments(Binder *binder, GivenArgument *by_parameter) {
   const Signature *signature = binder->signature;
-  bool may_be_spread = true;
-  FOR_EACH (parameter, *signature) may_be_spread &= parameter->kind != PARAMETER_DESCRIPTOR;
+  int descriptors = 0;
+  FOR_EACH (parameter, *signature) descriptors += parameter->kind == PARAMETER_DESCRIPTOR;
+  bool may_be_spread = descriptors == 0;
   for (int spread = 0; spread <= may_be_spread; spread++) {
     binder->descriptors_are_spread = spread;
     if (place_arguments(binder, true, by_parameter) == signature->count) return true;
     if (spread == may_be_spread && place_arguments(binder, false, by_parameter) == signature->count)
       return true;
   }
-  return fail(binder->error, "%s: args: %s takes %d arguments, but there are %d",
-              binder->request->file->path, signature->kernel, signature->count,
-              place_arguments(binder, true, by_parameter));
+  return explain_mismatch(binder, descriptors);
 }
 
 // Buffers
@@ -153,12 +191,17 @@ static bool bind_file(const Binder *binder, const GivenArgument *given, const Pa
   return true;
 }
 
+static bool is_wild(const Binder *binder, const Parameter *parameter) {
+  return parameter->is_data && binder->request->values != CONTENTS_RANDOM;
+}
+
 static bool bind_generated_buffer(const Binder *binder, const GivenArgument *given, int index,
                                   Argument *argument) {
-  DataType type = binder->signature->at[index].type;
+  const Parameter *parameter = &binder->signature->at[index];
+  DataType type = parameter->type;
   if (given->kind == GIVEN_TYPE) data_from_name(given->text, &type);
-  Contents contents =
-      given->kind == GIVEN_ZEROS ? CONTENTS_ZEROS : binder->signature->at[index].contents;
+  Contents contents = is_wild(binder, parameter) ? binder->request->values : parameter->contents;
+  if (given->kind == GIVEN_ZEROS) contents = CONTENTS_ZEROS;
   Buffer *buffer = memory_add_generated(binder->memory, parameter_name(binder, index), type,
                                         contents, binder->request->seed);
   if (!buffer) return fail(binder->error, "%s: cannot reserve address space", given->field);
@@ -209,10 +252,10 @@ static bool bind_buffer(const Binder *binder, GivenArgument *by_parameter, int i
   int rank = argument->descriptor.rank;
   argument->kind = rank > 0 ? PARAMETER_DESCRIPTOR : PARAMETER_POINTER;
   if (wants_descriptor && rank != parameter->rank)
-    return fail(binder->error, "%s.descriptor: %s needs one of rank %d", given->field,
-                parameter_name(binder, index), parameter->rank);
+    return fail(binder->error, "%s.descriptor: %s is a tensor descriptor, and needs one of rank %d",
+                given->field, parameter_name(binder, index), parameter->rank);
   if (!wants_descriptor && rank > 0 && !binder->descriptors_are_spread)
-    return fail(binder->error, "%s.descriptor: %s is a plain pointer", given->field,
+    return fail(binder->error, "%s.descriptor: %s is not a tensor descriptor", given->field,
                 parameter_name(binder, index));
   echo_descriptor(binder, index + span_of(binder, given) - 1, &argument->descriptor, by_parameter);
   return given->kind == GIVEN_FILE ? bind_file(binder, given, parameter, argument)
@@ -230,18 +273,30 @@ static int64_t varied_size(const Binder *binder, const Parameter *parameter, int
 static const char *generated_number(const Binder *binder, const Parameter *parameter) {
   if (data_is_float(parameter->type)) return GENERATED_FLOAT;
   if (parameter->type == DATA_I1) return "true";
-  int64_t step = (int64_t)MAX(parameter->divisibility, 1);
+  int64_t step = MAX((int64_t)parameter->divisibility, MAX(parameter->needed_multiple, 1));
   // PTX has lost its hints, but its code still relies on them.
-  bool hinted = step > 1 || parameter->feeds_hint || binder->signature->widths_only;
+  bool hinted = step > 1 || binder->signature->widths_only;
   int64_t size = hinted && parameter->type != DATA_I8 ? GENERATED_HINTED : GENERATED_PLAIN;
-  if (binder->request->is_varied && !parameter->feeds_hint)
+  if (binder->request->is_varied && !parameter->needed_multiple)
     size = varied_size(binder, parameter, step);
   bool fits = (uint64_t)round_up(size, step) <= low_mask(data_width(parameter->type) - 1);
   return arena_format(binder->arena, "%" PRId64, fits ? round_up(size, step) : 0);
 }
 
+static uint64_t wild_number(const Binder *binder, const Parameter *parameter) {
+  uint64_t place = hash_combine(0, (uint64_t)(parameter - binder->signature->at) + 1);
+  uint64_t random = hash_combine(hash_combine(place, binder->request->seed), place);
+  uint64_t bits = contents_element(binder->request->values, parameter->type, random);
+  uint64_t step = data_is_float(parameter->type) ? 1 : MAX(parameter->divisibility, 1);
+  return bits * step & low_mask(data_width(parameter->type));
+}
+
 static bool bind_scalar(const Binder *binder, const GivenArgument *given,
                         const Parameter *parameter, Argument *argument) {
+  if (given->kind != GIVEN_NUMBER && is_wild(binder, parameter)) {
+    argument->bits = wild_number(binder, parameter);
+    return true;
+  }
   const char *text =
       given->kind == GIVEN_NUMBER ? given->text : generated_number(binder, parameter);
   DataType type = parameter->type;

@@ -13,8 +13,8 @@ typedef struct {
   const char *const *settings; // "NAME=VALUE" or "INDEX=VALUE"; these override the file's too
   int setting_count;
   uint64_t seed;
-  bool is_varied; // generated integers are small and differ, by the seed, and there are more
-                  // programs
+  Contents values; // of the generated scalars and buffers that are only data
+  bool is_varied;  // generated sizes are small and differ, by the seed, and there are more programs
 } InputRequest;
 
 typedef struct {

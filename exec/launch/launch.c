@@ -3,35 +3,35 @@
 
 #include <inttypes.h>
 
-enum { FIRST_WITH_CLUSTERS = 90, LARGEST_CLUSTER = 16 };
+enum { FIRST_WITH_CLUSTERS = 90, LARGEST_CLUSTER = 16, LARGEST_BLOCK = 1024 };
 
 uint64_t launch_program_count(const Launch *launch) {
   return (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
 }
 
-bool launch_fits_target(const Launch *launch, const Target *target, uint64_t static_shared,
-                        Fault *fault) {
+bool launch_fits_gpu(const Launch *launch, const GpuKind *gpu, uint64_t static_shared,
+                     Fault *fault) {
   int warps = launch->metadata.num_warps;
-  if (warps < 1 || warps > MAX_THREADS_PER_BLOCK / WARP_SIZE)
+  if (warps < 1 || warps > LARGEST_BLOCK / THREADS_PER_WARP)
     return fault_set(fault, FAULT_INVALID,
                      "num_warps is %d, but a block on %s has 1 to %d warps (%d threads)", warps,
-                     target->name, MAX_THREADS_PER_BLOCK / WARP_SIZE, MAX_THREADS_PER_BLOCK);
+                     gpu->name, LARGEST_BLOCK / THREADS_PER_WARP, LARGEST_BLOCK);
   int blocks = launch->metadata.num_ctas;
-  if (blocks > 1 && target->capability < FIRST_WITH_CLUSTERS)
+  if (blocks > 1 && gpu->capability < FIRST_WITH_CLUSTERS)
     return fault_set(fault, FAULT_INVALID,
-                     "num_ctas is %d, but %s has no clusters; use 1, or sm_%d", blocks,
-                     target->name, FIRST_WITH_CLUSTERS);
+                     "num_ctas is %d, but %s has no clusters; use 1, or sm_%d", blocks, gpu->name,
+                     FIRST_WITH_CLUSTERS);
   if (blocks > LARGEST_CLUSTER || (int64_t)launch->grid[0] * blocks > INT32_MAX)
     return fault_set(
         fault, FAULT_INVALID,
         "num_ctas is %d, but a cluster has at most %d blocks, and a grid 2^31 - 1 along x", blocks,
         LARGEST_CLUSTER);
   uint64_t shared = launch->metadata.shared + static_shared;
-  if (shared > (uint64_t)target->shared_bytes)
+  if (shared > (uint64_t)gpu->shared_bytes)
     return fault_set(fault, FAULT_INVALID,
                      "the kernel needs %" PRIu64 " bytes of shared memory, but %s has %d; use "
                      "smaller tiles or fewer stages",
-                     shared, target->name, target->shared_bytes);
+                     shared, gpu->name, gpu->shared_bytes);
   return true;
 }
 

@@ -4,7 +4,6 @@
 #include "exec/launch/fault.h"
 #include "exec/launch/memory.h"
 #include "exec/launch/tensor_map.h"
-#include "gpu/target.h"
 
 // What a compiler tells a launcher, under Triton's names.
 typedef struct {
@@ -43,14 +42,25 @@ typedef struct {
   Memory *memory;
   uint64_t step_limit; // for each program
   int threads;         // the most host threads to use; 0 means one for each processor
+  bool ignores_hints;  // ref lets a false hint pass
   FILE *output;        // receives what the kernel prints; NULL drops it
 } Launch;
 
 uint64_t launch_program_count(const Launch *launch);
 
+enum { THREADS_PER_WARP = 32 };
+
+// The kind of GPU that some PTX is for, as far as a launch depends on it.
+typedef struct {
+  const char *name;   // "sm_80"
+  int capability;     // 80
+  bool arch_specific; // its code runs on no later GPU
+  int shared_bytes;   // the most that one block can have
+} GpuKind;
+
 // Checks threads and shared memory, of which the code itself declares `static_shared` bytes.
-bool launch_fits_target(const Launch *launch, const Target *target, uint64_t static_shared,
-                        Fault *fault);
+bool launch_fits_gpu(const Launch *launch, const GpuKind *gpu, uint64_t static_shared,
+                     Fault *fault);
 
 typedef struct {
   uint64_t *at;

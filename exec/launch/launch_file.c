@@ -56,11 +56,19 @@ static bool read_buffer(const Reader *reader, Field field, GivenArgument *given)
   return !descriptor.present || read_descriptor(reader, descriptor, &given->descriptor);
 }
 
+// JSON has no words for these, so they may come as strings, or bare as Python writes them.
+static bool is_special_float(Field field) {
+  static const char *const WORDS[] = {"inf", "-inf", "nan", "Infinity", "-Infinity", "NaN"};
+  for (int i = 0; field_is(field, json_type_string) && i < COUNT_OF(WORDS); i++)
+    if (!strcmp(json_object_get_string(field.value), WORDS[i])) return true;
+  return false;
+}
+
 static bool read_argument(const Reader *reader, Field field, GivenArgument *given) {
   given->field = arena_format(reader->arena, "%s: %s", reader->path, field.name);
   if (field_is(field, json_type_object)) return read_buffer(reader, field, given);
   if (!field_is(field, json_type_int) && !field_is(field, json_type_double) &&
-      !field_is(field, json_type_boolean))
+      !field_is(field, json_type_boolean) && !is_special_float(field))
     return field_expected(reader, field, "a number, a boolean or {\"file\": ...}");
   given->kind = GIVEN_NUMBER;
   given->text = arena_format(reader->arena, "%s", json_object_get_string(field.value));

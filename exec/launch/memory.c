@@ -107,17 +107,9 @@ Extent buffer_extent(const Buffer *buffer) {
 }
 
 uint64_t buffer_generated_element(const Buffer *buffer, int64_t offset) {
-  enum { WIDE_BITS = 32, SMALL_BITS = 4 };
-  Contents contents = buffer->growth->contents;
-  if (contents == CONTENTS_ZEROS) return 0;
   uint64_t place = hash_combine(0, buffer->address + (uint64_t)offset);
   uint64_t random = hash_combine(hash_combine(place, buffer->growth->seed), place);
-  if (data_is_float(buffer->type))
-    return float_encode(data_format(buffer->type), (double)(int64_t)random * 0x1p-63,
-                        ROUND_TOWARD_ZERO, OVERFLOW_IEEE);
-  int width = data_width(buffer->type);
-  if (width >= WIDE_BITS) width = contents == CONTENTS_INDICES ? 1 : SMALL_BITS;
-  return random >> (64 - width);
+  return contents_element(buffer->growth->contents, buffer->type, random);
 }
 
 static int64_t page_of(int64_t offset) { return (offset + REACH) / PAGE_BYTES; }

@@ -6,7 +6,7 @@
 // 2^32, which exposes code that assumes more alignment or drops a carry.
 #pragma once
 
-#include "exec/launch/data_type.h"
+#include "exec/launch/contents.h"
 #include "utils/arena.h"
 
 enum { SLOT_BITS = 40, BUFFER_ALIGNMENT = 256 };
@@ -33,14 +33,6 @@ void memory_destroy(Memory *memory); // frees its own buffers too
 
 // A zeroed buffer; NULL if the host lacks the memory. The name is copied.
 Buffer *memory_add(Memory *memory, const char *name, DataType type, uint64_t size);
-
-// Floats are uniform in [-1, 1), and 8- and 16-bit integers take every value. Wider integers are
-// often indices or lengths, so they are small and not negative.
-typedef enum {
-  CONTENTS_RANDOM,  // wide integers are 0 to 15
-  CONTENTS_INDICES, // wide integers are 0 or 1, which any check of an index accepts
-  CONTENTS_ZEROS,
-} Contents;
 
 // A buffer that grows in both directions as it is touched. What an element first holds depends only
 // on these arguments and its address.

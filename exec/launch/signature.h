@@ -6,11 +6,12 @@
 typedef struct {
   const char *name; // from the source, or NULL
   ParameterKind kind;
-  DataType type;         // of the scalar, or of the elements pointed to
-  uint64_t divisibility; // a hint that the argument must honour (bytes, for a pointer); 0 if none
-  int rank;              // of a descriptor
-  Contents contents;     // what a generated buffer should hold
-  bool feeds_hint;       // a hint inside the kernel says that a value made from it is a multiple
+  DataType type;           // of the scalar, or of the elements pointed to
+  uint64_t divisibility;   // a hint that the argument must honour (bytes, for a pointer); 0 if none
+  int rank;                // of a descriptor
+  Contents contents;       // what a generated buffer should hold
+  int64_t needed_multiple; // for the hints and descriptors that are made from it; 0 if none is
+  bool is_data;            // it, or what it points to, forms no address and no trip count
 } Parameter;
 
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { GRANULE = 16, LARGEST_BOX = 256, STRIDE_BITS = 40 };
+enum { GRANULE = DESCRIPTOR_ALIGNMENT, LARGEST_BOX = 256, STRIDE_BITS = 40 };
 
 DataType map_element_type(MapElement element) {
   static const DataType TYPES[MAP_ELEMENT_COUNT] = {

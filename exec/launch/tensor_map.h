@@ -6,6 +6,8 @@
 #include "exec/launch/data_type.h"
 
 enum { MAX_DESCRIPTOR_RANK = 5, TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGNMENT = 64 };
+// In bytes, of a descriptor's base and of each stride but the last.
+enum { DESCRIPTOR_ALIGNMENT = 16 };
 
 // Numbered as in PTX's tensormap.replace, which differs from the driver.
 typedef enum {

@@ -121,10 +121,12 @@ static bool decode_region(Decoder *decoder, Region region, Body *body) {
   FOR_BLOCKS (block, region) {
     code = map_get(&decoder->blocks, block.ptr);
     code->arguments = ref_slots(decoder, block_arguments(decoder->arena, block));
+    ref_decode_hints(decoder, block_arguments(decoder->arena, block), code);
     FOR_OPS (op, block) {
       Step step;
       if (!decode_op(decoder, op, &step)) return false;
       PUSH(decoder->arena, code->steps, step);
+      ref_decode_hints(decoder, op_results(decoder->arena, op), code);
     }
     if (code->steps.count > 0) find_last_uses(decoder, block, code);
   }

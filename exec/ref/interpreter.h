@@ -218,6 +218,13 @@ void ref_decode_tensor_map(Decoder *decoder, Step *step);
 void ref_decode_report(Decoder *decoder, Step *step);
 void ref_decode_foreign(Decoder *decoder, Step *step);
 
+// Hints (hints.c)
+
+// Adds a step that checks each of these values that has hints.
+void ref_decode_hints(Decoder *decoder, Values values, Code *code);
+// The largest number in any hint about the value; 0 if it has none.
+int64_t ref_largest_hint(Value value);
+
 // Dots (dot.c, products.c)
 
 // Makes the step a tt.dot of its op's first three operands, or of values in their shapes.

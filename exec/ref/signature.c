@@ -1,5 +1,6 @@
 // Finds a module's kernel, and describes its parameters for a launch.
 #include "exec/ref/interpreter.h"
+#include "exec/ref/steering.h"
 
 Op ref_find_kernel(Op module) {
   FOR_OPS (op, op_body(module, 0)) {
@@ -37,8 +38,10 @@ static int parameter_under(Value pointer, Op kernel) {
   return same(value_block(pointer), op_body(kernel, 0)) ? value_index(pointer) : -1;
 }
 
+// The least multiple that a generated size is, where a hint or a descriptor depends on it.
+enum { COMMON_MULTIPLE = 16 };
+
 static bool is_scaled(Op op) {
-  enum { COMMON_MULTIPLE = 16 };
   if (op_kind(op) != OP_ARITH_MULI) return op_kind(op) == OP_ARITH_SHLI;
   for (int i = 0; i < operand_count(op); i++) {
     Op factor = defined_by(op_operand(op, i), OP_ARITH_CONSTANT);
@@ -50,11 +53,14 @@ static bool is_scaled(Op op) {
 }
 
 // Follows a value that is said to be a multiple back to the inputs that have to make it one.
-static void note_multiple(Value value, Op kernel, Signature *signature, Map *seen) {
+static void note_multiple(Value value, int64_t multiple, Op kernel, Signature *signature,
+                          Map *seen) {
   if (!set_add(seen, value.ptr)) return;
   Op op = defining_op(value);
-  if (!exists(op) && same(value_block(value), op_body(kernel, 0)))
-    signature->at[value_index(value)].feeds_hint = true;
+  if (!exists(op) && same(value_block(value), op_body(kernel, 0))) {
+    Parameter *parameter = &signature->at[value_index(value)];
+    parameter->needed_multiple = MAX(parameter->needed_multiple, multiple);
+  }
   if (!exists(op) || is_scaled(op)) return;
   if (op_kind(op) == OP_TT_LOAD) {
     int table = parameter_under(tt_load_ptr(op), kernel);
@@ -62,7 +68,20 @@ static void note_multiple(Value value, Op kernel, Signature *signature, Map *see
     return;
   }
   for (int i = 0; i < operand_count(op); i++)
-    note_multiple(op_operand(op, i), kernel, signature, seen);
+    note_multiple(op_operand(op, i), multiple, kernel, signature, seen);
+}
+
+static void note_multiples(Arena *arena, Op op, Op kernel, Signature *signature) {
+  Map seen = {.arena = arena};
+  Values aligned = {0};
+  if (op_kind(op) == OP_TT_MAKE_TENSOR_DESCRIPTOR)
+    aligned = values_concat(arena, VALUES(tt_make_tensor_descriptor_base(op)),
+                            tt_make_tensor_descriptor_strides(arena, op));
+  if (op_kind(op) == OP_TTNG_TENSORMAP_CREATE)
+    aligned = ttng_tensormap_create_global_stride(arena, op);
+  FOR_EACH (value, aligned) note_multiple(*value, COMMON_MULTIPLE, kernel, signature, &seen);
+  int64_t hint = result_count(op) == 1 ? ref_largest_hint(op_result(op, 0)) : 0;
+  if (hint > 1) note_multiple(op_result(op, 0), hint, kernel, signature, &seen);
 }
 
 // Generated inputs should let the kernel finish: a lock starts free, and a checked index is small.
@@ -92,17 +111,10 @@ bool ref_signature(Arena *arena, Op kernel, Signature *signature, Fault *fault) 
                      type_string(arena, type_of(arguments.at[i])));
   }
   Ops ops = ops_under(arena, op_root(kernel));
-  Map seen = {.arena = arena};
   FOR_EACH (op, ops) {
     note_use(*op, kernel, signature);
-    Values strides = {0};
-    if (op_kind(*op) == OP_TT_MAKE_TENSOR_DESCRIPTOR)
-      strides = tt_make_tensor_descriptor_strides(arena, *op);
-    if (op_kind(*op) == OP_TTNG_TENSORMAP_CREATE)
-      strides = ttng_tensormap_create_global_stride(arena, *op);
-    FOR_EACH (stride, strides) note_multiple(*stride, kernel, signature, &seen);
-    if (result_count(*op) == 1 && exists(op_attr(*op, "tt.divisibility")))
-      note_multiple(op_result(*op, 0), kernel, signature, &seen);
+    note_multiples(arena, *op, kernel, signature);
   }
+  find_data_parameters(arena, kernel, signature);
   return true;
 }

@@ -2,6 +2,7 @@
 // and mask, and is then an ordinary transfer.
 #include "exec/ref/memory.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <mlir-c/BuiltinTypes.h>
 
@@ -43,7 +44,7 @@ typedef struct {
   DataType type;
   bool checked[MAX_RANK]; // whether positions outside the array are masked
   bool pads_with_nan;     // as well as when the window says so
-  bool is_volatile;
+  bool is_volatile, is_descriptor;
   int row_width; // of the integers in ROWS
 } BlockAccess;
 
@@ -95,6 +96,26 @@ static bool load_block(Interpreter *in, const Step *step, const uint64_t *window
   return result && give(in, step, 0, result) && (!plan->is_volatile || worker_poll(in->worker));
 }
 
+// The stride of a dimension with one element is never used, nor is any part of an empty array.
+static bool check_alignment(Interpreter *in, const BlockAccess *plan, const uint64_t *window) {
+  Worker *worker = in->worker;
+  int rank = plan->block.rank;
+  for (int d = 0; d < rank; d++)
+    if ((int64_t)window[WINDOW_SHAPE + d] <= 0) return true;
+  if (window[WINDOW_BASE] % DESCRIPTOR_ALIGNMENT)
+    return fault_misaligned(&worker->fault, worker->memory.memory, "descriptor",
+                            window[WINDOW_BASE], DESCRIPTOR_ALIGNMENT);
+  for (int d = 0; d < rank - 1; d++) {
+    int64_t bytes = (int64_t)(window[window_strides_at(rank) + d] * data_bytes(plan->type));
+    if (bytes % DESCRIPTOR_ALIGNMENT && window[WINDOW_SHAPE + d] > 1)
+      return fault_set(&worker->fault, FAULT_MISALIGNED,
+                       "misaligned descriptor: stride %d is %" PRId64
+                       " bytes, which is not a multiple of %d",
+                       d, bytes, DESCRIPTOR_ALIGNMENT);
+  }
+  return true;
+}
+
 static bool run_block_access(Interpreter *in, const Step *step) {
   const BlockAccess *plan = step->plan;
   int rank = plan->block.rank;
@@ -103,6 +124,7 @@ static bool run_block_access(Interpreter *in, const Step *step) {
   if (window[window_padding_at(rank)] == WINDOW_IN_MAP &&
       !ref_read_tensor_map(in, rank, plan->type, window))
     return false;
+  if (plan->is_descriptor && !check_alignment(in, plan, window)) return false;
   Tensor *addresses = new_tensor(in, shape_elements(&plan->block));
   Tensor *mask = new_tensor(in, addresses->count);
   spell_out(in, step, window, addresses, mask);
@@ -162,7 +184,8 @@ void ref_plan_descriptor_access(Decoder *decoder, Step *step, const DescriptorAc
   Type block = tensordesc_block(type_of(access->descriptor));
   BlockAccess plan = {.action = access->source == NO_SLOT ? BLOCK_LOAD : BLOCK_STORE,
                       .block = shape_of(block),
-                      .type = data_type_of(block)};
+                      .type = data_type_of(block),
+                      .is_descriptor = true};
   for (int d = 0; d < plan.block.rank; d++) plan.checked[d] = true;
   if (access->reduce) {
     plan.action = BLOCK_UPDATE;

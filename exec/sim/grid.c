@@ -4,9 +4,9 @@
 
 static bool fit_target(Grid *grid, Fault *fault) {
   const Gpu *gpu = grid->module->gpu;
-  Target target = {.name = gpu->name, .capability = gpu->sm, .shared_bytes = gpu->shared_bytes};
+  GpuKind kind = {.name = gpu->name, .capability = gpu->sm, .shared_bytes = gpu->shared_bytes};
   grid->shared_bytes = (uint32_t)(grid->module->shared_bytes + grid->launch->metadata.shared);
-  return launch_fits_target(grid->launch, &target, grid->module->shared_bytes, fault);
+  return launch_fits_gpu(grid->launch, &kind, grid->module->shared_bytes, fault);
 }
 
 static bool choose_shape(Grid *grid, Fault *fault) {

@@ -206,7 +206,7 @@ CudaStatus cuLaunchKernelEx(const LaunchConfig *config, CudaFunction *function, 
     return INVALID_VALUE;
   Argument arguments[MOST_PARAMETERS] = {0};
   TensorMap maps[MOST_PARAMETERS];
-  int warps = (int)(config->block[0] * config->block[1] * config->block[2]) / WARP_SIZE;
+  int warps = (int)(config->block[0] * config->block[1] * config->block[2]) / THREADS_PER_WARP;
   Launch launch = {
       .grid = {grid[0] / blocks, grid[1], grid[2]},
       .arguments = arguments,

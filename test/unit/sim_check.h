@@ -7,6 +7,7 @@
 
 #include "exec/cuda/cuda.h"
 #include "exec/sim/sim.h"
+#include "gpu/target.h"
 #include "test/unit/check.h"
 #include "utils/text.h"
 
@@ -59,8 +60,11 @@ static inline char *kernel_text(Arena *arena, const TestKernel *kernel) {
 
 static inline bool launch_text(const TestKernel *kernel, const char *ptx, const Launch *launch,
                                Fault *fault) {
-  Error error;
-  if (kernel->on_gpu) return cuda_run(ptx, target_parse(target_of(kernel), &error), launch, fault);
+  if (kernel->on_gpu) {
+    const Target *target = target_parse(target_of(kernel), &(Error){0});
+    GpuKind gpu = {target->name, target->capability, target->arch_specific, target->shared_bytes};
+    return cuda_run(ptx, &gpu, launch, fault);
+  }
   SimModule *module = sim_load(ptx, "test.ptx", fault);
   bool ran = module && sim_run(module, launch, fault);
   sim_free(module);

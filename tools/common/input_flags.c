@@ -15,12 +15,15 @@ void input_flags_add(CommandLine *line, InputFlags *flags) {
        .strings = &flags->arguments},
       {"--seed", "N", "Selects the contents of generated buffers (default: 0)",
        .large = &flags->seed},
+      {"--values", "KIND", "Generated data: tame (the default), signed, extreme or sprinkled",
+       .string = &flags->values},
   };
   flags_add(line, table, COUNT_OF(table));
 }
 
 bool input_flags_are_given(const InputFlags *flags) {
-  return flags->launch_path || flags->grid || flags->arguments.count || flags->seed;
+  return flags->launch_path || flags->grid || flags->arguments.count || flags->seed ||
+         flags->values;
 }
 
 static bool parse_grid(const char *text, uint32_t *grid, Error *error) {
@@ -47,6 +50,7 @@ bool input_flags_check(Arena *arena, const InputFlags *flags, InputRequest *requ
                             .seed = (uint64_t)flags->seed};
   FOR_EACH (argument, flags->arguments)
     if (!strchr(*argument, '=')) return fail(error, "--arg takes NAME=VALUE, not '%s'", *argument);
+  if (flags->values && !contents_parse(flags->values, &request->values, error)) return false;
   return !grid || parse_grid(flags->grid, grid, error);
 }
 
@@ -65,5 +69,6 @@ const char *input_flags_text(Arena *arena, const InputRequest *request) {
   for (int i = 0; i < request->setting_count; i++)
     text_format(&text, " --arg %s", shell_word(arena, request->settings[i]));
   if (request->seed) text_format(&text, " --seed=%" PRIu64, request->seed);
+  if (request->values) text_format(&text, " --values=%s", contents_name(request->values));
   return text_string(&text);
 }

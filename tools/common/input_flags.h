@@ -5,7 +5,7 @@
 #include "tools/common/flags.h"
 
 typedef struct InputFlags {
-  const char *launch_path, *grid;
+  const char *launch_path, *grid, *values;
   Strings arguments;
   int64_t seed;
 } InputFlags;

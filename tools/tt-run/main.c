@@ -162,11 +162,12 @@ static bool run_on_device(Run *run) {
   if (run->request->device == DEVICE_REF) return run_in_ref(run);
   PtxHeader header;
   if (!run->ptx && !compile_to_ptx(run, &header)) return false;
-  if (!launch_fits_target(&run->launch, run->target, 0, &run->fault)) return report_fault(run);
+  GpuKind gpu = gpu_of(run->target);
+  if (!launch_fits_gpu(&run->launch, &gpu, 0, &run->fault)) return report_fault(run);
   if (run->request->device == DEVICE_SIM) return run_in_sim(run, &run->launch);
   if (!cuda_available(&run->fault)) return report_fault(run);
   return size_generated_buffers(run) &&
-         (cuda_run(run->ptx, run->target, &run->launch, &run->fault) || report_fault(run));
+         (cuda_run(run->ptx, &gpu, &run->launch, &run->fault) || report_fault(run));
 }
 
 // The launch

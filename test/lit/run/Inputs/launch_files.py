@@ -74,9 +74,17 @@ gives([3, 6, 9, 12, 0, 0, 0, 0], flags=["--grid", "1", "--arg", "factor=3"])
 assert run(text=with_argument(1, {"file": "./x.npy"})).returncode == 0
 assert (np.load("out/x.npy") == 2 * X).all(), "two names for one file share a buffer"
 warns("./x.npy holds f64, but the kernel reads its bytes as f32", x=npy(X.astype("f8")))
-warns("launch.json: args[2]: 5 is not a multiple of 2", text=with_argument(2, 5))
+SIM = ["--device", "sim"]
+warns("launch.json: args[2]: 5 is not a multiple of 2", text=with_argument(2, 5), flags=SIM)
+refused("argument 2 is 5", text=with_argument(2, 5))
 shifted = launch(args=[ARGS[0] | {"offset": 1}, ARGS[1], 4, 2.0])
-warns("launch.json: args[0]: the address is not a multiple of 16", text=shifted)
+refused("launch.json: args[0]: the address is not a multiple of 16", text=shifted)
+
+for factor in [np.inf, -np.inf, 1e39, "inf", "-inf"]:
+    gives([float(factor) * np.inf] * 6 + [0, 0], text=with_argument(3, factor))
+for factor in [np.nan, "nan"]:
+    assert run(text=with_argument(3, factor)).returncode == 0
+    assert np.isnan(np.load("out/y.npy")[:6]).all()
 
 refused("launch.json:2: not JSON", text=b'{"grid": [2],\n "args": [1,, 2]}')
 refused("not JSON", text=launch() + b" {}")
@@ -97,7 +105,6 @@ refused("args[2]: n takes a scalar (i32)", text=with_argument(2, ARGS[0]))
 refused("args[2]: expected an integer (i32), got '2.5'", text=with_argument(2, 2.5))
 refused("args[2]: 4294967296 does not fit in i32", text=with_argument(2, 2**32))
 refused("args[2]: the integer does not fit in 64 bits", text=with_argument(2, 2**70))
-refused("args[3]: 1e+39 does not fit in f32", text=with_argument(3, 1e39))
 refused("args[0].file: missing", text=with_argument(0, {}))
 refused("args[0].file: cannot read ./none.npy", text=with_argument(0, {"file": "none.npy"}))
 refused("args[0].ofset: unknown field", text=with_argument(0, {"file": "x.npy", "ofset": 4}))
@@ -106,7 +113,7 @@ for descriptor, complaint in [
     ({"shape": [2, 3], "strides": [1]}, ".strides: expected an array as long as the shape"),
     ({"shape": [-2], "strides": [1]}, ".shape[0]: expected an integer"),
     ({"shape": [6], "strides": [1], "padding": "one"}, '.padding: expected "zero" or "nan"'),
-    ({"shape": [6], "strides": [1]}, ": x is a plain pointer"),
+    ({"shape": [6], "strides": [1]}, ": x is not a tensor descriptor"),
 ]:
     described = with_argument(0, ARGS[0] | {"descriptor": descriptor})
     refused("args[0].descriptor" + complaint, text=described)
