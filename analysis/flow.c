@@ -1,10 +1,12 @@
 // One sweep makes the points and joins those of a block; a second adds the jumps. A function has
-// one set of points, so its returns lead to the point after each of its calls.
+// one set of points, so its returns lead to the point after each of its calls. An op whose regions
+// run at once leads to all of them, and each leads to the point after the op.
 #include "analysis/flow.h"
 
-#include "analysis/forwarding.h"
 #include "dialects/ops.h"
+#include "dialects/ttg/threads.h"
 #include "ir/attrs.h"
+#include "ir/bridge/control.h"
 
 typedef struct FlowBuilder {
   Arena *arena;
@@ -40,16 +42,7 @@ static void join(FlowBuilder *f, Point *from, Point *to) {
   PUSH(f->arena, to->previous, from);
 }
 
-bool is_structured_control(Op op) {
-  switch (op_kind(op)) {
-  case OP_SCF_FOR:
-  case OP_SCF_WHILE:
-  case OP_SCF_IF:
-  case OP_SCF_INDEX_SWITCH:
-  case OP_SCF_EXECUTE_REGION: return true;
-  default: return false;
-  }
-}
+bool is_structured_control(Op op) { return region_count(op) && op_branches_to_regions(op); }
 
 // Null unless the op calls a function that has a body.
 static Op callee_of(const FlowBuilder *f, Op op) {
@@ -57,62 +50,113 @@ static Op callee_of(const FlowBuilder *f, Op op) {
   return (Op){map_get(&f->functions, attr_text(op_attr(op, "callee")))};
 }
 
-static void add_regions(FlowBuilder *f, Op holder);
+static void add_region(FlowBuilder *f, Op holder, Region region);
 
 // Returns the op's last point.
 static Point *add_op(FlowBuilder *f, Op op, Point *previous) {
   Point *start = add_point(f, POINT_OP, op);
   map_put(&f->flow.starts, op.ptr, start);
   join(f, previous, start);
-  bool has_regions = is_structured_control(op);
+  int concurrent = concurrent_region_count(op);
+  bool has_regions = concurrent || is_structured_control(op);
   if (!has_regions && !exists(callee_of(f, op))) return start;
-  add_regions(f, op);
+  for (int i = 0; i < (concurrent ? concurrent : region_count(op)); i++)
+    add_region(f, op, concurrent ? concurrent_region(op, i) : op_region(op, i));
   Point *end = add_point(f, has_regions ? POINT_AFTER_REGION : POINT_AFTER_CALL, op);
   map_put(&f->flow.ends, op.ptr, end);
   return end;
 }
 
-static void add_regions(FlowBuilder *f, Op holder) {
-  for (int i = 0; i < region_count(holder); i++)
-    FOR_BLOCKS (block, op_region(holder, i)) {
-      Point *last = add_point(f, POINT_BLOCK_START, holder);
-      map_put(&f->flow.starts, block.ptr, last);
-      FOR_OPS (op, block) last = add_op(f, op, last);
-    }
+static void add_region(FlowBuilder *f, Op holder, Region region) {
+  FOR_BLOCKS (block, region) {
+    Point *last = add_point(f, POINT_BLOCK_START, holder);
+    map_put(&f->flow.starts, block.ptr, last);
+    FOR_OPS (op, block) last = add_op(f, op, last);
+  }
 }
 
-// An empty region, such as a missing else, leads straight out.
-static Point *region_start(const Flow *flow, Op op, int region) {
-  Block body = op_body(op, region);
-  return exists(body) ? block_start(flow, body) : flow_end(flow, op);
+// Jumps
+
+typedef struct Jump {
+  FlowBuilder *f;
+  Point *from;
+} Jump;
+
+static void add_edge(void *data, Block block, Op holder) {
+  const Jump *jump = data;
+  const Flow *flow = &jump->f->flow;
+  join(jump->f, jump->from, exists(block) ? block_start(flow, block) : flow_end(flow, holder));
 }
 
-static void join_call(FlowBuilder *f, Point *call, Op callee) {
-  join(f, call, region_start(&f->flow, callee, 0));
-  FOR_BLOCKS (block, op_region(callee, 0))
-    if (op_kind(last_op(block)) == OP_TT_RETURN)
-      join(f, flow_start(&f->flow, last_op(block)), flow_end(&f->flow, call->op));
+static void add_source(void *data, int operand, Value to) {
+  const Jump *jump = data;
+  FlowBuilder *f = jump->f;
+  Values *sources = map_get(&f->flow.sources, to.ptr);
+  if (!sources) map_put(&f->flow.sources, to.ptr, sources = NEW(f->arena, Values, 1));
+  PUSH(f->arena, *sources, op_operand(jump->from->op, operand));
+}
+
+// The op enters the region with its operands, and gets its results from the terminators that leave.
+static void join_through(FlowBuilder *f, Point *start, Region region) {
+  Block entry = first_block(region);
+  join(f, start, block_start(&f->flow, entry));
+  for (int i = 0; i < argument_count(entry); i++)
+    add_source(&(Jump){f, start}, i, block_argument(entry, i));
+  FOR_BLOCKS (block, region) {
+    Op last = last_op(block);
+    if (successor_count(last) || op_kind(last) == OP_UB_UNREACHABLE) continue;
+    Jump back = {f, flow_start(&f->flow, last)};
+    join(f, back.from, flow_end(&f->flow, start->op));
+    for (int i = 0; i < operand_count(last); i++) add_source(&back, i, op_result(start->op, i));
+  }
 }
 
 static void add_jumps(FlowBuilder *f, Point *point) {
-  const Flow *flow = &f->flow;
-  Op op = point->op, parent = op_parent(op);
-  OpKind kind = op_kind(op);
-  for (int i = 0; i < successor_count(op); i++)
-    join(f, point, block_start(flow, op_successor(op, i)));
-  if (exists(callee_of(f, op))) join_call(f, point, callee_of(f, op));
+  Op op = point->op;
+  visit_control(op, &(ControlVisitor){add_edge, add_source, &(Jump){f, point}});
+  if (exists(callee_of(f, op))) join_through(f, point, op_region(callee_of(f, op), 0));
+  for (int i = 0; i < concurrent_region_count(op); i++)
+    join_through(f, point, concurrent_region(op, i));
+}
 
-  if (is_structured_control(op)) {
-    int entries = kind == OP_SCF_WHILE ? 1 : region_count(op);
-    for (int i = 0; i < entries; i++) join(f, point, region_start(flow, op, i));
-    if (kind == OP_SCF_FOR) join(f, point, flow_end(flow, op));
-  } else if (kind == OP_SCF_CONDITION) {
-    join(f, point, region_start(flow, parent, 1));
-    join(f, point, flow_end(flow, parent));
-  } else if (kind == OP_SCF_YIELD) {
-    OpKind owner = op_kind(parent);
-    if (owner == OP_SCF_FOR || owner == OP_SCF_WHILE) join(f, point, region_start(flow, parent, 0));
-    if (owner != OP_SCF_WHILE) join(f, point, flow_end(flow, parent));
+// Regions that run at once
+
+// The points of a region of `fork`, and of the functions that it calls.
+static Points points_within(FlowBuilder *f, Walk *walk, Op fork, int region) {
+  Points found = {0};
+  walk_restart(walk);
+  walk_add(walk, block_start(&f->flow, first_block(concurrent_region(fork, region))));
+  for (Point *point; (point = walk_next(walk));) {
+    if (point == flow_end(&f->flow, fork)) continue;
+    PUSH(f->arena, found, point);
+    if (exists(callee_of(f, point->op))) walk_add(walk, flow_end(&f->flow, point->op));
+    if (op_kind(point->op) != OP_TT_RETURN) walk_add_all(walk, point->next);
+  }
+  return found;
+}
+
+// A region's points share one list, but for those of a function that another region calls too.
+static void add_concurrent(Arena *arena, Points own, Points others) {
+  FOR_EACH (point, own) {
+    Points *known = &(*point)->concurrent;
+    if (known->count)
+      FOR_EACH (other, others) PUSH(arena, *known, *other);
+    else *known = (Points){others.at, others.count, 0};
+  }
+}
+
+static void link_regions(FlowBuilder *f, Op fork) {
+  int count = concurrent_region_count(fork);
+  if (!count) return;
+  Walk walk = walk_new(f->arena, &f->flow);
+  Points *regions = NEW(f->arena, Points, count);
+  for (int i = 0; i < count; i++) regions[i] = points_within(f, &walk, fork, i);
+  for (int own = 0; own < count; own++) {
+    Points others = {0};
+    for (int i = 0; i < count; i++)
+      if (i != own)
+        FOR_EACH (point, regions[i]) PUSH(f->arena, others, *point);
+    add_concurrent(f->arena, regions[own], others);
   }
 }
 
@@ -129,33 +173,22 @@ Map called_functions(Arena *arena, Op module) {
 }
 
 Flow flow_of(Arena *arena, Op module) {
-  FlowBuilder f = {arena, {.starts.arena = arena, .ends.arena = arena}, {.arena = arena}};
+  Map empty = {.arena = arena};
+  FlowBuilder f = {arena, {.starts = empty, .ends = empty, .sources = empty}, empty};
   FOR_OPS (op, op_body(module, 0))
     if (is_defined_function(op)) map_put(&f.functions, attr_text(op_attr(op, "sym_name")), op.ptr);
   FOR_OPS (op, op_body(module, 0))
-    if (is_defined_function(op)) add_regions(&f, op);
+    if (is_defined_function(op)) add_region(&f, op, op_region(op, 0));
   FOR_EACH (point, f.flow.points)
     if ((*point)->kind == POINT_OP) add_jumps(&f, *point);
+  FOR_EACH (point, f.flow.points)
+    if ((*point)->kind == POINT_OP) link_regions(&f, (*point)->op);
   return f.flow;
 }
 
-static bool hands_over(Op jump, int operand, Value value) {
-  if (op_kind(jump) == OP_TT_CALL || op_kind(jump) == OP_TT_RETURN)
-    return operand == value_index(value);
-  Destinations destinations = forwarded_to(jump, operand);
-  FOR_EACH (destination, destinations)
-    if (same(*destination, value)) return true;
-  return false;
-}
-
 Values flow_sources(Arena *arena, const Flow *flow, Value value) {
-  Values sources = {0};
-  const Point *definition = flow_definition(flow, value);
-  if (!definition || definition->kind == POINT_OP) return sources;
-  FOR_EACH (from, definition->previous)
-    for (int i = 0; i < operand_count((*from)->op); i++)
-      if (hands_over((*from)->op, i, value)) PUSH(arena, sources, op_operand((*from)->op, i));
-  return sources;
+  const Values *sources = map_get(&flow->sources, value.ptr);
+  return sources ? values_concat(arena, *sources, (Values){0}) : (Values){0};
 }
 
 Walk walk_new(Arena *arena, const Flow *flow) {

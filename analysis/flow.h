@@ -1,5 +1,6 @@
-// The order in which a module's ops can run, as one graph over scf, cf and calls. Regions of other
-// ops, such as a reduction's combiner, are left out. The graph describes the module as it was.
+// The order in which a module's ops can run, as one graph over scf, cf, calls and regions that run
+// at the same time. Regions of other ops, such as a reduction's combiner, are left out. The graph
+// describes the module as it was.
 #pragma once
 
 #include "ir/ir.h"
@@ -8,7 +9,7 @@
 typedef enum PointKind {
   POINT_OP,           // An op runs, or starts to.
   POINT_BLOCK_START,  // A block's arguments get their values.
-  POINT_AFTER_REGION, // Control is back from the regions of an scf op.
+  POINT_AFTER_REGION, // Control is back from the regions of an op.
   POINT_AFTER_CALL,
 } PointKind;
 
@@ -19,14 +20,15 @@ typedef struct Point {
   int index; // In the order of the text.
   Op op;     // For the start of a block, the op that holds the block.
   Points previous, next;
+  Points concurrent; // What other warps may be running meanwhile.
 } Point;
 
 typedef struct Flow {
   Points points;
-  Map starts, ends;
+  Map starts, ends, sources;
 } Flow;
 
-// Whether the op is one of scf whose regions are in the graph.
+// Whether the op runs one of its regions at a time, as scf's ops do.
 bool is_structured_control(Op op);
 
 // The names of the functions that are called, as a set: the context keeps one copy of each.
@@ -39,8 +41,8 @@ Point *flow_start(const Flow *flow, Op op);
 Point *flow_end(const Flow *flow, Op op);
 Point *flow_definition(const Flow *flow, Value value);
 
-// The values that control flow hands to a block argument, or to a result of an scf op or a call.
-// Empty for any other value.
+// The values that control flow hands to a block argument, or to a result of an op with regions or
+// of a call. Empty for any other value.
 Values flow_sources(Arena *arena, const Flow *flow, Value value);
 
 // Visits each point once: `Walk walk = walk_new(arena, flow); walk_add(&walk, start);` and then

@@ -54,6 +54,16 @@ static int64_t lookup_scratch_bytes(Op op) {
   return MIN(element_count(type) * stored_bytes(type), SCRATCH_BUDGET_BYTES);
 }
 
+int64_t capture_offset(Op fork, int operand) {
+  int64_t offset = 0;
+  for (int i = 0; i < operand; i++) {
+    Type type = operand_type(fork, i);
+    int64_t bytes = is_tensor(type) ? element_count(type) * stored_bytes(type) : 1;
+    offset += round_up(bytes, 2 * (int64_t)CAPTURE_PART_BYTES);
+  }
+  return offset;
+}
+
 static bool lacks_layout(Type type) { return is_tensor(type) && !exists(encoding_of(type)); }
 
 int64_t scratch_bytes(Op op) {
@@ -74,6 +84,7 @@ int64_t scratch_bytes(Op op) {
   case OP_TT_HISTOGRAM: return lookup_scratch_bytes(op);
   case OP_TT_ATOMIC_RMW:
   case OP_TT_ATOMIC_CAS: return atomic_scratch_bytes(op);
+  case OP_TTG_WARP_SPECIALIZE: return capture_offset(op, operand_count(op));
   case OP_TTNG_TENSORMAP_CREATE: return TENSOR_MAP_SIZE;
   default: return 0;
   }

@@ -29,3 +29,8 @@ enum { MBARRIER_BYTES = 8 };
 // 0 for most ops. An op with scratch starts by writing it, holds a barrier of its own, and ends by
 // reading it.
 int64_t scratch_bytes(Op op);
+
+// In the scratch of a ttg.warp_specialize, a scalar takes one part and a memdesc two.
+enum { CAPTURE_PART_BYTES = 8 };
+// Where one of its operands lies there; past the last, the scratch's size.
+int64_t capture_offset(Op fork, int operand);

@@ -1,25 +1,12 @@
 // A buffer is live wherever a memdesc that may view it is, and wherever an asynchronous op may
-// still be using it.
+// still be using it. Scratch is live while its op runs.
 #include "analysis/shared_memory.h"
 
 #include "analysis/scratch.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
-#include "dialects/ttg/tma_format.h"
 #include "utils/bits.h"
-
-// More than any GPU has, and small enough that sums cannot overflow.
-#define HUGE_BYTES ((int64_t)1 << 40)
-
-int64_t shared_bytes(Type type) {
-  Shape shape = is_memdesc(type) ? memdesc_of(type).shape : shape_of(type);
-  int64_t bytes = stored_bytes(type);
-  for (int dim = 0; dim < shape.rank; dim++)
-    if (__builtin_mul_overflow(bytes, shape.size[dim], &bytes) || bytes > HUGE_BYTES)
-      return HUGE_BYTES;
-  return bytes;
-}
 
 int64_t bytes_per_thread(Type type) {
   if (!is_register_encoding(encoding_of(type))) return shared_bytes(type);
@@ -55,8 +42,8 @@ Buffers shared_memory_viewed(const SharedMemory *memory, Value memdesc) {
     if (!is_memdesc(type_of(value)) || !set_add(&seen, value.ptr)) continue;
     const Point *definition = flow_definition(&memory->flow, value);
     if (!definition) continue;
-    if (op_kind(definition->op) == OP_TTG_LOCAL_ALLOC)
-      PUSH(arena, found, shared_memory_buffer(memory, definition->op));
+    Buffer *made = shared_memory_buffer(memory, definition->op);
+    if (made && !made->is_scratch) PUSH(arena, found, made);
     Values sources = view_sources(memory, definition, value);
     FOR_EACH (source, sources) PUSH(arena, waiting, *source);
   }
@@ -202,42 +189,28 @@ static void trace_in_flight(SharedMemory *memory, const Point *start) {
   else if (commits_to(&stores, start->op)) trace_queued(memory, &stores, start);
 }
 
-// wgmma and TMA take a swizzle's phase from the address, so its pattern must start with the buffer.
-int64_t shared_alignment(Attr encoding) {
-  return MAX(SHARED_ALIGNMENT, SWIZZLE_ROWS * encoding_fields(encoding).swizzle_bytes);
-}
-
 static Buffer *add_buffer(SharedMemory *memory, Op op, int64_t bytes) {
   Buffer *buffer = NEW(memory->arena, Buffer, 1);
-  *buffer = (Buffer){op, bytes, SHARED_ALIGNMENT, .index = memory->buffers.count};
+  *buffer = (Buffer){op, bytes, memory->space->granule, .index = memory->buffers.count};
   PUSH(memory->arena, memory->buffers, buffer);
   PUSH(memory->arena, memory->live[flow_start(&memory->flow, op)->index], buffer);
   return buffer;
 }
 
-// Until --lower-tma gives it a buffer, an access through a tensor map holds the room as scratch.
-static int64_t own_bytes(Op op) {
-  if (op_kind(op) == OP_TTG_LOCAL_ALLOC) return shared_bytes(result_type(op, 0));
-  if (!is_tma_access(op)) return scratch_bytes(op);
-  return shared_bytes(tensordesc_block(operand_type(op, 0))) + result_count(op) * SHARED_ALIGNMENT;
-}
-
-static int64_t own_alignment(Op op) {
-  if (is_tma_access(op))
-    return shared_alignment(encoding_of(tensordesc_block(operand_type(op, 0))));
-  if (op_kind(op) != OP_TTG_LOCAL_ALLOC) return SHARED_ALIGNMENT;
-  return MAX(shared_alignment(memdesc_of(result_type(op, 0)).encoding),
-             ttg_local_alloc_alignment(op));
+static void keep_live_through(SharedMemory *memory, Buffer *buffer, Op last) {
+  walk_restart(&memory->walk);
+  walk_add(&memory->walk, flow_end(&memory->flow, last));
+  keep_live_since(memory, flow_start(&memory->flow, buffer->op), (Buffers){&buffer, 1});
 }
 
 static void find_buffer(SharedMemory *memory, Op op) {
-  int64_t bytes = own_bytes(op);
-  bool is_scratch = op_kind(op) != OP_TTG_LOCAL_ALLOC;
-  if (is_scratch && !bytes) return;
-  Buffer *buffer = add_buffer(memory, op, bytes);
-  buffer->is_scratch = is_scratch;
-  buffer->alignment = own_alignment(op);
+  Room room = memory->space->room_of(op);
+  if (!room.alignment) return;
+  Buffer *buffer = add_buffer(memory, op, room.bytes);
+  buffer->is_scratch = room.is_scratch;
+  buffer->alignment = MAX(buffer->alignment, room.alignment);
   map_put(&memory->buffer_of_op, op.ptr, buffer);
+  keep_live_through(memory, buffer, op);
 }
 
 static void trace_definitions(SharedMemory *memory, Values values) {
@@ -253,15 +226,16 @@ static void trace_op(SharedMemory *memory, Op op) {
     trace_definitions(memory, block_arguments(memory->arena, op_block(op)));
 }
 
-SharedMemory *shared_memory_of(Arena *arena, Op module) {
+SharedMemory *memory_of(Arena *arena, Op module, const MemorySpace *space) {
   SharedMemory *memory = NEW(arena, SharedMemory, 1);
-  *memory = (SharedMemory){arena, flow_of(arena, module), .buffer_of_op.arena = arena};
+  *memory = (SharedMemory){arena, space, flow_of(arena, module), .buffer_of_op.arena = arena};
   Points points = memory->flow.points;
   memory->walk = walk_new(arena, &memory->flow);
   memory->live = NEW(arena, Buffers, points.count);
   memory->awaited = NEW(arena, Buffers, points.count);
   FOR_EACH (point, points)
     if ((*point)->kind == POINT_OP) find_buffer(memory, (*point)->op);
+  if (space->ordering == ORDERED_BY_NOTHING) return memory;
   FOR_EACH (point, points)
     if ((*point)->kind == POINT_OP) trace_op(memory, (*point)->op);
   return memory;
@@ -269,8 +243,6 @@ SharedMemory *shared_memory_of(Arena *arena, Op module) {
 
 Buffer *shared_memory_reserve(SharedMemory *memory, int64_t bytes, Op first, Op last) {
   Buffer *buffer = add_buffer(memory, first, bytes);
-  walk_restart(&memory->walk);
-  walk_add(&memory->walk, flow_end(&memory->flow, last));
-  keep_live_since(memory, flow_start(&memory->flow, first), (Buffers){&buffer, 1});
+  keep_live_through(memory, buffer, last);
   return buffer;
 }

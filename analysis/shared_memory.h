@@ -1,11 +1,10 @@
-// What a module keeps in shared memory, when, and where it would lie. --allocate-shared-memory
-// records the answer; optimizations ask whether a change would still fit before they make it.
+// What a module keeps in a memory that its threads share, when, and where it would lie.
+// --allocate-shared-memory records the answer; optimizations ask whether a change would still fit
+// before they make it.
 #pragma once
 
 #include "analysis/flow.h"
-#include "gpu/target.h"
-
-#include <stdint.h>
+#include "analysis/memory_spaces.h"
 
 // A ttg.local_alloc, an op's scratch, or room that an optimization is thinking of taking.
 typedef struct Buffer {
@@ -22,6 +21,7 @@ typedef VEC(Buffer *) Buffers;
 // Everything is in the arena, and describes the module as it was.
 typedef struct SharedMemory {
   Arena *arena;
+  const MemorySpace *space;
   Flow flow;
   Walk walk;
   Buffers buffers;
@@ -30,7 +30,10 @@ typedef struct SharedMemory {
   Map buffer_of_op;
 } SharedMemory;
 
-SharedMemory *shared_memory_of(Arena *arena, Op module);
+SharedMemory *memory_of(Arena *arena, Op module, const MemorySpace *space);
+static inline SharedMemory *shared_memory_of(Arena *arena, Op module) {
+  return memory_of(arena, module, &shared_space);
+}
 
 // The buffer that a ttg.local_alloc makes, or the op's scratch; null if it has neither.
 Buffer *shared_memory_buffer(const SharedMemory *memory, Op op);
@@ -47,9 +50,5 @@ int64_t shared_memory_pack(SharedMemory *memory);
 // Whether the module fits the target without these buffers. If it does, they stay left out.
 bool shared_memory_fits_without(SharedMemory *memory, Buffers buffers, const Target *target);
 
-// What a tensor or a memdesc takes in shared memory.
-int64_t shared_bytes(Type type);
 // What a value takes of each thread's registers; all of it, if it has no layout.
 int64_t bytes_per_thread(Type type);
-// Of a buffer with this layout.
-int64_t shared_alignment(Attr encoding);

@@ -1,20 +1,38 @@
 // Chooses the buffers' offsets first-fit, in the better of two orders. Two buffers that are ever
-// live together are so where the younger is made, so only those points are compared.
+// live together are so where the younger is made, or in regions that run at the same time as
+// that, so only those points are compared.
 #include "analysis/shared_memory.h"
 
 #include "utils/bits.h"
 
 #include <stdlib.h>
 
+// What is live at the point, or at any that other warps may be at. `seen` is by buffer, and no item
+// of it is `stamp` yet.
+static Buffers live_around(Arena *arena, const SharedMemory *memory, const Point *point, int *seen,
+                           int stamp) {
+  Buffers found = {0};
+  for (int i = -1; i < point->concurrent.count; i++)
+    FOR_EACH (buffer, memory->live[(i < 0 ? point : point->concurrent.at[i])->index]) {
+      if (seen[(*buffer)->index] != stamp) PUSH(arena, found, *buffer);
+      seen[(*buffer)->index] = stamp;
+    }
+  return found;
+}
+
 // For each buffer, those that it may not overlap.
 static Buffers *find_conflicts(Arena *arena, const SharedMemory *memory) {
   Buffers *conflicts = NEW(arena, Buffers, memory->buffers.count);
-  FOR_EACH (buffer, memory->buffers)
-    FOR_EACH (other, memory->live[flow_start(&memory->flow, (*buffer)->op)->index]) {
+  int *seen = NEW(arena, int, memory->buffers.count);
+  FOR_EACH (buffer, memory->buffers) {
+    const Point *start = flow_start(&memory->flow, (*buffer)->op);
+    Buffers others = live_around(arena, memory, start, seen, (*buffer)->index + 1);
+    FOR_EACH (other, others) {
       if (*other == *buffer || !(*other)->bytes || !(*buffer)->bytes) continue;
       PUSH(arena, conflicts[(*buffer)->index], *other);
       PUSH(arena, conflicts[(*other)->index], *buffer);
     }
+  }
   return conflicts;
 }
 
@@ -69,7 +87,17 @@ static int64_t place_sorted(Buffers order, const Buffers *conflicts,
   return place_in_order(order, conflicts);
 }
 
+static int64_t place_end_to_end(Buffers buffers) {
+  int64_t total = 0;
+  FOR_EACH (buffer, buffers) {
+    (*buffer)->offset = round_up(total, (*buffer)->alignment);
+    total = (*buffer)->offset + (*buffer)->bytes;
+  }
+  return total;
+}
+
 int64_t shared_memory_pack(SharedMemory *memory) {
+  if (memory->space->ordering == ORDERED_BY_NOTHING) return place_end_to_end(memory->buffers);
   Arena arena = {0};
   Buffers *conflicts = find_conflicts(&arena, memory), order = {0};
   FOR_EACH (buffer, memory->buffers) PUSH(&arena, order, *buffer);
@@ -86,7 +114,7 @@ bool shared_memory_fits_without(SharedMemory *memory, Buffers buffers, const Tar
     sizes[i] = buffers.at[i]->bytes;
     buffers.at[i]->bytes = 0;
   }
-  if (shared_memory_pack(memory) <= target->shared_bytes) return true;
+  if (shared_memory_pack(memory) <= memory->space->capacity(target)) return true;
   for (int i = buffers.count - 1; i >= 0; i--) buffers.at[i]->bytes = sizes[i];
   return false;
 }

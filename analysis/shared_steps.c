@@ -65,6 +65,10 @@ static Step step_at(const SharedMemory *memory, const Point *point) {
   Value first = op_operand(op, 0);
   Buffers awaited = memory->awaited[point->index];
   switch (op_kind(op)) {
+  case OP_TTG_WARP_SPECIALIZE:
+    return (Step){.first = scratch_step(memory, op).first, .holds_barrier = true};
+  case OP_TTG_WARP_YIELD:
+  case OP_TTG_WARP_RETURN:
   case OP_TTG_LOCAL_BARRIER:
   case OP_GPU_BARRIER: return (Step){.holds_barrier = true};
   case OP_TTNG_FENCE_ASYNC_SHARED: return (Step){.is_fence = true};

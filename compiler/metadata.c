@@ -4,6 +4,7 @@
 #include "analysis/scratch.h"
 #include "codegen/backend/nvptx.h"
 #include "compiler/parameters.h"
+#include "dialects/ttg/threads.h"
 #include "ir/attrs.h"
 
 #include <json-c/json.h>
@@ -71,7 +72,8 @@ const char *kernel_metadata_json(Arena *arena, Op module, const Target *target,
   json_object_object_add(root, "target", target_json(target));
   add_string(root, "arch", arena_format(arena, "sm%d", target->capability));
   add_int(root, "warp_size", WARP_SIZE);
-  add_int(root, "num_warps", attr_int_or(op_attr(module, "ttg.num-warps"), DEFAULT_NUM_WARPS));
+  int64_t warps = attr_int_or(op_attr(module, "ttg.num-warps"), DEFAULT_NUM_WARPS);
+  add_int(root, "num_warps", attr_int_or(op_attr(module, TOTAL_WARPS_ATTRIBUTE), warps));
   add_int(root, "num_ctas", attr_int_or(op_attr(module, "ttg.num-ctas"), DEFAULT_NUM_CTAS));
   add_int(root, "num_stages", stages ? stages : DEFAULT_NUM_STAGES);
   add_int(root, "shared", attr_int_or(op_attr(module, "ttg.shared"), 0));

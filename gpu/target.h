@@ -32,6 +32,7 @@ typedef enum Feature {
   FEATURE_MMA_F64 = 1 << 18,    // Only the data-centre chips.
   FEATURE_MMA_FP8 = 1 << 19,
   FEATURE_WGMMA = 1 << 20,
+  FEATURE_REGISTER_BUDGETS = 1 << 21, // setmaxnreg.
 } Feature;
 
 typedef struct Target {

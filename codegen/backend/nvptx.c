@@ -87,8 +87,9 @@ static void annotate(const LlvmModule *llvm, Op module) {
   LLVMDisposeTargetData(layout);
 
   int registers = llvm->backend->options->max_registers;
+  // Warps that trade registers count on the number that their kernel already names.
   FOR_OPS (op, op_body(module, 0))
-    if (registers && exists(op_attr(op, "nvvm.kernel")))
+    if (registers && exists(op_attr(op, "nvvm.kernel")) && !exists(op_attr(op, "nvvm.maxnreg")))
       op_set_attr(op, "nvvm.maxnreg", attr_i32(context, registers));
 }
 

@@ -23,12 +23,12 @@ typedef struct Numbered {
 
 Emitter emitter_create(Arena *arena, Op module, const Target *target) {
   Context context = op_context(module);
-  int blocks = MAX(1, module_num_ctas(module));
   return (Emitter){.b = builder_at_end(arena, op_body(module, 0), op_loc(module)),
                    .target = target,
                    .module = module,
-                   .cluster_blocks = blocks,
-                   .block_threads = module_num_warps(module) / blocks * WARP_SIZE,
+                   .cluster_blocks = MAX(1, module_num_ctas(module)),
+                   .plan = plan_block(module, target),
+                   .threads = default_threads(module),
                    .i1 = int_type(context, 1),
                    .i8 = int_type(context, 8),
                    .i16 = int_type(context, 16),

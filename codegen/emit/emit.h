@@ -5,6 +5,7 @@
 
 #include "codegen/emit/instructions.h"
 #include "dialects/ops.h"
+#include "dialects/ttg/threads.h"
 #include "gpu/layout.h"
 #include "ir/rewrite.h"
 
@@ -15,7 +16,9 @@ typedef struct Emitter {
   Builder b; // At the end of the current block.
   const Target *target;
   Op module;
-  int cluster_blocks, block_threads;
+  int cluster_blocks;
+  BlockPlan plan;
+  Threads threads; // That run the code being emitted.
   Type i1, i8, i16, i32, i64, f16, bf16, f32, f64;
   Type generic_pointer, global_pointer, shared_pointer;
 
@@ -158,11 +161,16 @@ void emit_scope_end(Emitter *e);
 Block emit_if(Emitter *e, Value condition, Values otherwise);
 Values emit_end_if(Emitter *e, Block join, Values taken);
 
-// Threads. A cluster acts as one large block: a block's rank continues the thread id, a barrier
-// spans the cluster, and each block keeps its own copy of all shared memory.
+// Threads. Numbers and barriers are those of the region being emitted, whose first thread is 0. In
+// a cluster, a block's rank gives the high bits of the thread's and the warp's number.
 
 Value emit_thread_id(Emitter *e);
-Value emit_warp_id(Emitter *e); // Within its block.
+Value emit_warp_id(Emitter *e);
+// The two parts of the thread id.
+Value emit_thread_in_block(Emitter *e);
+Value emit_block_rank(Emitter *e);
+// Whether this warp is one of these, counted from the start of the block.
+Value emit_is_among(Emitter *e, int first_warp, int warps);
 // Along axis 0, 1 or 2 of the grid.
 Value emit_program_id(Emitter *e, int axis);
 Value emit_program_count(Emitter *e, int axis);
@@ -170,7 +178,9 @@ Value emit_program_count(Emitter *e, int axis);
 Values emit_shared_copies(Emitter *e, Value address);
 // A linear map applied to an i32.
 Value emit_linear_map(Emitter *e, const Bases *bases, Value input);
+// For the region's threads in the whole cluster, or in this block only.
 void emit_barrier(Emitter *e);
+void emit_block_barrier(Emitter *e);
 
 // Values of one type, from another lane; small ones share a shuffle.
 Values emit_shuffle(Emitter *e, Opcode shuffle, Values values, Value lane);

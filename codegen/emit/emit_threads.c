@@ -1,4 +1,4 @@
-// A thread's place in its block, and how it talks to other threads.
+// A thread's place in its region, and how it talks to other threads.
 #include "codegen/emit/emit.h"
 
 #include "utils/bits.h"
@@ -9,11 +9,26 @@ static Value emit_special_register(Emitter *e, Opcode opcode) {
   return emit_value(e, (Instruction){opcode, TYPES(e->i32)});
 }
 
-Value emit_thread_id(Emitter *e) {
-  Value in_block = emit_special_register(e, NVVM_TID);
+Value emit_block_rank(Emitter *e) {
+  return e->cluster_blocks > 1 ? emit_special_register(e, NVVM_CLUSTER_RANK) : emit_i32(e, 0);
+}
+
+// A thread's or a warp's number in the cluster, from that among the `count` of its block.
+static Value emit_in_cluster(Emitter *e, Value in_block, int count) {
   if (e->cluster_blocks == 1) return in_block;
-  Value rank = emit_special_register(e, NVVM_CLUSTER_RANK);
-  return emit_or(e, in_block, emit_shift(e, rank, floor_log2(e->block_threads)));
+  return emit_or(e, in_block, emit_shift(e, emit_block_rank(e), floor_log2((uint64_t)count)));
+}
+
+static Value emit_less(Emitter *e, Value number, int first) {
+  return first ? emit_sub(e, number, emit_i32(e, first)) : number;
+}
+
+Value emit_thread_in_block(Emitter *e) {
+  return emit_less(e, emit_special_register(e, NVVM_TID), e->threads.first_warp * WARP_SIZE);
+}
+
+Value emit_thread_id(Emitter *e) {
+  return emit_in_cluster(e, emit_thread_in_block(e), e->threads.warps * WARP_SIZE);
 }
 
 Value emit_program_id(Emitter *e, int axis) {
@@ -37,7 +52,7 @@ Values emit_shared_copies(Emitter *e, Value address) {
 }
 
 // Read through a shuffle, which tells ptxas that it is the same for the whole warp.
-Value emit_warp_id(Emitter *e) {
+static Value emit_hardware_warp(Emitter *e) {
   if (!exists(e->warp_id)) {
     Builder here = e->b;
     e->b = builder_at_start(here.arena, e->entry, here.loc);
@@ -45,6 +60,15 @@ Value emit_warp_id(Emitter *e) {
     e->b = here;
   }
   return e->warp_id;
+}
+
+Value emit_warp_id(Emitter *e) {
+  Value in_block = emit_less(e, emit_hardware_warp(e), e->threads.first_warp);
+  return emit_in_cluster(e, in_block, e->threads.warps);
+}
+
+Value emit_is_among(Emitter *e, int first_warp, int warps) {
+  return emit_icmp(e, IS_ULT, emit_less(e, emit_hardware_warp(e), first_warp), emit_i32(e, warps));
 }
 
 // Input bits that move by the same distance share one mask and one shift.
@@ -64,9 +88,18 @@ Value emit_linear_map(Emitter *e, const Bases *bases, Value input) {
   return image;
 }
 
+void emit_block_barrier(Emitter *e) {
+  if (e->threads.warps == e->plan.warps) {
+    emit(e, (Instruction){NVVM_BARRIER});
+    return;
+  }
+  Values named = VALUES(emit_i32(e, e->threads.barrier), emit_i32(e, e->threads.warps * WARP_SIZE));
+  emit(e, (Instruction){NVVM_NAMED_BARRIER, .operands = named});
+}
+
 void emit_barrier(Emitter *e) {
   if (e->cluster_blocks == 1) {
-    emit(e, (Instruction){NVVM_BARRIER});
+    emit_block_barrier(e);
     return;
   }
   NamedAttrs whole_warps = ATTRS({"aligned", attr_unit(e->b.context)});

@@ -1,5 +1,5 @@
-// Regions, scf and cf, straight to LLVM's blocks. Conditions are scalars, so all threads of a block
-// take the same way and a barrier may stand anywhere.
+// Regions, scf and cf, straight to LLVM's blocks. Conditions are scalars, so all threads of a
+// region take the same way and a barrier may stand anywhere.
 #include "codegen/lower/lowering.h"
 
 #include "analysis/staggering.h"
@@ -16,6 +16,12 @@ static Values carried_operands(Lowering *l, Op op, int first, int count) {
 
 static Block block_for(Lowering *l, Values values) {
   return emit_block(l->e, carried_types(l, types_of(l->arena, values)));
+}
+
+void set_threads(Lowering *l, Threads threads) {
+  l->e->threads = threads;
+  l->num_warps = threads.warps * l->e->cluster_blocks;
+  l->layouts = (Map){.arena = l->arena}; // A scalar's depends on the warps.
 }
 
 // Lowers all but the terminator, and returns that.

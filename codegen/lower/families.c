@@ -1,6 +1,7 @@
 // Which function lowers each op.
 #include "codegen/lower/lowering.h"
 
+#include "codegen/lower/partitions.h"
 #include "codegen/lower/wgmma.h"
 
 static void lower_barrier(Lowering *l, Op op) {
@@ -76,6 +77,7 @@ static Family *const families[OP_KIND_COUNT] = {
     [OP_SCF_IF] = lower_control_flow,
     [OP_SCF_WHILE] = lower_control_flow,
     [OP_TT_CALL] = lower_call,
+    [OP_TTG_WARP_SPECIALIZE] = lower_fork,
 
     [OP_TT_ASSERT] = lower_assert,
     [OP_TT_PRINT] = lower_print,

@@ -3,6 +3,7 @@
 
 #include "analysis/pressure.h"
 #include "analysis/scratch.h"
+#include "codegen/lower/partitions.h"
 #include "codegen/lower/tma.h"
 #include "utils/bits.h"
 
@@ -26,8 +27,23 @@ bool is_kernel(Op function, bool is_called) {
 
 // Left to choose, ptxas may give a kernel that must spill heavily only 32 registers.
 static bool spills_heavily(Lowering *l, Op function) {
-  int available = MIN(MAX_REGISTERS_PER_THREAD, REGISTERS_PER_BLOCK / l->e->block_threads);
+  int available = MIN(MAX_REGISTERS_PER_THREAD, REGISTERS_PER_BLOCK / WARP_SIZE / l->e->plan.warps);
   return peak_registers(l->arena, function) > available + available / 8;
+}
+
+static void describe_launch(Lowering *l, Op function, Op kernel) {
+  const Emitter *e = l->e;
+  Context context = e->b.context;
+  const int32_t threads = e->plan.warps * WARP_SIZE, cluster[] = {e->cluster_blocks, 1, 1};
+  op_set_attr(kernel, "nvvm.kernel", attr_unit(context));
+  op_set_attr(kernel, "nvvm.reqntid", attr_i32_array(context, &threads, 1));
+  if (spills_heavily(l, function)) op_set_attr(kernel, "nvvm.minctasm", attr_i32(context, 1));
+  if (e->cluster_blocks > 1)
+    op_set_attr(kernel, "nvvm.cluster_dim", attr_i32_array(context, cluster, COUNT_OF(cluster)));
+  if (e->plan.launch_registers)
+    op_set_attr(kernel, "nvvm.maxnreg", attr_i32(context, e->plan.launch_registers));
+  op_set_attr(e->module, TOTAL_WARPS_ATTRIBUTE,
+              e->plan.warps > e->threads.warps ? attr_i32(context, e->plan.warps) : NO_ATTR);
 }
 
 void declare_function(Lowering *l, Op function, bool is_called) {
@@ -45,12 +61,7 @@ void declare_function(Lowering *l, Op function, bool is_called) {
   if (!has_body) return;
   append_block(op_region(lowered, 0), parameters, op_loc(function));
   if (is_entry) {
-    const int32_t threads = l->e->block_threads, cluster[] = {l->e->cluster_blocks, 1, 1};
-    op_set_attr(lowered, "nvvm.kernel", attr_unit(context));
-    op_set_attr(lowered, "nvvm.reqntid", attr_i32_array(context, &threads, 1));
-    if (spills_heavily(l, function)) op_set_attr(lowered, "nvvm.minctasm", attr_i32(context, 1));
-    if (l->e->cluster_blocks > 1)
-      op_set_attr(lowered, "nvvm.cluster_dim", attr_i32_array(context, cluster, COUNT_OF(cluster)));
+    describe_launch(l, function, lowered);
     declare_tensor_maps(l, lowered, function_inputs(l->arena, signature_of(function)));
     return;
   }
@@ -64,13 +75,15 @@ void lower_function(Lowering *l, Op function) {
   if (!exists(entry)) return;
   emit_enter_function(e, entry);
   e->b.loc = op_loc(function);
+  bool is_entry = exists(op_attr(block_parent(entry), "nvvm.kernel"));
+  if (is_entry) begin_workers(l, function);
   // Other blocks write this one's shared memory, which is there only from its start to its end.
-  bool spans_blocks = e->cluster_blocks > 1 &&
-                      exists(op_attr(block_parent(entry), "nvvm.kernel")) &&
+  bool spans_blocks = e->cluster_blocks > 1 && is_entry &&
                       attr_int_or(op_attr(e->module, SHARED_BYTES_ATTRIBUTE), 0);
   if (spans_blocks) emit_barrier(e);
   Values results = lower_region(l, tt_func_body(function), block_arguments(l->arena, entry));
   if (spans_blocks) emit_barrier(e);
+  if (is_entry) end_workers(l);
   if (results.count > 1) results.at[0] = emit_struct(e, results);
   emit(e, (Instruction){LLVM_RETURN, .operands = values_slice(results, 0, results.count > 0)});
 }

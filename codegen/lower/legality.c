@@ -2,6 +2,7 @@
 
 #include "analysis/flow.h"
 #include "codegen/lower/elementwise.h"
+#include "codegen/lower/partitions.h"
 #include "codegen/lower/tma.h"
 #include "codegen/lower/wgmma.h"
 #include "dialects/ttg/dot.h"
@@ -111,10 +112,14 @@ static bool check_hopper_op(const Legality *legality, Op op) {
          op_error(op, "cannot be compiled for a cluster; compile the TTIR instead");
 }
 
+static bool is_in_kernel(const Legality *legality, Op op) {
+  Op function = enclosing_op(op, OP_TT_FUNC);
+  return is_kernel(function, set_has(&legality->called, tt_func_sym_name(function)));
+}
+
 // Only a kernel is handed the scratch.
 static bool check_global_scratch(Legality *legality, Op op) {
-  Op function = enclosing_op(op, OP_TT_FUNC);
-  return is_kernel(function, set_has(&legality->called, tt_func_sym_name(function))) ||
+  return is_in_kernel(legality, op) ||
          op_error(op, "must be in a kernel, not in a function that is called; inline it");
 }
 
@@ -131,6 +136,8 @@ static bool check_kind(Legality *legality, Op op) {
   case OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL:
   case OP_TTNG_ASYNC_TMA_REDUCE: return check_bulk_copy(op);
   case OP_TTG_GLOBAL_SCRATCH_ALLOC: return check_global_scratch(legality, op);
+  case OP_TTG_WARP_SPECIALIZE:
+    return check_fork(legality->arena, op, is_in_kernel(legality, op), legality->target);
   case OP_TT_ELEMENTWISE_INLINE_ASM: return check_inline_asm(legality->arena, op);
   case OP_TT_GATHER:
     return check_same_layout(op, tt_gather_indices(op), op_result(op, 0), "indices and its result");
@@ -157,6 +164,9 @@ static bool is_lowered_op(Op op) {
   case OP_TT_REDUCE_RETURN:
   case OP_TT_RETURN:
   case OP_TT_SCAN_RETURN:
+  case OP_TTG_WARP_RETURN:
+  case OP_TTG_WARP_SPECIALIZE_PARTITIONS:
+  case OP_TTG_WARP_YIELD:
   case OP_UB_UNREACHABLE: return true;
   default: return family_of(op) && op_kind(op_parent(op)) != OP_BUILTIN_MODULE;
   }

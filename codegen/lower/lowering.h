@@ -11,7 +11,8 @@ typedef struct Lowering {
   Arena *arena;
   Emitter *e;
   const Target *target;
-  int num_warps;
+  int num_warps;           // Of the region being lowered, in the whole cluster.
+  struct Workers *workers; // Of the kernel being lowered; null if it has none.
   struct Alignments *alignments;
   Map values, layouts, functions;
   Op last_multiply; // The end of the latest dot.
@@ -38,6 +39,8 @@ Types carried_types(Lowering *l, Types types);
 Values carried(Lowering *l, Values values);
 void set_carried(Lowering *l, Values values, Values flat);
 
+// What is lowered from here on runs on these threads.
+void set_threads(Lowering *l, Threads threads);
 // Lowers a region in place, on carried arguments, and returns what it yields, carried too.
 Values lower_region(Lowering *l, Region region, Values arguments);
 

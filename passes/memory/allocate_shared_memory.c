@@ -1,5 +1,11 @@
-// Records the offsets that analysis/shared_memory.h finds, or explains why the kernel does
-// not fit the target.
+// Records the offsets that analysis/shared_memory.h finds in each memory space, or explains why the
+// kernel does not fit the target. Buffers that are never live together share bytes:
+//
+//   %a = ttg.local_alloc : 8 KB         offset 0
+//   %b = ttg.local_alloc : 4 KB         offset 8192
+//   ttg.local_load %a
+//   ttg.convert_layout                  offset 0, as %a is dead
+//   ttg.local_load %b
 #include "analysis/scratch.h"
 #include "analysis/shared_memory.h"
 #include "dialects/ops.h"
@@ -10,8 +16,10 @@
 
 #include <inttypes.h>
 
-// Up to this size, scratch is worth less than the barrier that reusing it would take.
-enum { SMALL_SCRATCH_BYTES = 1024, MAX_BUFFERS_LISTED = 8 };
+// TUNING: not measured. Up to this size, scratch is taken to be worth less than the barrier that
+// reusing it would need.
+enum { SMALL_SCRATCH_BYTES = 1024 };
+enum { MAX_BUFFERS_LISTED = 8 };
 
 static bool is_small_scratch(const Buffer *buffer) {
   return buffer && buffer->is_scratch && buffer->bytes <= SMALL_SCRATCH_BYTES;
@@ -44,10 +52,28 @@ static void grant_spare_room(SharedMemory *memory, Buffer *scratch, int64_t tota
   }
 }
 
+static int64_t greatest_alignment(Buffers buffers) {
+  int64_t greatest = 1;
+  FOR_EACH (buffer, buffers) greatest = MAX(greatest, (*buffer)->alignment);
+  return greatest;
+}
+
+// Where a space records its alignment, the launcher lays programs' memories end to end.
+static int64_t bytes_needed(SharedMemory *memory) {
+  int64_t total = shared_memory_pack(memory);
+  return memory->space->alignment_attribute ? round_up(total, greatest_alignment(memory->buffers))
+                                            : total;
+}
+
 static void record_offsets(const PassRun *run, const SharedMemory *memory, int64_t total) {
+  const MemorySpace *space = memory->space;
   FOR_EACH (buffer, memory->buffers)
-    op_set_attr((*buffer)->op, OFFSET_ATTRIBUTE, attr_i32(run->context, (*buffer)->offset));
-  op_set_attr(run->module, SHARED_BYTES_ATTRIBUTE, attr_i32(run->context, total));
+    op_set_attr((*buffer)->op, space->offset_attribute, attr_i32(run->context, (*buffer)->offset));
+  if (space->alignment_attribute && !total) return;
+  op_set_attr(run->module, space->bytes_attribute, attr_i32(run->context, total));
+  if (space->alignment_attribute)
+    op_set_attr(run->module, space->alignment_attribute,
+                attr_i32(run->context, greatest_alignment(memory->buffers)));
 }
 
 static int64_t total_bytes(Buffers buffers) {
@@ -57,6 +83,7 @@ static int64_t total_bytes(Buffers buffers) {
 }
 
 static Buffers live_at_peak(const SharedMemory *memory) {
+  if (memory->space->ordering == ORDERED_BY_NOTHING) return memory->buffers;
   Buffers peak = {0};
   for (int i = 0; i < memory->flow.points.count; i++)
     if (total_bytes(memory->live[i]) > total_bytes(peak)) peak = memory->live[i];
@@ -65,7 +92,7 @@ static Buffers live_at_peak(const SharedMemory *memory) {
 
 static void describe_buffer(Text *text, const Buffer *buffer) {
   text_format(text, "\n  %" PRId64 " bytes: ", buffer->bytes);
-  if (buffer->is_scratch) {
+  if (buffer->is_scratch || !is_memdesc(result_type(buffer->op, 0))) {
     text_format(text, "scratch of %s", op_name(buffer->op));
   } else {
     MemDesc memdesc = memdesc_of(result_type(buffer->op, 0));
@@ -89,26 +116,28 @@ static bool report_overflow(const PassRun *run, const SharedMemory *memory, int6
   }
   if (peak.count > MAX_BUFFERS_LISTED)
     text_format(&list, "\n  and %d more", peak.count - MAX_BUFFERS_LISTED);
-  const char *message = arena_format(
-      run->arena,
-      "the kernel needs %" PRId64 " bytes of shared memory, but %s has %d; use smaller "
-      "block sizes or fewer stages to shrink these, which are live together:%s",
-      needed, run->target->name, run->target->shared_bytes, text_string(&list));
-  Shortage shortage = {RESOURCE_SHARED_MEMORY, needed, run->target->shared_bytes};
+  int64_t capacity = memory->space->capacity(run->target);
+  const char *message =
+      arena_format(run->arena,
+                   "the kernel needs %" PRId64 " bytes of %s, but %s has %" PRId64 "; use smaller "
+                   "block sizes or fewer stages to shrink these, which are live together:%s",
+                   needed, memory->space->name, run->target->name, capacity, text_string(&list));
+  if (memory->space != &shared_space) return loc_error(op_loc(largest.op), "%s", message);
+  Shortage shortage = {RESOURCE_SHARED_MEMORY, needed, capacity};
   return shortage_error(op_loc(largest.op), shortage, message);
 }
 
-static bool uses_shared_memory(Op op) {
+static bool uses_space(const MemorySpace *space, Op op) {
   for (int i = 0; i < operand_count(op); i++)
     if (is_memdesc(operand_type(op, i))) return true;
-  return is_memdesc(result_type(op, 0)) || scratch_bytes(op);
+  return space->room_of(op).alignment;
 }
 
 static bool check_lifetimes(const PassRun *run, const SharedMemory *memory) {
   Ops ops = ops_under(run->arena, run->module);
   FOR_EACH (op, ops)
-    if (!flow_start(&memory->flow, *op) && uses_shared_memory(*op))
-      return op_error(*op, "cannot use shared memory inside %s", op_name(op_parent(*op)));
+    if (!flow_start(&memory->flow, *op) && uses_space(memory->space, *op))
+      return op_error(*op, "cannot use %s inside %s", memory->space->name, op_name(op_parent(*op)));
   FOR_EACH (buffer, memory->buffers)
     if ((*buffer)->overlaps_itself)
       return op_error((*buffer)->op,
@@ -117,45 +146,33 @@ static bool check_lifetimes(const PassRun *run, const SharedMemory *memory) {
   return true;
 }
 
-// Global scratch is plentiful, so nothing there shares bytes.
-static bool allocate_global_scratch(const PassRun *run) {
-  Ops ops = ops_under(run->arena, run->module);
-  int64_t total = 0, alignment = 1;
-  FOR_EACH (op, ops) {
-    if (op_kind(*op) != OP_TTG_GLOBAL_SCRATCH_ALLOC) continue;
-    int64_t wanted = ttg_global_scratch_alloc_alignment(*op), offset = round_up(total, wanted);
-    op_set_attr(*op, GLOBAL_OFFSET_ATTRIBUTE, attr_i32(run->context, offset));
-    alignment = MAX(alignment, wanted);
-    total = offset + ttg_global_scratch_alloc_nbytes(*op);
-    if (round_up(total, alignment) > INT32_MAX)
-      return op_error(*op, "takes each program's global scratch past 2 GB");
-  }
-  if (!total) return true;
-  op_set_attr(run->module, GLOBAL_BYTES_ATTRIBUTE,
-              attr_i32(run->context, round_up(total, alignment)));
-  op_set_attr(run->module, GLOBAL_ALIGNMENT_ATTRIBUTE, attr_i32(run->context, alignment));
+// Scratch takes room that costs nothing, to save rounds and barriers.
+static void loosen_scratch(const PassRun *run, SharedMemory *memory, int64_t tight) {
+  FOR_EACH (buffer, memory->buffers)
+    if (op_kind((*buffer)->op) == OP_TTG_CONVERT_LAYOUT) grant_spare_room(memory, *buffer, tight);
+  record_offsets(run, memory, bytes_needed(memory));
+
+  FOR_EACH (buffer, memory->buffers)
+    if (is_small_scratch(*buffer)) keep_until_next_scratch(memory, *buffer);
+  int64_t spread = bytes_needed(memory);
+  if (spread <= memory->space->capacity(run->target) && spread <= tight + 2 * SMALL_SCRATCH_BYTES)
+    record_offsets(run, memory, spread);
+}
+
+static bool allocate(const PassRun *run, const MemorySpace *space) {
+  SharedMemory *memory = memory_of(run->arena, run->module, space);
+  if (!check_lifetimes(run, memory)) return false;
+  int64_t tight = bytes_needed(memory);
+  if (tight > space->capacity(run->target)) return report_overflow(run, memory, tight);
+  loosen_scratch(run, memory, tight);
   return true;
 }
 
 static bool allocate_shared_memory(PassRun *run) {
-  if (!pass_call(run, &lower_tma_pass) || !allocate_global_scratch(run)) return false;
+  if (!pass_call(run, &lower_tma_pass)) return false;
   Ops ops = ops_under(run->arena, run->module);
   FOR_EACH (op, ops) op_set_attr(*op, BUDGET_ATTRIBUTE, NO_ATTR);
-  SharedMemory *memory = shared_memory_of(run->arena, run->module);
-  if (!check_lifetimes(run, memory)) return false;
-
-  int64_t tight = shared_memory_pack(memory);
-  if (tight > run->target->shared_bytes) return report_overflow(run, memory, tight);
-  FOR_EACH (buffer, memory->buffers)
-    if (op_kind((*buffer)->op) == OP_TTG_CONVERT_LAYOUT) grant_spare_room(memory, *buffer, tight);
-  record_offsets(run, memory, shared_memory_pack(memory));
-
-  FOR_EACH (buffer, memory->buffers)
-    if (is_small_scratch(*buffer)) keep_until_next_scratch(memory, *buffer);
-  int64_t spread = shared_memory_pack(memory);
-  if (spread <= run->target->shared_bytes && spread <= tight + 2 * SMALL_SCRATCH_BYTES)
-    record_offsets(run, memory, spread);
-  return true;
+  return allocate(run, &shared_space) && allocate(run, &global_scratch_space);
 }
 
 const Pass allocate_shared_memory_pass = {
