@@ -24,6 +24,7 @@ typedef struct Entry {
 struct Alignments {
   Arena *arena;
   Map by_value;
+  const Map *limits;
   VEC(Entry *) entries;
 };
 
@@ -58,20 +59,10 @@ static void add_entries(Alignments *a, const Flow *flow, Op op) {
   for (int i = 0; i < result_count(op); i++) add_entry(a, flow, op_result(op, i));
 }
 
-// Whether `next` is `carried` plus something that the loop does not change.
-static bool is_step_of(Value next, Value carried) {
-  Op add = defined_by(next, OP_ARITH_ADDI);
-  if (!exists(add) || !same(op_operand(add, 0), carried)) return false;
-  Value step = op_operand(add, 1);
-  return exists(uniform_constant(step)) ||
-         !value_is_defined_inside(step, block_parent(value_block(carried)));
-}
-
 static void widen(Facts *now, const Facts *before) {
   Facts unknown = facts_unknown(now->width, 0);
   if (now->min < before->min) now->min = now->min >= 0 ? 0 : unknown.min;
   if (now->max > before->max) now->max = unknown.max;
-  if (now->scale > before->scale) now->scale = NOT_A_POSITION;
 }
 
 static bool merge(const Alignments *a, const Entry *entry, Facts *merged) {
@@ -80,11 +71,7 @@ static bool merge(const Alignments *a, const Entry *entry, Facts *merged) {
   FOR_EACH (source, entry->sources) {
     const Facts *found = facts_so_far(a, *source);
     if (!found) continue;
-    Facts incoming = *found;
-    // A counter that is kept by hand stays a position, as the loop's own does.
-    if (reached && incoming.scale <= MAX_SCALE && is_step_of(*source, entry->value))
-      incoming.scale = merged->scale;
-    *merged = reached ? facts_either(merged, &incoming) : incoming;
+    *merged = reached ? facts_either(merged, found) : *found;
     reached = true;
   }
   if (entry->changes > MAX_RANGE_CHANGES) widen(merged, &entry->facts);
@@ -111,6 +98,8 @@ static bool update(const Alignments *a, Entry *entry, int sweep) {
   if (!(entry->sources.count ? merge(a, entry, &facts) : compute(a, entry, sweep, &facts)))
     return false;
   apply_hints(entry->value, &facts);
+  const int64_t *limit = a->limits ? map_get(a->limits, entry->value.ptr) : NULL;
+  if (limit) facts_narrow(&facts, 0, *limit);
   // Hints must not undo a merge, or the sweeps might never end.
   if (entry->changes && entry->sources.count) facts = facts_either(&facts, &entry->facts);
   if (entry->changes && facts_equal(&facts, &entry->facts)) return false;
@@ -120,9 +109,9 @@ static bool update(const Alignments *a, Entry *entry, int sweep) {
   return true;
 }
 
-Alignments *analyze_alignments(Arena *arena, Op module) {
+Alignments *analyze_alignments_supposing(Arena *arena, Op module, const Map *limits) {
   Alignments *a = NEW(arena, Alignments, 1);
-  *a = (Alignments){arena, {.arena = arena}};
+  *a = (Alignments){arena, {.arena = arena}, limits};
   Flow flow = flow_of(arena, module);
   add_entries(a, &flow, module);
   bool changed = true;
@@ -131,6 +120,10 @@ Alignments *analyze_alignments(Arena *arena, Op module) {
     FOR_EACH (entry, a->entries) changed |= update(a, *entry, sweep);
   }
   return a;
+}
+
+Alignments *analyze_alignments(Arena *arena, Op module) {
+  return analyze_alignments_supposing(arena, module, NULL);
 }
 
 Facts value_facts(const Alignments *alignments, Value value) {

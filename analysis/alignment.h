@@ -1,9 +1,10 @@
 // What is known about the integers and pointers of a module, so that memory accesses can be wide.
-// analysis/facts.h says what a fact means and what the analysis assumes.
+// analysis/facts.h says what a fact means.
 #pragma once
 
 #include "analysis/facts.h"
 #include "gpu/layout.h"
+#include "utils/map.h"
 
 typedef struct Alignments Alignments;
 
@@ -11,6 +12,8 @@ typedef struct Alignments Alignments;
 // result lives in the arena. It knows nothing about values made later, and once ops are erased it
 // must not be asked about new ones, which may reuse their addresses.
 Alignments *analyze_alignments(Arena *arena, Op module);
+// What would hold if each scalar in `limits` lay between zero and the int64_t that it maps to.
+Alignments *analyze_alignments_supposing(Arena *arena, Op module, const Map *limits);
 
 Facts value_facts(const Alignments *alignments, Value value);
 

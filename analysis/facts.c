@@ -9,7 +9,7 @@
 
 typedef __int128 Wide;
 
-enum { MIN_POSITION_WIDTH = 32, MAX_NEAR_FACTOR = 4 };
+enum { MAX_NEAR_FACTOR = 4 };
 
 #define FOR_BITS(bit, mask)                                                                        \
   for (uint32_t bit##_rest = (mask), bit = 0;                                                      \
@@ -22,21 +22,20 @@ static int zeros_in(int64_t number, int width) {
   return MIN(trailing_zeros((uint64_t)number), width);
 }
 
-static bool is_position(const Facts *x) { return x->scale <= MAX_SCALE; }
-
 // A range that leaves the type has wrapped, and says nothing.
 static void set_range(Facts *x, Wide min, Wide max) {
   bool fits = min >= smallest(x->width) && max <= largest(x->width);
   x->min = fits ? (int64_t)min : smallest(x->width);
   x->max = fits ? (int64_t)max : largest(x->width);
-  x->scale = x->min >= 0 ? MIN(x->max, NOT_A_POSITION) : NOT_A_POSITION;
 }
 
-// The same for a result that is a position of this scale, if that is small enough.
-static void set_position(Facts *x, Wide min, Wide max, int64_t scale) {
-  bool assumed = scale <= MAX_SCALE && x->width >= MIN_POSITION_WIDTH && min <= largest(x->width);
-  set_range(x, min, assumed ? MIN(max, largest(x->width)) : max);
-  if (assumed) x->scale = MIN(x->scale, scale);
+// No element lies between two multiples of what divides them all. That is what shows that a block
+// at a loop's counter ends before the type does.
+void facts_narrow(Facts *x, int64_t min, int64_t max) {
+  int64_t between = (int64_t)low_mask(MIN(facts_zeros(x, 0), x->width - 1));
+  Wide first = ((Wide)MAX(x->min, min) + between) & ~(Wide)between;
+  Wide last = MIN(x->max, max) & ~between;
+  if (first <= last) set_range(x, first, last);
 }
 
 void facts_set_stride(Facts *x, int bit, int64_t stride) {
@@ -45,8 +44,7 @@ void facts_set_stride(Facts *x, int bit, int64_t stride) {
 }
 
 Facts facts_unknown(int width, int index_bits) {
-  return (Facts){width, index_bits, .min = smallest(width), .max = largest(width),
-                 .scale = NOT_A_POSITION};
+  return (Facts){width, index_bits, .min = smallest(width), .max = largest(width)};
 }
 
 Facts facts_opaque(int width, int index_bits, uint32_t constant_bits) {
@@ -71,18 +69,17 @@ Facts facts_range(int index_bits, int64_t start) {
   return x;
 }
 
-Facts facts_position(int width, int64_t min) {
+Facts facts_between(int width, int64_t min, int64_t max) {
   Facts x = facts_unknown(width, 0);
-  set_position(&x, min, x.max, 1);
+  set_range(&x, min, max);
   return x;
 }
 
+// A loop's step is positive, and the loop ends before its counter could wrap.
 Facts facts_counter(const Facts *lower, const Facts *upper, const Facts *step) {
   Facts x = facts_unknown(lower->width, 0);
   x.zeros = MIN(lower->zeros, step->zeros);
-  // A loop's step is positive, and its counter does not wrap.
-  int64_t scale = lower->scale + (is_position(step) ? step->scale : 1);
-  set_position(&x, lower->min, MAX(lower->min, upper->max), scale);
+  facts_narrow(&x, lower->min, upper->max > lower->min ? upper->max - 1 : lower->min);
   return x;
 }
 
@@ -109,8 +106,7 @@ int facts_run_bits(const Facts *x, int first, int limit, int64_t step) {
 
 bool facts_equal(const Facts *a, const Facts *b) {
   return a->known == b->known && a->zeros == b->zeros && a->min == b->min && a->max == b->max &&
-         a->scale == b->scale && a->near == b->near &&
-         memcmp(a->stride, b->stride, sizeof a->stride) == 0;
+         a->near == b->near && memcmp(a->stride, b->stride, sizeof a->stride) == 0;
 }
 
 // Forgets every stride but those of `kept`.
@@ -123,8 +119,7 @@ static Facts keeping(const Facts *x, uint32_t kept) {
 }
 
 Facts facts_rearrange(const Facts *x, int index_bits, const int *source) {
-  Facts result = {x->width,      index_bits,    .zeros = x->zeros,
-                  .min = x->min, .max = x->max, .scale = x->scale};
+  Facts result = {x->width, index_bits, .zeros = x->zeros, .min = x->min, .max = x->max};
   for (int bit = 0; bit < index_bits; bit++) {
     int old = source[bit];
     if (old < 0 || x->known >> old & 1)
@@ -142,7 +137,6 @@ Facts facts_select(uint32_t condition_constant_bits, const Facts *a, const Facts
   result.zeros = MIN(result.zeros, facts_zeros(b, agreed));
   result.min = MIN(a->min, b->min);
   result.max = MAX(a->max, b->max);
-  result.scale = MAX(a->scale, b->scale);
   result.near |= b->near;
   return result;
 }
@@ -187,8 +181,7 @@ static Facts add_or_subtract(const Facts *x, const Facts *y, bool subtracts) {
   sum.zeros = MIN(facts_zeros(x, sum.known), facts_zeros(y, sum.known));
   sum.near = x->near | y->near;
   if (subtracts) set_range(&sum, (Wide)x->min - y->max, (Wide)x->max - y->min);
-  else set_position(&sum, (Wide)x->min + y->min, (Wide)x->max + y->max, x->scale + y->scale);
-  if (subtracts && sum.min >= 0 && y->min >= 0) sum.scale = MIN(sum.scale, x->scale);
+  else set_range(&sum, (Wide)x->min + y->min, (Wide)x->max + y->max);
   return sum;
 }
 
@@ -204,9 +197,8 @@ static Facts multiply(const Facts *x, const Facts *y) {
 
   const Wide corners[] = {(Wide)x->min * y->min, (Wide)x->min * y->max, (Wide)x->max * y->min,
                           (Wide)x->max * y->max};
-  set_position(&product, MIN(MIN(corners[0], corners[1]), MIN(corners[2], corners[3])),
-               MAX(MAX(corners[0], corners[1]), MAX(corners[2], corners[3])),
-               is_position(x) && is_position(y) ? x->scale * y->scale : NOT_A_POSITION);
+  set_range(&product, MIN(MIN(corners[0], corners[1]), MIN(corners[2], corners[3])),
+            MAX(MAX(corners[0], corners[1]), MAX(corners[2], corners[3])));
   return product;
 }
 
@@ -231,10 +223,8 @@ static Facts divide(const Facts *x, const Facts *y, bool is_signed) {
   if (facts_are_constant(y) && is_power_of_two(y->min))
     quotient.zeros = MAX(0, facts_zeros(x, quotient.known) - floor_log2((uint64_t)y->min));
 
-  bool splits_position = is_position(x) && x->index_bits == 0 && !facts_are_constant(x) &&
-                         x->width >= MIN_POSITION_WIDTH && y->max > 0;
-  if (x->min >= 0 && (y->min >= 0 || !is_signed || splits_position))
-    set_position(&quotient, y->min > 0 ? x->min / y->max : 0, x->max / MAX(1, y->min), x->scale);
+  if (x->min >= 0 && (y->min >= 0 || !is_signed))
+    set_range(&quotient, y->min > 0 ? x->min / y->max : 0, x->max / MAX(1, y->min));
   return quotient;
 }
 
@@ -248,7 +238,7 @@ static Facts remainder_of(const Facts *x, const Facts *y, bool is_signed) {
 
   // The result is no further from zero than x, and nearer than y.
   Wide bound = y->min >= 0 ? MAX(y->max, 1) - 1 : largest(x->width);
-  if (x->min >= 0) set_position(&rest, 0, MIN(x->max, bound), x->scale);
+  if (x->min >= 0) set_range(&rest, 0, MIN(x->max, bound));
   else if (is_signed) set_range(&rest, MAX(x->min, -bound), MIN(MAX(x->max, 0), bound));
   else set_range(&rest, y->min >= 0 ? 0 : smallest(x->width), bound);
   return rest;
@@ -315,8 +305,9 @@ static Facts extremum(const Facts *x, const Facts *y, bool is_max, bool is_signe
   if (ordered && x->max <= y->min) return is_max ? *y : *x;
   if (ordered && y->max <= x->min) return is_max ? *x : *y;
   Facts result = facts_select(constant_in_both(x, y), x, y);
-  if (ordered && is_max) set_position(&result, MAX(x->min, y->min), result.max, result.scale);
-  else if (ordered) set_position(&result, result.min, MIN(x->max, y->max), result.scale);
+  if (ordered && is_max) set_range(&result, MAX(x->min, y->min), result.max);
+  else if (ordered) set_range(&result, result.min, MIN(x->max, y->max));
+  else if (!is_max && y->min >= 0) set_range(&result, 0, y->max);
   return result;
 }
 
@@ -342,6 +333,7 @@ static Facts apply(IntOp op, const Facts *x, const Facts *y) {
 
 Facts facts_binary(IntOp op, const Facts *x, const Facts *y) {
   Facts result = apply(op, x, y);
+  facts_narrow(&result, result.min, result.max);
   return facts_are_constant(&result) ? facts_constant(x->width, x->index_bits, result.min) : result;
 }
 
@@ -354,7 +346,7 @@ Facts facts_resize(const Facts *x, int width, bool is_signed) {
   result.width = width;
   result.zeros = MIN(result.zeros, width);
   FOR_BITS (bit, result.known) facts_set_stride(&result, (int)bit, result.stride[bit]);
-  if (keeps_values) set_position(&result, x->min, x->max, x->scale);
+  if (keeps_values) set_range(&result, x->min, x->max);
   else set_range(&result, 0, low_mask(x->width));
   return result;
 }

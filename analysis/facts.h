@@ -5,7 +5,7 @@
 // is a stride for some of those bits: setting the bit always adds that much, modulo 2^width.
 // Contiguity is the strides 1, 2, 4, ... and constancy is strides of zero.
 //
-// Facts hold for negative numbers and wrap-around. The one exception is a `position`, below.
+// Facts hold for negative numbers and wrap-around: nothing is assumed.
 #pragma once
 
 #include "ir/types.h"
@@ -17,19 +17,9 @@ typedef struct Facts {
   int zeros;        // Low bits that are zero in every element whose index has no `known` bit set.
   int64_t min, max; // As signed numbers.
 
-  // A position is a program id or a loop counter that starts at or above zero, or a sum or product
-  // of those and of small numbers that are not negative. We assume that a position of 32 or more
-  // bits does not overflow, and that a scalar one is never divided by a negative number unless that
-  // is a constant. Without this no `(pid * BLOCK + arange) % n` would be contiguous.
-  // `scale` bounds the value as it would be if all ids and counters were at most 1. It is
-  // NOT_A_POSITION past MAX_SCALE, so that hashes and seeds are left to wrap.
-  int64_t scale;
-
   // Not a fact but a guess, to choose layouts by: index bits that move the value only a little.
   uint32_t near;
 } Facts;
-
-enum { MAX_SCALE = 1 << MAX_TENSOR_BITS, NOT_A_POSITION = MAX_SCALE + 1 };
 
 // Sources
 
@@ -37,8 +27,8 @@ Facts facts_unknown(int width, int index_bits);
 Facts facts_constant(int width, int index_bits, int64_t value);
 // start, start + 1, ... as 32-bit integers.
 Facts facts_range(int index_bits, int64_t start);
-// A scalar position from `min` up.
-Facts facts_position(int width, int64_t min);
+// A scalar from `min` to `max`.
+Facts facts_between(int width, int64_t min, int64_t max);
 // The variable of a loop that counts up from `lower` while below `upper`.
 Facts facts_counter(const Facts *lower, const Facts *upper, const Facts *step);
 
@@ -54,7 +44,8 @@ bool facts_equal(const Facts *a, const Facts *b);
 
 // Moving elements. Bit i of the new index is bit source[i] of the old; -1 repeats elements.
 Facts facts_rearrange(const Facts *x, int index_bits, const int *source);
-// Records a stride that is known by other means.
+// Each records what is known by other means.
+void facts_narrow(Facts *x, int64_t min, int64_t max);
 void facts_set_stride(Facts *x, int bit, int64_t stride);
 // What holds for a value that is either all of `a` or all of `b`.
 Facts facts_either(const Facts *a, const Facts *b);

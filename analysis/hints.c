@@ -72,9 +72,7 @@ static void apply_assumptions(Value value, Facts *facts) {
       continue;
     CmpIPredicate predicate = arith_cmpi_predicate(user);
     if (predicate != CMPI_SGE && predicate != CMPI_SGT) continue;
-    facts->min = MAX(facts->min, bound + (predicate == CMPI_SGT));
-    // Programs say this of the tile numbers and sizes that they index with.
-    if (facts->min >= 0) facts->scale = MIN(facts->scale, MAX(facts->min, 1));
+    facts_narrow(facts, bound + (predicate == CMPI_SGT), facts->max);
   }
 }
 

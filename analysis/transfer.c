@@ -120,13 +120,18 @@ static IntOp int_op_of(OpKind kind) {
   return op;
 }
 
+// CUDA launches no larger grid.
+static int64_t most_programs(int axis) { return axis == 0 ? INT32_MAX : UINT16_MAX; }
+
 // The op's result and its first operand, if any, are integers or pointers.
 static Facts of_integer_op(Op op, const Facts *const *inputs, Facts unknown) {
   const Facts *x = inputs[0], *y = inputs[1];
   switch (op_kind(op)) {
   case OP_TT_MAKE_RANGE: return facts_range(unknown.index_bits, tt_make_range_start(op));
-  case OP_TT_GET_PROGRAM_ID: return facts_position(unknown.width, 0);
-  case OP_TT_GET_NUM_PROGRAMS: return facts_position(unknown.width, 1);
+  case OP_TT_GET_PROGRAM_ID:
+    return facts_between(unknown.width, 0, most_programs(tt_get_program_id_axis(op)) - 1);
+  case OP_TT_GET_NUM_PROGRAMS:
+    return facts_between(unknown.width, 1, most_programs(tt_get_num_programs_axis(op)));
   case OP_TT_ADDPTR: return advanced(op, x, y);
   case OP_ARITH_CMPI: return compared(op, x, y);
   case OP_ARITH_EXTUI: return facts_resize(x, unknown.width, false);

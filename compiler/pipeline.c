@@ -19,6 +19,7 @@ static const PipelineStep steps[] = {
     {"loop-unroll", STAGE_TTGIR},
     {"hoist-loop-invariants", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
+    {"guard-indices", STAGE_TTGIR},
     {"symbol-dce", STAGE_TTGIR},
 
     {"convert-to-gpu", STAGE_TTGIR},

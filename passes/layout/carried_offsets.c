@@ -104,20 +104,21 @@ static Value build_step(Builder *b, Value step, Type total) {
   return same(type_of(step), total) ? step : build_arith_extsi(b, total, step);
 }
 
-static void carry_as_scalar(Arena *arena, Op loop, int index) {
+static void carry_as_scalar(Arena *arena, Op loop, int index, bool always) {
   Block body = op_body(loop, 0);
   Op yield = last_op(body);
   Value carried = block_argument(body, index + 1);
   Type type = type_of(carried);
   Values steps = {0};
-  if (!exists(encoding_of(type)) || !find_steps(arena, carried, op_operand(yield, index), &steps))
+  if (!(always ? is_tensor(type) : exists(encoding_of(type))) ||
+      !find_steps(arena, carried, op_operand(yield, index), &steps))
     return;
   FOR_EACH (step, steps)
     if (element_bits(type_of(*step)) == 1) return;
   int operand = operand_count(loop) - result_count(loop) + index;
   Value start = op_operand(loop, operand), sum = carried;
   bool moves_base = false;
-  if (type_holds_pointers(type)) {
+  if (!always && type_holds_pointers(type)) {
     Consumers consumers = {0};
     add_consumers(carried, &consumers);
     moves_base = consumers.addresses >= MANY_ADDRESSES && has_one_base(start);
@@ -139,5 +140,9 @@ void carry_offsets_as_scalars(Arena *arena, Op module) {
   Ops ops = ops_under_children_first(arena, module);
   FOR_EACH (op, ops)
     if (op_kind(*op) == OP_SCF_FOR)
-      for (int i = 0; i < result_count(*op); i++) carry_as_scalar(arena, *op, i);
+      for (int i = 0; i < result_count(*op); i++) carry_as_scalar(arena, *op, i, false);
+}
+
+void carry_all_as_scalars(Arena *arena, Op loop) {
+  for (int i = 0; i < result_count(loop); i++) carry_as_scalar(arena, loop, i, true);
 }

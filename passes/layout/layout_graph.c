@@ -2,6 +2,7 @@
 #include "passes/layout/layout_graph.h"
 
 #include "analysis/forwarding.h"
+#include "analysis/rare_paths.h"
 #include "ir/bridge/core.h"
 #include "utils/bits.h"
 
@@ -165,7 +166,8 @@ static bool touches_tensors(Op op) {
   return is_tensor(result_type(op, 0));
 }
 
-static int64_t frequency_inside(Op op, int64_t outside) {
+static int64_t frequency_inside(Op op, int region, int64_t outside) {
+  if (is_rare_region(op, 1)) return region == 1 ? MAX(outside / LOOP_FACTOR, 1) : outside;
   switch (op_kind(op)) {
   case OP_SCF_FOR:
   case OP_SCF_WHILE: return MIN(outside * LOOP_FACTOR, MAX_FREQUENCY);
@@ -174,7 +176,7 @@ static int64_t frequency_inside(Op op, int64_t outside) {
   }
 }
 
-static void add_regions(GraphBuilder *b, Op op, int64_t frequency);
+static void add_regions(GraphBuilder *b, Op op, int64_t outside);
 
 static void add_op(GraphBuilder *b, Op op, int64_t frequency) {
   LayoutGraph *graph = b->graph;
@@ -192,14 +194,15 @@ static void add_op(GraphBuilder *b, Op op, int64_t frequency) {
     Node *user = !node ? receiver_of(graph, op, i) : operand_follows_rule(op, i) ? node : NULL;
     add_demand(graph, op, i, user, frequency);
   }
-  add_regions(b, op, frequency_inside(op, frequency));
+  add_regions(b, op, frequency);
   for (int i = 0; i < result_count(op); i++)
     if (node && is_tensor(result_type(op, i))) add_output(graph, node, op_result(op, i), frequency);
     else claim(graph, op_result(op, i), frequency);
 }
 
-static void add_regions(GraphBuilder *b, Op op, int64_t frequency) {
+static void add_regions(GraphBuilder *b, Op op, int64_t outside) {
   for (int region = 0; region < region_count(op); region++) {
+    int64_t frequency = frequency_inside(op, region, outside);
     Blocks blocks = reachable_blocks(b->arena, op_region(op, region));
     FOR_EACH (block, blocks) {
       for (int i = 0; i < argument_count(*block); i++)

@@ -1,6 +1,7 @@
 // Replaces an integer comparison by a constant where the operands' ranges decide it. Most are the
 // masks of a loop whose block divides its length; without them ptxas unrolls it and batches loads.
-// The alignment analysis has ranges too, but assumes things that a comparison may be checking.
+// The alignment analysis has ranges too, but trusts the assumptions that a comparison may be
+// stating.
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/ttir/loops.h"

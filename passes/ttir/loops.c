@@ -36,3 +36,16 @@ Value build_trip_count(Builder *b, Op loop) {
   Value entered = build_loop_is_entered(b, loop);
   return build_arith_select(b, type, entered, count, build_int(b, type, 0));
 }
+
+bool loop_multiplies(Arena *arena, Op loop) {
+  Ops ops = ops_under(arena, loop);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TT_DOT) return true;
+  return false;
+}
+
+bool is_index_arithmetic(Op op) {
+  Type type = result_type(op, 0);
+  return result_count(op) == 1 && !region_count(op) && op_has_no_effects(op) &&
+         (type_holds_integers(type) || type_holds_pointers(type));
+}

@@ -1,4 +1,4 @@
-// What the bounds of an scf.for say.
+// What the bounds of an scf.for say, and what its ops are for.
 #pragma once
 
 #include "dialects/ops.h"
@@ -9,3 +9,8 @@ bool constant_trip_count(Op loop, uint64_t *count);
 Value build_loop_is_entered(Builder *b, Op loop);
 // In the type of the bounds, to be read as unsigned. It is right even where `upper - lower` wraps.
 Value build_trip_count(Builder *b, Op loop);
+
+// Whether a tt.dot is nested in the loop.
+bool loop_multiplies(Arena *arena, Op loop);
+// Whether the op only computes integers or pointers, so that it may be moved or repeated freely.
+bool is_index_arithmetic(Op op);

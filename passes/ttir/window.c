@@ -42,8 +42,7 @@ static Value splat_like(Builder *b, Value scalar, Type model) {
                           : scalar;
 }
 
-// Lays a list along one dimension of `tensor`, and repeats it along the others.
-static Value spread(Builder *b, Value list, int dim, Type tensor) {
+Value build_spread(Builder *b, Value list, int dim, Type tensor) {
   Type element = element_type(type_of(list));
   for (int axis = 0; axis < rank_of(tensor); axis++) {
     if (axis == dim) continue;
@@ -115,10 +114,11 @@ WindowAccess build_window_access(Builder *b, const Window *window, Type tensor) 
     int tensor_dim = dim + rank_of(tensor) - window->shape.count;
     Share share = share_of(b, window, dim, dim_size(tensor, tensor_dim));
     if (exists(share.distances))
-      accumulate(b, &distances, build_arith_addi, spread(b, share.distances, tensor_dim, tensor));
+      accumulate(b, &distances, build_arith_addi,
+                 build_spread(b, share.distances, tensor_dim, tensor));
     if (exists(share.mask))
       accumulate(b, &mask, build_arith_andi,
-                 is_tensor(type_of(share.mask)) ? spread(b, share.mask, tensor_dim, tensor)
+                 is_tensor(type_of(share.mask)) ? build_spread(b, share.mask, tensor_dim, tensor)
                                                 : splat_like(b, share.mask, tensor));
   }
   Value pointers = splat_like(b, corner, tensor);

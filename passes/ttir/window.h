@@ -19,6 +19,9 @@ typedef struct WindowAccess {
 // more leading dimensions, in which the block's extent is 1.
 WindowAccess build_window_access(Builder *b, const Window *window, Type tensor);
 
+// Lays a list along one dimension of `tensor`, and repeats it along the others.
+Value build_spread(Builder *b, Value list, int dim, Type tensor);
+
 // Sign-extends narrower integers, or tensors of them.
 Value build_as_i64(Builder *b, Value integer);
 Values build_all_as_i64(Builder *b, Values integers);

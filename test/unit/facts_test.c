@@ -199,7 +199,7 @@ static int run_length(Facts x, int64_t step) {
 }
 
 static void test_index_arithmetic(void) {
-  Facts index = block_from(with_number(INT_MUL, facts_position(32, 0), BLOCK));
+  Facts index = block_from(with_number(INT_MUL, facts_between(32, 0, UINT16_MAX), BLOCK));
   CHECK_EQ(run_length(index, 1), BLOCK);
   Facts column = with_number(INT_REM_SIGNED, index, 96),
         row = with_number(INT_DIV_SIGNED, index, 96);
@@ -224,14 +224,22 @@ static void test_what_may_be_negative(void) {
   CHECK_EQ(run_length(with_number(INT_DIV_SIGNED, anywhere, 16), 0), 1);
   CHECK_EQ(run_length(with_number(INT_REM_UNSIGNED, anywhere, 16), 1), 16);
 
-  Facts hashed = block_from(with_number(INT_MUL, facts_position(32, 0), 1 << 30));
-  CHECK_EQ(run_length(with_number(INT_REM_SIGNED, hashed, 16), 1), 1);
-  CHECK(with_number(INT_DIV_SIGNED, facts_position(32, 0), -2).min < 0);
+  Facts program = facts_between(32, 0, INT32_MAX - 1), divisor = facts_unknown(32, 0);
+  Facts wrapping = block_from(with_number(INT_MUL, program, BLOCK));
+  CHECK_EQ(run_length(with_number(INT_REM_SIGNED, wrapping, 16), 1), 1);
+  CHECK(facts_binary(INT_DIV_SIGNED, &program, &divisor).min < 0);
+}
+
+static void test_a_block_at_a_counter_does_not_wrap(void) {
+  Facts zero = facts_constant(32, 0, 0), end = facts_unknown(32, 0);
+  Facts step = facts_constant(32, 0, BLOCK);
+  CHECK_EQ(block_from(facts_counter(&zero, &end, &step)).min, 0);
 }
 
 int main(void) {
   test_against_brute_force();
   test_index_arithmetic();
   test_what_may_be_negative();
+  test_a_block_at_a_counter_does_not_wrap();
   return check_status();
 }

@@ -57,12 +57,12 @@ tt.func @masked_inclusive(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %n: 
 
 // -----
 
-// An index made from a program id is not negative.
+// The grid is too short along y for this index to wrap below zero.
 // CHECK-LABEL: @remainder
 // CHECK: tt.load {{.*}}sizePerThread = [8]
 tt.func @remainder(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32}) {
   %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
-  %tile = tt.get_program_id x : i32
+  %tile = tt.get_program_id y : i32
   %block = arith.constant 1024 : i32
   %start = arith.muli %tile, %block : i32
   %starts = tt.splat %start : i32 -> tensor<1024xi32>
@@ -94,10 +94,10 @@ tt.func @remainder_of_any_sign(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32},
 
 // -----
 
-// Unless the program rules that out.
+// Unless the program rules that out, and the block cannot wrap.
 // CHECK-LABEL: @remainder_after_assume
 // CHECK: tt.load {{.*}}sizePerThread = [8]
-tt.func @remainder_after_assume(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %start: i32 {tt.divisibility = 16 : i32}) {
+tt.func @remainder_after_assume(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %start: i32 {tt.divisibility = 1024 : i32}) {
   %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
   %zero = arith.constant 0 : i32
   %natural = arith.cmpi sge, %start, %zero : i32
@@ -114,9 +114,9 @@ tt.func @remainder_after_assume(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32}
 
 // -----
 
-// A program id is split by a count of tiles.
+// The count may be negative. That is for --guard-indices to test.
 // CHECK-LABEL: @grouped_tiles
-// CHECK: tt.load {{.*}}sizePerThread = [8]
+// CHECK: tt.load {{.*}}sizePerThread = [1]
 tt.func @grouped_tiles(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %count: i32) {
   %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : tensor<1024xi32>
   %id = tt.get_program_id x : i32
@@ -135,7 +135,7 @@ tt.func @grouped_tiles(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %count:
 
 // -----
 
-// A large factor is left to wrap.
+// The product may wrap.
 // CHECK-LABEL: @hashed_id
 // CHECK: tt.load {{.*}}sizePerThread = [1]
 tt.func @hashed_id(%base: !tt.ptr<f16> {tt.divisibility = 16 : i32}) {
