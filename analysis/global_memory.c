@@ -1,50 +1,21 @@
 #include "analysis/global_memory.h"
 
+#include "dialects/effects.h"
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
 
+static bool is_barrier(Op op) { return op_effect(op, MEETS, IN_GLOBAL_MEMORY).action; }
+
 bool orders_loads(Op op) {
-  switch (op_kind(op)) {
-  case OP_GPU_BARRIER:
-  case OP_TT_ASSERT:
-  case OP_CF_ASSERT:
-  case OP_TT_CALL:
-  case OP_TT_ATOMIC_CAS: return true;
-  case OP_TT_ATOMIC_RMW: return op_is_used(op) && tt_atomic_rmw_sem(op) != MEM_SEMANTIC_RELAXED;
-  case OP_TT_LOAD: return tt_load_is_volatile(op);
-  default: return false;
-  }
+  return is_barrier(op) || op_does(op, ACQUIRES) || op_does(op, POLLS) || op_does(op, CHECKS) ||
+         op_does(op, IS_OPAQUE);
 }
 
-bool publishes_stores(Op op) {
-  switch (op_kind(op)) {
-  case OP_GPU_BARRIER:
-  case OP_TT_ATOMIC_CAS: return true;
-  case OP_TT_ATOMIC_RMW: return tt_atomic_rmw_sem(op) != MEM_SEMANTIC_RELAXED;
-  default: return false;
-  }
-}
+bool publishes_stores(Op op) { return is_barrier(op) || op_does(op, RELEASES); }
 
 bool may_write_global_memory(Op op) {
-  switch (op_kind(op)) {
-  case OP_TT_PRINT:
-  case OP_LLVM_INTR_ASSUME:
-  case OP_TTG_LOCAL_ALLOC:
-  case OP_TTG_LOCAL_DEALLOC:
-  case OP_TTG_LOCAL_STORE:
-  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL:
-  case OP_TTG_ASYNC_COMMIT_GROUP:
-  case OP_TTG_ASYNC_WAIT:
-  case OP_TTNG_WARP_GROUP_DOT:
-  case OP_TTNG_WARP_GROUP_DOT_WAIT:
-  case OP_TTNG_FENCE_ASYNC_SHARED:
-  case OP_TTNG_INIT_BARRIER:
-  case OP_TTNG_INVAL_BARRIER:
-  case OP_TTNG_BARRIER_EXPECT:
-  case OP_TTNG_WAIT_BARRIER:
-  case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL: return false;
-  default: return !region_count(op) && op_may_write_memory(op);
-  }
+  Action access = op_access(op, IN_GLOBAL_MEMORY).action;
+  return access == WRITES || access == UPDATES || orders_loads(op);
 }
 
 static bool keeps_its_array(Op op) {

@@ -2,17 +2,11 @@
 #pragma once
 
 #include "analysis/shared_memory.h"
+#include "dialects/effects.h"
 
 typedef struct ByteRange {
   int64_t start, end;
 } ByteRange;
-
-// The way by which an access gets to memory.
-typedef enum Proxy {
-  PROXY_GENERIC,
-  PROXY_ASYNC, // wgmma and TMA.
-  PROXY_NONE,  // It needs no fence before either: cp.async, and signals to an mbarrier.
-} Proxy;
 
 typedef struct Access {
   VEC(ByteRange) ranges; // Any of them may be touched. Empty: no access.

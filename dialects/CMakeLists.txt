@@ -39,7 +39,7 @@ add_executable(generate-ops ${generator_sources} ../utils/arena.c ../utils/text.
 target_link_libraries(generate-ops PRIVATE tt_system)
 set_target_properties(generate-ops PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-foreach(output ops.h.inc ops.c.inc ops.md)
+foreach(output ops.h.inc ops.c.inc effects.c.inc ops.md)
   set(path ${CMAKE_CURRENT_BINARY_DIR}/${output})
   add_custom_command(OUTPUT ${path} DEPENDS generate-ops ${CMAKE_CURRENT_BINARY_DIR}/records.json
                      COMMAND generate-ops records.json ${output} > ${path}.new

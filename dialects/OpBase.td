@@ -6,12 +6,9 @@
 #ifndef DIALECTS_OP_BASE_TD
 #define DIALECTS_OP_BASE_TD
 
+include "dialects/Effects.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
-
-def GlobalMemory : Resource<"::mlir::tt::GlobalMemory">;
-def SharedMemory : Resource<"::mlir::tt::SharedMemory">;
 
 def VerifiedInC : NativeOpTrait<"VerifiedInC"> { let cppNamespace = "::mlir::tt"; }
 

@@ -30,6 +30,22 @@ struct SharedMemory : SideEffects::Resource::Base<SharedMemory> {
 
 using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
 
+inline void addEffect(void *state, PlainEffect plain, bool inSharedMemory, MlirValue on) {
+  MemoryEffects::Effect *kinds[] = {MemoryEffects::Read::get(), MemoryEffects::Write::get(),
+                                    MemoryEffects::Allocate::get(), MemoryEffects::Free::get()};
+  SideEffects::Resource *memory = GlobalMemory::get();
+  if (inSharedMemory) memory = SharedMemory::get();
+  Effects &effects = *static_cast<Effects *>(state);
+  if (on.ptr) effects.emplace_back(kinds[plain], cast<OpResult>(unwrap(on)), memory);
+  else effects.emplace_back(kinds[plain], memory);
+}
+
+template <typename ConcreteOp> struct EffectsInC : OpTrait::TraitBase<ConcreteOp, EffectsInC> {
+  void getEffects(Effects &effects) {
+    report_effects(wrap(this->getOperation()), addEffect, &effects);
+  }
+};
+
 template <typename ConcreteOp> struct VerifiedInC : OpTrait::TraitBase<ConcreteOp, VerifiedInC> {
   static LogicalResult verifyTrait(Operation *op) { return success(verify_op(wrap(op))); }
 };

@@ -44,6 +44,11 @@ Folded fold_op(MlirOperation op, const MlirAttribute *constants);
 // Takes an op of any dialect, and returns whether it changed anything.
 bool canonicalize_op(MlirRewriterBase rewriter, MlirOperation op);
 
+// The op's declared effects, in the four words that MLIR has. `on` is null or a result of the op.
+typedef enum PlainEffect { PLAIN_READ, PLAIN_WRITE, PLAIN_ALLOCATE, PLAIN_FREE } PlainEffect;
+typedef void EffectSink(void *state, PlainEffect effect, bool in_shared_memory, MlirValue on);
+void report_effects(MlirOperation op, EffectSink *sink, void *state);
+
 bool function_may_be_inlined(MlirOperation function);
 
 #ifdef __cplusplus

@@ -186,8 +186,6 @@ static Names kind_names(Arena *arena, const Definitions *definitions) {
   return names;
 }
 
-static const char BANNER[] = "// Written by dialects/generator from the TableGen records.\n";
-
 void write_declarations(Arena *arena, const Definitions *definitions) {
   printf("%s\ntypedef enum OpKind {\n  OP_UNKNOWN,\n", BANNER);
   Names names = kind_names(arena, definitions);

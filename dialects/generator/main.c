@@ -11,6 +11,7 @@ static const struct {
 } OUTPUTS[] = {
     {"ops.h.inc", write_declarations},
     {"ops.c.inc", write_definitions},
+    {"effects.c.inc", write_effects},
     {"ops.md", write_reference},
 };
 

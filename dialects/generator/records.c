@@ -158,6 +158,28 @@ static Prose read_prose(Reader *r, Json record, Json dialect, const char *name_f
                  .example = text(r, field(record, "example"))};
 }
 
+static EffectDef read_effect(Reader *r, Json record) {
+  Json route = referent(r, field(record, "route"));
+  return (EffectDef){.action = text(r, field(record, "action")),
+                     .memory = text(r, field(referent(r, field(record, "memory")), "inC")),
+                     .proxy = text(r, field(route, "proxy")),
+                     .queue = text(r, field(route, "queue")),
+                     .on = text(r, field(record, "on")),
+                     .mask = text(r, field(record, "mask")),
+                     .groups_left = text(r, field(record, "groups_left")),
+                     .when = text(r, field(record, "when")),
+                     .by_leader = json_object_get_int(field(route, "by_leader"))};
+}
+
+// `holder` is any trait of the op, or a ForeignEffects.
+static void read_effects(Reader *r, const char *op, Json holder) {
+  DeclaredEffects declared = {.op = op};
+  Json list = field(holder, "declared");
+  for (int i = 0; i < length(list); i++)
+    PUSH(r->arena, declared.effects, read_effect(r, referent(r, item(list, i))));
+  if (declared.effects.count) PUSH(r->arena, r->out->effects, declared);
+}
+
 static OpDef read_op(Reader *r, Json record) {
   OpDef op = {.prose = read_prose(r, record, referent(r, field(record, "opDialect")), "opName")};
   op.name = arena_format(r->arena, "%s.%s", op.prose.dialect, op.prose.name);
@@ -168,6 +190,8 @@ static OpDef read_op(Reader *r, Json record) {
   op.successors = read_parts(r, &op, field(record, "successors"));
   op.records_operand_sizes = has_trait(r, record, "AttrSizedOperandSegments");
   op.has_one_type = has_trait(r, record, "SameOperandsAndResultType");
+  Json traits = field(record, "traits");
+  for (int i = 0; i < length(traits); i++) read_effects(r, op.name, referent(r, item(traits, i)));
   return op;
 }
 
@@ -195,6 +219,11 @@ bool read_definitions(Arena *arena, const char *path, Definitions *definitions) 
   Json ops = instances_of(r, "Op");
   for (int i = 0; i < length(ops); i++)
     PUSH(arena, definitions->ops, read_op(r, named(r, item(ops, i))));
+  Json foreign = instances_of(r, "ForeignEffects");
+  for (int i = 0; i < length(foreign); i++) {
+    Json record = named(r, item(foreign, i));
+    read_effects(r, text(r, field(record, "op")), record);
+  }
   definitions->dialects = read_all_prose(r, "Dialect", "name");
   definitions->types = read_all_prose(r, "TypeDef", "mnemonic");
   definitions->attributes = read_all_prose(r, "AttrDef", "mnemonic");

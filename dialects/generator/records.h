@@ -59,8 +59,20 @@ typedef struct OpDef {
   bool is_irregular; // It has lists of regions, successors or operand lists, and gets no builder.
 } OpDef;
 
+// The fields of a record in dialects/Effects.td. Those that are not set are empty.
+typedef struct EffectDef {
+  const char *action, *memory, *proxy, *queue, *on, *mask, *groups_left, *when;
+  bool by_leader;
+} EffectDef;
+
+typedef struct DeclaredEffects {
+  const char *op;
+  VEC(EffectDef) effects;
+} DeclaredEffects;
+
 typedef struct Definitions {
   VEC(OpDef) ops; // Sorted by name.
+  VEC(DeclaredEffects) effects;
   VEC(EnumDef *) enums;
   Proses dialects, types, attributes;
 } Definitions;

@@ -120,14 +120,9 @@ def TT_AddPtrOp : TT_Op<"addptr", [Elementwise, Pure, AllTypesMatch<["ptr", "res
 
 // Code that the compiler cannot see into: it may touch any memory unless it is marked pure.
 class TT_OpaqueOp<string mnemonic> : TT_Op<mnemonic, [
-    Elementwise, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    Elementwise, Effects<[Opaque<"is_impure">]>,
     DeclareOpInterfaceMethods<ConditionallySpeculatable>]> {
   let extraClassDefinition = [{
-    void $cppClass::getEffects(Effects &effects) {
-      if (getPure()) return;
-      effects.emplace_back(MemoryEffects::Read::get(), GlobalMemory::get());
-      effects.emplace_back(MemoryEffects::Write::get(), GlobalMemory::get());
-    }
     Speculation::Speculatability $cppClass::getSpeculatability() {
       return getPure() ? Speculation::Speculatable : Speculation::NotSpeculatable;
     }

@@ -6,8 +6,8 @@ class PointeeOf<string to>
     : DerivedType<to # " has the type that ptr points to", "ptr", to, "loaded_type">;
 
 def TT_LoadOp : TT_Op<"load", [
-    AttrSizedOperandSegments, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
-    PointeeOf<"result">, MaskOf<"ptr">,
+    Effects<[Reads<GlobalMemory, "ptr", mask="mask">, Polls<"tt_load_is_volatile">]>,
+    AttrSizedOperandSegments, PointeeOf<"result">, MaskOf<"ptr">,
     OptionalDerivedType<"other has the type that ptr points to", "ptr", "other", "loaded_type">]> {
   let summary = "Read global memory";
   let description = [{
@@ -26,20 +26,10 @@ def TT_LoadOp : TT_Op<"load", [
   let results = (outs TT_Data:$result);
   let assemblyFormat = WithCacheHints<
       "$ptr (`,` $mask^)? (`,` $other^)?", "type($ptr)">.format;
-  let extraClassDefinition = [{
-    void $cppClass::getEffects(Effects &effects) {
-      effects.emplace_back(MemoryEffects::Read::get(), GlobalMemory::get());
-      if (getIsVolatile()) effects.emplace_back(MemoryEffects::Write::get(), GlobalMemory::get());
-    }
-  }];
 }
 
-// Pointers may alias, so an effect names the memory and never the operand.
-defvar ReadsGlobal = MemoryEffects<[MemRead<GlobalMemory>]>;
-defvar WritesGlobal = MemoryEffects<[MemWrite<GlobalMemory>]>;
-defvar UpdatesGlobal = MemoryEffects<[MemRead<GlobalMemory>, MemWrite<GlobalMemory>]>;
-
-def TT_StoreOp : TT_Op<"store", [WritesGlobal, PointeeOf<"value">, MaskOf<"ptr">]> {
+def TT_StoreOp : TT_Op<"store", [
+    Effects<[Writes<GlobalMemory, "ptr", mask="mask">]>, PointeeOf<"value">, MaskOf<"ptr">]> {
   let summary = "Write global memory";
   let description = [{
     Writes where `mask` is true. A block pointer takes no mask: in the dimensions that
@@ -56,8 +46,9 @@ def TT_StoreOp : TT_Op<"store", [WritesGlobal, PointeeOf<"value">, MaskOf<"ptr">
       "$ptr `,` $value (`,` $mask^)?", "type($ptr)">.format;
 }
 
-def TT_AtomicRMWOp
-    : TT_Op<"atomic_rmw", [UpdatesGlobal, PointeeOf<"val">, PointeeOf<"result">, MaskOf<"ptr">]> {
+def TT_AtomicRMWOp : TT_Op<"atomic_rmw", [
+    Effects<[Releases<"releases">, Updates<GlobalMemory, "ptr", mask="mask">, Acquires<"acquires">]>,
+    PointeeOf<"val">, PointeeOf<"result">, MaskOf<"ptr">]> {
   let summary = "Update global memory atomically";
   let description = [{
     Combines each element with `val` and gives the value that was there before. `max` and `min` are
@@ -77,7 +68,8 @@ def TT_AtomicRMWOp
 }
 
 def TT_AtomicCASOp : TT_Op<"atomic_cas", [
-    UpdatesGlobal, PointeeOf<"cmp">, PointeeOf<"val">, PointeeOf<"result">]> {
+    Effects<[Releases<"releases">, Updates<GlobalMemory, "ptr">, Polls<>, Acquires<"acquires">]>,
+    PointeeOf<"cmp">, PointeeOf<"val">, PointeeOf<"result">]> {
   let summary = "Compare and swap in global memory";
   let description = [{
     Writes `val` where memory holds the bits of `cmp`, and gives the value that was there before.
@@ -150,7 +142,11 @@ def TT_MakeTensorDescOp : TT_Op<"make_tensor_descriptor", [Pure, SameVariadicOpe
   }];
 }
 
-def TT_DescriptorLoadOp : TT_Op<"descriptor_load", [ReadsGlobal]> {
+defvar ReadsBlock = Effects<[Reads<GlobalMemory, "desc">]>;
+defvar WritesBlock = Effects<[Writes<GlobalMemory, "desc">]>;
+defvar UpdatesBlock = Effects<[Updates<GlobalMemory, "desc">]>;
+
+def TT_DescriptorLoadOp : TT_Op<"descriptor_load", [ReadsBlock]> {
   let summary = "Read a block through a descriptor";
   let description = [{
     Reads the block that starts at the signed `indices`. Elements outside the array are the
@@ -167,7 +163,7 @@ def TT_DescriptorLoadOp : TT_Op<"descriptor_load", [ReadsGlobal]> {
       "$desc `[` $indices `]`", "qualified(type($desc)) `->` type($result)">.format;
 }
 
-def TT_DescriptorStoreOp : TT_Op<"descriptor_store", [WritesGlobal]> {
+def TT_DescriptorStoreOp : TT_Op<"descriptor_store", [WritesBlock]> {
   let summary = "Write a block through a descriptor";
   let description = "Writes the block that starts at `indices`. Elements outside the array are skipped.";
   let example = [{
@@ -180,7 +176,7 @@ def TT_DescriptorStoreOp : TT_Op<"descriptor_store", [WritesGlobal]> {
   }];
 }
 
-def TT_DescriptorReduceOp : TT_Op<"descriptor_reduce", [UpdatesGlobal]> {
+def TT_DescriptorReduceOp : TT_Op<"descriptor_reduce", [UpdatesBlock]> {
   let summary = "Update a block atomically through a descriptor";
   let description = [{
     Combines each element inside the array with `src`, as a relaxed atomic. The sign of the
@@ -197,7 +193,7 @@ def TT_DescriptorReduceOp : TT_Op<"descriptor_reduce", [UpdatesGlobal]> {
   }];
 }
 
-def TT_DescriptorGatherOp : TT_Op<"descriptor_gather", [ReadsGlobal]> {
+def TT_DescriptorGatherOp : TT_Op<"descriptor_gather", [ReadsBlock]> {
   let summary = "Read chosen rows through a descriptor";
   let description = [{
     The descriptor's block is one row. Row `i` of the result is the block at
@@ -215,7 +211,7 @@ def TT_DescriptorGatherOp : TT_Op<"descriptor_gather", [ReadsGlobal]> {
   }];
 }
 
-def TT_DescriptorScatterOp : TT_Op<"descriptor_scatter", [WritesGlobal]> {
+def TT_DescriptorScatterOp : TT_Op<"descriptor_scatter", [WritesBlock]> {
   let summary = "Write chosen rows through a descriptor";
   let description = [{
     The descriptor's block is one row. Row `i` of `src` goes to the block at

@@ -94,7 +94,7 @@ def TT_GetNumProgramsOp : TT_GridOp<"get_num_programs"> {
   }];
 }
 
-def TT_PrintOp : TT_Op<"print", [MemoryEffects<[MemWrite<GlobalMemory>]>]> {
+def TT_PrintOp : TT_Op<"print", [Effects<[StaysInPlace]>]> {
   let summary = "Print values";
   let description = [{
     Prints a line for each element, with the program's id, the element's index and `prefix`.
@@ -109,7 +109,7 @@ def TT_PrintOp : TT_Op<"print", [MemoryEffects<[MemWrite<GlobalMemory>]>]> {
   let assemblyFormat = "$prefix attr-dict (`:` $args^ `:` type($args))?";
 }
 
-def TT_AssertOp : TT_Op<"assert", [MemoryEffects<[MemWrite<GlobalMemory>]>]> {
+def TT_AssertOp : TT_Op<"assert", [Effects<[Checks]>]> {
   let summary = "Stop the kernel unless a condition holds";
   let description = "If any element is false, reports `message` with the op's source line.";
   let example = [{

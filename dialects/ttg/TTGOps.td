@@ -27,7 +27,7 @@ def TTG_Fp4ToFpOp : TTG_Op<"fp4_to_fp", [Pure]> {
   let assemblyFormat = "$src attr-dict `:` type($src) `->` type($result)";
 }
 
-def TTG_GlobalScratchAllocOp : TTG_Op<"global_scratch_alloc"> {
+def TTG_GlobalScratchAllocOp : TTG_Op<"global_scratch_alloc", [Effects<[Allocates<GlobalMemory>]>]> {
   let summary = "Take bytes of this program's scratch in global memory";
   let description = "The launcher provides the scratch. Each run of the op gives the same bytes.";
   let example = [{
@@ -35,11 +35,11 @@ def TTG_GlobalScratchAllocOp : TTG_Op<"global_scratch_alloc"> {
     %bytes = ttg.global_scratch_alloc {alignment = 128 : i32, nbytes = 128 : i32} : !tt.ptr<i8>
   }];
   let arguments = (ins I32Attr:$nbytes, I32Attr:$alignment);
-  let results = (outs Res<TT_PointerType, "", [MemAlloc<GlobalMemory>]>:$result);
+  let results = (outs TT_PointerType:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
 
-def TTG_LocalBarrierOp : TTG_Op<"local_barrier"> {
+def TTG_LocalBarrierOp : TTG_Op<"local_barrier", [Effects<[Barrier<SharedMemory>]>]> {
   let summary = "Wait for the program's other warps";
   let description = "As `gpu.barrier`, but it need only order accesses to shared memory.";
   let example = [{
@@ -51,7 +51,8 @@ def TTG_LocalBarrierOp : TTG_Op<"local_barrier"> {
 
 //===--- Buffers ---===//
 
-def TTG_LocalAllocOp : TTG_Op<"local_alloc", [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+def TTG_LocalAllocOp : TTG_Op<"local_alloc", [
+    Effects<[Allocates<SharedMemory>, Writes<SharedMemory, "result", when="has_operands">]>]> {
   let summary = "Make a buffer in shared memory";
   let description = [{
     The buffer starts with the contents of `src`; without `src` it must be mutable. It lives until its
@@ -65,16 +66,9 @@ def TTG_LocalAllocOp : TTG_Op<"local_alloc", [DeclareOpInterfaceMethods<MemoryEf
   let arguments = (ins Optional<TT_Tensor>:$src, OptionalAttr<I32Attr>:$alignment);
   let results = (outs TTG_MemDescType:$result);
   let assemblyFormat = "($src^)? attr-dict `:` functional-type(operands, results)";
-  let extraClassDefinition = [{
-    void $cppClass::getEffects(tt::Effects &effects) {
-      OpResult buffer = (*this)->getOpResult(0);
-      effects.emplace_back(MemoryEffects::Allocate::get(), buffer, tt::SharedMemory::get());
-      if (getSrc()) effects.emplace_back(MemoryEffects::Write::get(), buffer, tt::SharedMemory::get());
-    }
-  }];
 }
 
-def TTG_LocalDeallocOp : TTG_Op<"local_dealloc"> {
+def TTG_LocalDeallocOp : TTG_Op<"local_dealloc", [Effects<[Frees<SharedMemory, "src">]>]> {
   let summary = "End a buffer's life";
   let description = [{
     Keeps the buffer's memory reserved up to here, which matters while copies into it are in flight.
@@ -83,11 +77,11 @@ def TTG_LocalDeallocOp : TTG_Op<"local_dealloc"> {
     // given %buffer: !ttg.memdesc<64x32xf16, #shared, #smem, mutable>
     ttg.local_dealloc %buffer : !ttg.memdesc<64x32xf16, #shared, #smem, mutable>
   }];
-  let arguments = (ins Arg<TTG_MemDescType, "", [MemFree<SharedMemory>]>:$src);
+  let arguments = (ins TTG_MemDescType:$src);
   let assemblyFormat = "$src attr-dict `:` qualified(type($src))";
 }
 
-def TTG_LocalLoadOp : TTG_Op<"local_load"> {
+def TTG_LocalLoadOp : TTG_Op<"local_load", [Effects<[Reads<SharedMemory, "src">]>]> {
   let summary = "Read a buffer into registers";
   let description = "The result may have any layout. `token` names the wait that the data needed.";
   let example = [{
@@ -95,15 +89,14 @@ def TTG_LocalLoadOp : TTG_Op<"local_load"> {
     %x = ttg.local_load %buffer
         : !ttg.memdesc<64x32xf16, #shared, #smem> -> tensor<64x32xf16, #blocked>
   }];
-  let arguments = (ins Arg<TTG_MemDescType, "", [MemRead<SharedMemory>]>:$src,
-                       Optional<TTG_AsyncTokenType>:$token);
+  let arguments = (ins TTG_MemDescType:$src, Optional<TTG_AsyncTokenType>:$token);
   let results = (outs TT_Tensor:$result);
   let assemblyFormat = [{
     $src (`token` $token^)? attr-dict `:` qualified(type($src)) `->` type($result)
   }];
 }
 
-def TTG_LocalStoreOp : TTG_Op<"local_store"> {
+def TTG_LocalStoreOp : TTG_Op<"local_store", [Effects<[Writes<SharedMemory, "dst">]>]> {
   let summary = "Write a tensor to a buffer";
   let description = "The buffer is mutable and has the tensor's shape.";
   let example = [{
@@ -111,7 +104,7 @@ def TTG_LocalStoreOp : TTG_Op<"local_store"> {
     ttg.local_store %x, %buffer
         : tensor<64x32xf16, #blocked> -> !ttg.memdesc<64x32xf16, #shared, #smem, mutable>
   }];
-  let arguments = (ins TT_Tensor:$src, Arg<TTG_MemDescType, "", [MemWrite<SharedMemory>]>:$dst);
+  let arguments = (ins TT_Tensor:$src, TTG_MemDescType:$dst);
   let assemblyFormat = "$src `,` $dst attr-dict `:` type($src) `->` qualified(type($dst))";
 }
 
@@ -186,6 +179,7 @@ def TTG_MemDescReinterpretOp : TTG_ViewOp<"memdesc_reinterpret"> {
 //===--- Asynchronous copies ---===//
 
 def TTG_AsyncCopyGlobalToLocalOp : TTG_Op<"async_copy_global_to_local", [
+    Effects<[Reads<GlobalMemory, "src", Copies, "mask">, Writes<SharedMemory, "result", Copies>]>,
     AttrSizedOperandSegments, MaskOf<"src">,
     OptionalDerivedType<"other has the type that src points to", "src", "other", "loaded_type">]> {
   let summary = "Start a copy from global to shared memory";
@@ -201,8 +195,7 @@ def TTG_AsyncCopyGlobalToLocalOp : TTG_Op<"async_copy_global_to_local", [
     %group = ttg.async_commit_group tokens %copy
     %done = ttg.async_wait %group {num = 0 : i32}
   }];
-  let arguments = (ins Arg<TT_PtrLike, "", [MemRead<GlobalMemory>]>:$src,
-                       Arg<TTG_MemDescType, "", [MemWrite<SharedMemory>]>:$result,
+  let arguments = (ins TT_PtrLike:$src, TTG_MemDescType:$result,
                        Optional<TT_BoolLike>:$mask, Optional<TT_Data>:$other, TT_Cache:$cache,
                        TT_Evict:$evict, DefaultValuedAttr<BoolAttr, "false">:$isVolatile,
                        DefaultValuedAttr<I32Attr, "1">:$contiguity);
@@ -211,13 +204,11 @@ def TTG_AsyncCopyGlobalToLocalOp : TTG_Op<"async_copy_global_to_local", [
       "$src `,` $result (`mask` $mask^)? (`other` $other^)?", "type($src) `->` type($result)">.format;
 }
 
-// Groups are counted and a wait makes data appear, so neither op may be merged, dropped or passed
-// by a read: both count as writes.
-class TTG_GroupOp<string mnemonic> : TTG_Op<mnemonic, [MemoryEffects<[MemWrite<SharedMemory>]>]> {
+class TTG_GroupOp<string mnemonic, Effect effect> : TTG_Op<mnemonic, [Effects<[effect]>]> {
   let example = TTG_AsyncCopyGlobalToLocalOp.example;
 }
 
-def TTG_AsyncCommitGroupOp : TTG_GroupOp<"async_commit_group"> {
+def TTG_AsyncCommitGroupOp : TTG_GroupOp<"async_commit_group", Commits<Copies>> {
   let summary = "Close a group of copies";
   let description = "The group holds every copy started since the last commit, and may be empty.";
   let arguments = (ins Variadic<TTG_AsyncTokenType>:$inputTokens);
@@ -225,7 +216,7 @@ def TTG_AsyncCommitGroupOp : TTG_GroupOp<"async_commit_group"> {
   let assemblyFormat = "(`tokens` $inputTokens^)? attr-dict";
 }
 
-def TTG_AsyncWaitOp : TTG_GroupOp<"async_wait"> {
+def TTG_AsyncWaitOp : TTG_GroupOp<"async_wait", WaitsFor<Copies, "num">> {
   let summary = "Wait for groups of copies";
   let description = "Returns when all but the newest `num` groups are complete.";
   let arguments = (ins Variadic<TTG_AsyncTokenType>:$asyncToken, I32Attr:$num);

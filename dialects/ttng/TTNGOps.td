@@ -28,21 +28,22 @@ def TTNG_Dialect : Dialect {
 
 class TTNG_Op<string mnemonic, list<Trait> traits = []> : DocumentedOp<TTNG_Dialect, mnemonic, traits>;
 
-// An op that only orders others. It counts as a write, so that no access is merged across it.
-class TTNG_OrderingOp<string mnemonic, list<Trait> traits = []> : TTNG_Op<mnemonic, !listconcat(
-    traits, [MemoryEffects<[MemWrite<SharedMemory>, MemWrite<GlobalMemory>]>])>;
+class TTNG_EffectOp<string mnemonic, list<Effect> effects, list<Trait> traits = []>
+    : TTNG_Op<mnemonic, !listconcat(traits, [Effects<effects>])>;
 
-def TTNG_FenceAsyncSharedOp : TTNG_OrderingOp<"fence_async_shared"> {
+def TTNG_FenceAsyncSharedOp : TTNG_EffectOp<"fence_async_shared", [
+    Fences<SharedMemory>, Fences<GlobalMemory, "ttng_fence_async_shared_global">]> {
   let summary = "Order threads' accesses to shared memory before the asynchronous proxy's";
   let description = [{
     Goes between an ordinary write and a `wgmma` or TMA op that reads it. With `bCluster` it covers
-    the shared memory of the whole cluster.
+    the shared memory of the whole cluster. With `global` it also covers global memory, in both
+    directions.
   }];
   let example = [{
     // given nothing
     ttng.fence_async_shared {bCluster = false}
   }];
-  let arguments = (ins BoolAttr:$bCluster);
+  let arguments = (ins BoolAttr:$bCluster, UnitAttr:$global);
   let assemblyFormat = "attr-dict";
 }
 
@@ -50,8 +51,9 @@ def TTNG_FenceAsyncSharedOp : TTNG_OrderingOp<"fence_async_shared"> {
 
 def TTNG_Factor : AnyTypeOf<[TT_Tensor, TTG_MemDescType], "tensor or shared-memory buffer">;
 
-def TTNG_WarpGroupDotOp : TTNG_Op<"warp_group_dot", [
-    AllTypesMatch<["c", "d"]>, MemoryEffects<[MemRead<SharedMemory>]>]> {
+def TTNG_WarpGroupDotOp : TTNG_EffectOp<"warp_group_dot", [
+    Reads<SharedMemory, "a", Multiplies>, Reads<SharedMemory, "b", Multiplies>, Commits<Multiplies>,
+    WaitsFor<Multiplies, onlyWhen="is_synchronous">], [AllTypesMatch<["c", "d"]>]> {
   let summary = "Multiply matrices with `wgmma`";
   let description = [{
     Computes `a * b + c`, or `a * b` where `useC` is false. `a` may be in registers. With `isAsync`
@@ -74,7 +76,7 @@ def TTNG_WarpGroupDotOp : TTNG_Op<"warp_group_dot", [
   }];
 }
 
-def TTNG_WarpGroupDotWaitOp : TTNG_OrderingOp<"warp_group_dot_wait", [
+def TTNG_WarpGroupDotWaitOp : TTNG_EffectOp<"warp_group_dot_wait", [WaitsFor<Multiplies, "pendings">], [
     RangedTypesMatchWith<"outputs have the types of inputs", "inputs", "outputs", "$_self">]> {
   let summary = "Wait for asynchronous products";
   let description = [{
@@ -89,12 +91,13 @@ def TTNG_WarpGroupDotWaitOp : TTNG_OrderingOp<"warp_group_dot_wait", [
 
 //===--- Barriers in shared memory ---===//
 
-class TTNG_BarrierOp<string mnemonic, string operands = "", list<Trait> traits = []>
-    : TTNG_OrderingOp<mnemonic, traits> {
+class TTNG_BarrierOp<string mnemonic, list<Effect> effects, string operands = "">
+    : TTNG_EffectOp<mnemonic, effects> {
   let assemblyFormat = "$alloc " # operands # " attr-dict `:` qualified(type($alloc))";
 }
 
-def TTNG_InitBarrierOp : TTNG_BarrierOp<"init_barrier", "`,` $count"> {
+def TTNG_InitBarrierOp
+    : TTNG_BarrierOp<"init_barrier", [Writes<SharedMemory, "alloc", ByLeader>], "`,` $count"> {
   let summary = "Make a barrier of eight bytes of shared memory";
   let description = [{
     A phase of the barrier ends when `count` arrivals, and all bytes that it expects, have come. The
@@ -108,14 +111,15 @@ def TTNG_InitBarrierOp : TTNG_BarrierOp<"init_barrier", "`,` $count"> {
   let arguments = (ins TTG_MemDescType:$alloc, I32Attr:$count);
 }
 
-def TTNG_InvalBarrierOp : TTNG_BarrierOp<"inval_barrier"> {
+def TTNG_InvalBarrierOp : TTNG_BarrierOp<"inval_barrier", [
+    Writes<SharedMemory, "alloc", ByLeader>, Frees<SharedMemory, "alloc">]> {
   let summary = "End a barrier's life";
   let description = "Its memory may then hold other data.";
   let example = TTNG_InitBarrierOp.example;
   let arguments = (ins TTG_MemDescType:$alloc);
 }
 
-def TTNG_BarrierExpectOp : TTNG_OrderingOp<"barrier_expect"> {
+def TTNG_BarrierExpectOp : TTNG_EffectOp<"barrier_expect", [Signals<"alloc">]> {
   let summary = "Arrive at a barrier, and announce bytes to it";
   let description = "If `pred` holds, arrives once and makes the phase wait for `size` more bytes.";
   let example = [{
@@ -128,7 +132,8 @@ def TTNG_BarrierExpectOp : TTNG_OrderingOp<"barrier_expect"> {
   let assemblyFormat = "$alloc `,` $size attr-dict `,` $pred `:` qualified(type($alloc))";
 }
 
-def TTNG_WaitBarrierOp : TTNG_OrderingOp<"wait_barrier", [AttrSizedOperandSegments]> {
+def TTNG_WaitBarrierOp : TTNG_EffectOp<"wait_barrier", [
+    WaitsFor<BulkLoads, on="alloc">, Reads<SharedMemory, "alloc">], [AttrSizedOperandSegments]> {
   let summary = "Wait for a barrier's phase to end";
   let description = [{
     Unless `pred` is false, returns when the phase of parity `phase` is over. `deps` keeps buffers
@@ -143,7 +148,8 @@ def TTNG_WaitBarrierOp : TTNG_OrderingOp<"wait_barrier", [AttrSizedOperandSegmen
   }];
 }
 
-def TTNG_ArriveBarrierOp : TTNG_BarrierOp<"arrive_barrier", "`,` $count (`,` $pred^)?"> {
+def TTNG_ArriveBarrierOp : TTNG_BarrierOp<"arrive_barrier", [
+    Barrier<SharedMemory>, Signals<"alloc">], "`,` $count (`,` $pred^)?"> {
   let summary = "Arrive at a barrier";
   let description = "Unless `pred` is false, the program as a whole arrives `count` times.";
   let example = [{
@@ -153,7 +159,7 @@ def TTNG_ArriveBarrierOp : TTNG_BarrierOp<"arrive_barrier", "`,` $count (`,` $pr
   let arguments = (ins TTG_MemDescType:$alloc, I32Attr:$count, Optional<I1>:$pred);
 }
 
-def TTNG_AsyncCopyMbarrierArriveOp : TTNG_OrderingOp<"async_copy_mbarrier_arrive"> {
+def TTNG_AsyncCopyMbarrierArriveOp : TTNG_EffectOp<"async_copy_mbarrier_arrive", [Signals<"barrier">]> {
   let summary = "Arrive at a barrier when the copies started so far are complete";
   let description = [{
     Each thread arrives for its own `ttg.async_copy_global_to_local`. Unless `noIncrement` is set,
@@ -169,10 +175,11 @@ def TTNG_AsyncCopyMbarrierArriveOp : TTNG_OrderingOp<"async_copy_mbarrier_arrive
 
 //===--- The tensor memory accelerator ---===//
 
-class TTNG_TMALoadOp<string mnemonic>
-    : TTNG_Op<mnemonic, [MemoryEffects<[MemRead<GlobalMemory>, MemWrite<SharedMemory>]>]>;
-class TTNG_TMAStoreOp<string mnemonic>
-    : TTNG_Op<mnemonic, [MemoryEffects<[MemRead<SharedMemory>, MemWrite<GlobalMemory>]>]>;
+class TTNG_TMALoadOp<string mnemonic> : TTNG_EffectOp<mnemonic, [
+    Reads<GlobalMemory, "desc", BulkLoads>, Writes<SharedMemory, "result", BulkLoads>,
+    Signals<"barrier">]>;
+class TTNG_TMAStoreOp<string mnemonic, Effect access = Writes<GlobalMemory, "desc", BulkStores>>
+    : TTNG_EffectOp<mnemonic, [Reads<SharedMemory, "src", BulkStores>, access, Commits<BulkStores>]>;
 
 def TTNG_AsyncTMACopyGlobalToLocalOp : TTNG_TMALoadOp<"async_tma_copy_global_to_local"> {
   let summary = "Start a copy of a descriptor's block to shared memory";
@@ -206,7 +213,8 @@ def TTNG_AsyncTMACopyLocalToGlobalOp : TTNG_TMAStoreOp<"async_tma_copy_local_to_
   }];
 }
 
-def TTNG_AsyncTMAReduceOp : TTNG_TMAStoreOp<"async_tma_reduce"> {
+def TTNG_AsyncTMAReduceOp
+    : TTNG_TMAStoreOp<"async_tma_reduce", Updates<GlobalMemory, "desc", BulkStores>> {
   let summary = "Start an atomic update of a descriptor's block from shared memory";
   let description = "Does what `tt.descriptor_reduce` would, and is waited for as a store is.";
   let example = [{
@@ -247,7 +255,7 @@ def TTNG_AsyncTMAScatterOp : TTNG_TMAStoreOp<"async_tma_scatter"> {
   let assemblyFormat = "$desc `[` $x_offsets `,` $y_offset `]` $src attr-dict `:` type(operands)";
 }
 
-def TTNG_TMAStoreWaitOp : TTNG_OrderingOp<"async_tma_store_wait"> {
+def TTNG_TMAStoreWaitOp : TTNG_EffectOp<"async_tma_store_wait", [WaitsFor<BulkStores, "pendings">]> {
   let summary = "Wait until stores have read their buffers";
   let description = "Covers all TMA stores and reductions but the newest `pendings`.";
   let example = TTNG_AsyncTMACopyLocalToGlobalOp.example;
@@ -255,8 +263,8 @@ def TTNG_TMAStoreWaitOp : TTNG_OrderingOp<"async_tma_store_wait"> {
   let assemblyFormat = "attr-dict";
 }
 
-def TTNG_TensormapCreateOp : TTNG_Op<"tensormap_create", [
-    AttrSizedOperandSegments, MemoryEffects<[MemRead<GlobalMemory>, MemWrite<GlobalMemory>]>]> {
+def TTNG_TensormapCreateOp : TTNG_EffectOp<"tensormap_create", [
+    Writes<GlobalMemory, "desc_ptr", ByLeader>], [AttrSizedOperandSegments]> {
   let summary = "Write a TMA descriptor to global memory";
   let description = [{
     Fills the 128 bytes at `desc_ptr`. The lists start with the fastest dimension. `global_stride`
@@ -282,7 +290,7 @@ def TTNG_TensormapCreateOp : TTNG_Op<"tensormap_create", [
   }];
 }
 
-def TTNG_TensormapFenceproxyAcquireOp : TTNG_OrderingOp<"tensormap_fenceproxy_acquire"> {
+def TTNG_TensormapFenceproxyAcquireOp : TTNG_EffectOp<"tensormap_fenceproxy_acquire", [StaysInPlace]> {
   let summary = "Let the TMA see a descriptor that was just written";
   let description = "Goes between `ttng.tensormap_create` and the descriptor's first use.";
   let example = TTNG_TensormapCreateOp.example;
@@ -303,7 +311,7 @@ def TTNG_ReinterpretTensorDescOp : TTNG_Op<"reinterpret_tensor_descriptor", [Pur
 
 //===--- Clusters ---===//
 
-def TTNG_ClusterArriveOp : TTNG_OrderingOp<"cluster_arrive"> {
+def TTNG_ClusterArriveOp : TTNG_EffectOp<"cluster_arrive", [Opaque<>]> {
   let summary = "Arrive at the cluster's barrier";
   let description = "Unless `relaxed`, earlier writes become visible to whoever then waits.";
   let example = [{
@@ -315,7 +323,7 @@ def TTNG_ClusterArriveOp : TTNG_OrderingOp<"cluster_arrive"> {
   let assemblyFormat = "attr-dict";
 }
 
-def TTNG_ClusterWaitOp : TTNG_OrderingOp<"cluster_wait"> {
+def TTNG_ClusterWaitOp : TTNG_EffectOp<"cluster_wait", [Opaque<>]> {
   let summary = "Wait at the cluster's barrier";
   let description = "Returns when every thread of the cluster has arrived.";
   let example = TTNG_ClusterArriveOp.example;
