@@ -1,7 +1,8 @@
 // Hopper's bulk copies (TMA), and the barriers in shared memory that say when they have arrived.
 //
-// A barrier's phase ends once it misses no arrival and no byte. A program is one thread here, so a
-// wait for a phase that cannot end by now is a deadlock.
+// A barrier's phase ends once it misses no arrival and no byte. A wait for a phase that cannot
+// end by now is a deadlock, unless another strand can still run.
+#include "dialects/ttg/module.h"
 #include "exec/ref/cells.h"
 #include "exec/ref/memory.h"
 
@@ -24,6 +25,7 @@ static Barrier *barrier_of(Interpreter *in, const Step *step) {
 static void end_phase_if_due(const Interpreter *in, Barrier *barrier) {
   if (barrier->missing_arrivals > 0 || (barrier->missing_bytes != 0 && !in->is_cluster)) return;
   barrier->missing_arrivals = barrier->arrivals;
+  barrier->released = barrier->arrived;
   barrier->phases++;
 }
 
@@ -52,12 +54,21 @@ static bool run_arrive(Interpreter *in, const Step *step) {
   if (!barrier) return false;
   bool expects = step->kind == OP_TTNG_BARRIER_EXPECT;
   end_phase_if_due(in, barrier);
+  ref_release(in, &barrier->arrived);
   barrier->missing_bytes += expects ? step->immediate : 0;
   barrier->missing_arrivals -= expects ? 1 : step->immediate;
   return barrier->missing_arrivals >= 0 ||
          fault_set(&in->worker->fault, FAULT_INVALID,
                    "more arrivals than the %" PRId64 " that a phase of this barrier takes",
                    barrier->arrivals);
+}
+
+// The immediate counts the arrivals: one for each thread, or none if each first raises the count.
+static bool run_copies_arrive(Interpreter *in, const Step *step) {
+  if (!run_arrive(in, step)) return false;
+  const Barrier *barrier = barrier_of(in, step);
+  ref_signal_copies(in, (int)(barrier - in->shared->barriers.at), barrier->phases + 1);
+  return true;
 }
 
 static bool run_wait_barrier(Interpreter *in, const Step *step) {
@@ -72,6 +83,7 @@ static bool run_wait_barrier(Interpreter *in, const Step *step) {
                      " of its arrivals and %" PRId64 " bytes",
                      barrier->missing_arrivals, barrier->missing_bytes);
   barrier->phases_seen = barrier->phases;
+  ref_acquire(in, &barrier->released);
   return true;
 }
 
@@ -90,20 +102,23 @@ static bool run_bulk_load(Interpreter *in, const Step *step) {
   if (!barrier || !copy->access.run(in, &copy->access)) return false;
   barrier->missing_bytes -= copy->bytes;
   Writing writing = {WRITER_BULK_COPY, (int)(barrier - in->shared->barriers.at),
-                     barrier->phases + 1};
-  return ref_write_cells(in, in->values[LAST(step->operands)], in->values[copy->block], writing);
+                     .phase = barrier->phases + 1};
+  if (!ref_write_cells(in, in->values[LAST(step->operands)], in->values[copy->block], writing))
+    return false;
+  ref_release(in, &barrier->arrived);
+  return true;
 }
 
 static bool run_bulk_store(Interpreter *in, const Step *step) {
   const BulkCopy *copy = step->plan;
-  in->shared->readers[READER_BULK_STORE].started++;
+  in->strand->readers[READER_BULK_STORE].started++;
   Tensor *block = ref_read_cells(in, in->values[LAST(step->operands)], READER_BULK_STORE);
   set_slot(in, copy->block, block);
   return block && copy->access.run(in, &copy->access);
 }
 
 static bool run_store_wait(Interpreter *in, const Step *step) {
-  queue_wait(&in->shared->readers[READER_BULK_STORE], (uint64_t)step->immediate);
+  queue_wait(&in->strand->readers[READER_BULK_STORE], (uint64_t)step->immediate);
   return true;
 }
 
@@ -163,6 +178,13 @@ void ref_decode_bulk(Decoder *decoder, Step *step) {
     decode_barrier(decoder, step, run_arrive, ttng_arrive_barrier_count(op),
                    ttng_arrive_barrier_pred(op), NO_VALUE);
     break;
+  case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE: {
+    int threads = module_num_warps(op) / MAX(1, module_num_ctas(op)) * WARP_SIZE;
+    decode_barrier(decoder, step, run_copies_arrive,
+                   ttng_async_copy_mbarrier_arrive_no_increment(op) ? threads : 0, NO_VALUE,
+                   NO_VALUE);
+    break;
+  }
   case OP_TTNG_WAIT_BARRIER:
     decode_barrier(decoder, step, run_wait_barrier, 0, ttng_wait_barrier_pred(op),
                    ttng_wait_barrier_phase(op));

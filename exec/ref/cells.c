@@ -18,6 +18,7 @@ typedef struct SharedBuffer {
   uint64_t generation;
   const char *ended_by; // why it is no longer there; NULL while it is
   Cell *cells;
+  Touch *histories;                     // NULL unless there are several strands
   Doubt *doubts;                        // NULL unless the run is tracked
   uint64_t read_by[ASYNC_READER_COUNT]; // the latest of any cell
 } SharedBuffer;
@@ -38,10 +39,11 @@ SharedMemory *ref_shared_memory(Arena *arena, int buffer_count, bool fences_are_
 }
 
 void ref_reset_shared_memory(SharedMemory *shared) {
-  shared->copy_groups = (Queue){0};
   shared->barriers.count = 0;
-  for (int i = 0; i < ASYNC_READER_COUNT; i++) queue_wait(&shared->readers[i], 0);
-  for (int i = 1; i < shared->count; i++) shared->buffers[i].ended_by = "is another program's";
+  for (int i = 1; i < shared->count; i++) {
+    shared->buffers[i].ended_by = "is another program's";
+    memset(shared->buffers[i].read_by, 0, sizeof shared->buffers[i].read_by);
+  }
 }
 
 static uint64_t first_cell(const SharedBuffer *buffer) {
@@ -64,31 +66,34 @@ static SharedBuffer *buffer_of(Interpreter *in, const Tensor *view, const char *
 
 // Each of these three ends the sentence "... shared memory that", or is NULL if all is well.
 
-static inline const char *unfinished_write(const SharedMemory *shared, const Writing *writing) {
-  if (writing->writer == WRITER_COPY && writing->number > shared->copy_groups.finished)
-    return writing->number <= shared->copy_groups.started
-               ? "an asynchronous copy still owns (no wait has covered its group)"
-               : "an asynchronous copy still owns (its group is not committed)";
-  if (writing->writer == WRITER_BULK_COPY &&
-      writing->number > shared->barriers.at[writing->barrier].phases_seen)
+static inline const char *unfinished_write(const Interpreter *in, const Writing *writing) {
+  if (writing->phase && writing->phase <= in->shared->barriers.at[writing->barrier].phases_seen)
+    return NULL;
+  if (writing->writer == WRITER_BULK_COPY)
     return "a bulk copy still owns (no ttng.wait_barrier has seen its phase end)";
-  return NULL;
+  if (writing->writer != WRITER_COPY) return NULL;
+  const Queue *groups = &in->strands[writing->number >> STRAND_SHIFT].copy_groups;
+  if (writing->number <= groups->finished) return NULL;
+  return writing->number <= groups->started || writing->phase
+             ? "an asynchronous copy still owns (no wait has covered its group)"
+             : "an asynchronous copy still owns (its group is not committed)";
 }
 
-static inline const char *unfinished_read(const SharedMemory *shared, const uint64_t *read_by) {
+static inline const char *unfinished_read(const Interpreter *in, const uint64_t *read_by) {
   for (int i = 0; i < ASYNC_READER_COUNT; i++)
-    if (read_by[i] > shared->readers[i].finished) return READER_OWNS[i];
+    if (read_by[i] > in->strands[read_by[i] >> STRAND_SHIFT].readers[i].finished)
+      return READER_OWNS[i];
   return NULL;
 }
 
-static inline const char *unreadable(const SharedMemory *shared, const Writing *writing,
-                                     Reader reader) {
+static inline const char *unreadable(const Interpreter *in, const Writing *writing, Reader reader) {
+  const SharedMemory *shared = in->shared;
   if (writing->writer == WRITER_NONE) return "nothing wrote";
   if (writing->writer == WRITER_BARRIER) return "holds a barrier";
   if (writing->writer == WRITER_THREADS && reader != READER_THREADS && shared->fences_are_placed &&
       writing->number > shared->fences)
     return "was written with no ttng.fence_async_shared since (a missing fence)";
-  return unfinished_write(shared, writing);
+  return unfinished_write(in, writing);
 }
 
 static bool refuse_cell(Interpreter *in, const SharedBuffer *buffer, uint64_t index, FaultKind kind,
@@ -99,14 +104,26 @@ static bool refuse_cell(Interpreter *in, const SharedBuffer *buffer, uint64_t in
                    allocation->number);
 }
 
+static bool touch_cell(Interpreter *in, const SharedBuffer *buffer, uint64_t index, bool writes) {
+  Touch *history = &buffer->histories[index * (uint64_t)(1 + in->strand_count)];
+  const Touch *earlier = ref_touch(in, history, writes);
+  if (!earlier) return true;
+  const char *problem =
+      arena_format(in->arena, "%s %s with no barrier between", ref_touch_text(in->arena, earlier),
+                   earlier == history ? "wrote" : "read");
+  return refuse_cell(in, buffer, index, FAULT_RACE, writes ? "race: write to" : "race: read of",
+                     problem);
+}
+
 bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, Writing writing) {
   SharedBuffer *buffer = buffer_of(in, view, "write to");
   if (!buffer) return false;
   for (int64_t i = 0; i < view->count; i++) {
     uint64_t index = cell_index(view->at[i]);
     Cell *cell = &buffer->cells[index];
-    const char *problem = unfinished_write(in->shared, &cell->writing);
-    if (!problem) problem = unfinished_read(in->shared, cell->read_by);
+    if (buffer->histories && !touch_cell(in, buffer, index, true)) return false;
+    const char *problem = unfinished_write(in, &cell->writing);
+    if (!problem) problem = unfinished_read(in, cell->read_by);
     if (problem) return refuse_cell(in, buffer, index, FAULT_ASYNC, "write to", problem);
     cell->value = values->at[i];
     cell->writing = writing;
@@ -118,12 +135,13 @@ bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, 
 Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader) {
   SharedBuffer *buffer = buffer_of(in, view, "read of");
   if (!buffer) return NULL;
-  if (reader != READER_THREADS) buffer->read_by[reader] = in->shared->readers[reader].started;
+  if (reader != READER_THREADS) buffer->read_by[reader] = in->strand->readers[reader].started;
   Tensor *result = new_tensor(in, view->count);
   for (int64_t i = 0; i < view->count; i++) {
     uint64_t index = cell_index(view->at[i]);
     Cell *cell = &buffer->cells[index];
-    const char *problem = unreadable(in->shared, &cell->writing, reader);
+    if (buffer->histories && !touch_cell(in, buffer, index, false)) return NULL;
+    const char *problem = unreadable(in, &cell->writing, reader);
     if (problem) {
       FaultKind kind = cell->writing.writer == WRITER_NONE ? FAULT_UNINITIALIZED : FAULT_ASYNC;
       refuse_cell(in, buffer, index, kind, "read of", problem);
@@ -134,6 +152,20 @@ Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader) {
     if (buffer->doubts) set_doubt(in, result, i, buffer->doubts[index]);
   }
   return result;
+}
+
+void ref_signal_copies(Interpreter *in, int barrier, uint64_t phase) {
+  const Queue *groups = &in->strand->copy_groups;
+  for (int i = 1; i < in->shared->count; i++) {
+    const SharedBuffer *buffer = &in->shared->buffers[i];
+    int64_t count = buffer->ended_by ? 0 : shape_elements(&buffer->allocation->shape);
+    for (Cell *cell = buffer->cells; count-- > 0; cell++) {
+      Writing *writing = &cell->writing;
+      if (writing->writer == WRITER_COPY && !writing->phase && writing->number > groups->finished &&
+          writing->number <= groups->started + 1)
+        *writing = (Writing){WRITER_COPY, barrier, writing->number, phase};
+    }
+  }
 }
 
 int ref_barrier_in(Interpreter *in, const Tensor *view) {
@@ -163,7 +195,7 @@ static bool end_overlapping(Interpreter *in, const Allocation *made) {
   for (int i = 1; i < shared->count; i++) {
     SharedBuffer *other = &shared->buffers[i];
     if (!other->allocation || !overlap(other->allocation, made)) continue;
-    const char *problem = unfinished_read(shared, other->read_by);
+    const char *problem = unfinished_read(in, other->read_by);
     if (problem) return refuse_cell(in, other, 0, FAULT_ASYNC, "reuse of", problem);
     other->ended_by = "has lost its bytes to another with the same allocation.offset";
   }
@@ -173,15 +205,18 @@ static bool end_overlapping(Interpreter *in, const Allocation *made) {
 Tensor *ref_allocate_cells(Interpreter *in, const Allocation *allocation) {
   SharedBuffer *buffer = &in->shared->buffers[allocation->number];
   int64_t count = shape_elements(&allocation->shape);
+  size_t touches = in->strand_count > 1 ? (size_t)count * (size_t)(1 + in->strand_count) : 0;
   if (!end_overlapping(in, allocation)) return NULL;
   if (!buffer->allocation) {
     buffer->allocation = allocation;
     buffer->cells = NEW(in->arena, Cell, count);
+    buffer->histories = touches ? NEW(in->arena, Touch, touches) : NULL;
     buffer->doubts = in->tracker ? NEW(in->arena, Doubt, count) : NULL;
   }
   buffer->generation++;
   buffer->ended_by = NULL;
   memset(buffer->cells, 0, (size_t)count * sizeof *buffer->cells);
+  if (touches) memset(buffer->histories, 0, touches * sizeof(Touch));
   Tensor *view = new_tensor(in, count);
   uint64_t first = first_cell(buffer);
   for (int64_t i = 0; i < count; i++) view->at[i] = first + (uint64_t)i;

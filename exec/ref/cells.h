@@ -8,40 +8,27 @@
 // faults.
 #pragma once
 
-#include "exec/ref/interpreter.h"
-
-// Work that finishes in order. Numbers start at 1.
-typedef struct {
-  uint64_t started, finished;
-} Queue;
-
-// Finishes all but the latest `pending`.
-static inline void queue_wait(Queue *queue, uint64_t pending) {
-  if (queue->started - queue->finished > pending) queue->finished = queue->started - pending;
-}
+#include "exec/ref/strands.h"
 
 typedef enum { WRITER_NONE, WRITER_THREADS, WRITER_COPY, WRITER_BULK_COPY, WRITER_BARRIER } Writer;
 
 typedef struct {
   Writer writer;
-  int barrier;     // that a bulk copy signals, or that the cell holds
-  uint64_t number; // of the next fence, the copy's group, or the barrier's phase
+  int barrier;     // that a copy signals, or that the cell holds
+  uint64_t number; // of the next fence, or the copy's group
+  uint64_t phase;  // of the barrier, at whose end the copy is complete; 0 if it signals none
 } Writing;
-
-typedef enum { READER_PRODUCT, READER_BULK_STORE, READER_THREADS } Reader;
-enum { ASYNC_READER_COUNT = READER_THREADS };
 
 typedef struct {
   int64_t arrivals, missing_arrivals, missing_bytes;
-  uint64_t phases;      // that have ended
-  uint64_t phases_seen; // by a wait
+  uint64_t phases;         // that have ended
+  uint64_t phases_seen;    // by a wait
+  Clock arrived, released; // of all arrivals, and of those in the phases that have ended
 } Barrier;
 
 struct SharedMemory {
   struct SharedBuffer *buffers; // by number; the first is never made
   int count;
-  Queue copy_groups;
-  Queue readers[ASYNC_READER_COUNT];
   uint64_t fences;
   bool fences_are_placed; // so that a missing one is a fault
   VEC(Barrier) barriers;
@@ -62,6 +49,8 @@ bool ref_free_cells(Interpreter *in, const Tensor *view);
 bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, Writing writing);
 // An asynchronous reader has been counted in its queue, and owns the cells until it is waited for.
 Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader);
+// Makes the strand's copies that are under way complete when this phase of the barrier ends.
+void ref_signal_copies(Interpreter *in, int barrier, uint64_t phase);
 // The index of the barrier that the view's first cell holds; negative after a fault.
 int ref_barrier_in(Interpreter *in, const Tensor *view);
 

@@ -24,8 +24,11 @@ static bool charge(Interpreter *in, uint64_t cost) {
 }
 
 const Step *ref_run_body(Interpreter *in, const Body *body) {
-  const Step *step = body->at[0].steps.at;
+  Frame start = in->paused.count ? POP(in->paused) : (Frame){body->at[0].steps.at};
+  const Step *step = start.step;
+  in->progress = start.progress;
   while (charge(in, step->cost)) {
+    in->step = step;
     if (!step->run) return step;
     if (in->has_unfinished_products && !step->takes_unfinished &&
         !ref_check_operands_ready(in, step, step->operands.count))
@@ -36,7 +39,13 @@ const Step *ref_run_body(Interpreter *in, const Body *body) {
     in->jump = NULL;
   }
   ref_locate_fault(&in->worker->fault, step->op);
+  PUSH(in->arena, in->paused, (Frame){step, in->progress});
   return NULL;
+}
+
+static bool fail_at(Interpreter *in, uint64_t progress) {
+  in->progress = progress;
+  return false;
 }
 
 static Slots entry_arguments(const Body *body) { return body->at[0].arguments; }
@@ -70,11 +79,11 @@ static bool run_for(Interpreter *in, const Step *step) {
                      sign_extend(stride, counter->width));
   Slots arguments = entry_arguments(step->regions);
   Slots carried = slots_from(step->operands, FIRST_CARRIED);
-  for (uint64_t at = lower; at < upper; at += stride) {
-    copy_slots(in, slots_from(arguments, 1), carried);
+  for (uint64_t at = in->paused.count ? in->progress : lower; at < upper; at += stride) {
+    if (!in->paused.count) copy_slots(in, slots_from(arguments, 1), carried);
     set_slot(in, arguments.at[0], filled_tensor(in, 1, at ^ flip));
     const Step *yield = ref_run_body(in, step->regions);
-    if (!yield) return false;
+    if (!yield) return fail_at(in, at);
     carried = yield->operands;
     if (stride >= upper - at) break; // even if the counter would wrap
   }
@@ -83,19 +92,22 @@ static bool run_for(Interpreter *in, const Step *step) {
 }
 
 static bool run_while(Interpreter *in, const Step *step) {
-  const Body *before = &step->regions[0];
-  const Body *after = &step->regions[1];
-  for (const Step *source = step; source; source = ref_run_body(in, after)) {
-    copy_slots(in, entry_arguments(before), source->operands);
+  enum { BEFORE, AFTER };
+  const Body *before = &step->regions[BEFORE];
+  const Body *after = &step->regions[AFTER];
+  bool is_in_after = in->paused.count && in->progress == AFTER;
+  for (const Step *source = is_in_after ? ref_run_body(in, after) : step; source;
+       source = ref_run_body(in, after)) {
+    if (!in->paused.count) copy_slots(in, entry_arguments(before), source->operands);
     const Step *condition = ref_run_body(in, before);
-    if (!condition) break;
+    if (!condition) return fail_at(in, BEFORE);
     if (in->tracker) ref_track_branch(in, operand(in, condition, 0));
     bool again = scalar_operand(in, condition, 0);
     copy_slots(in, again ? entry_arguments(after) : step->results,
                slots_from(condition->operands, 1));
     if (!again) return true;
   }
-  return false;
+  return fail_at(in, AFTER);
 }
 
 static bool run_if(Interpreter *in, const Step *step) {

@@ -8,7 +8,7 @@ static void (*const FAMILIES[])(Decoder *, Step *) = {
     ref_decode_constant, ref_decode_elementwise, ref_decode_shape,     ref_decode_control,
     ref_decode_global,   ref_decode_window,      ref_decode_combining, ref_decode_dot,
     ref_decode_shared,   ref_decode_report,      ref_decode_foreign,   ref_decode_product,
-    ref_decode_bulk,     ref_decode_tensor_map,
+    ref_decode_bulk,     ref_decode_tensor_map,  ref_decode_fork,
 };
 
 void ref_locate_fault(Fault *fault, Op op) {
@@ -53,7 +53,8 @@ static bool run_unsupported(Interpreter *in, const Step *step) {
 static bool leaves_region(OpKind kind) {
   return kind == OP_SCF_YIELD || kind == OP_SCF_CONDITION || kind == OP_TT_RETURN ||
          kind == OP_TT_REDUCE_RETURN || kind == OP_TT_SCAN_RETURN ||
-         kind == OP_TT_MAP_ELEMENTWISE_RETURN;
+         kind == OP_TT_MAP_ELEMENTWISE_RETURN || kind == OP_TTG_WARP_YIELD ||
+         kind == OP_TTG_WARP_RETURN;
 }
 
 static bool decode_region(Decoder *decoder, Region region, Body *body);

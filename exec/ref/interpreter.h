@@ -75,6 +75,7 @@ typedef struct {
   Fault *fault;
   Map slots, blocks, functions;
   int slot_count, function_count, shared_buffer_count;
+  int partition_count;   // the most in any ttg.warp_specialize
   int64_t scratch_bytes; // of global memory, for each program
   bool communicates;     // see Executor
   bool tracks;           // see tracking.h
@@ -83,6 +84,14 @@ typedef struct {
 
 typedef struct SharedMemory SharedMemory;
 typedef struct Tracker Tracker;
+typedef struct Strand Strand;
+
+// A step that failed, and how far it had come. Running its region again goes on from there.
+typedef struct {
+  const Step *step;
+  uint64_t progress;
+} Frame;
+typedef VEC(Frame) Frames;
 
 struct Interpreter {
   Arena *arena;
@@ -94,6 +103,11 @@ struct Interpreter {
   const Code *jump; // set by a branch: the block to go on with
   bool *active;     // by function
   int call_depth;
+  const Step *step;         // that is running
+  Frames paused;            // the innermost first; a step that finds any is being run again
+  uint64_t progress;        // of a step that is failing, or is being run again
+  Strand *strands, *strand; // all, and the one that is running
+  int strand_count;
   SharedMemory *shared;
   bool has_unfinished_products;
   bool is_cluster;  // on a GPU, a program would be several blocks
@@ -204,6 +218,7 @@ int64_t ref_word_count(Type type);
 
 // Each family of ops sets `run`, and the plan that it needs, if it knows the step's op.
 void ref_decode_control(Decoder *decoder, Step *step);
+void ref_decode_fork(Decoder *decoder, Step *step);
 void ref_decode_constant(Decoder *decoder, Step *step);
 void ref_decode_elementwise(Decoder *decoder, Step *step);
 void ref_decode_shape(Decoder *decoder, Step *step);

@@ -14,7 +14,7 @@ typedef struct {
 bool ref_check_operands_ready(Interpreter *in, const Step *step, int count) {
   for (int i = 0; i < count; i++) {
     const Tensor *value = operand(in, step, i);
-    if (value && value->product > in->shared->readers[READER_PRODUCT].finished)
+    if (value && value->product > in->strand->readers[READER_PRODUCT].finished)
       return fault_set(&in->worker->fault, FAULT_ASYNC,
                        "operand %d is the result of an asynchronous dot that no "
                        "ttng.warp_group_dot_wait has covered",
@@ -24,7 +24,7 @@ bool ref_check_operands_ready(Interpreter *in, const Step *step, int count) {
 }
 
 static void await_products(Interpreter *in, uint64_t pending) {
-  Queue *queue = &in->shared->readers[READER_PRODUCT];
+  Queue *queue = &in->strand->readers[READER_PRODUCT];
   queue_wait(queue, pending);
   in->has_unfinished_products = queue->finished < queue->started;
 }
@@ -33,7 +33,7 @@ static bool run_product(Interpreter *in, const Step *step) {
   const Product *product = step->plan;
   const Slot *inputs = product->dot.operands.at;
   if (!ref_check_operands_ready(in, step, C)) return false;
-  uint64_t number = ++in->shared->readers[READER_PRODUCT].started;
+  uint64_t number = ++in->strand->readers[READER_PRODUCT].started;
   for (int i = A; i <= B; i++) {
     Tensor *given = operand(in, step, i);
     Tensor *factor =

@@ -1,5 +1,6 @@
 // Decodes a kernel, and runs it for each program of the grid.
 #include "exec/ref/doubt.h"
+#include "exec/ref/strands.h"
 
 typedef struct {
   Launch launch; // the caller's, with the scratch memory that the kernel needs
@@ -50,7 +51,8 @@ static void *create_state(void *data, Worker *worker, Arena *arena) {
       .arena = arena,
       .launch = &kernel->launch,
       .worker = worker,
-      .values = NEW(arena, Tensor *, kernel->decoder.slot_count + 1),
+      .strands = NEW(arena, Strand, 1 + kernel->decoder.partition_count),
+      .strand_count = 1 + kernel->decoder.partition_count,
       .active = NEW(arena, bool, kernel->decoder.function_count),
       .shared = ref_shared_memory(arena, kernel->decoder.shared_buffer_count,
                                   exists(op_attr(kernel->module, "ttg.barriers-inserted"))),
@@ -58,6 +60,8 @@ static void *create_state(void *data, Worker *worker, Arena *arena) {
       .scratch = kernel->scratch,
       .tracker = kernel->tracking ? &state->tracker : NULL,
   };
+  for (int i = 0; i < state->in.strand_count; i++)
+    state->in.strands[i].values = NEW(arena, Tensor *, kernel->decoder.slot_count + 1);
   state->tracker.tracking = kernel->tracking;
   return state;
 }
@@ -68,6 +72,7 @@ static bool run_program(void *data, Worker *worker) {
   Interpreter *in = &state->in;
   const Function *entry = state->kernel->entry;
   Slots parameters = entry->body.at[0].arguments;
+  ref_reset_strands(in);
   for (int i = 0; i < parameters.count; i++)
     set_slot(in, parameters.at[i], state->kernel->arguments[i]);
   in->steps_left = in->launch->step_limit;

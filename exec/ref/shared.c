@@ -31,24 +31,24 @@ static bool run_async_copy(Interpreter *in, const Step *step) {
   Transfer transfer = {(DataType)step->immediate, operand(in, step, SOURCE),
                        operand(in, step, MASK)};
   Tensor *values = ref_load(in, &transfer, operand(in, step, OTHER));
-  Writing writing = {.writer = WRITER_COPY, .number = in->shared->copy_groups.started + 1};
+  Writing writing = {.writer = WRITER_COPY, .number = in->strand->copy_groups.started + 1};
   bool started = values && ref_write_cells(in, operand(in, step, VIEW), values, writing);
   release(in, values);
   return started && give_token(in, step);
 }
 
 static bool run_commit(Interpreter *in, const Step *step) {
-  in->shared->copy_groups.started++;
+  in->strand->copy_groups.started++;
   return give_token(in, step);
 }
 
 // Only the count matters, as on the GPU: a token does not finish its group.
 static bool run_wait(Interpreter *in, const Step *step) {
-  queue_wait(&in->shared->copy_groups, (uint64_t)step->immediate);
+  queue_wait(&in->strand->copy_groups, (uint64_t)step->immediate);
   return give_token(in, step);
 }
 
-// A program is one thread here.
+// A strand is one thread here.
 static bool run_barrier(Interpreter *in, const Step *step) {
   (void)in, (void)step;
   return true;

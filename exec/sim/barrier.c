@@ -2,6 +2,7 @@
 // as 32 threads. A barrier without a count also stops waiting for the warps that exit.
 #include "exec/sim/machine.h"
 
+#include "utils/map.h"
 #include "utils/text.h"
 
 static const Instruction *instruction_before(const Program *program, const Warp *warp,
@@ -126,21 +127,37 @@ bool sim_exit_lanes(Step *step) {
   return true;
 }
 
+// The lanes that wait for something other than a barrier of the block.
+static LaneMask stuck_lanes(const Warp *warp) {
+  LaneMask before = warp->gathering | warp->sleeping;
+  return before ? before : warp->at_warp_barrier;
+}
+
+static unsigned waiting_lane(const Warp *warp) {
+  return (unsigned)trailing_zeros(stuck_lanes(warp) ? stuck_lanes(warp) : warp->live);
+}
+
+static const Instruction *waiting_place(const Program *program, const Warp *warp) {
+  bool is_past = !(warp->gathering | warp->sleeping);
+  int next = instruction_at(warp->positions[waiting_lane(warp)]);
+  return &program->grid->module->code.at[next - is_past];
+}
+
 // Says what the warp waits for. The first warp to do so gives the fault its place.
 static void describe_wait(const Program *program, const Warp *warp, Text *text) {
   const SimModule *module = program->grid->module;
-  LaneMask before = warp->gathering | warp->sleeping; // the others are just past their instruction
-  LaneMask stuck = before ? before : warp->at_warp_barrier;
-  unsigned lane = (unsigned)trailing_zeros(stuck ? stuck : warp->live);
-  const Instruction *instruction =
-      &module->code.at[instruction_at(warp->positions[lane]) - !before];
+  LaneMask stuck = stuck_lanes(warp);
+  unsigned lane = waiting_lane(warp);
+  const Instruction *instruction = waiting_place(program, warp);
   if (text->length == 0) ptx_place_fault(module, instruction, &program->worker->fault);
   text_format(text, text->length ? "; " : "deadlock: ");
   if (stuck) {
+    bool is_budget = instruction->reading->form->traits & FORM_SPECIFIC;
     text_format(text, "thread %d waits at %s (%s) for %s", warp_in_block(warp) * LANES + (int)lane,
                 instruction->reading->mnemonic, ptx_place_text(module, instruction).at,
-                has_lane(warp->sleeping, lane) ? "a phase that never completes"
-                                               : "other threads of its warp");
+                !has_lane(warp->sleeping, lane) ? "other threads of its warp"
+                : is_budget                     ? "registers that no warp gives up"
+                                                : "a phase that never completes");
     return;
   }
   const Barrier *barrier = &warp->block->barriers[warp->barrier];
@@ -151,13 +168,11 @@ static void describe_wait(const Program *program, const Warp *warp, Text *text) 
 
 bool sim_report_deadlock(Program *program) {
   Text text = {.arena = program->arena};
-  uint32_t described = 0; // one warp speaks for each barrier
+  Map described = {.arena = program->arena}; // one warp speaks for each place
   for (int i = 0; i < warp_total(program->grid); i++) {
     const Warp *warp = &program->warps[i];
-    uint32_t cause = 1U << (warp->at_barrier == warp->live ? warp->barrier : BARRIER_COUNT);
-    if (!warp->live || (described & cause)) continue;
-    described |= cause;
-    describe_wait(program, warp, &text);
+    if (warp->live && set_add(&described, waiting_place(program, warp)))
+      describe_wait(program, warp, &text);
   }
   return fault_set(&program->worker->fault, FAULT_DEADLOCK, "%s", text_string(&text));
 }

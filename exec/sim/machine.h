@@ -74,6 +74,7 @@ typedef struct {
   Claim *claims;                // by row, in a module with wgmma
   uint32_t finished_multiplies; // groups
   bool has_fenced_registers;
+  int borrowed_registers;         // for each thread, beyond those of the launch
   uint64_t cluster_phase;         // that its last arrival was in, plus one
   const Instruction *failed_wait; // since the last event that it may be waiting for
 } Warp;
@@ -90,6 +91,7 @@ struct Block {
   int rank; // in its cluster
   Warp *warps;
   Barrier barriers[BARRIER_COUNT];
+  int spare_registers; // that warps have given up, for one thread of each
 };
 
 // A barrier that is used over and over: an mbarrier, or the cluster's.

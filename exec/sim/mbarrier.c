@@ -2,6 +2,8 @@
 // whether they have been initialized and left alone since.
 #include "exec/sim/mbarrier.h"
 
+#include "exec/sim/queue.h"
+
 enum { MBARRIER_BYTES = 8, MAX_COUNT = (1 << 20) - 1 };
 static const uint8_t LIVE_MARK[MBARRIER_BYTES] = "barrier", DEAD_MARK[MBARRIER_BYTES] = {0};
 
@@ -96,6 +98,27 @@ static bool arrive(Step *step, bool expects_bytes) {
 static bool run_arrive(Step *step) { return arrive(step, false); }
 static bool run_arrive_expecting(Step *step) { return arrive(step, true); }
 
+// The lanes' copies, committed or not, land here and so before the arrival.
+static bool arrive_for_copies(Step *step, int arrivals) {
+  queue_commit(step, QUEUE_COPIES);
+  if (!queue_wait(step, QUEUE_COPIES, 0)) return false;
+  FOR_LANES (lane, step->lanes) step->warp->queues[QUEUE_COPIES].committed[lane]--;
+  next_touch(step);
+  FOR_LANES (lane, step->lanes) {
+    Mbarrier *mbarrier = operand_of(step, lane);
+    if (!mbarrier) return false;
+    mbarrier->pending -= arrivals;
+    shadow_arrive(step->program->shadow, step->warp->index, &mbarrier->phases.arrivals);
+    next_touch(step);
+    complete_if_due(step->program, mbarrier);
+  }
+  return true;
+}
+
+// Without .noinc, an arrival first raises the number that the phase needs.
+static bool run_copies_hold(Step *step) { return arrive_for_copies(step, 0); }
+static bool run_copies_arrive(Step *step) { return arrive_for_copies(step, 1); }
+
 static bool add_bytes(Step *step, int64_t sign) {
   FOR_LANES (lane, step->lanes) {
     Mbarrier *mbarrier = operand_of(step, lane);
@@ -189,6 +212,8 @@ const Form ptx_mbarrier_forms[] = {
     ORDERED("test_wait parity", "acquire", OWN, "=p m u", run_test, 80, 71),
     ORDERED("try_wait", "acquire", OWN, "=p m q u?", run_test, 90, 78),
     ORDERED("try_wait parity", "acquire", OWN, "=p m u u?", run_test, 90, 78),
+    FORM("cp async mbarrier arrive" OWN, "m", run_copies_hold, .since = {80, 70}),
+    FORM("cp async mbarrier arrive noinc" OWN, "m", run_copies_arrive, .since = {80, 70}),
     FORM("fence mbarrier_init release cluster", "", sim_do_nothing, .since = {90, 80}),
     {0},
 };

@@ -99,8 +99,9 @@ struct Function {
   int start;
   int return_row; // holds the index of each lane's call
   int required_shape[3];
-  int cluster_size; // 0 without .reqnctapercluster
-  int max_threads;  // 0 without .maxntid
+  int cluster_size;  // 0 without .reqnctapercluster
+  int max_threads;   // 0 without .maxntid
+  int max_registers; // 0 without .maxnreg
 };
 
 typedef struct {

@@ -190,8 +190,8 @@ static bool parse_attribute(Parser *parser, Function *function) {
   if (accept_dotted(parser, "maxntid")) return parse_shape(parser, ignored, &function->max_threads);
   if (accept_dotted(parser, "reqnctapercluster"))
     return parse_cluster_shape(parser, place, &function->cluster_size);
-  if (accept_dotted(parser, "maxnreg") || accept_dotted(parser, "minnctapersm") ||
-      accept_dotted(parser, "maxclusterrank"))
+  if (accept_dotted(parser, "maxnreg")) return ptx_expect_count(parser, &function->max_registers);
+  if (accept_dotted(parser, "minnctapersm") || accept_dotted(parser, "maxclusterrank"))
     return ptx_expect_count(parser, ignored);
   if (accept_dotted(parser, "pragma")) return parse_pragma(parser);
   return accept_dotted(parser, "noreturn") || accept_dotted(parser, "explicitcluster") ||

@@ -224,7 +224,5 @@ const Form ptx_warpgroup_forms[] = {
     HOPPER("fence sync aligned", "", run_fence, 80, 0),
     HOPPER("commit_group sync aligned", "", run_commit, 80, 0),
     HOPPER("wait_group sync aligned", "i", run_wait, 80, 0),
-    FORM("setmaxnreg inc|dec sync aligned u32", "i", sim_do_nothing, .since = {90, 80},
-         .traits = FORM_SPECIFIC),
     {0},
 };
