@@ -1,6 +1,9 @@
 // What a compilation hands out, and the steps of the back end that lead to it.
+#include "analysis/flow.h"
 #include "analysis/scratch.h"
 #include "codegen/backend/ptxas.h"
+#include "codegen/backend/symbols.h"
+#include "codegen/lower/lowering.h"
 #include "compiler/compilation.h"
 #include "compiler/metadata.h"
 #include "compiler/parameters.h"
@@ -9,11 +12,33 @@
 
 #include <string.h>
 
-static bool lower(Compilation *c) {
-  if (!compilation_advance(c, STAGE_LLVM)) return false;
-  if (!exists(first_kernel(c->module)))
+// Says why the first public function is not a kernel, if no function is one.
+static bool check_has_kernel(Compilation *c) {
+  Map called = called_functions(&c->arena, c->module);
+  Op first = NO_OP;
+  FOR_OPS (op, op_body(c->module, 0)) {
+    if (exists(op_attr(op, "nvvm.kernel"))) return true;
+    if (op_kind(op) != OP_TT_FUNC || !exists(op_body(op, 0)) || !function_is_public(op)) continue;
+    if (is_kernel(op, set_has(&called, tt_func_sym_name(op)))) return true;
+    if (!exists(first)) first = op;
+  }
+  if (!exists(first))
     return compilation_fail(c, TT_KIND_INVALID,
                             "there is no kernel to compile: no tt.func is public");
+  return loc_error(op_loc(first), "there is no kernel to compile: '%s' is public, but %s",
+                   tt_func_sym_name(first),
+                   is_kernel(first, false)
+                       ? "it calls itself or is called, and a kernel cannot be; move its body to a "
+                         "private function, and call that"
+                       : "it returns values, and a kernel cannot");
+}
+
+// Names must be valid before lowering adds symbols of its own, and it declares external functions.
+static bool lower(Compilation *c) {
+  for (Stage stage = STAGE_TTGIR; stage <= STAGE_LLVM; stage++)
+    if (!compilation_advance(c, stage) || !check_has_kernel(c) ||
+        !make_function_names_valid(&c->arena, c->module))
+      return false;
   return keep_scratch_parameters(&c->arena, c->module,
                                  scratch_parameter_count(c->options.scratch_parameters));
 }

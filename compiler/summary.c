@@ -9,10 +9,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool takes_descriptors(Op function) {
+bool function_is_public(Op function) {
   const char *visibility = attr_text(op_attr(function, "sym_visibility"));
+  return !visibility || !strcmp(visibility, "public");
+}
+
+static bool takes_descriptors(Op function) {
   Block entry = op_body(function, 0);
-  if (!exists(entry) || (visibility && strcmp(visibility, "public") != 0)) return false;
+  if (!exists(entry) || !function_is_public(function)) return false;
   for (int i = 0; i < argument_count(entry); i++)
     if (is_tensordesc(type_of(block_argument(entry, i)))) return true;
   return false;
@@ -34,11 +38,12 @@ static const char *json_bool(bool value) { return value ? "true" : "false"; }
 const char *module_summary_json(Arena *arena, Op module, Stage stage, const Target *target) {
   static const char *const stages[] = {"ttir", "ttgir", "llvm"};
   Summary summary = summarize(arena, module);
-  return arena_format(arena,
-                      "{\"target\": \"%s\", \"stage\": \"%s\", \"takes_descriptors\": %s, "
-                      "\"makes_descriptors\": %s, \"unrolls\": %s}\n",
-                      target->name, stages[stage], json_bool(summary.takes_descriptors),
-                      json_bool(summary.makes_descriptors), json_bool(summary.unrolls));
+  return arena_format(
+      arena,
+      "{\"target\": \"%s\", \"shared_bytes\": %d, \"stage\": \"%s\", \"takes_descriptors\": %s, "
+      "\"makes_descriptors\": %s, \"unrolls\": %s}\n",
+      target->name, target->shared_bytes, stages[stage], json_bool(summary.takes_descriptors),
+      json_bool(summary.makes_descriptors), json_bool(summary.unrolls));
 }
 
 static int64_t tile_bytes(Value tile) {

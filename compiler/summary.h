@@ -4,6 +4,8 @@
 #include "compiler/pipeline.h"
 #include "ir/ir.h"
 
+bool function_is_public(Op function);
+
 typedef struct Summary {
   bool takes_descriptors, makes_descriptors, unrolls;
 } Summary;

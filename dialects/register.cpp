@@ -1,6 +1,7 @@
 // Upstream dialects go in through their C handles, which spares compiling their headers.
 #include "dialects/register.h"
 
+#include "dialects/bytecode.h"
 #include "dialects/ttng/dialect.h"
 
 #include <mlir-c/Dialect/Arith.h>
@@ -15,6 +16,7 @@
 
 void register_dialects(MlirDialectRegistry registry) {
   unwrap(registry)->insert<mlir::tt::TTDialect, mlir::ttg::TTGDialect, mlir::ttng::TTNGDialect>();
+  register_bytecode_versions(*unwrap(registry));
   for (MlirDialectHandle upstream :
        {mlirGetDialectHandle__arith__(), mlirGetDialectHandle__math__(),
         mlirGetDialectHandle__scf__(), mlirGetDialectHandle__cf__(), mlirGetDialectHandle__ub__(),

@@ -7,9 +7,9 @@ add_executable(tt-opt main.c)
 target_link_libraries(tt-opt PRIVATE tt_tools tt_mlir_static)
 set_target_properties(tt-opt PROPERTIES LINKER_LANGUAGE CXX)
 # Pass plugins link nothing, and find MLIR's C API in the tool.
-target_link_options(tt-opt PRIVATE "LINKER:--export-dynamic-symbol=mlir*" LINKER:--whole-archive
-                    $<TARGET_FILE:MLIRCAPIIR> $<TARGET_FILE:MLIRCAPIInterfaces>
-                    $<TARGET_FILE:MLIRCAPILLVM> LINKER:--no-whole-archive)
+set(whole_c_api LINKER:--whole-archive $<TARGET_FILE:MLIRCAPIIR> $<TARGET_FILE:MLIRCAPIInterfaces>
+                $<TARGET_FILE:MLIRCAPILLVM> LINKER:--no-whole-archive)
+target_link_options(tt-opt PRIVATE "LINKER:--export-dynamic-symbol=mlir*" ${whole_c_api})
 # Loading libraries and relocating would take longer than compiling a small kernel.
 target_link_options(tt-opt PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed)
 set(other_names tt-compile tt-run tt-bisect tt-reduce tt-layout tt-lsp)
@@ -18,6 +18,26 @@ foreach(name IN LISTS other_names)
                      COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:tt-opt>
                              $<TARGET_FILE_DIR:tt-opt>/${name})
 endforeach()
+
+# libtt-opt, for include/tt-opt/compile.h. It has an MLIR and an LLVM of its own, so it can share a
+# process with any other.
+if(NOT SKBUILD AND NOT WIN32)
+  add_library(tt-library SHARED ${PROJECT_SOURCE_DIR}/compiler/api.c)
+  target_include_directories(tt-library INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(tt-library PRIVATE tt_compiler tt_mlir_static)
+  set(exports ${PROJECT_SOURCE_DIR}/compiler/exports.map)
+  target_link_options(tt-library PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic
+                      LINKER:--as-needed ${whole_c_api})
+  set_target_properties(tt-library PROPERTIES OUTPUT_NAME tt-opt SOVERSION 0 LINKER_LANGUAGE CXX
+                        LINK_DEPENDS ${exports})
+  foreach(source examples/compile_two.c test/library/module_in.c)
+    cmake_path(GET source STEM name)
+    add_executable(${name} EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/${source})
+    target_link_libraries(${name} PRIVATE tt-library Threads::Threads)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+  endforeach()
+  add_custom_target(library-users DEPENDS compile_two module_in)
+endif()
 
 add_library(trace-loads MODULE ${PROJECT_SOURCE_DIR}/examples/plugin/trace_loads.c)
 target_include_directories(trace-loads PRIVATE ${PROJECT_SOURCE_DIR}/include)
@@ -52,6 +72,9 @@ install(TARGETS tt-opt)
 list(TRANSFORM other_names PREPEND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ OUTPUT_VARIABLE links)
 install(FILES ${links} TYPE BIN)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+if(TARGET tt-library)
+  install(TARGETS tt-library)
+endif()
 if(TARGET tt-plugin)
   install(TARGETS tt-plugin LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

@@ -16,8 +16,15 @@ static SourceLine source_line_or(Loc loc, SourceLine otherwise) {
   return otherwise;
 }
 
+// ptxas ends a path at any quote, even an escaped one, so a quote is written as in a URL.
 static Attr debug_file(Context context, SourceLine line) {
-  return mlirLLVMDIFileAttrGet(context, attr_string(context, line.file), attr_string(context, ""));
+  Arena arena = {0};
+  Text path = {.arena = &arena};
+  for (const char *c = line.file; *c; c++)
+    text_append(&path, *c == '"' ? "%22" : c, *c == '"' ? 3 : 1);
+  Attr name = attr_string(context, text_string(&path));
+  arena_free(&arena);
+  return mlirLLVMDIFileAttrGet(context, name, attr_string(context, ""));
 }
 
 static Attr new_identity(Context context) { return mlirDisctinctAttrCreate(attr_unit(context)); }

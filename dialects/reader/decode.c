@@ -1,63 +1,37 @@
 // Byte-order marks, wide encodings, line ends and a terminal's colours.
 #include "dialects/reader/reader.h"
-#include "utils/text.h"
+#include "dialects/reader/unicode.h"
+#include "ir/attrs.h"
 
-#include <stdint.h>
 #include <string.h>
-
-enum {
-  BYTE_ORDER_MARK = 0xFEFF,
-  HIGH_SURROGATE = 0xD800,
-  LOW_SURROGATE = 0xDC00,
-  SURROGATE_BITS = 10,
-  FIRST_SUPPLEMENTARY = 0x10000,
-};
 
 typedef struct WideEncoding {
   size_t unit_bytes;
-  bool is_big_endian;
+  const char *mark;
 } WideEncoding;
 
-static uint32_t unit_at(const char *bytes, WideEncoding encoding) {
-  uint32_t unit = 0;
+// IR opens with ASCII, so where there is no mark, the first unit is zero but for its lowest byte.
+static bool is_in_encoding(FileData text, WideEncoding encoding) {
+  if (text.size < encoding.unit_bytes) return false;
+  bool is_ascii = true;
   for (size_t i = 0; i < encoding.unit_bytes; i++)
-    unit = unit << 8 | (uint8_t)bytes[encoding.is_big_endian ? i : encoding.unit_bytes - 1 - i];
-  return unit;
+    is_ascii &= (text.at[i] != 0) == (encoding.mark[i] == '\xFF');
+  return is_ascii || !memcmp(text.at, encoding.mark, encoding.unit_bytes);
 }
 
-// IR opens with ASCII, so the first unit tells even where there is no mark.
-static bool is_in_encoding(const char *bytes, size_t size, WideEncoding encoding) {
-  if (size < encoding.unit_bytes) return false;
-  uint32_t first = unit_at(bytes, encoding);
-  return first == BYTE_ORDER_MARK || (first && first <= INT8_MAX);
-}
-
-static void append_utf8(Text *text, uint32_t code) {
-  static const uint8_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-  int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < FIRST_SUPPLEMENTARY ? 2 : 3;
-  char bytes[4] = {(char)(leads[more] | code >> 6 * more)};
-  for (int i = 1; i <= more; i++) bytes[i] = (char)(0x80 | (code >> 6 * (more - i) & 0x3F));
-  text_append(text, bytes, more + 1);
-}
-
-static bool is_surrogate(uint32_t unit, uint32_t kind) {
-  return unit >> SURROGATE_BITS == kind >> SURROGATE_BITS;
-}
-
-static FileData narrow(Arena *arena, const char *bytes, size_t size, WideEncoding encoding) {
-  Text text = {.arena = arena};
-  size_t step = encoding.unit_bytes;
-  for (size_t i = 0; i + step <= size; i += step) {
-    uint32_t code = unit_at(bytes + i, encoding);
-    uint32_t next = i + 2 * step <= size ? unit_at(bytes + i + step, encoding) : 0;
-    if (is_surrogate(code, HIGH_SURROGATE) && is_surrogate(next, LOW_SURROGATE)) {
-      code =
-          FIRST_SUPPLEMENTARY + ((code - HIGH_SURROGATE) << SURROGATE_BITS) + next - LOW_SURROGATE;
-      i += step;
-    }
-    append_utf8(&text, code);
+static FileData as_utf8(Arena *arena, FileData text) {
+  static const WideEncoding encodings[] = {
+      {4, "\xFF\xFE\0\0"}, {4, "\0\0\xFE\xFF"}, {2, "\xFF\xFE"}, {2, "\xFE\xFF"}};
+  for (const WideEncoding *wide = encodings; wide < encodings + COUNT_OF(encodings); wide++) {
+    if (!is_in_encoding(text, *wide)) continue;
+    Text marked = {.arena = arena}, narrow = {.arena = arena};
+    text_append(&marked, wide->mark, wide->unit_bytes);
+    text_append(&marked, text.at, text.size - text.size % wide->unit_bytes);
+    if (narrow_to_utf8((MlirStringRef){marked.at, marked.length}, wide->unit_bytes, append_to_text,
+                       &narrow))
+      return (FileData){narrow.at, narrow.length};
   }
-  return (FileData){text.at, text.length};
+  return text;
 }
 
 // Converting twice on Windows leaves "\r\r\n", which is one line end too.
@@ -89,12 +63,9 @@ static FileData without_colors(Arena *arena, FileData text) {
 }
 
 FileData decode_text(Arena *arena, const char *bytes, size_t size) {
-  static const WideEncoding encodings[] = {{4, false}, {4, true}, {2, false}, {2, true}};
   static const char MARK[] = "\xEF\xBB\xBF";
   const size_t mark_size = sizeof MARK - 1;
-  FileData text = {(char *)bytes, size};
-  for (int i = 0; i < COUNT_OF(encodings) && text.at == bytes; i++)
-    if (is_in_encoding(bytes, size, encodings[i])) text = narrow(arena, bytes, size, encodings[i]);
+  FileData text = as_utf8(arena, (FileData){(char *)bytes, size});
   while (!strncmp(text.at, MARK, mark_size))
     text = (FileData){text.at + mark_size, text.size - mark_size};
   return without_colors(arena, with_unix_line_ends(arena, text));

@@ -19,12 +19,6 @@ typedef struct Scan {
   Token previous[2]; // The nearer first.
 } Scan;
 
-static const void *key_of(const Token *name) {
-  uint64_t hash = 0;
-  for (int i = 0; i < name->size; i++) hash = hash_combine(hash, (unsigned char)name->place[i]);
-  return (const void *)(uintptr_t)(hash | 1); // NOLINT(performance-no-int-to-ptr)
-}
-
 static bool names_alias(const Token *token) {
   return token_starts(token, "#") || token_starts(token, "!");
 }
@@ -35,7 +29,7 @@ static void follow_definitions(Scan *scan, const Token *token) {
   if (scan->depth > 0) return;
   if (token_is(token, "=") && names_alias(before)) {
     scan->defining = NEW(scan->arena, Alias, 1);
-    map_put(&scan->aliases, key_of(before), scan->defining);
+    map_put(&scan->aliases, token_key(before), scan->defining);
   } else if (token->line != before->line && !token_is(before, "=") &&
              !strchr("([{<:-", *token->place)) {
     scan->defining = NULL;
@@ -46,7 +40,7 @@ static bool check_size(Scan *scan, const Token *token, Error *error) {
   follow_definitions(scan, token);
   if (strchr("([{<", *token->place)) scan->depth++;
   else if (strchr(")]}>", *token->place) && scan->depth > 0) scan->depth--;
-  const Alias *used = names_alias(token) ? map_get(&scan->aliases, key_of(token)) : NULL;
+  const Alias *used = names_alias(token) ? map_get(&scan->aliases, token_key(token)) : NULL;
   int depth = scan->depth + (used ? used->depth : 0);
   if (depth > MAX_NESTING) return fail(error, "this is nested more than %d deep", MAX_NESTING);
   if (!scan->defining) return true;

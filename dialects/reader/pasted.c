@@ -1,119 +1,166 @@
-// Finds the IR in what people paste: a bug report with code fences, or the error output of a
-// program that died. Every line of either may have a margin, such as "> " or "[rank0]: ".
+// Finds the IR in what people paste, and blanks the rest, so that no line or column moves:
+//
+//   [rank0]: Traceback (most recent call last):
+//   [rank0]: module {                                        module {
+//   WARNING: low on memory                         =>
+//   [rank0]:   tt.func public @k() {                           tt.func public @k() {
+//
+// It takes the first code fence that holds IR, and in that the first reproducer's module, or else
+// the first module. A line within the module is dropped only if it cannot be IR.
 #include "dialects/reader/pasted.h"
 
-#include "utils/bits.h"
-#include "utils/vec.h"
+#include "dialects/reader/log_lines.h"
 
-#include <string.h>
+typedef struct Paste {
+  const char *text;
+  Lines lines;
+  int first, end; // The lines that may still be IR.
+  Damage *damage;
+} Paste;
 
-typedef struct Line {
-  const char *at;
-  size_t length;
-} Line;
-typedef VEC(Line) Lines;
+static void blank(Line line, size_t width) { memset(line.at, ' ', width); }
+static bool is_blank(Line line) { return !without_indent(line).length; }
+static bool is_comment(Line line) { return line_starts(without_indent(line), "//"); }
+static bool has_opening(Line line) { return column_of_opening(line) < line.length; }
 
-// Lines from `first` to before `end`, less their first `margin` bytes.
-typedef struct Excerpt {
-  int first, end;
-  size_t margin;
-} Excerpt;
-
-static Lines split_lines(Arena *arena, FileData text) {
-  Lines lines = {0};
-  for (const char *at = text.at, *end = at + text.size; at < end;) {
-    const char *newline = memchr(at, '\n', end - at);
-    PUSH(arena, lines, (Line){at, (newline ? newline : end) - at});
-    at += LAST(lines).length + 1;
-  }
-  return lines;
-}
-
-static bool has_at(Line line, size_t column, const char *word) {
-  size_t length = strlen(word);
-  return column + length <= line.length && !memcmp(line.at + column, word, length);
-}
-
-// The line's length if the word is absent.
-static size_t column_of(Line line, const char *word) {
-  size_t column = 0;
-  while (column < line.length && !has_at(line, column, word)) column++;
-  return column;
-}
-
-// The first line from `first` on that holds the word; `end` if none does.
-static int line_with(Lines lines, int first, int end, const char *word) {
-  while (first < end && column_of(lines.at[first], word) == lines.at[first].length) first++;
+// The first line from `first` on that holds the word; the end if none does.
+static int line_with(const Paste *paste, int first, const char *word) {
+  while (first < paste->end && !line_has(paste->lines.at[first], word)) first++;
   return first;
 }
 
-static bool opens_module(Line line, size_t margin) {
-  return has_at(line, margin, "module ") || has_at(line, margin, "\"builtin.module\"");
+static int first_opening(const Paste *paste, int first, int end) {
+  while (first < end && !has_opening(paste->lines.at[first])) first++;
+  return first;
 }
 
-static bool may_precede_module(Line line, size_t margin) {
-  bool is_alias = has_at(line, margin, "#") || has_at(line, margin, "!");
-  return line.length <= margin || has_at(line, margin, "//") ||
-         (is_alias && has_at(line, margin + strcspn(line.at + margin, " \n"), " = "));
+// Where the IR starts
+
+static bool is_fence(Line line) {
+  while (line.length && strchr("> \t", *line.at)) line = line_from(line, 1);
+  return line_starts(line, "```") || line_starts(line, "~~~");
 }
 
-// The first reproducer: aliases, a module, and the resources that name its pipeline.
-static bool find_reproducer(Lines lines, Excerpt *found) {
-  int resource = line_with(lines, 0, lines.count, "mlir_reproducer:");
-  int opening = line_with(lines, 0, resource, "{-#");
-  int closing = line_with(lines, resource, lines.count, "#-}");
-  if (opening == resource || closing == lines.count) return false;
-  size_t margin = column_of(lines.at[opening], "{-#");
-  int first = opening;
-  while (first >= 0 && !opens_module(lines.at[first], margin)) first--;
-  if (first < 0) return false;
-  while (first > 0 && may_precede_module(lines.at[first - 1], margin)) first--;
-  *found = (Excerpt){first, closing + 1, margin};
+static bool narrow_to_fence(Paste *paste) {
+  for (int i = 0; i < paste->lines.count; i++) {
+    if (!is_fence(paste->lines.at[i])) continue;
+    int first = ++i;
+    while (i < paste->lines.count && !is_fence(paste->lines.at[i])) i++;
+    if (first_opening(paste, first, i) == i) continue;
+    paste->first = first;
+    paste->end = i;
+    return true;
+  }
+  return false;
+}
+
+static int find_opening(const Paste *paste) {
+  int resource = line_with(paste, paste->first, "mlir_reproducer:");
+  for (int i = resource - 1; resource < paste->end && i >= paste->first; i--) {
+    Line line = paste->lines.at[i], opening = line_from(line, column_of_opening(line));
+    if (line_starts(opening, "module") || line_starts(opening, "\"builtin")) return i;
+  }
+  return first_opening(paste, paste->first, paste->end);
+}
+
+// Blanks each line's margin, and the lines of other processes. False if there is no margin.
+static bool blank_margins(Arena *arena, const Paste *paste, Line opening) {
+  size_t length = column_of_opening(opening);
+  Line margin = {arena_string(arena, opening.at, length), length};
+  if (is_blank(margin)) return false;
+  for (Line *line = paste->lines.at + paste->first; line < paste->lines.at + paste->end; line++) {
+    size_t width = 0;
+    if (match_margin(*line, margin, &width) == MARGIN_OF_ANOTHER_PROCESS) width = line->length;
+    blank(*line, width);
+    *line = line_from(*line, width + (width && line_starts(line_from(*line, width), " ")));
+  }
   return true;
 }
 
-static bool is_fence(Line line, size_t *margin) {
-  *margin = strspn(line.at, "> \t");
-  return has_at(line, *margin, "```") || has_at(line, *margin, "~~~");
+// Whether all before the opening may be taken for IR, as in a file that is only IR.
+static bool is_ir_from_start(const Paste *paste, int opening) {
+  int first = paste->first;
+  while (first < opening &&
+         (is_blank(paste->lines.at[first]) || is_comment(paste->lines.at[first])))
+    first++;
+  return starts_like_ir(paste->lines.at[first]) && first_opening(paste, first, opening) == opening;
 }
 
-static bool holds_ir(Lines lines, Excerpt block) {
-  static const char *const signs[] = {"tt.func", "module {", "module attributes"};
-  for (int i = 0; i < COUNT_OF(signs); i++)
-    if (line_with(lines, block.first, block.end, signs[i]) < block.end) return true;
-  return false;
-}
+static bool separates_modules(Line line) { return line_starts(without_indent(line), "// -----"); }
 
-// The first fenced block that holds IR.
-static bool find_fenced(Lines lines, Excerpt *found) {
-  size_t closing_margin = 0;
-  for (int i = 0; i < lines.count; i++) {
-    if (!is_fence(lines.at[i], &found->margin)) continue;
-    found->first = ++i;
-    while (i < lines.count && !is_fence(lines.at[i], &closing_margin)) i++;
-    found->end = i;
-    // An indented fence need not have indented contents.
-    if (!memchr(lines.at[found->first - 1].at, '>', found->margin)) found->margin = 0;
-    if (holds_ir(lines, *found)) return true;
+// The aliases before the module belong to it. The first may follow other text on its line.
+static void narrow_to_aliases(Paste *paste, int opening) {
+  int first = opening;
+  for (; first > paste->first && !separates_modules(paste->lines.at[first]); first--) {
+    Line line = paste->lines.at[first - 1];
+    if (is_blank(line) || is_comment(line)) continue;
+    if (column_of_alias(line) == line.length) break;
+    blank(line, column_of_alias(line));
   }
-  return false;
+  paste->first = first;
 }
 
-// A lit test may hold several reproducers, or lines that only look like prose.
-static bool is_test_file(FileData text) { return strstr(text.at, "// RUN:") != NULL; }
+// Where it ends, and what is mixed in
 
-FileData blank_all_but_ir(Arena *arena, FileData text) {
-  bool has_reproducer = strstr(text.at, "mlir_reproducer:") && !is_test_file(text);
-  if (!has_reproducer && !strstr(text.at, "```") && !strstr(text.at, "~~~")) return text;
-  Lines lines = split_lines(arena, text);
-  Excerpt ir;
-  if (!(has_reproducer && find_reproducer(lines, &ir)) && !find_fenced(lines, &ir)) return text;
+static void note_damage(const Paste *paste, Line line, const char *cause) {
+  if (!paste->damage->cause) *paste->damage = (Damage){(size_t)(line.at - paste->text), cause};
+}
 
-  char *copy = arena_string(arena, text.at, text.size);
-  for (int i = 0; i < lines.count; i++) {
-    Line line = lines.at[i];
-    bool is_ir = i >= ir.first && i < ir.end;
-    memset(copy + (line.at - text.at), ' ', is_ir ? MIN(ir.margin, line.length) : line.length);
+static bool may_follow_module(Line line) {
+  line = without_indent(line);
+  return !line.length || (is_comment(line) && !separates_modules(line)) ||
+         (starts_like_ir(line) && !line_starts(line, "module"));
+}
+
+static void follow_module(Paste *paste, int opening, bool is_among_other_text) {
+  int depth = 0;
+  bool is_in_resources = false, has_body = false;
+  for (int i = paste->first; i < paste->end; i++) {
+    Line line = paste->lines.at[i];
+    bool is_message = !is_in_resources && is_log_message(line);
+    if (has_body && !depth && (is_message || (is_among_other_text && !may_follow_module(line)))) {
+      paste->end = i;
+    } else if (is_message) {
+      if (holds_an_op(line))
+        note_damage(paste, line, "a log message is mixed into this line of IR; delete the message");
+      blank(line, line.length);
+    } else {
+      LineSyntax syntax = line_syntax(line, (LineSyntax){0});
+      if (syntax.ends_in_string)
+        note_damage(paste, line,
+                    "this line ends inside a string; if it was wrapped when it was copied, or a "
+                    "log message broke it, join its parts again");
+      is_in_resources |= line_starts(without_indent(line), "{-#");
+      depth += syntax.braces;
+      is_in_resources &= depth > 0;
+      has_body |= i >= opening && (depth > 0 || line_has(line, "}"));
+    }
   }
-  return (FileData){copy, text.size};
+}
+
+static void keep_only_ir(Arena *arena, Paste *paste, bool is_test) {
+  if (!narrow_to_fence(paste) && is_test) return;
+  FOR_EACH (line, paste->lines) blank(*line, progress_bar_width(*line));
+  int opening = find_opening(paste);
+  if (opening == paste->end) return;
+  Line line = paste->lines.at[opening];
+  // In `%0 = op ... tt.func` or `#a = ... module {`, what comes first is no margin.
+  bool has_margin =
+      !(starts_like_ir(line) && column_of_opening(line)) && blank_margins(arena, paste, line);
+  bool is_plain = is_ir_from_start(paste, opening);
+  if (!is_plain) narrow_to_aliases(paste, opening);
+  follow_module(paste, opening, has_margin || !is_plain);
+}
+
+FileData blank_all_but_ir(Arena *arena, FileData text, Damage *damage) {
+  Arena scratch = {0};
+  FileData copy = {arena_string(&scratch, text.at, text.size), text.size};
+  Paste paste = {copy.at, split_lines(&scratch, copy), .damage = damage};
+  paste.end = paste.lines.count;
+  keep_only_ir(&scratch, &paste, is_test_file(text));
+  for (int i = 0; i < paste.lines.count; i++)
+    if (i < paste.first || i >= paste.end) blank(paste.lines.at[i], paste.lines.at[i].length);
+  if (memcmp(copy.at, text.at, text.size) != 0) text.at = arena_string(arena, copy.at, copy.size);
+  arena_free(&scratch);
+  return text;
 }

@@ -1,7 +1,22 @@
+// Repairs what copying IR out of a terminal, a log or a bug report does to it.
 #pragma once
 
 #include "utils/platform.h"
 
-// If the text is Markdown, or a log that holds a reproducer, a copy with spaces in place of all
-// that is not the IR. Otherwise the text itself.
-FileData blank_all_but_ir(Arena *arena, FileData text);
+#include <string.h>
+
+// A lit test may hold several modules, broken ones, and lines that only look like prose.
+static inline bool is_test_file(FileData text) { return strstr(text.at, "// RUN:") != NULL; }
+
+// Each of these gives the text itself if it needs no change.
+
+FileData join_wrapped_lines(Arena *arena, FileData text);
+
+// Damage that cannot be undone without guessing.
+typedef struct Damage {
+  size_t offset;
+  const char *cause; // Null if there is none.
+} Damage;
+
+// A copy with spaces in place of all that is not the IR.
+FileData blank_all_but_ir(Arena *arena, FileData text, Damage *damage);

@@ -74,11 +74,11 @@ static void replace_by_refusal(Part *part) {
 }
 
 // Nothing else of the text is read. The message needs no escapes.
-static Source *refuse_all(Arena *arena, Source *source, const char *place, const Error *error) {
+static Source *refuse_all(Arena *arena, Source *source, const char *place, const char *message) {
   Text text = {.arena = arena};
   for (const char *c = source->text.at; c < place; c++)
     text_append(&text, *c == '\n' ? "\n" : " ", 1);
-  text_format(&text, "module attributes {%s = \"%s\"} {}", REFUSAL_ATTRIBUTE, error->message);
+  text_format(&text, "module attributes {%s = \"%s\"} {}", REFUSAL_ATTRIBUTE, message);
   source->text = (FileData){text.at, text.length};
   source->is_refused = true;
   return source;
@@ -89,6 +89,7 @@ static bool translate(Arena *arena, Span tokens) {
   Part part = {.arena = arena, .tokens = tokens};
   note_version(&part);
   rewrite_words(&part);
+  forget_missing_locations(&part);
   find_refusal(&part);
   rewrite_types(&part);
   rewrite_ops(&part);
@@ -106,13 +107,15 @@ Source *source_read(Arena *arena, const char *name, const char *bytes, size_t si
   if (size > MAX_SOURCE_BYTES) {
     source->original = (FileData){"", 0};
     error_set(&error, "a module may have at most %d MiB of text", MAX_SOURCE_BYTES >> 20);
-    return refuse_all(arena, source, bytes, &error);
+    return refuse_all(arena, source, bytes, error.message);
   }
   if (is_bytecode(bytes)) return source;
-  source->original = decode_text(arena, bytes, size);
-  source->text = blank_all_but_ir(arena, source->original);
+  source->original = join_wrapped_lines(arena, decode_text(arena, bytes, size));
+  Damage damage = {0};
+  source->text = blank_all_but_ir(arena, source->original, &damage);
+  if (damage.cause) return refuse_all(arena, source, source->text.at + damage.offset, damage.cause);
   const char *excess = find_excess(source->text, &error);
-  if (excess) return refuse_all(arena, source, excess, &error);
+  if (excess) return refuse_all(arena, source, excess, error.message);
 
   Arena scratch = {0};
   Span all = tokenize(&scratch, source->text);

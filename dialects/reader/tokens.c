@@ -2,6 +2,7 @@
 // and a character that starts nothing is a token by itself.
 #include "dialects/reader/tokens.h"
 
+#include "utils/bits.h"
 #include "utils/text.h"
 
 #include <stdlib.h>
@@ -105,6 +106,12 @@ bool token_ends(const Token *token, const char *suffix) {
 
 char *token_text(Arena *arena, const Token *token) {
   return arena_string(arena, token->spelling, token->length);
+}
+
+const void *token_key(const Token *token) {
+  uint64_t hash = 0;
+  for (int i = 0; i < token->size; i++) hash = hash_combine(hash, (unsigned char)token->place[i]);
+  return (const void *)(uintptr_t)(hash | 1); // NOLINT(performance-no-int-to-ptr)
 }
 
 char *span_text(Arena *arena, Span span) {

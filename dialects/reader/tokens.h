@@ -36,6 +36,8 @@ bool token_is(const Token *token, const char *word);
 bool token_starts(const Token *token, const char *prefix);
 bool token_ends(const Token *token, const char *suffix);
 char *token_text(Arena *arena, const Token *token);
+// A hash of the token as it was written, to be the key of a Map.
+const void *token_key(const Token *token);
 // With insertions, on one line.
 char *span_text(Arena *arena, Span span);
 // -1 unless the token starts with a digit.

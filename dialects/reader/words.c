@@ -1,6 +1,7 @@
 // What can be decided a token at a time: signs of the version, names that changed, and damage done
 // by copying and pasting.
 #include "dialects/reader/rules.h"
+#include "utils/map.h"
 #include "utils/text.h"
 
 #include <ctype.h>
@@ -126,6 +127,22 @@ static void rename_function_op(Part *part, Token *token) {
 }
 
 // Damage
+
+static bool names_location(const Token *token) {
+  int prefix = (int)strlen("#loc");
+  return token_starts(token, "#loc") &&
+         (token->length == prefix || isdigit((unsigned char)token->spelling[prefix]));
+}
+
+// People copy a module without the #loc lines around it.
+void forget_missing_locations(Part *part) {
+  Map defined = {.arena = part->arena};
+  for (Token *token = part->tokens.first; token < part->tokens.end; token++)
+    if (names_location(token) && token_is(token + 1, "=")) set_add(&defined, token_key(token));
+  for (Token *token = part->tokens.first; token < part->tokens.end; token++)
+    if (names_location(token) && !set_has(&defined, token_key(token)))
+      respell(part->arena, token, "unknown");
+}
 
 // Markdown shows "C:\\Users" with single backslashes, which MLIR would take for escapes.
 static bool lost_its_escapes(const char *path) {
