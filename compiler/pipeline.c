@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const PipelineStep steps[] = {
+    {"inline-single-calls", STAGE_TTGIR},
     {"inline", STAGE_TTGIR},
     {"rewrite-tensor-pointer", STAGE_TTGIR},
     {"choose-tma", STAGE_TTGIR},

@@ -3,6 +3,10 @@
 
 #include "ir/ir.h"
 
+// On a tt.atomic_rmw that stands for an atomic load (an `or` of zero) or an atomic store (an `exch`
+// whose result is unused). It means the same without the attribute, but then reads and writes.
+#define ONE_WAY_ATTRIBUTE "tt.one_way"
+
 // A rewrite that removes such an op loses the promise, and one that changes its result may break
 // it.
 static inline bool op_has_hints(Op op) {

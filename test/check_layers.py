@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""check_layers.py ROOT: lists each include that goes against docs/architecture.md's folder table."""
+"""check_layers.py ROOT: lists the includes that break docs/architecture.md's folder table."""
 
 import re
 import sys

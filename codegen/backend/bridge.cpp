@@ -1,5 +1,7 @@
 #include "codegen/backend/bridge.h"
 
+#include "mlir/CAPI/IR.h"
+#include "mlir/Target/LLVMIR/Export.h"
 #include "llvm-c/ErrorHandling.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -71,6 +73,12 @@ void initialize_nvptx() {
     LLVMInstallFatalErrorHandler(recover);
     llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr")->addOccurrence(0, "", "true");
   });
+}
+
+LLVMModuleRef translate_unverified(MlirOperation module, LLVMContextRef context) {
+  return llvm::wrap(mlir::translateModuleToLLVMIR(unwrap(module), *llvm::unwrap(context),
+                                                  "LLVMDialectModule", /*disableVerification=*/true)
+                        .release());
 }
 
 void allow_fma_contraction(LLVMTargetMachineRef machine) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm-c/TargetMachine.h>
+#include <mlir-c/IR.h>
 #include <stdbool.h>
 
 #ifdef __cplusplus
@@ -15,6 +16,9 @@ void initialize_nvptx(void);
 // thread alone, such an error returns false instead, with its reason in `reason`. LLVM cannot be
 // unwound, so whatever `run` was working on must then be neither used nor freed.
 bool run_recoverably(void (*run)(void *data), void *data, char *reason, size_t reason_size);
+
+// Unlike mlirTranslateModuleToLLVMIR, which prints what it finds, this does not verify the result.
+LLVMModuleRef translate_unverified(MlirOperation module, LLVMContextRef context);
 
 void allow_fma_contraction(LLVMTargetMachineRef machine);
 

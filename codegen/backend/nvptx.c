@@ -8,8 +8,8 @@
 #include "codegen/backend/workarounds.h"
 #include "ir/attrs.h"
 
+#include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
-#include <mlir-c/Target/LLVMIR.h>
 #include <string.h>
 
 static const char TRIPLE[] = "nvptx64-nvidia-cuda";
@@ -97,8 +97,13 @@ static bool translate(LlvmModule *llvm, Op module, Error *error) {
   const BackendOptions *options = llvm->backend->options;
   annotate(llvm, module);
   if (!options->no_line_info) add_debug_scopes(llvm->backend->arena, module, options->debug_info);
-  llvm->module = mlirTranslateModuleToLLVMIR(module, llvm->context);
-  return llvm->module || fail(error, "the module cannot be translated to LLVM IR");
+  llvm->module = translate_unverified(module, llvm->context);
+  if (!llvm->module) return fail(error, "the module cannot be translated to LLVM IR");
+  char *message = NULL;
+  bool is_broken = LLVMVerifyModule(llvm->module, LLVMReturnStatusAction, &message);
+  if (is_broken) error_set(error, "the module is not valid as LLVM IR: %s", message);
+  LLVMDisposeMessage(message);
+  return !is_broken;
 }
 
 LlvmModule *llvm_module_translate(const Backend *backend, Op module, Error *error) {

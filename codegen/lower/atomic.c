@@ -8,6 +8,8 @@
 #include "codegen/lower/casts.h"
 #include "codegen/lower/elementwise.h"
 #include "codegen/lower/global_access.h"
+#include "dialects/hints.h"
+#include "ir/rewrite.h"
 #include "utils/bits.h"
 
 typedef struct Atomic {
@@ -22,6 +24,7 @@ typedef struct Atomic {
   Type element;
   int bits;
   Runs runs;
+  bool is_one_way;        // An atomic load or store, which one ld or st does at any width.
   bool is_fenced;         // The instructions themselves are relaxed.
   const char *qualifiers; // ".global.gpu.relaxed"
 } Atomic;
@@ -73,7 +76,7 @@ static int native_length(const Atomic *a) {
   if (is_float_add(a) && target_has(a->l->target, FEATURE_VECTOR_ATOMICS) &&
       (a->bits == 16 || a->bits == 32))
     return MAX_VECTOR_BYTES * 8 / a->bits;
-  if (a->bits >= 32) return 1;
+  if (a->bits >= 32 || a->is_one_way) return 1;
   if (a->bits != 16 || !has_memory_model(a)) return 0;
   return a->is_swap ? 1 : is_float_add(a) && a->scalar == SCALAR_F16 ? 2 : 0;
 }
@@ -112,6 +115,36 @@ static Values emit_native(const Atomic *a, int first, Value predicate) {
                   ptx_outs(zeros(e, word, words.count)), ptx_in(lowered_at(l, a->pointers, first)),
                   ptx_in(expected), ptx_ins(words));
   return emit_unpack(e, old, a->element, a->runs.length);
+}
+
+// Loads and stores
+
+static bool is_zero_in_any_layout(Value value) {
+  for (Op op; exists(op = defining_op(value)) && op_kind(op) == OP_TTG_CONVERT_LAYOUT;)
+    value = op_operand(op, 0);
+  return is_zero_constant(value);
+}
+
+static bool is_one_way(const Atomic *a) {
+  if (a->is_swap || !exists(op_attr(a->op, ONE_WAY_ATTRIBUTE))) return false;
+  if (a->operation == ATOMIC_RMW_OR) return !releases(a) && is_zero_in_any_layout(a->values);
+  return a->operation == ATOMIC_RMW_EXCH && !acquires(a) && !op_is_used(a->op);
+}
+
+static Values emit_one_way(const Atomic *a, int first, Value predicate) {
+  Emitter *e = a->l->e;
+  const char *form = arena_format(
+      e->b.arena, "%s.b%d", has_memory_model(a) ? a->qualifiers : ".volatile.global", a->bits);
+  // There are no registers of 8 bits.
+  Type bits = int_type(e->b.context, a->bits), word = int_type(e->b.context, MAX(a->bits, 16));
+  Value address = lowered_at(a->l, a->pointers, first), value = lowered_at(a->l, a->values, first);
+  Values words = values_new(e->b.arena, 1);
+  words.at[0] = emit_resize(e, emit_bitcast(e, value, bits), word, false);
+  if (a->operation == ATOMIC_RMW_OR)
+    words = emit_ptx_if(e, predicate, PTX_LD, ptx_text(form), ptx_outs(words), ptx_in(address),
+                        PTX_NONE);
+  else emit_ptx_if(e, predicate, PTX_ST, ptx_text(form), ptx_in(address), ptx_ins(words), PTX_NONE);
+  return emit_unpack(e, VALUES(emit_resize(e, words.at[0], bits, false)), a->element, 1);
 }
 
 // Compare-and-swap loops
@@ -229,6 +262,7 @@ static Atomic describe(Lowering *l, Op op) {
   a.scalar = scalar_of(type_of(a.values));
   a.element = lowered_type(l, type_of(a.values));
   a.bits = packed_bits(a.element);
+  a.is_one_way = is_one_way(&a);
   int native = native_length(&a);
   a.runs = plan_runs(l, op, a.pointers, native ? native : 32 / a.bits);
   a.is_fenced =
@@ -247,7 +281,9 @@ void lower_atomic(Lowering *l, Op op) {
   for (int first = 0; first < old.count; first++) {
     if (first & a.runs.inner_registers) continue;
     Value predicate = emit_and(l->e, is_writer, mask_at(l, a.mask, first));
-    Values run = (native_length(&a) ? emit_native : emit_swap_loop)(&a, first, predicate);
+    Values run = (a.is_one_way        ? emit_one_way
+                  : native_length(&a) ? emit_native
+                                      : emit_swap_loop)(&a, first, predicate);
     for (int i = 0; i < run.count; i++) old.at[run_register(&a.runs, first, i)] = run.at[i];
   }
 

@@ -1,4 +1,5 @@
 // The ops of TTIR whose form changed.
+#include "dialects/hints.h"
 #include "dialects/reader/rules.h"
 #include "utils/text.h"
 
@@ -168,6 +169,7 @@ static void rewrite_atomic_store(Part *part, OpText op) {
   const char *data = type_with_element(part, pointers, token_text(part->arena, pointer + 2));
   bool is_masked = token_is(op.name + 8, ",");
   rename_op(part, op, "tt.atomic_rmw exch,");
+  default_attribute(part, op, ONE_WAY_ATTRIBUTE, "unit");
   insert_after(part->arena, op.colon, " (");
   insert_after(part->arena, pointers.end - 1, ", %s%s%s) -> %s", data, is_masked ? ", " : "",
                is_masked ? type_with_element(part, pointers, "i1") : "", data);
@@ -188,6 +190,8 @@ static void rewrite_atomic_load(Part *part, OpText op) {
                                span_text(arena, pointer_type), pointers);
   const char *zero = insert_op(part, op, "arith.constant %s : %s",
                                token_is(data.first, "tensor") ? "dense<0>" : "0", bits);
+  if (op.attributes) default_entry(part, op.attributes, ONE_WAY_ATTRIBUTE, "unit");
+  else insert_before(arena, op.colon, "{%s} ", ONE_WAY_ATTRIBUTE);
   const char *loaded =
       insert_op(part, op, "tt.atomic_rmw or, %s %s, %s%s (%s, %s%s -> %s",
                 span_text(arena, (Span){op.name + 1, pointer}), cast, zero,

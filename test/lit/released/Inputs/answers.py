@@ -20,9 +20,8 @@ KERNELS = {
 
 def save(name, kind):
     values = [random.uniform(-0.25, 0.25) for _ in range(ELEMENTS)]
-    header = repr(
-        {"descr": f"<f{struct.calcsize(kind)}", "fortran_order": False, "shape": (ELEMENTS,)}
-    )
+    descr = f"<f{struct.calcsize(kind)}"
+    header = repr({"descr": descr, "fortran_order": False, "shape": (ELEMENTS,)})
     data = struct.pack(f"<{ELEMENTS}{kind}", *values)
     (SCRATCH / name).write_bytes(b"\x93NUMPY\1\0\x76\0" + header.ljust(117).encode() + b"\n" + data)
     return {"file": name}
