@@ -1,5 +1,6 @@
 // PTX, through both of its readers and a short run in the simulator.
 #include "exec/sim/sim.h"
+#include "gpu/target.h"
 #include "test/fuzz/fuzzer.h"
 
 const unsigned BYTE_MUTATIONS = 40;
