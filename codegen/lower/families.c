@@ -69,6 +69,7 @@ static Family *const families[OP_KIND_COUNT] = {
     [OP_TTG_GLOBAL_SCRATCH_ALLOC] = lower_tensor_map,
     [OP_TTNG_TENSORMAP_CREATE] = lower_tensor_map,
     [OP_TTNG_TENSORMAP_FENCEPROXY_ACQUIRE] = lower_tensor_map,
+    [OP_TTNG_TENSORMAP_FIELDS] = lower_tensor_map,
     [OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR] = lower_tensor_map,
     [OP_TTNG_FENCE_ASYNC_SHARED] = lower_proxy_fence,
 

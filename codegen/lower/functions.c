@@ -48,10 +48,11 @@ static void describe_launch(Lowering *l, Op function, Op kernel) {
 
 void declare_function(Lowering *l, Op function, bool is_called) {
   Context context = l->e->b.context;
-  Types parameters = carried_types(l, function_inputs(l->arena, signature_of(function)));
   Types results = carried_types(l, function_results(l->arena, signature_of(function)));
   bool has_body = exists(op_body(function, 0));
   bool is_entry = is_kernel(function, is_called);
+  Types parameters = is_entry ? kernel_parameter_types(l, function)
+                              : carried_types(l, function_inputs(l->arena, signature_of(function)));
   for (int i = 0; is_entry && i < SCRATCH_PARAMETERS; i++)
     PUSH(l->arena, parameters, l->e->global_pointer);
 
@@ -62,7 +63,7 @@ void declare_function(Lowering *l, Op function, bool is_called) {
   append_block(op_region(lowered, 0), parameters, op_loc(function));
   if (is_entry) {
     describe_launch(l, function, lowered);
-    declare_tensor_maps(l, lowered, function_inputs(l->arena, signature_of(function)));
+    declare_tensor_maps(l, function, lowered);
     return;
   }
   op_set_attr(lowered, "convergent", attr_unit(context));
@@ -81,7 +82,9 @@ void lower_function(Lowering *l, Op function) {
   bool spans_blocks = e->cluster_blocks > 1 && is_entry &&
                       attr_int_or(op_attr(e->module, SHARED_BYTES_ATTRIBUTE), 0);
   if (spans_blocks) emit_barrier(e);
-  Values results = lower_region(l, tt_func_body(function), block_arguments(l->arena, entry));
+  Values arguments =
+      is_entry ? emit_kernel_parameters(l, function) : block_arguments(l->arena, entry);
+  Values results = lower_region(l, tt_func_body(function), arguments);
   if (spans_blocks) emit_barrier(e);
   if (is_entry) end_workers(l);
   if (results.count > 1) results.at[0] = emit_struct(e, results);

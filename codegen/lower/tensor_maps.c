@@ -1,59 +1,13 @@
-// A tensor map lowers to a generic pointer. One from the host is a parameter that stays in constant
-// memory. One made on the device is filled in shared memory, where alone that is allowed, and
-// copied to the program's part of global scratch.
+// Tensor maps that a kernel makes or reads. One is filled in shared memory, where alone that is
+// allowed, and copied to the program's part of global scratch. The hardware has no empty tensor, so
+// that is given one element and no address.
 #include "analysis/scratch.h"
 #include "codegen/emit/ptx.h"
+#include "codegen/lower/tensor_map_fields.h"
 #include "codegen/lower/tma.h"
+#include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
-
-#include <mlir-c/BuiltinAttributes.h>
-#include <mlir-c/Dialect/LLVM.h>
-
-enum { PARAMETER_ALIGNMENT = 64 };
-
-static Attr dictionary(Arena *arena, Context context, NamedAttrs entries) {
-  MlirNamedAttribute *named = NEW(arena, MlirNamedAttribute, entries.count);
-  for (int i = 0; i < entries.count; i++)
-    named[i] = (MlirNamedAttribute){mlirIdentifierGet(context, string_ref(entries.at[i].name)),
-                                    entries.at[i].value};
-  return mlirDictionaryAttrGet(context, entries.count, named);
-}
-
-static Attr describe(Arena *arena, Type tensor_map) {
-  Context context = type_context(tensor_map);
-  TmaFormat format = tma_format(tensor_map);
-  return dictionary(
-      arena, context,
-      ATTRS({"swizzle", attr_i32(context, format.swizzle_mode)},
-            {"elem_size", attr_i32(context, format.element_bytes)},
-            {"elem_type", attr_i32(context, format.element)},
-            {"block_size", attr_i64_array(context, format.box.size, format.box.rank)}));
-}
-
-void declare_tensor_maps(Lowering *l, Op kernel, Types parameters) {
-  Context context = l->e->b.context;
-  VEC(Attr) attributes = {0}, descriptions = {0};
-  Attr none = mlirDictionaryAttrGet(context, 0, NULL);
-  FOR_EACH (type, parameters) {
-    if (!is_tensordesc(*type)) {
-      for (int i = carried_types(l, TYPES(*type)).count; i > 0; i--)
-        PUSH(l->arena, attributes, none);
-      continue;
-    }
-    Type bytes = mlirLLVMArrayTypeGet(l->e->i8, TENSOR_MAP_SIZE);
-    PUSH(l->arena, attributes,
-         dictionary(l->arena, context,
-                    ATTRS({"llvm.byval", attr_type(bytes)},
-                          {"llvm.align", attr_i32(context, PARAMETER_ALIGNMENT)},
-                          {"nvvm.grid_constant", attr_unit(context)})));
-    PUSH(l->arena, descriptions, describe(l->arena, *type));
-  }
-  if (!descriptions.count) return;
-  while (attributes.count < argument_count(op_body(kernel, 0))) PUSH(l->arena, attributes, none);
-  op_set_attr(kernel, "arg_attrs", attr_array(context, attributes.at, attributes.count));
-  op_set_attr(kernel, TENSOR_MAPS_ATTRIBUTE,
-              attr_array(context, descriptions.at, descriptions.count));
-}
+#include "utils/bits.h"
 
 // Each program has its own part, in the order of their linear index.
 static Value emit_global_scratch(Lowering *l, Op op) {
@@ -86,12 +40,33 @@ static void replace_number(const Draft *draft, const char *field, int64_t number
   replace(draft, field, 32, PTX_NONE, ptx_number(number));
 }
 
-static void replace_values(const Draft *draft, const char *field, Values values, bool is_list) {
-  for (int i = 0; i < values.count; i++) {
-    Value value = lowered_at(draft->l, values.at[i], 0);
-    replace(draft, field, packed_bits(type_of(value)), is_list ? ptx_number(i) : PTX_NONE,
-            ptx_in(value));
-  }
+static void replace_list(const Draft *draft, const char *field, Values lowered) {
+  for (int i = 0; i < lowered.count; i++)
+    replace(draft, field, packed_bits(type_of(lowered.at[i])), ptx_number(i),
+            ptx_in(lowered.at[i]));
+}
+
+static Value emit_makes_empty(Lowering *l, Op create) {
+  Values extents = carried(l, ttng_tensormap_create_global_dim(l->arena, create));
+  Value is_empty = emit_bool(l->e, false);
+  FOR_EACH (extent, extents)
+    is_empty = emit_or(l->e, is_empty, emit_icmp(l->e, IS_SLE, *extent, emit_i32(l->e, 0)));
+  return is_empty;
+}
+
+static void replace_tensor(const Draft *draft, Op create) {
+  Lowering *l = draft->l;
+  Emitter *e = l->e;
+  Value is_empty = emit_makes_empty(l, create);
+  Value base =
+      emit_bitcast(e, lowered_at(l, ttng_tensormap_create_global_address(create), 0), e->i64);
+  replace(draft, "global_address", 64, PTX_NONE,
+          ptx_in(emit_select(e, is_empty, emit_zero(e, e->i64), base)));
+  Values extents = carried(l, ttng_tensormap_create_global_dim(l->arena, create));
+  FOR_EACH (extent, extents) *extent = emit_select(e, is_empty, emit_i32(e, 1), *extent);
+  replace_list(draft, "global_dim", extents);
+  replace_list(draft, "global_stride",
+               carried(l, ttng_tensormap_create_global_stride(l->arena, create)));
 }
 
 static void emit_warp_sync(Emitter *e) { emit(e, (Instruction){PTX_WARP_SYNC}); }
@@ -119,12 +94,11 @@ static void emit_create(Lowering *l, Op op) {
   emit_zeros(e, address);
   Draft draft = {l, address, emit_is_leader(e)};
   Values box = ttng_tensormap_create_box_dim(arena, op);
-  replace_values(&draft, "global_address", VALUES(ttng_tensormap_create_global_address(op)), false);
+  replace_tensor(&draft, op);
   replace_number(&draft, "rank", box.count - 1);
-  replace_values(&draft, "box_dim", box, true);
-  replace_values(&draft, "global_dim", ttng_tensormap_create_global_dim(arena, op), true);
-  replace_values(&draft, "global_stride", ttng_tensormap_create_global_stride(arena, op), true);
-  replace_values(&draft, "element_stride", ttng_tensormap_create_element_stride(arena, op), true);
+  replace_list(&draft, "box_dim", carried(l, box));
+  replace_list(&draft, "element_stride",
+               carried(l, ttng_tensormap_create_element_stride(arena, op)));
   replace_number(&draft, "elemtype", ttng_tensormap_create_elem_type(op));
   replace_number(&draft, "interleave_layout", ttng_tensormap_create_interleave_layout(op));
   replace_number(&draft, "swizzle_mode", ttng_tensormap_create_swizzle_mode(op));
@@ -145,12 +119,55 @@ static void emit_acquire(Lowering *l, Op op) {
   emit_bulk_drain(l->e);
 }
 
+// The op that has just made the map, if no other makes one in that place; else null.
+static Op maker_of(Op reinterpret) {
+  Op found = NO_OP;
+  FOR_USES (use, op_operand(reinterpret, 0)) {
+    Op user = use_op(use);
+    if (op_kind(user) != OP_TTNG_TENSORMAP_CREATE) continue;
+    if (exists(found) || !same(op_block(user), op_block(reinterpret)) ||
+        !op_is_before(user, reinterpret))
+      return NO_OP;
+    found = user;
+  }
+  return found;
+}
+
+// A program that makes its own maps, or changes them later, has TMA's rules for their rows.
+static void lower_reinterpret(Lowering *l, Op op) {
+  Op maker = maker_of(op);
+  Value limit = emit_i32(l->e, INT32_MAX);
+  if (exists(maker))
+    limit =
+        emit_row_limit(l->e, emit_makes_empty(l, maker),
+                       lowered_at(l, ttng_tensormap_create_global_dim(l->arena, maker).at[0], 0),
+                       stored_bytes(tensordesc_block(result_type(op, 0))));
+  set_lowered(l, op_result(op, 0), VALUES(emit_generic(l, op_operand(op, 0)), limit));
+}
+
+static void lower_fields(Lowering *l, Op op) {
+  Emitter *e = l->e;
+  Value descriptor = op_operand(op, 0), is_empty = emit_is_empty(l, descriptor);
+  MapFields fields = emit_map_fields(e, lowered_at(l, descriptor, MAP_ADDRESS), type_of(descriptor),
+                                     /*may_change=*/exists(defining_op(descriptor)));
+  int element_shift = floor_log2((uint64_t)stored_bytes(tensordesc_block(type_of(descriptor))));
+  Values results = {0};
+  PUSH(l->arena, results, fields.base);
+  FOR_EACH (extent, fields.extents)
+    PUSH(l->arena, results, emit_select(e, is_empty, emit_i32(e, 0), *extent));
+  FOR_EACH (stride, fields.strides) PUSH(l->arena, results, emit_shift(e, *stride, -element_shift));
+  PUSH(l->arena, results, fields.pads_with_nan);
+  set_carried(l, op_results(l->arena, op), results);
+}
+
 void lower_tensor_map(Lowering *l, Op op) {
   OpKind kind = op_kind(op);
   if (kind == OP_TTG_GLOBAL_SCRATCH_ALLOC) {
     set_lowered(l, op_result(op, 0), VALUES(emit_global_scratch(l, op)));
   } else if (kind == OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR) {
-    set_lowered(l, op_result(op, 0), VALUES(emit_generic(l, op_operand(op, 0))));
+    lower_reinterpret(l, op);
+  } else if (kind == OP_TTNG_TENSORMAP_FIELDS) {
+    lower_fields(l, op);
   } else {
     Block join = emit_if(l->e, emit_is_first_warp(l->e), (Values){0});
     (kind == OP_TTNG_TENSORMAP_CREATE ? emit_create : emit_acquire)(l, op);

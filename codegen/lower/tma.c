@@ -80,7 +80,7 @@ typedef struct Box {
 } Box;
 typedef VEC(Box) Boxes;
 
-static Boxes emit_boxes(Lowering *l, Op op, Value buffer) {
+static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index) {
   Emitter *e = l->e;
   Shape block = shape_of(tensordesc_block(operand_type(op, 0)));
   Shape extent = tma_format(operand_type(op, 0)).box;
@@ -95,8 +95,8 @@ static Boxes emit_boxes(Lowering *l, Op op, Value buffer) {
       int64_t count = block.size[dim] / extent.size[dim], start = rest % count * extent.size[dim];
       rest /= count;
       first_element |= (uint32_t)start << layout_dim_shift(&tensor, dim);
-      PUSH(l->arena, box.coordinates,
-           emit_add(e, lowered_at(l, op_operand(op, 1 + dim), 0), emit_i32(e, start)));
+      Value index = dim ? lowered_at(l, op_operand(op, 1 + dim), 0) : outermost_index;
+      PUSH(l->arena, box.coordinates, emit_add(e, index, emit_i32(e, start)));
     }
     uint32_t offset = bases_apply(&view.layout.offsets, first_element);
     box.address = emit_offset(e, view.base, emit_or(e, view.flipped, emit_i32(e, offset)), 1);
@@ -105,35 +105,43 @@ static Boxes emit_boxes(Lowering *l, Op op, Value buffer) {
   return boxes;
 }
 
+// A map cannot be empty, so an empty tensor's has one element. A load from it is moved past that.
 static void emit_bulk_load(Lowering *l, Op op) {
-  Boxes boxes = emit_boxes(l, op, ttng_async_tma_copy_global_to_local_result(op));
+  Value index = emit_select(l->e, emit_is_empty(l, op_operand(op, 0)),
+                            emit_i32(l->e, TMA_ALIGNMENT), lowered_at(l, op_operand(op, 1), 0));
+  Boxes boxes = emit_boxes(l, op, ttng_async_tma_copy_global_to_local_result(op), index);
   Value mbarrier = mbarrier_address(l, ttng_async_tma_copy_global_to_local_barrier(op));
   Value policy = emit_cache_policy(l->e, ttng_async_tma_copy_global_to_local_evict(op));
   Value runs = emit_leader_if(l, ttng_async_tma_copy_global_to_local_pred(op));
   FOR_EACH (box, boxes)
     emit_ptx_if(l->e, runs, PTX_BULK_LOAD, ptx_number(box->coordinates.count),
                 ptx_text(exists(policy) ? ".L2::cache_hint" : ""), ptx_in(box->address),
-                ptx_in(lowered_at(l, op_operand(op, 0), 0)), ptx_braced(ptx_ins(box->coordinates)),
-                ptx_in(mbarrier), ptx_in(policy));
+                ptx_in(lowered_at(l, op_operand(op, 0), MAP_ADDRESS)),
+                ptx_braced(ptx_ins(box->coordinates)), ptx_in(mbarrier), ptx_in(policy));
 }
 
-static const char *const reductions[] = {
-    [DESCRIPTOR_REDUCE_ADD] = ".add", [DESCRIPTOR_REDUCE_MIN] = ".min",
-    [DESCRIPTOR_REDUCE_MAX] = ".max", [DESCRIPTOR_REDUCE_INC] = ".inc",
-    [DESCRIPTOR_REDUCE_DEC] = ".dec", [DESCRIPTOR_REDUCE_AND] = ".and",
-    [DESCRIPTOR_REDUCE_OR] = ".or",   [DESCRIPTOR_REDUCE_XOR] = ".xor",
-};
+const char *reduction_text(DescriptorReduce kind) {
+  static const char *const texts[] = {
+      [DESCRIPTOR_REDUCE_ADD] = ".add", [DESCRIPTOR_REDUCE_MIN] = ".min",
+      [DESCRIPTOR_REDUCE_MAX] = ".max", [DESCRIPTOR_REDUCE_INC] = ".inc",
+      [DESCRIPTOR_REDUCE_DEC] = ".dec", [DESCRIPTOR_REDUCE_AND] = ".and",
+      [DESCRIPTOR_REDUCE_OR] = ".or",   [DESCRIPTOR_REDUCE_XOR] = ".xor",
+  };
+  return texts[kind];
+}
 
 static void emit_bulk_store(Lowering *l, Op op) {
   bool reduces = op_kind(op) == OP_TTNG_ASYNC_TMA_REDUCE;
-  Boxes boxes = emit_boxes(l, op, op_operand(op, operand_count(op) - 1));
-  Value runs = emit_is_leader(l->e);
+  Value is_done = emit_edge_store(l, op);
+  Boxes boxes =
+      emit_boxes(l, op, op_operand(op, operand_count(op) - 1), lowered_at(l, op_operand(op, 1), 0));
+  Value runs = emit_and(l->e, emit_is_leader(l->e), emit_not(l->e, is_done));
   FOR_EACH (box, boxes)
     emit_ptx_if(l->e, runs, reduces ? PTX_BULK_REDUCE : PTX_BULK_STORE,
                 ptx_number(box->coordinates.count),
-                ptx_text(reduces ? reductions[ttng_async_tma_reduce_kind(op)] : ""),
-                ptx_in(lowered_at(l, op_operand(op, 0), 0)), ptx_braced(ptx_ins(box->coordinates)),
-                ptx_in(box->address));
+                ptx_text(reduces ? reduction_text(ttng_async_tma_reduce_kind(op)) : ""),
+                ptx_in(lowered_at(l, op_operand(op, 0), MAP_ADDRESS)),
+                ptx_braced(ptx_ins(box->coordinates)), ptx_in(box->address));
   emit(l->e, (Instruction){PTX_BULK_COMMIT});
 }
 

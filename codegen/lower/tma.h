@@ -3,6 +3,17 @@
 
 #include "codegen/lower/lowering.h"
 
+// A descriptor lowers to its map's generic address, and to the last index at which a store by TMA
+// may end: INT32_MAX if rows are multiples of 16 bytes, and negative for an empty tensor.
+enum { MAP_ADDRESS, MAP_ROW_LIMIT, MAP_PARTS };
+Value emit_row_limit(Emitter *e, Value is_empty, Value row_length, int element_bytes);
+Value emit_is_empty(Lowering *l, Value descriptor);
+// Does a bulk store or reduction without TMA if that would get it wrong, and returns whether it
+// did.
+Value emit_edge_store(Lowering *l, Op op);
+// As in ".add".
+const char *reduction_text(DescriptorReduce kind);
+
 Value emit_is_first_warp(Emitter *e);
 // True in one thread of the first warp, and always the same. All threads must ask together.
 Value emit_is_leader(Emitter *e);
@@ -12,5 +23,9 @@ void emit_proxy_fence(Emitter *e, bool across_cluster);
 // For legality.c: whether the hardware would put each element where the buffer's type says.
 bool check_bulk_copy(Op op);
 
-// Makes a kernel take its tensor maps by value, and describes them for its launcher.
-void declare_tensor_maps(Lowering *l, Op kernel, Types parameters);
+// A kernel takes each of its tensor maps as 128 bytes, in place of the values that others carry.
+Types kernel_parameter_types(Lowering *l, Op function);
+// Says so of the lowered `kernel`, and describes the maps for its launcher.
+void declare_tensor_maps(Lowering *l, Op function, Op kernel);
+// The carried values of the function's parameters, from those of the kernel being emitted.
+Values emit_kernel_parameters(Lowering *l, Op function);

@@ -6,7 +6,6 @@
 
 Type lowered_type(const Lowering *l, Type type) {
   Type element = element_type(type);
-  if (is_tensordesc(element)) return l->e->generic_pointer;
   if (is_pointer(element)) return l->e->global_pointer;
   return number_bits(element) == 8 ? l->e->i8 : element;
 }
@@ -63,6 +62,9 @@ static Carriage carriage_of(Lowering *l, Type type) {
 static void append_carried_types(Lowering *l, Types *flat, Type type) {
   if (is_memdesc(type)) {
     PUSH(l->arena, *flat, l->e->shared_pointer);
+    PUSH(l->arena, *flat, l->e->i32);
+  } else if (is_tensordesc(type)) {
+    PUSH(l->arena, *flat, l->e->generic_pointer);
     PUSH(l->arena, *flat, l->e->i32);
   } else if (!is_token(type)) {
     Carriage carriage = carriage_of(l, type);

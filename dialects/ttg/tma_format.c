@@ -1,6 +1,5 @@
 #include "dialects/ttg/tma_format.h"
 
-#include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "utils/bits.h"
@@ -69,6 +68,32 @@ Type as_tensor_map(Type descriptor) {
       rank, false, bytes, fills_a_pattern ? widest_swizzle_bytes(row_length(block) * bytes) : 0);
   return tensordesc_type(
       with_encoding(block, swizzled_encoding(type_context(block), rank, &swizzle)));
+}
+
+int tensor_map_field_count(Type descriptor) {
+  return 2 * rank_of(tensordesc_block(descriptor)) + 2;
+}
+
+Type tensor_map_field_type(Type descriptor, int field) {
+  Type block = tensordesc_signless_block(descriptor);
+  if (field == 0) return pointer_type(element_type(block));
+  int rank = rank_of(block);
+  return int_type(type_context(block), field <= rank ? 32 : field <= 2 * rank ? 64 : 1);
+}
+
+bool tma_reduces_like_atomics(DescriptorReduce kind, TmaElement element) {
+  bool is_integer = element >= TMA_U32 && element <= TMA_S64;
+  switch (kind) {
+  case DESCRIPTOR_REDUCE_ADD:
+    return (is_integer && element != TMA_S64) || element == TMA_F16 || element == TMA_BF16 ||
+           element == TMA_F32;
+  case DESCRIPTOR_REDUCE_MIN:
+  case DESCRIPTOR_REDUCE_MAX: return is_integer;
+  case DESCRIPTOR_REDUCE_INC:
+  case DESCRIPTOR_REDUCE_DEC: return false;
+  // The PTX ISA lists these for 64 bits too, but a Hopper faults on a signed 64-bit map.
+  default: return element == TMA_U32 || element == TMA_S32;
+  }
 }
 
 const char *tensor_map_problem(Type tensor_map) {

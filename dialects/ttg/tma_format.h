@@ -2,7 +2,7 @@
 // is a tensor map for TMA; one without is turned into pointers.
 #pragma once
 
-#include "dialects/types.h"
+#include "dialects/ops.h"
 #include "gpu/shared_access.h"
 
 enum { TENSOR_MAP_SIZE = 128, TMA_ALIGNMENT = 16 };
@@ -39,6 +39,13 @@ TmaFormat tma_format(Type tensor_map);
 Type as_tensor_map(Type descriptor);
 // Of a buffer for the map's block, which may leave out leading dimensions of extent 1.
 Swizzle tma_swizzle(Type tensor_map, int rank);
+
+// The results of ttng.tensormap_fields.
+int tensor_map_field_count(Type descriptor);
+Type tensor_map_field_type(Type descriptor, int field);
+
+// Whether both TMA and a single atomic instruction have this reduction.
+bool tma_reduces_like_atomics(DescriptorReduce kind, TmaElement element);
 
 // Why the hardware has no such tensor map; null if it has.
 const char *tensor_map_problem(Type tensor_map);

@@ -309,6 +309,21 @@ def TTNG_ReinterpretTensorDescOp : TTNG_Op<"reinterpret_tensor_descriptor", [Pur
   }];
 }
 
+def TTNG_TensormapFieldsOp : TTNG_Op<"tensormap_fields", [Pure]> {
+  let summary = "What a TMA descriptor from the host was made from";
+  let description = [{
+    Gives the operands of a `tt.make_tensor_descriptor` for the same tensor: the base, an `i32` for
+    each extent and an `i64` for each stride. The last result is true if it pads with NaN.
+  }];
+  let example = [{
+    // given %desc: !desc
+    %f:6 = ttng.tensormap_fields %desc : !desc -> !tt.ptr<f16>, i32, i32, i64, i64, i1
+  }];
+  let arguments = (ins TT_TensorDescType:$desc);
+  let results = (outs Variadic<AnyType>:$fields);
+  let assemblyFormat = "$desc attr-dict `:` qualified(type($desc)) `->` type($fields)";
+}
+
 //===--- Clusters ---===//
 
 def TTNG_ClusterArriveOp : TTNG_EffectOp<"cluster_arrive", [Opaque<>]> {

@@ -1,5 +1,6 @@
 // The rules of the ttng ops.
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttg/tma_format.h"
 #include "dialects/verify.h"
 
 // The hardware's limits.
@@ -55,6 +56,15 @@ static bool verify_tma_gather(Op op) {
                             ttng_async_tma_gather_result(op));
 }
 
+static bool verify_tensormap_fields(Op op) {
+  Type descriptor = operand_type(op, 0);
+  bool agree = result_count(op) == tensor_map_field_count(descriptor);
+  for (int i = 0; agree && i < result_count(op); i++)
+    agree = same(result_type(op, i), tensor_map_field_type(descriptor, i));
+  return agree || op_error(op, "must give a pointer to the block's elements, an i32 for each "
+                               "extent, an i64 for each stride, and an i1");
+}
+
 static bool verify_tensormap_create(Op op) {
   enum { LAST_ELEMENT_TYPE = 15, LAST_INTERLEAVE = 2, LAST_SWIZZLE = 4, LAST_FILL = 1 };
   Arena arena = {0};
@@ -84,6 +94,7 @@ bool verify_ttng_op(Op op) {
   case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL: return verify_tma_load(op);
   case OP_TTNG_ASYNC_TMA_GATHER: return verify_tma_gather(op);
   case OP_TTNG_TENSORMAP_CREATE: return verify_tensormap_create(op);
+  case OP_TTNG_TENSORMAP_FIELDS: return verify_tensormap_fields(op);
   default: return true;
   }
 }

@@ -183,11 +183,16 @@ static void *encode_tensor_map(Session *session, const TensorMap *map) {
   char *room = NEW(&session->arena, char, 2 * TENSOR_MAP_BYTES);
   char *encoded = room + -(uintptr_t)room % TENSOR_MAP_BYTES;
   uint64_t shape[MAX_DESCRIPTOR_RANK];
-  for (int d = 0; d < MAX_DESCRIPTOR_RANK; d++) shape[d] = map->shape[d];
+  uint32_t box[MAX_DESCRIPTOR_RANK], steps[MAX_DESCRIPTOR_RANK];
+  for (int d = 0; d < MAX_DESCRIPTOR_RANK; d++) {
+    shape[d] = map->shape[d];
+    box[d] = map->box[d];
+    steps[d] = map->element_strides[d];
+  }
   CudaStatus status = session->driver.encode_tensor_map(
       encoded, driver_element(map->element), map->rank, on_device(session, map->address), shape,
-      map->strides, map->box, map->element_strides, map->interleave, map->swizzle,
-      L2_PROMOTION_128_BYTES, map->fills_with_nan);
+      map->strides, box, steps, map->interleave, map->swizzle, L2_PROMOTION_128_BYTES,
+      map->fills_with_nan);
   return check(session, "making a tensor map", status) ? encoded : NULL;
 }
 

@@ -66,6 +66,8 @@ static bool complete_map(TensorMap *map, const Argument *argument, Error *error)
     map->element_strides[d] = 1;
     if (d > 0) map->strides[d - 1] = (uint64_t)descriptor->strides[last - d] * element_bytes;
   }
+  tensor_map_stand_in_if_empty(map);
+  tensor_map_expose(map);
   return tensor_map_check(map, error);
 }
 

@@ -24,8 +24,8 @@ static bool read_tensor_map(const Reader *reader, Field field, TensorMap *map) {
   *map = (TensorMap){.rank = rank, .element = element, .swizzle = swizzle};
   for (int d = 0; d < rank; d++) {
     int64_t size;
-    if (!field_integer(reader, field_item(reader, box, d), 1, INT32_MAX, &size)) return false;
-    map->box[rank - 1 - d] = (uint32_t)size;
+    if (!field_integer(reader, field_item(reader, box, d), 1, UINT16_MAX, &size)) return false;
+    map->box[rank - 1 - d] = (uint16_t)size;
   }
   return true;
 }

@@ -12,12 +12,32 @@ DataType map_element_type(MapElement element) {
   return TYPES[element];
 }
 
+void tensor_map_expose(TensorMap *map) {
+  enum { NAN_FILL_BIT = 15, HIGH_STRIDE_BITS = STRIDE_BITS - 36 };
+  map->format = (uint32_t)(map->fills_with_nan != 0) << NAN_FILL_BIT;
+  map->high_strides = 0;
+  for (int d = 0; d < MAX_DESCRIPTOR_RANK; d++) map->last_indices[d] = map->shape[d] - 1;
+  for (int d = 0; d < MAX_DESCRIPTOR_RANK - 1; d++) {
+    uint64_t granules = map->strides[d] / GRANULE;
+    map->low_strides[d] = (uint32_t)granules;
+    map->high_strides |= (uint32_t)(granules >> 32) << HIGH_STRIDE_BITS * d;
+  }
+}
+
+void tensor_map_stand_in_if_empty(TensorMap *map) {
+  bool is_empty = false;
+  for (int d = 0; d < map->rank; d++) is_empty |= (int32_t)map->shape[d] <= 0;
+  if (!is_empty) return;
+  map->address = 0;
+  for (int d = 0; d < map->rank; d++) map->shape[d] = 1;
+}
+
 static bool check_dimension(const TensorMap *map, int d, Error *error) {
   int outward = map->rank - 1 - d; // as a descriptor numbers it
   if (map->shape[d] == 0) return fail(error, "dimension %d is empty", outward);
   if (map->box[d] < 1 || map->box[d] > LARGEST_BOX)
-    return fail(error, "its block has %" PRIu32 " elements in dimension %d, not 1 to %d",
-                map->box[d], outward, LARGEST_BOX);
+    return fail(error, "its block has %d elements in dimension %d, not 1 to %d", map->box[d],
+                outward, LARGEST_BOX);
   uint64_t stride = d > 0 ? map->strides[d - 1] : 0;
   if (stride % GRANULE != 0 || stride >> STRIDE_BITS)
     return fail(error, "stride %d is %" PRIu64 " bytes, not a multiple of %d below 2^%d", outward,

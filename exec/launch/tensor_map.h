@@ -1,6 +1,6 @@
 // A tensor map: the 128 bytes that tell Hopper's bulk copies about a strided array and its blocks.
-// The GPU's encoding is secret, so the interpreter and the simulator keep this one in those bytes,
-// and the GPU launcher has the driver translate it.
+// The interpreter and the simulator keep an encoding of their own in those bytes, and the GPU
+// launcher has the driver translate it. Only the part that compiled code reads is as on the GPU.
 #pragma once
 
 #include "exec/launch/data_type.h"
@@ -33,15 +33,24 @@ enum { MAP_SWIZZLE_NONE, MAP_SWIZZLE_32, MAP_SWIZZLE_64, MAP_SWIZZLE_128 };
 typedef union {
   struct {
     uint64_t address;
+    // As on the GPU. tensor_map_expose derives these from the rest.
+    uint32_t format, low_strides[MAX_DESCRIPTOR_RANK - 1], high_strides;
+    uint32_t last_indices[MAX_DESCRIPTOR_RANK];
+
+    uint32_t shape[MAX_DESCRIPTOR_RANK];
     uint64_t strides[MAX_DESCRIPTOR_RANK - 1]; // in bytes, of dimensions 1 and up
-    uint32_t shape[MAX_DESCRIPTOR_RANK], box[MAX_DESCRIPTOR_RANK];
-    uint32_t element_strides[MAX_DESCRIPTOR_RANK];
+    uint16_t box[MAX_DESCRIPTOR_RANK];
+    uint8_t element_strides[MAX_DESCRIPTOR_RANK];
     uint8_t rank, element, interleave, swizzle, fills_with_nan;
   };
   uint8_t bytes[TENSOR_MAP_BYTES];
 } TensorMap;
 
 DataType map_element_type(MapElement element);
+
+void tensor_map_expose(TensorMap *map);
+// The hardware has no empty tensor. Compiled code takes one element at no address for that.
+void tensor_map_stand_in_if_empty(TensorMap *map);
 
 // Whether the hardware takes the map; the error says which of its rules is broken.
 bool tensor_map_check(const TensorMap *map, Error *error);

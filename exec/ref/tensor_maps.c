@@ -37,6 +37,7 @@ static bool run_create(Interpreter *in, const Step *step) {
   for (int d = 0; d < map.rank; d++) map.shape[d] = scalar_operand(in, step, next++);
   for (int d = 1; d < map.rank; d++) map.strides[d - 1] = scalar_operand(in, step, next++);
   for (int d = 0; d < map.rank; d++) map.element_strides[d] = scalar_operand(in, step, next++);
+  tensor_map_stand_in_if_empty(&map);
   map.bytes[UNFENCED_BYTE] = true;
   uint8_t *bytes = reach_map(in, scalar_operand(in, step, 0), ACCESS_WRITE);
   if (bytes) memcpy(bytes, map.bytes, sizeof map);
@@ -85,9 +86,22 @@ bool ref_read_tensor_map(Interpreter *in, int rank, DataType type, uint64_t *win
   window[window_padding_at(rank)] = map.fills_with_nan != 0;
   for (int d = 0; d < rank; d++) {
     int inward = rank - 1 - d;
-    window[WINDOW_SHAPE + d] = map.shape[inward];
+    window[WINDOW_SHAPE + d] = map.address ? map.shape[inward] : 0;
     window[window_strides_at(rank) + d] = inward ? map.strides[inward - 1] / data_bytes(type) : 1;
   }
+  return true;
+}
+
+// A window starts with the same fields, in the same order.
+static bool run_fields(Interpreter *in, const Step *step) {
+  Type block = tensordesc_block(operand_type(step->op, 0));
+  int rank = rank_of(block);
+  uint64_t window[window_words(rank)];
+  memcpy(window, operand(in, step, 0)->at, sizeof window);
+  if (window[window_padding_at(rank)] == WINDOW_IN_MAP &&
+      !ref_read_tensor_map(in, rank, data_type_of(block), window))
+    return false;
+  for (int i = 0; i < step->results.count; i++) give(in, step, i, filled_tensor(in, 1, window[i]));
   return true;
 }
 
@@ -114,6 +128,7 @@ void ref_decode_tensor_map(Decoder *decoder, Step *step) {
     break;
   case OP_TTNG_TENSORMAP_CREATE: decode_create(decoder, step); break;
   case OP_TTNG_TENSORMAP_FENCEPROXY_ACQUIRE: step->run = run_acquire; break;
+  case OP_TTNG_TENSORMAP_FIELDS: step->run = run_fields; break;
   case OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR:
     step->immediate = rank_of(tensordesc_block(result_type(op, 0)));
     step->run = run_reinterpret;

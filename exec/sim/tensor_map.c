@@ -68,8 +68,8 @@ static bool replace(Step *step, size_t offset, uint32_t size, uint32_t bias) {
 REPLACER(address, uint64_t, 0)
 REPLACER(strides, uint64_t, 0)
 REPLACER(shape, uint32_t, 0)
-REPLACER(box, uint32_t, 0)
-REPLACER(element_strides, uint32_t, 0)
+REPLACER(box, uint16_t, 0)
+REPLACER(element_strides, uint8_t, 0)
 REPLACER(rank, uint8_t, 1) // the operand is one less
 REPLACER(element, uint8_t, 0)
 REPLACER(interleave, uint8_t, 0)
@@ -83,7 +83,10 @@ static bool run_publish(Step *step) {
   const uint8_t *from = sim_reach(step, &read, lane, step->in[1][lane]);
   uint8_t *to = from ? sim_reach(step, &write, lane, step->in[0][lane]) : NULL;
   if (!to) return false;
-  memcpy(to, from, TENSOR_MAP_BYTES);
+  TensorMap map;
+  memcpy(map.bytes, from, sizeof map);
+  tensor_map_expose(&map);
+  memcpy(to, map.bytes, sizeof map);
   PUSH(step->program->arena, step->program->unacquired_maps, step->in[0][lane]);
   return true;
 }

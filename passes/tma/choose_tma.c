@@ -1,250 +1,215 @@
 // Decides which descriptors become tensor maps, and says so by giving their block a shared layout.
-// All descriptors of one type go the same way, so nothing that passes them on needs to change but
-// its type. TMA is chosen only where it does what masked loads and stores would do.
+// An access that TMA cannot do gets a plain twin of its descriptor, and costs only itself:
+//
+//   %d = tt.make_tensor_descriptor ...             %d = ... : tensordesc<64x64xf16, #shared>
+//   tt.descriptor_load %d[%i, %j]          =>      %t = ... : tensordesc<64x64xf16>
+//   tt.descriptor_gather %d[%rows, %j]             tt.descriptor_load %d[%i, %j]
+//                                                  tt.descriptor_gather %t[%rows, %j]
+//
+// A descriptor that control flow hands on has no twin, so all of its type go the same way. What can
+// only be known at run time, such as the sign of a store's index, is left to the lowering.
 #include "analysis/alignment.h"
-#include "analysis/global_memory.h"
+#include "analysis/flow.h"
 #include "analysis/scratch.h"
 #include "analysis/shared_memory.h"
-#include "dialects/ops.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
-
-#include <mlir-c/BuiltinAttributes.h>
-
-enum { MAX_INDEX_DEPTH = 4 };
+#include "passes/tma/map_types.h"
 
 typedef struct Choice {
   const PassRun *run;
   const Alignments *alignments;
   Flow flow;
   Walk walk;
-  Map refused; // Types.
-  Map called;  // Names of functions.
+  Map called;        // Names of functions.
+  Map refused_types; // No descriptor of these is used as a tensor map.
+  Map refused_ops;   // Accesses that go through pointers.
 } Choice;
 
-static void refuse(Choice *c, Value descriptor, Loc loc, const char *reason) {
-  if (reason && set_add(&c->refused, type_of(descriptor).ptr) && c->run->remarks)
-    report(loc, SEVERITY_REMARK, "descriptors of this type use pointers, not TMA: %s", reason);
+static bool is_access(Op op) {
+  switch (op_kind(op)) {
+  case OP_TT_DESCRIPTOR_LOAD:
+  case OP_TT_DESCRIPTOR_STORE:
+  case OP_TT_DESCRIPTOR_REDUCE:
+  case OP_TT_DESCRIPTOR_GATHER:
+  case OP_TT_DESCRIPTOR_SCATTER: return true;
+  default: return false;
+  }
 }
 
-// Whether an op that passes the test can run after this one, or before it.
-typedef bool Test(Op other, Op op);
-static bool is_reached(Choice *c, Op op, bool forward, Test *test) {
-  Point *point = flow_start(&c->flow, op);
+static bool is_called(const Choice *c, Op function) {
+  return set_has(&c->called, tt_func_sym_name(function));
+}
+
+static bool is_from_host(const Choice *c, Value descriptor) {
+  Op owner = block_parent(value_block(descriptor));
+  return !exists(defining_op(descriptor)) && op_kind(owner) == OP_TT_FUNC &&
+         same(value_block(descriptor), op_body(owner, 0)) && !is_called(c, owner);
+}
+
+static bool has_twin(const Choice *c, Value descriptor) {
+  return is_from_host(c, descriptor) ||
+         exists(defined_by(descriptor, OP_TT_MAKE_TENSOR_DESCRIPTOR));
+}
+
+// What TMA cannot do
+
+static bool can_run_again(Choice *c, Op op) {
+  Point *start = flow_start(&c->flow, op), *point = start;
   walk_restart(&c->walk);
-  do walk_add_all(&c->walk, forward ? point->next : point->previous);
-  while ((point = walk_next(&c->walk)) && !test(point->op, op));
+  do walk_add_all(&c->walk, point->next);
+  while ((point = walk_next(&c->walk)) && point != start);
   return point != NULL;
 }
 
-static bool is_itself(Op other, Op op) { return same(other, op); }
-
-static bool is_descriptor_store(Op op) {
-  return op_kind(op) == OP_TT_DESCRIPTOR_STORE || op_kind(op) == OP_TT_DESCRIPTOR_REDUCE;
-}
-
-// TMA goes its own way to memory, which barriers and atomics do not order.
-static bool feeds_load(Op other, Op load) {
-  OpKind kind = op_kind(other);
-  if (is_descriptor_store(other)) return same(op_operand(other, 0), op_operand(load, 0));
-  return orders_loads(other) && kind != OP_TT_ASSERT && kind != OP_CF_ASSERT && kind != OP_TT_CALL;
-}
-
-static bool follows_store(Op other, Op store) {
-  return publishes_stores(other) || (op_kind(other) == OP_TT_DESCRIPTOR_LOAD &&
-                                     same(op_operand(other, 0), op_operand(store, 0)));
-}
-
-static bool is_whole_chunks(const Choice *c, Value elements, Type descriptor) {
-  int bytes = element_bits(tensordesc_block(descriptor)) / 8;
-  return value_divisibility(c->alignments, elements, 0) >= TMA_ALIGNMENT / (bytes ? bytes : 1);
-}
-
-// No proof is to be had that a tile's index is not negative, but a halo's gives itself away.
-static bool looks_negative(Value index, int depth) {
-  int64_t constant;
-  if (match_int(index, &constant)) return constant < 0;
-  Op op = defining_op(index);
+static const char *access_problem(const Choice *c, Op op) {
   OpKind kind = op_kind(op);
-  if (kind == OP_ARITH_SUBI) return true;
-  return (kind == OP_ARITH_ADDI || kind == OP_ARITH_MULI) && depth < MAX_INDEX_DEPTH &&
-         (looks_negative(op_operand(op, 0), depth + 1) ||
-          looks_negative(op_operand(op, 1), depth + 1));
-}
-
-static bool has_reduction(DescriptorReduce kind, TmaElement element) {
-  bool is_integer = element >= TMA_U32 && element <= TMA_S64;
-  bool is_half = element == TMA_F16 || element == TMA_BF16;
-  switch (kind) {
-  case DESCRIPTOR_REDUCE_ADD:
-    return (is_integer && element != TMA_S64) || is_half || element == TMA_F32;
-  case DESCRIPTOR_REDUCE_MIN:
-  case DESCRIPTOR_REDUCE_MAX: return is_integer || is_half;
-  case DESCRIPTOR_REDUCE_INC:
-  case DESCRIPTOR_REDUCE_DEC: return false;
-  // The PTX ISA lists these for 64 bits too, but a Hopper faults on a signed 64-bit map.
-  default: return is_integer && element != TMA_S64 && element != TMA_U64;
-  }
-}
-
-static const char *store_problem(Choice *c, Op op) {
-  Type map = as_tensor_map(operand_type(op, 0));
-  if (op_kind(op) == OP_TT_DESCRIPTOR_REDUCE &&
-      !has_reduction(tt_descriptor_reduce_kind(op), tma_format(map).element))
+  Type block = tensordesc_block(operand_type(op, 0));
+  if (kind == OP_TT_DESCRIPTOR_GATHER || kind == OP_TT_DESCRIPTOR_SCATTER)
+    return "Hopper's TMA cannot gather or scatter";
+  if (!flow_start(&c->flow, op)) return "it is in a region that not all threads run";
+  if (kind == OP_TT_DESCRIPTOR_REDUCE &&
+      !tma_reduces_like_atomics(tt_descriptor_reduce_kind(op),
+                                tma_format(as_tensor_map(operand_type(op, 0))).element))
     return "TMA lacks this reduction for this element type";
-  for (int i = 2; i < operand_count(op); i++)
-    if (looks_negative(op_operand(op, i), 0)) return "this store's index may be negative";
-  return is_reached(c, op, true, follows_store)
-             ? "a later barrier, atomic or load may rely on this store"
-             : NULL;
-}
-
-static const char *access_problem(Choice *c, Op op) {
-  if (!flow_start(&c->flow, op)) return "this access is in a region that not all threads run";
-  if (!is_whole_chunks(c, op_operand(op, operand_count(op) - 1), operand_type(op, 0)))
-    return "the last index of this access is not known to be a multiple of 16 bytes";
-  if (is_descriptor_store(op)) return store_problem(c, op);
-  return is_reached(c, op, false, feeds_load)
-             ? "this load may rely on an earlier barrier, atomic or store"
-             : NULL;
-}
-
-static bool is_in_called_function(const Choice *c, Op op) {
-  return set_has(&c->called, tt_func_sym_name(enclosing_op(op, OP_TT_FUNC)));
-}
-
-// Every stride but the last is whole by the rules of descriptors, and so is a row as long as one.
-static bool has_whole_rows(const Choice *c, Op maker) {
-  Values shape = tt_make_tensor_descriptor_shape(c->run->arena, maker);
-  Value length = LAST(shape);
-  Values strides = tt_make_tensor_descriptor_strides(c->run->arena, maker);
-  for (int dim = 0; dim < strides.count - 1; dim++) {
-    Op widened = defined_by(strides.at[dim], OP_ARITH_EXTSI);
-    if (exists(widened) && same(op_operand(widened, 0), length)) return true;
-  }
-  return is_whole_chunks(c, length, result_type(maker, 0));
-}
-
-static const char *maker_problem(Choice *c, Op op) {
-  Value descriptor = op_result(op, 0);
-  Type block = tensordesc_block(type_of(descriptor));
-  if (!flow_start(&c->flow, op) || is_in_called_function(c, op))
-    return "only the kernel itself has room for tensor maps";
-  if (tt_make_tensor_descriptor_padding(op) == PADDING_OPTION_NAN && element_bits(block) == 8)
-    return "TMA cannot pad 8-bit floats with NaN";
-  bool is_passed_on = false, is_stored = false;
-  FOR_USES (use, descriptor) {
-    is_stored |= is_descriptor_store(use_op(use));
-    is_passed_on |=
-        op_kind(use_op(use)) != OP_TT_DESCRIPTOR_LOAD && !is_descriptor_store(use_op(use));
-  }
-  // The op has one place for its map.
-  if (is_passed_on && is_reached(c, op, true, is_itself))
-    return "this one may still be in use when its loop makes the next";
-  if ((is_stored || is_passed_on) && !has_whole_rows(c, op))
-    return "a store could write past a row whose length is not known to be a multiple of 16 bytes";
+  int64_t step = value_divisibility(c->alignments, op_operand(op, operand_count(op) - 1), 0);
+  if (kind == OP_TT_DESCRIPTOR_LOAD && step < TMA_ALIGNMENT * 8 / element_bits(block))
+    return "its last index is not known to be a multiple of 16 bytes";
   return NULL;
 }
 
-static const char *type_problem(const Choice *c, Type descriptor) {
+static const char *maker_problem(Choice *c, Op op, bool is_handed_on) {
+  if (!flow_start(&c->flow, op) || is_called(c, enclosing_op(op, OP_TT_FUNC)))
+    return "only the kernel itself has room for tensor maps";
+  if (tt_make_tensor_descriptor_padding(op) == PADDING_OPTION_NAN &&
+      element_bits(tensordesc_block(result_type(op, 0))) == 8)
+    return "TMA cannot pad 8-bit floats with NaN";
+  // The op has one place for its map.
+  return is_handed_on && can_run_again(c, op)
+             ? "it may still be in use when its loop makes the next"
+             : NULL;
+}
+
+// Why not even the host can make such a map.
+static const char *encoding_problem(Type descriptor) {
+  enum { MAX_MAP_RANK = 5 };
   Type block = tensordesc_signless_block(descriptor);
-  if (element_bits(block) < 8 || scalar_of(block) == SCALAR_OTHER || !rank_of(block))
+  if (element_bits(block) < 8 || scalar_of(block) == SCALAR_OTHER)
     return "TMA has no such elements";
-  if (shared_bytes(block) < SHARED_ALIGNMENT) return "the block is under 128 bytes";
-  if (shared_bytes(block) > c->run->target->shared_bytes * 3 / 4)
-    return "the block would take most of shared memory";
+  if (!rank_of(block) || rank_of(block) > MAX_MAP_RANK) return "TMA takes 1 to 5 dimensions";
   return tensor_map_problem(as_tensor_map(descriptor));
 }
 
-static bool is_undecided(Value value) {
-  return is_tensordesc(type_of(value)) && !is_tensor_map(type_of(value));
+static const char *type_problem(const Choice *c, Type descriptor) {
+  const char *problem = encoding_problem(descriptor);
+  if (problem) return problem;
+  int64_t bytes = shared_bytes(tensordesc_signless_block(descriptor));
+  if (bytes < SHARED_ALIGNMENT) return "the block is under 128 bytes";
+  // TUNING: leaves a quarter for the scratch of the ops around the access.
+  return bytes > c->run->target->shared_bytes * 3 / 4 ? "the block would take most of shared memory"
+                                                      : NULL;
 }
 
-static void check_op(Choice *c, Op op) {
-  Value used = op_operand(op, 0), made = op_result(op, 0);
-  Value descriptor = op_kind(op) == OP_TT_MAKE_TENSOR_DESCRIPTOR ? made : used;
-  if (!is_undecided(descriptor) || set_has(&c->refused, type_of(descriptor).ptr)) return;
-  const char *problem = NULL;
-  switch (op_kind(op)) {
-  case OP_TT_MAKE_TENSOR_DESCRIPTOR: problem = maker_problem(c, op); break;
-  case OP_TT_DESCRIPTOR_LOAD:
-  case OP_TT_DESCRIPTOR_STORE:
-  case OP_TT_DESCRIPTOR_REDUCE: problem = access_problem(c, op); break;
-  case OP_TT_DESCRIPTOR_GATHER:
-  case OP_TT_DESCRIPTOR_SCATTER: problem = "Hopper's TMA cannot gather or scatter"; break;
-  default: break;
-  }
-  refuse(c, descriptor, op_loc(op), problem);
+// Deciding
+
+static void refuse_type(Choice *c, Value descriptor, Loc loc, const char *reason) {
+  if (reason && set_add(&c->refused_types, type_of(descriptor).ptr) && c->run->remarks)
+    report(loc, SEVERITY_REMARK, "descriptors of this type use pointers, not TMA: %s", reason);
+}
+
+static void refuse_access(Choice *c, Op access, const char *reason) {
+  Value descriptor = op_operand(access, 0);
+  if (!has_twin(c, descriptor)) refuse_type(c, descriptor, op_loc(access), reason);
+  else if (reason && set_add(&c->refused_ops, access.ptr) && c->run->remarks)
+    report(op_loc(access), SEVERITY_REMARK, "this access uses pointers, not TMA: %s", reason);
+}
+
+static void check_uses(Choice *c, Value descriptor) {
+  bool is_handed_on = false;
+  FOR_USES (use, descriptor) is_handed_on |= !is_access(use_op(use));
+  Op maker = defined_by(descriptor, OP_TT_MAKE_TENSOR_DESCRIPTOR);
+  const char *problem = exists(maker) ? maker_problem(c, maker, is_handed_on) : NULL;
+  if (is_handed_on) refuse_type(c, descriptor, value_loc(descriptor), problem);
+  if (set_has(&c->refused_types, type_of(descriptor).ptr)) return;
+  FOR_USES (use, descriptor)
+    if (is_access(use_op(use)))
+      refuse_access(c, use_op(use), problem ? problem : access_problem(c, use_op(use)));
 }
 
 // A launcher passes either all of a kernel's descriptors as tensor maps, or none.
-static bool refuse_parameters_together(Choice *c, Op function) {
-  if (!exists(op_body(function, 0)) || set_has(&c->called, tt_func_sym_name(function)))
-    return false;
-  Values parameters = block_arguments(c->run->arena, op_body(function, 0));
-  size_t before = c->refused.count;
-  bool any_refused = false;
-  FOR_EACH (parameter, parameters) any_refused |= set_has(&c->refused, type_of(*parameter).ptr);
-  FOR_EACH (parameter, parameters)
-    if (any_refused && is_undecided(*parameter))
-      refuse(c, *parameter, op_loc(function), "another parameter of the kernel does");
-  return c->refused.count > before;
+static bool host_can_make_maps(Choice *c, Values descriptors) {
+  bool can = true;
+  FOR_EACH (value, descriptors)
+    can &= !is_from_host(c, *value) || !encoding_problem(type_of(*value));
+  FOR_EACH (value, descriptors)
+    if (!can && is_from_host(c, *value))
+      refuse_type(c, *value, value_loc(*value), "another parameter of the kernel does");
+  return can;
 }
 
-static Values find_descriptors(Arena *arena, Ops ops) {
-  Values found = {0};
-  FOR_EACH (op, ops) {
-    for (int i = 0; i < result_count(*op); i++)
-      if (is_undecided(op_result(*op, i))) PUSH(arena, found, op_result(*op, i));
-    for (int region = 0; region < region_count(*op); region++)
-      FOR_BLOCKS (block, op_region(*op, region))
-        for (int i = 0; i < argument_count(block); i++)
-          if (is_undecided(block_argument(block, i))) PUSH(arena, found, block_argument(block, i));
-  }
-  return found;
+// Rewriting
+
+static Value build_from_fields(Builder *b, Type type, Values fields, PaddingOption padding) {
+  int rank = rank_of(tensordesc_block(type));
+  Value made = build_tt_make_tensor_descriptor(b, type, fields.at[0], values_slice(fields, 1, rank),
+                                               values_slice(fields, 1 + rank, rank));
+  tt_make_tensor_descriptor_set_padding(defining_op(made), padding);
+  return made;
 }
 
-static Types with_chosen(const Map *chosen, Types types) {
-  FOR_EACH (type, types)
-    if (set_has(chosen, type->ptr)) *type = as_tensor_map(*type);
-  return types;
+static Value build_twin(Arena *arena, Value descriptor) {
+  Builder b = builder_after_value(arena, descriptor);
+  if (exists(defining_op(descriptor)))
+    return op_result(clone_op(&b, defining_op(descriptor), &(Map){.arena = arena}), 0);
+  Type type = type_of(descriptor);
+  Types types = {0};
+  for (int i = 0; i < tensor_map_field_count(type); i++)
+    PUSH(arena, types, tensor_map_field_type(type, i));
+  Values fields = op_results(arena, build_ttng_tensormap_fields(&b, types, descriptor));
+  Value padded_with_zero = build_from_fields(&b, type, fields, PADDING_OPTION_ZERO);
+  if (!type_holds_floats(tensordesc_block(type))) return padded_with_zero;
+  Value padded_with_nan = build_from_fields(&b, type, fields, PADDING_OPTION_NAN);
+  return build_arith_select(&b, type, LAST(fields), padded_with_nan, padded_with_zero);
 }
 
-static void retype_function(Arena *arena, const Map *chosen, Op function) {
-  Type old = mlirTypeAttrGetValue(tt_func_function_type(function));
-  Type now = function_type(op_context(function), with_chosen(chosen, function_inputs(arena, old)),
-                           with_chosen(chosen, function_results(arena, old)));
-  tt_func_set_function_type(function, attr_type(now));
+// Gives a twin to the uses that need one, and returns whether the descriptor becomes a tensor map.
+static bool settle(const Choice *c, Value descriptor) {
+  bool is_refused = set_has(&c->refused_types, type_of(descriptor).ptr);
+  bool stays_map = is_from_host(c, descriptor);
+  VEC(Use) plain = {0};
+  FOR_USES (use, descriptor)
+    if (is_refused || set_has(&c->refused_ops, use_op(use).ptr)) PUSH(c->run->arena, plain, use);
+    else stays_map = true;
+  if (!has_twin(c, descriptor)) return !is_refused;
+  Value twin = stays_map && plain.count ? build_twin(c->run->arena, descriptor) : descriptor;
+  FOR_EACH (use, plain) set_operand(use_op(*use), use_index(*use), twin);
+  return stays_map;
 }
 
 static bool choose_tma(PassRun *run) {
   if (!target_has(run->target, FEATURE_TMA) || run->num_ctas > 1) return true;
   Arena *arena = run->arena;
-  Ops ops = ops_under(arena, run->module), functions = {0};
-  Values descriptors = find_descriptors(arena, ops);
+  adopt_ready_made_maps(arena, run->module);
+  Values descriptors = find_plain_descriptors(arena, ops_under(arena, run->module)), chosen = {0};
   if (!descriptors.count || !pass_allows_rewrite(run, run->module)) return true;
 
-  Map empty = {.arena = arena}, chosen = empty;
-  Choice c = {run, analyze_alignments(arena, run->module), flow_of(arena, run->module),
-              .refused = empty, .called = called_functions(arena, run->module)};
+  Map empty = {.arena = arena};
+  Choice c = {run,
+              analyze_alignments(arena, run->module),
+              flow_of(arena, run->module),
+              .called = called_functions(arena, run->module),
+              .refused_types = empty,
+              .refused_ops = empty};
   c.walk = walk_new(arena, &c.flow);
-  FOR_EACH (op, ops)
-    if (op_kind(*op) == OP_TT_FUNC) PUSH(arena, functions, *op);
   FOR_EACH (value, descriptors)
-    refuse(&c, *value, value_loc(*value), type_problem(&c, type_of(*value)));
-  FOR_EACH (op, ops) check_op(&c, *op);
-  for (bool changed = true; changed;) {
-    changed = false;
-    FOR_EACH (function, functions) changed |= refuse_parameters_together(&c, *function);
-  }
-
-  FOR_EACH (value, descriptors) {
-    if (set_has(&c.refused, type_of(*value).ptr)) continue;
-    set_add(&chosen, type_of(*value).ptr);
-    set_type(*value, as_tensor_map(type_of(*value)));
-  }
-  FOR_EACH (function, functions) retype_function(arena, &chosen, *function);
+    refuse_type(&c, *value, value_loc(*value), type_problem(&c, type_of(*value)));
+  bool takes_maps = host_can_make_maps(&c, descriptors);
+  FOR_EACH (value, descriptors) check_uses(&c, *value);
+  FOR_EACH (value, descriptors)
+    if ((takes_maps || !is_from_host(&c, *value)) && settle(&c, *value))
+      PUSH(arena, chosen, *value);
+  make_tensor_maps(arena, run->module, chosen);
   return true;
 }
 
@@ -254,8 +219,9 @@ const Pass choose_tma_pass = {
     .description =
         "On sm_90a, gives a descriptor's block an `nvmma_shared` layout, which makes it a tensor "
         "map: `--rewrite-tensor-descriptor` leaves it alone, and `--pipeline` and `--lower-tma` "
-        "turn its accesses into bulk copies. With `remarks`, it says why a descriptor is left to "
-        "pointers.",
+        "turn its accesses into bulk copies. With `remarks`, it says why an access is left to "
+        "pointers. A kernel's parameter stays a tensor map even then, as Triton's launchers "
+        "expect.",
     .uses = USES_TARGET | USES_NUM_CTAS | USES_REMARKS,
     .run = choose_tma,
 };

@@ -3,6 +3,7 @@
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
+#include "passes/tma/map_types.h"
 #include "passes/ttir/handles.h"
 #include "passes/ttir/window.h"
 #include "utils/bits.h"
@@ -137,6 +138,7 @@ static Value access(Builder *b, Op op, Values fields) {
 }
 
 static bool rewrite_tensor_descriptor(PassRun *run) {
+  adopt_ready_made_maps(run->arena, run->module);
   return expand_handles(run, &(HandleKind){.is_handle = is_handle,
                                            .field_types = field_types,
                                            .parameter_divisibility = parameter_divisibility,

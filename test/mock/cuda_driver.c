@@ -165,7 +165,7 @@ CudaStatus cuTensorMapEncodeTiled(void *map, int element, uint32_t rank, DeviceA
   static const MapElement ELEMENTS[] = {MAP_U8,  MAP_U16, MAP_U32, MAP_S32, MAP_U64,
                                         MAP_S64, MAP_F16, MAP_F32, MAP_F64, MAP_BF16};
   if ((uintptr_t)map % TENSOR_MAP_ALIGNMENT || element >= COUNT_OF(ELEMENTS) ||
-      promotion > L2_PROMOTION_128_BYTES || !bytes_at(address, 1))
+      promotion > L2_PROMOTION_128_BYTES || (address && !bytes_at(address, 1)))
     return INVALID_VALUE;
   TensorMap made = {.address = address,
                     .rank = rank,

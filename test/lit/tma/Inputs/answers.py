@@ -90,7 +90,8 @@ def moved(
     body.lines.append(f"{op} {b}[{body.constants(target)}], {x} : {map_}, {tile}")
     lines = "\n".join(body.lines)
     text = f"tt.func public @kernel(%a: {parameter}, %b: {parameter}) {{\n{lines}\ntt.return\n}}\n"
-    arrays = {"a": numbers(shape, element), "b": numbers(shape, element)}
+    held = [max(extent, 16) if 0 in shape else extent for extent in shape]
+    arrays = {"a": numbers(held, element), "b": numbers(held, element)}
     want = want or {"wanted": (LOAD, STORE if how == "store" else REDUCE)}
     return Case(name, text, arrays, arguments, **want)
 
@@ -112,15 +113,33 @@ def moves():
     ]:
         yield moved(f"{how}_{element}", element, (8, 32), (12, 40), (0, 0), (6, 16), how=how)
 
-    def refused(remark):
-        return {"unwanted": (LOAD, STORE), "remark": remark}
-
+    # TMA would fault on these stores, or write past a row, so the threads do them at run time.
     block, shape = (8, 32), (12, 40)
-    yield moved("and_i64", "i64", block, shape, (0, 0), (6, 16), how="and", **refused("reduction"))
-    yield moved("odd_index", "f32", block, shape, (0, 3), (0, 0), **refused("last index"))
-    yield moved("halo", "f32", block, shape, (0, 0), (-2, 0), **refused("may be negative"))
-    yield moved("ragged", "f32", (64,), (70,), (0,), (32,), **refused("past a row"))
-    yield moved("max", "f32", block, shape, (0, 0), (0, 0), how="max", **refused("this reduction"))
+    for host in (False, True):
+        for name, element, how, target in [
+            ("above", "f32", "store", (-2, 0)),
+            ("left", "f16", "store", (6, -8)),
+            ("odd", "i64", "store", (1, 3)),
+            ("add_above", "f16", "add", (-2, 16)),
+            ("min_odd", "i32", "min", (0, 13)),
+        ]:
+            yield moved(f"{name}_{host}", element, block, shape, (0, 0), target, how=how, host=host)
+        yield moved(f"ragged_{host}", "f32", (64,), (70,), (0,), (32,), host=host)
+        yield moved(f"ragged_bytes_{host}", "i8", (256,), (301,), (0,), (64,), host=host)
+        yield moved(f"ragged_sum_{host}", "i32", (64,), (70,), (0,), (32,), how="add", host=host)
+        yield moved(f"empty_{host}", "f32", block, (0, 40), (0, 0), (0, 0), host=host, nan=True)
+        yield moved(f"empty_line_{host}", "f16", (64,), (0,), (0,), (0,), host=host)
+
+    # An access that TMA cannot do goes through pointers, and leaves the other alone.
+    loads = {"wanted": (LOAD,), "unwanted": (REDUCE,), "remark": "this reduction"}
+    stores = {"wanted": (STORE,), "unwanted": (LOAD,), "remark": "last index"}
+    for host in (False, True):
+        window = block, shape, (0, 0), (6, 16)
+        yield moved(f"and_i64_{host}", "i64", *window, how="and", host=host, **loads)
+        yield moved(f"max_{host}", "f32", *window, how="max", host=host, **loads)
+        window = (2, 8, 32), (3, 12, 40), (2, 6, 19), (0, 0, 0)
+        yield moved(f"odd_index_{host}", "f32", *window, host=host, **stores)
+        yield moved(f"odd_index_nan_{host}", "f16", *window, host=host, nan=True, **stores)
 
 
 MATMUL = Template("""

@@ -1,0 +1,54 @@
+#include "passes/tma/map_types.h"
+
+#include "dialects/ops.h"
+#include "dialects/ttg/tma_format.h"
+#include "ir/rewrite.h"
+
+#include <mlir-c/BuiltinAttributes.h>
+
+bool is_plain_descriptor(Value value) {
+  return is_tensordesc(type_of(value)) && !is_tensor_map(type_of(value));
+}
+
+Values find_plain_descriptors(Arena *arena, Ops ops) {
+  Values found = {0};
+  FOR_EACH (op, ops) {
+    for (int i = 0; i < result_count(*op); i++)
+      if (is_plain_descriptor(op_result(*op, i))) PUSH(arena, found, op_result(*op, i));
+    for (int region = 0; region < region_count(*op); region++)
+      FOR_BLOCKS (block, op_region(*op, region))
+        for (int i = 0; i < argument_count(block); i++)
+          if (is_plain_descriptor(block_argument(block, i)))
+            PUSH(arena, found, block_argument(block, i));
+  }
+  return found;
+}
+
+static void update_signature(Arena *arena, Op function) {
+  Types results = function_results(arena, mlirTypeAttrGetValue(tt_func_function_type(function)));
+  FOR_BLOCKS (block, tt_func_body(function))
+    if (op_kind(last_op(block)) == OP_TT_RETURN)
+      results = types_of(arena, op_operands(arena, last_op(block)));
+  Types inputs = types_of(arena, block_arguments(arena, op_body(function, 0)));
+  tt_func_set_function_type(function,
+                            attr_type(function_type(op_context(function), inputs, results)));
+}
+
+void make_tensor_maps(Arena *arena, Op module, Values descriptors) {
+  if (!descriptors.count) return;
+  FOR_EACH (value, descriptors) set_type(*value, as_tensor_map(type_of(*value)));
+  Ops ops = ops_under(arena, module);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TT_FUNC && exists(op_body(*op, 0))) update_signature(arena, *op);
+}
+
+void adopt_ready_made_maps(Arena *arena, Op module) {
+  Values descriptors = find_plain_descriptors(arena, ops_under(arena, module)), adopted = {0};
+  Map types = {.arena = arena};
+  FOR_EACH (value, descriptors)
+    if (exists(defined_by(*value, OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR)))
+      set_add(&types, type_of(*value).ptr);
+  FOR_EACH (value, descriptors)
+    if (set_has(&types, type_of(*value).ptr)) PUSH(arena, adopted, *value);
+  make_tensor_maps(arena, module, adopted);
+}
