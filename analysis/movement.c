@@ -86,3 +86,8 @@ Layout with_warps_in_registers(const Layout *layout, uint32_t bits) {
 Type lookup_table_type(Op op) {
   return op_kind(op) == OP_TT_GATHER ? type_of(tt_gather_src(op)) : result_type(op, 0);
 }
+
+bool runs_once_per_program(Op op) {
+  return !exists(enclosing_op(op, OP_TT_MAP_ELEMENTWISE)) &&
+         !exists(enclosing_op(op, OP_TT_REDUCE)) && !exists(enclosing_op(op, OP_TT_SCAN));
+}

@@ -1,6 +1,6 @@
 #include "analysis/scratch.h"
 
-#include "analysis/movement.h"
+#include "analysis/user_code.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
@@ -9,25 +9,24 @@
 #include "gpu/conversion.h"
 #include "utils/bits.h"
 
-// For `count` tensors that move together, with the element types of the op's first results.
-static int64_t transfer_scratch_bytes(const Transfer *transfer, Op op, int count) {
+// For the op's first `count` operands or results, which move together.
+static int64_t scratch_for(const Transfer *transfer, Op op, Type (*type_at)(Op, int), int count) {
   int64_t bytes = 0;
   for (int i = 0; transfer->through_shared && i < count; i++)
-    bytes =
-        round_up(bytes, BANK_ROW_BYTES) +
-        scratch_size(&transfer->to, stored_bytes(result_type(op, i)), transfer_budget(op, count));
+    bytes = round_up(bytes, BANK_ROW_BYTES) +
+            scratch_size(&transfer->to, stored_bytes(type_at(op, i)), transfer_budget(op, count));
   return bytes;
 }
 
 static int64_t movement_scratch_bytes(Op op) {
   Transfer transfer = movement_transfer(op);
-  return transfer_scratch_bytes(&transfer, op, 1);
+  return scratch_for(&transfer, op, result_type, 1);
 }
 
 static int64_t atomic_scratch_bytes(Op op) {
   Layout layout = thread_layout(result_type(op, 0), module_num_warps(op));
   Transfer transfer = owners_transfer(&layout);
-  return op_is_used(op) ? transfer_scratch_bytes(&transfer, op, 1) : 0;
+  return op_is_used(op) ? scratch_for(&transfer, op, result_type, 1) : 0;
 }
 
 static int64_t reduce_scratch_bytes(Op op) {
@@ -36,7 +35,7 @@ static int64_t reduce_scratch_bytes(Op op) {
   Layout partial = layout_without(layout, axis & ~bases_mask(&layout.warps));
   Layout gathered = across_warps(op, &partial, axis);
   Transfer transfer = transfer_between(&partial, &gathered);
-  return transfer_scratch_bytes(&transfer, op, operand_count(op));
+  return scratch_for(&transfer, op, result_type, operand_count(op));
 }
 
 static int64_t scan_scratch_bytes(Op op) {
@@ -46,7 +45,7 @@ static int64_t scan_scratch_bytes(Op op) {
   Layout totals = layout_without(layout, axis & ((in_warps & -in_warps) - 1));
   Layout gathered = with_warps_in_registers(&totals, axis);
   Transfer transfer = transfer_between(&totals, &gathered);
-  return transfer_scratch_bytes(&transfer, op, operand_count(op));
+  return scratch_for(&transfer, op, result_type, operand_count(op));
 }
 
 static int64_t lookup_scratch_bytes(Op op) {
@@ -62,6 +61,12 @@ int64_t capture_offset(Op fork, int operand) {
     offset += round_up(bytes, 2 * (int64_t)CAPTURE_PART_BYTES);
   }
   return offset;
+}
+
+static int64_t user_code_scratch_bytes(Op op) {
+  UserCodePlan plan = plan_user_code(op);
+  return MAX(scratch_for(&plan.in, op, operand_type, operand_count(op)),
+             op_is_used(op) ? scratch_for(&plan.out, op, result_type, result_count(op)) : 0);
 }
 
 static bool lacks_layout(Type type) { return is_tensor(type) && !exists(encoding_of(type)); }
@@ -85,6 +90,8 @@ int64_t scratch_bytes(Op op) {
   case OP_TT_ATOMIC_RMW:
   case OP_TT_ATOMIC_CAS: return atomic_scratch_bytes(op);
   case OP_TTG_WARP_SPECIALIZE: return capture_offset(op, operand_count(op));
+  case OP_TT_ELEMENTWISE_INLINE_ASM:
+  case OP_TT_MAP_ELEMENTWISE: return user_code_scratch_bytes(op);
   case OP_TTNG_TENSORMAP_CREATE: return TENSOR_MAP_SIZE;
   default: return 0;
   }

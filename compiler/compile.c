@@ -258,7 +258,18 @@ static bool run_step(Compilation *c, const PassEntry *entry) {
   return succeeded;
 }
 
+// A version that cannot be settled is reported when PTX is asked for.
+static void limit_to_ptx_version(Compilation *c) {
+  Error later;
+  const Backend *backend = &c->backend;
+  if (settle_ptx_version(&c->backend, &later) &&
+      target_in_ptx_version(backend->target, backend->ptx_version).features !=
+          backend->target->features)
+    op_set_attr(c->module, PTX_VERSION_ATTRIBUTE, attr_i32(c->context, backend->ptx_version));
+}
+
 bool compilation_advance(Compilation *c, Stage stage) {
+  if (c->stage < STAGE_LLVM && stage >= STAGE_LLVM) limit_to_ptx_version(c);
   if (c->stage == STAGE_TTIR && c->options.max_tile_bytes &&
       !check_tiles(c->module, c->options.max_tile_bytes, c->options.settings.num_ctas))
     return false;

@@ -27,11 +27,13 @@ static void declare_shared_memory(Emitter *e) {
 }
 
 static void lower_module(PassRun *run) {
-  Emitter emitter = emitter_create(run->arena, run->module, run->target);
+  int ptx_version = (int)attr_int_or(op_attr(run->module, PTX_VERSION_ATTRIBUTE), INT32_MAX);
+  Target target = target_in_ptx_version(run->target, ptx_version);
+  Emitter emitter = emitter_create(run->arena, run->module, &target);
   Map empty = {.arena = run->arena}, called = called_functions(run->arena, run->module);
   Lowering lowering = {.arena = run->arena,
                        .e = &emitter,
-                       .target = run->target,
+                       .target = &target,
                        .num_warps = module_num_warps(run->module),
                        .alignments = analyze_alignments(run->arena, run->module),
                        .values = empty,

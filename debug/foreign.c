@@ -3,6 +3,7 @@
 // assembly that works on several at once expects.
 #include "debug/foreign.h"
 
+#include "analysis/user_code.h"
 #include "dialects/ops.h"
 #include "exec/sim/sim.h"
 #include "ir/attrs.h"
@@ -121,20 +122,19 @@ static const char *kernel_source(Arena *arena, Op op, int64_t chunk) {
               "%%first = tt.addptr %%words, %%start : !tt.ptr<i64>, i32\n"
               "%%firsts = tt.splat %%first : !tt.ptr<i64> -> %s\n"
               "%%row0 = tt.addptr %%firsts, %%lanes : %s, %s\n",
-              (int)chunk / WARP_SIZE, (int)chunk, (int)chunk, integers, integers, pointers,
-              pointers, integers);
+              pack_size(op), (int)chunk, (int)chunk, integers, integers, pointers, pointers,
+              integers);
   write_body(&w, op);
   text_format(&w.text, "}\ntt.return\n}\n}\n");
   return w.text.at;
 }
 
 // What these give depends on which thread holds an element, or on the real grid.
-static const char *find_thread_dependence(const char *assembly) {
-  static const char *const WORDS[] = {"%tid",    "%ntid", "%laneid", "%warpid", "%ctaid",
-                                      "%nctaid", "shfl.", "vote.",   "redux.",  "match."};
+static const char *find_launch_dependence(const char *assembly) {
+  static const char *const WORDS[] = {"%ntid", "%ctaid", "%nctaid"};
   for (int i = 0; i < COUNT_OF(WORDS); i++)
     if (strstr(assembly, WORDS[i])) return WORDS[i];
-  return NULL;
+  return thread_dependence(assembly);
 }
 
 static SimModule *compile_kernel(const Kernels *kernels, Op op, const char *source, Fault *fault) {
@@ -151,10 +151,11 @@ static SimModule *compile_kernel(const Kernels *kernels, Op op, const char *sour
 
 static const void *prepare(void *context, Op op, Fault *fault) {
   Kernels *kernels = context;
-  int64_t pack = 1;
+  int64_t chunk = WARP_SIZE;
   if (op_kind(op) == OP_TT_ELEMENTWISE_INLINE_ASM) {
-    pack = tt_elementwise_inline_asm_packed_element(op);
-    const char *word = find_thread_dependence(tt_elementwise_inline_asm_asm_string(op));
+    // No larger than the tensor, so that no spare lane repeats an effect.
+    chunk = MIN(chunk * pack_size(op), element_count(result_type(op, 0)));
+    const char *word = find_launch_dependence(tt_elementwise_inline_asm_asm_string(op));
     if (word) {
       fault_set(fault, FAULT_UNSUPPORTED,
                 "the interpreter has no threads, and this assembly uses %s; use --device sim",
@@ -162,8 +163,8 @@ static const void *prepare(void *context, Op op, Fault *fault) {
       return NULL;
     }
   }
-  OpKernel kernel = {kernel_source(kernels->arena, op, pack * WARP_SIZE), NULL, operand_count(op),
-                     result_count(op), pack * WARP_SIZE};
+  OpKernel kernel = {kernel_source(kernels->arena, op, chunk), NULL, operand_count(op),
+                     result_count(op), chunk};
   FOR_EACH (known, kernels->kernels)
     if (strcmp((*known)->source, kernel.source) == 0) return *known;
   kernel.module = compile_kernel(kernels, op, kernel.source, fault);
@@ -172,7 +173,7 @@ static const void *prepare(void *context, Op op, Fault *fault) {
   return LAST(kernels->kernels);
 }
 
-// Spare lanes repeat the elements, as threads do when a tensor is smaller than its layout.
+// The spare lanes of a library call repeat the elements.
 static bool run_on_words(const OpKernel *kernel, Memory *memory, const uint64_t *const *operands,
                          uint64_t *const *results, int64_t count, Fault *fault) {
   int64_t pitch = round_up(count, kernel->chunk);

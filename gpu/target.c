@@ -15,6 +15,8 @@ enum {
   ADA = AMPERE | FEATURE_FP8_CVT | FEATURE_MMA_FP8,
   HOPPER = ADA | FEATURE_STMATRIX | FEATURE_VECTOR_ATOMICS | FEATURE_CLUSTERS,
   BLACKWELL = HOPPER,
+  // What the forms with an "a" add, from Hopper on.
+  SPECIFIC = FEATURE_TMA | FEATURE_REGISTER_BUDGETS,
 };
 
 static const Target targets[] = {
@@ -24,22 +26,46 @@ static const Target targets[] = {
     {"sm_70", 70, false, 96 KB, 64, VOLTA | FEATURE_MMA_VOLTA},
     {"sm_72", 72, false, 96 KB, 64, VOLTA | FEATURE_MMA_VOLTA},
     {"sm_75", 75, false, 64 KB, 65, TURING | FEATURE_MMA_TURING | FEATURE_MMA_I8_8X8},
+    // GTX 16xx cards report sm_75 and take its mma, but have no tensor cores to run it on.
+    {"sm_75_gtx", 75, false, 64 KB, 65, TURING, "sm_75"},
     {"sm_80", 80, false, 163 KB, 70, AMPERE | FEATURE_MMA_F64},
     {"sm_86", 86, false, 99 KB, 71, AMPERE},
     {"sm_87", 87, false, 163 KB, 74, AMPERE},
     {"sm_89", 89, false, 99 KB, 78, ADA},
     {"sm_90", 90, false, 227 KB, 78, HOPPER | FEATURE_MMA_F64},
-    {"sm_90a", 90, true, 227 KB, 80,
-     HOPPER | FEATURE_MMA_F64 | FEATURE_TMA | FEATURE_WGMMA | FEATURE_REGISTER_BUDGETS},
+    {"sm_90a", 90, true, 227 KB, 80, HOPPER | FEATURE_MMA_F64 | SPECIFIC | FEATURE_WGMMA},
     {"sm_100", 100, false, 227 KB, 86, BLACKWELL | FEATURE_MMA_F64},
-    {"sm_100a", 100, true, 227 KB, 86, BLACKWELL | FEATURE_MMA_F64},
+    {"sm_100a", 100, true, 227 KB, 86, BLACKWELL | SPECIFIC | FEATURE_MMA_F64},
+    {"sm_100f", 100, false, 227 KB, 88, BLACKWELL | SPECIFIC}, // For any GPU of capability 10.x.
     {"sm_103", 103, false, 227 KB, 88, BLACKWELL},
-    {"sm_103a", 103, true, 227 KB, 88, BLACKWELL},
+    {"sm_103a", 103, true, 227 KB, 88, BLACKWELL | SPECIFIC},
+    // LLVM does not know sm_107, which runs the code of its family, that of sm_100.
+    {"sm_107", 107, false, 227 KB, 86, BLACKWELL, "sm_100"},
+    {"sm_107a", 107, true, 227 KB, 88, BLACKWELL | SPECIFIC, "sm_100f"},
+    {"sm_110", 110, false, 227 KB, 90, BLACKWELL},
+    {"sm_110a", 110, true, 227 KB, 90, BLACKWELL | SPECIFIC},
     {"sm_120", 120, false, 99 KB, 87, BLACKWELL},
-    {"sm_120a", 120, true, 99 KB, 87, BLACKWELL},
+    {"sm_120a", 120, true, 99 KB, 87, BLACKWELL | SPECIFIC},
     {"sm_121", 121, false, 99 KB, 88, BLACKWELL},
-    {"sm_121a", 121, true, 99 KB, 88, BLACKWELL},
+    {"sm_121a", 121, true, 99 KB, 88, BLACKWELL | SPECIFIC},
 };
+
+// Features whose instructions came to PTX later than the first GPU that has them.
+static const struct {
+  unsigned features;
+  int ptx_version;
+} latecomers[] = {
+    {FEATURE_EVICTION | FEATURE_CACHE_POLICY, 74},
+    {FEATURE_FP8_CVT | FEATURE_VECTOR_ATOMICS, 81},
+    {FEATURE_MMA_FP8, 84},
+};
+
+Target target_in_ptx_version(const Target *target, int ptx_version) {
+  Target limited = *target;
+  for (int i = 0; i < COUNT_OF(latecomers); i++)
+    if (ptx_version < latecomers[i].ptx_version) limited.features &= ~latecomers[i].features;
+  return limited;
+}
 
 int target_count(void) { return COUNT_OF(targets); }
 const Target *target_at(int index) { return &targets[index]; }
@@ -58,6 +84,7 @@ static const Target *find(const char *name) {
 const Target *target_default(void) { return find("sm_80"); }
 
 const Target *target_form(const Target *target, bool arch_specific) {
+  if (target->arch_specific == arch_specific) return target;
   for (int i = 0; i < target_count(); i++)
     if (targets[i].capability == target->capability && targets[i].arch_specific == arch_specific)
       return &targets[i];

@@ -42,7 +42,12 @@ typedef struct Target {
   int shared_bytes;    // The most shared memory that one block can have.
   int min_ptx_version; // 70 is PTX 7.0.
   unsigned features;
+  const char *compiled_as; // What LLVM and ptxas are told, if not its name.
 } Target;
+
+static inline const char *target_ptx_name(const Target *target) {
+  return target->compiled_as ? target->compiled_as : target->name;
+}
 
 static inline bool target_has(const Target *target, Feature feature) {
   return (target->features & feature) == (unsigned)feature;
@@ -54,6 +59,8 @@ const Target *target_parse(const char *name, Error *error);
 // The target for the same GPU that is arch-specific, or is not; the given one if there is none.
 const Target *target_form(const Target *target, bool arch_specific);
 const Target *target_default(void);
+// The target without the features that this version of PTX cannot spell.
+Target target_in_ptx_version(const Target *target, int ptx_version);
 
 // Every target, oldest first.
 int target_count(void);

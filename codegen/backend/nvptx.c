@@ -69,7 +69,7 @@ static bool create_machine(LlvmModule *llvm, Error *error) {
   char *message = NULL;
   if (LLVMGetTargetFromTriple(TRIPLE, &nvptx, &message)) return fail_with_message(error, message);
   llvm->machine = LLVMCreateTargetMachine(
-      nvptx, TRIPLE, backend->target->name,
+      nvptx, TRIPLE, target_ptx_name(backend->target),
       arena_format(backend->arena, "+ptx%d", backend->ptx_version),
       backend->options->debug_info ? LLVMCodeGenLevelNone : LLVMCodeGenLevelDefault,
       LLVMRelocDefault, LLVMCodeModelDefault);

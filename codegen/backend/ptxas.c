@@ -11,7 +11,7 @@ static Strings ptxas_command(const Backend *backend, const char *input, const ch
   Arena *arena = backend->arena;
   Strings words = {0};
   PUSH(arena, words, backend->ptxas);
-  PUSH(arena, words, arena_format(arena, "--gpu-name=%s", backend->target->name));
+  PUSH(arena, words, arena_format(arena, "--gpu-name=%s", target_ptx_name(backend->target)));
   if (options->debug_info) {
     PUSH(arena, words, "--device-debug");
     PUSH(arena, words, "--opt-level=0");

@@ -246,11 +246,20 @@ static Values int_to_float(Emitter *e, Values values, Cast cast) {
   return narrow_from_f32(e, singles, cast);
 }
 
+// cvt saturates, where LLVM's own cast of a value out of range is poison.
 static Values float_to_int(Emitter *e, Values values, Cast cast) {
-  if (cast.from != SCALAR_F64) values = widen_to_f32(e, values, cast.from);
-  values = convert_each(e, cast.is_unsigned ? LLVM_FPTOUI : LLVM_FPTOSI, values,
-                        cast.to == SCALAR_I64 ? e->i64 : e->i32);
-  return resize_each(e, values, register_type(e, cast.to), !cast.is_unsigned);
+  bool is_double = cast.from == SCALAR_F64;
+  if (!is_double) values = widen_to_f32(e, values, cast.from);
+  Type whole = cast.to == SCALAR_I64 ? e->i64 : e->i32;
+  const char *to =
+      arena_format(e->b.arena, "%c%d", cast.is_unsigned ? 'u' : 's', number_bits(whole));
+  Values results = values_new(e->b.arena, values.count);
+  for (int i = 0; i < values.count; i++)
+    results.at[i] =
+        emit_ptx(e, PTX_CVT, ptx_text(".rzi"), ptx_text(to), ptx_text(is_double ? "f64" : "f32"),
+                 ptx_out(e, whole), ptx_in(values.at[i]))
+            .at[0];
+  return resize_each(e, results, register_type(e, cast.to), !cast.is_unsigned);
 }
 
 Values emit_casts(Emitter *e, Values values, Cast cast) {

@@ -1,5 +1,5 @@
 // Elementwise ops work register by register. This file has those on integers and pointers, and
-// sends the rest on: casts.c, float_arithmetic.c, user_code.c.
+// sends the rest on: integer_edges.c, casts.c, float_arithmetic.c, user_code.c.
 #include "codegen/lower/elementwise.h"
 
 #include "analysis/alignment.h"
@@ -14,10 +14,6 @@ int register_count(Lowering *l, Value result) {
 // The ops that are one llvm op on the same operands.
 static Opcode integer_opcode(OpKind kind) {
   switch (kind) {
-  case OP_ARITH_DIVSI: return LLVM_SDIV;
-  case OP_ARITH_DIVUI: return LLVM_UDIV;
-  case OP_ARITH_REMSI: return LLVM_SREM;
-  case OP_ARITH_REMUI: return LLVM_UREM;
   case OP_ARITH_SHLI: return LLVM_SHL;
   case OP_ARITH_SHRSI: return LLVM_ASHR;
   case OP_ARITH_SHRUI: return LLVM_LSHR;
@@ -27,6 +23,19 @@ static Opcode integer_opcode(OpKind kind) {
   case OP_ARITH_MINUI: return LLVM_UMIN;
   case OP_MATH_CTPOP: return LLVM_CTPOP;
   default: return NO_OPCODE;
+  }
+}
+
+static bool is_division(OpKind kind) {
+  switch (kind) {
+  case OP_ARITH_DIVSI:
+  case OP_ARITH_DIVUI:
+  case OP_ARITH_REMSI:
+  case OP_ARITH_REMUI:
+  case OP_ARITH_CEILDIVSI:
+  case OP_ARITH_CEILDIVUI:
+  case OP_ARITH_FLOORDIVSI: return true;
+  default: return false;
   }
 }
 
@@ -40,20 +49,6 @@ static Value high_product(Emitter *e, Value x, Value y, bool is_signed) {
   return emit_convert(e, LLVM_TRUNC, high, type_of(x));
 }
 
-// Division truncates, so an inexact quotient is one off when its sign is that of the direction
-// wanted.
-static Value rounded_quotient(Emitter *e, OpKind kind, Value x, Value y) {
-  Type type = type_of(x);
-  Value zero = emit_int(e, type, 0);
-  Value quotient = emit_binary(e, kind == OP_ARITH_CEILDIVUI ? LLVM_UDIV : LLVM_SDIV, x, y);
-  Value is_off = emit_icmp(e, IS_NE, emit_mul(e, quotient, y), x);
-  if (kind != OP_ARITH_CEILDIVUI) {
-    Comparison sign = kind == OP_ARITH_FLOORDIVSI ? IS_SLT : IS_SGE;
-    is_off = emit_and(e, is_off, emit_icmp(e, sign, emit_xor(e, x, y), zero));
-  }
-  return emit_add(e, quotient, emit_resize(e, is_off, type, kind == OP_ARITH_FLOORDIVSI));
-}
-
 // An intrinsic that is told to define its result for every input.
 static Value total_intrinsic(Emitter *e, Opcode opcode, const char *poison_flag, Value x) {
   return emit_value(e, (Instruction){opcode, TYPES(type_of(x)), VALUES(x),
@@ -62,10 +57,11 @@ static Value total_intrinsic(Emitter *e, Opcode opcode, const char *poison_flag,
 
 static int pointee_bytes(Type pointer) { return (element_bits(pointee_type(pointer)) + 7) / 8; }
 
-static Value lower_register(Lowering *l, Op op, int result, const Value *in) {
+static Value lower_register(Lowering *l, Op op, int result, const Value *in, Hazards hazards) {
   Emitter *e = l->e;
   OpKind kind = op_kind(op);
   Type type = type_of(in[0]);
+  if (is_division(kind)) return emit_division(e, kind, in[0], in[1], hazards);
   switch (kind) {
   case OP_ARITH_ADDI: return emit_add(e, in[0], in[1]);
   case OP_ARITH_SUBI: return emit_sub(e, in[0], in[1]);
@@ -74,9 +70,9 @@ static Value lower_register(Lowering *l, Op op, int result, const Value *in) {
   case OP_ARITH_ORI: return emit_or(e, in[0], in[1]);
   case OP_ARITH_XORI: return emit_xor(e, in[0], in[1]);
   case OP_ARITH_CMPI: return emit_icmp(e, (Comparison)arith_cmpi_predicate(op), in[0], in[1]);
-  case OP_ARITH_CEILDIVSI:
-  case OP_ARITH_CEILDIVUI:
-  case OP_ARITH_FLOORDIVSI: return rounded_quotient(e, kind, in[0], in[1]);
+  case OP_ARITH_SHLI:
+  case OP_ARITH_SHRSI:
+  case OP_ARITH_SHRUI: return emit_variable_shift(e, integer_opcode(kind), in[0], in[1], hazards);
   case OP_ARITH_ADDUI_EXTENDED: {
     Value sum = emit_add(e, in[0], in[1]);
     return result ? emit_icmp(e, IS_ULT, sum, in[0]) : sum;
@@ -109,9 +105,6 @@ static bool is_integer_arithmetic(OpKind kind) {
   case OP_ARITH_ORI:
   case OP_ARITH_XORI:
   case OP_ARITH_CMPI:
-  case OP_ARITH_CEILDIVSI:
-  case OP_ARITH_CEILDIVUI:
-  case OP_ARITH_FLOORDIVSI:
   case OP_ARITH_ADDUI_EXTENDED:
   case OP_ARITH_MULSI_EXTENDED:
   case OP_ARITH_MULUI_EXTENDED:
@@ -124,7 +117,7 @@ static bool is_integer_arithmetic(OpKind kind) {
   case OP_TT_BITCAST:
   case OP_TT_INT_TO_PTR:
   case OP_TT_PTR_TO_INT: return true;
-  default: return integer_opcode(kind) != NO_OPCODE;
+  default: return is_division(kind) || integer_opcode(kind) != NO_OPCODE;
   }
 }
 
@@ -133,6 +126,7 @@ static void lower_integer_result(Lowering *l, Op op, int index) {
   Value result = op_result(op, index);
   const Layout *layout = lowered_layout(l, type_of(result));
   uint32_t idle = bases_invert(&layout->registers, value_constant_bits(l->alignments, result));
+  Hazards hazards = hazards_of(l, op);
   Values operands[MAX_ELEMENTWISE_OPERANDS] = {0};
   int count = operand_count(op);
   for (int i = 0; i < count; i++) operands[i] = lowered(l, op_operand(op, i));
@@ -141,7 +135,8 @@ static void lower_integer_result(Lowering *l, Op op, int index) {
   for (int reg = 0; reg < registers.count; reg++) {
     Value in[MAX_ELEMENTWISE_OPERANDS] = {0};
     for (int i = 0; i < count; i++) in[i] = operands[i].at[reg];
-    registers.at[reg] = reg & idle ? registers.at[reg & ~idle] : lower_register(l, op, index, in);
+    registers.at[reg] =
+        reg & idle ? registers.at[reg & ~idle] : lower_register(l, op, index, in, hazards);
   }
   set_lowered(l, result, registers);
 }

@@ -14,6 +14,16 @@ void lower_float_arithmetic(Lowering *l, Op op);
 // x + y in any float type, correctly rounded.
 Value emit_float_add(Emitter *e, Scalar scalar, Value x, Value y);
 
+// What an integer op's facts do not rule out.
+typedef struct Hazards {
+  bool divides_by_zero, quotient_overflows, shifts_too_far;
+} Hazards;
+
+Hazards hazards_of(const Lowering *l, Op op);
+// Any of arith's integer quotients and remainders.
+Value emit_division(Emitter *e, OpKind kind, Value x, Value y, Hazards hazards);
+Value emit_variable_shift(Emitter *e, Opcode shift, Value x, Value count, Hazards hazards);
+
 // Ops that run code of the user's.
 void lower_extern_call(Lowering *l, Op op);
 void lower_inline_asm(Lowering *l, Op op);

@@ -33,11 +33,6 @@ Value mask_at(Lowering *l, Value mask, int reg) {
   return exists(mask) ? lowered_at(l, mask, reg) : emit_bool(l->e, true);
 }
 
-bool runs_once_per_program(Op op) {
-  return !exists(enclosing_op(op, OP_TT_MAP_ELEMENTWISE)) &&
-         !exists(enclosing_op(op, OP_TT_REDUCE)) && !exists(enclosing_op(op, OP_TT_SCAN));
-}
-
 Value emit_is_writer(Lowering *l, Op op, const Layout *layout) {
   return runs_once_per_program(op) ? emit_is_owner(l->e, layout) : emit_bool(l->e, true);
 }

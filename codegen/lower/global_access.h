@@ -2,6 +2,7 @@
 // runs that are neighbours in global memory, one instruction a run.
 #pragma once
 
+#include "analysis/movement.h"
 #include "codegen/lower/lowering.h"
 
 typedef struct Runs {
@@ -19,9 +20,6 @@ Values run_values(Lowering *l, const Runs *runs, Value tensor, int first);
 
 // True for a null mask.
 Value mask_at(Lowering *l, Value mask, int reg);
-// Whether the op runs once for the program, rather than for each element in the region of an op
-// such as tt.map_elementwise, where threads have scalars of their own and may diverge.
-bool runs_once_per_program(Op op);
 // Whether this thread is the one that writes its elements, among those that hold copies.
 Value emit_is_writer(Lowering *l, Op op, const Layout *layout);
 

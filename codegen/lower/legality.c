@@ -31,8 +31,8 @@ static bool is_lowered_element(Type element) {
 static bool check_type(Legality *legality, Op op, Type type) {
   if (!set_add(&legality->legal_types, type.ptr) || is_token(type)) return true;
   if (is_tensor_map(type)) {
-    const char *problem =
-        target_has(legality->target, FEATURE_TMA) ? tensor_map_problem(type) : "it needs sm_90a";
+    const char *problem = target_has(legality->target, FEATURE_TMA) ? tensor_map_problem(type)
+                                                                    : "it needs sm_90a or later";
     return !problem || op_error(op, "has a descriptor that TMA cannot take: %s", problem);
   }
   Type element = is_memdesc(type) ? memdesc_of(type).element : element_type(type);
@@ -107,7 +107,8 @@ static bool check_same_layout(Op op, Value first, Value second, const char *name
 static bool check_hopper_op(const Legality *legality, Op op) {
   if (strncmp(op_name(op), "ttng.", strlen("ttng.")) != 0) return true;
   if (!target_has(legality->target, FEATURE_TMA))
-    return op_error(op, "needs sm_90a; compile the TTIR for %s instead", legality->target->name);
+    return op_error(op, "needs sm_90a or later; compile the TTIR for %s instead",
+                    legality->target->name);
   return module_num_ctas(op) <= 1 ||
          op_error(op, "cannot be compiled for a cluster; compile the TTIR instead");
 }

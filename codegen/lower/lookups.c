@@ -74,7 +74,7 @@ void lower_gather(Lowering *l, Op op) {
   set_lowered(l, op_result(op, 0), result);
 }
 
-// Values outside the bins, and masked ones, add nothing.
+// Values are unsigned. Those outside the bins, and masked ones, add nothing.
 static void count_values(Lowering *l, Op op, const Table *table, uint32_t first) {
   Emitter *e = l->e;
   Value source = tt_histogram_src(op), mask = tt_histogram_mask(op);
@@ -84,7 +84,7 @@ static void count_values(Lowering *l, Op op, const Table *table, uint32_t first)
   Block join = emit_if(e, emit_is_owner(e, lowered_layout(l, type_of(source))), (Values){0});
   for (int reg = 0; reg < lowered(l, source).count; reg++) {
     Value bin = lowered_at(l, source, reg);
-    if (number_bits(type_of(bin)) < 32) bin = emit_resize(e, bin, e->i32, true);
+    if (number_bits(type_of(bin)) < 32) bin = emit_resize(e, bin, e->i32, false);
     Value counts = emit_bits_equal(e, bin, ~(uint64_t)(table->stretch - 1), first);
     if (exists(mask)) counts = emit_and(e, counts, lowered_at(l, mask, reg));
     Values copies = emit_shared_copies(e, emit_entry_address(e, table, bin));

@@ -57,10 +57,7 @@ void lower_movement(Lowering *l, Op op) {
 
 Values broadcast_from_owners(Lowering *l, Op op, const Layout *layout, Values registers) {
   Emitter *e = l->e;
-  uint32_t owner_lanes = ~layout_copy_mask(layout) % WARP_SIZE;
-  if (owner_lanes != WARP_SIZE - 1)
-    registers = emit_shuffle(e, NVVM_SHUFFLE_INDEX, registers,
-                             emit_mask(e, emit_thread_id(e), owner_lanes));
+  registers = shuffle_from_owners(e, layout, registers);
   Transfer transfer = owners_transfer(layout);
   emit_transfer(e, &transfer, op, &registers, 1);
   return registers;

@@ -117,7 +117,7 @@ static void transfer_through_shared(Emitter *e, const Transfer *transfer, Op op,
   int round_bits = 0;
   for (int i = 0; i < count; i++) {
     ScratchPlan plan =
-        plan_scratch(&transfer->from, &transfer->to, stored_bytes(result_type(op, i)),
+        plan_scratch(&transfer->from, &transfer->to, packed_bits(type_of(tensors[i].at[0])) / 8,
                      transfer_budget(op, count), e->target);
     passengers[i] = (Passenger){allocated_view(e, op, offset, &plan.shared), plan.rounds,
                                 values_new(e->b.arena, layout_register_count(&transfer->to))};
@@ -148,4 +148,11 @@ void emit_transfer(Emitter *e, const Transfer *transfer, Op op, Values *tensors,
   for (int i = 0; i < count; i++)
     tensors[i] = renames ? rename_registers(e, transfer, tensors[i])
                          : shuffle_registers(e, transfer, tensors[i]);
+}
+
+Values shuffle_from_owners(Emitter *e, const Layout *layout, Values registers) {
+  uint32_t owner_lanes = ~layout_copy_mask(layout) % WARP_SIZE;
+  if (owner_lanes == WARP_SIZE - 1) return registers;
+  return emit_shuffle(e, NVVM_SHUFFLE_INDEX, registers,
+                      emit_mask(e, emit_thread_id(e), owner_lanes));
 }

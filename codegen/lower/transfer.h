@@ -8,3 +8,6 @@
 
 // Replaces each of `count` tensors. Several share one barrier. `op` owns the scratch.
 void emit_transfer(Emitter *e, const Transfer *transfer, Op op, Values *tensors, int count);
+
+// Gives the lanes that hold copies the values of the first of them.
+Values shuffle_from_owners(Emitter *e, const Layout *layout, Values registers);

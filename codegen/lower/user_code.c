@@ -1,7 +1,11 @@
 // The elementwise ops that run code of the user's: a library function, inline PTX or a region. The
-// last two take a thread's registers in packs, and a short pack is filled by repeating an element.
+// last two take elements in packs, as analysis/user_code.h lays down. Where the layout splits a
+// pack between threads, the operands first move to one that does not, and the results move back.
+#include "analysis/user_code.h"
+
 #include "codegen/lower/casts.h"
 #include "codegen/lower/elementwise.h"
+#include "codegen/lower/transfer.h"
 #include "utils/bits.h"
 
 #include <ctype.h>
@@ -11,35 +15,70 @@
 // Given `pack` elements of each operand in a row, returns as many of each result.
 typedef Values (*PackFunction)(Lowering *l, Op op, Values arguments);
 
-static void lower_in_packs(Lowering *l, Op op, int pack, PackFunction run) {
-  Value model = result_count(op) ? op_result(op, 0) : op_operand(op, 0);
-  int count = exists(model) ? register_count(l, model) : 1;
+static Values run_if(Lowering *l, Op op, Value runs, PackFunction run, Values arguments) {
+  if (emitted_is(runs, 1)) return run(l, op, arguments);
+  int pack = pack_size(op);
+  Values zeros = values_new(l->arena, result_count(op) * pack);
+  for (int i = 0; i < zeros.count; i++)
+    zeros.at[i] = emit_zero(l->e, lowered_type(l, result_type(op, i / pack)));
+  Block join = emit_if(l->e, runs, zeros);
+  return emit_end_if(l->e, join, run(l, op, arguments));
+}
+
+static Values *run_packs(Lowering *l, Op op, const UserCodePlan *plan, const Values *operands,
+                         PackFunction run) {
+  const Layout *layout = &plan->in.to;
+  int pack = pack_size(op), count = layout_register_count(layout);
+  uint32_t inside = (uint32_t)MIN(pack, count) - 1;
+  Value runs = plan->owners_only ? emit_is_owner(l->e, layout) : emit_bool(l->e, true);
   Values *results = NEW(l->arena, Values, result_count(op));
-  for (int first = 0; first < count; first += pack) {
-    Values arguments = values_new(l->arena, operand_count(op) * pack);
+  for (int i = 0; i < result_count(op); i++) results[i] = values_new(l->arena, count);
+
+  int *members = NEW(l->arena, int, pack);
+  Values arguments = values_new(l->arena, operand_count(op) * pack);
+  for (int first = 0; first < count; first++) {
+    if (layout_element(layout, first, 0) & inside) continue;
+    for (int i = 0; i < pack; i++) members[i] = first | layout_register_of(layout, i & inside);
     for (int i = 0; i < arguments.count; i++)
-      arguments.at[i] = lowered_at(l, op_operand(op, i / pack), MIN(first + i % pack, count - 1));
-    Values made = run(l, op, arguments);
+      arguments.at[i] = operands[i / pack].at[members[i % pack]];
+    Values made = run_if(l, op, runs, run, arguments);
     for (int i = 0; i < made.count; i++)
-      if (first + i % pack < count) PUSH(l->arena, results[i / pack], made.at[i]);
+      if (i % pack < count) results[i / pack].at[members[i % pack]] = made.at[i];
   }
+  return results;
+}
+
+static void lower_in_packs(Lowering *l, Op op, PackFunction run) {
+  Emitter *e = l->e;
+  UserCodePlan plan = plan_user_code(op);
+  int count = operand_count(op);
+  Values *operands = NEW(l->arena, Values, count);
+  for (int i = 0; i < count; i++) operands[i] = lowered(l, op_operand(op, i));
+  if (count) emit_transfer(e, &plan.in, op, operands, count);
+
+  Values *results = run_packs(l, op, &plan, operands, run);
+  if (!op_is_used(op)) return;
+  for (int i = 0; plan.owners_only && i < result_count(op); i++)
+    results[i] = shuffle_from_owners(e, &plan.out.from, results[i]);
+  if (plan.in.through_shared && plan.out.through_shared) emit_barrier(e); // They share the scratch.
+  emit_transfer(e, &plan.out, op, results, result_count(op));
   for (int i = 0; i < result_count(op); i++) set_lowered(l, op_result(op, i), results[i]);
 }
 
+// Some of libdevice's integer functions give poison at the end of their range, as abs does.
 static Values call_function(Lowering *l, Op op, Values arguments) {
-  return emit_call(l->e, tt_extern_elementwise_symbol(op),
-                   TYPES(lowered_type(l, result_type(op, 0))), arguments);
+  Type type = lowered_type(l, result_type(op, 0));
+  Values results = emit_call(l->e, tt_extern_elementwise_symbol(op), TYPES(type), arguments);
+  return is_float(type) ? results : emit(l->e, (Instruction){LLVM_FREEZE, TYPES(type), results});
 }
 
-void lower_extern_call(Lowering *l, Op op) { lower_in_packs(l, op, 1, call_function); }
+void lower_extern_call(Lowering *l, Op op) { lower_in_packs(l, op, call_function); }
 
 static Values run_region(Lowering *l, Op op, Values arguments) {
   return lower_region(l, tt_map_elementwise_scalar_op(op), arguments);
 }
 
-void lower_map(Lowering *l, Op op) {
-  lower_in_packs(l, op, tt_map_elementwise_pack(op), run_region);
-}
+void lower_map(Lowering *l, Op op) { lower_in_packs(l, op, run_region); }
 
 // Inline PTX
 
@@ -53,7 +92,7 @@ typedef struct Constraints {
 static char letter_of(const Constraints *constraints, const char *item) {
   item += strspn(item, " =&");
   if (!isdigit((unsigned char)*item)) return *item && strchr(", ", item[1]) ? *item : '\0';
-  long output = strtol(item, NULL, 10);
+  int64_t output = strtoll(item, NULL, 10);
   return output < constraints->output_count ? constraints->letters[output] : '\0';
 }
 
@@ -90,17 +129,19 @@ static int letter_bits(char letter) {
 // Elements narrower than 32 bits share a register; booleans have one each.
 static int elements_per_register(Op op, Type type) {
   int bits = element_bits(type);
-  return bits == 1 ? 1 : MIN(MAX(32 / bits, 1), tt_elementwise_inline_asm_packed_element(op));
+  return bits == 1 ? 1 : MIN(MAX(32 / bits, 1), pack_size(op));
 }
 
 static int registers_for(Op op, Types types) {
-  int pack = tt_elementwise_inline_asm_packed_element(op);
+  int pack = pack_size(op);
   int count = 0;
   FOR_EACH (type, types) count += (int)ceil_div(pack, elements_per_register(op, *type));
   return count;
 }
 
 bool check_inline_asm(Arena *arena, Op op) {
+  if (!is_power_of_two(pack_size(op)))
+    return op_error(op, "needs a power of two for packed_element, as every tensor's size is one");
   const char *text = tt_elementwise_inline_asm_constraints(op);
   Constraints constraints = parse_constraints(arena, text);
   for (int i = 0; i < constraints.count; i++)
@@ -147,7 +188,7 @@ static const char *without_spaces(Arena *arena, const char *text) {
 
 static Values run_asm(Lowering *l, Op op, Values arguments) {
   Emitter *e = l->e;
-  int pack = tt_elementwise_inline_asm_packed_element(op);
+  int pack = pack_size(op);
   const char *text = without_spaces(l->arena, tt_elementwise_inline_asm_constraints(op));
   Constraints constraints = parse_constraints(l->arena, text);
   const char *letter = constraints.letters;
@@ -178,6 +219,4 @@ static Values run_asm(Lowering *l, Op op, Values arguments) {
   return results;
 }
 
-void lower_inline_asm(Lowering *l, Op op) {
-  lower_in_packs(l, op, tt_elementwise_inline_asm_packed_element(op), run_asm);
-}
+void lower_inline_asm(Lowering *l, Op op) { lower_in_packs(l, op, run_asm); }

@@ -1,5 +1,6 @@
 // The attributes are Triton's. Triton's "cuda:90" means sm_90a, so a module for plain sm_90, whose
-// code must also load on later GPUs, adds the unit attribute ttg.portable.
+// code must also load on later GPUs, adds the unit attribute ttg.portable. A chip that lacks
+// something that its capability stands for is named in ttg.chip.
 #include "dialects/ttg/module.h"
 
 #include "dialects/ops.h"
@@ -18,7 +19,8 @@ static Attr enclosing_attr(Op op, const char *name) {
 }
 
 const Target *module_target(Op op) {
-  const char *name = attr_text(enclosing_attr(op, "ttg.target"));
+  const char *name = attr_text(enclosing_attr(op, "ttg.chip"));
+  if (!name) name = attr_text(enclosing_attr(op, "ttg.target"));
   Error unknown;
   const Target *target = name ? target_parse(name, &unknown) : NULL;
   return target && exists(enclosing_attr(op, "ttg.portable")) ? target_form(target, false) : target;
@@ -60,6 +62,9 @@ void module_set_target(Op module, const Target *target) {
   op_set_attr(module, "ttg.target", attr_string(context, name));
   op_set_attr(module, "ttg.portable",
               target_form(target, true) == target ? NO_ATTR : attr_unit(context));
+  Error unknown;
+  bool is_implied = target_form(target_parse(name, &unknown), target->arch_specific) == target;
+  op_set_attr(module, "ttg.chip", is_implied ? NO_ATTR : attr_string(context, target->name));
 }
 
 void module_set_threads(Op module, int num_warps, int num_ctas) {

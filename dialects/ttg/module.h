@@ -4,6 +4,9 @@
 #include "gpu/target.h"
 #include "ir/ir.h"
 
+// On a module that is to be lowered for a PTX too old for all its target's features: 83 is 8.3.
+#define PTX_VERSION_ATTRIBUTE "ttg.ptx_version"
+
 // Null if the module names no target, or one that we do not know.
 const Target *module_target(Op op);
 // The target named `given`; if that is null the module's, or the default. Reports an unknown name.

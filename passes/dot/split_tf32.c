@@ -10,6 +10,7 @@
 
 enum { DROPPED_BITS = 13 };
 #define LARGEST_TF32 0x1.ffcp127
+#define LARGEST_BELOW_ONE 0x1.fffffep-1
 
 bool asks_for_three_dots(Op dot) {
   InputPrecision precision = tt_dot_input_precision(dot);
@@ -28,15 +29,19 @@ static Value where_below(Builder *b, Value x, double bound, Value value, Value o
   Type type = type_of(x);
   Value below = build_arith_cmpf(b, mask_type(type), build_math_absf(b, x),
                                  build_number(b, type, bound), CMPF_OLT);
-  return build_arith_select(b, type, below, value, otherwise);
+  return build_arith_select(b, type_of(value), below, value, otherwise);
 }
 
+// The largest numbers would round up to infinity, so they are cut instead. Cutting alone would make
+// infinity of a NaN whose payload is in the low bits; a product with it has the top one set.
 Tf32Parts split_tf32(Builder *b, Value x) {
   Type type = type_of(x), bits_type = with_element(type, int_type(b->context, 32));
-  Value bits = build_arith_addi(b, build_arith_bitcast(b, bits_type, x),
-                                build_int(b, bits_type, 1 << (DROPPED_BITS - 1)));
+  Value raised = build_arith_addi(b, build_arith_bitcast(b, bits_type, x),
+                                  build_int(b, bits_type, 1 << (DROPPED_BITS - 1)));
+  Value quiet = build_arith_mulf(b, x, build_number(b, type, LARGEST_BELOW_ONE));
+  Value bits = where_below(b, x, LARGEST_TF32, raised, build_arith_bitcast(b, bits_type, quiet));
   bits = build_arith_andi(b, bits, build_int(b, bits_type, -(1 << DROPPED_BITS)));
-  Value high = where_below(b, x, LARGEST_TF32, build_arith_bitcast(b, type, bits), x);
+  Value high = build_arith_bitcast(b, type, bits);
   return (Tf32Parts){high, build_arith_subf(b, x, high)};
 }
 

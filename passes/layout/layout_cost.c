@@ -2,6 +2,7 @@
 // that spreads a reduction over warps needs a barrier, and one that scatters a warp's addresses
 // touches more of memory.
 #include "analysis/transfer.h"
+#include "analysis/user_code.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
 #include "gpu/conversion.h"
@@ -154,6 +155,18 @@ static int64_t tma_cost(LayoutGraph *graph, Op op, Attr encoding) {
   return plan_shared_access(layout_at(graph, tile, encoding), &buffer, true).cost;
 }
 
+// Where a layout splits the packs of inline assembly or a map, lowering converts around the op.
+static int64_t packing_cost(Op op, const Layout *layout) {
+  Layout packed = layout_with_packs(*layout, pack_size(op));
+  if (layout_same_threads(layout, &packed)) return 0;
+  int64_t cost = 0;
+  for (int i = 0; i < operand_count(op); i++)
+    cost += conversion_cost(layout, &packed, stored_bytes(operand_type(op, i)));
+  for (int i = 0; i < result_count(op); i++)
+    cost += conversion_cost(&packed, layout, stored_bytes(result_type(op, i)));
+  return CONVERSION_FACTOR * cost;
+}
+
 int64_t op_cost(LayoutGraph *graph, Op op, Sides sides) {
   if (is_tma_access(op))
     return tma_cost(graph, op, result_count(op) ? sides.results : sides.operands);
@@ -174,6 +187,8 @@ int64_t op_cost(LayoutGraph *graph, Op op, Sides sides) {
     int axis = tt_scan_axis(op);
     return combining_cost(op, layout, axis, registers / layout_run_length(layout, axis));
   }
-  default: return registers * (is_slow_op(op) ? SLOW_OP_COST : 1);
+  default:
+    return registers * (is_slow_op(op) ? SLOW_OP_COST : 1) +
+           (pack_size(op) > 1 ? packing_cost(op, layout) : 0);
   }
 }

@@ -254,7 +254,8 @@ static void try_conversions(Search *search, bool only_from_anchors) {
 // Layouts that no op has yet. A reduction's gain is too small to be worth a conversion.
 static void try_suggestions(Search *search, Tensor *tensor, const Demand *demand) {
   Suggestions suggestions = suggest_encodings(search->graph, demand);
-  search->may_add_conversions = op_kind(demand->op) == OP_TT_STORE;
+  search->may_add_conversions =
+      op_kind(demand->op) != OP_TT_REDUCE && op_kind(demand->op) != OP_TT_SCAN;
   FOR_EACH (encoding, suggestions)
     if (!same(*encoding, demand->user->sides.operands)) try_move(search, tensor, *encoding);
 }

@@ -1,4 +1,5 @@
 // Variations on an op's layout that may suit it better. The search decides whether they do.
+#include "analysis/user_code.h"
 #include "passes/layout/layout_graph.h"
 #include "utils/bits.h"
 
@@ -51,6 +52,13 @@ static Suggestions closing_gaps(const Alignments *alignments, Op store, Attr pre
   return (Suggestions){1, {encoding_from_layout(type_context(type), &layout)}};
 }
 
+static Suggestions keeping_packs_whole(Op op, Attr present) {
+  Layout layout = layout_of(with_encoding(result_type(op, 0), present));
+  Layout packed = layout_with_packs(layout, pack_size(op));
+  if (layout_same_threads(&layout, &packed)) return (Suggestions){0};
+  return (Suggestions){1, {encoding_from_layout(op_context(op), &packed)}};
+}
+
 Suggestions suggest_encodings(const LayoutGraph *graph, const Demand *demand) {
   Op op = demand->op;
   Attr present = demand->user->sides.operands;
@@ -58,6 +66,6 @@ Suggestions suggest_encodings(const LayoutGraph *graph, const Demand *demand) {
   case OP_TT_REDUCE: return keeping_rows_together(present, operand_type(op, 0), tt_reduce_axis(op));
   case OP_TT_SCAN: return keeping_rows_together(present, operand_type(op, 0), tt_scan_axis(op));
   case OP_TT_STORE: return closing_gaps(graph->alignments, op, present);
-  default: return (Suggestions){0};
+  default: return pack_size(op) > 1 ? keeping_packs_whole(op, present) : (Suggestions){0};
   }
 }

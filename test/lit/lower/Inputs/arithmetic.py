@@ -26,6 +26,17 @@ def integers(type_):
         kernel.check(op, kernel.apply(f"arith.{op}", x, d))
     for op in ["shli", "shrsi", "shrui"]:
         kernel.check(op, kernel.apply(f"arith.{op}", x, s))
+        kernel.check(f"{op} by too much", kernel.apply(f"arith.{op}", x, y))
+    # Dividing by zero or overflowing must not let LLVM conclude that it did not happen.
+    for op in ["divsi", "divui", "remsi", "remui", "ceildivsi", "ceildivui", "floordivsi"]:
+        kernel.check(f"{op} by anything", kernel.apply(f"arith.{op}", x, y), where=b != 0)
+    for edge in (0, -1):
+        is_edge = kernel.apply("arith.cmpi eq,", y, kernel.constant(edge, type_), result="i1")
+        kernel.check(f"divisor is {edge}", is_edge)
+    for op, count in [("shli", width(type_)), ("divsi", 0), ("remui", 0)]:
+        undefined = kernel.apply(f"arith.{op}", x, kernel.constant(count, type_))
+        hidden = kernel.apply("arith.andi", undefined, kernel.apply("arith.andi", s, d))
+        kernel.check(f"{op} by {count}, masked off", kernel.apply("arith.ori", hidden, d))
     for op in ["absi", "ctlz", "cttz", "ctpop"]:
         kernel.check(op, kernel.apply(f"math.{op}", y))
     for test in ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]:

@@ -1,5 +1,7 @@
 """Every cast from every 8- and 16-bit value, and from wider ones around every tie."""
 
+import itertools
+
 import numpy as np
 from compare import E4M3, E5M2, FLOATS, INTEGERS, Kernel, main, random_bits, rng, width
 
@@ -62,6 +64,9 @@ def from_float(source, bits, block):
             kernel.check(to, kernel.cast("arith.fptosi", x, to), where=fits)
             fits = (values > -1) & (values < 2.0 ** width(to))
             kernel.check(f"unsigned {to}", kernel.cast("arith.fptoui", x, to), where=fits)
+        for op, to in itertools.product(("fptosi", "fptoui"), ("i32", "i64")):
+            saturated = kernel.cast(f"arith.{op}", x, to)
+            kernel.check(f"{op} saturates to {to}", saturated, where=~np.isnan(values))
     return kernel
 
 

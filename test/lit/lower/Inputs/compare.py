@@ -49,7 +49,7 @@ class Kernel:
 
     def __init__(self, name, count, block=512):
         self.name, self.count, self.block = name, count, min(block, count)
-        self.lines, self.buffers, self.checks = [], [], {}
+        self.lines, self.buffers, self.checks, self.known = [], [], {}, {}
         size = self.define(f"arith.constant {self.block} : i32", "i32")[0]
         program = self.define("tt.get_program_id x : i32", "i32")[0]
         start = self.define(f"arith.muli {program}, {size} : i32", "i32")[0]
@@ -95,6 +95,10 @@ class Kernel:
         """It must equal the interpreter's, or `zero`, within `ulps` in the elements `where`."""
         self.checks[len(self.buffers) - 1] = label, where, ulps, zero
 
+    def expect_last(self, bits):
+        """Gives the last buffer's right contents, rather than take the interpreter's word."""
+        self.known[len(self.buffers) - 1] = bits
+
     def check(self, label, value, **how):
         pointers = self.pointers(value[1], np.zeros(self.count))
         self.lines.append(f"tt.store {pointers[0]}, {value[0]} : {self.tensor(pointers[1])}")
@@ -123,7 +127,7 @@ class Kernel:
 
     def differences(self, results, expected):
         for i, (label, where, ulps, zero) in self.checks.items():
-            type_, got, want = self.buffers[i][0], results[i], expected[i]
+            type_, got, want = self.buffers[i][0], results[i], self.known.get(i, expected[i])
             want = np.zeros_like(want) if zero else want
             close = np.maximum(got, want) - np.minimum(got, want) <= ulps
             wrong = np.flatnonzero(where & ~close & ~(is_nan(type_, got) & is_nan(type_, want)))

@@ -117,6 +117,38 @@ def nibbles(k):
     k.output("fp4", floats, doubled, to)
 
 
+def packs(k):
+    """Reverses each pack of four, in assembly and in a region, and checks both without packs."""
+    layout = k.layout(k.shape)
+    x = k.input(k.shape, layout, "i8")
+    reverse = 'tt.elementwise_inline_asm "prmt.b32 $0, $1, 0, 0x0123;"'
+    attributes = '{constraints = "=r,r", packed_element = 4 : i32, pure = true}'
+    reversed_ = k.define(f"{reverse} {attributes} {x[0]} : {x[1]} -> {x[1]}", x[1])
+    k.output("assembly", reversed_, k.shape, "i8")
+    k.expect_last(k.buffers[-2][1].reshape(-1, min(4, k.count))[:, ::-1].ravel())
+
+    x, t = k.input(k.shape, layout), k.element
+    body = f"^bb0(%a: {t}, %b: {t}):\ntt.map_elementwise.return %b, %a : {t}, {t}"
+    text = f'"tt.map_elementwise"({x[0]}) <{{pack = 2 : i32}}> ({{{body}}}) : ({x[1]}) -> {x[1]}'
+    k.output("map", k.define(text, x[1]), k.shape)
+    k.expect_last(k.buffers[-2][1].reshape(-1, min(2, k.count))[:, ::-1].ravel())
+
+
+def assembly_with_an_effect(k):
+    """Each element is added to once, and every copy learns what was there before."""
+    k.resize(math.prod(k.shape))
+    before = random_bits("i32", k.count)
+    cells = k.pointers("i32", before)
+    k.check_last_buffer("added once")
+    k.expect_last(before + 3)
+    add = 'tt.elementwise_inline_asm "atom.global.add.u32 $0, [$1], 3;"'
+    attributes = '{constraints = "=r,l", packed_element = 1 : i32, pure = false}'
+    types = f"{k.tensor(cells[1])} -> {k.tensor('i32')}"
+    old = k.define(f"{add} {attributes} {cells[0]} : {types}", k.tensor("i32"))
+    k.output("old", k.unary("tt.reshape", old, k.type(k.shape, "i32")), k.shape, "i32")
+    k.expect_last(before)
+
+
 def reduction(k):
     axis, layout = k.random.randrange(2), k.layout(k.shape)
     x, t, kept = k.input(k.shape, layout), k.element, [k.shape[1 - axis]]
@@ -183,15 +215,17 @@ def atomic(k):
 
 def check(root, seed, device):
     kernel = LayoutKernel(seed)
-    for build in kernel.random.sample(
-        [shapes, pairs, nibbles, reduction, scan, lookups, buffers, atomic], 3
-    ):
+    builders = [shapes, pairs, nibbles, reduction, scan, lookups, buffers, atomic]
+    for build in [*kernel.random.sample(builders, 3), (packs, assembly_with_an_effect)[seed % 2]]:
         build(kernel)
     folder, target = root / kernel.name, kernel.target
     kernel.write(folder)
     flags = ["--target", target, "--num-warps", str(kernel.warps), "-O0", "--verify-each"]
     expected, results = kernel.run(folder, "ref", *flags), kernel.run(folder, device, *flags)
-    return [f"{kernel.name} on {target}: {d}" for d in kernel.differences(results, expected)]
+    runs = {"ref": expected, target: results}
+    return [
+        f"{kernel.name} on {n}: {d}" for n in runs for d in kernel.differences(runs[n], expected)
+    ]
 
 
 first, count, device = int(sys.argv[2]), int(sys.argv[3]), (*sys.argv[4:], "sim")[0]
