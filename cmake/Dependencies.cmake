@@ -1,5 +1,5 @@
 # Finds MLIR 22 and the system libraries, and defines:
-#   tt_system       json-c, threads, libm and libdl
+#   tt_system       json-c, and what utils/platform needs of the system
 #   tt_mlir_static  MLIR and LLVM for the tools, which start eight times faster linked statically
 #   tt_mlir_shared  the same for the plugin, which must share them with the mlir-opt that loads it
 if(NOT MLIR_DIR AND NOT "$ENV{MLIR_DIR}" STREQUAL "")
@@ -19,10 +19,17 @@ if(NOT LLVM_ENABLE_RTTI)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 endif()
 
-find_package(Threads REQUIRED)
 find_library(TT_JSON_C NAMES libjson-c.a json-c REQUIRED)
+find_path(TT_JSON_C_HEADERS json-c/json.h REQUIRED)
+include_directories(SYSTEM ${TT_JSON_C_HEADERS})
 add_library(tt_system INTERFACE)
-target_link_libraries(tt_system INTERFACE ${TT_JSON_C} Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(tt_system INTERFACE ${TT_JSON_C})
+if(WIN32)
+  target_link_libraries(tt_system INTERFACE advapi32 bcrypt shell32)
+else()
+  find_package(Threads REQUIRED)
+  target_link_libraries(tt_system INTERFACE Threads::Threads m ${CMAKE_DL_LIBS})
+endif()
 
 # Debian's static MLIR archives ask for the shared LLVM. Give them its static components instead.
 llvm_map_components_to_libnames(llvm_components NVPTXCodeGen NVPTXDesc NVPTXInfo InstCombine
@@ -49,6 +56,11 @@ endfunction()
 prefer_archive(ZLIB::ZLIB z)
 prefer_archive(zstd::libzstd_shared zstd)
 
+# Debian's LLVM names a solver that nothing of ours reaches.
+get_target_property(uses LLVMSupport INTERFACE_LINK_LIBRARIES)
+list(FILTER uses EXCLUDE REGEX libz3)
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${uses}")
+
 set(c_api MLIRCAPIIR MLIRCAPIInterfaces MLIRCAPITransforms MLIRCAPIArith MLIRCAPIMath MLIRCAPISCF
           MLIRCAPIControlFlow MLIRCAPIUB MLIRCAPIGPU MLIRCAPILLVM MLIRCAPINVVM)
 
@@ -58,7 +70,7 @@ target_link_libraries(tt_mlir_static INTERFACE ${c_api} MLIRCAPITarget MLIROptLi
                       MLIRNVVMToLLVMIRTranslation ${llvm_components})
 
 # The C API exists only as archives, whose targets would bring a second copy of MLIR with them.
-if(TARGET MLIR AND TARGET LLVM)
+if(TARGET MLIR AND TARGET LLVM AND NOT WIN32)
   add_library(tt_mlir_shared INTERFACE)
   foreach(archive IN LISTS c_api)
     target_link_libraries(tt_mlir_shared INTERFACE $<TARGET_FILE:${archive}>)

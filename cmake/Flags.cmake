@@ -15,20 +15,31 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # A library's objects need the generated headers of those below it, but not their archives.
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
-if(WIN32)
-  set(TT_SYSTEM win32)
-else()
-  set(TT_SYSTEM posix)
-endif()
-
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${TT_WERROR}>:-Werror>
                     -ffunction-sections -fdata-sections)
 # C leaves out fields that are zero, and must round exactly where it is written to.
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers;-ffp-contract=off>")
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
-add_link_options(-fuse-ld=lld -Wl,--gc-sections)
+add_link_options(-fuse-ld=lld)
+
+# TT_SYSTEM is the folder of utils/platform. A Windows program cannot grow its own stack, so it gets
+# from the linker what prepare_process() asks of Linux.
+math(EXPR stack_bytes "120 << 20")
+if(NOT WIN32)
+  set(TT_SYSTEM posix)
+  add_compile_definitions(_GNU_SOURCE)
+  add_link_options(-Wl,--gc-sections)
+elseif(MINGW)
+  set(TT_SYSTEM win32)
+  # Without its POSIX names, MinGW is closer to Microsoft's headers.
+  add_compile_definitions(_WIN32_WINNT=0x0A00 __USE_MINGW_ANSI_STDIO $<$<COMPILE_LANGUAGE:C>:NO_OLDNAMES>)
+  add_link_options(-Wl,--gc-sections LINKER:--stack,${stack_bytes})
+else()
+  set(TT_SYSTEM win32)
+  add_compile_definitions(_WIN32_WINNT=0x0A00 _CRT_SECURE_NO_WARNINGS _USE_MATH_DEFINES)
+  add_link_options(LINKER:/OPT:REF LINKER:/STACK:${stack_bytes})
+endif()
 
 # The C++ only forwards, so optimizing it harder or describing it would buy only build time.
 if(NOT CMAKE_BUILD_TYPE)
@@ -50,7 +61,7 @@ if(TT_SANITIZE)
   endif()
 endif()
 
-# Counters are mapped to their file, so that forked children and crashes are counted too.
+# Counters are mapped to their file, so that crashes are counted too.
 function(tt_count_lines)
   if(TT_COVERAGE)
     foreach(library IN LISTS ARGN)

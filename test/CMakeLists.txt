@@ -23,6 +23,7 @@ function(tt_unit_test_libraries source result)
 endfunction()
 
 add_custom_target(unit-tests)
+add_custom_target(unit-tests-without-mlir)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_sources)
   cmake_path(GET source STEM name)
@@ -32,6 +33,9 @@ foreach(source IN LISTS unit_sources)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX
                         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit)
   add_dependencies(unit-tests ${name})
+  if(NOT tt_mlir_static IN_LIST libraries)
+    add_dependencies(unit-tests-without-mlir ${name})
+  endif()
 endforeach()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
@@ -41,7 +45,16 @@ add_library(mock_cuda MODULE EXCLUDE_FROM_ALL mock/cuda_driver.c)
 target_link_libraries(mock_cuda PRIVATE tt_sim)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
-add_dependencies(unit-tests mock_cuda)
+add_dependencies(driver_test mock_cuda)
+
+# Windows looks for the driver beside a program. Pass plugins and fuzzers are not built there.
+if(WIN32)
+  set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME nvcuda PREFIX "" SUFFIX .dll
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit
+                        WINDOWS_EXPORT_ALL_SYMBOLS ON)
+  add_subdirectory(windows)
+  return()
+endif()
 
 # Passes with planted faults. Of tt_ir they take only what rests on MLIR's C API.
 add_library(faults MODULE EXCLUDE_FROM_ALL plugin/faults.c)

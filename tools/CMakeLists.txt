@@ -6,17 +6,21 @@ target_compile_definitions(tt_compiler PUBLIC TT_VERSION="${PROJECT_VERSION}")
 add_executable(tt-opt main.c)
 target_link_libraries(tt-opt PRIVATE tt_tools tt_mlir_static)
 set_target_properties(tt-opt PROPERTIES LINKER_LANGUAGE CXX)
-# Pass plugins link nothing, and find MLIR's C API in the tool.
-set(whole_c_api LINKER:--whole-archive $<TARGET_FILE:MLIRCAPIIR> $<TARGET_FILE:MLIRCAPIInterfaces>
-                $<TARGET_FILE:MLIRCAPILLVM> LINKER:--no-whole-archive)
-target_link_options(tt-opt PRIVATE "LINKER:--export-dynamic-symbol=mlir*" ${whole_c_api})
-# Loading libraries and relocating would take longer than compiling a small kernel.
-target_link_options(tt-opt PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed)
+if(NOT WIN32)
+  # Pass plugins link nothing, and find MLIR's C API in the tool.
+  set(whole_c_api LINKER:--whole-archive $<TARGET_FILE:MLIRCAPIIR> $<TARGET_FILE:MLIRCAPIInterfaces>
+                  $<TARGET_FILE:MLIRCAPILLVM> LINKER:--no-whole-archive)
+  target_link_options(tt-opt PRIVATE "LINKER:--export-dynamic-symbol=mlir*" ${whole_c_api})
+  # Loading libraries and relocating would take longer than compiling a small kernel.
+  target_link_options(tt-opt PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed)
+endif()
+# Windows lets only administrators make symbolic links.
 set(other_names tt-compile tt-run tt-bisect tt-reduce tt-layout tt-lsp)
+list(TRANSFORM other_names APPEND "${CMAKE_EXECUTABLE_SUFFIX}")
 foreach(name IN LISTS other_names)
-  add_custom_command(TARGET tt-opt POST_BUILD
-                     COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE_NAME:tt-opt>
-                             $<TARGET_FILE_DIR:tt-opt>/${name})
+  add_custom_command(TARGET tt-opt POST_BUILD WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+                     COMMAND ${CMAKE_COMMAND} -E create_$<IF:$<BOOL:${WIN32}>,hardlink,symlink>
+                             $<TARGET_FILE_NAME:tt-opt> ${name})
 endforeach()
 
 # libtt-opt, for include/tt-opt/compile.h. It has an MLIR and an LLVM of its own, so it can share a
@@ -39,9 +43,11 @@ if(NOT SKBUILD AND NOT WIN32)
   add_custom_target(library-users DEPENDS compile_two module_in)
 endif()
 
-add_library(trace-loads MODULE ${PROJECT_SOURCE_DIR}/examples/plugin/trace_loads.c)
-target_include_directories(trace-loads PRIVATE ${PROJECT_SOURCE_DIR}/include)
-set_target_properties(trace-loads PROPERTIES PREFIX "")
+if(NOT WIN32)
+  add_library(trace-loads MODULE ${PROJECT_SOURCE_DIR}/examples/plugin/trace_loads.c)
+  target_include_directories(trace-loads PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(trace-loads PROPERTIES PREFIX "")
+endif()
 
 if(TARGET tt_mlir_shared AND NOT TT_SANITIZE)
   add_library(tt-plugin MODULE plugin/plugin.cpp)
@@ -65,6 +71,9 @@ add_custom_target(references DEPENDS passes.md dot-instructions.md)
 # A wheel holds the program alone, and starts it under each name from a script.
 if(SKBUILD)
   install(TARGETS tt-opt RUNTIME DESTINATION tt_opt/bin)
+  if(TT_NOTICES)
+    install(DIRECTORY ${TT_NOTICES}/ DESTINATION tt_opt/notices FILES_MATCHING PATTERN *.txt)
+  endif()
   return()
 endif()
 include(GNUInstallDirs)

@@ -1,7 +1,6 @@
-// A toolkit is a folder with bin/ptxas or a libdevice in it. They are tried in the order in which a
-// user would expect them to count: CUDA_HOME, PATH, the system's, then pip's packages.
 #include "codegen/backend/toolkit.h"
 
+#include "codegen/backend/toolkit_folders.h"
 #include "utils/bits.h"
 #include "utils/platform.h"
 #include "utils/text.h"
@@ -45,65 +44,6 @@ static int ptx_version_of_cuda(int major, int minor) {
   if (major == 12) return 80 + minor - (minor >= 6);
   if (major == 11) return 70 + minor;
   return major == 10 ? 63 + minor : 60;
-}
-
-// Where to look
-
-static void add_folder(Arena *arena, Strings *folders, const char *folder) {
-  if (folder && *folder && path_is_directory(folder)) PUSH(arena, *folders, folder);
-}
-
-// Sorted backwards, which puts newer versions first.
-static void add_matches(Arena *arena, Strings *folders, const char *prefix, const char *pattern) {
-  if (!prefix) return;
-  Paths matches = paths_matching(arena, prefix, pattern);
-  for (size_t i = matches.count; i-- > 0;) add_folder(arena, folders, matches.at[i]);
-}
-
-// The folder above the program's `bin`.
-static const char *prefix_of(Arena *arena, const char *program) {
-  return program ? path_directory(arena, path_directory(arena, program)) : NULL;
-}
-
-static Strings python_package_folders(Arena *arena) {
-  Strings folders = {0};
-  Paths listed = paths_in_variable(arena, "PYTHONPATH");
-  FOR_EACH (folder, listed) add_folder(arena, &folders, *folder);
-  const char *home = getenv("HOME");
-  const char *prefixes[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"),
-                            prefix_of(arena, find_program(arena, "python3")),
-                            home ? path_join(arena, home, ".local") : NULL, "/usr/local"};
-  for (int i = 0; i < COUNT_OF(prefixes); i++)
-    add_matches(arena, &folders, prefixes[i], "lib/python3*/*-packages");
-  add_matches(arena, &folders, home, ".pyenv/versions/*/lib/python3*/site-packages");
-  return folders;
-}
-
-static Strings installed_toolkits(Arena *arena) {
-  Strings folders = {0};
-  add_folder(arena, &folders, getenv("CUDA_HOME"));
-  add_folder(arena, &folders, getenv("CUDA_PATH"));
-  Paths path = paths_in_variable(arena, "PATH");
-  FOR_EACH (folder, path) {
-    const char *program = path_join(arena, *folder, "ptxas");
-    if (!path_is_program(program)) continue;
-    PUSH(arena, folders, *folder);
-    add_folder(arena, &folders, prefix_of(arena, path_resolve(arena, program)));
-  }
-  add_folder(arena, &folders, "/usr/local/cuda");
-  add_matches(arena, &folders, "/usr/local", "cuda-*");
-  add_folder(arena, &folders, "/usr/lib/nvidia-cuda-toolkit");
-  return folders;
-}
-
-static Strings pip_toolkits(Arena *arena) {
-  Strings folders = {0}, packages = python_package_folders(arena);
-  FOR_EACH (folder, packages) {
-    add_folder(arena, &folders, path_join(arena, *folder, "nvidia/cu13"));
-    add_folder(arena, &folders, path_join(arena, *folder, "nvidia/cuda_nvcc"));
-    add_folder(arena, &folders, path_join(arena, *folder, "triton/backends/nvidia"));
-  }
-  return folders;
 }
 
 // Listing pip's packages takes a millisecond, so it waits until the others have failed.
@@ -161,11 +101,8 @@ static bool try_ptxas(Backend *backend, const char *ptxas, Error *error) {
   return true;
 }
 
-static bool was_seen(Arena *arena, Strings *seen, const char *path) {
-  FOR_EACH (other, *seen)
-    if (!strcmp(*other, path)) return true;
-  PUSH(arena, *seen, path);
-  return false;
+static const char *ptxas_in(Arena *arena, const char *folder) {
+  return path_resolve(arena, path_join(arena, folder, program_file_name(arena, "ptxas")));
 }
 
 bool find_ptxas(Backend *backend, Error *error) {
@@ -177,9 +114,10 @@ bool find_ptxas(Backend *backend, Error *error) {
   for (int list = 0; list < COUNT_OF(TOOLKIT_LISTS); list++) {
     Strings folders = TOOLKIT_LISTS[list](arena);
     FOR_EACH (folder, folders) {
-      const char *ptxas = path_resolve(arena, path_join(arena, *folder, "bin/ptxas"));
-      if (!ptxas) ptxas = path_resolve(arena, path_join(arena, *folder, "ptxas"));
-      if (!ptxas || was_seen(arena, &seen, ptxas)) continue;
+      const char *ptxas = ptxas_in(arena, path_join(arena, *folder, "bin"));
+      if (!ptxas) ptxas = ptxas_in(arena, *folder);
+      if (!ptxas || strings_contain(seen, ptxas)) continue;
+      PUSH(arena, seen, ptxas);
       if (try_ptxas(backend, ptxas, error)) return true;
       text_format(&refused, "\n  %s", error->message);
     }

@@ -6,8 +6,11 @@ import functools
 import os
 import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
+
+PROGRAM = "tt-opt.exe" if sys.platform == "win32" else "tt-opt"
 
 
 @functools.cache
@@ -15,9 +18,9 @@ def program() -> Path:
     """The wheel's own copy; in a checkout, the one on PATH or else in build/."""
     package = Path(__file__).parent
     candidates = [
-        package / "bin/tt-opt",
-        shutil.which("tt-opt"),
-        package / "../../build/bin/tt-opt",
+        package / "bin" / PROGRAM,
+        shutil.which(PROGRAM),
+        package / "../../build/bin" / PROGRAM,
     ]
     for candidate in candidates:
         if candidate and os.access(candidate, os.X_OK):
@@ -27,6 +30,11 @@ def program() -> Path:
 
 def main() -> None:
     """The entry point of each tt-* command."""
+    if sys.platform == "win32":
+        # There is no exec. Ctrl-C reaches the tool by itself, and we wait for what it makes of it.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        command = [Path(sys.argv[0]).name.lower(), *sys.argv[1:]]
+        sys.exit(subprocess.call(command, executable=program()))
     # Python ignores these, and the tool would inherit that.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)

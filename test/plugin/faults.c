@@ -8,7 +8,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // `b` builds before the op. False fails the pass.
 typedef bool Plant(Builder *b, Op op);
@@ -113,7 +112,7 @@ static bool crash(Builder *b, Op op) { return (void)b, (void)op, raise(SIGSEGV) 
 
 static bool hang(Builder *b, Op op) {
   (void)b, (void)op;
-  while (pause() < 0) continue;
+  for (volatile bool for_ever = true; for_ever;) continue;
   return true;
 }
 

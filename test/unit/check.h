@@ -22,6 +22,13 @@ static inline bool check_equal(long long actual, long long expected, const char 
   return false;
 }
 
+// Reads back as a string what was written to a tmpfile(), and closes it.
+static inline void take_printed(FILE *file, char *text, size_t capacity) {
+  bool is_readable = file && fseek(file, 0, SEEK_SET) == 0;
+  text[is_readable ? fread(text, 1, capacity - 1, file) : 0] = '\0';
+  if (file) fclose(file);
+}
+
 static inline int check_status(void) { return failed_checks != 0; }
 
 #define CHECK(claim) check_true(claim, __FILE__, __LINE__, #claim)

@@ -40,13 +40,13 @@ static Outcome run(Program *program, bool communicates) {
                    .memory = memory_create(),
                    .step_limit = 10000000,
                    .threads = THREADS,
-                   .output = fmemopen(outcome.printed, sizeof outcome.printed, "w")};
+                   .output = tmpfile()};
   Buffer *buffer = memory_add(launch.memory, "bytes", DATA_I8, sizeof outcome.bytes);
   Kernel kernel = {program, buffer->address};
   Executor executor = {&kernel, communicates, create_state, NULL, run_program};
   outcome.succeeded = run_programs(&launch, &executor, &outcome.fault);
   memcpy(outcome.bytes, buffer->bytes, sizeof outcome.bytes);
-  fclose(launch.output);
+  take_printed(launch.output, outcome.printed, sizeof outcome.printed);
   memory_destroy(launch.memory);
   return outcome;
 }

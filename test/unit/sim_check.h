@@ -86,9 +86,9 @@ static inline void run_text(const TestKernel *kernel, const char *ptx, TestResul
                                 .shared = kernel->shared ? kernel->shared : DEFAULT_SHARED_BYTES},
                    .memory = memory,
                    .step_limit = kernel->step_limit ? kernel->step_limit : DEFAULT_STEP_LIMIT,
-                   .output = fmemopen(result->printed, PRINTED_BYTES - 1, "w")};
+                   .output = tmpfile()};
   result->ran = launch_text(kernel, ptx, &launch, &result->fault);
-  if (launch.output) fclose(launch.output);
+  take_printed(launch.output, result->printed, PRINTED_BYTES);
   memcpy(result->words, buffer->bytes, buffer->size);
   memory_destroy(memory);
 }
