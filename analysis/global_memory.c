@@ -1,8 +1,7 @@
 #include "analysis/global_memory.h"
 
-#include "dialects/effects.h"
+#include "analysis/overlap.h"
 #include "dialects/ops.h"
-#include "ir/rewrite.h"
 
 static bool is_barrier(Op op) { return op_effect(op, MEETS, IN_GLOBAL_MEMORY).action; }
 
@@ -18,75 +17,65 @@ bool may_write_global_memory(Op op) {
   return access == WRITES || access == UPDATES || orders_loads(op);
 }
 
-static bool keeps_its_array(Op op) {
-  switch (op_kind(op)) {
-  case OP_TT_ADDPTR:
-  case OP_TT_BITCAST:
-  case OP_TT_BROADCAST:
-  case OP_TT_EXPAND_DIMS:
-  case OP_TT_MAKE_TENSOR_DESCRIPTOR:
-  case OP_TT_RESHAPE:
-  case OP_TT_SPLAT:
-  case OP_TT_TRANS:
-  case OP_TTG_CONVERT_LAYOUT: return true;
-  default: return false;
-  }
-}
-
-// An op in an unreachable block may use its own result, so the steps are counted.
-static Value trace_back(Value address, Value goal, int *steps_left) {
-  while (!same(address, goal) && --*steps_left > 0) {
-    Op op = defining_op(address);
-    if (keeps_its_array(op)) {
-      address = op_operand(op, 0);
-      continue;
-    }
-    Op loop = exists(op) ? op : block_parent(value_block(address));
-    if (op_kind(loop) != OP_SCF_FOR) break;
-    // A loop that exchanges two pointers carries neither array alone.
-    int position = value_index(address) - !exists(op);
-    Value carried = block_argument(op_body(loop, 0), position + 1);
-    Value next = op_operand(last_op(op_body(loop, 0)), position);
-    if (!same(trace_back(next, carried, steps_left), carried)) break;
-    address = op_operand(loop, operand_count(loop) - result_count(loop) + position);
-  }
-  return address;
-}
-
-Value root_parameter(Value address) {
-  enum { MAX_STEPS = 256 };
-  if (!type_holds_pointers(type_of(address)) && !is_tensordesc(type_of(address))) return NO_VALUE;
-  Value root = trace_back(address, NO_VALUE, &(int){MAX_STEPS});
-  Op holder = block_parent(value_block(root));
-  bool is_parameter = !exists(defining_op(root)) && op_kind(holder) == OP_TT_FUNC &&
-                      same(value_block(root), op_body(holder, 0));
-  return is_parameter ? root : NO_VALUE;
-}
-
-static bool is_global_load(Op op) {
-  return op_kind(op) == OP_TT_LOAD || op_kind(op) == OP_TT_DESCRIPTOR_LOAD;
-}
-
-static bool has_other_parameter(Op writer, Op load) {
-  Value written = root_parameter(op_operand(writer, 0)), read = root_parameter(op_operand(load, 0));
-  return exists(written) && exists(read) && !same(written, read);
-}
-
 // Whatever the layouts, since only these are the author's to choose.
-static bool has_other_tile(Op writer, Op load) {
-  Type written = operand_type(writer, 1), read = result_type(load, 0);
-  Shape written_shape = shape_of(written), read_shape = shape_of(read);
-  return !shape_equal(&written_shape, &read_shape) || element_bits(written) != element_bits(read);
+static bool has_same_tile(const Footprint *write, const Footprint *read) {
+  Type written = operand_type(write->op, 1), loaded = result_type(read->op, 0);
+  Shape written_shape = shape_of(written), loaded_shape = shape_of(loaded);
+  return shape_equal(&written_shape, &loaded_shape) &&
+         element_bits(written) == element_bits(loaded);
+}
+
+// Both are in the loop.
+static bool comes_first(Op op, Op other) {
+  while (!exists(op_ancestor_in(other, op_block(op)))) op = op_parent(op);
+  return !op_is_before(op_ancestor_in(other, op_block(op)), op);
+}
+
+static bool may_be_seen(GlobalMemory *memory, Op loop, const Footprint *write,
+                        const Footprint *read, Aliasing aliasing) {
+  if (!roots_may_meet(write->roots, read->roots))
+    return aliasing == PARAMETERS_MAY_ALIAS && has_same_tile(write, read);
+  if (!never_overlaps(overlap_of(memory, &(AccessPair){write, read, loop, read->op}))) return true;
+  return comes_first(write->op, read->op) &&
+         !never_overlaps(overlap_of(memory, &(AccessPair){write, read, NO_OP, read->op}));
+}
+
+static bool is_seen(GlobalMemory *memory, Op loop, const Footprint *write, Ops readers,
+                    Aliasing aliasing) {
+  FOR_EACH (reader, readers) {
+    if (op_access(*reader, IN_GLOBAL_MEMORY).action != READS) continue;
+    if (may_be_seen(memory, loop, write, footprints_of(memory, *reader).at, aliasing)) return true;
+  }
+  return false;
+}
+
+static Footprints writes_under(GlobalMemory *memory, Op loop) {
+  Footprints *writes = map_get(&memory->writes_of_loop, loop.ptr);
+  if (writes) return *writes;
+  map_put(&memory->writes_of_loop, loop.ptr, writes = NEW(memory->arena, Footprints, 1));
+  Ops ops = ops_under(memory->arena, loop);
+  FOR_EACH (op, ops) {
+    Footprints accesses = region_count(*op) ? (Footprints){0} : footprints_of(memory, *op);
+    FOR_EACH (access, accesses)
+      if (footprint_writes(access)) PUSH(memory->arena, *writes, *access);
+  }
+  return *writes;
+}
+
+Op writer_missed_by(GlobalMemory *memory, Op loop, Ops readers, Aliasing aliasing) {
+  Footprints writes = writes_under(memory, loop);
+  FOR_EACH (write, writes)
+    if (is_seen(memory, loop, write, readers, aliasing)) return write->op;
+  return NO_OP;
 }
 
 Op writer_seen_by(Ops writers, Ops readers, Aliasing aliasing) {
-  FOR_EACH (writer, writers) {
-    if (!may_write_global_memory(*writer)) continue;
-    FOR_EACH (reader, readers)
-      if (is_global_load(*reader) &&
-          !(has_other_parameter(*writer, *reader) &&
-            (aliasing == PARAMETERS_APART || has_other_tile(*writer, *reader))))
-        return *writer;
-  }
-  return NO_OP;
+  Arena arena = {0};
+  if (!writers.count || !readers.count) return NO_OP;
+  Op loop = enclosing_op(readers.at[0], OP_SCF_FOR);
+  FOR_EACH (op, writers)
+    while (!op_is_inside(*op, loop)) loop = op_parent(loop);
+  Op writer = writer_missed_by(global_memory_of(&arena, op_root(loop)), loop, readers, aliasing);
+  arena_free(&arena);
+  return writer;
 }

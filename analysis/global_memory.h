@@ -1,7 +1,7 @@
 // What ops do to global memory, for passes that move accesses past one another.
 #pragma once
 
-#include "ir/ir.h"
+#include "analysis/footprint.h"
 
 // Whether later loads may rely on the op having run: it waits for others, or checks an index.
 bool orders_loads(Op op);
@@ -10,12 +10,11 @@ bool publishes_stores(Op op);
 // By itself, whatever the ops in its regions do.
 bool may_write_global_memory(Op op);
 
-// The parameter of the function from which a pointer, a tensor of them or a descriptor is derived;
-// null if that is not plain to see.
-Value root_parameter(Value address);
-
 // Two parameters may point into one array. Even then, a load sees a store without a barrier only if
 // their tiles have the same shape and element size.
 typedef enum Aliasing { PARAMETERS_MAY_ALIAS, PARAMETERS_APART } Aliasing;
-// One of `writers` whose effect a load among `readers` may rely on; null if there is none.
+// An op of the loop whose write one of the loads among `readers` would miss if it ran in an earlier
+// iteration; null if there is none.
+Op writer_missed_by(GlobalMemory *memory, Op loop, Ops readers, Aliasing aliasing);
+// The same for the loop whose ops are `writers`.
 Op writer_seen_by(Ops writers, Ops readers, Aliasing aliasing);

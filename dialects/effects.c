@@ -20,6 +20,7 @@ typedef struct EffectRow {
 static Value only_result(Op op) { return op_result(op, 0); }
 static bool has_operands(Op op) { return operand_count(op) > 0; }
 static bool is_impure(Op op) { return !attr_int_or(op_attr(op, "pure"), false); }
+static bool spans_global_memory(Op op) { return exists(op_attr(op, GLOBAL_FENCE_ATTRIBUTE)); }
 static bool is_synchronous(Op op) { return !ttng_warp_group_dot_is_async(op); }
 
 static bool has_semantic(Op op, MemSemantic one_way) {
@@ -92,6 +93,7 @@ void report_effects(Op op, EffectSink *sink, void *state) {
     starts_access |= is_access(effect->action);
     switch (effect->action) {
     case READS: sink(state, PLAIN_READ, is_shared, NO_VALUE); break;
+    case UPDATES: sink(state, PLAIN_READ, is_shared, NO_VALUE); __attribute__((fallthrough));
     case WRITES: sink(state, PLAIN_WRITE, is_shared, made); break;
     case ALLOCATES: sink(state, PLAIN_ALLOCATE, is_shared, made); break;
     case FREES: sink(state, PLAIN_FREE, is_shared, NO_VALUE); break;

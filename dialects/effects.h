@@ -56,6 +56,9 @@ typedef struct Effect {
   int groups_left;
 } Effect;
 
+// On a ttng.fence_async_shared that also covers global memory.
+#define GLOBAL_FENCE_ATTRIBUTE "global"
+
 enum { MAX_EFFECTS = 4 };
 typedef struct OpEffects {
   int count;

@@ -41,7 +41,8 @@ static void add_definition(Hasher *h, Value value) {
 }
 
 static bool is_barrier(Op op) {
-  return op_kind(op) == OP_GPU_BARRIER || op_kind(op) == OP_TTNG_FENCE_ASYNC_SHARED;
+  return op_kind(op) == OP_GPU_BARRIER || op_kind(op) == OP_TTG_LOCAL_BARRIER ||
+         op_kind(op) == OP_TTNG_FENCE_ASYNC_SHARED;
 }
 
 static void add_op(Hasher *h, Op op) {

@@ -32,7 +32,7 @@ class TTNG_EffectOp<string mnemonic, list<Effect> effects, list<Trait> traits = 
     : TTNG_Op<mnemonic, !listconcat(traits, [Effects<effects>])>;
 
 def TTNG_FenceAsyncSharedOp : TTNG_EffectOp<"fence_async_shared", [
-    Fences<SharedMemory>, Fences<GlobalMemory, "ttng_fence_async_shared_global">]> {
+    Fences<SharedMemory>, Fences<GlobalMemory, "spans_global_memory">]> {
   let summary = "Order threads' accesses to shared memory before the asynchronous proxy's";
   let description = [{
     Goes between an ordinary write and a `wgmma` or TMA op that reads it. With `bCluster` it covers
@@ -43,7 +43,7 @@ def TTNG_FenceAsyncSharedOp : TTNG_EffectOp<"fence_async_shared", [
     // given nothing
     ttng.fence_async_shared {bCluster = false}
   }];
-  let arguments = (ins BoolAttr:$bCluster, UnitAttr:$global);
+  let arguments = (ins BoolAttr:$bCluster);
   let assemblyFormat = "attr-dict";
 }
 

@@ -8,11 +8,14 @@
 //    barrier. Each barrier and each loop gets one, and those that are needless go, the most often
 //    run first.
 // 5. A loop stays staggered only if that is safe with these barriers.
+// 6. Accesses to global memory get what they still need; see global_order.c.
 #include "analysis/scratch.h"
 #include "analysis/staggering.h"
 #include "dialects/ops.h"
+#include "dialects/ttg/module.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
+#include "passes/memory/global_order.h"
 #include "utils/bits.h"
 
 typedef struct Placement {
@@ -161,6 +164,22 @@ static void place_fences(Placement *p) {
     }
 }
 
+// In a cluster, only global memory needs the threads of the other blocks.
+static void build_before(GlobalMemory *global, Op op, const Step *step, const Precaution *needed) {
+  Builder b = builder_before(global->arena, op);
+  if (needed->waits) build_ttng_async_tma_store_wait(&b, 0);
+  if (step->gets_fence || needed->fences) {
+    Op fence = build_ttng_fence_async_shared(&b, false);
+    if (needed->fences) op_set_attr(fence, GLOBAL_FENCE_ATTRIBUTE, attr_unit(b.context));
+  }
+  if (needed->meets || (step->gets_barrier && module_num_ctas(op) <= 1)) {
+    build_op(&b, (OpSpec){op_kind_name(OP_GPU_BARRIER)});
+    return;
+  }
+  if (step->gets_barrier) build_ttg_local_barrier(&b);
+  if (needed->margins.count) build_guarded_barrier(global, op, needed->margins);
+}
+
 static bool insert_barriers(PassRun *run) {
   if (!pass_require(run, &allocate_shared_memory_pass)) return false;
   Arena *arena = run->arena;
@@ -179,22 +198,25 @@ static bool insert_barriers(PassRun *run) {
     if ((*point)->kind == POINT_OP && is_staggered(op) && !can_be_staggered(memory, p.steps, op))
       op_set_attr(op, STAGGERED_ATTRIBUTE, NO_ATTR);
   }
-  for (int i = 0; i < points.count; i++) {
-    Builder b = builder_before(arena, points.at[i]->op);
-    if (p.steps[i].gets_fence) build_ttng_fence_async_shared(&b, false);
-    if (p.steps[i].gets_barrier) build_op(&b, (OpSpec){op_kind_name(OP_GPU_BARRIER)});
-  }
+  GlobalMemory *global = global_memory_of(arena, run->module);
+  const Precaution *precautions = order_global_accesses(global, &memory->flow, p.steps);
+  for (int i = 0; i < points.count; i++)
+    build_before(global, points.at[i]->op, &p.steps[i], &precautions[i]);
   return true;
 }
 
 const Pass insert_barriers_pass = {
     .flag = "insert-barriers",
-    .summary = "Put a barrier between accesses to shared memory that would race",
+    .summary = "Put a barrier between accesses to memory that would race",
     .description =
         "Adds a `gpu.barrier` on every path between two accesses to the same bytes of which one "
-        "writes, through loops, branches and calls. No barrier that it adds can be left out. Where "
+        "writes, through loops, branches and calls. Where "
         "wgmma or TMA follows an ordinary access, a `ttng.fence_async_shared` goes before the "
-        "barrier. Runs `--allocate-shared-memory` first if the module's offsets are not current.",
+        "barrier. Accesses to global memory through one base pointer get a barrier unless they "
+        "cannot touch one element from different threads; where that depends on run-time strides, "
+        "the "
+        "barrier stands under a test of them. Runs `--allocate-shared-memory` first if the "
+        "module's offsets are not current.",
     .required = true,
     .uses = USES_TARGET,
     .mark = "ttg.barriers-inserted",

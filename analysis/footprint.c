@@ -1,0 +1,138 @@
+#include "analysis/footprint.h"
+
+#include "dialects/ops.h"
+#include "dialects/ttg/encoding.h"
+#include "dialects/ttg/module.h"
+#include "utils/bits.h"
+
+// How many of a mask's conjuncts are looked at, and how many footprints an op keeps apart.
+enum { MAX_MASK_STEPS = 32, MAX_FOOTPRINTS = 64 };
+
+GlobalMemory *global_memory_of(Arena *arena, Op module) {
+  GlobalMemory *memory = NEW(arena, GlobalMemory, 1);
+  *memory = (GlobalMemory){arena,
+                           module,
+                           analyze_roots(arena, module),
+                           symbolic_new(arena),
+                           .footprints.arena = arena,
+                           .writes_of_loop.arena = arena};
+  return memory;
+}
+
+// Masks
+
+static bool is_scalar(const GlobalMemory *memory, Monomial m) {
+  for (int i = 0; i < monomial_degree(m); i++)
+    if (symbolic_unknown(memory->symbolic, m.of[i]).kind != SCALAR) return false;
+  return true;
+}
+
+// The mask says that `slack` is positive. That bounds a row if slack = n - column, for a column
+// that counts up from 0 as the address does.
+static void bound_row(const GlobalMemory *memory, Footprint *f, Polynomial slack) {
+  Arena *arena = memory->arena;
+  Polynomial column = {0}, row_bytes = {0};
+  bool has_unit_step = false;
+  FOR_EACH (term, slack.terms) {
+    Polynomial part = polynomial_term(arena, term->coefficient * f->bytes, term->monomial);
+    if (is_scalar(memory, term->monomial)) {
+      row_bytes = polynomial_add(arena, row_bytes, 1, part);
+      continue;
+    }
+    if (monomial_degree(term->monomial) > 1 || term->coefficient > 0 ||
+        symbolic_unknown(memory->symbolic, term->monomial.of[0]).kind == ELEMENT ||
+        polynomial_coefficient(f->address, term->monomial) != -term->coefficient * f->bytes)
+      return;
+    has_unit_step |= term->coefficient == -1;
+    column = polynomial_add(arena, column, -1, part);
+  }
+  if (!has_unit_step || row_bytes.is_too_large) return;
+  f->column = column;
+  f->row_bytes = row_bytes;
+}
+
+// `reshaped` holds the broadcasts between the access and this part of its mask, outermost first.
+static void read_mask(GlobalMemory *memory, Footprint *f, Value mask, Ops reshaped, int *steps) {
+  Op op = defining_op(mask);
+  if (--*steps < 0) return;
+  switch (op_kind(op)) {
+  case OP_ARITH_ANDI:
+    read_mask(memory, f, op_operand(op, 0), reshaped, steps);
+    read_mask(memory, f, op_operand(op, 1), reshaped, steps);
+    break;
+  case OP_TT_BROADCAST: PUSH(memory->arena, reshaped, op); __attribute__((fallthrough));
+  case OP_TT_EXPAND_DIMS:
+  case OP_TTG_CONVERT_LAYOUT: read_mask(memory, f, op_operand(op, 0), reshaped, steps); break;
+  case OP_ARITH_CMPI: {
+    CmpIPredicate predicate = arith_cmpi_predicate(op);
+    if (predicate != CMPI_SLT && predicate != CMPI_SGT) break;
+    Polynomial low = symbolic_value(memory->symbolic, op_operand(op, predicate == CMPI_SGT));
+    Polynomial high = symbolic_value(memory->symbolic, op_operand(op, predicate == CMPI_SLT));
+    Polynomial slack = polynomial_add(memory->arena, high, -1, low);
+    while (reshaped.count) slack = symbolic_rearranged(memory->symbolic, slack, POP(reshaped));
+    bound_row(memory, f, slack);
+    break;
+  }
+  default: break;
+  }
+}
+
+// Ops
+
+static Footprint of_access(GlobalMemory *memory, Op op, Effect access) {
+  Footprint f = {op, access, roots_of(memory->roots, access.on)};
+  Type pointers = type_of(access.on);
+  f.has_address = type_holds_pointers(pointers) && !access.by_leader;
+  if (!f.has_address) return f;
+  f.address = symbolic_value(memory->symbolic, access.on);
+  f.bytes = (int)ceil_div(element_bits(pointee_type(pointers)), 8);
+  if (module_num_warps(op) && (!is_tensor(pointers) || exists(encoding_of(pointers)))) {
+    Layout layout = thread_layout(pointers, module_num_warps(op));
+    f.threads = layout_threads(&layout);
+  }
+  if (exists(access.mask)) read_mask(memory, &f, access.mask, (Ops){0}, &(int){MAX_MASK_STEPS});
+  return f;
+}
+
+static Footprint any_write(Op op, Roots roots) { return (Footprint){op, {WRITES}, roots}; }
+
+static void add_nested(GlobalMemory *memory, Footprints *all, Op op, Op holder) {
+  Footprints inner = footprints_of(memory, holder);
+  FOR_EACH (f, inner) PUSH(memory->arena, *all, (Footprint){op, f->effect, f->roots});
+}
+
+static Op callee_of(const GlobalMemory *memory, Op call) {
+  FOR_OPS (op, op_body(memory->module, 0))
+    if (op_kind(op) == OP_TT_FUNC && tt_func_sym_name(op) == tt_call_callee(call)) return op;
+  return NO_OP;
+}
+
+// Impure user code is taken to write through each address that it is given.
+static Footprints find_footprints(GlobalMemory *memory, Op op) {
+  Footprints all = {0};
+  Effect access = op_access(op, IN_GLOBAL_MEMORY);
+  if (access.action) PUSH(memory->arena, all, of_access(memory, op, access));
+  if (op_kind(op) == OP_TT_CALL) add_nested(memory, &all, op, callee_of(memory, op));
+  else if (op_does(op, IS_OPAQUE))
+    for (int i = 0; i < operand_count(op); i++) {
+      Roots roots = roots_of(memory->roots, op_operand(op, i));
+      if (has_roots(roots)) PUSH(memory->arena, all, any_write(op, roots));
+    }
+  for (int i = 0; i < region_count(op); i++)
+    FOR_BLOCKS (block, op_region(op, i))
+      FOR_OPS (inner, block) add_nested(memory, &all, op, inner);
+  return all;
+}
+
+Footprints footprints_of(GlobalMemory *memory, Op op) {
+  Footprints *kept = map_get(&memory->footprints, op.ptr);
+  if (kept) return *kept;
+  // This stands if there are too many, and for a function that is met again inside itself.
+  map_put(&memory->footprints, op.ptr, kept = NEW(memory->arena, Footprints, 1));
+  Footprint anything = any_write(op, (Roots){.is_unknown = true});
+  *kept = (Footprints){&anything, 1};
+  Footprints found = find_footprints(memory, op);
+  if (found.count <= MAX_FOOTPRINTS) *kept = found;
+  else kept->at = arena_copy(memory->arena, &anything, 1, sizeof anything);
+  return *kept;
+}

@@ -1,0 +1,39 @@
+// Which bytes of global memory an op touches, and from which threads.
+#pragma once
+
+#include "analysis/roots.h"
+#include "analysis/symbolic.h"
+#include "dialects/effects.h"
+#include "gpu/layout.h"
+#include "utils/map.h"
+
+typedef struct Footprint {
+  Op op;
+  Effect effect;
+  Roots roots;
+  // The rest is set only for an access through pointers. Without it, any thread may touch any byte.
+  bool has_address;
+  Polynomial address;
+  int bytes; // Of an element.
+  Bases threads;
+  // Where the mask cuts rows short, as in `column < n`: the terms of `address` that make up the
+  // column, which stay below `row_bytes`.
+  Polynomial column, row_bytes;
+} Footprint;
+typedef VEC(Footprint) Footprints;
+
+// Describes the module as it was, and lives in the arena.
+typedef struct GlobalMemory {
+  Arena *arena;
+  Op module;
+  const PointerRoots *roots;
+  Symbolic *symbolic;
+  Map footprints, writes_of_loop;
+} GlobalMemory;
+
+GlobalMemory *global_memory_of(Arena *arena, Op module);
+
+// All that the op may touch. What its regions or the function that it calls touch has no address.
+Footprints footprints_of(GlobalMemory *memory, Op op);
+
+static inline bool footprint_writes(const Footprint *f) { return f->effect.action != READS; }

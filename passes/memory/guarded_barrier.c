@@ -1,0 +1,61 @@
+// For the margin 4 * stride - 255:
+//
+//   %margin = 4 * (i64)%stride - 255       outside every loop that it does not depend on
+//   scf.if (%margin <= 0) { gpu.barrier }
+#include "analysis/overlap.h"
+#include "dialects/ops.h"
+#include "passes/memory/global_order.h"
+
+static Value build_wide(Builder *b, Value value) {
+  Type i64 = int_type(b->context, 64);
+  if (!is_int(type_of(value))) return build_arith_index_cast(b, i64, value);
+  return same(type_of(value), i64) ? value : build_arith_extsi(b, i64, value);
+}
+
+static Value build_unknown(Builder *b, Unknown unknown) {
+  if (unknown.kind == SCALAR) return build_wide(b, unknown.value);
+  Value one = build_int(b, int_type(b->context, 64), 1);
+  Value upper = build_wide(b, scf_for_upper_bound(unknown.loop));
+  Value length = build_arith_subi(b, upper, build_wide(b, scf_for_lower_bound(unknown.loop)));
+  Value step = build_arith_maxsi(b, build_wide(b, scf_for_step(unknown.loop)), one);
+  return build_arith_divsi(b, build_arith_subi(b, length, one), step);
+}
+
+static Value build_polynomial(Builder *b, const Symbolic *symbolic, Polynomial p) {
+  Value sum = NO_VALUE;
+  FOR_EACH (term, p.terms) {
+    Value product = build_int(b, int_type(b->context, 64), term->coefficient);
+    for (int i = 0; i < monomial_degree(term->monomial); i++)
+      product = build_arith_muli(
+          b, product, build_unknown(b, symbolic_unknown(symbolic, term->monomial.of[i])));
+    sum = exists(sum) ? build_arith_addi(b, sum, product) : product;
+  }
+  return sum;
+}
+
+static bool are_at_hand(const Symbolic *symbolic, Polynomials margins, Op place) {
+  FOR_EACH (margin, margins)
+    FOR_EACH (term, margin->terms)
+      for (int i = 0; i < monomial_degree(term->monomial); i++)
+        if (!is_at_hand(symbolic_unknown(symbolic, term->monomial.of[i]), place)) return false;
+  return true;
+}
+
+void build_guarded_barrier(GlobalMemory *memory, Op op, Polynomials margins) {
+  Op place = op;
+  while (is_structured_control(op_parent(place)) &&
+         are_at_hand(memory->symbolic, margins, op_parent(place)))
+    place = op_parent(place);
+  Builder b = builder_before(memory->arena, place);
+  Value zero = build_int(&b, int_type(b.context, 64), 0), any_fails = NO_VALUE;
+  FOR_EACH (margin, margins) {
+    Value fails = build_arith_cmpi(&b, int_type(b.context, 1),
+                                   build_polynomial(&b, memory->symbolic, *margin), zero, CMPI_SLE);
+    any_fails = exists(any_fails) ? build_arith_ori(&b, any_fails, fails) : fails;
+  }
+  b = builder_before(memory->arena, op);
+  Op guard = build_scf_if(&b, (Types){0}, any_fails);
+  b = builder_at_end(b.arena, append_block(op_region(guard, 0), (Types){0}, b.loc), b.loc);
+  build_op(&b, (OpSpec){op_kind_name(OP_GPU_BARRIER)});
+  build_scf_yield(&b, (Values){0});
+}
