@@ -10,23 +10,32 @@ from __future__ import annotations
 
 from . import _switch
 from ._capture import capture
-from ._compiler import CompileError, Settings
+from ._compiler import CompileError
+from ._launch import KernelFaultError
+from ._settings import Settings
 from ._versions import UnsupportedTritonError, triton_version
 
-__all__ = ["CompileError", "UnsupportedTritonError", "capture", "disable", "enable"]
+__all__ = [
+    "CompileError",
+    "KernelFaultError",
+    "UnsupportedTritonError",
+    "capture",
+    "disable",
+    "enable",
+]
 
 
-def enable(target: str | None = None, *, fallback: bool = False) -> None:
+def enable(target: str | None = None, *, fallback: bool = False, device: str | None = None) -> None:
     """Compiles every kernel from now on with tt-opt, here and in Python processes started later.
 
     `target`, such as "sm_61", takes an older GPU's code path in place of the present one's. With
     `fallback`, a kernel that tt-opt refuses goes to Triton with a warning, rather than raising
-    CompileError.
+    CompileError. `device`, "sim" or "ref", runs kernels without a GPU, as `target` would.
     """
     triton_version()
-    _switch.turn_on(Settings.checked(target, fallback))
+    _switch.switch_to(Settings.checked(target, fallback, device))
 
 
 def disable() -> None:
     """Goes back to Triton's own compiler."""
-    _switch.turn_off()
+    _switch.switch_to(None)

@@ -1,4 +1,4 @@
-"""Triton's NVIDIA back end, with its stages from TTIR to PTX replaced by one run of tt-compile.
+"""Triton's NVIDIA back end, with its stages from TTIR to PTX replaced by one request to tt-compile.
 
 Triton's ptxas still assembles the PTX, for the GPU that is present: that is how an older target's
 code runs on a newer card.
@@ -7,18 +7,27 @@ code runs on a newer card.
 from __future__ import annotations
 
 import dataclasses
+import functools
+import logging
 import os
 import re
 import warnings
-from typing import Any
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, NoReturn
 
-from triton.backends.nvidia.compiler import CUDABackend, ptx_get_version
+from triton.backends.nvidia.compiler import CUDABackend, file_hash, ptx_get_version
 from triton.language.extra import cuda
 from triton.runtime.errors import OutOfResources
 
-from . import _ttir
-from ._compiler import Compiled, CompileError, Settings, compile_ir
-from ._versions import scratch_parameters
+from . import _front_end
+from ._compiler import CompileError, Reply, Request
+from ._front_end import SharedModule
+from ._line_edits import compile_or_move
+from ._ptxas import assemble
+from ._settings import Settings
+from ._targets import capability_of, check_target, is_specific, own_target
+from ._versions import is_set, launcher_spreads_as_we_do, scratch_parameters
 
 STAGE_BEFORE = {"ttgir": "ttir", "llir": "ttgir", "ptx": "llir"}
 LAUNCH_KEYS = ("name", "num_warps", "shared", "tmem_size", "tensordesc_meta")
@@ -26,11 +35,14 @@ REFUSED_OPTIONS = ("instrumentation_mode", "clc")
 MAX_THREADS = 1024
 FEWEST_REGISTERS, MOST_REGISTERS = 16, 255
 NEWEST_PTX_VERSION = 90
-FIRST_PTX_THAT_MAKES_TENSOR_MAPS = 87
+# The compiler takes a dot in slices if it must. For operands that fit in no GPU's shared memory
+# that means a minute of compiling and a kernel that mostly spills, which a tuner should pass over.
+MAX_TILE_BYTES = 227 * 1024
 
-
-def _capability(target: str) -> int:
-    return int(re.sub(r"\D", "", target))
+# Gets each request, with the job that answers it and assembles the answer, and gives the reply. An
+# autotuner sets it, to run the job ahead of time on another thread.
+Scheduler = Callable[[Request, Callable[[], Reply]], Reply]
+scheduler: ContextVar[Scheduler | None] = ContextVar("scheduler", default=None)
 
 
 def _check_options(options: Any, warp_size: int) -> None:
@@ -45,6 +57,15 @@ def _check_options(options: Any, warp_size: int) -> None:
         raise OutOfResources(options.num_warps * warp_size, MAX_THREADS, "threads")
 
 
+def _check_parameters(artifacts: dict[str, Any]) -> None:
+    is_spread = not artifacts["metadata"]["tensordesc_meta"]
+    if artifacts["summary"]["takes_descriptors"] and is_spread and not launcher_spreads_as_we_do():
+        raise CompileError(
+            "this Triton's launcher has another list for a descriptor that is no tensor map; "
+            "compile the kernel from its Python source"
+        )
+
+
 class Backend(CUDABackend):  # type: ignore[misc]
     """Triton makes one for each kernel that it compiles. The first of our stages does all the work,
     and the others hand out what it made, unless a hook or an override gives them another input."""
@@ -54,11 +75,11 @@ class Backend(CUDABackend):  # type: ignore[misc]
     def __init__(self, target: Any) -> None:
         super().__init__(target)
         self._made: dict[str, Any] = {}
-        self._before_unrolling: str | None = None
+        self._tritons_ttir_stage: Callable[[Any], Any] = lambda module: module
         self._fell_back = False
 
     def hash(self) -> str:
-        return f"{super().hash()}-{self.settings.cache_key()}"
+        return f"{super().hash()}-{own_target(self.target.arch)}-{self.settings.cache_key()}"
 
     # The front end
 
@@ -72,27 +93,43 @@ class Backend(CUDABackend):  # type: ignore[misc]
     def get_codegen_implementation(self, *options: Any) -> dict[str, Any]:
         functions: dict[str, Any] = super().get_codegen_implementation(*options)
         functions["min_dot_size"] = lambda lhs, rhs: (1, 1, 1)
-        if self.settings.target and _capability(self.settings.target) < 80:
+        if self.settings.target and capability_of(self.settings.target) < 80:
             functions["convert_custom_types"] = cuda.convert_custom_float8_sm70
         return functions
 
     # Stages. Each takes its input, the metadata, the options and, in most versions, a capability.
 
     def make_ttir(self, source: Any, metadata: dict[str, Any], options: Any, *rest: Any) -> Any:
-        if not getattr(options, "enable_reflect_ftz", True):
-            _ttir.keep_subnormals(source)
-        self._before_unrolling = _ttir.text_before_unrolling(source)
-        self._made = {"ttir": super().make_ttir(source, metadata, options, *rest)}
-        return self._made["ttir"]
+        theirs = super().make_ttir
+        self._tritons_ttir_stage = lambda module: theirs(module, metadata, options, *rest)
+        tidy = functools.partial(self._tidy, options=options)
+        return source.tidied(tidy) if isinstance(source, SharedModule) else tidy(source)
 
-    def make_ttgir(self, *arguments: Any) -> Any:
-        return self._stage("ttgir", *arguments) or super().make_ttgir(*arguments)
+    def make_ttgir(self, source: Any, *rest: Any) -> Any:
+        if text := self._stage("ttgir", source, *rest):
+            return text
+        module = source.make_own() if isinstance(source, SharedModule) else source
+        return super().make_ttgir(self._tritons_ttir_stage(module), *rest)
 
     def make_llir(self, *arguments: Any) -> Any:
         return self._stage("llir", *arguments) or super().make_llir(*arguments)
 
     def make_ptx(self, *arguments: Any) -> Any:
         return self._stage("ptx", *arguments) or super().make_ptx(*arguments)
+
+    def make_cubin(self, ptx: str, metadata: dict[str, Any], options: Any, capability: int) -> Any:
+        if self.settings.device:
+            return b""
+        assembly = assemble(super().make_cubin, ptx, options, capability)
+        if assembly.cubin is None:
+            return super().make_cubin(ptx, metadata, options, capability)
+        for text in assembly.printed:
+            print(text)
+        return assembly.cubin
+
+    def _tidy(self, module: Any, options: Any) -> Any:
+        has_tma = is_specific(self._our_target(options))
+        return _front_end.tidy(module, options, not has_tma and not launcher_spreads_as_we_do())
 
     def _stage(
         self, stage: str, source: Any, metadata: dict[str, Any], options: Any, *_: Any
@@ -102,72 +139,87 @@ class Backend(CUDABackend):  # type: ignore[misc]
             return None
         if stage not in self._made or source is not self._made.get(STAGE_BEFORE[stage]):
             try:
-                compiled = self._compile(source, STAGE_BEFORE[stage], options)
+                self._made = self._compile(str(source), STAGE_BEFORE[stage], options)
             except CompileError as error:
                 if not self.settings.fallback:
                     raise
                 warnings.warn(f"tt_opt hands this kernel to Triton: {error}", stacklevel=1)
                 self._fell_back = True
                 return None
-            self._made = compiled.stages
-            self._describe(compiled, metadata, options)
+            self._describe(self._made, metadata)
         text: str = self._made[stage]
         return text
 
-    def _compile(self, source: Any, stage: str, options: Any) -> Compiled:
+    def _compile(self, text: str, stage: str, options: Any) -> dict[str, Any]:
         if stage == "llir":
             raise CompileError("tt_opt cannot start from LLVM IR")
         _check_options(options, self.target.warp_size)
-        flags = self._flags(options)
-        if stage == "ttgir":
-            return compile_ir(str(source), stage, flags)
+        libdevice = os.path.abspath(dict(options.extern_libs)["libdevice"])
+        flags = (*self._flags(options), f"--libdevice={libdevice}")
+        request = Request(text, stage, flags, file_hash(libdevice))
+        if schedule := scheduler.get():
+            reply = schedule(request, functools.partial(self._compile_ahead, request, options))
+        else:
+            reply = compile_or_move(request)
+        if not reply.ok:
+            self._refuse(request, reply)
+        if reply.diagnostics:
+            logging.getLogger("tt_opt").info("%s", reply.message())
+        _check_parameters(reply.artifacts)
+        return reply.artifacts
 
-        text = (source is self._made.get("ttir") and self._before_unrolling) or str(source)
-        _ttir.check_tiles(text)
-        has_old_ptxas = self._ptx_version(options) < FIRST_PTX_THAT_MAKES_TENSOR_MAPS
-        if has_old_ptxas and "tt.make_tensor_descriptor" in text:
-            flags.append("--disable-pass=choose-tma")
-        compiled = compile_ir(text, stage, flags)
-        as_pointers = _ttir.takes_descriptors(text) and not compiled.metadata["tensordesc_meta"]
-        if as_pointers and not _ttir.launcher_spreads_as_we_do():
-            _ttir.spread_descriptors(source)
-            return compile_ir(str(source), stage, flags)
-        return compiled
+    def _compile_ahead(self, request: Request, options: Any) -> Reply:
+        reply = compile_or_move(request)
+        if reply.ok:
+            assemble(super().make_cubin, reply.artifacts["ptx"], options, self.target.arch)
+        return reply
 
-    def _describe(self, compiled: Compiled, metadata: dict[str, Any], options: Any) -> None:
+    def _refuse(self, request: Request, reply: Reply) -> NoReturn:
+        error = CompileError(reply.message())
+        if lack := reply.error("resources"):
+            # Triton's own exception makes an autotuner go on to the next configuration.
+            raise OutOfResources(lack["needed"], lack["available"], lack["resource"]) from error
+        if self.settings.fallback:
+            raise error
+        raise CompileError(f"{error}\nThis repeats the failure: {request.save_for_a_report()}")
+
+    def _describe(self, artifacts: dict[str, Any], metadata: dict[str, Any]) -> None:
+        ours = artifacts["metadata"]
         # torch.compile's launcher passes a scratch pointer for each of these keys that it finds.
-        scratch = [key for key in compiled.metadata if "_scratch_" in key]
-        metadata.update({key: compiled.metadata[key] for key in (*LAUNCH_KEYS, *scratch)})
+        scratch = [key for key in ours if "_scratch_" in key]
+        metadata.update({key: ours[key] for key in (*LAUNCH_KEYS, *scratch)})
         metadata["shared"] = max(metadata["shared"], metadata.get("min_shared_mem") or 0)
-        metadata["tt_opt_target"] = self._our_target(options)
+        metadata["tt_opt_target"] = artifacts["summary"]["target"]
         if "cluster_dims" in metadata:
-            metadata["cluster_dims"] = (compiled.metadata["num_ctas"], 1, 1)
+            metadata["cluster_dims"] = (ours["num_ctas"], 1, 1)
 
     # Options
 
     def _our_target(self, options: Any) -> str:
-        present = int(self.target.arch)
-        chosen = _capability(getattr(options, "arch", None) or str(present))
-        target = self.settings.target or ("sm_90a" if chosen == present == 90 else f"sm_{chosen}")
-        needed = _capability(target)
-        if needed > present or (target.endswith("a") and needed != present):
-            raise CompileError(f"code for {target} cannot run on this GPU, which is sm_{present}")
-        return target
+        if self.settings.target:
+            return self.settings.target
+        # TRITON_OVERRIDE_ARCH may name another capability.
+        chosen = capability_of(getattr(options, "arch", None) or str(self.target.arch))
+        return own_target(chosen) if chosen == self.target.arch else f"sm_{chosen}"
 
     def _ptx_version(self, options: Any) -> int:
+        if options.ptx_version or self.settings.device:
+            return int(options.ptx_version or NEWEST_PTX_VERSION)
         # Every version's hash holds the output of its `ptxas --version`.
         release = re.findall(r"release (\d+\.\d+)", super().hash())[0]
-        return int(options.ptx_version or min(ptx_get_version(release), NEWEST_PTX_VERSION))
+        return int(min(ptx_get_version(release), NEWEST_PTX_VERSION))
 
     def _flags(self, options: Any) -> list[str]:
+        target = self._our_target(options)
+        check_target(target, self.target.arch)
         flags = [
-            f"--target={self._our_target(options)}",
+            f"--target={target}",
             f"--num-warps={options.num_warps}",
             f"--num-stages={max(options.num_stages, 1)}",
             f"--num-ctas={options.num_ctas}",
             f"--ptx-version={self._ptx_version(options)}",
-            f"--libdevice={dict(options.extern_libs)['libdevice']}",
             f"--scratch-parameters={scratch_parameters()}",
+            f"--max-tile-bytes={MAX_TILE_BYTES}",
         ]
         if options.maxnreg:
             # Triton takes any number, since ptxas moves it into range.
@@ -175,6 +227,6 @@ class Backend(CUDABackend):  # type: ignore[misc]
             flags.append(f"--max-registers={registers}")
         if not options.enable_fp_fusion:
             flags.append("--no-fma")
-        if os.environ.get("TRITON_DISABLE_LINE_INFO", "0").lower() in ("1", "true", "on"):
+        if is_set("TRITON_DISABLE_LINE_INFO"):
             flags.append("--no-line-info")
         return flags

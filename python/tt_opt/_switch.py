@@ -1,65 +1,53 @@
 """Turns our back end on and off, in this process and in the Python processes that it starts.
 
-A child learns the settings from the environment, through startup/sitecustomize.py. Triton reads its
-own settings when it is imported, so the back end goes in only once the program has imported it.
+A new interpreter learns the settings from the environment, through startup/sitecustomize.py.
 """
 
 from __future__ import annotations
 
 import dataclasses
 import gc
-import getpass
-import importlib.util
-import json
-import os
+import multiprocessing
 import sys
-import tempfile
-from importlib.machinery import ModuleSpec
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Iterator
 from typing import Any
 
-from ._compiler import Settings
+from . import _environment, _inductor
+from ._imports import once_imported
+from ._settings import Settings
 from ._versions import triton_version
-
-VARIABLE = "TT_OPT_SETTINGS"
-CACHE_FOLDER = "TORCHINDUCTOR_CACHE_DIR"
-CACHE_TAG = "TORCH_COMPILE_CACHE_KEY_TAG"
-STARTUP_FOLDER = str(Path(__file__).parent / "startup")
 
 
 @dataclasses.dataclass
 class _State:
     settings: Settings | None = None
     tritons_backend: Any = None
-    # What the variables that we set held before; None for those that were not set.
-    environment: dict[str, str | None] = dataclasses.field(default_factory=dict)
 
 
 _state = _State()
 
 
-class _AfterImportingTriton:
-    """An import hook that finds nothing itself, and acts once."""
+def current_settings() -> Settings | None:
+    return _state.settings
 
-    @classmethod
-    def find_spec(cls, name: str, *_: Any) -> ModuleSpec | None:
-        if name != "triton":
-            return None
-        sys.meta_path.remove(cls)
-        try:
-            spec = importlib.util.find_spec(name)
-        finally:
-            sys.meta_path.insert(0, cls)
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
 
-            def execute_and_install(module: ModuleType) -> None:
-                execute(module)
-                _install()
-
-            spec.loader.exec_module = execute_and_install  # type: ignore[method-assign]
-        return spec
+def _all_objects() -> Iterator[Any]:
+    objects = gc.get_objects()
+    yield from objects
+    if any(each is sys.modules for each in objects):
+        return
+    # The collector does not list what gc.freeze() has set aside, but it still follows references.
+    found = [sys.modules, *objects]
+    for frame in sys._current_frames().values():
+        while frame:
+            found.append(frame.f_locals)
+            frame = frame.f_back  # type: ignore[assignment]
+    seen = {id(each): each for each in found}
+    while found:
+        reached = {id(each): each for each in filter(gc.is_tracked, gc.get_referents(*found))}
+        found = [reached[key] for key in reached.keys() - seen.keys()]
+        seen.update(reached)
+        yield from found
 
 
 def _forget_kernels() -> None:
@@ -67,90 +55,69 @@ def _forget_kernels() -> None:
     from triton.runtime.autotuner import Autotuner
     from triton.runtime.jit import JITFunction
 
-    for item in gc.get_objects():
-        # Not isinstance, which would wake lazy proxies by asking for their class.
-        if issubclass(type(item), (JITFunction, Autotuner)):
-            (item.device_caches if hasattr(item, "device_caches") else item.cache).clear()
+    # Not isinstance, which would wake lazy proxies by asking for their class.
+    for item in [
+        each for each in _all_objects() if issubclass(type(each), (JITFunction, Autotuner))
+    ]:
+        (item.device_caches if hasattr(item, "device_caches") else item.cache).clear()
 
 
 def _install() -> None:
-    """Makes Triton's table of back ends follow the settings."""
+    """Makes Triton's back end and driver follow the settings."""
     triton_version()
     from triton.backends import backends
 
+    from . import _autotune, _device
     from ._backend import Backend
 
+    settings = _state.settings
     theirs = _state.tritons_backend = _state.tritons_backend or backends["nvidia"]
-    ours = type("Backend", (Backend,), {"settings": _state.settings})
-    backends["nvidia"] = dataclasses.replace(theirs, compiler=ours) if _state.settings else theirs
+    ours = dataclasses.replace(theirs, compiler=type("Backend", (Backend,), {"settings": settings}))
+    backends["nvidia"] = ours if settings and settings.ours else theirs
+    _autotune.install(current_settings)
+    _device.select(settings)
 
 
-def _refresh_torch() -> None:
-    """torch.compile remembers the back end, and its workers were started with the old one."""
-    for name in ("triton_backend", "triton_hash_with_backend"):
-        if cached := getattr(sys.modules.get("torch.utils._triton"), name, None):
-            cached.cache_clear()
-    if workers := sys.modules.get("torch._inductor.async_compile"):
-        workers.shutdown_compile_workers()
-    config: Any = sys.modules.get("torch.compiler.config")
-    if hasattr(config, "cache_key_tag"):
-        config.cache_key_tag = os.environ.get(CACHE_TAG, "")
+def _stand_in_for_cuda() -> None:
+    from . import _torch_on_cpu
+
+    _torch_on_cpu.select(_state.settings)
+
+
+class _Heirloom:
+    """multiprocessing pickles this for each child. One that comes from a fork server has the
+    environment that the server started with, and would not hear of a later switch."""
+
+    def __reduce__(self) -> Any:
+        return _inherit, (_state.settings,)
+
+
+def _inherit(settings: Settings | None) -> _Heirloom:
+    switch_to(settings)
+    return _Heirloom()
 
 
 def _apply(settings: Settings | None) -> None:
+    has_device = any(each and each.device for each in (settings, _state.settings))
     _state.settings = settings
     if "triton" in sys.modules:
-        _install()
         _forget_kernels()
-        _refresh_torch()
-    elif _AfterImportingTriton not in sys.meta_path:
-        sys.meta_path.insert(0, _AfterImportingTriton)
+    once_imported("triton", _install)
+    if has_device:
+        once_imported("torch", _stand_in_for_cuda)
+    _inductor.install()
+    _inductor.refresh(settings.cache_key() if settings else "")
+    multiprocessing.current_process()._config["tt_opt"] = _Heirloom()  # type: ignore[attr-defined]
 
 
-def _restore_environment() -> None:
-    for name, value in _state.environment.items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
-
-
-def _export(settings: Settings) -> None:
-    # torch.compile stores cubins with its graphs, under keys that do not name Triton's back end.
-    # Only newer versions read the tag.
-    key = settings.cache_key()
-    folder = os.environ.get(CACHE_FOLDER) or os.path.join(
-        tempfile.gettempdir(), f"torchinductor_{getpass.getuser()}"
-    )
-    changes = {
-        CACHE_FOLDER: os.path.join(folder, key),
-        CACHE_TAG: os.environ.get(CACHE_TAG, "") + key,
-        "PYTHONPATH": os.pathsep.join(filter(None, [STARTUP_FOLDER, os.environ.get("PYTHONPATH")])),
-    }
-    _state.environment = {name: os.environ.get(name) for name in changes}
-    inherited = {"settings": dataclasses.asdict(settings), "environment": _state.environment}
-    os.environ.update(changes, **{VARIABLE: json.dumps(inherited)})
-    # torch gives its workers sys.path as their PYTHONPATH. The script's own folder stays first.
-    if STARTUP_FOLDER not in sys.path:
-        sys.path.insert(1, STARTUP_FOLDER)
-
-
-def turn_on(settings: Settings) -> None:
+def switch_to(settings: Settings | None) -> None:
+    """None goes back to Triton's compiler."""
     if settings != _state.settings:
-        _restore_environment()
-        _export(settings)
+        _environment.withdraw()
+        if settings:
+            _environment.export(settings)
         _apply(settings)
 
 
-def turn_off() -> None:
-    if _state.settings:
-        _restore_environment()
-        _state.environment = {}
-        os.environ.pop(VARIABLE, None)
-        _apply(None)
-
-
 def follow_parent() -> None:
-    inherited = json.loads(os.environ[VARIABLE])
-    _state.environment = inherited["environment"]
-    _apply(Settings(**inherited["settings"]))
+    _apply(_environment.inherited())

@@ -2,9 +2,7 @@
 
 import json
 import os
-import re
-import subprocess
-import sys
+import runpy
 from unittest import mock
 
 import numpy as np
@@ -12,77 +10,26 @@ import pytest
 import simulated_gpu
 import triton
 import triton.language as tl
-from simulated_gpu import Tensor, run_tool
+from kernels import (
+    bad_assembly,
+    copy,
+    is_ours,
+    matmul,
+    parameters,
+    rng,
+    run_matmul,
+    run_scale,
+    scale,
+    write_script,
+)
+from simulated_gpu import Tensor
 
 import tt_opt
+from tt_opt import _inductor, _targets, _workers
+from tt_opt._compiler import describe_target
+from tt_opt._device import run_kernel_file
+from tt_opt._targets import TURING_WITHOUT_TENSOR_CORES as NO_TENSOR_CORES
 from tt_opt._versions import triton_version
-
-rng = np.random.default_rng(0)
-
-
-@pytest.fixture(autouse=True)
-def enabled(tmp_path, monkeypatch):
-    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    simulated_gpu.use(80)
-    tt_opt.enable()
-    yield
-    tt_opt.disable()
-
-
-@triton.jit
-def scale(x, y, factor, n, stride, unused, BLOCK: tl.constexpr):
-    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    tl.store(y + i, tl.log(tl.load(x + i * stride, i < n)) * factor, i < n)
-
-
-@triton.jit
-def matmul(a, b, c, K, M: tl.constexpr, N: tl.constexpr, BK: tl.constexpr):
-    rows, columns, ks = tl.arange(0, M)[:, None], tl.arange(0, N)[None, :], tl.arange(0, BK)
-    total = tl.zeros((M, N), c.dtype.element_ty)
-    for k in range(0, K, BK):
-        x, y = tl.load(a + rows * K + k + ks[None, :]), tl.load(b + (k + ks[:, None]) * N + columns)
-        total += tl.dot(x, y, out_dtype=c.dtype.element_ty)
-    tl.store(c + rows * N + columns, total)
-
-
-@triton.jit
-def copy(x, y):
-    i = tl.arange(0, 4)
-    tl.store(y + i, tl.load(x + i).to(y.dtype.element_ty))
-
-
-@triton.jit
-def bad_assembly(x):
-    value = tl.inline_asm_elementwise("mov.b32 $0, $1;", "=r,q", [tl.load(x)], tl.int32, True, 1)
-    tl.store(x, value)
-
-
-def is_ours(kernel):
-    return hasattr(kernel.metadata, "tt_opt_target")
-
-
-def parameters(kernel):
-    """The sizes of the entry's parameters, and the scratch that launchers look for."""
-    header = re.search(r"\.entry \w+\((.*?)\)", kernel.asm["ptx"], re.DOTALL)[1]
-    sizes = re.findall(r"\.param (?:\.align \d+ )?\.[a-z](\d+)[^,\[]*(\[\d+\])?", header)
-    return sizes, {key for key in kernel.metadata._fields if "scratch" in key}
-
-
-def run_scale():
-    x, y = Tensor(rng.uniform(1, 9, 200).astype("f4")), Tensor(np.zeros(200, "f4"))
-    kernel = scale[(2,)](x, y, 3.0, 200, 1, None, BLOCK=128)
-    np.testing.assert_allclose(y.array, np.log(x.array) * 3, rtol=1e-5)
-    return kernel
-
-
-def run_matmul(kernel=matmul, dtype="i1", result="i4", shape=(32, 32, 64), **blocks):
-    m, n, k = shape
-    a, b = (Tensor(rng.integers(-9, 9, size).astype(dtype)) for size in ((m, k), (k, n)))
-    c = Tensor(np.zeros((m, n), result))
-    compiled = kernel[(1,)](a, b, c, k, m, n, **blocks)
-    np.testing.assert_array_equal(c.array, a.array.astype(result) @ b.array.astype(result))
-    return compiled
 
 
 def test_same_parameters_as_triton_and_no_shared_cache_entry():
@@ -167,19 +114,6 @@ def test_descriptor_from_the_kernel(options, uses_tma):
     assert ("cp.async.bulk.tensor" in kernel.asm["ptx"]) == uses_tma
 
 
-def test_autotuning_passes_over_a_tile_that_does_not_fit():
-    problem = {"dtype": "f2", "result": "f4", "shape": (32, 32, 2048)}
-    with pytest.raises(triton.runtime.errors.OutOfResources, match="Required: 262144"):
-        run_matmul(**problem, BK=2048)
-    configurations = [triton.Config({"BK": 2048}), triton.Config({"BK": 32})]
-    with mock.patch.dict(sys.modules, torch=mock.Mock()):  # Triton 3.1 imports it, for nothing.
-        tuned = triton.autotune(configurations, [])(matmul)
-    bench = simulated_gpu.Driver(80).get_benchmarker()
-    with mock.patch("triton.runtime.autotuner.do_bench", bench, create=True):
-        run_matmul(tuned, **problem)
-    assert tuned.best_config.kwargs == {"BK": 32}
-
-
 @pytest.mark.skipif(triton_version() != (3, 6), reason="the TTGIR is in 3.6's syntax")
 def test_ttgir_whose_buffer_does_not_fit(tmp_path):
     (tmp_path / "big.ttgir").write_text("""
@@ -219,20 +153,156 @@ def test_other_libraries_are_refused_by_name():
 
 def test_error_has_the_source_line():
     line = bad_assembly.fn.__code__.co_firstlineno + 2
-    with pytest.raises(tt_opt.CompileError, match=rf"test_package.py:{line}:.*constraints '=r,q'"):
+    with pytest.raises(tt_opt.CompileError, match=rf"kernels.py:{line}:.*constraints '=r,q'"):
         bad_assembly[(1,)](Tensor(np.zeros(1, "i4")))
 
 
+@pytest.mark.skipif(os.name != "posix", reason="its compiler is a shell script")
 def test_crash_is_an_exception_or_a_fallback(tmp_path):
     crashes = tmp_path / "crashes"
     crashes.write_text("#!/bin/sh\nkill -SEGV $$\n")
     crashes.chmod(0o755)
-    with mock.patch("tt_opt._compiler.program", lambda: crashes):
-        with pytest.raises(tt_opt.CompileError, match="signal 11"):
-            run_scale()
+    _workers.dismiss()
+    with mock.patch("tt_opt._workers.program", lambda: crashes):
         tt_opt.enable(fallback=True)
         with pytest.warns(UserWarning, match="hands this kernel to Triton"):
             assert not is_ours(run_scale())
+        assert not list(tmp_path.glob("tt_opt-*"))
+        tt_opt.enable()
+        with pytest.raises(tt_opt.CompileError, match="signal 11"):
+            run_scale()
+        assert list(tmp_path.glob("tt_opt-*/input.ttir"))
+    assert is_ours(run_scale())
+
+
+def test_one_process_compiles_many_kernels_and_may_be_killed():
+    run_scale()
+    (worker,) = _workers._idle_workers(os.getpid())
+    run_matmul(BK=32)
+    assert _workers._idle_workers(os.getpid()) == [worker]
+    worker.process.kill()
+    worker.process.wait()
+    run_matmul(BK=64)
+
+
+def test_tile_that_only_a_cluster_holds():
+    simulated_gpu.use(90)
+    tensors = [Tensor(np.zeros(1, dtype)) for dtype in ("f2", "f2", "f4")]
+    tile = {"K": 256, "M": 256, "N": 256, "BK": 256, "grid": (1,), "num_warps": 8}
+    with pytest.raises(triton.runtime.errors.OutOfResources, match="Required: 262144"):
+        matmul.warmup(*tensors, **tile)
+    assert is_ours(matmul.warmup(*tensors, **tile, num_ctas=4))
+
+
+@pytest.mark.skipif(triton_version() < (3, 4), reason="it has no descriptor parameters")
+@pytest.mark.parametrize("gpu", [80, 90])
+def test_unrolled_loop_that_never_runs(gpu):
+    from triton.tools.tensor_descriptor import TensorDescriptor
+
+    @triton.jit
+    def count(source, y, start, end):
+        total = tl.zeros((16,), tl.float32)
+        for _ in tl.range(start, end, loop_unroll_factor=4):
+            total += source.load([0])
+        tl.store(y + tl.arange(0, 16), total)
+
+    simulated_gpu.use(gpu)
+    x, y = Tensor(np.ones(16, "f4")), Tensor(np.ones(16, "f4"))
+    for start, end in [(7, 2), (5, 3), (2, 9)]:
+        count[(1,)](TensorDescriptor(x, [16], [1], [16]), y, start, end)
+        np.testing.assert_array_equal(y.array, max(end - start, 0))
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_sum_of_products_stays_exact(axis):
+    @triton.jit
+    def sums(a, b, c, AXIS: tl.constexpr):
+        at = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
+        tl.store(c + at, tl.sum(tl.load(a + at)[:, :, None] * tl.load(b + at)[None, :, :], AXIS))
+
+    a, b, c = (Tensor(rng.random((16, 16), "f4")) for _ in range(3))
+    sums[(1,)](a, b, c, axis)
+    np.testing.assert_allclose(c.array, (a.array[:, :, None] * b.array).sum(axis), rtol=2e-6)
+
+
+def test_kernel_that_only_moved_is_not_compiled_again(tmp_path, monkeypatch):
+    def launch(text):
+        kernel = runpy.run_path(str(write_script(tmp_path, text)))["kernel"]
+        return kernel[(1,)](Tensor(np.ones(4, "f4"))).asm
+
+    text = """import triton, triton.language as tl
+{}@triton.jit
+def kernel(x):
+    {}y = tl.sum(tl.load(x + tl.arange(0, 4)))
+    tl.store(x, {}y * {})
+"""
+    launch(text.format("", "", "", 2))
+    edited = text.format("\n" * 100, "# Sums.\n    ", "   ", 2)
+    with mock.patch("tt_opt._line_edits.compile_ir", side_effect=AssertionError("compiled")):
+        moved = launch(edited)
+        with pytest.raises(AssertionError, match="compiled"):
+            launch(text.format("", "", "", 3))
+    monkeypatch.setenv("TRITON_ALWAYS_COMPILE", "1")
+    assert launch(edited) == moved
+
+
+@pytest.mark.parametrize(
+    ("capability", "cards", "target"),
+    [
+        (75, ["NVIDIA GeForce GTX 1660 Ti, 7.5", "NVIDIA T600, 7.5"], NO_TENSOR_CORES),
+        (75, ["NVIDIA GeForce MX450, 7.5", "NVIDIA A100, 8.0"], NO_TENSOR_CORES),
+        (75, ["Tesla T4, 7.5"], "sm_75"),
+        (75, ["NVIDIA GeForce RTX 2080, 7.5"], "sm_75"),
+        (89, [], "sm_89"),
+        *((number, [], f"sm_{number}a") for number in (90, 100, 103, 120)),
+    ],
+)
+def test_target_for_a_card(capability, cards, target, monkeypatch):
+    monkeypatch.setattr(_targets, "_card_names", lambda: cards)
+    assert describe_target(_targets.own_target(capability))["target"] == target
+
+
+@pytest.mark.skipif(triton_version() < (3, 4), reason="it has no descriptor parameters")
+@pytest.mark.parametrize("target", [None, "sm_80"])
+def test_cpp_wrapper_gets_tensor_maps_or_an_error(target):
+    from triton.tools.tensor_descriptor import TensorDescriptor
+
+    @triton.jit
+    def first(source, y):
+        tl.store(y + tl.arange(0, 256), source.load([0, 0]).reshape(256))
+
+    simulated_gpu.use(90)
+    x, y = Tensor(np.ones((16, 16), "f4")), Tensor(np.ones(256, "f4"))
+    arguments = TensorDescriptor(x, [16, 16], [16, 1], [16, 16]), y
+    tt_opt.enable(target)
+    ours = first[(1,)](*arguments)
+    assert not _inductor.fills_shared_memory(ours)
+    if target:
+        with pytest.raises(tt_opt.CompileError, match="passes tensor maps to first"):
+            _inductor.check_for_cpp_wrapper(ours)
+        return
+    _inductor.check_for_cpp_wrapper(ours)
+    tt_opt.disable()
+    assert parameters(ours) == parameters(first.warmup(*arguments, grid=(1,)))
+
+
+@pytest.mark.parametrize("suffix", [".0+git1a2b3c", ".0.dev20260101", "+vendor", "rc1", ".0a0+nv"])
+def test_other_builds_of_a_known_triton(suffix, monkeypatch):
+    version = triton_version()
+    monkeypatch.setattr(triton, "__version__", "{}.{}".format(*version) + suffix)
+    assert triton_version() == version
+
+
+def test_captured_floats_that_json_lacks(tmp_path):
+    x, y = Tensor(np.full(8, 9, "f4")), Tensor(np.zeros(8, "f4"))
+    with tt_opt.capture(tmp_path / "launches") as saved:
+        for factor in (-np.inf, np.nan):
+            scale[(1,)](x, y, factor, 8, 1, None, BLOCK=8)
+    for folder, factor in zip(saved, (-np.inf, np.nan), strict=True):
+        run_kernel_file(
+            folder / "kernel.ttir", "--launch", folder / "launch.json", "--out", tmp_path
+        )
+        np.testing.assert_array_equal(np.load(tmp_path / "buffer1.npy"), factor)
 
 
 def test_wrong_targets():
@@ -263,24 +333,5 @@ def test_capture(switch, tmp_path):
     file = {"file": "buffer0.npy"}
     assert launch["args"] == [file, {**file, "offset": 128}, 0.5, 100] and launch["num_warps"] == 2
     np.testing.assert_array_equal(np.load(folder / "buffer0.npy"), before)
-    run_tool(
-        "tt-run", folder / "kernel.ttir", "--launch", folder / "launch.json", "--out", tmp_path
-    )
+    run_kernel_file(folder / "kernel.ttir", "--launch", folder / "launch.json", "--out", tmp_path)
     np.testing.assert_allclose(np.load(tmp_path / "buffer0.npy"), both.array, rtol=1e-5)
-
-
-def test_module_reaches_a_script_and_its_children(tmp_path):
-    tt_opt.disable()
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import subprocess, sys\n"
-        "assert 'triton' not in sys.modules\n"
-        "from triton.backends import backends\n"
-        "print(sys.argv[1:], backends['nvidia'].compiler.settings.target, flush=True)\n"
-        "if sys.argv[1:]:\n"
-        "    subprocess.run([sys.executable, __file__], check=True)\n"
-    )
-    command = [sys.executable, "-m", "tt_opt", "--target", "70", script, "-m", "--target"]
-    assert "TT_OPT_SETTINGS" not in os.environ
-    printed = subprocess.check_output(command, text=True)
-    assert printed.splitlines() == ["['-m', '--target'] sm_70", "[] sm_70"]

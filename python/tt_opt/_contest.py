@@ -1,0 +1,171 @@
+"""Autotuning with all the configurations compiled at once, and timed as they arrive.
+
+Each is timed briefly. Only those that may be the best are timed again, for longer.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import functools
+import math
+import types
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, wait
+from dataclasses import dataclass
+from typing import Any
+
+from triton.runtime import driver
+
+from . import _workers
+from ._front_end import Translations
+from ._processes import Jobs, job_count
+from ._progress import Progress
+from ._trial import Trial
+
+Bench = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class _Round:
+    milliseconds: int  # For each configuration. Triton gives every one 125.
+    entrants: int = 0  # The most that are let in...
+    margin: float = 0  # ...of those within this factor of the best so far.
+
+
+# TUNING: chosen so that the rounds of one kernel take less time than its slowest compile.
+FIRST_ROUND = _Round(2)
+LATER_ROUNDS = (_Round(8, entrants=8, margin=1.15), _Round(25, entrants=3, margin=1.03))
+# TUNING: replies that may wait to be timed, for each job; enough to keep the cores busy.
+AHEAD_PER_JOB = 4
+PROGRESS_SECONDS = 0.25
+
+
+@dataclass(eq=False)
+class _Entrant:
+    config: Any
+    index: int
+    trial: Trial
+    launch: Callable[[], Any] | None = None  # With the autotuner's hooks around it.
+    twin: _Entrant | None = None  # That does the same, and is timed for both.
+    timing: Any = None  # The median, then a low and a high quantile.
+    error: Exception | None = None
+
+
+def _has_default_timer(tuner: Any) -> bool:
+    """A timer that the program gave is used as it is. Triton 3.1's cannot be replaced."""
+    return hasattr(tuner, "do_bench") and tuner.do_bench is driver.active.get_benchmarker()
+
+
+def _build_launcher(source: Any) -> None:
+    """Up to Triton 3.6, a kernel's first launch waits for a C compiler. It may as well run now."""
+    keys = ("global_scratch", "profile_scratch")
+    metadata = types.SimpleNamespace(**{f"{key}_size": 0 for key in keys})
+    if not any("tensordesc" in str(kind) for kind in source.signature.values()):
+        with contextlib.suppress(Exception):
+            driver.active.launcher_cls(source, metadata)
+
+
+class Contest:
+    def __init__(
+        self, tuner: Any, bench: Bench, arguments: tuple[Any, ...], named: dict[str, Any]
+    ) -> None:
+        self.tuner, self.bench, self.arguments, self.named = tuner, bench, arguments, named
+        self.is_timer_ours = _has_default_timer(tuner)
+        self.by_identity: dict[Any, _Entrant] = {}
+        self.quantiles: Any = None
+        self.first_error = math.inf
+
+    def run(self, configs: list[Any]) -> dict[Any, _Entrant]:
+        translations = Translations()
+        entrants = [
+            _Entrant(config, index, Trial(self.tuner.fn, translations))
+            for index, config in enumerate(configs)
+        ]
+        try:
+            with Jobs(job_count()) as jobs, Progress(self.tuner.base_fn, len(configs)) as progress:
+                for entrant in self._as_compiled(entrants, jobs, progress):
+                    self._enter(entrant)
+                    progress.advance()
+        finally:
+            _workers.dismiss(keep=1)
+        if self.is_timer_ours and self.first_error == math.inf:
+            self._run_later_rounds()
+        return {entrant.config: entrant.twin or entrant for entrant in entrants}
+
+    def _as_compiled(
+        self, entrants: list[_Entrant], jobs: Jobs, progress: Progress
+    ) -> Iterator[_Entrant]:
+        # With fewer warps each thread has more code, so those take the longest and start first.
+        waiting = deque(sorted(entrants, key=lambda entrant: entrant.config.num_warps or 0))
+        started: list[_Entrant] = []
+        has_launcher = False
+        while waiting or started:
+            while waiting and len(started) < AHEAD_PER_JOB * job_count():
+                started.append(self._start(waiting.popleft(), jobs))
+            if not has_launcher and started[0].trial.reply:
+                _build_launcher(started[0].trial.source)
+            has_launcher = True
+            replies = {entrant: entrant.trial.reply for entrant in started}
+            ready = next((each for each, it in replies.items() if not it or it.done()), None)
+            if ready:
+                started.remove(ready)
+                yield ready
+            else:
+                wait(filter(None, replies.values()), PROGRESS_SECONDS, FIRST_COMPLETED)
+                progress.show()
+            # Triton stops at the first error in the list's order.
+            waiting = deque(entrant for entrant in waiting if entrant.index < self.first_error)
+            started = [entrant for entrant in started if entrant.index < self.first_error]
+
+    def _start(self, entrant: _Entrant, jobs: Jobs) -> _Entrant:
+        named = {**self.named, **entrant.config.all_kwargs()}
+        with contextlib.suppress(Exception):
+            # This hook may change an argument's type, as by setting a descriptor's block shape.
+            if entrant.config.pre_hook:
+                entrant.config.pre_hook({**self.tuner.nargs, **named})
+            entrant.trial.start(jobs, self.arguments, named)
+        return entrant
+
+    def _enter(self, entrant: _Entrant) -> None:
+        """Triton's own method runs the hooks, and knows which errors only rule one out."""
+        tuner = copy.copy(self.tuner)
+        tuner.fn = entrant.trial.function
+        tuner.do_bench = functools.partial(self._run_first_round, entrant)
+        try:
+            entrant.timing = self.bench(tuner, *self.arguments, config=entrant.config, **self.named)
+        except Exception as error:
+            entrant.error = error
+            self.first_error = min(self.first_error, entrant.index)
+
+    def _run_first_round(self, entrant: _Entrant, launch: Callable[[], Any], quantiles: Any) -> Any:
+        launch()
+        config = entrant.config
+        sees_config = config.pre_hook or getattr(self.tuner, "user_defined_pre_hook", False)
+        identity = (entrant.trial.launch_identity, sees_config and repr(config.kwargs))
+        entrant.twin = self.by_identity.get((*identity, config.pre_hook))
+        if entrant.twin:
+            return entrant.twin.timing
+        entrant.launch, self.quantiles = launch, quantiles
+        timing = self._time(entrant, FIRST_ROUND)
+        self.by_identity[(*identity, config.pre_hook)] = entrant
+        return timing
+
+    def _time(self, entrant: _Entrant, this: _Round) -> Any:
+        lengths = {"warmup": this.milliseconds / 4, "rep": this.milliseconds}
+        options = lengths if self.is_timer_ours else {}
+        return self.tuner.do_bench(entrant.launch, quantiles=self.quantiles, **options)
+
+    def _run_later_rounds(self) -> None:
+        everyone = left = list(self.by_identity.values())
+        for this in LATER_ROUNDS:
+            # By the low quantile, which the compilers that ran meanwhile disturb least.
+            left = sorted(left, key=lambda entrant: entrant.timing[1])[: this.entrants]
+            left = [each for each in left if each.timing[1] <= left[0].timing[0] * this.margin]
+            for entrant in left if len(left) > 1 else []:
+                entrant.timing = self._time(entrant, this)
+        # A brief run meets a cooler GPU, so one that dropped out may seem to beat the winner.
+        floor = math.nextafter(min((entrant.timing[0] for entrant in left), default=0), math.inf)
+        for entrant in set(everyone) - set(left):
+            entrant.timing = [max(entrant.timing[0], floor), *entrant.timing[1:]]

@@ -1,0 +1,81 @@
+"""What torch.compile needs besides Triton's back end."""
+
+from __future__ import annotations
+
+import functools
+import re
+import sys
+from typing import Any
+
+from ._compiler import CompileError, describe_target
+from ._environment import STARTUP_FOLDER
+from ._imports import once_imported
+from ._targets import own_target
+
+HEURISTICS = "torch._inductor.runtime.triton_heuristics"
+
+
+def _is_ours(kernel: Any) -> bool:
+    return hasattr(getattr(kernel, "metadata", None), "tt_opt_target")
+
+
+def fills_shared_memory(kernel: Any) -> bool:
+    metadata = kernel.metadata
+    return bool(
+        metadata.shared == describe_target(own_target(metadata.target.arch))["shared_bytes"]
+    )
+
+
+def check_for_cpp_wrapper(kernel: Any) -> None:
+    """AOTInductor and cpp_wrapper pass every descriptor as a tensor map, on any target."""
+    kinds = kernel.src.signature.values()
+    if any("tensordesc" in str(kind) for kind in kinds) and not kernel.metadata.tensordesc_meta:
+        raise CompileError(
+            f"PyTorch's C++ wrapper passes tensor maps to {kernel.name}, but "
+            f"{kernel.metadata.tt_opt_target} has no TMA; make the descriptors in the kernel"
+        )
+
+
+@functools.cache
+def _guard_launchers() -> None:
+    heuristics = sys.modules[HEURISTICS]
+    save_kernel = heuristics.CachingAutotuner.save_gpu_kernel
+
+    def check_and_save(tuner: Any, *arguments: Any) -> Any:
+        if _is_ours(kernel := getattr(arguments[-1], "bin", None)):
+            check_for_cpp_wrapper(kernel)
+        return save_kernel(tuner, *arguments)
+
+    heuristics.CachingAutotuner.save_gpu_kernel = check_and_save
+    if result := getattr(heuristics, "StaticTritonCompileResult", None):
+        make_static = result.can_statically_launch
+
+        def make_static_if_it_loads(kernel: Any, *rest: Any) -> Any:
+            # PyTorch's own launcher wants a byte to spare. Without it, Triton's is used.
+            is_refused = _is_ours(kernel) and fills_shared_memory(kernel)
+            return None if is_refused else make_static(kernel, *rest)
+
+        result.can_statically_launch = staticmethod(make_static_if_it_loads)
+
+
+def _reach_workers() -> None:
+    """They get sys.path as their PYTHONPATH."""
+    if STARTUP_FOLDER not in sys.path:
+        sys.path.insert(1, STARTUP_FOLDER)
+
+
+def install() -> None:
+    once_imported(HEURISTICS, _guard_launchers)
+    once_imported("torch._inductor", _reach_workers)
+
+
+def refresh(key: str) -> None:
+    """torch.compile remembers the back end, and its workers were started with the old one."""
+    for name in ("triton_backend", "triton_hash_with_backend"):
+        if cached := getattr(sys.modules.get("torch.utils._triton"), name, None):
+            cached.cache_clear()
+    if workers := sys.modules.get("torch._inductor.async_compile"):
+        workers.shutdown_compile_workers()
+    config: Any = sys.modules.get("torch.compiler.config")
+    if hasattr(config, "cache_key_tag"):
+        config.cache_key_tag = re.sub(r"tt_opt-[0-9a-f]{16}", "", config.cache_key_tag) + key

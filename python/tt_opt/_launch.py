@@ -1,0 +1,137 @@
+"""A launch as tt-run and tt-bisect read it: launch.json and .npy buffers."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ._versions import spread_descriptor
+
+NUMPY_TYPES = {"bool", "float16", "float32", "float64", "int8", "int16", "int32", "int64"}
+
+
+class KernelFaultError(RuntimeError):
+    """`sim` or `ref` stopped a kernel. The message has the source line and the cause."""
+
+
+def keeps_descriptors(ir: str) -> bool:
+    """Triton's passes turn either all of a kernel's descriptors into pointers, or none."""
+    return "!tt.tensordesc" in ir
+
+
+def _flatten(kind: Any, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(kind, tuple):
+        for pair in zip(kind, value):
+            yield from _flatten(*pair)
+    elif kind != "constexpr":
+        yield kind, value
+
+
+def _parameters(source: Any, arguments: tuple[Any, ...]) -> Iterator[tuple[str, Any]]:
+    """The type and value of each argument that is not compiled in."""
+    # Before Triton 3.3, the signature does not mark the arguments that are 1 or None.
+    constants = getattr(source, "constants", {})
+    for (key, kind), value in zip(source.signature.items(), arguments):
+        if key not in constants:
+            yield from _flatten(kind, value)
+
+
+def _bytes_of(storage: Any) -> Any:
+    """A NumPy view of a storage in the host's memory."""
+    import numpy as np
+
+    return np.frombuffer((ctypes.c_char * storage.nbytes()).from_address(storage.data_ptr()), "u1")
+
+
+def _element_type(views: list[Any]) -> str:
+    """The views' type if NumPy has it, or else unsigned integers."""
+    names = {str(view.dtype).rpartition(".")[2] for view in views}
+    if len(names) > 1 or views[0].untyped_storage().nbytes() % views[0].element_size():
+        return "u1"
+    name = names.pop()
+    return name if name in NUMPY_TYPES else f"u{views[0].element_size()}"
+
+
+class Launch:
+    """A launch's arguments. Tensors that view one storage share a file, as they share memory."""
+
+    def __init__(
+        self,
+        source: Any,
+        arguments: tuple[Any, ...],
+        keeps_descriptors: bool,
+        convert: Callable[[str, Any], Any] = lambda kind, value: value,
+    ) -> None:
+        self.entries: list[Any] = []
+        self.addresses: list[int] = []
+        self._views: dict[int, list[tuple[Any, dict[str, Any]]]] = {}
+        for kind, value in _parameters(source, arguments):
+            if not kind.startswith("tensordesc"):
+                self._add(convert(kind, value), is_pointer=kind.startswith("*"))
+            elif keeps_descriptors:
+                self._add_descriptor(value)
+            else:
+                for part in spread_descriptor(value):
+                    self._add(part)
+
+    def _add(self, value: Any, is_pointer: bool = False) -> None:
+        if hasattr(value, "data_ptr"):
+            self._add_tensor(value)
+        elif is_pointer and value:
+            raise ValueError("a pointer was passed as a number")
+        elif isinstance(value, (bool, int, float)) or value is None:
+            self.entries.append(0 if value is None else value)
+        else:
+            raise ValueError(f"an argument is a {type(value).__name__}")
+
+    def _add_tensor(self, tensor: Any) -> None:
+        if not hasattr(tensor, "untyped_storage"):
+            tensor = tensor.base  # From triton.reinterpret.
+        if not tensor.data_ptr():  # It is empty.
+            self.entries.append(0)
+            return
+        self.entries.append({})
+        self.addresses.append(tensor.data_ptr())
+        views = self._views.setdefault(tensor.untyped_storage().data_ptr(), [])
+        views.append((tensor, self.entries[-1]))
+
+    def _add_descriptor(self, descriptor: Any) -> None:
+        shape, strides = list(descriptor.shape), list(descriptor.strides)
+        padding = getattr(descriptor, "padding", "zero")
+        self._add_tensor(descriptor.base)
+        if self.entries[-1] == 0:
+            raise ValueError("a descriptor's tensor is empty")
+        self.entries[-1]["descriptor"] = {"shape": shape, "strides": strides, "padding": padding}
+        self.entries += shape + strides
+
+    def save(self, folder: Path, grid: Any, metadata: Any) -> Path:
+        """Gives the launch file."""
+        import numpy as np
+
+        for index, (address, views) in enumerate(self._views.items()):
+            storage = views[0][0].untyped_storage().cpu()
+            contents = _bytes_of(storage).view(_element_type([tensor for tensor, _ in views]))
+            np.save(folder / f"buffer{index}.npy", contents)
+            for tensor, entry in views:
+                entry["file"] = f"buffer{index}.npy"
+                if offset := (tensor.data_ptr() - address) // contents.itemsize:
+                    entry["offset"] = offset
+        counts = {
+            key: max(getattr(metadata, key), 1) for key in ("num_warps", "num_stages", "num_ctas")
+        }
+        description = {"grid": [int(size) for size in grid], **counts, "args": self.entries}
+        (folder / "launch.json").write_text(json.dumps(description) + "\n", encoding="utf-8")
+        return folder / "launch.json"
+
+    def load_results(self, folder: Path) -> None:
+        """Into tensors in the host's memory. One that was only read may be read-only."""
+        import numpy as np
+
+        for (tensor, entry), *_ in self._views.values():
+            result = np.load(folder / entry["file"]).view("u1")
+            contents = _bytes_of(tensor.untyped_storage())
+            if not np.array_equal(result, contents):
+                contents[:] = result

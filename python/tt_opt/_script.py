@@ -1,0 +1,86 @@
+"""Runs a program in this interpreter, as `python` would have."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import importlib.machinery
+import os
+import pkgutil
+import runpy
+import sys
+import types
+from collections.abc import Iterator
+from typing import Any
+
+# What the interpreter itself calls. Unlike run_module and run_path, it leaves the program as
+# `__main__` for good, which exit handlers and threads need if they pickle its classes.
+_run_module_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
+
+
+def _new_main() -> dict[str, Any]:
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    vars(main).update(
+        __builtins__=builtins, __annotations__={}, __loader__=importlib.machinery.BuiltinImporter
+    )
+    return vars(main)
+
+
+def _replace_first_path(folder: str, always: bool = False) -> None:
+    if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
+        sys.path[0] = folder
+    elif always:
+        sys.path.insert(0, folder)
+
+
+def _run_file(name: str, scope: dict[str, Any]) -> None:
+    path = os.path.join(os.getcwd(), name)
+    if pkgutil.get_importer(path):  # A folder or an archive.
+        _replace_first_path(path, always=True)
+        _run_module_as_main("__main__", alter_argv=False)
+        return
+    _replace_first_path(os.path.dirname(os.path.realpath(path)))
+    scope.update(__file__=path, __cached__=None)
+    if path.endswith(".pyc"):
+        scope["__loader__"] = importlib.machinery.SourcelessFileLoader("__main__", path)
+        exec(scope["__loader__"].get_code("__main__"), scope)
+        return
+    scope["__loader__"] = importlib.machinery.SourceFileLoader("__main__", path)
+    with open(path, "rb") as file:
+        code = compile(file.read(), path, "exec", dont_inherit=True)
+    exec(code, scope)
+
+
+def run(command: list[str]) -> None:
+    """The command is what follows `python`: a script, `-`, `-m MODULE` or `-c CODE`, and then the
+    program's arguments."""
+    first, scope = command[0], _new_main()
+    sys.argv = [first, *command[2:]] if first in ("-m", "-c") else command
+    if first == "-m":
+        _run_module_as_main(command[1])
+    elif first in ("-c", "-"):
+        _replace_first_path("")
+        text, name = (command[1], "<string>") if first == "-c" else (sys.stdin.read(), "<stdin>")
+        exec(compile(text, name, "exec", dont_inherit=True), scope)
+    else:
+        _run_file(first, scope)
+
+
+@contextlib.contextmanager
+def hidden_from_tracebacks() -> Iterator[None]:
+    """An exception that ends the program is shown from the program's own first frame."""
+    try:
+        yield
+    except SystemExit:
+        raise
+    except BaseException as error:
+        programs_hook, start = sys.excepthook, error.__traceback__
+        while start and start.tb_frame.f_globals.get("__package__") == __package__:
+            start = start.tb_next
+
+        def show(kind: Any, error: BaseException, _: Any) -> None:
+            sys.excepthook = programs_hook
+            programs_hook(kind, error.with_traceback(start), start)
+
+        sys.excepthook = show
+        raise

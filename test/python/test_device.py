@@ -1,0 +1,117 @@
+"""Whole programs with no GPU."""
+
+import importlib.util
+import inspect
+
+import numpy as np
+import pytest
+import triton
+import triton.language as tl
+from kernels import autotuned, matmul, python, run_matmul, run_scale, write_script
+from simulated_gpu import Tensor
+
+import tt_opt
+from tt_opt._versions import triton_version
+
+each_device = pytest.mark.parametrize("device", ["sim", "ref"])
+
+
+def line_of(kernel, text):
+    lines, first = inspect.getsourcelines(kernel.fn)
+    return first + next(index for index, line in enumerate(lines) if text in line)
+
+
+@each_device
+@pytest.mark.parametrize("target", [None, "sm_61", "sm_90a"])
+def test_runs_as_the_target(device, target):
+    before = triton.runtime.driver.active
+    tt_opt.enable(target, device=device)
+    assert run_matmul(BK=32).metadata.tt_opt_target == (target or "sm_80")
+    run_scale()
+    tt_opt.disable()
+    assert triton.runtime.driver.active is before
+
+
+@each_device
+def test_scalars_and_printing(device, capsys):
+    @triton.jit
+    def shows(out, empty, half: tl.float16, flag):
+        tl.store(out, tl.where(flag, half, 0))
+        tl.device_print("got", tl.load(out))
+
+    tt_opt.enable(device=device)
+    out = Tensor(np.zeros(1, "f4"))
+    shows[(1,)](out, Tensor(np.zeros(0, "f4")), 1.5, True, num_warps=1)
+    assert out.array[0] == 1.5 and "got: 1.5" in capsys.readouterr().out
+
+
+@each_device
+def test_missing_mask(device):
+    @triton.jit
+    def overruns(x):
+        i = tl.arange(0, 64)
+        tl.store(x + i, i)
+
+    tt_opt.enable(device=device)
+    where = f"test_device.py:{line_of(overruns, 'tl.store')}:"
+    with pytest.raises(tt_opt.KernelFaultError, match=f"{where}.*out-of-bounds store"):
+        overruns[(1,)](Tensor(np.zeros(60, "i4")))
+
+
+@each_device
+def test_autotuning_takes_the_first_that_fits(device, tmp_path):
+    tt_opt.enable(device=device)
+    keeps = {"cache_results": True} if triton_version() >= (3, 4) else {}
+    tuned = autotuned(matmul, [triton.Config({"BK": size}) for size in (2048, 64, 32)], **keeps)
+    with tt_opt.capture(tmp_path / "launches") as launches:
+        run_matmul(tuned, dtype="f2", result="f4", shape=(32, 32, 2048))
+    assert tuned.best_config.kwargs == {"BK": 64} and len(launches) == 1
+    assert not list(tmp_path.rglob("*.autotune.json"))
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="it needs PyTorch")
+def test_program_that_asks_for_cuda(tmp_path):
+    tt_opt.disable()
+    script = write_script(
+        tmp_path,
+        """
+        import torch, triton, triton.language as tl
+
+        @triton.jit
+        def twice(x, y):
+            i = tl.arange(0, 8)
+            tl.store(y + i, tl.load(x + i) * 2)
+
+        class Twice(torch.autograd.Function):
+            @staticmethod
+            def forward(context, x):
+                assert x.is_cuda
+                y = torch.empty(8, dtype=x.dtype, device="cuda")
+                twice[(1,)](x.contiguous(), y)
+                return y
+            backward = forward
+
+        def test_all():
+            assert torch.cuda.is_available() and torch.cuda.get_device_capability() == (9, 0)
+            device = triton.runtime.driver.active.get_active_torch_device()
+            on_host = torch.arange(8.0)
+            x = on_host.cuda()
+            twice[(1,)](x, x)
+            assert on_host[1] == 1 and x[1] == 2 and x.to("cuda") is x
+            assert (x + 1).device == device and x.cpu().device == on_host.device != device
+            assert not on_host.copy_(x).is_cuda and x.to(torch.float16).is_cuda
+            with torch.device("cuda"):
+                assert torch.ones(2).is_cuda
+            generator = torch.Generator(device="cuda").manual_seed(0)
+            x = torch.randn(8, device=device, generator=generator).bfloat16().requires_grad_()
+            Twice.apply(x).sum().backward()
+            assert x.grad.is_cuda and x.grad.tolist() == [2] * 8
+            layer = torch.nn.Linear(8, 8).to("cuda")
+            Twice.apply(layer(x.float())).sum().backward()
+            torch.optim.AdamW(layer.parameters()).step()
+            assert layer.weight.is_cuda and layer.bias.grad.tolist() == [2] * 8
+            assert triton.testing.do_bench(lambda: twice[(1,)](x, x), 1, 1) > 0
+        """,
+    )
+    done = python("-m", "tt_opt", "--device=sim", "--target", "90", "-m", "pytest", script)
+    assert "1 passed" in done.stdout, done.stdout + done.stderr
