@@ -2,12 +2,22 @@
 // where they hold it.
 #include "analysis/pressure.h"
 
+#include "analysis/shared_memory.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttg/module.h"
 #include "utils/bits.h"
 #include "utils/map.h"
 
-enum { REGISTER_BITS = 32 };
+enum { REGISTER_BYTES = 4 };
+
+int64_t registers_for(Type type) {
+  return round_up(bytes_per_thread(type), REGISTER_BYTES) / REGISTER_BYTES;
+}
+
+int register_limit(int warps) {
+  return MIN(MAX_REGISTERS_PER_THREAD, REGISTERS_PER_BLOCK / WARP_SIZE / MAX(1, warps));
+}
 
 typedef struct Live {
   Block block;
@@ -20,12 +30,27 @@ static bool repeats_elements(Op op) {
   return kind == OP_ARITH_CONSTANT || kind == OP_TT_SPLAT || kind == OP_TT_BROADCAST;
 }
 
+static bool is_dot_operand(Type type) {
+  return encoding_kind(encoding_of(type)) == ENCODING_DOT_OPERAND;
+}
+
+// A tile goes to shared memory as it arrives, and comes back one step of its dot at a time.
+static bool is_streamed(Value value) {
+  Op user = only_user(value);
+  if (!exists(user) || !same(op_block(user), value_block(value))) return false;
+  if (exists(defined_by(value, OP_TT_LOAD)))
+    return op_kind(user) == OP_TTG_LOCAL_ALLOC || op_kind(user) == OP_TTG_LOCAL_STORE ||
+           is_dot_operand(result_type(user, 0));
+  return exists(defining_op(value)) && is_dot_operand(type_of(value));
+}
+
 static int64_t registers_of(Value value) {
   Type type = type_of(value);
-  if (!is_tensor(type) || exists(pointee_type(type)) || !scalar_is_float(scalar_of(type))) return 0;
+  if (!is_tensor(type) || exists(pointee_type(type)) || is_streamed(value)) return 0;
   if (exists(defining_op(value)) && repeats_elements(defining_op(value))) return 0;
-  Layout layout = layout_of(type);
-  return (int64_t)layout_register_count(&layout) * element_bits(type) / REGISTER_BITS;
+  bool is_sum = encoding_kind(encoding_of(type)) == ENCODING_MMA &&
+                (!exists(defining_op(value)) || op_kind(defining_op(value)) == OP_TT_DOT);
+  return is_sum || scalar_is_float(scalar_of(type)) ? registers_for(type) : 0;
 }
 
 static void add_operands(Live *live, Op op) {
@@ -70,4 +95,17 @@ int64_t peak_registers(Arena *arena, Op op) {
       peak = MAX(peak, inside);
     }
   return peak;
+}
+
+int64_t spare_registers(Arena *arena, Op loop, Purpose purpose) {
+  // TUNING: all set by hand, on matmuls and attention. Addresses, counters and the operands of one
+  // step of a dot need what is left of 255 registers.
+  enum { TENSOR_REGISTERS = 180 };
+  static const int MOST[] = {[FOR_LOADS_AHEAD] = 64,
+                             [FOR_RESIDENT_OPERAND] = 32,
+                             [FOR_TILES_READ_EARLY] = 32,
+                             [FOR_LOADS_AFTER_LOOP] = 8};
+  int limit = register_limit(module_num_warps(loop) / MAX(1, module_num_ctas(loop)));
+  int64_t spare = limit * TENSOR_REGISTERS / MAX_REGISTERS_PER_THREAD - peak_registers(arena, loop);
+  return MAX(FEW_REGISTERS, MIN(MOST[purpose], spare));
 }

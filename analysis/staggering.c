@@ -4,10 +4,16 @@
 #include "analysis/scratch.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/module.h"
+#include "dialects/ttg/threads.h"
 #include "ir/bridge/core.h"
 
 bool is_staggered(Op op) {
   return op_kind(op) == OP_SCF_FOR && exists(op_attr(op, STAGGERED_ATTRIBUTE));
+}
+
+bool can_stagger_warps(Op loop) {
+  return module_num_warps(loop) % (2 * WARP_GROUP_WARPS) == 0 && module_num_ctas(loop) == 1 &&
+         !exists(enclosing_op(loop, OP_TTG_WARP_SPECIALIZE));
 }
 
 static bool is_private(Op op) {
@@ -78,7 +84,7 @@ static bool races_across_one_barrier(const SharedMemory *memory, const Step *ste
 }
 
 bool can_be_staggered(const SharedMemory *memory, const Step *steps, Op loop) {
-  if (module_num_warps(loop) != STAGGERED_WARPS || module_num_ctas(loop) != 1) return false;
+  if (!can_stagger_warps(loop)) return false;
   FOR_OPS (op, op_body(loop, 0)) {
     if (!is_described_by_step(op) && !keeps_to_its_warp(memory->arena, op)) return false;
     if (steps[flow_start(&memory->flow, op)->index].gets_fence ||

@@ -1,13 +1,14 @@
-// In an scf.for with STAGGERED_ATTRIBUTE, the second of two warp groups runs one barrier behind the
+// In an scf.for with STAGGERED_ATTRIBUTE, the second half of the warps runs one barrier behind the
 // first. That changes only the timing, as long as the loop can bear it.
 #pragma once
 
 #include "analysis/shared_steps.h"
 
 #define STAGGERED_ATTRIBUTE "ttg.staggered"
-enum { STAGGERED_WARPS = 8 };
 
 bool is_staggered(Op op);
+// Whether the loop runs on all the warps of a lone block, and each half is whole warp groups.
+bool can_stagger_warps(Op loop);
 
 // Whether the op, with all in it, neither writes nor waits for anything outside its warp's
 // registers, and reads only global memory.

@@ -147,7 +147,8 @@ bool verify_op(Op op) {
   if (op_kind(op) == OP_TT_FUNC) return verify_function(op);
   if (!exists(enclosing_op(op, OP_TT_FUNC)) && !verify_types_under(op)) return false;
   return verify_elementwise_op(op) && verify_memory_op(op) && verify_tensor_op(op) &&
-         verify_dot_op(op) && verify_ttg_op(op) && verify_warp_op(op) && verify_ttng_op(op);
+         verify_dot_op(op) && verify_ttg_op(op) && verify_warp_op(op) && verify_ring_op(op) &&
+         verify_ttng_op(op);
 }
 
 bool verify_call(Op call, Op callee) {

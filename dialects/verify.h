@@ -22,6 +22,7 @@ bool verify_tensor_op(Op op);
 bool verify_dot_op(Op op);
 bool verify_ttg_op(Op op);
 bool verify_warp_op(Op op);
+bool verify_ring_op(Op op);
 bool verify_ttng_op(Op op);
 
 // The same, for the second level.

@@ -195,7 +195,7 @@ static void lower_for(Lowering *l, Op op, Block exit) {
 
 // A barrier that meets whichever one the other warp group comes to next.
 static void emit_barrier_in_group(Emitter *e, int group) {
-  Value own_group = emit_shift(e, emit_warp_id(e), -floor_log2(STAGGERED_WARPS / 2));
+  Value own_group = emit_shift(e, emit_warp_id(e), -floor_log2(e->threads.warps / 2));
   Block join = emit_if(e, emit_icmp(e, IS_EQ, own_group, emit_i32(e, group)), (Values){0});
   emit_barrier(e);
   emit_end_if(e, join, (Values){0});

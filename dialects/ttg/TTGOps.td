@@ -1,6 +1,7 @@
 // The ops of the ttg dialect: layout conversion, shared-memory buffers and asynchronous copies.
 
 include "dialects/ttg/TTGDialect.td"
+include "dialects/ttg/TTGRingOps.td"
 include "dialects/ttg/TTGWarpOps.td"
 
 def TTG_ConvertLayoutOp : TTG_Op<"convert_layout", [Pure]> {

@@ -10,6 +10,7 @@ enum { BUFFER_SHIFT = GENERATION_SHIFT + GENERATION_BITS };
 typedef struct {
   uint64_t value;
   Writing writing;
+  SlotState slot_state;
   uint64_t read_by[ASYNC_READER_COUNT]; // the latest of each queue
 } Cell;
 
@@ -18,6 +19,7 @@ typedef struct SharedBuffer {
   uint64_t generation;
   const char *ended_by; // why it is no longer there; NULL while it is
   Cell *cells;
+  Ring ring;
   Touch *histories;                     // NULL unless there are several strands
   Doubt *doubts;                        // NULL unless the run is tracked
   uint64_t read_by[ASYNC_READER_COUNT]; // the latest of any cell
@@ -64,7 +66,7 @@ static SharedBuffer *buffer_of(Interpreter *in, const Tensor *view, const char *
   return NULL;
 }
 
-// Each of these three ends the sentence "... shared memory that", or is NULL if all is well.
+// Each of these four ends the sentence "... shared memory that", or is NULL if all is well.
 
 static inline const char *unfinished_write(const Interpreter *in, const Writing *writing) {
   if (writing->phase && writing->phase <= in->shared->barriers.at[writing->barrier].phases_seen)
@@ -96,6 +98,16 @@ static inline const char *unreadable(const Interpreter *in, const Writing *writi
   return unfinished_write(in, writing);
 }
 
+static inline const char *kept_by_ring(const Cell *cell, SlotState needed) {
+  static const char *const PROBLEMS[] = {
+      [SLOT_ACQUIRED] = "a ring's writer still owns (no ttg.ring_commit has handed it over)",
+      [SLOT_COMMITTED] = "a ring holds (it is committed, and no ttg.ring_wait has taken it)",
+      [SLOT_AWAITED] = "a ring's reader still owns (no ttg.ring_release has given it back)",
+      [SLOT_RELEASED] = "a ring holds (it is free, and no ttg.ring_acquire has taken it)",
+  };
+  return cell->slot_state == needed ? NULL : PROBLEMS[cell->slot_state];
+}
+
 static bool refuse_cell(Interpreter *in, const SharedBuffer *buffer, uint64_t index, FaultKind kind,
                         const char *what, const char *problem) {
   const Allocation *allocation = buffer->allocation;
@@ -124,6 +136,7 @@ bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, 
     if (buffer->histories && !touch_cell(in, buffer, index, true)) return false;
     const char *problem = unfinished_write(in, &cell->writing);
     if (!problem) problem = unfinished_read(in, cell->read_by);
+    if (!problem) problem = kept_by_ring(cell, SLOT_ACQUIRED);
     if (problem) return refuse_cell(in, buffer, index, FAULT_ASYNC, "write to", problem);
     cell->value = values->at[i];
     cell->writing = writing;
@@ -142,6 +155,7 @@ Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader) {
     Cell *cell = &buffer->cells[index];
     if (buffer->histories && !touch_cell(in, buffer, index, false)) return NULL;
     const char *problem = unreadable(in, &cell->writing, reader);
+    if (!problem) problem = kept_by_ring(cell, SLOT_AWAITED);
     if (problem) {
       FaultKind kind = cell->writing.writer == WRITER_NONE ? FAULT_UNINITIALIZED : FAULT_ASYNC;
       refuse_cell(in, buffer, index, kind, "read of", problem);
@@ -166,6 +180,21 @@ void ref_signal_copies(Interpreter *in, int barrier, uint64_t phase) {
         *writing = (Writing){WRITER_COPY, barrier, writing->number, phase};
     }
   }
+}
+
+bool ref_set_slot_state(Interpreter *in, const Tensor *view, SlotState state) {
+  SharedBuffer *buffer = buffer_of(in, view, "ring in");
+  for (int64_t i = 0; buffer && i < view->count; i++) {
+    Cell *cell = &buffer->cells[cell_index(view->at[i])];
+    cell->slot_state = state;
+    if (state == SLOT_ACQUIRED) cell->writing.writer = WRITER_NONE;
+  }
+  return buffer != NULL;
+}
+
+Ring *ref_ring_in(Interpreter *in, const Tensor *view) {
+  SharedBuffer *buffer = buffer_of(in, view, "ring in");
+  return buffer ? &buffer->ring : NULL;
 }
 
 int ref_barrier_in(Interpreter *in, const Tensor *view) {
@@ -214,6 +243,7 @@ Tensor *ref_allocate_cells(Interpreter *in, const Allocation *allocation) {
     buffer->doubts = in->tracker ? NEW(in->arena, Doubt, count) : NULL;
   }
   buffer->generation++;
+  buffer->ring = (Ring){0};
   buffer->ended_by = NULL;
   memset(buffer->cells, 0, (size_t)count * sizeof *buffer->cells);
   if (touches) memset(buffer->histories, 0, touches * sizeof(Touch));

@@ -26,6 +26,14 @@ typedef struct {
   Clock arrived, released; // of all arrivals, and of those in the phases that have ended
 } Barrier;
 
+// Each slot of a ring goes through these in turn (rings.c).
+typedef enum { RING_ACQUIRE, RING_COMMIT, RING_WAIT, RING_RELEASE, RING_STEP_COUNT } RingStep;
+
+typedef struct {
+  uint64_t done[RING_STEP_COUNT];
+  const Step *last[RING_STEP_COUNT]; // that did each
+} Ring;
+
 struct SharedMemory {
   struct SharedBuffer *buffers; // by number; the first is never made
   int count;
@@ -51,6 +59,11 @@ bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, 
 Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader);
 // Makes the strand's copies that are under way complete when this phase of the barrier ends.
 void ref_signal_copies(Interpreter *in, int barrier, uint64_t phase);
+// What a ring lets be done with the cells of a slot. Those of any other buffer are open.
+typedef enum { SLOT_OPEN, SLOT_ACQUIRED, SLOT_COMMITTED, SLOT_AWAITED, SLOT_RELEASED } SlotState;
+bool ref_set_slot_state(Interpreter *in, const Tensor *view, SlotState state);
+// The ring that the buffer is the first of.
+Ring *ref_ring_in(Interpreter *in, const Tensor *view);
 // The index of the barrier that the view's first cell holds; negative after a fault.
 int ref_barrier_in(Interpreter *in, const Tensor *view);
 

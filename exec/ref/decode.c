@@ -8,7 +8,7 @@ static void (*const FAMILIES[])(Decoder *, Step *) = {
     ref_decode_constant, ref_decode_elementwise, ref_decode_shape,     ref_decode_control,
     ref_decode_global,   ref_decode_window,      ref_decode_combining, ref_decode_dot,
     ref_decode_shared,   ref_decode_report,      ref_decode_foreign,   ref_decode_product,
-    ref_decode_bulk,     ref_decode_tensor_map,  ref_decode_fork,
+    ref_decode_bulk,     ref_decode_tensor_map,  ref_decode_ring,      ref_decode_fork,
 };
 
 void ref_locate_fault(Fault *fault, Op op) {

@@ -227,6 +227,7 @@ void ref_decode_dot(Decoder *decoder, Step *step);
 void ref_decode_global(Decoder *decoder, Step *step);
 void ref_decode_window(Decoder *decoder, Step *step);
 void ref_decode_shared(Decoder *decoder, Step *step);
+void ref_decode_ring(Decoder *decoder, Step *step);
 void ref_decode_product(Decoder *decoder, Step *step);
 void ref_decode_bulk(Decoder *decoder, Step *step);
 void ref_decode_tensor_map(Decoder *decoder, Step *step);

@@ -6,6 +6,7 @@
 //    before the dot, so that one barrier serves both operands, and is filled outside any loop that
 //    does not change the tensor.
 // 3. Redo the transposes as views of the buffer, and the elementwise ops in the dot_op layout.
+#include "analysis/pressure.h"
 #include "analysis/shared_memory.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
@@ -16,12 +17,9 @@
 #include "passes/list.h"
 #include "utils/bits.h"
 
-enum {
-  // Warps hold copies of an operand, so each op after the conversion is done several times.
-  MAX_OPS_REDONE = 4,
-  // What an operand may take of each thread's registers for the whole of a loop.
-  MAX_RESIDENT_BYTES = 32 * 4,
-};
+// TUNING: set by hand. Warps hold copies of an operand, so each op after the conversion is done
+// several times.
+enum { MAX_OPS_REDONE = 4 };
 
 typedef struct Operand {
   Op conversion;
@@ -181,7 +179,8 @@ static void choose_places(Arena *arena, const Flow *flow, Operand *operand) {
   Op loop = invariant_loop(operand);
   if (!exists(loop)) return;
   if (op_is_inside(operand->conversion, loop)) operand->write_before = loop;
-  if (bytes_per_thread(type_of(value)) <= MAX_RESIDENT_BYTES) read_where_written(operand);
+  if (registers_for(type_of(value)) <= spare_registers(arena, loop, FOR_RESIDENT_OPERAND))
+    read_where_written(operand);
 }
 
 // Takes room for the operand's buffer in place of the conversion's scratch, if all still fits.

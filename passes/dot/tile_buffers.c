@@ -2,6 +2,7 @@
 #include "passes/dot/tile_buffers.h"
 
 #include "dialects/ops.h"
+#include "dialects/ttg/timing.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
 
@@ -114,7 +115,8 @@ void read_tile_from(Builder *b, Value tile, Value buffer) {
     if (only_stages_tile(user)) {
       read_through(b->arena, op_result(user, 0), buffer);
       erase_op(user);
-    } else if (op_kind(user) == OP_TTG_CONVERT_LAYOUT) {
+    } else if (op_kind(user) == OP_TTG_CONVERT_LAYOUT && !has_timing(user)) {
+      // One that an inner loop's schedule may run ahead must not come to read memory.
       Builder there = builder_before(b->arena, user);
       replace_op(user,
                  VALUES(build_ttg_local_load(&there, result_type(user, 0), buffer, NO_VALUE)));

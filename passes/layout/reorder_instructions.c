@@ -2,6 +2,7 @@
 // are walked backwards, so that a chain of such ops sinks together. Nothing enters a loop, and
 // nothing that uses shared memory passes another op that might write or need some.
 #include "analysis/scratch.h"
+#include "dialects/effects.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "ir/rewrite.h"
@@ -65,10 +66,17 @@ static Op first_obstacle(Op op, Op place) {
   return at;
 }
 
+// A copy that follows a dot starts the sooner for having its addresses from before that.
+static bool passes_dot_to_copy(Op op, Op place) {
+  if (op_starts(place) != COPY_QUEUE || !same(op_block(op), op_block(place))) return false;
+  while (!same(op, place) && op_kind(op) != OP_TT_DOT) op = op_next(op);
+  return !same(op, place);
+}
+
 static void sink(Reorder *r, Op op) {
   Op place = latest_place(op);
   // What a loop hands to its next iteration was started early on purpose.
-  if (!exists(place) || op_is_terminator(place)) return;
+  if (!exists(place) || op_is_terminator(place) || passes_dot_to_copy(op, place)) return;
   bool uses_shared = op_kind(op) == OP_TTG_LOCAL_LOAD || scratch_bytes(op);
   if (uses_shared) place = first_obstacle(op, place);
   // Ops that sink to one place keep their order.

@@ -3,12 +3,13 @@
 #include "passes/schedule/early_loads.h"
 
 #include "analysis/global_memory.h"
+#include "analysis/pressure.h"
 #include "analysis/scratch.h"
-#include "analysis/shared_memory.h"
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
 
-enum { MAX_HOISTED_INPUTS = 32, MAX_HOISTED_BYTES = 8 * 4 };
+// Bounds the search for what one load needs.
+enum { MAX_HOISTED_INPUTS = 32 };
 
 // Adds what the op needs from after the loop. False if any of that cannot come earlier.
 static bool collect_inputs(Op op, Op loop, Map *inputs) {
@@ -40,14 +41,14 @@ static bool multiplies(Op loop) {
 
 void start_loads_early(const PassRun *run, Op loop) {
   if (!multiplies(loop) || !lets_loads_pass(run->arena, loop)) return;
-  int64_t bytes_left = MAX_HOISTED_BYTES;
+  int64_t spare = spare_registers(run->arena, loop, FOR_LOADS_AFTER_LOOP);
   for (Op op = op_next(loop), next; exists(op); op = next) {
     next = op_next(op);
     if (op_kind(op) == OP_SCF_FOR || !lets_loads_pass(run->arena, op)) return;
-    if (op_kind(op) != OP_TT_LOAD || bytes_per_thread(result_type(op, 0)) > bytes_left) continue;
+    if (op_kind(op) != OP_TT_LOAD || registers_for(result_type(op, 0)) > spare) continue;
     Map moved = {.arena = run->arena};
     if (!collect_inputs(op, loop, &moved) || !pass_allows_rewrite(run, op)) continue;
-    bytes_left -= bytes_per_thread(result_type(op, 0));
+    spare -= registers_for(result_type(op, 0));
     set_add(&moved, op.ptr);
     for (Op at = op_next(loop), after; !same(at, next); at = after) {
       after = op_next(at);

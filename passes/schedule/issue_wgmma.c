@@ -1,57 +1,37 @@
 // --issue-wgmma turns a tt.dot that loads its operands from suitable buffers into a
-// ttng.warp_group_dot that reads them there, and a wait.
+// ttng.warp_group_dot that reads them there:
 //
-// A loop that only accumulates with one such dot then waits for the dot before, not for this one:
+//   %b = ttg.local_load %buffer          %running = ttng.warp_group_dot %a, %buffer, %c
+//   %sum = tt.dot %a, %b, %c       ->    %sum = ttng.warp_group_dot_wait %running
 //
-//   wait for this iteration's copies
-//   issue this iteration's dot
-//   wait for the last iteration's dot
-//   copy into the slots that it read
+// Where a loop's schedule has placed the wait already, that one serves.
 #include "analysis/scratch.h"
 #include "dialects/ops.h"
-#include "dialects/ttg/dot.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/schedule/loop_slice.h"
+#include "passes/schedule/wgmma.h"
 
-// The buffer that the operand was loaded from, if it holds the same at the dot; else the operand.
-static Value buffer_behind(Op dot, int index) {
-  Value operand = op_operand(dot, index);
-  Op load = defined_by(operand, OP_TTG_LOCAL_LOAD);
-  if (!exists(load)) return operand;
-  Value buffer = ttg_local_load_src(load);
-  if (!same(op_block(load), op_block(dot))) return operand;
-  for (Op op = load; memdesc_of(type_of(buffer)).is_mutable && !same(op, dot); op = op_next(op))
-    if (op_may_write_memory(op) && op_kind(op) != OP_TTG_LOCAL_ALLOC) return operand;
-  return buffer;
-}
+typedef struct Issued {
+  Op dot, wait;
+  bool is_scheduled; // Whether the wait was there before.
+} Issued;
 
-static void wait_before_use(Builder *b, Value sum) {
-  Op wait = build_ttng_warp_group_dot_wait(b, TYPES(type_of(sum)), VALUES(sum), 0);
-  replace_uses(sum, op_result(wait, 0));
-  set_operand(wait, 0, sum);
-}
-
-// Returns the new dot, or null if this one stays.
-static Op issue(const PassRun *run, Op dot) {
-  Value left = buffer_behind(dot, 0), right = buffer_behind(dot, 1);
-  if (!is_memdesc(type_of(right))) return NO_OP;
-  if (wgmma_problem(dot, type_of(left), type_of(right), run->target)) left = tt_dot_a(dot);
-  if (wgmma_problem(dot, type_of(left), type_of(right), run->target)) return NO_OP;
-  const MultiplyRow *row = multiply_row(run->target, UNIT_WARP_GROUP, dot_product(dot));
-  if (needs_precise_sums(dot, row) || !pass_allows_rewrite(run, dot)) return NO_OP;
-
+// The wait is null if the dot stays, or needs none.
+static Issued issue(const PassRun *run, Op dot) {
+  WgmmaForm form = wgmma_form(dot, run->target);
+  if (!exists(form.right) || !pass_allows_rewrite(run, dot)) return (Issued){0};
   Builder b = builder_before(run->arena, dot);
-  Value sum =
-      build_ttng_warp_group_dot(&b, result_type(dot, 0), left, right, tt_dot_c(dot), NO_VALUE);
-  Op issued = defining_op(sum);
-  ttng_warp_group_dot_set_input_precision(issued, tt_dot_input_precision(dot));
-  ttng_warp_group_dot_set_max_num_imprecise_acc(issued, tt_dot_max_num_imprecise_acc(dot));
-  // One that adds its parts in f32 has to wait for each.
-  bool is_async = !imprecise_depth(issued, row);
-  ttng_warp_group_dot_set_is_async(issued, is_async);
+  Value sum = build_ttng_warp_group_dot(&b, result_type(dot, 0), form.left, form.right,
+                                        tt_dot_c(dot), NO_VALUE);
+  Issued issued = {defining_op(sum), only_user(op_result(dot, 0))};
+  ttng_warp_group_dot_set_input_precision(issued.dot, tt_dot_input_precision(dot));
+  ttng_warp_group_dot_set_max_num_imprecise_acc(issued.dot, tt_dot_max_num_imprecise_acc(dot));
+  ttng_warp_group_dot_set_is_async(issued.dot, form.is_async);
   replace_uses(op_result(dot, 0), sum);
-  if (is_async) wait_before_use(&b, sum);
+  issued.is_scheduled =
+      op_kind(issued.wait) == OP_TTNG_WARP_GROUP_DOT_WAIT && operand_count(issued.wait) == 1;
+  if (!issued.is_scheduled) issued.wait = form.is_async ? wait_before_use(&b, sum) : NO_OP;
   erase_op(dot);
   return issued;
 }
@@ -67,9 +47,9 @@ static void transpose_result(Op trans, Value value) {
 
 // A loop that accumulates a transposed product carries it as it is computed, and the transposes
 // move out. A zero start stays a constant.
-static void carry_untransposed(Arena *arena, Op dot) {
+static void carry_untransposed(Arena *arena, Op dot, Op wait) {
   Op in = defined_by(ttng_warp_group_dot_c(dot), OP_TT_TRANS);
-  Op out = only_user(op_result(op_next(dot), 0));
+  Op out = only_user(op_result(wait, 0));
   if (!exists(in) || op_kind(out) != OP_TT_TRANS || !same(only_user(op_result(in, 0)), dot) ||
       !same(tt_trans_order(in), tt_trans_order(out)))
     return;
@@ -99,42 +79,6 @@ static void skip_zero_accumulator(Arena *arena, Op dot, int position) {
   set_operands(dot, values_concat(arena, op_operands(arena, dot), VALUES(later)));
 }
 
-// Whether the op starts a copy into a slot, or goes with one that does.
-static bool is_fetch(Op op) {
-  switch (op_kind(op)) {
-  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL:
-  case OP_TTG_ASYNC_COMMIT_GROUP:
-  case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
-  case OP_TTNG_BARRIER_EXPECT: return true;
-  default: return false;
-  }
-}
-
-static bool is_wait_for_fetch(Op op) {
-  return op_kind(op) == OP_TTG_ASYNC_WAIT || op_kind(op) == OP_TTNG_WAIT_BARRIER;
-}
-
-// Fetches can go after the dot if they come after every wait, and only other fetches use them.
-static bool can_delay_fetches(Op dot) {
-  bool fetched = false;
-  FOR_OPS (op, op_block(dot)) {
-    if (is_wait_for_fetch(op) && fetched) return false;
-    if (!is_fetch(op)) {
-      bool harmless = same(op, dot) || same(op, op_next(dot)) || is_wait_for_fetch(op) ||
-                      op_is_terminator(op) || !op_may_write_memory(op);
-      if (!harmless || op_kind(op) == OP_TTG_LOCAL_ALLOC) return false;
-      continue;
-    }
-    // One after the dot may be refilling the very slot that the dot reads.
-    if (op_is_before(dot, op)) return false;
-    fetched = true;
-    if (result_count(op))
-      FOR_USES (use, op_result(op, 0))
-        if (!is_fetch(use_op(use))) return false;
-  }
-  return true;
-}
-
 // Whether a running dot can go on while the op runs.
 static bool leaves_dot_alone(Op op, Value sum) {
   if (op_uses(op, sum)) return false;
@@ -149,27 +93,19 @@ static bool leaves_dot_alone(Op op, Value sum) {
   }
 }
 
-static void leave_in_flight(Arena *arena, Op dot, int position) {
-  Op wait = op_next(dot), last = wait;
-  ttng_warp_group_dot_wait_set_pendings(wait, 1);
-  FOR_OPS (op, op_block(dot)) {
-    if (same(op, dot)) break;
-    if (!is_fetch(op)) continue;
-    move_after(op, last);
-    last = op;
-  }
-  // A persistent loop's next addresses are then computed under the last dot.
-  Value total = op_result(op_parent(dot), position);
-  Op place = op_next(op_parent(dot));
-  while (leaves_dot_alone(place, total)) place = op_next(place);
-  Builder after = builder_before(arena, place);
-  wait_before_use(&after, total);
+// A persistent loop's next addresses are then computed under the last dot.
+static void delay_final_wait(Value total) {
+  Op wait = only_user(total);
+  if (op_kind(wait) != OP_TTNG_WARP_GROUP_DOT_WAIT || operand_count(wait) != 1) return;
+  Op place = op_next(wait);
+  while (leaves_dot_alone(place, op_result(wait, 0))) place = op_next(place);
+  move_before(wait, place);
 }
 
 // If the block's next dot does not need this one's result, waits for this one only after that one
 // has been issued, and does the work that needs the result while that one runs.
-static void overlap_with_next(Arena *arena, Op dot) {
-  Op wait = op_next(dot), next = op_next(wait);
+static void overlap_with_next(Arena *arena, Op wait) {
+  Op next = op_next(wait);
   Map followers = ops_that_follow_from(arena, wait);
   Ops delayed = {0};
   for (; exists(next) && op_kind(next) != OP_TTNG_WARP_GROUP_DOT; next = op_next(next)) {
@@ -183,30 +119,26 @@ static void overlap_with_next(Arena *arena, Op dot) {
   move_after(wait, next);
 }
 
-static bool is_followed_by_own_wait(Op dot) {
-  Op wait = op_next(dot);
-  return op_kind(wait) == OP_TTNG_WARP_GROUP_DOT_WAIT &&
-         same(op_operand(wait, 0), op_result(dot, 0));
+static void tidy_around(Arena *arena, Issued issued) {
+  carry_untransposed(arena, issued.dot, issued.wait);
+  int position = accumulator_position(ttng_warp_group_dot_c(issued.dot), op_result(issued.wait, 0));
+  if (!issued.is_scheduled) overlap_with_next(arena, issued.wait);
+  if (position < 0) return;
+  skip_zero_accumulator(arena, issued.dot, position);
+  delay_final_wait(op_result(op_parent(issued.dot), position));
 }
 
 static bool issue_wgmma(PassRun *run) {
-  Ops ops = ops_under(run->arena, run->module), issued = {0};
+  if (!pass_call(run, &expand_schedule_pass)) return false;
+  Ops ops = ops_under(run->arena, run->module);
+  VEC(Issued) all = {0};
   FOR_EACH (op, ops) {
-    Op dot = op_kind(*op) == OP_TT_DOT ? issue(run, *op) : NO_OP;
-    if (exists(dot)) PUSH(run->arena, issued, dot);
+    Issued issued = issue(run, *op);
+    if (exists(issued.dot)) PUSH(run->arena, all, issued);
   }
-  if (issued.count) erase_dead_ops(run->arena, run->module);
-  FOR_EACH (dot, issued) {
-    if (!is_followed_by_own_wait(*dot)) continue;
-    carry_untransposed(run->arena, *dot);
-    int position = accumulator_position(ttng_warp_group_dot_c(*dot), op_result(op_next(*dot), 0));
-    overlap_with_next(run->arena, *dot);
-    if (position < 0) continue;
-    skip_zero_accumulator(run->arena, *dot, position);
-    // Registers of A could not be written again while the last iteration's dot reads them.
-    if (is_memdesc(operand_type(*dot, 0)) && can_delay_fetches(*dot))
-      leave_in_flight(run->arena, *dot, position);
-  }
+  if (all.count) erase_dead_ops(run->arena, run->module);
+  FOR_EACH (issued, all)
+    if (exists(issued->wait)) tidy_around(run->arena, *issued);
   return true;
 }
 
@@ -215,10 +147,10 @@ const Pass issue_wgmma_pass = {
     .summary = "Run dots on Hopper's wgmma, asynchronously",
     .description =
         "On sm_90a, a `tt.dot` in a version 3 mma layout whose operand B is loaded from an "
-        "`nvmma_shared` buffer becomes a `ttng.warp_group_dot` and its wait. Where a loop only "
-        "accumulates with it, the first iteration skips a zero accumulator, and each dot stays in "
-        "flight until the next has been issued. Work on one dot's result is put under the next dot "
-        "if that does not need it. A dot that stays runs on `mma.sync`.",
+        "`nvmma_shared` buffer becomes a `ttng.warp_group_dot`, with a wait unless a schedule has "
+        "given it one. Where a loop only accumulates with it, the first iteration skips a zero "
+        "accumulator. Work on one dot's result is put under the next dot if that does not need it. "
+        "A dot that stays runs on `mma.sync`.",
     .uses = USES_TARGET,
     .run = issue_wgmma,
 };

@@ -13,7 +13,15 @@ static void push_inputs(Arena *arena, Values *waiting, Op op) {
   Ops users = ops_under(arena, op);
   PUSH(arena, users, op);
   FOR_EACH (user, users)
-    for (int i = 0; i < operand_count(*user); i++) PUSH(arena, *waiting, op_operand(*user, i));
+    for (int i = 0; i < operand_count(*user); i++)
+      if (same(*user, op) || !value_is_defined_inside(op_operand(*user, i), op))
+        PUSH(arena, *waiting, op_operand(*user, i));
+}
+
+Values inputs_of(Arena *arena, Op op) {
+  Values inputs = {0};
+  push_inputs(arena, &inputs, op);
+  return inputs;
 }
 
 static void add_waiting(LoopSlice *slice, Values waiting) {
@@ -23,6 +31,7 @@ static void add_waiting(LoopSlice *slice, Values waiting) {
     if (!same(value_block(value), slice->body)) continue;
     Op op = defining_op(value);
     if (!set_add(&slice->members, exists(op) ? op.ptr : value.ptr)) continue;
+    if (exists(op) && slice->stops && set_has(slice->stops, op.ptr)) continue;
     if (exists(op)) push_inputs(arena, &waiting, op);
     else if (value_index(value) > 0)
       PUSH(arena, waiting, op_operand(last_op(slice->body), value_index(value) - 1));
@@ -32,13 +41,19 @@ static void add_waiting(LoopSlice *slice, Values waiting) {
 void slice_add_value(LoopSlice *slice, Value value) { add_waiting(slice, VALUES(value)); }
 
 void slice_add_inputs(LoopSlice *slice, Op op) {
-  Values inputs = {0};
-  push_inputs(slice->members.arena, &inputs, op);
-  add_waiting(slice, inputs);
+  add_waiting(slice, inputs_of(slice->members.arena, op));
 }
 
 void slice_add_op(LoopSlice *slice, Op op) {
   if (set_add(&slice->members, op.ptr)) slice_add_inputs(slice, op);
+}
+
+void slice_add_outcome(LoopSlice *slice) {
+  Op loop = block_parent(slice->body);
+  FOR_OPS (op, slice->body)
+    if (op_may_write_memory(op)) slice_add_op(slice, op);
+  for (int i = 0; i < result_count(loop); i++)
+    if (is_used(op_result(loop, i))) slice_add_value(slice, block_argument(slice->body, i + 1));
 }
 
 Ops slice_ops(const LoopSlice *slice) {
@@ -61,15 +76,29 @@ Map ops_that_follow_from(Arena *arena, Op op) {
   return followers;
 }
 
+Carried carried_as(Value argument) {
+  Block body = value_block(argument);
+  Op loop = block_parent(body);
+  int position = value_index(argument) - 1;
+  return (Carried){op_operand(loop, operand_count(loop) - result_count(loop) + position), argument,
+                   op_operand(last_op(body), position), op_result(loop, position)};
+}
+
 CarriedValues loop_carried_values(Arena *arena, Op loop) {
   CarriedValues carried = {0};
-  Block body = op_body(loop, 0);
-  Values initial = scf_for_init_args(arena, loop);
-  for (int i = 0; i < initial.count; i++)
-    PUSH(arena, carried,
-         (Carried){initial.at[i], block_argument(body, i + 1), op_operand(last_op(body), i),
-                   op_result(loop, i)});
+  for (int i = 0; i < result_count(loop); i++)
+    PUSH(arena, carried, carried_as(block_argument(op_body(loop, 0), i + 1)));
   return carried;
+}
+
+Value carry_value(Arena *arena, Op loop, CarriedValues *added, Value initial) {
+  Value argument = mlirBlockAddArgument(op_body(loop, 0), type_of(initial), op_loc(loop));
+  PUSH(arena, *added, (Carried){initial, argument});
+  return argument;
+}
+
+void set_next_value(CarriedValues added, Value argument, Value next) {
+  added.at[value_index(argument) - value_index(added.at[0].argument)].next = next;
 }
 
 static void yield_carried(Arena *arena, Block body, CarriedValues carried) {
@@ -83,10 +112,7 @@ static CarriedValues drop_unneeded(Arena *arena, Op loop, CarriedValues carried)
   LoopSlice needed = slice_new(arena, loop);
   Block body = needed.body;
   yield_carried(arena, body, carried);
-  FOR_OPS (op, body)
-    if (op_may_write_memory(op)) slice_add_op(&needed, op);
-  FOR_EACH (value, carried)
-    if (exists(value->result) && is_used(value->result)) slice_add_value(&needed, value->argument);
+  slice_add_outcome(&needed);
 
   CarriedValues kept = {0};
   FOR_EACH (value, carried)

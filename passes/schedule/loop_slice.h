@@ -8,6 +8,7 @@
 typedef struct LoopSlice {
   Block body;
   Map members;
+  const Map *stops; // Ops whose inputs are not added with them; may be null.
 } LoopSlice;
 
 LoopSlice slice_new(Arena *arena, Op loop);
@@ -16,6 +17,8 @@ void slice_add_value(LoopSlice *slice, Value value);
 void slice_add_op(LoopSlice *slice, Op op);
 // Adds what the op depends on, which includes the op only if it depends on itself.
 void slice_add_inputs(LoopSlice *slice, Op op);
+// Adds the ops that write memory, and the carried values whose results are used.
+void slice_add_outcome(LoopSlice *slice);
 
 static inline bool slice_has_op(const LoopSlice *slice, Op op) {
   return set_has(&slice->members, op.ptr);
@@ -26,6 +29,8 @@ static inline bool slice_has_argument(const LoopSlice *slice, Value argument) {
 // In the order of the body.
 Ops slice_ops(const LoopSlice *slice);
 
+// The values from outside the op that it, or an op in it, uses.
+Values inputs_of(Arena *arena, Op op);
 // The later ops of the op's block that depend on it within one run of the block.
 Map ops_that_follow_from(Arena *arena, Op op);
 
@@ -37,6 +42,12 @@ typedef struct Carried {
 typedef VEC(Carried) CarriedValues;
 
 CarriedValues loop_carried_values(Arena *arena, Op loop);
+// For an argument of the body that the loop has had from the start.
+Carried carried_as(Value argument);
+
+// Gives the body an argument for a new carried value, and returns that.
+Value carry_value(Arena *arena, Op loop, CarriedValues *added, Value initial);
+void set_next_value(CarriedValues added, Value argument, Value next);
 
 // If an scf.for carries `next` to `argument`, and neither has another use, its position among the
 // carried values; else -1.

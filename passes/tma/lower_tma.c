@@ -160,6 +160,7 @@ static bool check_access(const PassRun *run, const SharedMemory *memory, Op op) 
 }
 
 static bool lower_tma(PassRun *run) {
+  if (!pass_call(run, &expand_schedule_pass)) return false;
   Arena *arena = run->arena;
   Ops ops = ops_under(arena, run->module), makers = {0};
   SharedMemory *memory = NULL;

@@ -1,7 +1,7 @@
 // RUN: tt-opt %s --issue-wgmma | FileCheck %s
 // RUN: tt-opt %s --issue-wgmma=target=sm_90 | FileCheck %s --check-prefix=PORTABLE
 // RUN: tt-opt %s --issue-wgmma --convert-to-llvm | FileCheck %s --check-prefix=LLVM
-// PORTABLE-NOT: warp_group_dot
+// PORTABLE-NOT: warp_group_dot %
 
 #mma = #ttg.nvidia_mma<{versionMajor = 3, versionMinor = 0, warpsPerCTA = [4, 1], instrShape = [16, 64, 16]}>
 #rows = #ttg.blocked<{sizePerThread = [1, 8], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1], order = [1, 0]}>
@@ -18,6 +18,7 @@
 !pointers = tensor<64x64x!tt.ptr<f16>, #rows>
 
 module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"} {
+  // The wait that a schedule has placed serves, and the last one comes as late as it can.
   // CHECK-LABEL: @stays_in_flight
   // CHECK: %[[TOTAL:.*]] = scf.for
   // CHECK: ttg.async_wait
@@ -33,22 +34,24 @@ module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"} {
     %one = arith.constant 1 : i32
     %total = scf.for %i = %from to %to step %one iter_args(%sum = %zero) -> !sum : i32 {
       %done = ttg.async_wait {num = 1 : i32}
-      %copy = ttg.async_copy_global_to_local %p, %filled : !pointers -> <64x64xf16, #panels, #smem, mutable>
-      %group = ttg.async_commit_group tokens %copy
       %a = ttg.local_load %read : !tile -> !a
       %b = ttg.local_load %read : !tile -> !b
-      %next = tt.dot %a, %b, %sum : !a * !b -> !sum
+      %running = tt.dot %a, %b, %sum : !a * !b -> !sum
+      %next = ttng.warp_group_dot_wait %running {pendings = 1 : i32} : !sum
+      %copy = ttg.async_copy_global_to_local %p, %filled : !pointers -> <64x64xf16, #panels, #smem, mutable>
+      %group = ttg.async_commit_group tokens %copy
       scf.yield %next : !sum
     }
+    %finished = ttng.warp_group_dot_wait %total {pendings = 0 : i32} : !sum
     %under_the_last_dot = arith.muli %from, %to : i32
-    tt.return %total, %under_the_last_dot : !sum, i32
+    tt.return %finished, %under_the_last_dot : !sum, i32
   }
 
-  // CHECK-LABEL: @waits_if_a_is_in_registers
+  // CHECK-LABEL: @waits_at_once_without_a_schedule
   // CHECK: ttng.warp_group_dot %arg0, %arg1
   // CHECK-NEXT: {pendings = 0 : i32}
   // CHECK-NEXT: scf.yield
-  tt.func @waits_if_a_is_in_registers(%a: !a, %tile: !tile, %start: !sum, %from: i32, %to: i32) -> !sum {
+  tt.func @waits_at_once_without_a_schedule(%a: !a, %tile: !tile, %start: !sum, %from: i32, %to: i32) -> !sum {
     %one = arith.constant 1 : i32
     %total = scf.for %i = %from to %to step %one iter_args(%sum = %start) -> !sum : i32 {
       %b = ttg.local_load %tile : !tile -> !b

@@ -10,7 +10,8 @@
 // CHECK-NEXT: gpu.barrier
 // CHECK-NEXT: ttng.async_tma_copy_global_to_local
 // CHECK: gpu.barrier
-// CHECK-NEXT: ttng.warp_group_dot
+// CHECK-NOT: ttng.async_tma_copy_global_to_local
+// CHECK: ttng.warp_group_dot
 // CHECK-NEXT: ttng.async_tma_copy_global_to_local
 // CHECK: } {ttg.staggered}
 // RIGHT: no bad pass

@@ -28,8 +28,8 @@
 // RUN: awk '!(/gpu.barrier/ && ++seen == 2)' %t.ttgir > %t.unsafe.ttgir
 // RUN: tt-opt %t.unsafe.ttgir --insert-barriers | not grep staggered
 
-// CHECK: ttg.async_wait {num = 1 : i32}
-// CHECK-NEXT: ttg.async_commit_group
+// CHECK-COUNT-4: ttg.async_commit_group
+// CHECK: ttg.async_wait {num = 3 : i32}
 // CHECK-NEXT: scf.for
 // CHECK-NOT: ttg.async
 // CHECK: ttng.warp_group_dot
@@ -42,7 +42,7 @@
 // CHECK: gpu.barrier
 // CHECK-NEXT: ttg.async_copy_global_to_local
 // CHECK-NEXT: ttg.async_commit_group
-// CHECK-NEXT: ttng.warp_group_dot
+// CHECK: ttng.warp_group_dot
 // CHECK: } {ttg.staggered}
 
 // KEPT: scf.for
@@ -56,8 +56,8 @@
 // THIRD-NEXT: ttg.async_wait
 // THIRD: } {ttg.staggered}
 
-// DEEPER: ttg.async_wait {num = 2 : i32}
-// DEEPER-COUNT-2: ttg.async_commit_group
+// DEEPER-COUNT-6: ttg.async_commit_group
+// DEEPER: ttg.async_wait {num = 5 : i32}
 // DEEPER: ttg.async_wait {num = 3 : i32}
 
 // RIGHT: no bad pass

@@ -55,6 +55,7 @@ module attributes {"ttg.num-warps" = 4 : i32} {
 // TURING: %[[FIRST:.*]] = tt.load
 // TURING: scf.for {{.*}} %[[TILE:[a-z0-9]+]] = %[[FIRST]])
 // TURING: ttg.local_alloc %[[TILE]]
+// TURING-NEXT: tt.splat
 // TURING-NEXT: %[[NEXT:.*]] = tt.load
 // TURING: tt.dot
 // TURING-NEXT: scf.yield {{.*}} %[[NEXT]] :
@@ -63,7 +64,7 @@ module attributes {"ttg.num-warps" = 4 : i32} {
 // ONE-NOT: async
 // ONE: tt.return
 
-// REMARK: remark: pipelined through shared memory in 3 stages, 8 elements a copy
+// REMARK-DAG: remark: pipelined through shared memory in 3 stages, 8 elements a copy
 tt.func @matmul(%start: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %zero: !c, %low: i32, %high: i32, %step: i32) -> !c {
   %stride = arith.constant dense<64> : !offsets
   %loop:2 = scf.for %i = %low to %high step %step iter_args(%sum = %zero, %p = %start) -> (!c, !pointers) : i32 {
@@ -83,8 +84,8 @@ tt.func @matmul(%start: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, 
 // CHECK-LABEL: @indirect
 // CHECK: scf.for
 // CHECK: %[[DIVISOR:.*]] = arith.select %{{.*}}, %arg{{[0-9]+}}, %c1
-// CHECK-NEXT: %[[INDEX:.*]] = tt.load
 // CHECK-NEXT: arith.divsi %{{.*}}, %[[DIVISOR]]
+// CHECK-NEXT: %[[INDEX:.*]] = tt.load
 // CHECK: ttg.async_copy_global_to_local
 // CHECK: scf.yield {{.*}} %[[INDEX]] :
 tt.func @indirect(%start: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %table: !tt.ptr<i32>, %b: !b, %zero: !c, %n: i32) -> !c {
@@ -129,7 +130,7 @@ tt.func @through_registers(%aligned: !pointers {tt.divisibility = dense<16> : te
 // CHECK-NOT: tt.load
 // CHECK: scf.for
 // CHECK-NEXT: tt.load
-// REMARK: remark: this loop is not pipelined: its tt.store may write what a later iteration loads
+// REMARK-DAG: remark: this loop is not pipelined: its tt.store may write what a later iteration loads
 tt.func @stores(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !pointers, %b: !b, %zero: !c, %n: i32) -> !c {
   %loop = scf.for %i = %n to %n step %n iter_args(%sum = %zero) -> !c : i32 {
     %x = tt.load %p : !pointers
@@ -202,9 +203,9 @@ tt.func @two_iterations(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi3
 
 // CHECK-LABEL: @must_not_fire
 // CHECK-COUNT-4: scf.for {{.*}} {{[{]$}}{{[[:space:]]+}}%{{[0-9]+}} = tt.load %arg{{[0-9]+}} {{[{:]}}
-// REMARK: remark: this loop is not pipelined: no load may pass its gpu.barrier
-// REMARK: remark: this loop is not pipelined: it has no load whose address can be computed early
-// REMARK: remark: this loop is not pipelined: it has no load whose address can be computed early
+// REMARK-DAG: remark: this loop is not pipelined: no load may pass its gpu.barrier
+// REMARK-DAG: remark: this loop is not pipelined: it has no load whose address can be computed early
+// REMARK-DAG: remark: this loop is not pipelined: it has no load whose address can be computed early
 tt.func @must_not_fire(%p: !pointers, %q: !pointers, %list: !tt.ptr<i32>, %n: i32) -> !tt.ptr<i32> {
   scf.for %no_dot = %n to %n step %n : i32 {
     %x = tt.load %p : !pointers

@@ -1,0 +1,184 @@
+// Makes the rings of all loops fit in shared memory together. The module is packed with every
+// loop's slots, each loop in which something then lies past the end gives a little up, and so on.
+// The number of rounds does not grow with the number of loops.
+#include "analysis/scratch.h"
+#include "passes/dot/tile_buffers.h"
+#include "passes/schedule/plan.h"
+#include "utils/bits.h"
+
+#include <inttypes.h>
+
+// The room for one copy's slots, and the buffers and scratch that these replace.
+typedef struct Claim {
+  Copy copy;
+  Buffer *slots, *flattened_slots; // They live through the loop, or through the one around it.
+  Buffers replaced;
+  bool is_dropped;
+} Claim;
+
+typedef struct Trial {
+  Plan *plan;
+  VEC(Claim) claims;
+  Buffer *mbarriers, *flattened_mbarriers;
+  int wanted_stages, tiles;
+  int64_t wanted_bytes;
+  bool is_flattened;
+} Trial;
+
+typedef struct Fitting {
+  const PassRun *run;
+  SharedMemory *memory;
+  VEC(Trial) trials;
+  int64_t *usual_bytes; // Of each of the module's own buffers.
+} Fitting;
+
+static int64_t tile_bytes(const Copy *copy) { return shared_bytes(result_type(copy->load, 0)); }
+
+static Buffer *reserve(SharedMemory *memory, Op loop, int64_t alignment) {
+  Buffer *buffer = shared_memory_reserve(memory, 0, loop, loop);
+  buffer->alignment = alignment;
+  return buffer;
+}
+
+static Trial start_trial(SharedMemory *memory, Plan *plan) {
+  Op loop = plan->loop, outer = plan->is_flattened ? op_parent(loop) : loop;
+  Trial trial = {plan, .wanted_stages = plan->stages, .tiles = plan->copies.count};
+  FOR_EACH (copy, plan->copies) {
+    Type slot = tile_buffer_type(result_type(copy->load, 0), &copy->swizzle, true);
+    int64_t alignment = shared_alignment(memdesc_of(slot).encoding);
+    Claim claim = {*copy, reserve(memory, loop, alignment)};
+    claim.flattened_slots = reserve(memory, outer, alignment);
+    add_tile_buffers(memory, op_result(copy->load, 0), &claim.replaced);
+    if (!copy->width) PUSH(memory->arena, claim.replaced, shared_memory_buffer(memory, copy->load));
+    PUSH(memory->arena, trial.claims, claim);
+  }
+  trial.mbarriers = reserve(memory, loop, SHARED_ALIGNMENT);
+  trial.flattened_mbarriers = reserve(memory, outer, SHARED_ALIGNMENT);
+  return trial;
+}
+
+static void set_bytes(const Trial *trial, Buffer *plain, Buffer *flattened, int64_t bytes) {
+  plain->bytes = trial->is_flattened ? 0 : bytes;
+  flattened->bytes = bytes - plain->bytes;
+}
+
+static int64_t pack(const Fitting *fitting) {
+  FOR_EACH (trial, fitting->trials) {
+    bool has_tma = false;
+    FOR_EACH (claim, trial->claims) {
+      has_tma |= !claim->is_dropped && !claim->copy.width;
+      set_bytes(trial, claim->slots, claim->flattened_slots,
+                claim->is_dropped ? 0 : trial->plan->stages * tile_bytes(&claim->copy));
+      FOR_EACH (buffer, claim->replaced)
+        (*buffer)->bytes = claim->is_dropped ? fitting->usual_bytes[(*buffer)->index] : 0;
+    }
+    set_bytes(trial, trial->mbarriers, trial->flattened_mbarriers, has_tma ? SHARED_ALIGNMENT : 0);
+  }
+  return shared_memory_pack(fitting->memory);
+}
+
+// Where the last of the buffers ends that are live in the loop.
+static int64_t end_within(const SharedMemory *memory, Op loop) {
+  int64_t end = 0;
+  for (int i = flow_start(&memory->flow, loop)->index; i <= flow_end(&memory->flow, loop)->index;
+       i++)
+    FOR_EACH (buffer, memory->live[i]) end = MAX(end, (*buffer)->offset + (*buffer)->bytes);
+  return end;
+}
+
+// Gives up a stage, and below two the largest tile.
+static void shrink(Trial *trial) {
+  if (--trial->plan->stages >= 2) return;
+  Claim *largest = NULL;
+  FOR_EACH (claim, trial->claims)
+    if (!claim->is_dropped && (!largest || tile_bytes(&claim->copy) > tile_bytes(&largest->copy)))
+      largest = claim;
+  if (largest) largest->is_dropped = true;
+  trial->tiles--;
+  trial->plan->stages = trial->wanted_stages;
+}
+
+// Of a nest only the outermost shrinks, since that may make room for those in it.
+static bool shrink_past(const Fitting *fitting, int64_t room) {
+  Op shrunk = NO_OP;
+  for (int i = fitting->trials.count - 1; i >= 0; i--) {
+    Trial *trial = &fitting->trials.at[i];
+    Op loop = trial->plan->loop;
+    if (!trial->tiles || (exists(shrunk) && op_is_inside(loop, shrunk))) continue;
+    int64_t end = end_within(fitting->memory, loop);
+    if (end <= room) continue;
+    trial->wanted_bytes = MAX(trial->wanted_bytes, end);
+    shrink(trial);
+    shrunk = loop;
+  }
+  return exists(shrunk);
+}
+
+// Slots may also push a buffer past the end that is live elsewhere. Then every loop gives way.
+static void fit_stages(const Fitting *fitting) {
+  int64_t room = fitting->run->target->shared_bytes;
+  while (pack(fitting) > room && (shrink_past(fitting, room) || shrink_past(fitting, 0))) continue;
+}
+
+static bool unflatten_past(const Fitting *fitting, int64_t room) {
+  bool any = false;
+  FOR_EACH (trial, fitting->trials) {
+    Op outer = op_parent(trial->plan->loop);
+    if (!trial->is_flattened || end_within(fitting->memory, outer) <= room) continue;
+    trial->is_flattened = false;
+    any = true;
+  }
+  return any;
+}
+
+static void fit_flattening(const Fitting *fitting) {
+  int64_t room = fitting->run->target->shared_bytes;
+  bool any = false;
+  FOR_EACH (trial, fitting->trials)
+    any |= trial->is_flattened = trial->plan->is_flattened && trial->tiles;
+  while (any && pack(fitting) > room)
+    any = unflatten_past(fitting, room) || unflatten_past(fitting, 0);
+}
+
+// The kernel's author chose a number and does not get it, so this needs no --remarks.
+static void warn_of_loss(const PassRun *run, const Trial *trial) {
+  int tiles = trial->claims.count;
+  const char *outcome =
+      trial->tiles == tiles
+          ? arena_format(run->arena, "using %d", trial->plan->stages)
+          : arena_format(run->arena, "%d of its %d tiles will not be copied ahead",
+                         tiles - trial->tiles, tiles);
+  report(op_loc(trial->plan->loop), SEVERITY_WARNING,
+         "%d stages of this loop need %" PRId64 " bytes of shared memory, but %s has %d; %s",
+         trial->wanted_stages, trial->wanted_bytes, run->target->name, run->target->shared_bytes,
+         outcome);
+}
+
+static void settle(const PassRun *run, const Trial *trial) {
+  Plan *plan = trial->plan;
+  if (trial->wanted_bytes) warn_of_loss(run, trial);
+  if (run->remarks && plan->is_flattened && !trial->is_flattened)
+    report(op_loc(op_parent(plan->loop)), SEVERITY_REMARK,
+           "this loop is not flattened: its slots would not fit beside the buffers that the rest "
+           "of the loop needs");
+  plan->is_flattened = trial->is_flattened;
+  plan->copies.count = 0;
+  FOR_EACH (claim, trial->claims)
+    if (!claim->is_dropped) PUSH(run->arena, plan->copies, claim->copy);
+}
+
+void fit_slots(const PassRun *run, Plans plans) {
+  Fitting fitting = {run};
+  FOR_EACH (plan, plans) {
+    if (!(*plan)->copies.count) continue;
+    if (!fitting.memory) fitting.memory = shared_memory_of(run->arena, run->module);
+    PUSH(run->arena, fitting.trials, start_trial(fitting.memory, *plan));
+  }
+  if (!fitting.memory) return;
+  fitting.usual_bytes = NEW(run->arena, int64_t, fitting.memory->buffers.count);
+  FOR_EACH (buffer, fitting.memory->buffers)
+    fitting.usual_bytes[(*buffer)->index] = (*buffer)->bytes;
+  fit_stages(&fitting);
+  fit_flattening(&fitting);
+  FOR_EACH (trial, fitting.trials) settle(run, trial);
+}

@@ -1,0 +1,103 @@
+#include "passes/schedule/iteration.h"
+
+#include "dialects/ops.h"
+#include "passes/schedule/loop_slice.h"
+
+Value build_below(Builder *b, Op loop, Value counter, Value bound) {
+  return build_arith_cmpi(b, int_type(b->context, 1), counter, bound,
+                          scf_for_unsigned_cmp(loop) ? CMPI_ULT : CMPI_SLT);
+}
+
+Iteration *iteration_at(Arena *arena, Op loop, Value counter, Value comes, const Iteration *outer) {
+  Iteration *iteration = NEW(arena, Iteration, 1);
+  *iteration = (Iteration){loop, counter, comes, {.arena = arena}, .outer = outer};
+  map_value(&iteration->map, block_argument(op_body(loop, 0), 0), counter);
+  return iteration;
+}
+
+Iteration *first_iteration(Builder *b, Op loop, const Iteration *outer) {
+  Value counter = value_in(outer, scf_for_lower_bound(loop));
+  Value comes = build_below(b, loop, counter, value_in(outer, scf_for_upper_bound(loop)));
+  if (outer) comes = build_arith_andi(b, outer->comes, comes);
+  return iteration_at(b->arena, loop, counter, comes, outer);
+}
+
+// The counter may wrap around, so the test is on the distance to the bound, which cannot.
+Iteration *next_iteration(Builder *b, const Iteration *iteration) {
+  Op loop = iteration->loop;
+  Value step = value_in(iteration, scf_for_step(loop));
+  Value bound = value_in(iteration, scf_for_upper_bound(loop));
+  Value distance = build_arith_subi(b, bound, iteration->counter);
+  Value goes_on = build_arith_cmpi(b, type_of(iteration->comes), distance, step, CMPI_UGT);
+  Value comes = build_arith_andi(b, iteration->comes, goes_on);
+  Value counter = build_arith_addi(b, iteration->counter, step);
+  Iteration *next = iteration_at(b->arena, loop, counter, comes, iteration->outer);
+  next->previous = iteration;
+  return next;
+}
+
+Value value_in(const Iteration *iteration, Value value) {
+  if (!iteration || !exists(value)) return value;
+  if (!same(value_block(value), op_body(iteration->loop, 0)))
+    return value_in(iteration->outer, value);
+  if (set_has(&iteration->map, value.ptr)) return mapped(&iteration->map, value);
+  Carried carried = carried_as(value);
+  return iteration->previous ? value_in(iteration->previous, carried.next)
+                             : value_in(iteration->outer, carried.initial);
+}
+
+void map_inputs(Iteration *iteration, Op op) {
+  Values inputs = inputs_of(iteration->map.arena, op);
+  FOR_EACH (input, inputs) map_value(&iteration->map, *input, value_in(iteration, *input));
+}
+
+Value build_mask_for(Builder *b, Op load, const Iteration *iteration) {
+  Type type = mask_type(operand_type(load, 0));
+  Value comes = is_tensor(type) ? build_tt_splat(b, type, iteration->comes) : iteration->comes;
+  Value mask = value_in(iteration, tt_load_mask(load));
+  return exists(mask) ? build_arith_andi(b, mask, comes) : comes;
+}
+
+static bool is_integer_division(Op op) {
+  switch (op_kind(op)) {
+  case OP_ARITH_DIVSI:
+  case OP_ARITH_DIVUI:
+  case OP_ARITH_REMSI:
+  case OP_ARITH_REMUI:
+  case OP_ARITH_CEILDIVSI:
+  case OP_ARITH_CEILDIVUI:
+  case OP_ARITH_FLOORDIVSI: return true;
+  default: return false;
+  }
+}
+
+// Inside the loop, a divisor from outside it is one that the loop divides by anyway.
+static void guard_divisions(Arena *arena, Op copy, const Iteration *iteration) {
+  Ops ops = ops_under(arena, copy);
+  PUSH(arena, ops, copy);
+  FOR_EACH (op, ops) {
+    if (!is_integer_division(*op)) continue;
+    Value divisor = op_operand(*op, 1);
+    int64_t constant;
+    if (match_int(divisor, &constant) && constant > 0) continue;
+    bool always_runs = same(*op, copy) && iteration->is_in_loop;
+    if (always_runs && !value_is_defined_inside(divisor, iteration->loop)) continue;
+    Builder b = builder_before(arena, *op);
+    Type type = type_of(divisor);
+    Value one = build_int(&b, type, 1);
+    set_operand(*op, 1, build_arith_select(&b, type, iteration->comes, divisor, one));
+  }
+}
+
+void copy_for(Builder *b, Op op, Iteration *iteration) {
+  b->loc = op_loc(op);
+  if (op_kind(op) == OP_TT_LOAD) {
+    Value mask = build_mask_for(b, op, iteration);
+    Value early = build_load_like(b, op, mask, value_in(iteration, tt_load_other(op)));
+    tt_load_set_ptr(defining_op(early), value_in(iteration, tt_load_ptr(op)));
+    map_value(&iteration->map, op_result(op, 0), early);
+  } else {
+    map_inputs(iteration, op);
+    guard_divisions(b->arena, clone_op(b, op, &iteration->map), iteration);
+  }
+}

@@ -1,0 +1,96 @@
+// Which loads are copied to shared memory, and how their slots are swizzled.
+#include "analysis/async_copy.h"
+#include "analysis/pressure.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/module.h"
+#include "dialects/ttg/tma_format.h"
+#include "passes/dot/tile_buffers.h"
+#include "passes/schedule/plan.h"
+#include "passes/schedule/running_ahead.h"
+
+typedef VEC(Layout) Layouts;
+
+// Adds the layouts into which a tile or a view of it is read, in its own coordinates.
+static void add_readers(Arena *arena, Value tile, Layouts *readers) {
+  FOR_USES (use, tile) {
+    Op user = use_op(use);
+    OpKind kind = op_kind(user);
+    if (kind == OP_TTG_MEMDESC_TRANS) {
+      int first = readers->count;
+      add_readers(arena, op_result(user, 0), readers);
+      for (int i = first; i < readers->count; i++)
+        readers->at[i] = layout_before_transpose(&readers->at[i], ttg_memdesc_trans_order(user));
+    } else if (only_stages_tile(user)) {
+      add_readers(arena, op_result(user, 0), readers);
+    } else {
+      bool relays = kind == OP_TTG_LOCAL_LOAD || kind == OP_TTG_CONVERT_LAYOUT;
+      Type read = relays ? result_type(user, 0) : type_of(tile);
+      if (is_register_encoding(encoding_of(read))) PUSH(arena, *readers, layout_of(read));
+    }
+  }
+}
+
+// Of the swizzles that are best for one reader, the best for all.
+static Swizzle choose_slot_swizzle(const PassRun *run, Value tile, int copied_dim) {
+  FOR_USES (use, tile) {
+    if (!only_stages_tile(use_op(use))) continue;
+    Swizzle staged = swizzle_of(memdesc_of(result_type(use_op(use), 0)).encoding);
+    if (staged.panel) return staged;
+  }
+  Layout writer = layout_of(type_of(tile));
+  Shape shape = shape_of(type_of(tile));
+  int bytes = stored_bytes(type_of(tile));
+  Layouts readers = {0};
+  add_readers(run->arena, tile, &readers);
+  if (!readers.count) PUSH(run->arena, readers, writer);
+  Swizzle best = {0};
+  int64_t best_cost = INT64_MAX;
+  FOR_EACH (favoured, readers) {
+    Swizzle swizzle = choose_swizzle(&writer, favoured, bytes, copied_dim, run->target);
+    SharedLayout shared = shared_layout_swizzled(&shape, bytes, &swizzle);
+    int64_t cost = 0;
+    FOR_EACH (reader, readers)
+      cost += plan_shared_access(reader, &shared, target_has(run->target, FEATURE_LDMATRIX)).cost;
+    if (cost >= best_cost) continue;
+    best = swizzle;
+    best_cost = cost;
+  }
+  return best;
+}
+
+static bool is_worth_copying(Op load) {
+  Type type = result_type(load, 0);
+  if (!is_register_encoding(encoding_of(type)) || rank_of(type) == MAX_RANK ||
+      number_bits(element_type(type)) <= 1 || !fills_with_zero_bits(tt_load_other(load)))
+    return false;
+  FOR_USES (use, op_result(load, 0))
+    if (only_stages_tile(use_op(use)) || op_kind(use_op(use)) == OP_TTG_CONVERT_LAYOUT) return true;
+  return registers_for(type) >= FEW_REGISTERS;
+}
+
+void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
+                   const LoopSlice *kept) {
+  // cp.async cannot fill the other blocks of a cluster.
+  if (!target_has(run->target, FEATURE_ASYNC_COPY) || module_num_ctas(plan->loop) > 1) return;
+  // Only the last stage reads slots, so a load that gives an address stays in registers.
+  LoopSlice addresses = slice_new(run->arena, plan->loop);
+  FOR_EACH (load, plan->loads) slice_add_inputs(&addresses, *load);
+  FOR_EACH (load, plan->loads) {
+    if (slice_has_op(&addresses, *load) || slice_has_op(kept, *load)) continue;
+    if (is_tma_load(*load)) {
+      PUSH(run->arena, plan->copies, (Copy){*load, 0, access_swizzle(*load)});
+    } else if (is_worth_copying(*load)) {
+      AccessWidth width = access_width(alignments, *load);
+      Value tile = op_result(*load, 0);
+      if (width.elements * stored_bytes(type_of(tile)) < MIN_COPY_BYTES) continue;
+      PUSH(run->arena, plan->copies,
+           (Copy){*load, width.elements, choose_slot_swizzle(run, tile, width.dim)});
+    }
+  }
+}
+
+LoopSlice copied_slice(Arena *arena, const Plan *plan) {
+  LoopSlice slice = slice_new(arena, plan->loop);
+  FOR_EACH (copy, plan->copies) slice_add_op(&slice, copy->load);
+  return slice;
+}

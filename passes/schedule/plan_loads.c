@@ -1,0 +1,158 @@
+// Which loads run ahead, and how far. A copy runs as far ahead as its ring allows. Any other load
+// runs one iteration ahead of its user, if there are registers for it. So with three stages:
+//
+//   index = load(table + i)    lead 3, in registers
+//   a = load(base + index)     lead 2, through a ring
+//   scale = load(scales + i)   lead 1, in registers
+//   sum += dot(a, b) * scale   lead 0
+#include "analysis/pressure.h"
+#include "analysis/shared_memory.h"
+#include "dialects/ttg/encoding.h"
+#include "passes/schedule/plan.h"
+#include "passes/schedule/running_ahead.h"
+#include "utils/bits.h"
+
+// Each link of a chain of dependent loads lengthens the prologue.
+enum { MAX_LEAD_PAST_COPIES = 3 };
+
+// The loop loads it for the next iteration as it is.
+static bool is_ahead_already(Op op) {
+  return op_kind(op) == OP_TT_LOAD && same(only_user(op_result(op, 0)), last_op(op_block(op)));
+}
+
+static LoopSlice dot_inputs(Arena *arena, Op loop) {
+  LoopSlice inputs = slice_new(arena, loop);
+  Ops ops = ops_under(arena, loop);
+  FOR_EACH (op, ops) {
+    if (op_kind(*op) != OP_TT_DOT) continue;
+    if (same(op_block(*op), inputs.body)) {
+      slice_add_value(&inputs, tt_dot_a(*op));
+      slice_add_value(&inputs, tt_dot_b(*op));
+    } else {
+      slice_add_inputs(&inputs, op_ancestor_in(*op, inputs.body));
+    }
+  }
+  return inputs;
+}
+
+// The load and all that it needs; empty if any of that cannot run ahead.
+static Ops early_slice(Arena *arena, Op loop, Op load) {
+  LoopSlice inputs = slice_new(arena, loop);
+  slice_add_inputs(&inputs, load);
+  Ops ops = slice_ops(&inputs);
+  FOR_EACH (op, ops)
+    if (same(*op, load) || !can_run_ahead(arena, *op)) return (Ops){0};
+  PUSH(arena, ops, load);
+  return ops;
+}
+
+const char *choose_loads(Arena *arena, Plan *plan, bool every_load) {
+  LoopSlice multiplied = dot_inputs(arena, plan->loop);
+  Hazards hazards = hazards_in(arena, plan->loop);
+  const char *obstacle = NULL;
+  FOR_OPS (op, multiplied.body) {
+    if (!(is_plain_load(op) || is_tma_load(op)) || !op_is_used(op) || is_ahead_already(op))
+      continue;
+    bool is_wanted = every_load || is_tma_load(op) || slice_has_op(&multiplied, op) ||
+                     registers_for(result_type(op, 0)) <= FEW_REGISTERS;
+    Ops early = is_wanted ? early_slice(arena, plan->loop, op) : (Ops){0};
+    if (!early.count) continue;
+    const char *own_obstacle = obstacle_to(&hazards, early);
+    if (own_obstacle) obstacle = own_obstacle;
+    else PUSH(arena, plan->loads, op);
+  }
+  return obstacle || plan->loads.count ? obstacle
+                                       : "it has no load whose address can be computed early";
+}
+
+// However little a load brings, it holds a register until that has come.
+static int64_t registers_in_flight(const Alignments *alignments, Op load) {
+  Type type = result_type(load, 0);
+  if (!is_register_encoding(encoding_of(type))) return registers_for(type);
+  Layout layout = layout_of(type);
+  return MAX(registers_for(type),
+             layout_register_count(&layout) / access_width(alignments, load).elements);
+}
+
+typedef struct Budget {
+  Arena *arena;
+  const Alignments *alignments;
+  int64_t registers;
+} Budget;
+
+static bool takes_registers(Budget *budget, Op load) {
+  int64_t needed = registers_in_flight(budget->alignments, load);
+  if (needed > budget->registers) return false;
+  budget->registers -= needed;
+  return true;
+}
+
+// The slice has stopped at each of the `open` loads that it needs. Each either moves a layer
+// further ahead, or stays and brings its own inputs into the slice.
+static Ops move_loads_ahead(Budget *budget, LoopSlice *slice, Ops candidates, Map *open) {
+  Ops moved = {0};
+  Map settled = {.arena = budget->arena};
+  for (bool has_grown = true; has_grown;) {
+    has_grown = false;
+    FOR_EACH (load, candidates) {
+      if (!slice_has_op(slice, *load) || !set_add(&settled, load->ptr)) continue;
+      if (takes_registers(budget, *load)) {
+        PUSH(budget->arena, moved, *load);
+      } else {
+        map_put(open, load->ptr, NULL);
+        slice_add_inputs(slice, *load);
+        has_grown = true;
+      }
+    }
+  }
+  return moved;
+}
+
+static bool is_copied(const Plan *plan, Op load) {
+  FOR_EACH (copy, plan->copies)
+    if (same(copy->load, load)) return true;
+  return false;
+}
+
+// The loop's own iteration moves only loads that are worth it. What those need is worth it too.
+static Ops movable_loads(Arena *arena, const Plan *plan, int lead) {
+  Ops loads = {0}, pool = plan->loads;
+  if (lead >= plan->stages - 1 + MAX_LEAD_PAST_COPIES) return loads;
+  if (lead > 0) {
+    pool = (Ops){0};
+    FOR_OPS (op, op_body(plan->loop, 0)) PUSH(arena, pool, op);
+  }
+  FOR_EACH (op, pool)
+    if (is_plain_load(*op) && !is_ahead_already(*op) && !is_copied(plan, *op))
+      PUSH(arena, loads, *op);
+  return loads;
+}
+
+static void plan_layer(Budget *budget, Plan *plan, int lead) {
+  Arena *arena = budget->arena;
+  Layer *layer = &plan->layers[lead];
+  Ops candidates = movable_loads(arena, plan, lead), roots = {0};
+  Map *stops = NEW(arena, Map, 1);
+  stops->arena = arena;
+  FOR_EACH (load, candidates) set_add(stops, load->ptr);
+  FOR_EACH (load, layer->loads) PUSH(arena, roots, *load);
+  FOR_EACH (copy, plan->copies) {
+    set_add(stops, copy->load.ptr);
+    if (lead == plan->stages - 1) PUSH(arena, roots, copy->load);
+  }
+  layer->slice = slice_new(arena, plan->loop);
+  layer->slice.stops = stops;
+  if (lead == 0) slice_add_outcome(&layer->slice);
+  FOR_EACH (root, roots) slice_add_inputs(&layer->slice, *root);
+  plan->layers[lead + 1].loads = move_loads_ahead(budget, &layer->slice, candidates, stops);
+  FOR_EACH (root, roots) slice_add_op(&layer->slice, *root);
+  if (roots.count) plan->deepest = lead;
+}
+
+void plan_layers(Arena *arena, const Alignments *alignments, Plan *plan) {
+  Budget budget = {arena, alignments, spare_registers(arena, plan->loop, FOR_LOADS_AHEAD)};
+  FOR_OPS (op, op_body(plan->loop, 0))
+    if (is_ahead_already(op)) budget.registers -= registers_in_flight(alignments, op);
+  for (int lead = 0; lead < plan->stages + MAX_LEAD_PAST_COPIES; lead++)
+    plan_layer(&budget, plan, lead);
+}

@@ -1,0 +1,89 @@
+#include "passes/schedule/running_ahead.h"
+
+#include "analysis/global_memory.h"
+#include "analysis/scratch.h"
+#include "analysis/shared_memory.h"
+#include "dialects/ops.h"
+#include "dialects/ttg/tma_format.h"
+#include "ir/rewrite.h"
+
+bool is_plain_load(Op op) {
+  return op_kind(op) == OP_TT_LOAD && !tt_load_is_volatile(op) &&
+         !is_tensor(pointee_type(operand_type(op, 0)));
+}
+
+bool is_tma_load(Op op) {
+  return is_tma_access(op) && result_count(op) && exists(encoding_of(result_type(op, 0))) &&
+         !tensor_map_problem(operand_type(op, 0)) &&
+         shared_bytes(result_type(op, 0)) >= SHARED_ALIGNMENT;
+}
+
+static bool is_harmless_to_repeat(Op op) {
+  switch (op_kind(op)) {
+  case OP_TT_MAKE_TENSOR_DESCRIPTOR: // It has one place for its map.
+  case OP_SCF_FOR:
+  case OP_SCF_WHILE:
+  case OP_SCF_EXECUTE_REGION: // These may never end.
+  case OP_TT_GATHER:          // Its indices may be out of range.
+  case OP_TT_DOT:
+  case OP_TT_DOT_SCALED: return false;
+  default: return op_has_no_effects(op) && !is_memdesc(result_type(op, 0));
+  }
+}
+
+bool can_run_ahead(Arena *arena, Op op) {
+  Ops nested = ops_under(arena, op);
+  FOR_EACH (inner, nested)
+    if (!is_harmless_to_repeat(*inner)) return false;
+  return is_plain_load(op) || is_harmless_to_repeat(op);
+}
+
+Hazards hazards_in(Arena *arena, Op loop) {
+  Hazards hazards = {arena, loop};
+  Ops ops = ops_under(arena, loop);
+  FOR_EACH (op, ops) {
+    if (orders_loads(*op) && !exists(hazards.fence)) hazards.fence = *op;
+    if (may_write_global_memory(*op)) PUSH(arena, hazards.writers, *op);
+  }
+  return hazards;
+}
+
+const char *obstacle_to(const Hazards *hazards, Ops ops) {
+  if (exists(hazards->fence))
+    return arena_format(hazards->arena, "no load may pass its %s", op_name(hazards->fence));
+  bool is_asked = exists(op_attr(hazards->loop, "tt.num_stages")) ||
+                  exists(op_attr(hazards->loop, "tt.flatten"));
+  Op writer =
+      writer_seen_by(hazards->writers, ops, is_asked ? PARAMETERS_APART : PARAMETERS_MAY_ALIAS);
+  if (!exists(writer)) return NULL;
+  return arena_format(hazards->arena, "its %s may write what a later iteration loads",
+                      op_name(writer));
+}
+
+LoopSlice opening_inputs(Arena *arena, const LoopSlice *inner) {
+  Op loop = block_parent(inner->body);
+  LoopSlice inputs = slice_new(arena, op_parent(loop));
+  Ops ops = slice_ops(inner);
+  FOR_EACH (op, ops) slice_add_inputs(&inputs, *op);
+  CarriedValues carried = loop_carried_values(arena, loop);
+  FOR_EACH (value, carried) {
+    if (!slice_has_argument(inner, value->argument)) continue;
+    slice_add_value(&inputs, value->initial);
+    slice_add_value(&inputs, value->next);
+  }
+  Values bounds = VALUES(scf_for_lower_bound(loop), scf_for_upper_bound(loop), scf_for_step(loop));
+  FOR_EACH (bound, bounds) slice_add_value(&inputs, *bound);
+  return inputs;
+}
+
+const char *obstacle_to_flattening(Arena *arena, const LoopSlice *inner) {
+  LoopSlice inputs = opening_inputs(arena, inner);
+  Ops early = slice_ops(&inputs), ahead = slice_ops(inner);
+  FOR_EACH (op, early) {
+    if (!can_run_ahead(arena, *op))
+      return arena_format(arena, "its loads depend on a %s", op_name(*op));
+    PUSH(arena, ahead, *op);
+  }
+  Hazards hazards = hazards_in(arena, block_parent(inputs.body));
+  return obstacle_to(&hazards, ahead);
+}

@@ -1,0 +1,159 @@
+// The one place that decides what a loop runs when. schedule.h shows what it writes.
+//
+// 1. For each loop that multiplies or asks for stages, find the loads that may run ahead, and
+//    those among them to copy through a ring.
+// 2. Fit all the rings in shared memory.
+// 3. Run other loads ahead in the registers that are left.
+// 4. Write the stages, and then the order and the partitions.
+//
+// The module is analysed once, so the first three steps change nothing.
+#include "analysis/flow.h"
+#include "ir/rewrite.h"
+#include "passes/list.h"
+#include "passes/schedule/plan.h"
+#include "passes/schedule/running_ahead.h"
+#include "passes/ttir/loops.h"
+#include "utils/bits.h"
+
+#define STAGES_ATTRIBUTE "tt.num_stages"
+#define FLATTEN_ATTRIBUTE "tt.flatten"
+
+// Only scf ops lie between the loop and its function: it is not in a combiner, say.
+static bool is_kernel_loop(Op op, Op module) {
+  if (op_kind(op) != OP_SCF_FOR) return false;
+  Op parent = op_parent(op);
+  while (is_structured_control(parent)) parent = op_parent(parent);
+  return op_kind(parent) == OP_TT_FUNC && same(op_parent(parent), module);
+}
+
+static bool multiplies(Arena *arena, Op loop) {
+  Ops ops = ops_under(arena, loop);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TT_DOT && same(enclosing_op(*op, OP_SCF_FOR), loop)) return true;
+  return false;
+}
+
+// Null if no load of the loop runs ahead.
+static Plan *start_plan(const PassRun *run, Op loop) {
+  Attr asked = op_attr(loop, STAGES_ATTRIBUTE);
+  int64_t stages = MIN(attr_int_or(asked, run->num_stages), MAX_SLOTS);
+  uint64_t trips;
+  if (constant_trip_count(loop, &trips) && trips < MAX_SLOTS) stages = MIN(stages, (int64_t)trips);
+  if (stages < 2 || !(attr_is_int(asked) || multiplies(run->arena, loop))) return NULL;
+
+  Plan *plan = NEW(run->arena, Plan, 1);
+  *plan = (Plan){loop, (int)stages};
+  const char *obstacle = choose_loads(run->arena, plan, attr_is_int(asked));
+  if (obstacle && run->remarks)
+    report(op_loc(loop), SEVERITY_REMARK, "this loop is %s pipelined: %s",
+           plan->loads.count ? "only partly" : "not", obstacle);
+  return plan->loads.count ? plan : NULL;
+}
+
+static bool can_flatten(const PassRun *run, const Plan *plan) {
+  Op outer = op_parent(plan->loop);
+  if (!plan->copies.count || op_kind(outer) != OP_SCF_FOR ||
+      !exists(op_attr(outer, FLATTEN_ATTRIBUTE)))
+    return false;
+  LoopSlice copied = copied_slice(run->arena, plan);
+  const char *obstacle = obstacle_to_flattening(run->arena, &copied);
+  if (obstacle && run->remarks)
+    report(op_loc(outer), SEVERITY_REMARK, "this loop is not flattened: %s", obstacle);
+  return !obstacle;
+}
+
+// The loads that open the runs of the flattened loops in this one cannot wait in a ring.
+static LoopSlice opening_loads(Arena *arena, Op loop, const Map *plan_of) {
+  LoopSlice kept = slice_new(arena, loop);
+  FOR_OPS (op, kept.body) {
+    const Plan *inner = map_get(plan_of, op.ptr);
+    if (!inner || !inner->is_flattened) continue;
+    LoopSlice copied = copied_slice(arena, inner), inputs = opening_inputs(arena, &copied);
+    Ops ops = slice_ops(&inputs);
+    FOR_EACH (input, ops) slice_add_op(&kept, *input);
+  }
+  return kept;
+}
+
+static void plan_copies(const PassRun *run, const Alignments *alignments, Plans plans) {
+  Map plan_of = {.arena = run->arena};
+  FOR_EACH (plan, plans) {
+    LoopSlice kept = opening_loads(run->arena, (*plan)->loop, &plan_of);
+    choose_copies(run, alignments, *plan, &kept);
+    (*plan)->is_flattened = can_flatten(run, *plan);
+    map_put(&plan_of, (*plan)->loop.ptr, *plan);
+  }
+  fit_slots(run, plans);
+}
+
+static void remark_on(const Plan *plan) {
+  if (plan->is_flattened)
+    report(op_loc(op_parent(plan->loop)), SEVERITY_REMARK,
+           "each iteration starts the loads of the next");
+  FOR_EACH (copy, plan->copies)
+    if (!copy->width)
+      report(op_loc(copy->load), SEVERITY_REMARK, "pipelined by TMA in %d stages", plan->stages);
+    else
+      report(op_loc(copy->load), SEVERITY_REMARK,
+             "pipelined through shared memory in %d stages, %d elements a copy", plan->stages,
+             copy->width);
+  for (int lead = 1; lead <= plan->deepest; lead++)
+    FOR_EACH (load, plan->layers[lead].loads)
+      report(op_loc(*load), SEVERITY_REMARK, "pipelined through registers in 2 stages");
+}
+
+// Inner loops come first.
+static Plans start_plans(const PassRun *run) {
+  Ops ops = ops_under_children_first(run->arena, run->module);
+  Plans plans = {0};
+  FOR_EACH (op, ops) {
+    if (!is_kernel_loop(*op, run->module) || is_scheduled(*op) || !pass_allows_rewrite(run, *op))
+      continue;
+    Plan *plan = start_plan(run, *op);
+    if (plan) PUSH(run->arena, plans, plan);
+  }
+  return plans;
+}
+
+static bool schedule_loops(PassRun *run) {
+  Plans plans = start_plans(run);
+  op_set_attr(run->module, DECIDED_ATTRIBUTE, attr_unit(run->context));
+  if (!plans.count) return true;
+  const Alignments *alignments = analyze_alignments(run->arena, run->module);
+  plan_copies(run, alignments, plans);
+  FOR_EACH (plan, plans) {
+    plan_layers(run->arena, alignments, *plan);
+    if (run->remarks) remark_on(*plan);
+  }
+  FOR_EACH (plan, plans)
+    if ((*plan)->deepest) write_order(run, *plan, write_stages(run->arena, *plan));
+  return true;
+}
+
+const Pass schedule_loops_pass = {
+    .flag = "schedule-loops",
+    .summary = "Decide what each loop runs ahead, and in which order",
+    .description =
+        "Applies to each `scf.for` that holds a dot or has `tt.num_stages`, and writes a stage, an "
+        "order and a partition on each op of its body. From sm_80 on, tiles pass through rings of "
+        "`num-stages` slots of shared memory, or fewer with a warning if those do not fit. Other "
+        "loads run one iteration ahead in registers. No load passes a store that may write what it "
+        "reads. On sm_90a it also places the waits for dots, and has the warps take turns where "
+        "that costs less. Leaving `--pipeline` out of `tt-compile` leaves this pass out too.",
+    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS,
+    .run = schedule_loops,
+};
+
+static bool pipeline(PassRun *run) {
+  bool is_decided = exists(op_attr(run->module, DECIDED_ATTRIBUTE));
+  return (is_decided || schedule_loops(run)) && pass_call(run, &expand_schedule_pass);
+}
+
+const Pass pipeline_pass = {
+    .flag = "pipeline",
+    .summary = "Load the tiles of later iterations while a loop computes",
+    .description = "Does what `--schedule-loops` does, unless that has been done, and then what "
+                   "`--expand-schedule` does.",
+    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS,
+    .run = pipeline,
+};

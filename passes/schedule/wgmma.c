@@ -1,0 +1,47 @@
+#include "passes/schedule/wgmma.h"
+
+#include "dialects/ops.h"
+#include "dialects/ttg/dot.h"
+#include "dialects/ttg/tma_format.h"
+#include "ir/rewrite.h"
+
+// The buffer that the operand was loaded from, if it holds the same at the dot; else the operand.
+static Value buffer_behind(Op dot, int index) {
+  Value operand = op_operand(dot, index);
+  Op load = defined_by(operand, OP_TTG_LOCAL_LOAD);
+  if (!exists(load)) return operand;
+  Value buffer = ttg_local_load_src(load);
+  if (!same(op_block(load), op_block(dot))) return operand;
+  for (Op op = load; memdesc_of(type_of(buffer)).is_mutable && !same(op, dot); op = op_next(op))
+    if (op_may_write_memory(op) && op_kind(op) != OP_TTG_LOCAL_ALLOC &&
+        op_kind(op) != OP_TTNG_WARP_GROUP_DOT_WAIT)
+      return operand;
+  return buffer;
+}
+
+WgmmaForm wgmma_form(Op op, const Target *target) {
+  if (op_kind(op) != OP_TT_DOT) return (WgmmaForm){0};
+  Value left = buffer_behind(op, 0), right = buffer_behind(op, 1);
+  if (!is_memdesc(type_of(right))) return (WgmmaForm){0};
+  if (wgmma_problem(op, type_of(left), type_of(right), target)) left = tt_dot_a(op);
+  if (wgmma_problem(op, type_of(left), type_of(right), target)) return (WgmmaForm){0};
+  const MultiplyRow *row = multiply_row(target, UNIT_WARP_GROUP, dot_product(op));
+  if (needs_precise_sums(op, row)) return (WgmmaForm){0};
+  return (WgmmaForm){left, right, !imprecise_depth(op, row)};
+}
+
+Op wait_before_use(Builder *b, Value sum) {
+  Op wait = build_ttng_warp_group_dot_wait(b, TYPES(type_of(sum)), VALUES(sum), 0);
+  replace_uses(sum, op_result(wait, 0));
+  set_operand(wait, 0, sum);
+  return wait;
+}
+
+bool disturbs_running_dot(Arena *arena, Op op, const Target *target) {
+  if (op_may_write_memory(op)) return true;
+  Ops ops = ops_under(arena, op);
+  PUSH(arena, ops, op);
+  FOR_EACH (inner, ops)
+    if (is_tma_access(*inner) || exists(wgmma_form(*inner, target).right)) return true;
+  return false;
+}

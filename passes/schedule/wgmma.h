@@ -1,0 +1,19 @@
+// What the scheduler, the expander and --issue-wgmma all know of a tt.dot that can be a wgmma.
+#pragma once
+
+#include "gpu/target.h"
+#include "ir/builder.h"
+
+// What a ttng.warp_group_dot would multiply: buffers, or for `left` also the dot's own operand.
+typedef struct WgmmaForm {
+  Value left, right; // Both null if the op is no such dot.
+  bool is_async;     // One that adds its parts in f32 has to wait for each.
+} WgmmaForm;
+
+WgmmaForm wgmma_form(Op op, const Target *target);
+
+// Puts a ttng.warp_group_dot_wait between a sum and its users, and returns it.
+Op wait_before_use(Builder *b, Value sum);
+
+// Whether the op, or one in it, may write shared memory or start a wgmma.
+bool disturbs_running_dot(Arena *arena, Op op, const Target *target);
