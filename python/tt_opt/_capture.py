@@ -18,6 +18,7 @@ from ._launch import Launch, keeps_descriptors
 from ._versions import triton_version
 
 MAX_NAME_LENGTH = 100
+COUNTS = ("num_warps", "num_stages", "num_ctas")
 
 
 def _launch_of(kernel: Any, arguments: tuple[Any, ...]) -> Launch:
@@ -28,7 +29,8 @@ def _launch_of(kernel: Any, arguments: tuple[Any, ...]) -> Launch:
 
 def save_launch(kernel: Any, grid: Any, arguments: tuple[Any, ...], folder: Path) -> None:
     """Writes kernel.ttir, launch.json and the buffers, or raises ValueError with the reason."""
-    _launch_of(kernel, arguments).save(folder, grid, kernel.metadata)
+    counts = {key: max(getattr(kernel.metadata, key), 1) for key in COUNTS}
+    _launch_of(kernel, arguments).save(folder, grid, **counts)
     (folder / "kernel.ttir").write_text(kernel.asm["ttir"], encoding="utf-8")
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import hashlib
 import shlex
+import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +52,8 @@ class Request:
         """Gives the command that compiles the saved input."""
         source = Path(tempfile.mkdtemp(prefix="tt_opt-")) / f"input.{self.stage}"
         source.write_text(self.text, encoding="utf-8")
-        return shlex.join(["tt-compile", str(source), *self.flags])
+        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        return join(["tt-compile", str(source), *self.flags])
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ def run_kernel_file(*arguments: Any) -> None:
 
 class _Launcher:
     def __init__(self, device: str, source: Any, metadata: Any) -> None:
-        self._device, self._source, self._metadata = device, source, metadata
+        self._device, self._source = device, source
         files = {
             path.suffix: path for path in Path(get_cache_manager(metadata.hash).cache_dir).iterdir()
         }
@@ -86,7 +86,7 @@ class _Launcher:
     def _run(self, grid: tuple[int, ...], launch: Launch) -> None:
         with tempfile.TemporaryDirectory(prefix="tt_opt-") as name:
             folder = Path(name)
-            description = launch.save(folder, grid, self._metadata)
+            description = launch.save(folder, grid)
             options = ["--launch", description, "--device", self._device, "--out", folder / "out"]
             run_kernel_file(self._code, *options)
             launch.load_results(folder / "out")

@@ -107,7 +107,7 @@ class Launch:
         self.entries[-1]["descriptor"] = {"shape": shape, "strides": strides, "padding": padding}
         self.entries += shape + strides
 
-    def save(self, folder: Path, grid: Any, metadata: Any) -> Path:
+    def save(self, folder: Path, grid: Any, **counts: int) -> Path:
         """Gives the launch file."""
         import numpy as np
 
@@ -119,9 +119,6 @@ class Launch:
                 entry["file"] = f"buffer{index}.npy"
                 if offset := (tensor.data_ptr() - address) // contents.itemsize:
                     entry["offset"] = offset
-        counts = {
-            key: max(getattr(metadata, key), 1) for key in ("num_warps", "num_stages", "num_ctas")
-        }
         description = {"grid": [int(size) for size in grid], **counts, "args": self.entries}
         (folder / "launch.json").write_text(json.dumps(description) + "\n", encoding="utf-8")
         return folder / "launch.json"
