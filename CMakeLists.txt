@@ -10,7 +10,7 @@ include(cmake/Library.cmake)
 # These need no MLIR.
 tt_library(tt_utils FOLDERS utils utils/platform utils/platform/${TT_SYSTEM} USES tt_system)
 tt_library(tt_gpu FOLDERS gpu USES tt_utils)
-tt_library(tt_launch FOLDERS exec/launch USES tt_gpu)
+tt_library(tt_launch FOLDERS exec/launch USES tt_utils)
 tt_library(tt_sim FOLDERS exec/sim USES tt_launch)
 tt_library(tt_cuda FOLDERS exec/cuda USES tt_launch)
 
@@ -26,7 +26,8 @@ tt_library(tt_passes FOLDERS passes passes/ttir passes/layout passes/dot passes/
 tt_library(tt_codegen FOLDERS codegen/emit codegen/lower codegen/backend USES tt_analysis)
 tt_library(tt_compiler FOLDERS compiler USES tt_passes tt_codegen)
 tt_library(tt_ref FOLDERS exec/ref USES tt_dialects tt_launch)
-tt_library(tt_debug FOLDERS debug debug/reduce USES tt_compiler tt_ref tt_sim tt_cuda)
+tt_library(tt_debug FOLDERS debug debug/worker debug/triton debug/reduce
+           USES tt_compiler tt_ref tt_sim tt_cuda)
 tt_count_lines(tt_dialects tt_analysis tt_passes tt_codegen)
 
 add_subdirectory(tools)

@@ -209,6 +209,7 @@ static bool count_rewrite(void *data, MlirStringRef pattern, Op op) {
   snprintf(last->op, sizeof last->op, "%s", op_name(op));
   snprintf(last->pattern, sizeof last->pattern, "%.*s", (int)pattern.length,
            pattern.length ? pattern.data : "");
+  if (counter->on_rewrite) counter->on_rewrite(last, counter->data);
   return true;
 }
 

@@ -54,7 +54,9 @@ typedef struct Rewrite {
 
 typedef struct RewriteCounter {
   PassEntry pass;
-  Rewrite last; // The last that was allowed.
+  Rewrite last;                                           // The last that was allowed.
+  void (*on_rewrite)(const Rewrite *rewrite, void *data); // Hears of each first; may be null.
+  void *data;
 } RewriteCounter;
 
 // Until the counter is removed with null, it hears of the context's rewrites and refuses those past

@@ -2,34 +2,31 @@
 
 #include "debug/foreign.h"
 
-static bool bind(const Answer *answer, Launch *launch, Inputs *inputs, Fault *fault) {
+static bool bind(Arena *arena, const Answer *answer, Launch *launch, Inputs *inputs, Fault *fault) {
   Error error;
   launch->memory = memory_create();
-  return bind_inputs(answer->arena, &answer->request, &answer->signature, launch, inputs, &error) ||
+  return bind_inputs(arena, &answer->request, &answer->signature, launch, inputs, &error) ||
          fault_set(fault, FAULT_INVALID, "%s", error.message);
 }
 
-static bool run_input(Answer *answer, const AnswerRequest *request) {
+static bool run_input(Arena *arena, Answer *answer) {
   Fault *fault = &answer->fault;
-  answer->compilation = compilation_open_text(request->name, request->text, request->options);
   if (!answer->compilation) return fault_set(fault, FAULT_UNSUPPORTED, "it cannot be read");
   Op kernel = ref_find_kernel(compilation_module(answer->compilation));
   if (!exists(kernel)) return fault_set(fault, FAULT_UNSUPPORTED, "it has no public tt.func");
-  return ref_signature(answer->arena, kernel, &answer->signature, fault) &&
-         bind(answer, &answer->launch, &answer->inputs, fault) &&
+  return ref_signature(arena, kernel, &answer->signature, fault) &&
+         bind(arena, answer, &answer->launch, &answer->inputs, fault) &&
          ref_run_tracking(kernel, &answer->launch, &answer->foreign, answer->tracking, fault);
 }
 
-Answer *answer_find(Arena *arena, const AnswerRequest *request) {
+Answer *answer_find(Arena *arena, const AnswerRequest *request, const CompileOptions *options) {
   Answer *answer = NEW(arena, Answer, 1);
-  *answer = (Answer){.arena = arena,
+  *answer = (Answer){.compilation = snapshot_open(request->text, options),
                      .request = request->inputs,
                      .launch = {.step_limit = request->step_limit},
-                     .foreign = foreign_code_create(arena, request->options),
+                     .foreign = foreign_code_create(arena, options),
                      .tracking = tracking_create(arena, request->programs_race)};
-  answer->request.seed += (uint64_t)request->input_set;
-  answer->request.is_varied = request->input_set > 0;
-  run_input(answer, request);
+  run_input(arena, answer);
   return answer;
 }
 
@@ -41,10 +38,10 @@ void answer_free(Answer *answer) {
 }
 
 // A GPU's buffers cannot grow, so generated ones start as large as the first run made them.
-bool answer_new_launch(const Answer *answer, Launch *launch, Fault *fault) {
+bool answer_new_launch(Arena *arena, const Answer *answer, Launch *launch, Fault *fault) {
   Inputs inputs;
   *launch = (Launch){.step_limit = answer->launch.step_limit};
-  if (!bind(answer, launch, &inputs, fault)) return false;
+  if (!bind(arena, answer, launch, &inputs, fault)) return false;
   for (int i = 0; i < inputs.buffers.count; i++)
     FOR_RUNS (run, answer->inputs.buffers.at[i].buffer)
       buffer_bytes(inputs.buffers.at[i].buffer, run.begin, (uint64_t)(run.end - run.begin));

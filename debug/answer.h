@@ -1,22 +1,19 @@
 // The right answer: what the input module leaves in memory, and how far each element may differ.
 #pragma once
 
-#include "compiler/compile.h"
 #include "debug/judgement.h"
+#include "debug/snapshot_text.h"
 #include "exec/launch/inputs.h"
 #include "exec/ref/tracking.h"
 
 typedef struct AnswerRequest {
-  const char *name, *text; // The module.
-  InputRequest inputs;     // Those that it leaves out are generated.
-  int input_set;           // Which generated ones: 0 for tt-run's own, else varied.
-  const CompileOptions *options;
+  const char *text;    // The module.
+  InputRequest inputs; // Those that it leaves out are generated.
   bool programs_race;
   uint64_t step_limit;
 } AnswerRequest;
 
 typedef struct Answer {
-  Arena *arena;
   Compilation *compilation;
   InputRequest request;
   Signature signature;
@@ -28,12 +25,21 @@ typedef struct Answer {
 } Answer;
 
 // Runs the module in ref. Never null; free it before the arena.
-Answer *answer_find(Arena *arena, const AnswerRequest *request);
+Answer *answer_find(Arena *arena, const AnswerRequest *request, const CompileOptions *options);
 void answer_free(Answer *answer);
 
 // The same launch in memory of its own, with the buffers as they were before the run. The caller
 // destroys the memory.
-bool answer_new_launch(const Answer *answer, Launch *launch, Fault *fault);
+bool answer_new_launch(Arena *arena, const Answer *answer, Launch *launch, Fault *fault);
 
 // Judges the memory of such a launch after another run.
 void answer_compare(const Answer *answer, const Memory *memory, Judgement *judgement);
+// For such a run that was tracked: faults if it leaves open an element that the answer does not.
+bool answer_check_order(const Answer *answer, const Memory *memory, const Tracking *tracking,
+                        Fault *fault);
+
+// What a module in ref must get right by itself, because nothing after it will put that in.
+typedef struct Strictness {
+  bool has_fences;  // Between threads' writes to shared memory and asynchronous reads.
+  bool keeps_order; // Of accesses to global memory, with barriers.
+} Strictness;

@@ -5,30 +5,34 @@
 #include "debug/bisection.h"
 
 #include "debug/diff.h"
+#include "debug/input_sets.h"
 #include "debug/trial.h"
-#include "ir/attrs.h"
 #include "passes/list.h"
 #include "utils/bits.h"
-
-const char *module_text(Arena *arena, Op module) {
-  Text text = {.arena = arena};
-  MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
-  mlirOpPrintingFlagsEnableDebugInfo(flags, true, /*prettyForm=*/false);
-  mlirOpPrintingFlagsAssumeVerified(flags);
-  mlirOperationPrintWithFlags(module, flags, append_to_text, &text);
-  mlirOpPrintingFlagsDestroy(flags);
-  return text.at;
-}
 
 Snapshot *bisection_add(Bisection *b, PassEntry pass) {
   PUSH(b->arena, b->snapshots, (Snapshot){pass, .judgement = NEW(b->arena, Judgement, 1)});
   return &LAST(b->snapshots);
 }
 
+void bisection_note(Bisection *b, const char *format, ...) {
+  Text note = {.arena = b->arena};
+  va_list arguments;
+  va_start(arguments, format);
+  text_vformat(&note, format, arguments);
+  va_end(arguments);
+  PUSH(b->arena, b->notes, note.at);
+}
+
+static Bisection *create(Arena *arena, const JudgeOptions *options, const char *name) {
+  Bisection *b = NEW(arena, Bisection, 1);
+  *b = (Bisection){arena, options, name, .reference = {.input_set = options->input_set}};
+  return b;
+}
+
 Bisection *bisection_create(Arena *arena, const JudgeOptions *options, const char *name, Op input,
                             PassList passes) {
-  Bisection *b = NEW(arena, Bisection, 1);
-  *b = (Bisection){arena, options, name, .input_set = options->input_set};
+  Bisection *b = create(arena, options, name);
   Snapshot *first = bisection_add(b, (PassEntry){""});
   first->text = module_text(arena, input);
   first->shown = without_locations(arena, first->text);
@@ -38,11 +42,10 @@ Bisection *bisection_create(Arena *arena, const JudgeOptions *options, const cha
 }
 
 Bisection *bisection_create_foreign(Arena *arena, const JudgeOptions *options, const char *name) {
-  return arena_copy(arena, &(Bisection){arena, options, name, .is_foreign = true}, 1,
-                    sizeof(Bisection));
+  Bisection *b = create(arena, options, name);
+  b->is_foreign = true;
+  return b;
 }
-
-void bisection_free(Bisection *b) { answer_free(b->answer); }
 
 PassList bisection_passes(const Bisection *b, int last) {
   PassList passes = {0};
@@ -63,10 +66,6 @@ static bool check_test(Bisection *b) {
     b->has_failed = !fail(&b->error, "--test must exit with 0 on the input, but %s\n%s",
                           input->judgement->fault.message, input->judgement->output);
   return !b->has_failed;
-}
-
-static Device lowered_device(const Bisection *b) {
-  return b->options->device == DEVICE_REF ? DEVICE_SIM : b->options->device;
 }
 
 static void judge_change(Bisection *b, Snapshot *snapshot) {
@@ -95,13 +94,12 @@ static int run_passes(Bisection *b) {
 // A skipped trial leaves what ref has found.
 static bool fails_lowered(Bisection *b, int index) {
   Snapshot *snapshot = &b->snapshots.at[index];
-  Judgement *judgement = trial_on_device(b, snapshot, lowered_device(b));
+  Judgement *judgement = trial_on_device(b, snapshot, ptx_device(b->options));
   if (judgement->verdict != VERDICT_SKIPPED || snapshot->judgement->verdict != VERDICT_GOOD)
     snapshot->judgement = judgement;
-  else if (b->answer->fault.kind == FAULT_NONE)
-    PUSH(b->arena, b->notes,
-         arena_format(b->arena, "the PTX after --%s was not judged: %s", snapshot->pass.flag,
-                      judgement->fault.message));
+  else
+    bisection_note(b, "the PTX after --%s was not judged: %s", snapshot->pass.flag,
+                   judgement->fault.message);
   return is_bad(snapshot);
 }
 
@@ -120,7 +118,7 @@ static void blame_lowering(Bisection *b) {
     bisection_add(b, (PassEntry){convert_to_llvm_pass.flag});
   }
   if (!is_bad(&b->snapshots.at[b->culprit])) b->snapshots.at[b->culprit].judgement = judgement;
-  PUSH(b->arena, b->notes, "the input fails too when it is lowered with no optimization");
+  bisection_note(b, "the input fails too when it is lowered with no optimization");
 }
 
 // Steps back ever further, since early modules are the slowest to lower, and then halves.
@@ -138,9 +136,10 @@ static void search_lowered(Bisection *b, int last) {
   b->culprit = changes.at[bad];
   if (b->culprit == 0) blame_lowering(b);
   else if (b->options->device == DEVICE_REF && b->snapshots.at[b->culprit].stage != STAGE_LLVM)
-    PUSH(b->arena, b->notes,
-         "only its PTX fails: the pass broke what ref cannot see, such as a barrier or a hint, or "
-         "else convert-to-llvm mishandles what it made");
+    bisection_note(
+        b,
+        "only its PTX fails: the pass broke what ref cannot see, such as a barrier or a hint, or "
+        "else convert-to-llvm mishandles what it made");
 }
 
 static bool wants_lowering(const Bisection *b, const Snapshot *last) {
@@ -151,45 +150,50 @@ static bool wants_lowering(const Bisection *b, const Snapshot *last) {
   return last->stage == STAGE_LLVM || (!b->culprit && last->stage == STAGE_TTGIR);
 }
 
-// Other inputs
-
-// Only ref runs these. Their strides may make rows overlap, and then threads would race.
-static bool fails_with_inputs(const Bisection *b, int input_set) {
-  Bisection probe = *b;
-  probe.input_set = input_set;
-  probe.notes = (Strings){0};
-  settle_answer(&probe, &(Snapshot){.text = b->first_in_ref});
-  const Snapshot last = {.text = b->last_in_ref};
-  bool fails = verdict_is_bad(trial_on_device(&probe, &last, DEVICE_REF)->verdict);
-  bisection_free(&probe);
-  return fails;
-}
-
-bool bisection_vary_inputs(Bisection *b) {
-  enum { INPUT_SETS = 3 };
-  if (b->culprit || b->has_failed || b->options->inputs.file || !b->last_in_ref) return false;
-  for (int input_set = b->input_set + 1; input_set < INPUT_SETS; input_set++) {
-    if (!fails_with_inputs(b, input_set)) continue;
-    answer_free(b->answer);
-    b->answer = NULL;
-    b->input_set = input_set;
-    b->notes = (Strings){0};
-    return true;
-  }
-  return false;
+// Leaves the snapshots from `first` on as they were before any trial.
+static void forget_trials(Bisection *b, int first) {
+  for (int i = first; i < b->snapshots.count; i++)
+    b->snapshots.at[i] =
+        (Snapshot){b->snapshots.at[i].pass, .judgement = NEW(b->arena, Judgement, 1)};
 }
 
 bool bisection_find_pass(Bisection *b) {
-  const JudgeOptions *options = b->options;
-  if (options->test ? !check_test(b) : options->device == DEVICE_CUDA && !check_gpu(b))
-    return false;
-  int last = run_passes(b);
-  if (!b->has_failed && wants_lowering(b, &b->snapshots.at[last])) search_lowered(b, last);
-  if (bisection_vary_inputs(b)) run_passes(b);
-  for (int i = b->culprit + 1; b->culprit && i < b->snapshots.count; i++)
-    b->snapshots.at[i] =
-        (Snapshot){b->snapshots.at[i].pass, .judgement = NEW(b->arena, Judgement, 1)};
+  if (b->options->test ? !check_test(b) : !check_gpu(b)) return false;
+  do {
+    forget_trials(b, 1);
+    int last = run_passes(b);
+    if (!b->has_failed && wants_lowering(b, &b->snapshots.at[last])) search_lowered(b, last);
+  } while (bisection_vary_inputs(b));
+  if (b->culprit) forget_trials(b, b->culprit + 1);
   return !b->has_failed;
+}
+
+// What was not judged
+
+// A run that stores nothing is good whatever a pass does, and may owe that to our choice of inputs.
+static bool has_shown_nothing(const Bisection *b) {
+  const char *input = b->reference.text;
+  return b->reference.has_answer && b->compared == 0 && !gives_arguments(&b->options->inputs) &&
+         (strstr(input, "store") || strstr(input, "atomic"));
+}
+
+bool bisection_leaves_unjudged(const Bisection *b, int index) {
+  if (b->culprit || b->snapshots.at[index].judgement->verdict == VERDICT_UNCHANGED) return false;
+  if (index <= b->reference.snapshot || has_shown_nothing(b)) return true;
+  for (int i = index; i < b->snapshots.count; i++)
+    if (b->snapshots.at[i].judgement->verdict == VERDICT_GOOD) return false;
+  return true;
+}
+
+int bisection_unjudged_count(const Bisection *b) {
+  int count = 0;
+  for (int i = 1; i < b->snapshots.count; i++) count += bisection_leaves_unjudged(b, i);
+  return count;
+}
+
+Conclusion bisection_conclusion(const Bisection *b) {
+  if (b->culprit) return CONCLUSION_BAD;
+  return bisection_unjudged_count(b) ? CONCLUSION_UNJUDGED : CONCLUSION_GOOD;
 }
 
 // Rewrites

@@ -1,20 +1,30 @@
 // Finds the first pass that goes wrong. Every pass, and every run of what it made, is a trial in a
-// process of its own; between trials a module is text.
+// worker process; between trials a module is text.
 #pragma once
 
-#include "debug/answer.h"
+#include "debug/worker/client.h"
+
+typedef struct TritonProcess TritonProcess;
 
 typedef struct JudgeOptions {
   CompileOptions compile;
-  InputRequest inputs; // Those that it leaves out are generated.
-  int input_set;       // Which generated ones to start with; see AnswerRequest.
+  InputRequest inputs;  // Those that it leaves out are generated.
+  int input_set;        // Which generated ones to use; see input_sets.h.
+  bool keeps_input_set; // Otherwise the search goes on to later sets.
   // With ref, each change is run in ref and the last also in sim. With another, only on that.
   Device device;
   const char *test;    // A shell command that judges in place of any device.
   double timeout;      // Seconds for one pass.
   double test_timeout; // Seconds for the test; 0 is the default.
   uint64_t step_limit; // For the input; 0 is the default.
+  WorkerProcess *worker;
+  TritonProcess *triton; // If set, the passes are those of Triton's own compiler.
 } JudgeOptions;
+
+// PTX and its metadata, which `name` stands for in faults.
+typedef struct Ptx {
+  const char *name, *text, *metadata;
+} Ptx;
 
 // A pass, and the module that it left.
 typedef struct Snapshot {
@@ -24,6 +34,8 @@ typedef struct Snapshot {
   Stage stage;
   Rewrite last_rewrite;
   Judgement *judgement;
+  Strictness strictness;
+  const char *before_lowering; // For Triton's LLVM dialect, the TTGIR that it was made of.
 } Snapshot;
 
 // The single rewrite that makes a pass bad.
@@ -34,6 +46,15 @@ typedef struct Narrowing {
   Snapshot after;
 } Narrowing;
 
+// The run that all others are held to.
+typedef struct Reference {
+  const char *text; // Its module; null until one is run.
+  int snapshot;     // That module's index.
+  int input_set;
+  bool has_answer;
+  uint64_t steps; // That its longest program took.
+} Reference;
+
 typedef struct Bisection {
   Arena *arena;
   const JudgeOptions *options;
@@ -43,11 +64,11 @@ typedef struct Bisection {
   int culprit;             // The first bad snapshot; 0 if there is none.
   Narrowing narrowing;
   Strings notes;
-  Answer *answer; // Null until a module is run.
-  int input_set;  // The generated inputs that it is for.
-  // The module that gave it, and the latest that ref was asked to compare with it.
-  const char *first_in_ref, *last_in_ref;
-  bool has_failed; // The search itself, for the reason in `error`.
+  Reference reference;
+  const char *last_good_module; // In ref; other inputs are tried on this and on the PTX.
+  Ptx last_good_ptx;
+  int64_t compared; // The elements that have an answer, over all the inputs that were tried.
+  bool has_failed;  // The search itself, for the reason in `error`.
   Error error;
 } Bisection;
 
@@ -58,18 +79,20 @@ Bisection *bisection_create(Arena *arena, const JudgeOptions *options, const cha
 Bisection *bisection_create_foreign(Arena *arena, const JudgeOptions *options, const char *name);
 // Valid until the next is added.
 Snapshot *bisection_add(Bisection *bisection, PassEntry pass);
-void bisection_free(Bisection *bisection);
+void bisection_note(Bisection *bisection, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 // Each is false if the search itself failed.
 bool bisection_find_pass(Bisection *bisection);
 bool bisection_find_rewrite(Bisection *bisection);
 
-// For a search that found nothing on generated inputs: tries others on the last module that ref
-// was given. If they show a fault they stay, with no answer yet, and the search should start again.
-bool bisection_vary_inputs(Bisection *bisection);
-
 // The passes up to and with the snapshot's.
 PassList bisection_passes(const Bisection *bisection, int last);
 
-// The module as text, with its locations.
-const char *module_text(Arena *arena, Op module);
+typedef enum Conclusion { CONCLUSION_GOOD, CONCLUSION_BAD, CONCLUSION_UNJUDGED } Conclusion;
+
+// Whether the pass may have changed the module, and neither its result nor any later one was held
+// to the input's answer.
+bool bisection_leaves_unjudged(const Bisection *bisection, int index);
+int bisection_unjudged_count(const Bisection *bisection);
+Conclusion bisection_conclusion(const Bisection *bisection);

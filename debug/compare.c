@@ -84,14 +84,48 @@ static const char *position_text(const Comparison *c, int64_t index) {
   return arena_format(c->arena, "[%s]", text.at);
 }
 
+// The length of a row of the tensor that an op stored; 1 for a scalar.
+static int64_t stored_row_length(Op writer) {
+  for (int i = 0; i < operand_count(writer); i++) {
+    Type type = operand_type(writer, i);
+    if (is_tensor(type) && rank_of(type) > 0) return dim_size(type, rank_of(type) - 1);
+  }
+  return 1;
+}
+
+// For a buffer with no shape of its own: how far apart the first store in it puts its rows, or its
+// columns if those are further apart. 0 if the stores do not show that.
+static int64_t stored_pitch(const Comparison *c) {
+  ElementRecord first = {0};
+  int64_t start = 0, length = 1;
+  bool is_transposed = false;
+  FOR_ELEMENTS(offset, c) {
+    ElementRecord record = record_at(c, offset);
+    if (!exists(record.writer) || (exists(first.writer) && !same(record.writer, first.writer)))
+      continue;
+    if (!exists(first.writer)) {
+      first = record, start = offset, length = stored_row_length(record.writer);
+      continue;
+    }
+    bool is_in_column = record.index % length == first.index % length;
+    is_transposed |= is_in_column && offset - start == c->width;
+    if (is_in_column != is_transposed) return (offset - start) / c->width;
+  }
+  return 0;
+}
+
+static int64_t map_columns(const Comparison *c) {
+  const Array *array = &c->input->array;
+  int64_t columns = has_own_shape(c) ? (int64_t)array->shape[array->rank - 1] : stored_pitch(c);
+  return columns ? columns : MAP_SIDE;
+}
+
 static void start_map(const Comparison *c, ElementMap *map) {
   Extent extent = buffer_extent(c->input->buffer);
-  const Array *array = &c->input->array;
   int64_t count = MAX((extent.end - extent.begin) / c->width, 1);
   memset(map, 0, sizeof *map);
   map->first_index = extent.begin / c->width;
-  map->columns = has_own_shape(c) ? (int64_t)array->shape[array->rank - 1] : MAP_SIDE;
-  map->columns = MAX(MIN(map->columns, count), 1);
+  map->columns = MIN(map_columns(c), count);
   map->rows = ceil_div(count, map->columns);
   map->cell_rows = ceil_div(map->rows, MAP_SIDE);
   map->cell_columns = ceil_div(map->columns, MAP_SIDE);
@@ -106,11 +140,17 @@ static void mark_on_map(ElementMap *map, int64_t index, ElementState state) {
   *cell = MAX(*cell, (uint8_t)state);
 }
 
+static FaultPlace source_of(Op writer) {
+  SourceLine line = {""};
+  FaultPlace place;
+  if (exists(writer)) loc_source_line(op_loc(writer), &line);
+  fault_place(&place, line.file, line.line, line.column);
+  return place;
+}
+
 static void describe_element(const Comparison *c, int64_t offset, const ElementRecord *record,
                              WrongBuffer *wrong) {
-  SourceLine line = {""};
-  if (exists(record->writer)) loc_source_line(op_loc(record->writer), &line);
-  fault_place(&wrong->source, line.file, line.line, line.column);
+  wrong->source = source_of(record->writer);
   wrong->index = offset / c->width;
   snprintf(wrong->name, sizeof wrong->name, "%s", c->got->name);
   snprintf(wrong->position, sizeof wrong->position, "%s", position_text(c, wrong->index));
@@ -175,4 +215,23 @@ void answer_compare(const Answer *answer, const Memory *memory, Judgement *judge
   if (!is_covered && !judgement->wrong_buffer_count)
     judgement_set(judgement, VERDICT_SKIPPED, "its buffers are too large to compare");
   arena_free(&arena);
+}
+
+bool answer_check_order(const Answer *answer, const Memory *memory, const Tracking *tracking,
+                        Fault *fault) {
+  FOR_EACH (input, answer->inputs.buffers) {
+    const Buffer *got = memory_buffer_near(memory, input->buffer->address);
+    Comparison c = {NULL, answer, input, got, data_bytes(got->type)};
+    FOR_ELEMENTS(offset, &c) {
+      ElementRecord now = tracking_element(tracking, got, offset);
+      if (now.certainty != CERTAINTY_UNDEFINED || !exists(now.writer) ||
+          record_at(&c, offset).certainty == CERTAINTY_UNDEFINED)
+        continue;
+      fault->source = source_of(now.writer);
+      return fault_set(fault, FAULT_RACE,
+                       "%s[%" PRId64 "] now depends on the order of threads (a missing barrier)",
+                       got->name, offset / c.width);
+    }
+  }
+  return true;
 }

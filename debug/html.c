@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_ROWS_PER_DIFF = 600, MAP_PIXELS = 512, MAX_CELL_PIXELS = 16 };
+enum { MAX_ROWS_PER_DIFF = 600, MAP_PIXELS = 512, MAX_CELL_PIXELS = 16, MIN_SIDE_PIXELS = 8 };
 
 static const char HEAD[] =
     "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\">\n"
@@ -36,7 +36,7 @@ static const char HEAD[] =
     ".bad { color: var(--bad); font-weight: 600 } .good { color: var(--good) }\n"
     ".skipped { color: #b26a00 }\n"
     "figure { display: inline-block; vertical-align: top; max-width: 36em; margin: 0 2em 1em 0 }\n"
-    "svg { max-width: 100%; border: 1px solid var(--line) }\n"
+    "svg { max-width: 100%; height: auto; border: 1px solid var(--line) }\n"
     ".wrong { fill: var(--bad); color: var(--bad) } .right { fill: #9cc3e6; color: #9cc3e6 }\n"
     ".undefined { fill: #999; color: #999 }\n"
     "</style>\n";
@@ -123,14 +123,19 @@ static void append_cells(Text *page, const ElementMap *map, ElementState state, 
   text_format(page, "\"/>");
 }
 
+// Elements are square, unless a side would then be too thin to see.
+static int side_pixels(int64_t elements, double scale) {
+  return MAX((int)((double)elements * scale), MIN_SIDE_PIXELS);
+}
+
 static void append_map(Text *page, const WrongBuffer *wrong) {
   const ElementMap *map = &wrong->map;
-  int pixels = MIN(MAP_PIXELS / MAX(map->width, map->height), MAX_CELL_PIXELS);
+  double scale = MIN((double)MAP_PIXELS / (double)MAX(map->rows, map->columns), MAX_CELL_PIXELS);
   text_format(page,
               "<figure><svg role=\"img\" aria-label=\"Map of wrong elements\" width=\"%d\" "
               "height=\"%d\" viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\" "
               "shape-rendering=\"crispEdges\">",
-              map->width * pixels, MAX(map->height * pixels, MAX_CELL_PIXELS), map->width,
+              side_pixels(map->columns, scale), side_pixels(map->rows, scale), map->width,
               map->height);
   append_cells(page, map, ELEMENT_UNDEFINED, "undefined");
   append_cells(page, map, ELEMENT_RIGHT, "right");

@@ -90,12 +90,18 @@ static json_object *failure_json(const Bisection *b, const char *command) {
 }
 
 const char *finding_json(const Bisection *b, const char *command) {
+  static const char *const CONCLUSIONS[] = {
+      [CONCLUSION_GOOD] = "good", [CONCLUSION_BAD] = "bad", [CONCLUSION_UNJUDGED] = "unjudged"};
   json_object *root = json_object_new_object();
   add_string(root, "input", b->name);
+  add_string(root, "conclusion", CONCLUSIONS[bisection_conclusion(b)]);
   add_string(root, "first_bad_pass", b->culprit ? b->snapshots.at[b->culprit].pass.flag : NULL);
   add(root, "failure", b->culprit ? failure_json(b, command) : NULL);
   json_object *passes = add(root, "passes", json_object_new_array());
   for (int i = 1; i < b->snapshots.count; i++) json_object_array_add(passes, verdict_json(b, i));
+  json_object *unjudged = add(root, "unjudged", json_object_new_array());
+  for (int i = 1; i < b->snapshots.count; i++)
+    if (bisection_leaves_unjudged(b, i)) json_object_array_add(unjudged, json_object_new_int(i));
   json_object *notes = add(root, "notes", json_object_new_array());
   Strings caveats = bisection_caveats(b);
   FOR_EACH (caveat, caveats) json_object_array_add(notes, string_json(*caveat));

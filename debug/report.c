@@ -1,6 +1,5 @@
 #include "debug/report.h"
 
-#include "tools/common/input_flags.h"
 #include "utils/bits.h"
 #include "utils/text.h"
 
@@ -30,7 +29,8 @@ const char *rewrite_text(const Bisection *b) {
 Diff snapshot_diff(const Bisection *b, int index) {
   const Snapshot *after = &b->snapshots.at[index];
   const Snapshot *before = index ? after - 1 : after;
-  bool lowers = after->stage == STAGE_LLVM && (before->stage != STAGE_LLVM || b->is_foreign);
+  bool lowers = after->stage == STAGE_LLVM &&
+                (before->stage != STAGE_LLVM || (b->is_foreign && index != b->culprit));
   if (lowers || !before->shown || !after->shown) return (Diff){0};
   return diff_modules(b->arena, before->shown, after->shown);
 }
@@ -42,11 +42,32 @@ Diff culprit_diff(const Bisection *b) {
   return diff_modules(b->arena, narrowing->before, narrowing->after.shown);
 }
 
+static const char *reason_unjudged(const Bisection *b, const Judgement *judgement) {
+  if (judgement->verdict == VERDICT_SKIPPED) return reason_for_skipping(b->arena, judgement);
+  return judgement->verdict == VERDICT_GOOD
+             ? "the kernel stores nothing on generated inputs, so give --launch or --arg"
+             : "it is judged only by a later stage";
+}
+
+// One note for each run of passes with the same reason.
+static void note_unjudged(const Bisection *b, Strings *caveats) {
+  const char *last_reason = "";
+  Text passes = {.arena = b->arena};
+  for (int i = 1; i < b->snapshots.count; i++) {
+    if (!bisection_leaves_unjudged(b, i)) continue;
+    const char *reason = reason_unjudged(b, b->snapshots.at[i].judgement);
+    if (strcmp(reason, last_reason) != 0) passes = (Text){.arena = b->arena};
+    else caveats->count--;
+    text_format(&passes, "%s%s", passes.length ? ", " : "", b->snapshots.at[i].pass.flag);
+    PUSH(b->arena, *caveats, arena_format(b->arena, "not judged: %s (%s)", passes.at, reason));
+    last_reason = reason;
+  }
+}
+
 Strings bisection_caveats(const Bisection *b) {
   Arena *arena = b->arena;
   Strings caveats = {0};
   FOR_EACH (note, b->notes) PUSH(arena, caveats, *note);
-  int skipped = 0;
   Text suspects = {.arena = arena};
   const Judgement *last_run = NULL;
   for (int i = 1; i < (b->culprit ? b->culprit : b->snapshots.count); i++) {
@@ -56,7 +77,6 @@ Strings bisection_caveats(const Bisection *b) {
     if (verdict == VERDICT_GOOD) suspects.length = 0;
     if (verdict != VERDICT_SKIPPED) continue;
     text_format(&suspects, "%s%s", suspects.length ? ", " : "", snapshot->pass.flag);
-    skipped++;
   }
   const Judgement *failure = b->snapshots.at[b->culprit].judgement;
   if (b->culprit && suspects.length &&
@@ -64,10 +84,7 @@ Strings bisection_caveats(const Bisection *b) {
     PUSH(arena, caveats,
          arena_format(arena, "the fault may also lie in what was skipped before it: %s",
                       suspects.at));
-  if (!b->culprit && skipped)
-    PUSH(arena, caveats,
-         arena_format(arena, "%d of %d passes could not be judged", skipped,
-                      b->snapshots.count - 1));
+  note_unjudged(b, &caveats);
   if (!b->culprit && last_run && last_run->undefined)
     PUSH(arena, caveats,
          arena_format(arena,
@@ -78,6 +95,10 @@ Strings bisection_caveats(const Bisection *b) {
 }
 
 const char *conclusion_text(const Bisection *b) {
+  int unjudged = bisection_unjudged_count(b);
+  if (unjudged)
+    return arena_format(b->arena, "no verdict: %d of %d passes were not judged", unjudged,
+                        b->snapshots.count - 1);
   if (!b->culprit) return "no bad pass";
   return arena_format(b->arena, "first bad pass: %s", b->snapshots.at[b->culprit].pass.flag);
 }
@@ -85,17 +106,21 @@ const char *conclusion_text(const Bisection *b) {
 // tt-opt judges only as tt-bisect does by default.
 const char *reproducer_command(Arena *arena, const JudgeOptions *options, const char *file,
                                const char *settings, PassList passes, const Judgement *failure) {
+  if (options->triton)
+    return arena_format(arena, "tt-bisect %s --triton %s%s%s", file, settings,
+                        options->device == DEVICE_CUDA ? " --device=cuda" : "",
+                        request_flags(arena, &options->inputs));
   bool needs_bisect = failure->verdict == VERDICT_TEST_FAILED ||
                       (failure->was_run && options->device != DEVICE_REF);
   Text command = {.arena = arena};
   text_format(&command, "%s %s %s %s", needs_bisect ? "tt-bisect" : "tt-opt", file, settings,
               pass_list_flags(arena, passes));
   if (failure->verdict == VERDICT_TEST_FAILED)
-    text_format(&command, " --test %s", shell_word(arena, options->test));
+    text_format(&command, " --test %s", shell_quote(arena, options->test));
   else if (needs_bisect) text_format(&command, " --device=%s", device_name(options->device));
   else if (failure->was_run || failure->verdict == VERDICT_HANG)
     text_format(&command, " --check-passes");
-  if (failure->was_run) text_format(&command, "%s", input_flags_text(arena, &options->inputs));
+  if (failure->was_run) text_format(&command, "%s", request_flags(arena, &options->inputs));
   return command.at;
 }
 
@@ -107,36 +132,69 @@ const char *reason_for_skipping(Arena *arena, const Judgement *judgement) {
                       error);
 }
 
-void print_verdicts(const Bisection *b, FILE *stream) {
+static void append_verdicts(const Bisection *b, Text *text) {
   int last = b->culprit ? b->culprit : b->snapshots.count - 1;
   int width = 0;
   for (int i = 1; i <= last; i++) width = MAX(width, (int)strlen(b->snapshots.at[i].pass.flag));
   for (int i = 1; i <= last; i++) {
     const Judgement *judgement = b->snapshots.at[i].judgement;
-    fprintf(stream, "%3d  %-*s  %s", i, width, b->snapshots.at[i].pass.flag,
-            verdict_text(b->arena, judgement));
+    text_format(text, "%3d  %-*s  %s", i, width, b->snapshots.at[i].pass.flag,
+                verdict_text(b->arena, judgement));
     if (judgement->verdict == VERDICT_SKIPPED)
-      fprintf(stream, ": %s", reason_for_skipping(b->arena, judgement));
-    fputc('\n', stream);
+      text_format(text, ": %s", reason_for_skipping(b->arena, judgement));
+    text_format(text, "\n");
   }
 }
 
-void print_failure(const Bisection *b, FILE *stream) {
+static void append_failure(const Bisection *b, Text *text) {
   const Snapshot *culprit = &b->snapshots.at[b->culprit];
   const Judgement *judgement = culprit->judgement;
-  fprintf(stream, "--%s: %s\n", culprit->pass.flag, verdict_text(b->arena, judgement));
+  text_format(text, "--%s: %s\n", culprit->pass.flag, verdict_text(b->arena, judgement));
   size_t length = strlen(judgement->output);
-  fprintf(stream, "%s%s", judgement->output,
-          length && judgement->output[length - 1] != '\n' ? "\n" : "");
-  fault_print(&judgement->fault, stream);
+  text_format(text, "%s%s", judgement->output,
+              length && judgement->output[length - 1] != '\n' ? "\n" : "");
+  fault_describe(&judgement->fault, text);
   const char *rewrite = rewrite_text(b);
   const char *diff = diff_text(b->arena, culprit_diff(b), MAX_DIFF_ROWS);
-  if (rewrite) fprintf(stream, "\nIt goes wrong in %s%s\n", rewrite, *diff ? ":" : ".");
-  else if (*diff) fprintf(stream, "\nThe pass changed:\n");
-  fputs(diff, stream);
+  if (rewrite) text_format(text, "\nIt goes wrong in %s%s\n", rewrite, *diff ? ":" : ".");
+  else if (*diff) text_format(text, "\nThe pass changed:\n");
+  text_format(text, "%s", diff);
 }
 
-void print_caveats(const Bisection *b, FILE *stream) {
+static void append_caveats(const Bisection *b, Text *text) {
   Strings caveats = bisection_caveats(b);
-  FOR_EACH (caveat, caveats) fprintf(stream, "note: %s\n", *caveat);
+  FOR_EACH (caveat, caveats) text_format(text, "note: %s\n", *caveat);
+}
+
+const char *full_report(const Bisection *b, const char *command) {
+  Text text = {.arena = b->arena};
+  append_verdicts(b, &text);
+  text_format(&text, "\n");
+  if (b->culprit) {
+    append_failure(b, &text);
+    text_format(&text, "\nTo reproduce:\n  %s\n\n", command);
+  }
+  append_caveats(b, &text);
+  text_format(&text, "%s\n", conclusion_text(b));
+  return text.at;
+}
+
+const char *short_report(const Bisection *b) {
+  Text text = {.arena = b->arena};
+  if (b->culprit) append_failure(b, &text);
+  append_caveats(b, &text);
+  if (bisection_conclusion(b) != CONCLUSION_GOOD) text_format(&text, "%s\n", conclusion_text(b));
+  return text_string(&text);
+}
+
+const char *finding_command(const Bisection *b, const char *settings) {
+  PassList passes = bisection_passes(b, b->culprit);
+  const Judgement *failure = b->snapshots.at[b->culprit].judgement;
+  if (b->narrowing.rewrite.number) {
+    LAST(passes).is_limited = true;
+    LAST(passes).rewrite_limit = b->narrowing.rewrite.number;
+    failure = b->narrowing.after.judgement;
+  }
+  return reproducer_command(b->arena, b->options, shell_quote(b->arena, b->name), settings, passes,
+                            failure);
 }

@@ -16,16 +16,17 @@ Diff snapshot_diff(const Bisection *bisection, int index);
 Diff culprit_diff(const Bisection *bisection);
 // The notes, and how much could not be judged.
 Strings bisection_caveats(const Bisection *bisection);
-// "first bad pass: FLAG" or "no bad pass"
+// "first bad pass: FLAG", "no bad pass" or "no verdict: ..."
 const char *conclusion_text(const Bisection *bisection);
 
 // A command that runs `passes` on `file` and ends with an error while the culprit's fault is there.
 // `settings` are flags, as from compilation_settings_flags.
 const char *reproducer_command(Arena *arena, const JudgeOptions *options, const char *file,
                                const char *settings, PassList passes, const Judgement *failure);
+// The same for the bisection's own input, up to the rewrite that it found.
+const char *finding_command(const Bisection *bisection, const char *settings);
 
-// A line for each pass.
-void print_verdicts(const Bisection *bisection, FILE *stream);
-// The failure, its rewrite and its diff.
-void print_failure(const Bisection *bisection, FILE *stream);
-void print_caveats(const Bisection *bisection, FILE *stream);
+// A line for each pass; the failure, its rewrite and its diff; the caveats; and the conclusion.
+const char *full_report(const Bisection *bisection, const char *command);
+// Without the passes. Empty if all is good and there is no caveat.
+const char *short_report(const Bisection *bisection);

@@ -131,19 +131,6 @@ void child_finish(Child *child, double deadline, ProcessResult *result);
 // printed goes to standard error, and so cannot be taken for an answer.
 FILE *become_worker(void);
 
-// Work that may crash or hang. What it writes to `out` becomes the result's `out`, and what it
-// prints becomes `err`. `report` is a copy of the caller's, which is copied back however it ends.
-typedef struct {
-  void (*run)(const void *data, void *report, FILE *out);
-  const void *data;
-  void *report;
-  size_t report_size;
-  double timeout_seconds;
-} ChildWork;
-
-// Runs the work in a copy of this process, which has only the calling thread.
-bool run_in_child(Arena *arena, const ChildWork *work, ProcessResult *result, Error *error);
-
 // "exit status 1", "signal 11 (Segmentation fault)" or "exception 0xC0000005 (access violation)".
 const char *process_status_text(Arena *arena, int status);
 

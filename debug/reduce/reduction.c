@@ -1,11 +1,12 @@
 // Greedy: an edit is made on a copy, and the copy is kept if it is smaller, valid, and still has
 // the same pass failing in the same way. Sweeps of each kind of edit repeat until none gains
-// anything. Every trial runs in a child, since even judging odd IR may crash.
+// anything.
 #include "debug/reduce/reduction.h"
 
 #include "debug/diff.h"
 #include "debug/reduce/edits.h"
 #include "debug/trial.h"
+#include "debug/triton/compiler.h"
 #include "dialects/support.h"
 #include "passes/registry.h"
 #include "utils/bits.h"
@@ -76,7 +77,7 @@ static bool fails_on_device(const Reduction *r, Bisection *b) {
   const Snapshot *before = after - 1;
   Device device = r->failure->device;
   if (!strcmp(before->shown, after->shown) ||
-      !is_same_failure(r->arena, r->failure, trial_on_device(b, after, device)))
+      !is_same_failure(b->arena, r->failure, trial_on_device(b, after, device)))
     return false;
   if (after->stage == STAGE_LLVM && before->stage != STAGE_LLVM) device = DEVICE_REF;
   if (device == DEVICE_REF && before == b->snapshots.at) return true;
@@ -86,43 +87,42 @@ static bool fails_on_device(const Reduction *r, Bisection *b) {
          (earlier->verdict == VERDICT_SKIPPED && earlier->undefined);
 }
 
-static bool still_fails(const Reduction *r) {
-  if (!mlirOperationVerify(r->module) || !check_support(r->module)) return false;
-  Bisection *b = bisection_create(r->arena, &r->options, "", r->module, r->passes);
+static bool fails_in_passes(Arena *arena, const Reduction *r) {
+  Bisection *b = bisection_create(arena, &r->options, "", r->module, r->passes);
   for (int i = 1; i < b->snapshots.count; i++) {
     Snapshot *snapshot = &b->snapshots.at[i];
     trial_of_pass(b, snapshot[-1].text, snapshot);
     if (b->has_failed || verdict_is_bad(snapshot->judgement->verdict))
       return r->failure && i == r->passes.count &&
-             is_same_failure(r->arena, r->failure, snapshot->judgement);
+             is_same_failure(arena, r->failure, snapshot->judgement);
   }
   if (!r->failure) return trial_by_test(b, &LAST(b->snapshots))->verdict == VERDICT_GOOD;
   return r->failure->was_run && fails_on_device(r, b);
 }
 
-static void judge_candidate(const void *candidate, void *holds, FILE *out) {
-  (void)out;
-  *(bool *)holds = still_fails(candidate);
+static bool fails_in_triton(Arena *arena, const Reduction *r) {
+  const Bisection *b =
+      bisect_triton(arena, &r->options, "", module_text(arena, r->module), r->last_stage);
+  if (b->has_failed || !b->culprit) return false;
+  const Snapshot *culprit = &b->snapshots.at[b->culprit];
+  return !strcmp(culprit->pass.flag, r->culprit) &&
+         is_same_failure(arena, r->failure, culprit->judgement);
+}
+
+static bool still_fails(const Reduction *r) {
+  if (!mlirOperationVerify(r->module) || !check_support(r->module)) return false;
+  Arena arena = {0};
+  bool fails = r->options.triton ? fails_in_triton(&arena, r) : fails_in_passes(&arena, r);
+  arena_free(&arena);
+  return fails;
 }
 
 static bool is_over(Reduction *r) { return r->is_stopped |= was_interrupted(); }
 
-static bool holds_in_child(const Reduction *r) {
-  enum { TRIAL_SECONDS = 24 * 3600 }; // Its own trials have the real limits.
-  Arena arena = {0};
-  bool holds = false;
-  ChildWork work = {judge_candidate, r, &holds, sizeof holds, TRIAL_SECONDS};
-  ProcessResult result;
-  Error error;
-  holds = run_in_child(&arena, &work, &result, &error) && holds;
-  arena_free(&arena);
-  return holds;
-}
-
 // An edit may well make the user's test hang, and each such trial is waited out.
 bool reduction_start(Reduction *r) {
   double start = monotonic_seconds();
-  bool holds = holds_in_child(r);
+  bool holds = still_fails(r);
   r->options.test_timeout = MAX(TEST_TIME_FACTOR * (monotonic_seconds() - start), MIN_TEST_SECONDS);
   return holds;
 }
@@ -130,8 +130,8 @@ bool reduction_start(Reduction *r) {
 // `candidate` is the reduction with another module, other passes or no given inputs. Takes its
 // module.
 static bool adopt_if_failing(Reduction *r, const Reduction *candidate, const char *edit) {
-  // An interrupt kills the trial's own children, which looks like a crash.
-  bool holds = holds_in_child(candidate) && !is_over(r);
+  // An interrupt cuts a trial short, which looks like a hang.
+  bool holds = still_fails(candidate) && !is_over(r);
   r->trials++;
   if (!same(candidate->module, r->module)) erase_op(holds ? r->module : candidate->module);
   if (!holds) return false;
@@ -306,15 +306,31 @@ Reduction reduction_of_test(Arena *arena, const JudgeOptions *options, Op module
   return (Reduction){arena, *options, mlirOperationClone(module), passes};
 }
 
+// Where a pass left no module, the one before it shows how far Triton has to go.
+static Stage stage_to_reach(const Snapshot *culprit) {
+  bool is_before_lowering =
+      culprit->text ? culprit->stage != STAGE_LLVM && !strstr(culprit->text, "ttg.total-num-warps")
+                    : culprit[-1].stage == STAGE_TTIR;
+  return is_before_lowering ? STAGE_TTGIR : STAGE_LLVM;
+}
+
 Reduction reduction_of_failure(const Bisection *b, Op module) {
-  Reduction r = reduction_of_test(b->arena, b->options, module, bisection_passes(b, b->culprit));
-  r.options.input_set = b->input_set;
-  r.failure = b->snapshots.at[b->culprit].judgement;
+  const Snapshot *culprit = &b->snapshots.at[b->culprit];
+  PassList passes = b->is_foreign ? (PassList){0} : bisection_passes(b, b->culprit);
+  Reduction r = reduction_of_test(b->arena, b->options, module, passes);
+  r.options.input_set = b->reference.input_set;
+  r.options.keeps_input_set = true;
+  r.culprit = culprit->pass.flag;
+  r.failure = culprit->judgement;
+  r.last_stage = stage_to_reach(culprit);
   if (!r.failure->was_run && r.failure->verdict == VERDICT_HANG)
     r.options.timeout = MIN(r.options.timeout, HANG_SECONDS);
-  if (!b->answer) return r;
-  r.options.inputs = portable_request(b->arena, &r.options.inputs, &b->answer->signature);
-  r.options.step_limit = tracking_steps(b->answer->tracking) * STEP_FACTOR + SPARE_STEPS;
+  Signature signature;
+  if (!b->reference.has_answer ||
+      !ref_signature(b->arena, ref_find_kernel(module), &signature, &(Fault){0}))
+    return r;
+  r.options.inputs = portable_request(b->arena, &r.options.inputs, &signature);
+  r.options.step_limit = b->reference.steps * STEP_FACTOR + SPARE_STEPS;
   return r;
 }
 

@@ -8,7 +8,9 @@ typedef struct Reduction {
   JudgeOptions options; // Loses its inputs if generated ones show the failure too.
   Op module;            // The smallest so far, which the reduction owns.
   PassList passes;
-  const Judgement *failure; // Of the last pass. Null when the options' test judges.
+  const char *culprit; // The last pass, or one of Triton's. Null when the options' test judges.
+  const Judgement *failure; // Of that pass.
+  Stage last_stage;         // That Triton must reach to get through it.
   int trials;
   // Hears of each smaller module, and stops the reduction by returning false.
   bool (*on_progress)(const struct Reduction *reduction, const char *edit, void *data);
@@ -28,3 +30,7 @@ void reduction_free(Reduction *reduction);
 
 // With the module itself.
 int count_ops(Op module);
+
+// The module as a lit test, which fails until the fault is mended. `settings` are flags, as from
+// compilation_settings_flags.
+const char *reduction_test(Arena *arena, const Reduction *reduction, const char *settings);

@@ -164,9 +164,9 @@ EditResult bind_scalars(const Site *site) {
   if (site->choice > 0 || !exists(kernel)) return EDIT_EXHAUSTED;
   Block entry = op_body(kernel, 0);
   Builder b = builder_at_start(site->arena, entry, op_loc(kernel));
-  for (int i = inputs->setting_count - 1; i >= 0; i--) {
+  for (int i = inputs->settings.count - 1; i >= 0; i--) {
     char *end;
-    long index = strtol(inputs->settings[i], &end, 10);
+    int64_t index = strtoll(inputs->settings.at[i], &end, 10);
     if (*end == '=' && index < argument_count(entry))
       bind_scalar(&b, block_argument(entry, (int)index), end + 1);
   }

@@ -61,15 +61,15 @@ void fault_place(FaultPlace *place, const char *file, int line, int column) {
   place->column = column;
 }
 
-static void print_place(const FaultPlace *place, FILE *stream) {
+static void append_place(const FaultPlace *place, Text *text) {
   if (!place->file[0]) return;
-  fprintf(stream, "%s:", place->file);
-  if (place->line > 0) fprintf(stream, "%d:", place->line);
-  if (place->line > 0 && place->column > 0) fprintf(stream, "%d:", place->column);
-  fputc(' ', stream);
+  text_format(text, "%s:", place->file);
+  if (place->line > 0) text_format(text, "%d:", place->line);
+  if (place->line > 0 && place->column > 0) text_format(text, "%d:", place->column);
+  text_format(text, " ");
 }
 
-static void quote_line(const FaultPlace *place, FILE *stream) {
+static void quote_line(const FaultPlace *place, Text *text) {
   Arena arena = {0};
   FileData file;
   Error ignored;
@@ -80,22 +80,30 @@ static void quote_line(const FaultPlace *place, FILE *stream) {
       line = strchr(line, '\n');
       if (line) line++;
     }
-    if (line && *line) fprintf(stream, "%.*s\n", (int)strcspn(line, "\r\n"), line);
+    if (line && *line) text_format(text, "%.*s\n", (int)strcspn(line, "\r\n"), line);
   }
   arena_free(&arena);
 }
 
-void fault_print(const Fault *fault, FILE *stream) {
+void fault_describe(const Fault *fault, Text *text) {
   const FaultPlace *place = fault->source.file[0] ? &fault->source : &fault->code;
-  print_place(place, stream);
-  fprintf(stream, "error: %s", fault->message);
+  append_place(place, text);
+  text_format(text, "error: %s", fault->message);
   if (fault->in_program)
-    fprintf(stream, ", in program (%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", fault->program[0],
-            fault->program[1], fault->program[2]);
-  fputc('\n', stream);
-  quote_line(place, stream);
+    text_format(text, ", in program (%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", fault->program[0],
+                fault->program[1], fault->program[2]);
+  text_format(text, "\n");
+  quote_line(place, text);
   if (place == &fault->code || !fault->code.file[0]) return;
-  print_place(&fault->code, stream);
-  fputs("note: while running this\n", stream);
-  quote_line(&fault->code, stream);
+  append_place(&fault->code, text);
+  text_format(text, "note: while running this\n");
+  quote_line(&fault->code, text);
+}
+
+void fault_print(const Fault *fault, FILE *stream) {
+  Arena arena = {0};
+  Text text = {.arena = &arena};
+  fault_describe(fault, &text);
+  fputs(text.at, stream);
+  arena_free(&arena);
 }

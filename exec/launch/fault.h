@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/launch/memory.h"
+#include "utils/text.h"
 
 #include <stdio.h>
 
@@ -50,4 +51,5 @@ bool fault_step_limit(Fault *fault, uint64_t limit);
 void fault_place(FaultPlace *place, const char *file, int line, int column);
 
 // Writes "FILE:LINE:COLUMN: error: MESSAGE, in program (X, Y, Z)", and the line if it can be read.
+void fault_describe(const Fault *fault, Text *text);
 void fault_print(const Fault *fault, FILE *stream);

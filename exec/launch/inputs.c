@@ -44,7 +44,7 @@ static int find_parameter(const Binder *binder, const char *key) {
     if (strcmp(key, parameter_name(binder, i)) == 0) return i;
   const char *digits = strncmp(key, "arg", strlen("arg")) == 0 ? key + strlen("arg") : key;
   char *end;
-  long index = strtol(digits, &end, 10);
+  int64_t index = strtoll(digits, &end, 10);
   return end != digits && !*end && index >= 0 && index < binder->signature->count ? (int)index : -1;
 }
 
@@ -359,8 +359,8 @@ bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *sig
   *inputs = (Inputs){0};
   GivenArgument *by_parameter = NEW(arena, GivenArgument, signature->count);
   if (request->file && !place_file_arguments(&binder, by_parameter)) return false;
-  for (int i = 0; i < request->setting_count; i++)
-    if (!apply_setting(&binder, request->settings[i], by_parameter)) return false;
+  FOR_EACH (setting, request->settings)
+    if (!apply_setting(&binder, *setting, by_parameter)) return false;
   choose_grid(request, signature, launch->grid);
   launch->arguments = NEW(arena, Argument, signature->count);
   launch->argument_count = 0;
@@ -371,7 +371,7 @@ bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *sig
 }
 
 bool gives_arguments(const InputRequest *request) {
-  return request->file || request->setting_count;
+  return request->file || request->settings.count;
 }
 
 static const char *portable_setting(const Binder *binder, const char *setting) {
@@ -385,10 +385,10 @@ static const char *portable_setting(const Binder *binder, const char *setting) {
 InputRequest portable_request(Arena *arena, const InputRequest *request,
                               const Signature *signature) {
   InputRequest portable = *request;
-  const char **settings = NEW(arena, const char *, request->setting_count);
-  for (int i = 0; i < request->setting_count; i++)
-    settings[i] = portable_setting(&(Binder){arena, request, signature}, request->settings[i]);
-  portable.settings = settings;
+  portable.settings = (Strings){0};
+  FOR_EACH (setting, request->settings)
+    PUSH(arena, portable.settings,
+         portable_setting(&(Binder){arena, request, signature}, *setting));
   if (!request->file) return portable;
   LaunchFile *file = NEW(arena, LaunchFile, 1);
   *file = *request->file;

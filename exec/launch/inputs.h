@@ -5,13 +5,13 @@
 #include "exec/launch/files.h"
 #include "exec/launch/npy.h"
 #include "exec/launch/signature.h"
-#include "utils/vec.h"
+#include "utils/outputs.h"
+#include "utils/words.h"
 
 typedef struct {
-  const LaunchFile *file;      // may be NULL
-  const uint32_t *grid;        // three sizes that override the file's, or NULL
-  const char *const *settings; // "NAME=VALUE" or "INDEX=VALUE"; these override the file's too
-  int setting_count;
+  const LaunchFile *file; // may be NULL
+  const uint32_t *grid;   // three sizes that override the file's, or NULL
+  Strings settings;       // "NAME=VALUE" or "INDEX=VALUE"; these override the file's too
   uint64_t seed;
   Contents values; // of the generated scalars and buffers that are only data
   bool is_varied;  // generated sizes are small and differ, by the seed, and there are more programs
@@ -47,10 +47,17 @@ void restore_inputs(const Inputs *inputs);
 // The grid and the scalar arguments, as flags that would give them.
 const char *launch_flags(Arena *arena, const Launch *launch, const Signature *signature);
 
-// Whether write_outputs() would put each buffer in a file of its own, inside `directory`, without
-// replacing an input.
-bool check_output_directory(const Inputs *inputs, const char *directory, Error *error);
-bool write_outputs(const Inputs *inputs, const char *directory, Error *error);
+// The flags that would make this request, each after a space.
+const char *request_flags(Arena *arena, const InputRequest *request);
+
+// Keeps outputs off the launch file, and off every array that the request names.
+void protect_request(const InputRequest *request, Outputs *outputs);
+
+// Whether each buffer would get a file of its own, inside `directory`, that replaces no input.
+bool plan_buffer_files(const Inputs *inputs, const char *directory, Outputs *outputs, Error *error);
+// Writes all of them, or none.
+bool write_buffer_files(const Inputs *inputs, const char *directory, Outputs *outputs,
+                        Error *error);
 
 // A few lines for each buffer that changed.
-void print_summary(const Inputs *inputs, FILE *stream);
+const char *summarize_changes(Arena *arena, const Inputs *inputs);

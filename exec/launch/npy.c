@@ -166,16 +166,13 @@ static void append_header(Text *file, const Array *array) {
   store_bits((uint8_t *)file->at + LENGTH_OFFSET, 2, file->length - header);
 }
 
-bool npy_write(const char *path, const Array *array, Error *error) {
-  Arena arena = {0};
-  Text file = {.arena = &arena};
+Text npy_bytes(Arena *arena, const Array *array) {
+  Text file = {.arena = arena};
   append_header(&file, array);
   size_t data = file.length;
   text_append(&file, (const char *)array->data, array->count * (size_t)array->item_bytes);
   if (array->big_endian) swap_bytes(array, (uint8_t *)file.at + data);
-  bool written = write_file(path, file.at, file.length, error);
-  arena_free(&arena);
-  return written;
+  return file;
 }
 
 Array flat_array(DataType type, const uint8_t *data, uint64_t count) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/launch/data_type.h"
-#include "utils/arena.h"
+#include "utils/text.h"
 
 enum { MAX_NPY_RANK = 64 };
 
@@ -18,7 +18,8 @@ typedef struct {
 
 // The data lives in the arena.
 bool npy_read(Arena *arena, const char *path, Array *array, Error *error);
-bool npy_write(const char *path, const Array *array, Error *error);
+// The contents of the array's file.
+Text npy_bytes(Arena *arena, const Array *array);
 
 // A one-dimensional array. Types that NumPy lacks become unsigned integers.
 Array flat_array(DataType type, const uint8_t *data, uint64_t count);

@@ -9,33 +9,36 @@
 
 enum { SHOWN_VALUES = 8 };
 
-static bool same_path(const char *a, const char *b) { return a && b && strcmp(a, b) == 0; }
+void protect_request(const InputRequest *request, Outputs *outputs) {
+  const LaunchFile *file = request->file;
+  if (file) outputs_protect(outputs, file->path);
+  for (int i = 0; file && i < file->argument_count; i++)
+    if (file->arguments[i].kind == GIVEN_FILE) outputs_protect(outputs, file->arguments[i].text);
+  FOR_EACH (setting, request->settings)
+    if (strstr(*setting, ".npy")) outputs_protect(outputs, strchr(*setting, '=') + 1);
+}
 
-static bool check_output(Arena *arena, const Inputs *inputs, const Input *output,
-                         const char *directory, Error *error) {
-  const char *path = path_join(arena, directory, output->file_name);
+static bool leads_out_of(Arena *arena, const char *path, const char *directory) {
   const char *existing = path_resolve(arena, path);
+  const char *resolved = path_resolve(arena, directory);
+  return existing && resolved && strcmp(path_directory(arena, existing), resolved) != 0;
+}
+
+bool plan_buffer_files(const Inputs *inputs, const char *directory, Outputs *outputs,
+                       Error *error) {
   FOR_EACH (input, inputs->buffers) {
-    if (input != output && strcmp(input->file_name, output->file_name) == 0)
-      return fail(error, "two buffers would be written to %s; rename one file", path);
-    if (input->path && same_path(existing, path_resolve(arena, input->path)))
-      return fail(error, "writing %s would replace an input; choose another directory", path);
+    const char *path = path_join(outputs->arena, directory, input->file_name);
+    for (const Input *earlier = inputs->buffers.at; earlier < input; earlier++)
+      if (!strcmp(earlier->file_name, input->file_name))
+        return fail(error, "two buffers would be written to %s; rename one file", path);
+    if (!outputs_plan(outputs, "--out", path, error)) return false;
+    if (leads_out_of(outputs->arena, path, directory))
+      return fail(error, "%s is a link that leads out of %s; remove it", path, directory);
   }
-  if (existing && !same_path(path_directory(arena, existing), path_resolve(arena, directory)))
-    return fail(error, "%s is a link that leads out of %s; remove it", path, directory);
   return true;
 }
 
-bool check_output_directory(const Inputs *inputs, const char *directory, Error *error) {
-  Arena arena = {0};
-  bool safe = true;
-  FOR_EACH (output, inputs->buffers)
-    safe = safe && check_output(&arena, inputs, output, directory, error);
-  arena_free(&arena);
-  return safe;
-}
-
-static bool write_output(const Input *input, const char *path, Error *error) {
+static bool add_buffer_file(const Input *input, const char *path, Outputs *outputs, Error *error) {
   Buffer *buffer = input->buffer;
   Extent extent = buffer_extent(buffer);
   uint64_t size = (uint64_t)(extent.end - extent.begin);
@@ -45,16 +48,18 @@ static bool write_output(const Input *input, const char *path, Error *error) {
   Array array = input->array;
   if (!input->path) array = flat_array(buffer->type, bytes, size / data_bytes(buffer->type));
   array.data = bytes;
-  return npy_write(path, &array, error);
+  Text file = npy_bytes(outputs->arena, &array);
+  outputs_add(outputs, "--out", path, file.at, file.length);
+  return true;
 }
 
-bool write_outputs(const Inputs *inputs, const char *directory, Error *error) {
-  Arena arena = {0};
-  bool written = make_directories(directory, error);
+bool write_buffer_files(const Inputs *inputs, const char *directory, Outputs *outputs,
+                        Error *error) {
   FOR_EACH (input, inputs->buffers)
-    written = written && write_output(input, path_join(&arena, directory, input->file_name), error);
-  arena_free(&arena);
-  return written;
+    if (!add_buffer_file(input, path_join(outputs->arena, directory, input->file_name), outputs,
+                         error))
+      return false;
+  return make_directories(directory, error) && outputs_write(outputs, error);
 }
 
 // Of the elements that changed.
@@ -98,32 +103,31 @@ static Changes find_changes(const Input *input) {
   return changes;
 }
 
-static void print_changes(const char *name, const Changes *changes, FILE *stream) {
+static void describe_changes(const char *name, const Changes *changes, Text *text) {
   DataType type = changes->type;
   uint64_t numbers = changes->count - changes->nan_count;
-  fprintf(stream, "%s: %" PRIu64 " %s element%s changed, from [%" PRId64 "] to [%" PRId64 "]\n ",
-          name, changes->count, data_name(type), changes->count == 1 ? "" : "s", changes->first,
-          changes->last);
+  text_format(text, "%s: %" PRIu64 " %s element%s changed, from [%" PRId64 "] to [%" PRId64 "]\n ",
+              name, changes->count, data_name(type), changes->count == 1 ? "" : "s", changes->first,
+              changes->last);
   for (uint64_t i = 0; i < changes->count && i < SHOWN_VALUES; i++)
-    fprintf(stream, " %s", data_text(type, changes->shown[i]).at);
-  fputs(changes->count > SHOWN_VALUES ? " ...\n" : "\n", stream);
+    text_format(text, " %s", data_text(type, changes->shown[i]).at);
+  text_format(text, changes->count > SHOWN_VALUES ? " ...\n" : "\n");
   if (changes->count <= SHOWN_VALUES) return;
   if (numbers > 0)
-    fprintf(stream, "  min %s, max %s, mean %g", data_text(type, changes->least).at,
-            data_text(type, changes->greatest).at, changes->sum / (double)numbers);
+    text_format(text, "  min %s, max %s, mean %g", data_text(type, changes->least).at,
+                data_text(type, changes->greatest).at, changes->sum / (double)numbers);
   if (changes->nan_count > 0)
-    fprintf(stream, "%s %" PRIu64 " NaN", numbers > 0 ? "," : " ", changes->nan_count);
-  fputc('\n', stream);
+    text_format(text, "%s %" PRIu64 " NaN", numbers > 0 ? "," : " ", changes->nan_count);
+  text_format(text, "\n");
 }
 
-void print_summary(const Inputs *inputs, FILE *stream) {
-  bool any = false;
+const char *summarize_changes(Arena *arena, const Inputs *inputs) {
+  Text text = {.arena = arena};
   FOR_EACH (input, inputs->buffers) {
     Changes changes = find_changes(input);
-    if (changes.count > 0) print_changes(input->buffer->name, &changes, stream);
-    any |= changes.count > 0;
+    if (changes.count > 0) describe_changes(input->buffer->name, &changes, &text);
   }
-  if (!any) fputs("no buffer changed\n", stream);
+  return text.length ? text.at : "no buffer changed\n";
 }
 
 const char *launch_flags(Arena *arena, const Launch *launch, const Signature *signature) {
@@ -139,4 +143,16 @@ const char *launch_flags(Arena *arena, const Launch *launch, const Signature *si
     else text_format(&flags, " --arg %zu=%s", i, value.at);
   }
   return flags.at;
+}
+
+const char *request_flags(Arena *arena, const InputRequest *request) {
+  Text text = {.arena = arena};
+  const uint32_t *grid = request->grid;
+  if (request->file) text_format(&text, " --launch=%s", shell_quote(arena, request->file->path));
+  if (grid) text_format(&text, " --grid=%u,%u,%u", grid[0], grid[1], grid[2]);
+  FOR_EACH (setting, request->settings)
+    text_format(&text, " --arg %s", shell_quote(arena, *setting));
+  if (request->seed) text_format(&text, " --seed=%" PRIu64, request->seed);
+  if (request->values) text_format(&text, " --values=%s", contents_name(request->values));
+  return text_string(&text);
 }

@@ -6,13 +6,18 @@
 
 const unsigned BYTE_MUTATIONS = 70;
 
+static bool write_array(Arena *arena, const char *path, const Array *array, Error *error) {
+  Text bytes = npy_bytes(arena, array);
+  return write_file(path, bytes.at, bytes.length, error);
+}
+
 // An array that was read must come back the same from a file that we write.
 static void try_array(Arena *arena, const char *path) {
   Array array;
   Array again;
   Error error;
   if (!npy_read(arena, path, &array, &error)) return;
-  if (!npy_write(path, &array, &error) || !npy_read(arena, path, &again, &error) ||
+  if (!write_array(arena, path, &array, &error) || !npy_read(arena, path, &again, &error) ||
       again.count != array.count ||
       memcmp(again.data, array.data, array.count * array.item_bytes) != 0)
     abort();
@@ -55,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   KernelMetadata metadata;
   int scratch_parameters;
   Error error;
-  if (!path_is_file("array.npy") && !npy_write("array.npy", &array, &error)) abort();
+  if (!path_is_file("array.npy") && !write_array(&arena, "array.npy", &array, &error)) abort();
   if (!write_file(PATH, data, size, &error)) abort();
   read_metadata(&arena, PATH, &metadata, &scratch_parameters, &error);
   try_launch_file(&arena, PATH);

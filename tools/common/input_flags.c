@@ -1,9 +1,6 @@
 #include "tools/common/input_flags.h"
 
-#include "utils/text.h"
-
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 void input_flags_add(CommandLine *line, InputFlags *flags) {
@@ -44,10 +41,8 @@ static bool parse_grid(const char *text, uint32_t *grid, Error *error) {
 
 bool input_flags_check(Arena *arena, const InputFlags *flags, InputRequest *request, Error *error) {
   uint32_t *grid = flags->grid ? NEW(arena, uint32_t, 3) : NULL;
-  *request = (InputRequest){.grid = grid,
-                            .settings = flags->arguments.at,
-                            .setting_count = flags->arguments.count,
-                            .seed = (uint64_t)flags->seed};
+  *request =
+      (InputRequest){.grid = grid, .settings = flags->arguments, .seed = (uint64_t)flags->seed};
   FOR_EACH (argument, flags->arguments)
     if (!strchr(*argument, '=')) return fail(error, "--arg takes NAME=VALUE, not '%s'", *argument);
   if (flags->values && !contents_parse(flags->values, &request->values, error)) return false;
@@ -59,16 +54,4 @@ bool input_flags_read(Arena *arena, const InputFlags *flags, InputRequest *reque
   LaunchFile *file = NEW(arena, LaunchFile, 1);
   request->file = file;
   return read_launch_file(arena, flags->launch_path, file, error);
-}
-
-const char *input_flags_text(Arena *arena, const InputRequest *request) {
-  Text text = {.arena = arena};
-  const uint32_t *grid = request->grid;
-  if (request->file) text_format(&text, " --launch=%s", shell_word(arena, request->file->path));
-  if (grid) text_format(&text, " --grid=%u,%u,%u", grid[0], grid[1], grid[2]);
-  for (int i = 0; i < request->setting_count; i++)
-    text_format(&text, " --arg %s", shell_word(arena, request->settings[i]));
-  if (request->seed) text_format(&text, " --seed=%" PRIu64, request->seed);
-  if (request->values) text_format(&text, " --values=%s", contents_name(request->values));
-  return text_string(&text);
 }

@@ -17,6 +17,3 @@ bool input_flags_are_given(const InputFlags *flags);
 bool input_flags_check(Arena *arena, const InputFlags *flags, InputRequest *request, Error *error);
 // Reads the launch file, if there is one.
 bool input_flags_read(Arena *arena, const InputFlags *flags, InputRequest *request, Error *error);
-
-// The flags that would make this request, each after a space.
-const char *input_flags_text(Arena *arena, const InputRequest *request);

@@ -1,12 +1,28 @@
 #include "tools/common/judge_flags.h"
 
+#include "debug/triton/compiler.h"
+
 #include <stdlib.h>
+
+int status_of(Conclusion conclusion) {
+  if (conclusion == CONCLUSION_UNJUDGED) return STATUS_UNJUDGED;
+  return conclusion == CONCLUSION_GOOD ? STATUS_OK : STATUS_FAILED;
+}
+
+WorkerProcess *create_worker(Arena *arena) {
+  static const char *const ARGUMENTS[] = {"tt-bisect", WORKER_FLAG, NULL};
+  return worker_process_create(arena, ARGUMENTS);
+}
 
 void judge_add_flags(CommandLine *line, JudgeRequest *request) {
   const Flag flags[] = {
       {"--PASS[=OPTIONS]", NULL, "Passes, as for tt-opt (default: the standard pipeline)",
        .strings = &request->pass_flags},
       {"--pass-pipeline", "TEXT", "The same in MLIR's syntax", .string = &request->pipeline},
+      {"--triton", NULL, "Take the passes of Triton's own compiler in place of ours",
+       .on = &request->uses_triton},
+      {"--python", "PROGRAM", "For that, a Python with Triton and tt_opt (default: python3)",
+       .string = &request->python},
       {"--device", "DEVICE", "Judge on sim or cuda (default: ref, and the last module in sim)",
        .string = &request->device},
       {"--timeout", "SECONDS", "A pass that takes longer hangs (default: 10)",
@@ -51,6 +67,12 @@ bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error) {
   }
   if (options->test && (request->device || input_flags_are_given(&request->given)))
     return fail(error, "--test judges alone, so --device and inputs would have no effect");
+  if (request->uses_triton && (has_own_passes || options->test))
+    return fail(error, "--triton has its own passes, and judges them itself");
+  if (request->python && !request->uses_triton) return fail(error, "--python goes with --triton");
+  options->worker = create_worker(arena);
+  if (request->uses_triton)
+    options->triton = triton_process_create(arena, request->python ? request->python : "python3");
   return compile_check_options(&options->compile, error) &&
          input_flags_check(arena, &request->given, &options->inputs, error) &&
          (!has_own_passes || check_own_passes(arena, request, error)) &&
@@ -72,4 +94,34 @@ Compilation *judge_open_input(Arena *arena, JudgeRequest *request) {
                         ? pass_filter_apply(arena, &request->filter, request->passes)
                         : compilation_passes(compilation);
   return compilation;
+}
+
+void judge_protect_inputs(const JudgeRequest *request, Outputs *outputs) {
+  outputs_protect(outputs, request->input);
+  protect_request(&request->options.inputs, outputs);
+  compile_protect_inputs(&request->options.compile, outputs);
+}
+
+// Triton reads its own version's syntax, so it gets the file's text if there is any to read again.
+static const char *text_for_triton(Arena *arena, const char *path, Op module) {
+  FileData file;
+  bool is_text = path_is_file(path) && read_file(arena, path, &file, &(Error){0}) &&
+                 strlen(file.at) == file.size;
+  return is_text ? file.at : module_text(arena, module);
+}
+
+Bisection *judge_bisect(Arena *arena, const JudgeRequest *request, Compilation *input) {
+  const JudgeOptions *options = &request->options;
+  Op module = compilation_module(input);
+  if (options->triton)
+    return bisect_triton(arena, options, request->input,
+                         text_for_triton(arena, request->input, module), STAGE_LLVM);
+  Bisection *b = bisection_create(arena, options, request->input, module, request->passes);
+  bisection_find_pass(b);
+  return b;
+}
+
+void judge_finish(const JudgeRequest *request) {
+  if (request->options.worker) worker_process_stop(request->options.worker);
+  triton_process_stop(request->options.triton);
 }

@@ -1,7 +1,7 @@
 // tt-bisect: names the first pass that goes wrong, among ours or in a log of Triton's.
-#include "debug/dump_log.h"
 #include "debug/finding.h"
 #include "debug/report.h"
+#include "debug/triton/log.h"
 #include "tools/common/judge_flags.h"
 #include "tools/tools.h"
 #include "utils/platform.h"
@@ -12,6 +12,7 @@ typedef struct {
   JudgeRequest judge;
   LogRequest log;
   const char *json, *html;
+  Outputs outputs;
 } Request;
 
 static bool check_log_request(const Request *request, Error *error) {
@@ -22,12 +23,10 @@ static bool check_log_request(const Request *request, Error *error) {
       return fail(error, "--ptx, --metadata and --kernel go with --dump-log");
     return judge->input || fail(error, "no input file, and no --dump-log");
   }
-  if (judge->input || judge->passes.count)
+  if (judge->input || judge->passes.count || judge->uses_triton)
     return fail(error, "--dump-log has its own input and passes");
   if (!log->ptx != !log->metadata) return fail(error, "--ptx and --metadata go together");
-  if (log->ptx && judge->options.test) return fail(error, "--test judges IR, not --ptx");
-  return log->ptx || judge->options.device == DEVICE_REF ||
-         fail(error, "a log's IR is run in ref; --device is for its --ptx");
+  return !log->ptx || !judge->options.test || fail(error, "--test judges IR, not --ptx");
 }
 
 // --json alone means standard output, so it cannot take its value from the next word.
@@ -46,7 +45,8 @@ static bool parse_request(Arena *arena, int argc, char **argv, Request *request,
       arena, TOOL,
       "FILE [passes | --target T] [options]\n       tt-bisect --dump-log LOG [options]",
       "Finds the first pass that crashes, hangs, breaks the verifier, changes the answer or trips\n"
-      "a sanitizer, and then the one rewrite in it. Exits with 1 if there is such a pass.",
+      "a sanitizer, and then the one rewrite in it. Exits with 1 if there is such a pass, with 0\n"
+      "if there is none, and with 3 if some pass could not be judged.",
       .input_is_optional = true};
   const Flag flags[] = {
       {"--dump-log", "LOG", "Bisect Triton's passes, from its log under MLIR_ENABLE_DUMP=1",
@@ -75,51 +75,42 @@ static bool parse_request(Arena *arena, int argc, char **argv, Request *request,
 
 static bool is_standard_output(const char *path) { return path && !strcmp(path, "-"); }
 
-// A document on standard output has it to itself, and the report goes to standard error.
-static int present(const Bisection *b, const Request *request, const char *command) {
-  if (b->has_failed) return report_failure(TOOL, &b->error);
-  Error error;
-  bool is_written =
-      (!request->json || write_text(request->json, finding_json(b, command), &error)) &&
-      (!request->html || write_text(request->html, finding_html(b, command), &error));
-  if (!is_written) report_failure(TOOL, &error);
-  FILE *stream =
-      is_standard_output(request->json) || is_standard_output(request->html) ? stderr : stdout;
-  print_verdicts(b, stream);
-  fputc('\n', stream);
-  if (b->culprit) {
-    print_failure(b, stream);
-    fprintf(stream, "\nTo reproduce:\n  %s\n\n", command);
-  }
-  print_caveats(b, stream);
-  fprintf(stream, "%s\n", conclusion_text(b));
-  return b->culprit || !is_written ? STATUS_FAILED : STATUS_OK;
+static bool plan_documents(Request *request, Error *error) {
+  Outputs *outputs = &request->outputs;
+  judge_protect_inputs(&request->judge, outputs);
+  outputs_protect(outputs, request->log.log);
+  outputs_protect(outputs, request->log.ptx);
+  outputs_protect(outputs, request->log.metadata);
+  return outputs_plan(outputs, "--json", request->json, error) &&
+         outputs_plan(outputs, "--html", request->html, error);
 }
 
-static const char *pass_command(const Bisection *b, Compilation *compilation, const char *input) {
-  if (!b->culprit) return NULL;
-  PassList passes = bisection_passes(b, b->culprit);
-  const Judgement *failure = b->snapshots.at[b->culprit].judgement;
-  if (b->narrowing.rewrite.number) {
-    LAST(passes).is_limited = true;
-    LAST(passes).rewrite_limit = b->narrowing.rewrite.number;
-    failure = b->narrowing.after.judgement;
-  }
-  return reproducer_command(b->arena, b->options, shell_word(b->arena, input),
-                            compilation_settings_flags(compilation), passes, failure);
+static void add_document(Outputs *outputs, const char *flag, const char *path, const char *text) {
+  outputs_add(outputs, flag, path, text, strlen(text));
+}
+
+// A document on standard output has it to itself, and the report goes to standard error.
+static int present(const Bisection *b, Request *request, const char *command) {
+  if (b->has_failed) return report_failure(TOOL, &b->error);
+  Outputs *outputs = &request->outputs;
+  if (request->json) add_document(outputs, "--json", request->json, finding_json(b, command));
+  if (request->html) add_document(outputs, "--html", request->html, finding_html(b, command));
+  Error error;
+  bool is_written = outputs_write(outputs, &error);
+  if (!is_written) report_failure(TOOL, &error);
+  fputs(full_report(b, command),
+        is_standard_output(request->json) || is_standard_output(request->html) ? stderr : stdout);
+  return is_written ? status_of(bisection_conclusion(b)) : STATUS_FAILED;
 }
 
 static int bisect_passes(Arena *arena, Request *request) {
-  JudgeRequest *judge = &request->judge;
-  Compilation *compilation = judge_open_input(arena, judge);
-  if (!compilation) return STATUS_FAILED;
-  Bisection *b = bisection_create(arena, &judge->options, judge->input,
-                                  compilation_module(compilation), judge->passes);
-  if (bisection_find_pass(b)) bisection_find_rewrite(b);
-  int status =
-      present(b, request, b->has_failed ? NULL : pass_command(b, compilation, judge->input));
-  bisection_free(b);
-  compilation_close(compilation);
+  Compilation *input = judge_open_input(arena, &request->judge);
+  if (!input) return STATUS_FAILED;
+  Bisection *b = judge_bisect(arena, &request->judge, input);
+  bool has_finding = !b->has_failed && bisection_find_rewrite(b) && b->culprit;
+  int status = present(b, request,
+                       has_finding ? finding_command(b, compilation_settings_flags(input)) : NULL);
+  compilation_close(input);
   return status;
 }
 
@@ -134,9 +125,8 @@ static const char *log_command(Arena *arena, const Request *request) {
   for (int i = 0; i < COUNT_OF(given); i++)
     if (given[i][1])
       command =
-          arena_format(arena, "%s %s %s", command, given[i][0], shell_word(arena, given[i][1]));
-  return arena_format(arena, "%s%s", command,
-                      input_flags_text(arena, &request->judge.options.inputs));
+          arena_format(arena, "%s %s %s", command, given[i][0], shell_quote(arena, given[i][1]));
+  return arena_format(arena, "%s%s", command, request_flags(arena, &request->judge.options.inputs));
 }
 
 static int serve(Arena *arena, Request *request) {
@@ -144,18 +134,20 @@ static int serve(Arena *arena, Request *request) {
   Error error;
   if (!input_flags_read(arena, &judge->given, &judge->options.inputs, &error))
     return report_failure(TOOL, &error);
+  if (!plan_documents(request, &error)) return usage_error(TOOL, "%s", error.message);
   if (!request->log.log) return bisect_passes(arena, request);
-  Bisection *b = bisect_dump_log(arena, &judge->options, &request->log);
-  int status = present(b, request, log_command(arena, request));
-  bisection_free(b);
-  return status;
+  Log log;
+  if (!read_log_files(arena, &request->log, &log, &error)) return report_failure(TOOL, &error);
+  return present(bisect_log(arena, &judge->options, &log), request, log_command(arena, request));
 }
 
 int tt_bisect_main(int argc, char **argv) {
+  if (argc == 2 && !strcmp(argv[1], WORKER_FLAG)) return serve_trials() ? STATUS_OK : STATUS_FAILED;
   Arena arena = {0};
-  Request request = {0};
+  Request request = {.outputs = {&arena}};
   int status = STATUS_OK;
   if (parse_request(&arena, argc, argv, &request, &status)) status = serve(&arena, &request);
+  judge_finish(&request.judge);
   arena_free(&arena);
   return status;
 }

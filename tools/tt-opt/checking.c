@@ -1,4 +1,4 @@
-// --check-passes is a first pass that tries the others on a copy, each in a child process, and
+// --check-passes is a first pass that tries the others on a copy, in a worker process, and
 // fails if one is bad. --rewrite-limit is a pass on either side of the limited one.
 #include "tools/tt-opt/checking.h"
 
@@ -33,7 +33,8 @@ void checking_add_flags(CommandLine *line, Checking *checking) {
 
 bool checking_prepare(Checking *checking, Error *error) {
   if (!checking->checks_passes && (input_flags_are_given(&checking->given) || checking->timeout))
-    return fail(error, "--launch, --grid, --arg, --seed and --timeout go with --check-passes");
+    return fail(error,
+                "--launch, --grid, --arg, --seed, --values and --timeout go with --check-passes");
   return parse_timeout(checking->timeout, &checking->options.timeout, error) &&
          input_flags_check(checking->arena, &checking->given, &checking->options.inputs, error) &&
          load_pass_plugins(checking->options.compile.plugins, error);
@@ -48,20 +49,20 @@ static PassSettings given_settings(void) {
                         warps ? (int)strtol(warps, NULL, 10) : 0};
 }
 
-static bool passes_are_good(Arena *arena, const Checking *checking, Op module) {
+static bool passes_are_good(Arena *arena, Checking *checking, Op module) {
   JudgeOptions options = checking->options;
   options.compile.settings = given_settings();
   options.compile.on_diagnostic = print_diagnostic;
+  options.worker = create_worker(arena);
   Bisection *b = bisection_create(arena, &options, driver_input_path(), module, checking->passes);
   b->has_failed = !input_flags_read(arena, &checking->given, &options.inputs, &b->error);
   if (b->has_failed || !bisection_find_pass(b)) {
     fprintf(stderr, "%s: error: %s\n", TOOL, b->error.message);
   } else {
-    if (b->culprit) print_failure(b, stderr);
-    print_caveats(b, stderr);
-    if (b->culprit) fprintf(stderr, "%s\n", conclusion_text(b));
+    fputs(short_report(b), stderr);
+    checking->is_unjudged |= bisection_conclusion(b) == CONCLUSION_UNJUDGED;
   }
-  bisection_free(b);
+  worker_process_stop(options.worker);
   return !b->has_failed && !b->culprit;
 }
 

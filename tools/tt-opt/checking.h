@@ -15,6 +15,7 @@ typedef struct Checking {
   const char *timeout;
   PassList passes;
   RewriteCounter counter;
+  bool is_unjudged; // Of some pass, the check could not tell.
 } Checking;
 
 void checking_add_flags(CommandLine *line, Checking *checking);

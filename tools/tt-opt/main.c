@@ -120,7 +120,8 @@ static int run(Arena *arena, MlirDialectRegistry registry, Checking *checking) {
   if (is_written && !write_file(output, text_string(&printed), printed.length, &error))
     return report_failure(TOOL, &error);
   if (result == DRIVER_BAD_PIPELINE) return STATUS_USAGE;
-  return result == DRIVER_SUCCEEDED ? STATUS_OK : STATUS_FAILED;
+  if (result != DRIVER_SUCCEEDED) return STATUS_FAILED;
+  return checking->is_unjudged ? STATUS_UNJUDGED : STATUS_OK;
 }
 
 // Plugins come first, since their passes are flags too.

@@ -2,8 +2,6 @@
 // that it can be stopped at any time.
 #include "debug/reduce/reduction.h"
 #include "debug/report.h"
-#include "debug/trial.h"
-#include "ir/attrs.h"
 #include "tools/common/judge_flags.h"
 #include "tools/tools.h"
 #include "utils/platform.h"
@@ -17,12 +15,6 @@ typedef struct {
   double start;
   bool has_failed;
 } Request;
-
-static bool is_same_file(Arena *arena, const char *a, const char *b) {
-  const char *first = path_resolve(arena, a);
-  const char *second = path_resolve(arena, b);
-  return first && second && !strcmp(first, second);
-}
 
 static bool parse_request(Arena *arena, int argc, char **argv, Request *request, int *status) {
   JudgeRequest *judge = &request->judge;
@@ -41,8 +33,6 @@ static bool parse_request(Arena *arena, int argc, char **argv, Request *request,
   if (!flags_parse(&line, argc, argv, &judge->input, status)) return false;
   Error error;
   bool is_valid = judge_check_request(arena, judge, &error);
-  if (is_valid && is_same_file(arena, judge->input, request->output))
-    is_valid = fail(&error, "-o would replace the input; choose another file");
   if (!is_valid) *status = usage_error(TOOL, "%s", error.message);
   return is_valid;
 }
@@ -52,36 +42,11 @@ static int report_problem(const char *message) {
   return STATUS_FAILED;
 }
 
-// The test
-
-// lit reads "%" as a substitution.
-static const char *for_lit(Arena *arena, const char *text) {
-  Text escaped = {.arena = arena};
-  for (; *text; text++)
-    text_format(&escaped, *text == '%' ? "%%%%" : "%c", *text == '\n' ? ' ' : *text);
-  return text_string(&escaped);
-}
-
-// It passes once the fault is mended.
-static const char *run_line(Arena *arena, const Reduction *r, const Request *request) {
-  if (!r->options.test)
-    return reproducer_command(arena, &r->options, "%s", request->settings, r->passes, r->failure);
-  const char *check = for_lit(arena, r->options.test);
-  if (r->passes.count == 0) return arena_format(arena, "not %s", test_command(arena, check, "%s"));
-  return arena_format(arena, "tt-opt %%s %s %s -o %%t\n// RUN: not %s", request->settings,
-                      pass_list_flags(arena, r->passes), test_command(arena, check, "%t"));
-}
-
 static bool write_test(const Reduction *r, Request *request) {
   Arena arena = {0};
-  Text text = {.arena = &arena};
-  text_format(&text, "// RUN: %s\n", run_line(&arena, r, request));
-  if (!r->options.test)
-    text_format(&text, "// Fails while --%s has this fault: %s.\n", LAST(r->passes).flag,
-                verdict_text(&arena, r->failure));
-  text_format(&text, "\n%s", without_locations(&arena, module_text(&arena, r->module)));
   Error error;
-  request->has_failed = !write_file(request->output, text.at, text.length, &error);
+  request->has_failed =
+      !write_text(request->output, reduction_test(&arena, r, request->settings), &error);
   if (request->has_failed) report_problem(error.message);
   arena_free(&arena);
   return !request->has_failed;
@@ -94,14 +59,12 @@ static bool note_progress(const Reduction *r, const char *edit, void *data) {
   return !strcmp(request->output, "-") || write_test(r, request);
 }
 
-// The reduction
-
 static int reduce(Reduction *r, Request *request) {
   int first_ops = count_ops(r->module);
   r->on_progress = note_progress;
   r->data = request;
   catch_interrupts();
-  const char *failure = r->failure ? arena_format(r->arena, "--%s: %s", LAST(r->passes).flag,
+  const char *failure = r->failure ? arena_format(r->arena, "--%s: %s", r->culprit,
                                                   verdict_text(r->arena, r->failure))
                                    : "the test holds";
   if (note_progress(r, failure, request)) reduction_run(r);
@@ -122,21 +85,17 @@ static int reduce_by_test(Arena *arena, Op module, Request *request) {
   return status;
 }
 
-static int find_and_reduce(Arena *arena, Op module, Request *request) {
-  JudgeRequest *judge = &request->judge;
-  Bisection *b = bisection_create(arena, &judge->options, judge->input, module, judge->passes);
-  int status = STATUS_FAILED;
-  if (!bisection_find_pass(b)) {
-    report_problem(b->error.message);
-  } else if (!b->culprit) {
-    print_caveats(b, stderr);
-    report_problem("no pass fails, so there is nothing to reduce");
-  } else {
-    Reduction r = reduction_of_failure(b, module);
-    status = reduce(&r, request);
-    reduction_free(&r);
+static int find_and_reduce(Arena *arena, Compilation *input, Request *request) {
+  const Bisection *b = judge_bisect(arena, &request->judge, input);
+  if (b->has_failed) return report_problem(b->error.message);
+  if (!b->culprit) {
+    fputs(short_report(b), stderr);
+    if (bisection_conclusion(b) == CONCLUSION_UNJUDGED) return STATUS_UNJUDGED;
+    return report_problem("no pass fails, so there is nothing to reduce");
   }
-  bisection_free(b);
+  Reduction r = reduction_of_failure(b, compilation_module(input));
+  int status = reduce(&r, request);
+  reduction_free(&r);
   return status;
 }
 
@@ -150,14 +109,18 @@ static int serve(Arena *arena, Request *request) {
   Error error;
   if (!input_flags_read(arena, &judge->given, &judge->options.inputs, &error))
     return report_problem(error.message);
+  Outputs outputs = {arena};
+  judge_protect_inputs(judge, &outputs);
+  if (!outputs_plan(&outputs, "-o", request->output, &error))
+    return usage_error(TOOL, "%s", error.message);
   resolve_plugins(arena, judge->options.compile.plugins);
   bool names_passes = judge->passes.count || judge->options.compile.settings.target;
   Compilation *compilation = judge_open_input(arena, judge);
   if (!compilation) return STATUS_FAILED;
-  if (judge->options.test && !names_passes) judge->passes = (PassList){0};
+  if (judge->uses_triton || (judge->options.test && !names_passes)) judge->passes = (PassList){0};
   request->settings = compilation_settings_flags(compilation);
-  Op module = compilation_module(compilation);
-  int status = (judge->options.test ? reduce_by_test : find_and_reduce)(arena, module, request);
+  int status = judge->options.test ? reduce_by_test(arena, compilation_module(compilation), request)
+                                   : find_and_reduce(arena, compilation, request);
   compilation_close(compilation);
   return status;
 }
@@ -167,6 +130,7 @@ int tt_reduce_main(int argc, char **argv) {
   Request request = {.output = "-", .start = monotonic_seconds()};
   int status = STATUS_OK;
   if (parse_request(&arena, argc, argv, &request, &status)) status = serve(&arena, &request);
+  judge_finish(&request.judge);
   arena_free(&arena);
   return status;
 }

@@ -134,7 +134,7 @@ for length in range(len(npy(X))):
 Path("other").mkdir()
 np.save("other/x.npy", np.zeros(8, "f4"))
 refused("two buffers would be written to out/x.npy", text=with_argument(1, {"file": "other/x.npy"}))
-refused("would replace an input", out=".")
+refused("would overwrite the input", out=".")
 gives(DOUBLED, text=with_argument(1, {"file": "other/../y.npy"}))
 assert not np.load("y.npy").any()
 Path("out/y.npy").unlink()

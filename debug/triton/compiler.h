@@ -1,0 +1,15 @@
+// Triton's own compiler as the subject of a search. It runs in a Python process, which starts when
+// it is first needed and again after a crash.
+#pragma once
+
+#include "debug/bisection.h"
+
+// `python` has Triton and this project's package.
+TritonProcess *triton_process_create(Arena *arena, const char *python);
+void triton_process_stop(TritonProcess *triton);
+
+// Has the options' Triton compile the module up to `last_stage`, and judges the result. Unless that
+// is good, has it compile again with a log, and bisects that. Never null; the search may have
+// failed.
+Bisection *bisect_triton(Arena *arena, const JudgeOptions *options, const char *name,
+                         const char *text, Stage last_stage);

@@ -1,0 +1,231 @@
+// Each stage that changed the module is run: TTIR and TTGIR in ref, and the LLVM dialect in sim,
+// by way of our own back end. Triton's PTX, if it is given, is one more stage.
+#include "debug/triton/log.h"
+
+#include "debug/input_sets.h"
+#include "debug/trial.h"
+#include "debug/triton/log_stages.h"
+#include "dialects/reader/reader.h"
+#include "utils/platform.h"
+
+static const char LOWERING[] = "convert-triton-gpu-to-llvm";
+
+// Stages
+
+static int occurrences(const char *text, const char *word) {
+  int count = 0;
+  for (; text && (text = strstr(text, word)); text++) count++;
+  return count;
+}
+
+static bool has_fewer(const Snapshot *snapshot, const char *op) {
+  return occurrences(snapshot->shown, op) < occurrences(snapshot[-1].shown, op);
+}
+
+// ref orders everything by itself, so it looks for missing fences and barriers only where it is
+// told to. Fences must be there once Triton's pass has put them in, and wherever they already were.
+static Strictness strictness_of(Bisection *b, const Snapshot *snapshot) {
+  Snapshot before = snapshot[-1];
+  bool has_fences = before.strictness.has_fences || strstr(snapshot->pass.flag, "fence-insertion");
+  before.strictness = (Strictness){.has_fences = true};
+  if (!has_fences && has_fewer(snapshot, "fence_async_shared"))
+    has_fences = trial_on_device(b, &before, DEVICE_REF)->verdict == VERDICT_GOOD;
+  return (Strictness){has_fences, has_fewer(snapshot, ".barrier")};
+}
+
+static Judgement *run_stage(Bisection *b, Snapshot *snapshot) {
+  if (snapshot->stage == STAGE_LLVM) return trial_on_device(b, snapshot, ptx_device(b->options));
+  return trial_on_device(b, snapshot, DEVICE_REF);
+}
+
+// The first module that we can read gives the answer.
+static void judge_first_module(Bisection *b, int index) {
+  Snapshot *snapshot = &b->snapshots.at[index];
+  snapshot->judgement = trial_of_reading(b, snapshot);
+  if (snapshot->judgement->verdict == VERDICT_SKIPPED) return;
+  settle_answer(b, index);
+  if (index > 0 || !b->reference.has_answer)
+    judgement_set(snapshot->judgement, VERDICT_SKIPPED, "there is no answer to compare with");
+}
+
+// A pass that changes nothing is still run if it was to put fences in.
+static bool repeats_previous(const Snapshot *snapshot) {
+  const Snapshot *previous = snapshot - 1;
+  bool needs_fences = snapshot->strictness.has_fences && !previous->strictness.has_fences &&
+                      strstr(snapshot->text, "nvmma_shared");
+  return previous->shown && !strcmp(previous->shown, snapshot->shown) && !needs_fences;
+}
+
+static void judge_snapshot(Bisection *b, int index) {
+  Snapshot *snapshot = &b->snapshots.at[index];
+  const Snapshot *previous = index ? snapshot - 1 : NULL;
+  if (verdict_is_bad(snapshot->judgement->verdict)) return;
+  if (!snapshot->text) {
+    judgement_set(snapshot->judgement, VERDICT_SKIPPED, "the log ends before its result");
+    return;
+  }
+  if (previous && b->reference.has_answer && snapshot->stage != STAGE_LLVM)
+    snapshot->strictness = strictness_of(b, snapshot);
+  if (previous)
+    snapshot->before_lowering =
+        previous->stage == STAGE_TTGIR ? previous->text : previous->before_lowering;
+  if (previous && repeats_previous(snapshot)) {
+    if (previous->judgement->verdict == VERDICT_SKIPPED) snapshot->judgement = previous->judgement;
+    else snapshot->judgement->verdict = VERDICT_UNCHANGED;
+  } else if (b->options->test) snapshot->judgement = trial_by_test(b, snapshot);
+  else if (b->reference.text) snapshot->judgement = run_stage(b, snapshot);
+  else judge_first_module(b, index);
+}
+
+static void judge_snapshots(Bisection *b) {
+  for (int i = 0; i < b->snapshots.count && !b->culprit && !b->has_failed; i++) {
+    judge_snapshot(b, i);
+    if (!verdict_is_bad(b->snapshots.at[i].judgement->verdict)) continue;
+    b->culprit = i;
+    if (i == 0)
+      b->has_failed = !fail(&b->error, "--test must exit with 0 on the log's first module");
+  }
+}
+
+// The PTX
+
+// Where no stage of the LLVM dialect could be run, the lowering answers for all that follows it.
+static int stage_of_ptx(Bisection *b) {
+  int lowering = 0;
+  bool has_run_llvm = false;
+  for (int i = b->snapshots.count - 1; i > 0; i--) {
+    const Snapshot *snapshot = &b->snapshots.at[i];
+    has_run_llvm |= snapshot->stage == STAGE_LLVM && snapshot->judgement->was_run;
+    if (!strcmp(snapshot->pass.flag, LOWERING)) lowering = i;
+  }
+  if (lowering == b->snapshots.count - 1 && !has_run_llvm) return lowering;
+  bisection_add(b, (PassEntry){has_run_llvm || lowering ? LLVM_STEP : LOWERING});
+  return b->snapshots.count - 1;
+}
+
+static void judge_ptx(Bisection *b, Ptx ptx) {
+  Judgement *judgement = trial_of_ptx(b, ptx, ptx_device(b->options));
+  int index = stage_of_ptx(b);
+  Snapshot *snapshot = &b->snapshots.at[index];
+  *snapshot = (Snapshot){snapshot->pass, .stage = STAGE_LLVM, .judgement = judgement};
+  if (!verdict_is_bad(judgement->verdict)) return;
+  b->culprit = index;
+  if (snapshot->pass.flag == LLVM_STEP)
+    bisection_note(b, "only the PTX is wrong: either LLVM is, or the lowering left it something "
+                      "undefined");
+  else
+    bisection_note(b, "only the PTX is wrong, so the fault is in the lowering: this pass, the "
+                      "analyses and barriers that it relies on, or LLVM");
+}
+
+// Compilations
+
+typedef struct {
+  Arena *arena;
+  const JudgeOptions *options;
+  const Log *log;
+  Compilations chosen;
+  const Dump *last_dump; // Of the whole log.
+} LogSearch;
+
+static Ending ending_of(const LogSearch *search, Dumps dumps) {
+  if (&LAST(dumps) != search->last_dump || search->log->ptx.text) return ENDING_UNKNOWN;
+  return search->log->ends_in_failure ? ENDING_FAILURE : ENDING_OF_LOG;
+}
+
+static Bisection *judge_compilation(const LogSearch *search, int number, bool with_ptx) {
+  Bisection *b = bisection_create_foreign(search->arena, search->options, search->log->name);
+  Dumps dumps = search->chosen.at[number];
+  do {
+    b->snapshots.count = 0;
+    add_log_stages(b, dumps, ending_of(search, dumps));
+    judge_snapshots(b);
+    if (with_ptx && b->reference.text && !b->culprit && !b->has_failed)
+      judge_ptx(b, search->log->ptx);
+  } while (bisection_vary_inputs(b));
+  return b;
+}
+
+// An autotuner compiles a kernel many times over, and the PTX may be that of any.
+static bool blames_only_ptx(const Bisection *b) {
+  const Snapshot *culprit = &b->snapshots.at[b->culprit];
+  return b->culprit && !culprit->text && culprit->judgement->was_run;
+}
+
+static Bisection *judge_compilations(const LogSearch *search) {
+  Bisection *chosen = NULL;
+  bool needs_ptx = search->log->ptx.text != NULL;
+  int count = search->chosen.count;
+  int chosen_number = 0;
+  for (int number = 0; number < count; number++) {
+    Bisection *b = judge_compilation(search, number, needs_ptx);
+    if (blames_only_ptx(b) && number < count - 1) b = judge_compilation(search, number, false);
+    else needs_ptx = false;
+    if (b->culprit || b->has_failed || !chosen || bisection_conclusion(chosen) == CONCLUSION_GOOD)
+      chosen = b, chosen_number = number;
+    if (b->culprit || b->has_failed) break;
+  }
+  if (count > 1)
+    bisection_note(chosen, "this is compilation %d of %d, of %s; none before it is bad",
+                   chosen_number + 1, count,
+                   kernel_of_text(search->arena, search->chosen.at[chosen_number].at->module));
+  return chosen;
+}
+
+static bool choose_compilations(LogSearch *search, Error *error) {
+  Arena *arena = search->arena;
+  const Log *log = search->log;
+  Compilations all = read_log(arena, log->text);
+  if (all.count == 0)
+    return fail(error,
+                "%s has no IR dump; save stderr of a run with MLIR_ENABLE_DUMP=1 and "
+                "TRITON_ALWAYS_COMPILE=1",
+                log->name);
+  search->last_dump = &LAST(LAST(all));
+  Strings kernels = {0};
+  Text names = {.arena = arena};
+  FOR_EACH (dumps, all) {
+    const char *kernel = kernel_of_text(arena, dumps->at->module);
+    if (!log->kernel || !*kernel || !strcmp(kernel, log->kernel))
+      PUSH(arena, search->chosen, *dumps);
+    if (strings_contain(kernels, kernel)) continue;
+    text_format(&names, "%s%s", kernels.count ? ", " : "", kernel);
+    PUSH(arena, kernels, kernel);
+  }
+  if (search->chosen.count == 0)
+    return fail(error, "%s has no kernel '%s', only %s", log->name, log->kernel, names.at);
+  if (!log->kernel && kernels.count > 1 && gives_arguments(&search->options->inputs))
+    return fail(error, "%s has several kernels (%s); say with --kernel which one is launched",
+                log->name, names.at);
+  return true;
+}
+
+Bisection *bisect_log(Arena *arena, const JudgeOptions *options, const Log *log) {
+  LogSearch search = {arena, options, log};
+  Bisection *b = bisection_create_foreign(arena, options, log->name);
+  b->has_failed = !choose_compilations(&search, &b->error) || !check_gpu(b);
+  return b->has_failed ? b : judge_compilations(&search);
+}
+
+static bool read_ptx_files(Arena *arena, const LogRequest *request, Log *log, Error *error) {
+  FileData ptx, json;
+  KernelMetadata metadata;
+  PtxHeader header;
+  int scratch = 0;
+  if (!read_file(arena, request->ptx, &ptx, error) ||
+      !read_file(arena, request->metadata, &json, error) ||
+      !parse_metadata(arena, request->metadata, json.at, &metadata, &scratch, error))
+    return false;
+  if (!read_ptx_header(arena, ptx.at, &metadata, scratch, &header, error))
+    return fail(error, "%s: %s", request->ptx, error->message);
+  log->ptx = (Ptx){request->ptx, ptx.at, json.at};
+  if (!log->kernel) log->kernel = header.signature.kernel;
+  return true;
+}
+
+bool read_log_files(Arena *arena, const LogRequest *request, Log *log, Error *error) {
+  FileData bytes;
+  if (!read_file(arena, request->log, &bytes, error)) return false;
+  *log = (Log){request->log, decode_text(arena, bytes.at, bytes.size).at, request->kernel};
+  return !request->ptx || read_ptx_files(arena, request, log, error);
+}
