@@ -11,7 +11,8 @@
 #define HUGE_BYTES ((int64_t)1 << 40)
 
 int64_t shared_bytes(Type type) {
-  Shape shape = is_memdesc(type) ? memdesc_of(type).shape : shape_of(type);
+  if (is_memdesc(type)) return MIN(buffer_total_bytes(type), HUGE_BYTES);
+  Shape shape = shape_of(type);
   int64_t bytes = stored_bytes(type);
   for (int dim = 0; dim < shape.rank; dim++)
     if (__builtin_mul_overflow(bytes, shape.size[dim], &bytes) || bytes > HUGE_BYTES)
@@ -21,7 +22,9 @@ int64_t shared_bytes(Type type) {
 
 // wgmma and TMA take a swizzle's phase from the address, so its pattern must start with the buffer.
 int64_t shared_alignment(Attr encoding) {
-  return MAX(SHARED_ALIGNMENT, SWIZZLE_ROWS * encoding_fields(encoding).swizzle_bytes);
+  Encoding fields = encoding_fields(encoding);
+  if (fields.kind == ENCODING_SHARED_LINEAR) return MAX_SWIZZLE_PERIOD;
+  return MAX(SHARED_ALIGNMENT, SWIZZLE_ROWS * fields.swizzle_bytes);
 }
 
 static Room shared_room(Op op) {

@@ -51,7 +51,7 @@ Transfer movement_transfer(Op op) {
 
 // Only the first of the warps with copies stores, so a transfer onto the same layout spreads it.
 Transfer owners_transfer(const Layout *layout) {
-  return (Transfer){*layout, *layout, layout_copy_mask(layout) >= WARP_SIZE};
+  return (Transfer){*layout, *layout, layout_copy_mask(layout) >= WARP_SIZE, true};
 }
 
 // TUNING: up to here it is quicker for a thread to load other warps' results than to shuffle them,

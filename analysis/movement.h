@@ -8,6 +8,7 @@
 typedef struct Transfer {
   Layout from, to;
   bool through_shared;
+  bool from_owners; // Of the threads with copies, only the first has the values.
 } Transfer;
 
 // By the cheapest way.

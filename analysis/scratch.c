@@ -11,10 +11,12 @@
 
 // For the op's first `count` operands or results, which move together.
 static int64_t scratch_for(const Transfer *transfer, Op op, Type (*type_at)(Op, int), int count) {
+  Bases blocks = layout_blocks(&transfer->to, module_num_ctas(op));
+  Layout own = layout_without(transfer->to, bases_mask(&blocks));
   int64_t bytes = 0;
   for (int i = 0; transfer->through_shared && i < count; i++)
     bytes = round_up(bytes, BANK_ROW_BYTES) +
-            scratch_size(&transfer->to, stored_bytes(type_at(op, i)), transfer_budget(op, count));
+            scratch_size(&own, stored_bytes(type_at(op, i)), transfer_budget(op, count));
   return bytes;
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/shared_memory.h"
 
 #include "analysis/scratch.h"
+#include "dialects/effects.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
@@ -94,32 +95,22 @@ static void trace_memdesc(SharedMemory *memory, const Point *definition, Value m
     while (!flow_start(&memory->flow, user)) user = op_parent(user);
     walk_add(&memory->walk, flow_start(&memory->flow, user));
   }
-  keep_live_since(memory, definition, shared_memory_viewed(memory, memdesc));
+  Buffers viewed = shared_memory_viewed(memory, memdesc);
+  keep_live_since(memory, definition, viewed);
+  // A view may give the bytes another layout.
+  int64_t alignment = shared_alignment(memdesc_of(type_of(memdesc)).encoding);
+  FOR_EACH (buffer, viewed) (*buffer)->alignment = MAX((*buffer)->alignment, alignment);
 }
 
 // Asynchronous ops are closed into groups, and a wait finishes all but the latest few of its queue.
-typedef struct Queue {
-  OpKind commits[2], wait;
-  const char *groups_left; // The wait's attribute.
-} Queue;
-
-static const Queue copies = {
-    {OP_TTG_ASYNC_COMMIT_GROUP, OP_TTG_ASYNC_COMMIT_GROUP}, OP_TTG_ASYNC_WAIT, "num"};
-static const Queue multiplies = {
-    {OP_TTNG_WARP_GROUP_DOT, OP_TTNG_WARP_GROUP_DOT}, OP_TTNG_WARP_GROUP_DOT_WAIT, "pendings"};
-static const Queue stores = {{OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL, OP_TTNG_ASYNC_TMA_REDUCE},
-                             OP_TTNG_ASYNC_TMA_STORE_WAIT,
-                             "pendings"};
-
-static bool commits_to(const Queue *queue, Op op) {
-  return op_kind(op) == queue->commits[0] || op_kind(op) == queue->commits[1];
+static Effect queue_effect(Op op, Action action, AsyncQueue queue) {
+  OpEffects effects = op_effects(op);
+  FOR_EACH (effect, effects)
+    if (effect->action == action && effect->queue == queue) return *effect;
+  return (Effect){0};
 }
 
-// A dot that is not asynchronous waits for itself, and so for all.
-static bool waits_for(const Queue *queue, Op op) {
-  return op_kind(op) == queue->wait ||
-         (queue == &multiplies && commits_to(queue, op) && !ttng_warp_group_dot_is_async(op));
-}
+static bool commits_to(AsyncQueue queue, Op op) { return queue_effect(op, COMMITS, queue).action; }
 
 Buffers shared_memory_operands(const SharedMemory *memory, Op op) {
   Buffers all = {0};
@@ -136,8 +127,8 @@ static void add_all(Arena *arena, Buffers *set, Buffers buffers) {
 
 // Follows an op until a wait is sure to cover it. Points are reached in the order of the number of
 // commits on the way, so the first visit is the one on which the op is covered last.
-static void trace_queued(SharedMemory *memory, const Queue *queue, const Point *start) {
-  if (waits_for(queue, start->op)) return;
+static void trace_queued(SharedMemory *memory, AsyncQueue queue, const Point *start) {
+  if (queue_effect(start->op, WAITS, queue).action) return;
   Buffers buffers = shared_memory_operands(memory, start->op);
   Walk *walk = &memory->walk;
   walk_restart(walk);
@@ -147,9 +138,10 @@ static void trace_queued(SharedMemory *memory, const Queue *queue, const Point *
     entries = (Points){0};
     for (Point *point; (point = walk_next(walk));) {
       add_all(memory->arena, &memory->live[point->index], buffers);
-      if (waits_for(queue, point->op)) {
+      Effect wait = queue_effect(point->op, WAITS, queue);
+      if (wait.action) {
         add_all(memory->arena, &memory->awaited[point->index], buffers);
-        if (commits > attr_int_or(op_attr(point->op, queue->groups_left), 0)) continue;
+        if (commits > wait.groups_left) continue;
       }
       if (!commits_to(queue, point->op)) walk_add_all(walk, point->next);
       else
@@ -171,7 +163,7 @@ static bool ends_tma_load(const SharedMemory *memory, Op op, Buffers barriers) {
 static void trace_tma_load(SharedMemory *memory, const Point *start) {
   Buffers buffers = shared_memory_operands(memory, start->op);
   Buffers barriers =
-      shared_memory_viewed(memory, ttng_async_tma_copy_global_to_local_barrier(start->op));
+      shared_memory_viewed(memory, op_effect(start->op, SIGNALS, IN_SHARED_MEMORY).on);
   Walk *walk = &memory->walk;
   walk_restart(walk);
   walk_add_all(walk, start->next);
@@ -182,11 +174,9 @@ static void trace_tma_load(SharedMemory *memory, const Point *start) {
 }
 
 static void trace_in_flight(SharedMemory *memory, const Point *start) {
-  OpKind kind = op_kind(start->op);
-  if (kind == OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL) trace_tma_load(memory, start);
-  else if (kind == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL) trace_queued(memory, &copies, start);
-  else if (commits_to(&multiplies, start->op)) trace_queued(memory, &multiplies, start);
-  else if (commits_to(&stores, start->op)) trace_queued(memory, &stores, start);
+  AsyncQueue queue = op_starts(start->op);
+  if (queue == BULK_LOAD_QUEUE) trace_tma_load(memory, start);
+  else if (queue) trace_queued(memory, queue, start);
 }
 
 static Buffer *add_buffer(SharedMemory *memory, Op op, int64_t bytes) {

@@ -97,6 +97,7 @@ static Step step_at(const SharedMemory *memory, const Point *point) {
   // A thread that missed a phase would wait for ever, so all must have seen it before the next.
   case OP_TTNG_BARRIER_EXPECT: return (Step){.first = to_view(memory, SIGNAL, first)};
   case OP_TTNG_ARRIVE_BARRIER: return (Step){.holds_barrier = true};
+  case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE:
   case OP_TTNG_WAIT_BARRIER: return plain_step(to_view(memory, READ, first));
   default: return scratch_step(memory, op);
   }

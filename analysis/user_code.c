@@ -83,6 +83,7 @@ UserCodePlan plan_user_code(Op op) {
   Layout packed = layout_with_packs(given, pack_size(op));
   UserCodePlan plan = {transfer_between(&given, &packed), transfer_between(&packed, &given),
                        layout_copy_mask(&packed) && must_run_once(op)};
+  plan.out.from_owners = plan.owners_only;
   if (plan.owners_only) plan.out.through_shared |= owners_transfer(&packed).through_shared;
   return plan;
 }

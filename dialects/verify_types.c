@@ -1,4 +1,5 @@
 // Checks the type of every value in a function, each distinct type once.
+#include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
 #include "dialects/verify.h"
@@ -99,7 +100,10 @@ static bool check_memdesc(const Checker *c, Type type) {
   bool fits = whole_rank >= rank;
   for (int dim = 0; fits && dim < rank; dim++)
     fits = buffer.shape.size[dim] <= buffer.alloc_shape.size[whole_rank - rank + dim];
-  return fits || type_error(c, "is larger than the buffer that it is a part of");
+  if (!fits) return type_error(c, "is larger than the buffer that it is a part of");
+  Shape stage = buffer_stage_shape(type);
+  return !c->for_support || places_every_element(buffer.encoding, &stage) ||
+         type_error(c, "has a layout whose bases do not give each element one place");
 }
 
 static bool check_type(Checker *c, Type type, Loc loc) {

@@ -57,6 +57,24 @@ uint32_t bases_invert(const Bases *bases, uint32_t image) {
   return input;
 }
 
+// Gaussian elimination, which keeps beside each pivot the input that gives it.
+uint32_t bases_solve(const Bases *bases, uint32_t image) {
+  Bases pivots = {0}, inputs = {0};
+  for (int i = 0;; i++) {
+    bool is_last = i == bases->count;
+    uint32_t rest = is_last ? image : bases->at[i], input = is_last ? 0 : 1U << i;
+    for (int j = 0; j < pivots.count; j++) {
+      if ((rest ^ pivots.at[j]) > rest) continue;
+      rest ^= pivots.at[j];
+      input ^= inputs.at[j];
+    }
+    if (is_last) return input;
+    if (!rest) continue;
+    bases_push(&pivots, rest);
+    bases_push(&inputs, input);
+  }
+}
+
 Bases bases_compose(const Bases *outer, const Bases *inner) {
   Bases composed = {0};
   FOR_EACH (basis, *inner) bases_push(&composed, bases_apply(outer, *basis));
@@ -117,6 +135,11 @@ Bases layout_threads(const Layout *layout) {
   Bases threads = layout->lanes;
   FOR_EACH (basis, layout->warps) bases_push(&threads, *basis);
   return threads;
+}
+
+Bases layout_blocks(const Layout *layout, int blocks) {
+  int bits = MIN(floor_log2((uint64_t)blocks), layout->warps.count);
+  return bases_slice(&layout->warps, layout->warps.count - bits, bits);
 }
 
 uint32_t layout_element(const Layout *layout, int reg, int thread) {

@@ -4,6 +4,8 @@
 // by side. A layout is a linear map over GF(2) to that index, given by the image (the "basis") of
 // each bit of the register, lane and warp numbers. A basis is one bit of the index, or zero where
 // threads hold copies of the same elements. No register is a copy of another.
+//
+// In a cluster the warp number counts through all blocks, so its highest bits are the block's rank.
 #pragma once
 
 #include "gpu/target.h"
@@ -31,6 +33,8 @@ Bases bases_slice(const Bases *bases, int first, int count);
 Bases bases_within(const Bases *bases, uint32_t mask);
 // The input bits whose basis shares a bit with `image`: the inverse, for bases of one bit each.
 uint32_t bases_invert(const Bases *bases, uint32_t image);
+// Some input with this image, for any bases that have one.
+uint32_t bases_solve(const Bases *bases, uint32_t image);
 // `outer` after `inner`.
 Bases bases_compose(const Bases *outer, const Bases *inner);
 
@@ -73,6 +77,8 @@ static inline int layout_register_count(const Layout *layout) {
 }
 // Lanes, then warps: the bases of the thread id.
 Bases layout_threads(const Layout *layout);
+// The bases of a block's rank, in a cluster of this many.
+Bases layout_blocks(const Layout *layout, int blocks);
 uint32_t layout_element(const Layout *layout, int reg, int thread);
 // The register in which an element's holders keep it.
 int layout_register_of(const Layout *layout, uint32_t element);

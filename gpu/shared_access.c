@@ -7,6 +7,39 @@
 
 enum { UNIT_BYTES = 2, MATRIX_ROW_BYTES = 16, MATRIX_COUNT_BITS = 2 };
 
+void shared_add_gap(SharedLayout *shared, uint32_t interval_bytes, uint32_t bytes) {
+  int bit = floor_log2(interval_bytes);
+  shared->gaps.count = MAX(shared->gaps.count, bit + 1);
+  shared->gaps.at[bit] += bytes;
+  shared->view_bits |= MIN(interval_bytes, bytes) % MAX_VECTOR_BYTES;
+}
+
+int64_t shared_past_gaps(const SharedLayout *shared, int64_t offset) {
+  int64_t skipped = 0;
+  for (int bit = 0; bit < shared->gaps.count; bit++)
+    skipped += (offset >> bit) * shared->gaps.at[bit];
+  return offset + skipped;
+}
+
+void shared_follow_blocks(SharedLayout *shared, const Layout *layout, int blocks) {
+  Bases held = layout_blocks(layout, blocks);
+  shared->ranks.count = MAX_BASES;
+  for (int bit = 0; bit < MAX_BASES; bit++) shared->ranks.at[bit] = bases_invert(&held, 1U << bit);
+}
+
+uint32_t shared_spread_ranks(const SharedLayout *shared, const Layout *layout, int blocks) {
+  Bases held = layout_blocks(layout, blocks);
+  return bases_invert(&held, UINT32_MAX) & ~bases_mask(&shared->ranks);
+}
+
+bool shared_is_at_hand(const SharedLayout *shared, const Layout *layout, int blocks) {
+  Bases held = layout_blocks(layout, blocks);
+  uint32_t split = bases_mask(&shared->ranks);
+  for (int bit = 0; bit < shared->ranks.count; bit++)
+    if (shared->ranks.at[bit] != (bases_invert(&held, 1U << bit) & split)) return false;
+  return true;
+}
+
 Swizzle panel_swizzle(int rank, bool transposed, int element_bytes, int bytes) {
   Swizzle swizzle = {MAX_VECTOR_BYTES / element_bytes, 1, 1, .panel = MAX_BOX_EXTENT};
   for (int i = 0; i < rank; i++) swizzle.order[i] = (rank - 1 - i + transposed) % rank;
@@ -83,20 +116,23 @@ static int alignment_apart_from(const Layout *layout, const SharedLayout *shared
   return 1 << trailing_zeros(offset_bits);
 }
 
-static int bank_conflicts(const Bases *addresses, int lane_bits) {
+// Gaps count as if they were XORed in, which is exact unless their sums carry.
+static int bank_conflicts(const SharedLayout *shared, const Bases *addresses, int lane_bits) {
   Bases words = bases_slice(addresses, 0, lane_bits), banks = words;
   for (int i = 0; i < words.count; i++) {
     words.at[i] /= BANK_BYTES;
-    banks.at[i] = banks.at[i] % BANK_ROW_BYTES / BANK_BYTES;
+    banks.at[i] = (uint32_t)(shared_past_gaps(shared, banks.at[i]) % BANK_ROW_BYTES / BANK_BYTES);
   }
-  return 1 << (bases_rank(&words) - bases_rank(&banks));
+  return 1 << MAX(0, bases_rank(&words) - bases_rank(&banks));
 }
 
 // `lane_bytes` is the length of the run at each address that a lane supplies.
-static void set_cost(SharedAccess *access, const Layout *layout, int lane_bytes, int passes) {
+static void set_cost(SharedAccess *access, const Layout *layout, const SharedLayout *shared,
+                     int lane_bytes, int passes) {
   int lanes_per_pass = MIN(WARP_SIZE, BANK_ROW_BYTES / lane_bytes);
   access->outer = bases_within(&layout->registers, ~bases_mask(&access->inner));
-  access->conflicts = bank_conflicts(&access->addresses, floor_log2((uint64_t)lanes_per_pass));
+  access->conflicts =
+      bank_conflicts(shared, &access->addresses, floor_log2((uint64_t)lanes_per_pass));
   access->cost = (int64_t)(1 + passes * access->conflicts) << access->outer.count;
 }
 
@@ -108,7 +144,7 @@ static SharedAccess plan_vectors(const Layout *layout, const SharedLayout *share
   Bases threads = layout_threads(layout);
   access.addresses = bases_compose(&shared->offsets, &threads);
   int bytes = shared->element_bytes << access.inner.count;
-  set_cost(&access, layout, bytes, MAX(1, bytes / BANK_BYTES));
+  set_cost(&access, layout, shared, bytes, MAX(1, bytes / BANK_BYTES));
   return access;
 }
 
@@ -142,7 +178,7 @@ static bool plan_matrices(const Layout *layout, const SharedLayout *shared, uint
   }
   FOR_EACH (basis, layout->warps) bases_push(&rows, *basis);
   access->addresses = bases_compose(&shared->offsets, &rows);
-  set_cost(access, layout, MATRIX_ROW_BYTES, 1 << MIN(others.count, MATRIX_COUNT_BITS));
+  set_cost(access, layout, shared, MATRIX_ROW_BYTES, 1 << MIN(others.count, MATRIX_COUNT_BITS));
   return true;
 }
 

@@ -7,10 +7,27 @@ enum { MAX_VECTOR_BYTES = 16, BANK_BYTES = 4, BANK_ROW_BYTES = 128 };
 
 // Where a buffer keeps its elements.
 typedef struct SharedLayout {
-  Bases offsets; // From an element's index to its byte offset.
+  Bases offsets; // From an element's index to its byte offset, before gaps.
   int element_bytes;
-  uint32_t view_bits; // Offset bits that a view into a larger buffer may flip at run time.
+  // Offset bits that the bases do not decide: a view into a larger buffer may flip them at run
+  // time, or a gap may move them.
+  uint32_t view_bits;
+  // From an element's index to the rank of its block. Blocks whose ranks differ only in bits that
+  // no element sets hold copies.
+  Bases ranks;
+  Bases gaps; // After every 2^i bytes, at[i] more are skipped.
 } SharedLayout;
+
+void shared_add_gap(SharedLayout *shared, uint32_t interval_bytes, uint32_t bytes);
+// Where an offset lies once the gaps before it are skipped.
+int64_t shared_past_gaps(const SharedLayout *shared, int64_t offset);
+
+// Gives each block the elements that its threads hold under the layout.
+void shared_follow_blocks(SharedLayout *shared, const Layout *layout, int blocks);
+// The rank bits along which the buffer has copies of what only one block has in registers.
+uint32_t shared_spread_ranks(const SharedLayout *shared, const Layout *layout, int blocks);
+// Whether each thread's elements are in its own block's shared memory.
+bool shared_is_at_hand(const SharedLayout *shared, const Layout *layout, int blocks);
 
 // Along order[0], runs of `vec` elements; their position in a row is XORed with the phase
 // (row / per_phase) % max_phase, where rows count along order[1].

@@ -174,11 +174,13 @@ Value emit_is_among(Emitter *e, int first_warp, int warps);
 // Along axis 0, 1 or 2 of the grid.
 Value emit_program_id(Emitter *e, int axis);
 Value emit_program_count(Emitter *e, int axis);
-// Where each block keeps its copy of a shared address. A write must go to all of them.
+// A shared address in the block of this rank, and in every block.
+Value emit_peer_address(Emitter *e, Value address, Value rank);
 Values emit_shared_copies(Emitter *e, Value address);
 // A linear map applied to an i32.
 Value emit_linear_map(Emitter *e, const Bases *bases, Value input);
-// For the region's threads in the whole cluster, or in this block only.
+// For the region's threads in the whole cluster, or in this block only. The hardware's barrier of a
+// cluster takes every thread, so in a kernel with workers both span one block.
 void emit_barrier(Emitter *e);
 void emit_block_barrier(Emitter *e);
 

@@ -40,14 +40,15 @@ Value emit_program_count(Emitter *e, int axis) {
                                (e->cluster_blocks > 1 ? NVVM_NCLUSTERID_X : NVVM_NCTAID_X) + axis);
 }
 
+Value emit_peer_address(Emitter *e, Value address, Value rank) {
+  Type remote = mlirLLVMPointerTypeGet(e->b.context, CLUSTER_SPACE);
+  return emit_value(e, (Instruction){NVVM_MAPA, TYPES(remote), VALUES(address, rank)});
+}
+
 Values emit_shared_copies(Emitter *e, Value address) {
   Values copies = values_new(e->b.arena, e->cluster_blocks);
-  copies.at[0] = address;
-  if (copies.count == 1) return copies;
-  Type remote = mlirLLVMPointerTypeGet(e->b.context, CLUSTER_SPACE);
   for (int rank = 0; rank < copies.count; rank++)
-    copies.at[rank] =
-        emit_value(e, (Instruction){NVVM_MAPA, TYPES(remote), VALUES(address, emit_i32(e, rank))});
+    copies.at[rank] = copies.count > 1 ? emit_peer_address(e, address, emit_i32(e, rank)) : address;
   return copies;
 }
 
@@ -98,7 +99,7 @@ void emit_block_barrier(Emitter *e) {
 }
 
 void emit_barrier(Emitter *e) {
-  if (e->cluster_blocks == 1) {
+  if (e->cluster_blocks == 1 || e->threads.warps < e->plan.warps) {
     emit_block_barrier(e);
     return;
   }

@@ -1,6 +1,6 @@
 // Asynchronous copies: cp.async for each run that is whole in both global and shared memory. A copy
-// that it cannot do (runs under 4 bytes, a fill other than zero, a target before sm_80, a cluster)
-// is a load and a store, whose data is simply there early.
+// that it cannot do (runs under 4 bytes, a fill other than zero, a target before sm_80, a buffer
+// in another block) is a load and a store, whose data is simply there early.
 #include "analysis/async_copy.h"
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/global_access.h"
@@ -37,7 +37,7 @@ static Value emit_read_bytes(Emitter *e, int bytes, Value mask) {
 }
 
 // The eviction policy is dropped: given one, ptxas may make an illegal instruction of the copy.
-static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, const Runs *runs) {
+static void emit_copies(Lowering *l, Load load, const SharedView *view, const Runs *runs) {
   Emitter *e = l->e;
   int bytes = runs->length * view->layout.element_bytes;
   Bases threads = layout_threads(runs->layout);
@@ -45,7 +45,7 @@ static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, c
                          .addresses = bases_compose(&view->layout.offsets, &threads)};
   // Only 16-byte copies can pass L1 by.
   const char *cache = bytes == MAX_VECTOR_BYTES && load.cache != CACHE_MODIFIER_CA ? "cg" : "ca";
-  Value is_writer = emit_is_writer(l, op, runs->layout);
+  Value is_writer = emit_is_storer(e, view, runs->layout);
 
   for (int first = 0; first < layout_register_count(runs->layout); first++) {
     if (first & runs->inner_registers) continue;
@@ -57,11 +57,6 @@ static void emit_copies(Lowering *l, Op op, Load load, const SharedView *view, c
   }
 }
 
-// cp.async writes only its own block's shared memory.
-static bool has_async_copy(const Lowering *l) {
-  return target_has(l->target, FEATURE_ASYNC_COPY) && l->e->cluster_blocks == 1;
-}
-
 static void lower_copy(Lowering *l, Op op) {
   Load load = {
       ttg_async_copy_global_to_local_src(op),   ttg_async_copy_global_to_local_mask(op),
@@ -69,9 +64,11 @@ static void lower_copy(Lowering *l, Op op) {
       ttg_async_copy_global_to_local_evict(op), ttg_async_copy_global_to_local_is_volatile(op)};
   SharedView view = shared_view(l, ttg_async_copy_global_to_local_result(op));
   Runs runs = plan_copy(l, op, load.pointers, &view.layout);
-  if (has_async_copy(l) && !load.is_volatile && fills_with_zero_bits(load.other) &&
+  if (target_has(l->target, FEATURE_ASYNC_COPY) &&
+      stored_space(l->e, &view, runs.layout) == &shared_space && !load.is_volatile &&
+      fills_with_zero_bits(load.other) &&
       runs.length * view.layout.element_bytes >= MIN_COPY_BYTES) {
-    emit_copies(l, op, load, &view, &runs);
+    emit_copies(l, load, &view, &runs);
     return;
   }
   store_to_shared(l->e, &view, runs.layout, emit_load(l, op, load));
@@ -83,7 +80,7 @@ void lower_async_copy(Lowering *l, Op op) {
   set_lowered(l, op_result(op, 0), (Values){0});
   if (op_kind(op) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL) {
     lower_copy(l, op);
-  } else if (has_async_copy(l)) {
+  } else if (target_has(l->target, FEATURE_ASYNC_COPY)) {
     if (op_kind(op) == OP_TTG_ASYNC_WAIT)
       emit_ptx(l->e, PTX_CP_ASYNC_WAIT, ptx_number(ttg_async_wait_num(op)));
     else emit(l->e, (Instruction){PTX_CP_ASYNC_COMMIT});

@@ -26,6 +26,8 @@ static SharedView take_view(Lowering *l, Op op) {
   Emitter *e = l->e;
   Type source = operand_type(op, 0);
   SharedView view = shared_view(l, op_operand(op, 0));
+  if (op_kind(op) == OP_TTG_MEMDESC_REINTERPRET)
+    return (SharedView){emit_view_start(e, &view), emit_i32(e, 0)};
   Value stage = emit_i32(e, 0);
   if (op_kind(op) == OP_TTG_MEMDESC_INDEX) stage = lowered_at(l, ttg_memdesc_index_index(op), 0);
   if (op_kind(op) == OP_TTG_MEMDESC_SUBSLICE) {

@@ -5,6 +5,7 @@
 
 #include "analysis/scratch.h"
 #include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/encoding.h"
 #include "ir/bridge/core.h"
 
 // TUNING: not measured; it bounds the code that each partition repeats.
@@ -15,6 +16,10 @@ static SharedView capture_view(Emitter *e, Op fork, int capture) {
   SharedLayout row_major = {.element_bytes = stored_bytes(type)};
   for (int64_t step = 1; step < element_count(type); step *= 2)
     bases_push(&row_major.offsets, (uint32_t)(step * row_major.element_bytes));
+  if (is_tensor(type)) {
+    Layout layout = layout_of(type);
+    shared_follow_blocks(&row_major, &layout, e->cluster_blocks);
+  }
   return allocated_view(e, fork, capture_offset(fork, capture), &row_major);
 }
 

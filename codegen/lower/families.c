@@ -5,8 +5,15 @@
 #include "codegen/lower/wgmma.h"
 
 static void lower_barrier(Lowering *l, Op op) {
-  (void)op;
-  emit_barrier(l->e);
+  if (op_kind(op) == OP_TTG_LOCAL_BARRIER) emit_block_barrier(l->e);
+  else emit_barrier(l->e);
+}
+
+// A program of one block is a cluster too.
+static void lower_cluster_barrier(Lowering *l, Op op) {
+  emit(l->e,
+       (Instruction){op_kind(op) == OP_TTNG_CLUSTER_WAIT ? NVVM_CLUSTER_WAIT : NVVM_CLUSTER_ARRIVE,
+                     .attrs = ATTRS({"aligned", attr_unit(l->e->b.context)})});
 }
 
 // The alignment analysis has read what an assumption says; ptxas would never see it.
@@ -50,6 +57,7 @@ static Family *const families[OP_KIND_COUNT] = {
     [OP_TTG_LOCAL_LOAD] = lower_buffer_op,
     [OP_TTG_LOCAL_STORE] = lower_buffer_op,
     [OP_TTG_MEMDESC_INDEX] = lower_buffer_op,
+    [OP_TTG_MEMDESC_REINTERPRET] = lower_buffer_op,
     [OP_TTG_MEMDESC_RESHAPE] = lower_buffer_op,
     [OP_TTG_MEMDESC_SUBSLICE] = lower_buffer_op,
     [OP_TTG_MEMDESC_TRANS] = lower_buffer_op,
@@ -61,6 +69,7 @@ static Family *const families[OP_KIND_COUNT] = {
     [OP_TTNG_INVAL_BARRIER] = lower_mbarrier,
     [OP_TTNG_BARRIER_EXPECT] = lower_mbarrier,
     [OP_TTNG_ARRIVE_BARRIER] = lower_mbarrier,
+    [OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE] = lower_mbarrier,
     [OP_TTNG_WAIT_BARRIER] = lower_mbarrier,
     [OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL] = lower_bulk_copy,
     [OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL] = lower_bulk_copy,
@@ -84,6 +93,8 @@ static Family *const families[OP_KIND_COUNT] = {
     [OP_TT_PRINT] = lower_print,
     [OP_GPU_BARRIER] = lower_barrier,
     [OP_TTG_LOCAL_BARRIER] = lower_barrier,
+    [OP_TTNG_CLUSTER_ARRIVE] = lower_cluster_barrier,
+    [OP_TTNG_CLUSTER_WAIT] = lower_cluster_barrier,
     [OP_LLVM_INTR_ASSUME] = lower_assumption,
 };
 

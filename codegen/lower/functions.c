@@ -2,7 +2,6 @@
 #include "codegen/lower/lowering.h"
 
 #include "analysis/pressure.h"
-#include "analysis/scratch.h"
 #include "codegen/lower/partitions.h"
 #include "codegen/lower/tma.h"
 #include "utils/bits.h"
@@ -75,17 +74,13 @@ void lower_function(Lowering *l, Op function) {
   Block entry = op_body((Op){map_get(&l->functions, function.ptr)}, 0);
   if (!exists(entry)) return;
   emit_enter_function(e, entry);
+  set_threads(l, function_threads(function));
   e->b.loc = op_loc(function);
   bool is_entry = exists(op_attr(block_parent(entry), "nvvm.kernel"));
   if (is_entry) begin_workers(l, function);
-  // Other blocks write this one's shared memory, which is there only from its start to its end.
-  bool spans_blocks = e->cluster_blocks > 1 && is_entry &&
-                      attr_int_or(op_attr(e->module, SHARED_BYTES_ATTRIBUTE), 0);
-  if (spans_blocks) emit_barrier(e);
   Values arguments =
       is_entry ? emit_kernel_parameters(l, function) : block_arguments(l->arena, entry);
   Values results = lower_region(l, tt_func_body(function), arguments);
-  if (spans_blocks) emit_barrier(e);
   if (is_entry) end_workers(l);
   if (results.count > 1) results.at[0] = emit_struct(e, results);
   emit(e, (Instruction){LLVM_RETURN, .operands = values_slice(results, 0, results.count > 0)});

@@ -5,10 +5,12 @@
 #include "codegen/lower/partitions.h"
 #include "codegen/lower/tma.h"
 #include "codegen/lower/wgmma.h"
+#include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
+#include "utils/bits.h"
 
 #include <inttypes.h>
 #include <mlir-c/BuiltinAttributes.h>
@@ -39,9 +41,11 @@ static bool check_type(Legality *legality, Op op, Type type) {
   if (!is_lowered_element(element))
     return op_error(op, "has a value of type %s, which cannot be compiled for %s",
                     type_string(legality->arena, element), legality->target->name);
-  if (is_memdesc(type) && !is_compiled_shared_encoding(memdesc_of(type).encoding))
-    return op_error(op, "has a buffer whose layout cannot be compiled; use swizzled_shared, or "
-                        "nvmma_shared without fp4Padded");
+  if (is_memdesc(type)) {
+    SharedLayout layout = buffer_layout(type);
+    return bases_mask(&layout.ranks) < (uint32_t)MAX(1, module_num_ctas(op)) ||
+           op_error(op, "has a buffer that is divided among more blocks than its cluster has");
+  }
   if (!is_tensor(type)) return true;
   if (!exists(encoding_of(type)))
     return op_error(op, "has a tensor without a layout; run --convert-to-gpu first");
@@ -104,13 +108,26 @@ static bool check_same_layout(Op op, Value first, Value second, const char *name
          op_error(op, "needs one layout for its %s", names);
 }
 
-static bool check_hopper_op(const Legality *legality, Op op) {
-  if (strncmp(op_name(op), "ttng.", strlen("ttng.")) != 0) return true;
-  if (!target_has(legality->target, FEATURE_TMA))
-    return op_error(op, "needs sm_90a or later; compile the TTIR for %s instead",
-                    legality->target->name);
-  return module_num_ctas(op) <= 1 ||
-         op_error(op, "cannot be compiled for a cluster; compile the TTIR instead");
+static Feature feature_needed(Op op) {
+  switch (op_kind(op)) {
+  case OP_TTNG_INIT_BARRIER:
+  case OP_TTNG_INVAL_BARRIER:
+  case OP_TTNG_ARRIVE_BARRIER:
+  case OP_TTNG_WAIT_BARRIER:
+  case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE: return FEATURE_ASYNC_COPY;
+  case OP_TTNG_CLUSTER_ARRIVE:
+  case OP_TTNG_CLUSTER_WAIT: return FEATURE_CLUSTERS;
+  default: return strncmp(op_name(op), "ttng.", strlen("ttng.")) ? FEATURE_NONE : FEATURE_TMA;
+  }
+}
+
+static bool check_feature(const Legality *legality, Op op) {
+  Feature needed = feature_needed(op);
+  if (target_has(legality->target, needed)) return true;
+  int oldest = 0;
+  while (!target_has(target_at(oldest), needed)) oldest++;
+  return op_error(op, "needs %s or later; compile the TTIR for %s instead", target_at(oldest)->name,
+                  legality->target->name);
 }
 
 static bool is_in_kernel(const Legality *legality, Op op) {
@@ -176,13 +193,10 @@ static bool is_lowered_op(Op op) {
 static bool check_op(Legality *legality, Op op) {
   if (!check_types(legality, op, types_of(legality->arena, op_results(legality->arena, op))))
     return false;
-  if (op_kind(op) == OP_TTG_MEMDESC_REINTERPRET)
-    return op_error(op, "cannot be compiled; allocate a buffer of each type, and they will share "
-                        "memory if their lifetimes allow");
   if (!is_lowered_op(op)) return op_error(op, "cannot be compiled for %s", legality->target->name);
   for (int i = 0; i < region_count(op); i++)
     if (!check_region(legality, op, op_region(op, i))) return false;
-  return check_hopper_op(legality, op) && check_kind(legality, op);
+  return check_feature(legality, op) && check_kind(legality, op);
 }
 
 bool check_legality(Arena *arena, Op module, const Target *target) {

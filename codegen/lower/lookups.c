@@ -1,5 +1,6 @@
 // tt.gather and tt.histogram, which index a table in shared memory by run-time values. The table is
-// a tensor in row-major order, or a stretch of it at a time if it is past the scratch budget.
+// a tensor in row-major order, or a stretch of it at a time if it is past the scratch budget. Each
+// block of a cluster has all of it, and others may write that only once it has come to the op.
 #include "codegen/lower/lowering.h"
 
 #include "analysis/scratch.h"
@@ -57,7 +58,7 @@ void lower_gather(Lowering *l, Op op) {
   Values result = values_new(l->arena, lowered(l, tt_gather_indices(op)).count);
   for (uint32_t first = 0; first < table.size; first += table.stretch) {
     Round round = stretch_at(&table, first);
-    if (first) emit_barrier(e);
+    if (first || e->cluster_blocks > 1) emit_barrier(e);
     store_round(e, &table.view, lowered_layout(l, lookup_table_type(op)),
                 lowered(l, tt_gather_src(op)), round);
     emit_barrier(e);
@@ -104,7 +105,7 @@ void lower_histogram(Lowering *l, Op op) {
   Values counts = values_new(l->arena, zeros.count);
   FOR_EACH (zero, zeros) *zero = emit_zero(e, count);
   for (uint32_t first = 0; first < table.size; first += table.stretch) {
-    if (first) emit_barrier(e);
+    if (first || e->cluster_blocks > 1) emit_barrier(e);
     store_round(e, &table.view, layout, zeros, stretch_at(&table, first));
     emit_barrier(e);
     count_values(l, op, &table, first);

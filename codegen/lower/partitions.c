@@ -15,8 +15,8 @@
 // sure to run exactly once, the workers need no loop.
 #include "codegen/lower/partitions.h"
 
+#include "analysis/peers.h"
 #include "codegen/lower/captures.h"
-#include "dialects/ttg/module.h"
 #include "utils/bits.h"
 
 typedef struct Workers {
@@ -188,10 +188,18 @@ void end_workers(Lowering *l) {
   emit_continue_in(e, exit);
 }
 
+static bool check_stays_in_block(Arena *arena, Op module) {
+  Ops ops = ops_under(arena, module);
+  FOR_EACH (op, ops)
+    if (needs_cluster_barrier(*op))
+      return op_error(*op, "needs a barrier across the cluster, which warps that are specialized "
+                           "cannot hold; keep each block's elements in that block");
+  return true;
+}
+
 bool check_fork(Arena *arena, Op fork, bool is_in_kernel, const Target *target) {
   if (!target_has(target, FEATURE_MEMORY_MODEL))
     return op_error(fork, "needs sm_70 or later, where warps can wait for one another");
-  if (module_num_ctas(fork) > 1) return op_error(fork, "cannot be compiled for a cluster");
   if (!is_in_kernel)
     return op_error(fork, "must be in a kernel, not in a function that is called; inline it");
   if (concurrent_region_count(fork) - 1 > NAMED_BARRIERS - FIRST_PARTITION_BARRIER)
@@ -207,8 +215,5 @@ bool check_fork(Arena *arena, Op fork, bool is_in_kernel, const Target *target) 
   Ops forks = forks_under(arena, enclosing_op(fork, OP_TT_FUNC));
   if (forks.count > voters)
     return op_error(fork, "is one of %d in its kernel, and the limit is %d", forks.count, voters);
-  Ops ops = ops_under(arena, fork);
-  FOR_EACH (op, ops)
-    if (op_kind(*op) == OP_TT_CALL) return op_error(*op, "cannot be in a partition; inline it");
-  return true;
+  return !same(fork, forks.at[0]) || check_stays_in_block(arena, op_root(fork));
 }

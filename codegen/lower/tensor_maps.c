@@ -10,6 +10,14 @@
 #include "utils/bits.h"
 
 // Each program has its own part, in the order of their linear index.
+// Each block of a cluster makes its own tensor maps, so each then has its own scratch.
+static bool makes_tensor_maps(Arena *arena, Op function) {
+  Ops ops = ops_under(arena, function);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TTNG_TENSORMAP_CREATE) return true;
+  return false;
+}
+
 static Value emit_global_scratch(Lowering *l, Op op) {
   Emitter *e = l->e;
   Value program = emit_int(e, e->i64, 0);
@@ -18,6 +26,9 @@ static Value emit_global_scratch(Lowering *l, Op op) {
     Value index = emit_resize(e, emit_program_id(e, axis), e->i64, false);
     program = emit_add(e, emit_mul(e, program, count), index);
   }
+  if (e->cluster_blocks > 1 && makes_tensor_maps(l->arena, enclosing_op(op, OP_TT_FUNC)))
+    program = emit_add(e, emit_mul(e, program, emit_int(e, e->i64, e->cluster_blocks)),
+                       emit_resize(e, emit_block_rank(e), e->i64, false));
   int64_t size = attr_int_or(op_attr(e->module, GLOBAL_BYTES_ATTRIBUTE), 0);
   int64_t offset = attr_int_or(op_attr(op, GLOBAL_OFFSET_ATTRIBUTE), 0);
   Value start = block_argument(e->entry, argument_count(e->entry) - SCRATCH_PARAMETERS);
@@ -74,9 +85,10 @@ static void emit_warp_sync(Emitter *e) { emit(e, (Instruction){PTX_WARP_SYNC}); 
 static void emit_zeros(Emitter *e, Value address) {
   enum { LANE_BYTES = TENSOR_MAP_SIZE / WARP_SIZE };
   emit_warp_sync(e);
-  emit(e, (Instruction){LLVM_STORE, .operands = VALUES(
-                                        emit_i32(e, 0),
-                                        emit_offset(e, address, emit_thread_id(e), LANE_BYTES))});
+  emit(e, (Instruction){LLVM_STORE,
+                        .operands =
+                            VALUES(emit_i32(e, 0),
+                                   emit_offset(e, address, emit_thread_in_block(e), LANE_BYTES))});
   emit_warp_sync(e);
 }
 

@@ -1,6 +1,6 @@
-// TMA and mbarriers. One elected thread of warp 0, the leader, makes the tensor maps, sets up the
-// mbarriers, and starts and waits for the bulk copies, so these need no barrier among themselves.
-// All threads wait on an mbarrier.
+// TMA. One elected thread of the region's first warp in each block, the leader, makes the tensor
+// maps, sets up the mbarriers, and starts and waits for the bulk copies, so these need no barrier
+// among themselves. In a cluster, each block copies the part of the tile that its buffer holds.
 #include "codegen/lower/tma.h"
 
 #include "codegen/emit/ptx.h"
@@ -11,67 +11,22 @@
 #include "utils/bits.h"
 
 Value emit_is_first_warp(Emitter *e) {
-  return emit_icmp(e, IS_ULT, emit_thread_id(e), emit_i32(e, WARP_SIZE));
+  return emit_icmp(e, IS_ULT, emit_thread_in_block(e), emit_i32(e, WARP_SIZE));
 }
 
 // From an election ptxas knows that one lane runs the instruction, and needs no loop over lanes.
 Value emit_is_leader(Emitter *e) {
+  if (!target_has(e->target, FEATURE_CLUSTERS))
+    return emit_icmp(e, IS_EQ, emit_thread_in_block(e), emit_i32(e, 0));
   Values elected =
       emit(e, (Instruction){NVVM_ELECT, TYPES(e->i32, e->i1), VALUES(emit_i32(e, -1))});
   return emit_and(e, emit_is_first_warp(e), elected.at[1]);
 }
 
-static Value emit_condition(Lowering *l, Value optional) {
-  return exists(optional) ? lowered_at(l, optional, 0) : emit_bool(l->e, true);
+Value emit_leader_if(Lowering *l, Value condition) {
+  Value is_leader = emit_is_leader(l->e);
+  return exists(condition) ? emit_and(l->e, is_leader, lowered_at(l, condition, 0)) : is_leader;
 }
-
-static Value emit_leader_if(Lowering *l, Value optional) {
-  return emit_and(l->e, emit_is_leader(l->e), emit_condition(l, optional));
-}
-
-// mbarriers
-
-static Value mbarrier_address(Lowering *l, Value memdesc) {
-  SharedView view = shared_view(l, memdesc);
-  return emit_offset(l->e, view.base, view.flipped, 1);
-}
-
-static void emit_on_mbarrier(Lowering *l, Op op, Value condition, Opcode opcode, int64_t number) {
-  Value runs = emit_leader_if(l, condition);
-  emit_ptx_if(l->e, runs, opcode, ptx_in(mbarrier_address(l, op_operand(op, 0))),
-              ptx_number(number));
-}
-
-static void emit_mbarrier_wait(Lowering *l, Op op) {
-  Emitter *e = l->e;
-  Values operands =
-      VALUES(mbarrier_address(l, op_operand(op, 0)), lowered_at(l, ttng_wait_barrier_phase(op), 0));
-  Value condition = emit_condition(l, ttng_wait_barrier_pred(op));
-  Block join = emitted_is(condition, 1) ? (Block){NULL} : emit_if(e, condition, (Values){0});
-  emit(e, (Instruction){PTX_MBARRIER_WAIT, .operands = operands});
-  if (exists(join)) emit_end_if(e, join, (Values){0});
-}
-
-void lower_mbarrier(Lowering *l, Op op) {
-  switch (op_kind(op)) {
-  case OP_TTNG_INIT_BARRIER:
-    emit_on_mbarrier(l, op, NO_VALUE, PTX_MBARRIER_INIT, ttng_init_barrier_count(op));
-    break;
-  case OP_TTNG_INVAL_BARRIER: emit_on_mbarrier(l, op, NO_VALUE, PTX_MBARRIER_INVAL, 0); break;
-  case OP_TTNG_BARRIER_EXPECT:
-    emit_on_mbarrier(l, op, ttng_barrier_expect_pred(op), PTX_MBARRIER_EXPECT,
-                     ttng_barrier_expect_size(op));
-    break;
-  case OP_TTNG_ARRIVE_BARRIER:
-    emit_barrier(l->e); // The leader arrives for all.
-    emit_on_mbarrier(l, op, ttng_arrive_barrier_pred(op), PTX_MBARRIER_ARRIVE,
-                     ttng_arrive_barrier_count(op));
-    break;
-  default: emit_mbarrier_wait(l, op);
-  }
-}
-
-// Bulk copies
 
 // The part of a block that one instruction moves.
 typedef struct Box {
@@ -80,25 +35,44 @@ typedef struct Box {
 } Box;
 typedef VEC(Box) Boxes;
 
+// The bits of an element's index that lie inside one box.
+static uint32_t box_bits(Type map) {
+  Shape block = shape_of(tensordesc_block(map)), box = tma_format(map).box;
+  Layout tensor = layout_empty(&block);
+  uint32_t bits = 0;
+  for (int dim = 0; dim < block.rank; dim++)
+    bits |= (uint32_t)(box.size[dim] - 1) << layout_dim_shift(&tensor, dim);
+  return bits;
+}
+
+// Where this block's part starts along a dimension of the tile.
+static Value emit_part_start(Emitter *e, const SharedLayout *buffer, const Layout *tile, int dim) {
+  Bases starts = {0};
+  for (uint32_t rank = 1; rank < (uint32_t)e->cluster_blocks; rank *= 2)
+    bases_push(&starts, (uint32_t)layout_coordinate(tile, bases_invert(&buffer->ranks, rank), dim));
+  return emit_linear_map(e, &starts, emit_block_rank(e));
+}
+
 static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index) {
   Emitter *e = l->e;
   Shape block = shape_of(tensordesc_block(operand_type(op, 0)));
-  Shape extent = tma_format(operand_type(op, 0)).box;
-  Layout tensor = layout_empty(&block);
+  Layout tile = layout_empty(&block);
   SharedView view = shared_view(l, buffer);
+  uint32_t inside = box_bits(operand_type(op, 0));
+  Bases steps = {0};
+  for (int bit = 0; bit < view.layout.offsets.count; bit++)
+    if (!(inside >> bit & 1) && !view.layout.ranks.at[bit]) bases_push(&steps, 1U << bit);
   Boxes boxes = {0};
-  for (int64_t number = 0; number < shape_elements(&block) / shape_elements(&extent); number++) {
+  for (uint32_t number = 0; number < 1U << steps.count; number++) {
     Box box = {0};
-    uint32_t first_element = 0;
-    int64_t rest = number;
+    uint32_t first = bases_apply(&steps, number);
     for (int dim = block.rank - 1; dim >= 0; dim--) {
-      int64_t count = block.size[dim] / extent.size[dim], start = rest % count * extent.size[dim];
-      rest /= count;
-      first_element |= (uint32_t)start << layout_dim_shift(&tensor, dim);
       Value index = dim ? lowered_at(l, op_operand(op, 1 + dim), 0) : outermost_index;
-      PUSH(l->arena, box.coordinates, emit_add(e, index, emit_i32(e, start)));
+      Value start = emit_add(e, index, emit_part_start(e, &view.layout, &tile, dim));
+      PUSH(l->arena, box.coordinates,
+           emit_add(e, start, emit_i32(e, layout_coordinate(&tile, first, dim))));
     }
-    uint32_t offset = bases_apply(&view.layout.offsets, first_element);
+    uint32_t offset = bases_apply(&view.layout.offsets, first);
     box.address = emit_offset(e, view.base, emit_or(e, view.flipped, emit_i32(e, offset)), 1);
     PUSH(l->arena, boxes, box);
   }
@@ -132,10 +106,14 @@ const char *reduction_text(DescriptorReduce kind) {
 
 static void emit_bulk_store(Lowering *l, Op op) {
   bool reduces = op_kind(op) == OP_TTNG_ASYNC_TMA_REDUCE;
+  Value buffer = op_operand(op, operand_count(op) - 1);
   Value is_done = emit_edge_store(l, op);
-  Boxes boxes =
-      emit_boxes(l, op, op_operand(op, operand_count(op) - 1), lowered_at(l, op_operand(op, 1), 0));
-  Value runs = emit_and(l->e, emit_is_leader(l->e), emit_not(l->e, is_done));
+  Boxes boxes = emit_boxes(l, op, buffer, lowered_at(l, op_operand(op, 1), 0));
+  SharedLayout layout = buffer_layout(type_of(buffer));
+  uint32_t copies = (uint32_t)(l->e->cluster_blocks - 1) & ~bases_mask(&layout.ranks);
+  Value runs =
+      emit_and(l->e, emit_is_leader(l->e), emit_bits_equal(l->e, emit_block_rank(l->e), copies, 0));
+  runs = emit_and(l->e, runs, emit_not(l->e, is_done));
   FOR_EACH (box, boxes)
     emit_ptx_if(l->e, runs, reduces ? PTX_BULK_REDUCE : PTX_BULK_STORE,
                 ptx_number(box->coordinates.count),
@@ -184,14 +162,17 @@ bool check_bulk_copy(Op op) {
   bool loads = op_kind(op) == OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL;
   Type buffer = loads ? type_of(ttng_async_tma_copy_global_to_local_result(op))
                       : operand_type(op, operand_count(op) - 1);
-  Shape block = shape_of(tensordesc_block(map));
-  Swizzle swizzle = tma_swizzle(map, block.rank);
-  SharedLayout wanted = shared_layout_swizzled(&block, stored_bytes(buffer), &swizzle);
+  Shape box = tma_format(map).box;
+  Swizzle swizzle = tma_swizzle(map, box.rank);
+  SharedLayout wanted = shared_layout_swizzled(&box, stored_bytes(buffer), &swizzle);
   SharedLayout present = buffer_layout(buffer);
-  bool agree = wanted.offsets.count == present.offsets.count &&
-               !(present.view_bits & bases_mask(&wanted.offsets)) &&
-               encoding_kind(memdesc_of(buffer).encoding) == ENCODING_NVMMA_SHARED;
-  for (int i = 0; agree && i < wanted.offsets.count; i++)
-    agree = wanted.offsets.at[i] == present.offsets.at[i];
+  // Each box must be laid out as TMA writes one, and start where TMA can.
+  uint32_t inside = box_bits(map), starts = present.view_bits;
+  bool agree = encoding_kind(memdesc_of(buffer).encoding) == ENCODING_NVMMA_SHARED &&
+               1LL << present.offsets.count == element_count(tensordesc_block(map));
+  for (int bit = 0, next = 0; bit < present.offsets.count; bit++)
+    if (inside >> bit & 1) agree &= present.offsets.at[bit] == wanted.offsets.at[next++];
+    else starts |= present.offsets.at[bit];
+  agree &= !(starts & (bases_mask(&wanted.offsets) | (BANK_ROW_BYTES - 1)));
   return agree || op_error(op, "needs a buffer that is laid out as its descriptor's block");
 }

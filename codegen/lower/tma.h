@@ -18,6 +18,9 @@ Value emit_is_first_warp(Emitter *e);
 // True in one thread of the first warp, and always the same. All threads must ask together.
 Value emit_is_leader(Emitter *e);
 // Lets wgmma and TMA see this thread's stores to shared memory.
+// The same, and the condition holds, if there is one.
+Value emit_leader_if(Lowering *l, Value condition);
+Value mbarrier_address(Lowering *l, Value memdesc);
 void emit_proxy_fence(Emitter *e, bool across_cluster);
 
 // For legality.c: whether the hardware would put each element where the buffer's type says.

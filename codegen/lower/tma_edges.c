@@ -62,6 +62,8 @@ static void emit_element_store(const BlockStore *s, const MapFields *map, Value 
   }
   SharedView view = shared_view(s->l, op_operand(s->op, operand_count(s->op) - 1));
   Value offset = emit_xor(e, emit_linear_map(e, &view.layout.offsets, element), view.flipped);
+  Value holder = emit_linear_map(e, &view.layout.ranks, element);
+  inside = emit_and(e, inside, emit_icmp(e, IS_EQ, holder, emit_block_rank(e)));
   int bits = 8 * s->element_bytes;
   Value data = emit_value(e, (Instruction){LLVM_LOAD, TYPES(int_type(e->b.context, bits)),
                                            VALUES(emit_offset(e, view.base, offset, 1))});
@@ -77,7 +79,7 @@ static void emit_store_by_threads(const BlockStore *s) {
   MapFields fields = emit_map_fields(e, map, s->descriptor, /*may_change=*/true);
   Block test = emit_block(e, TYPES(e->i32));
   Block body = emit_block(e, (Types){0}), done = emit_block(e, (Types){0});
-  emit_jump(e, test, VALUES(emit_thread_id(e)));
+  emit_jump(e, test, VALUES(emit_thread_in_block(e)));
 
   emit_continue_in(e, test);
   Value element = block_argument(test, 0);

@@ -96,7 +96,8 @@ static Values shuffle_registers(Emitter *e, const Transfer *transfer, Values reg
   return result;
 }
 
-// Through shared memory. Each tensor has its own part of the scratch, and its own rounds.
+// Through shared memory. Each tensor has its own part of the scratch, and its own rounds. In a
+// cluster, each block's scratch gets the elements that the block is to have.
 
 typedef struct Passenger {
   SharedView view;
@@ -115,22 +116,28 @@ static void transfer_through_shared(Emitter *e, const Transfer *transfer, Op op,
   Passenger *passengers = NEW(e->b.arena, Passenger, count);
   int64_t offset = 0;
   int round_bits = 0;
+  Bases blocks = layout_blocks(&transfer->to, e->cluster_blocks);
+  Layout from = layout_without(transfer->from, bases_mask(&blocks));
+  Layout to = layout_without(transfer->to, bases_mask(&blocks));
   for (int i = 0; i < count; i++) {
-    ScratchPlan plan =
-        plan_scratch(&transfer->from, &transfer->to, packed_bits(type_of(tensors[i].at[0])) / 8,
-                     transfer_budget(op, count), e->target);
+    ScratchPlan plan = plan_scratch(&from, &to, packed_bits(type_of(tensors[i].at[0])) / 8,
+                                    transfer_budget(op, count), e->target);
+    shared_follow_blocks(&plan.shared, &transfer->to, e->cluster_blocks);
     passengers[i] = (Passenger){allocated_view(e, op, offset, &plan.shared), plan.rounds,
                                 values_new(e->b.arena, layout_register_count(&transfer->to))};
+    passengers[i].view.from_owners = transfer->from_owners;
     offset += round_up(plan.bytes, BANK_ROW_BYTES);
     round_bits = MAX(round_bits, plan.rounds.count);
   }
+  const MemorySpace *space = stored_space(e, &passengers[0].view, &transfer->from);
+  emit_peer_barrier(e, space);
   for (uint32_t index = 0; index < 1U << round_bits; index++) {
     Round round;
-    if (index > 0) emit_barrier(e);
+    if (index > 0) emit_barrier_for(e, space);
     for (int i = 0; i < count; i++)
       if (round_of(&passengers[i], index, &round))
         store_round(e, &passengers[i].view, &transfer->from, tensors[i], round);
-    emit_barrier(e);
+    emit_barrier_for(e, space);
     for (int i = 0; i < count; i++)
       if (round_of(&passengers[i], index, &round))
         load_round(e, &passengers[i].view, &transfer->to, type_of(tensors[i].at[0]),

@@ -1,6 +1,6 @@
 // ttng.warp_group_dot. One instruction covers 64 rows, a run of the accumulator's 16x8 tiles, and
 // 32 bytes of K. An operand in shared memory is named by a descriptor: where its tile starts, and
-// the strides that its nvmma_shared layout implies.
+// the strides that its layout implies.
 //
 // The accumulator's registers are tied to each instruction and to the wait, so that LLVM moves no
 // use of them ahead of the wait.
@@ -18,7 +18,7 @@
 
 // Fields of a matrix descriptor. Addresses and strides are in units of 16 bytes.
 enum { UNIT_BITS = 4, FIELD_MASK = 0x3FFF, LEADING_SHIFT = 16, STRIDE_SHIFT = 32, MODE_SHIFT = 62 };
-enum { CORE_ROWS = 8, TILE_COLUMNS = 8, GROUP_WARP_BITS = 2 };
+enum { TILE_COLUMNS = 8, GROUP_WARP_BITS = 2 };
 
 typedef struct SharedMatrix {
   Value descriptor; // Of this warp group's first tile; null for an operand in registers.
@@ -35,24 +35,22 @@ static uint32_t matrix_offset(const SharedMatrix *matrix, uint32_t across, uint3
   return bases_apply(&matrix->layout.offsets, element);
 }
 
-static uint64_t descriptor_fields(const SharedMatrix *matrix, const Swizzle *swizzle) {
-  uint64_t bytes = (uint64_t)swizzle_bytes(swizzle);
+static uint64_t descriptor_fields(const MatrixFormat *format) {
+  int bytes = format->swizzle_bytes;
   uint64_t mode = bytes ? (uint64_t)floor_log2(2 * BANK_ROW_BYTES / bytes) : 0;
-  uint64_t next_rows = CORE_ROWS * MAX(bytes, MAX_VECTOR_BYTES), leading = next_rows;
-  if (bytes && !matrix->along_k && swizzle->panel < 1 << matrix->shape.dim_bits[1 - matrix->k_dim])
-    leading = matrix_offset(matrix, (uint32_t)swizzle->panel, 0);
-  return mode << MODE_SHIFT | next_rows >> UNIT_BITS << STRIDE_SHIFT |
-         leading >> UNIT_BITS << LEADING_SHIFT;
+  return mode << MODE_SHIFT | (uint64_t)format->stride_bytes >> UNIT_BITS << STRIDE_SHIFT |
+         format->leading_bytes >> UNIT_BITS << LEADING_SHIFT;
 }
 
 static SharedMatrix shared_matrix(Lowering *l, Op op, int index) {
   Emitter *e = l->e;
   if (!is_memdesc(operand_type(op, index))) return (SharedMatrix){0};
   MemDesc buffer = memdesc_of(operand_type(op, index));
-  Swizzle swizzle = swizzle_of(buffer.encoding);
+  MatrixFormat format;
+  wgmma_operand_format(op, operand_type(op, index), index, &format);
   SharedView view = shared_view(l, op_operand(op, index));
   SharedMatrix matrix = {NO_VALUE, view.layout, layout_empty(&buffer.shape), 1 - index,
-                         swizzle.order[0] == 1 - index};
+                         format.along_k};
 
   const Layout *result = lowered_layout(l, result_type(op, 0));
   Bases groups = result->warps;
@@ -64,7 +62,7 @@ static SharedMatrix shared_matrix(Lowering *l, Op op, int index) {
   if (bases_mask(&groups)) start = emit_add(e, start, emit_linear_map(e, &groups, emit_warp_id(e)));
   start = emit_mask(e, emit_shift(e, start, -UNIT_BITS), FIELD_MASK);
   matrix.descriptor = emit_add(e, emit_resize(e, start, e->i64, false),
-                               emit_int(e, e->i64, (int64_t)descriptor_fields(&matrix, &swizzle)));
+                               emit_int(e, e->i64, (int64_t)descriptor_fields(&format)));
   return matrix;
 }
 
@@ -201,7 +199,7 @@ void lower_warp_group_dot(Lowering *l, Op op) {
   GroupDot g = {dot_begin(l, op, dot_row(op, l->target))};
   g.a = shared_matrix(l, op, 0);
   g.b = shared_matrix(l, op, 1);
-  g.columns = (int)MIN(attr_int_item(g.dot.result.instr_shape, 1), dim_size(result_type(op, 0), 1));
+  g.columns = wgmma_columns(op);
   Value use_c = ttng_warp_group_dot_use_c(op);
   Value keeps_sum = emit_bool(l->e, !is_zero_constant(ttng_warp_group_dot_c(op)));
   if (exists(use_c)) keeps_sum = emit_and(l->e, keeps_sum, lowered_at(l, use_c, 0));

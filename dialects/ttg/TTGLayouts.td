@@ -128,7 +128,7 @@ def TTG_NvmmaShared : TTG_Layout<"NvmmaShared", "nvmma_shared"> {
 def TTG_SharedLinear : TTG_Layout<"SharedLinear", "shared_linear"> {
   let summary = "Any shared-memory layout, as the coordinates that each bit of an offset flips";
   let description = [{
-    It is read and verified, but not compiled.
+    The bases of `offset` and `block` together must reach every element of the buffer.
 
     ```mlir
     #ttg.shared_linear<{offset = [[0, 1], [0, 2], [1, 1], [2, 0]]}, alignment = 16>
@@ -142,7 +142,7 @@ def TTG_PaddedShared : TTG_Layout<"PaddedShared", "padded_shared"> {
   let summary = "A shared-memory buffer with gaps";
   let description = [{
     `32:+4` skips 4 elements after every 32. The elements lie in `order`, or as the bases in `offset`
-    say. It is read and verified, but not compiled.
+    say.
 
     ```mlir
     #ttg.padded_shared<[32:+4] {order = [1, 0], shape = [16, 32]}>

@@ -12,37 +12,47 @@ typedef struct Stage {
   SharedLayout layout;
 } Stage;
 
-static Stage stage_of(Type memdesc) {
+Shape buffer_stage_shape(Type memdesc) {
   MemDesc buffer = memdesc_of(memdesc);
   Shape shape = buffer.alloc_shape;
   while (shape.rank > encoding_rank(buffer.encoding)) shape = shape_remove(shape, 0);
-  Swizzle swizzle = swizzle_of(buffer.encoding);
-  return (Stage){layout_empty(&shape),
-                 shared_layout_swizzled(&shape, stored_bytes(memdesc), &swizzle)};
+  return shape;
 }
 
-static int64_t bytes_of(const Stage *stage) {
-  return (int64_t)stage->layout.element_bytes << stage->layout.offsets.count;
+static Stage stage_of(Type memdesc) {
+  Shape shape = buffer_stage_shape(memdesc);
+  return (Stage){layout_empty(&shape),
+                 encoding_placement(memdesc_of(memdesc).encoding, &shape, stored_bytes(memdesc))};
 }
 
 int64_t buffer_stage_bytes(Type memdesc) {
-  Stage stage = stage_of(memdesc);
-  return bytes_of(&stage);
+  SharedLayout layout = stage_of(memdesc).layout;
+  uint32_t reached = bases_mask(&layout.offsets);
+  return shared_past_gaps(&layout, reached ? 2LL << floor_log2(reached) : layout.element_bytes);
+}
+
+int64_t buffer_total_bytes(Type memdesc) {
+  MemDesc buffer = memdesc_of(memdesc);
+  bool has_stages = buffer.shape.rank > encoding_rank(buffer.encoding);
+  return (has_stages ? buffer.shape.size[0] : 1) * buffer_stage_bytes(memdesc);
 }
 
 SharedLayout buffer_layout(Type memdesc) {
   Stage stage = stage_of(memdesc);
   Shape shape = memdesc_of(memdesc).shape;
   int leading = shape.rank - stage.tensor.rank;
-  SharedLayout view = {.element_bytes = stage.layout.element_bytes};
+  SharedLayout view = stage.layout;
+  view.offsets = view.ranks = (Bases){0};
   for (int dim = stage.tensor.rank - 1; dim >= 0; dim--)
     for (int bit = 0; bit < stage.tensor.dim_bits[dim]; bit++) {
-      uint32_t offset = stage.layout.offsets.at[layout_dim_shift(&stage.tensor, dim) + bit];
-      if (1LL << bit < shape.size[leading + dim]) bases_push(&view.offsets, offset);
-      else view.view_bits |= offset;
+      int index = layout_dim_shift(&stage.tensor, dim) + bit;
+      if (1LL << bit >= shape.size[leading + dim]) {
+        view.view_bits |= stage.layout.offsets.at[index];
+        continue;
+      }
+      bases_push(&view.offsets, stage.layout.offsets.at[index]);
+      bases_push(&view.ranks, stage.layout.ranks.at[index]);
     }
-  for (int64_t stages = 1; leading && stages < shape.size[0]; stages *= 2)
-    bases_push(&view.offsets, (uint32_t)(stages * bytes_of(&stage)));
   return view;
 }
 

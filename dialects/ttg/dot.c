@@ -3,9 +3,11 @@
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttg/module.h"
+#include "dialects/ttg/threads.h"
 #include "utils/bits.h"
 
-enum { GROUP_WARPS = 4, GROUP_ROWS = 64, MIN_COLUMNS = 8 };
+enum { GROUP_ROWS = 64, MIN_COLUMNS = 8 };
 // What Triton's front end writes in maxNumImpreciseAcc when the user sets no limit.
 enum { UNLIMITED = 1 << 30 };
 
@@ -35,19 +37,55 @@ const MultiplyRow *dot_row(Op dot, const Target *target) {
   return multiply_row(target, unit, dot_product(dot));
 }
 
-static const char *shared_operand_problem(Type type, int k_dim) {
-  MemDesc buffer = memdesc_of(type);
-  Swizzle swizzle = swizzle_of(buffer.encoding);
-  int bytes = stored_bytes(type);
-  if (!swizzle.panel || swizzle.vec * bytes != MAX_VECTOR_BYTES)
+int wgmma_columns(Op dot) {
+  Layout result = layout_of(result_type(dot, 0));
+  uint32_t in_warp = bases_mask(&result.registers) | bases_mask(&result.lanes);
+  int held = 1 << trailing_zeros(~(in_warp & layout_dim_mask(&result, 1)));
+  return (int)MIN(held,
+                  attr_int_item(encoding_fields(encoding_of(result_type(dot, 0))).instr_shape, 1));
+}
+
+bool wgmma_operand_format(Op dot, Type memdesc, int index, MatrixFormat *format) {
+  SharedLayout shared = buffer_layout(memdesc);
+  Shape shape = memdesc_of(memdesc).shape;
+  return find_matrix_format(&shared, &shape, 1 - index, index ? wgmma_columns(dot) : GROUP_ROWS,
+                            format);
+}
+
+// Whether each block has the rows of A, or the columns of B, for its part of the result.
+static bool is_in_own_block(Op dot, Type memdesc, int index) {
+  Shape shape = memdesc_of(memdesc).shape;
+  Layout result = layout_of(result_type(dot, 0)), read = layout_empty(&shape);
+  FOR_EACH (basis, result.warps)
+    bases_push(&read.warps, (uint32_t)layout_coordinate(&result, *basis, index)
+                                << layout_dim_shift(&read, index));
+  SharedLayout shared = buffer_layout(memdesc);
+  return shared_is_at_hand(&shared, &read, module_num_ctas(dot));
+}
+
+static const char *shared_operand_problem(Op dot, Type memdesc, int index) {
+  Encoding layout = encoding_fields(memdesc_of(memdesc).encoding);
+  int bytes = stored_bytes(memdesc);
+  MatrixFormat format;
+  if (layout.kind != ENCODING_SHARED_LINEAR &&
+      (layout.kind != ENCODING_NVMMA_SHARED || layout.element_bits != 8 * (int64_t)bytes))
     return "an operand in shared memory needs an nvmma_shared layout for its element type";
-  if (swizzle.order[0] != k_dim && bytes != 2)
-    return "an operand that does not have 16 bits must be contiguous along K";
-  int64_t row_bytes =
-      buffer.alloc_shape.size[buffer.alloc_shape.rank - 2 + swizzle.order[0]] * bytes;
-  if (swizzle_bytes(&swizzle) ? row_bytes < swizzle_bytes(&swizzle) : row_bytes != MAX_VECTOR_BYTES)
+  if (!is_in_own_block(dot, memdesc, index))
+    return "each block of a cluster needs its operands in its own shared memory";
+  if (!wgmma_operand_format(dot, memdesc, index, &format))
     return "an operand's rows must be as long as its swizzle is wide, or 16 bytes without one";
-  return NULL;
+  return format.along_k || bytes == 2
+             ? NULL
+             : "an operand that does not have 16 bits must be contiguous along K";
+}
+
+// Whether four warps of one block hold 64 rows.
+static bool fills_a_group(Op dot) {
+  Layout result = layout_of(result_type(dot, 0));
+  int rows_in_warp = GROUP_ROWS / WARP_GROUP_WARPS;
+  return module_num_warps(dot) >= WARP_GROUP_WARPS * module_num_ctas(dot) &&
+         layout_coordinate(&result, result.warps.at[0], 0) == rows_in_warp &&
+         layout_coordinate(&result, result.warps.at[1], 0) == 2 * rows_in_warp;
 }
 
 const char *wgmma_problem(Op dot, Type a, Type b, const Target *target) {
@@ -57,17 +95,17 @@ const char *wgmma_problem(Op dot, Type a, Type b, const Target *target) {
   const MultiplyRow *row = multiply_row(target, UNIT_WARP_GROUP, product);
   if (!row || row->a != product.a || row->b != product.b || row->accumulator != product.accumulator)
     return "no instruction has these element types";
-  if (mma.version != UNIT_WARP_GROUP || attr_int_item(mma.warps_per_cta, 0) < GROUP_WARPS ||
-      attr_int_item(mma.instr_shape, 1) > MAX_BOX_EXTENT)
+  if (mma.version != UNIT_WARP_GROUP || attr_int_item(mma.warps_per_cta, 0) < WARP_GROUP_WARPS ||
+      rank_of(result) != 2 || attr_int_item(mma.instr_shape, 1) > MAX_BOX_EXTENT)
     return "the result needs a version 3 layout with 4 warps along M and at most 256 columns";
-  if (dim_size(result, 0) < GROUP_ROWS || dim_size(result, 1) < MIN_COLUMNS || product.k < row->k)
+  if (!fills_a_group(dot) || wgmma_columns(dot) < MIN_COLUMNS || product.k < row->k)
     return "the tile must have 64 rows, 8 columns and 32 bytes along K";
   if (mma.minor_version & (INTERLEAVED_COLUMNS | (is_memdesc(a) ? INTERLEAVED_ROWS : 0)))
     return "an operand in shared memory cannot be interleaved";
   if (!is_memdesc(a) && encoding_fields(encoding_of(a)).k_width != row_k_width(row))
     return "operand A in registers needs a kWidth of 4 bytes";
-  const char *problem = is_memdesc(a) ? shared_operand_problem(a, 1) : NULL;
-  return problem ? problem : shared_operand_problem(b, 0);
+  const char *problem = is_memdesc(a) ? shared_operand_problem(dot, a, 0) : NULL;
+  return problem ? problem : shared_operand_problem(dot, b, 1);
 }
 
 bool needs_precise_sums(Op dot, const MultiplyRow *row) {

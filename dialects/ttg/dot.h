@@ -1,6 +1,7 @@
 // A tt.dot or a ttng.warp_group_dot as the multiply table sees it.
 #pragma once
 
+#include "gpu/matrix_format.h"
 #include "gpu/multiply.h"
 #include "ir/types.h"
 
@@ -14,3 +15,8 @@ const char *wgmma_problem(Op dot, Type a, Type b, const Target *target);
 int imprecise_depth(Op dot, const MultiplyRow *row);
 // Whether even one instruction of a wgmma row sums more than the dot allows.
 bool needs_precise_sums(Op dot, const MultiplyRow *row);
+
+// The columns of the result that one wgmma gives.
+int wgmma_columns(Op dot);
+// How wgmma would read operand 0 or 1 from such a buffer; false if it cannot.
+bool wgmma_operand_format(Op dot, Type memdesc, int index, MatrixFormat *format);

@@ -7,12 +7,6 @@ bool is_register_encoding(Attr encoding) {
   return kind >= ENCODING_BLOCKED && kind <= ENCODING_LINEAR;
 }
 
-bool is_compiled_shared_encoding(Attr encoding) {
-  Encoding fields = encoding_fields(encoding);
-  return fields.kind == ENCODING_SWIZZLED_SHARED ||
-         (fields.kind == ENCODING_NVMMA_SHARED && !fields.fp4_padded);
-}
-
 int rank_of_fields(const Encoding *fields) {
   if (exists(fields->offsets)) return attr_length(attr_item(fields->offsets, 0));
   switch (fields->kind) {
@@ -165,7 +159,6 @@ Swizzle swizzle_of(Attr swizzled) {
                          (int)fields.swizzle_bytes);
   Swizzle swizzle = {MAX(1, (int)fields.vec), MAX(1, (int)fields.per_phase),
                      MAX(1, (int)fields.max_phase)};
-  // The layouts that are never compiled count as row-major, which is enough to size and run them.
   for (int dim = 0, rank = encoding_rank(swizzled); dim < rank; dim++)
     swizzle.order[dim] = rank - 1 - dim;
   read_list(fields.order, swizzle.order);

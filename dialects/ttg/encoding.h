@@ -9,8 +9,6 @@
 
 static inline EncodingKind encoding_kind(Attr encoding) { return encoding_fields(encoding).kind; }
 bool is_register_encoding(Attr encoding);
-// False for the shared layouts that are only read and verified.
-bool is_compiled_shared_encoding(Attr encoding);
 int encoding_rank(Attr encoding);
 int rank_of_fields(const Encoding *fields);
 // For a register encoding: its warps in all blocks of the cluster.
@@ -60,7 +58,13 @@ Layout layout_of(Type tensor);
 Layout thread_layout(Type type, int num_warps);
 // The bit of the M or N coordinate that a bit of the instruction's tile stands for.
 int mma_coordinate_bit(const Encoding *mma, TileBit bit);
+// A layout without a swizzle counts as plain rows.
 Swizzle swizzle_of(Attr swizzled);
+// The part of a shape that one block has under a shared encoding's CGALayout.
+Shape block_part(Attr encoding, const Shape *shape);
+// Of a shared encoding, at a shape of its rank for which places_every_element holds.
+SharedLayout encoding_placement(Attr encoding, const Shape *shape, int element_bytes);
+bool places_every_element(Attr encoding, const Shape *shape);
 
 // Why an encoding that the verifier admits has no meaning; null if it has one, as all above assume.
 const char *encoding_support_problem(Attr encoding);

@@ -120,15 +120,24 @@ static Layout block_layout(Attr encoding, const Encoding *fields, const Shape *s
   return tiling.layout;
 }
 
+static Shape part_of(Attr blocks, Shape shape, int uncut_dim) {
+  for (int i = 0; i < attr_length(blocks); i++) {
+    int dim = moved_dim(attr_item(blocks, i));
+    if (dim != NO_DIM && dim != uncut_dim && dim < shape.rank)
+      shape.size[dim] = MAX(1, shape.size[dim] / 2);
+  }
+  return shape;
+}
+
+Shape block_part(Attr encoding, const Shape *shape) {
+  return part_of(encoding_fields(encoding).blocks, *shape, NO_DIM);
+}
+
 // A CGALayout cuts the tensor into parts, which blocks lay out alike. It never cuts a dot's K.
 static Layout cluster_layout(Attr encoding, const Encoding *fields, Attr blocks,
                              const Shape *shape) {
   int k = fields->kind == ENCODING_DOT_OPERAND ? shape->rank - 1 - (int)fields->operand : NO_DIM;
-  Shape part = *shape;
-  for (int i = 0; i < attr_length(blocks); i++) {
-    int dim = moved_dim(attr_item(blocks, i));
-    if (dim != NO_DIM && dim != k) part.size[dim] = MAX(1, part.size[dim] / 2);
-  }
+  Shape part = part_of(blocks, *shape, k);
   Layout layout = block_layout(encoding, fields, &part);
   for (int dim = 0; dim < shape->rank; dim++)
     layout = layout_resize(&layout, dim, shape->size[dim]);

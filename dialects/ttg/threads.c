@@ -18,6 +18,24 @@ Threads default_threads(Op op) {
   return (Threads){0, (int)attr_int_or(op_attr(module, "ttg.num-warps"), 0), DEFAULT_BARRIER};
 }
 
+// The first warp and the barrier.
+static const char PLACE[] = "ttg.partition-place";
+
+Threads function_threads(Op function) {
+  Attr place = op_attr(function, PLACE);
+  if (!exists(place)) return default_threads(function);
+  return (Threads){(int)attr_int_item(place, 0),
+                   (int)attr_int_or(op_attr(function, "ttg.num-warps"), 1),
+                   (int)attr_int_item(place, 1)};
+}
+
+void set_function_threads(Op function, Threads threads) {
+  Context context = op_context(function);
+  op_set_attr(function, PLACE,
+              attr_i32_array(context, (int32_t[]){threads.first_warp, threads.barrier}, 2));
+  op_set_attr(function, "ttg.num-warps", attr_i32(context, threads.warps));
+}
+
 int concurrent_region_count(Op op) {
   if (op_kind(op) != OP_TTG_WARP_SPECIALIZE) return 0;
   return 1 + attr_length(ttg_warp_specialize_partition_num_warps(op));

@@ -25,6 +25,10 @@ typedef struct Threads {
 // Takes any op of the module.
 Threads default_threads(Op op);
 
+// The default threads, unless the function is a partition's own.
+Threads function_threads(Op function);
+void set_function_threads(Op function, Threads threads);
+
 // The regions of an op that run at the same time: a ttg.warp_specialize's default region and then
 // its partitions. Any other op has none.
 int concurrent_region_count(Op op);

@@ -46,11 +46,17 @@ Swizzle access_swizzle(Op access) {
   return tma_swizzle(operand_type(access, 0), rank_of(accessed_tile(access)));
 }
 
+// What one block of a cluster copies.
+static Shape own_part(Type block) {
+  Shape whole = shape_of(block);
+  return block_part(encoding_of(block), &whole);
+}
+
 TmaFormat tma_format(Type tensor_map) {
   Type block = tensordesc_block(tensor_map);
   int rank = rank_of(block);
   Swizzle swizzle = tma_swizzle(tensor_map, rank);
-  TmaFormat format = {shape_of(block), stored_bytes(block), element_of(tensor_map),
+  TmaFormat format = {own_part(block), stored_bytes(block), element_of(tensor_map),
                       floor_log2((uint64_t)swizzle.max_phase)};
   for (int dim = 0; dim < rank; dim++)
     format.box.size[dim] =
@@ -97,12 +103,15 @@ bool tma_reduces_like_atomics(DescriptorReduce kind, TmaElement element) {
 }
 
 const char *tensor_map_problem(Type tensor_map) {
-  Type block = tensordesc_block(tensor_map);
+  Type whole = tensordesc_block(tensor_map);
+  Shape part = own_part(whole);
+  Type block = tensor_type(&part, element_type(whole), NO_ATTR);
   Encoding layout = layout_fields(tensor_map);
   int64_t row_bytes = row_length(block) * stored_bytes(block);
   if (layout.kind != ENCODING_NVMMA_SHARED || (layout.transposed && rank_of(block) > 1))
     return "its block needs an nvmma_shared layout that is not transposed";
-  if (layout.element_bits != element_bits(block)) return "its elements are not whole bytes";
+  if (layout.element_bits != element_bits(block) || layout.fp4_padded)
+    return "its elements are not whole bytes";
   if (row_bytes < TMA_ALIGNMENT) return "its block's rows are under 16 bytes";
   if (layout.swizzle_bytes && rank_of(block) == 2 && dim_size(block, 0) == 1)
     return "one swizzled row is for a gather or a scatter, which sm_90a lacks; compile the TTIR";

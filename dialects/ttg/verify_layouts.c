@@ -63,8 +63,7 @@ static bool is_instruction_shape(const Encoding *mma, int rank) {
   Attr shape = mma->instr_shape;
   if (!product_of(shape)) return false;
   if (mma->version == 3)
-    return rank == 2 && attr_length(shape) == 3 && attr_int_item(shape, 0) == 16 &&
-           attr_int_item(shape, 1) >= 8;
+    return attr_length(shape) == 3 && attr_int_item(shape, 0) == 16 && attr_int_item(shape, 1) >= 8;
   if (attr_length(shape) != rank || (rank == 3 && attr_int_item(shape, 0) != 1)) return false;
   int64_t m = attr_int_item(shape, rank - 2), n = attr_int_item(shape, rank - 1);
   return mma->version == 1 ? m == 16 && n == 16 : (m == 16 || m == 8) && n == 8;

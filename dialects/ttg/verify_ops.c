@@ -1,4 +1,5 @@
 // The rules of the ttg ops.
+#include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/verify.h"
 #include "utils/bits.h"
@@ -82,10 +83,7 @@ static bool check_async_copy(Op op) {
 // Views
 
 static bool check_placement(Op op, bool kept) {
-  bool is_known = is_compiled_shared_encoding(memdesc_of(operand_type(op, 0)).encoding) &&
-                  is_compiled_shared_encoding(memdesc_of(result_type(op, 0)).encoding);
-  return kept || !is_known ||
-         op_error(op, "needs a result whose layout finds each element where it already is");
+  return kept || op_error(op, "needs a result whose layout finds each element where it already is");
 }
 
 // Whether the last `dims` dimensions of the buffers behind two views are the same.
@@ -128,18 +126,21 @@ static bool check_subslice(Op op, const MemDesc *from, const MemDesc *to) {
   int rank = from->shape.rank;
   for (int dim = 0; dim < rank; dim++)
     if (!verify_tile(op, from, to, dim)) return false;
-  return check_placement(op, same(from->encoding, to->encoding) && same_allocation(from, to, rank));
+  if (!check_placement(op, same(from->encoding, to->encoding) && same_allocation(from, to, rank)))
+    return false;
+  SharedLayout whole = buffer_layout(operand_type(op, 0)), tile = buffer_layout(result_type(op, 0));
+  return bases_rank(&whole.ranks) == bases_rank(&tile.ranks) ||
+         op_error(op, "cannot cut a dimension that is divided among a cluster's blocks");
 }
 
-static Bases placement(const MemDesc *view) {
-  Shape whole = view->alloc_shape;
-  while (whole.rank > view->shape.rank) whole = shape_remove(whole, 0);
-  Swizzle swizzle = swizzle_of(view->encoding);
-  return shared_layout_swizzled(&whole, 1, &swizzle).offsets;
+static SharedLayout placement(Type memdesc) {
+  Shape whole = buffer_stage_shape(memdesc);
+  return encoding_placement(memdesc_of(memdesc).encoding, &whole, 1);
 }
 
-static bool same_bases(Bases a, Bases b) {
-  return a.count == b.count && !memcmp(a.at, b.at, a.count * sizeof(uint32_t));
+static bool same_placement(const SharedLayout *a, const SharedLayout *b) {
+  return !memcmp(&a->offsets, &b->offsets, sizeof(Bases)) &&
+         !memcmp(&a->ranks, &b->ranks, sizeof(Bases)) && !memcmp(&a->gaps, &b->gaps, sizeof(Bases));
 }
 
 static bool verify_trans(Op op, const MemDesc *from, const MemDesc *to) {
@@ -153,19 +154,19 @@ static bool check_trans(Op op, const MemDesc *from, const MemDesc *to) {
   Attr order = ttg_memdesc_trans_order(op);
   int rank = from->shape.rank;
   if (!verify_one_stage(op, from) || !verify_one_stage(op, to)) return false;
-  // The source as the result's layout would have to see it.
-  MemDesc expected = *to;
-  Swizzle swizzle = swizzle_of(from->encoding), moved = swizzle;
-  for (int dim = 0; dim < rank; dim++) {
+  Shape whole = buffer_stage_shape(operand_type(op, 0)), permuted = permuted_shape(&whole, order);
+  Shape given = buffer_stage_shape(result_type(op, 0));
+  Layout source = layout_empty(&whole);
+  Bases moved = {0}; // From the result's element to the source's.
+  for (int dim = rank - 1; dim >= 0; dim--) {
     int source_dim = (int)attr_int_item(order, dim);
-    expected.alloc_shape.size[to->alloc_shape.rank - rank + dim] =
-        from->alloc_shape.size[from->alloc_shape.rank - rank + source_dim];
-    for (int i = 0; i < rank; i++)
-      if (swizzle.order[i] == source_dim) moved.order[i] = dim;
+    for (int bit = 0; bit < source.dim_bits[source_dim]; bit++)
+      bases_push(&moved, 1U << (layout_dim_shift(&source, source_dim) + bit));
   }
-  expected.encoding = swizzled_encoding(op_context(op), rank, &moved);
-  return check_placement(op, same_allocation(&expected, to, rank) &&
-                                 same_bases(placement(&expected), placement(to)));
+  SharedLayout expected = placement(operand_type(op, 0)), found = placement(result_type(op, 0));
+  expected.offsets = bases_compose(&expected.offsets, &moved);
+  expected.ranks = bases_compose(&expected.ranks, &moved);
+  return check_placement(op, shape_equal(&permuted, &given) && same_placement(&expected, &found));
 }
 
 static bool verify_reshape(Op op, const MemDesc *from, const MemDesc *to) {
@@ -175,8 +176,9 @@ static bool verify_reshape(Op op, const MemDesc *from, const MemDesc *to) {
 }
 
 static bool check_reshape(Op op, const MemDesc *from, const MemDesc *to) {
+  SharedLayout before = placement(operand_type(op, 0)), after = placement(result_type(op, 0));
   return verify_one_stage(op, from) && verify_one_stage(op, to) &&
-         check_placement(op, is_whole(to) && same_bases(placement(from), placement(to)));
+         check_placement(op, is_whole(to) && same_placement(&before, &after));
 }
 
 typedef bool ViewRule(Op op, const MemDesc *from, const MemDesc *to);

@@ -205,6 +205,7 @@ const Form ptx_mbarrier_forms[] = {
     MBARRIER("inval" OWN, "m", run_invalidate, 80, 70),
     ORDERED("arrive", "release", ANY, "=q m", run_arrive, 80, 70),
     ORDERED("arrive", "release", ANY, "=q m u", run_arrive, 90, 78),
+    MBARRIER("arrive noComplete" OWN, "=q m u", run_arrive, 80, 70),
     ORDERED("arrive expect_tx", "release", ANY, "=q m u", run_arrive_expecting, 90, 80),
     ORDERED("expect_tx", "relaxed", ANY, "m u", run_expect, 90, 80),
     ORDERED("complete_tx", "relaxed", ANY, "m u", run_complete, 90, 80),

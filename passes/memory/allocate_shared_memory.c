@@ -12,6 +12,7 @@
 #include "gpu/conversion.h"
 #include "ir/bridge/shortage.h"
 #include "passes/list.h"
+#include "passes/memory/partition_callees.h"
 #include "utils/bits.h"
 
 #include <inttypes.h>
@@ -170,6 +171,7 @@ static bool allocate(const PassRun *run, const MemorySpace *space) {
 
 static bool allocate_shared_memory(PassRun *run) {
   if (!pass_call(run, &lower_tma_pass)) return false;
+  copy_partition_callees(run->arena, run->module);
   Ops ops = ops_under(run->arena, run->module);
   FOR_EACH (op, ops) op_set_attr(*op, BUDGET_ATTRIBUTE, NO_ATTR);
   return allocate(run, &shared_space) && allocate(run, &global_scratch_space);
@@ -182,7 +184,8 @@ const Pass allocate_shared_memory_pass = {
         "Sets `allocation.offset` on each `ttg.local_alloc` and on each op that needs scratch, and "
         "`ttg.shared` on the module. Buffers share bytes unless they are live together. It is an "
         "error if the total is more than the target has. Each `ttg.global_scratch_alloc` gets its "
-        "offset too.",
+        "offset too, and each partition of a `ttg.warp_specialize` its own copy of the functions "
+        "that it calls.",
     .required = true,
     .uses = USES_TARGET,
     .mark = "ttg.shared-allocated",

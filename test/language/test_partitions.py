@@ -1,14 +1,10 @@
 """Gluon kernels whose warps are specialized."""
 
 import numpy as np
-import pytest
-from launching import Described, assert_same, each, run, since, small
+from gluon_kernels import Tiled, gl, gluon, hopper, needs
+from launching import assert_same, each, run, small
 
-gluon = pytest.importorskip("triton.experimental.gluon")
-gl = pytest.importorskip("triton.experimental.gluon.language")
-hopper = pytest.importorskip("triton.experimental.gluon.language.nvidia.hopper")
 mbarrier, tma = hopper.mbarrier, hopper.tma
-pytestmark = since(3, 6)
 
 
 @gluon.jit
@@ -58,6 +54,27 @@ def test_forks_in_a_loop(warps, rounds):
     assert compiled.metadata.num_warps >= sum(warps)
 
 
+@gluon.jit(noinline=True)
+def called_sum(x, out, scale):
+    add_sum(x, out, scale)
+
+
+@gluon.jit
+def calls(x, out):
+    gl.warp_specialize(
+        [(called_sum, (x, out, 2)), (called_sum, (x, out + 1, 3)), (called_sum, (x, out + 2, 3))],
+        [4, 4],
+        [40, 40],
+    )
+
+
+def test_regions_call_one_function():
+    x, out = small("int32", 512), np.zeros(3, "int32")
+    compiled = run(calls, x, out)
+    assert_same(out, x.sum() * np.array([2, 3, 3]))
+    assert "call" in compiled.asm["ptx"]
+
+
 @gluon.jit
 def produce(a, b, a_ring, b_ring, full, empty, steps):
     for k in range(steps):
@@ -101,23 +118,8 @@ def matmul(a, b, c, steps):
     )
 
 
-class Tiled(Described):
-    """A descriptor with Gluon's usual layout for its block."""
-
-    blocks = ()
-
-    def on(self, tensor):
-        from triton.experimental.gluon.nvidia.hopper import TensorDescriptor
-
-        width = min(128, self.block[-1] * self.array.itemsize)
-        layout = gl.NVMMASharedLayout(width, 8 * self.array.itemsize, cga_layout=list(self.blocks))
-        strides = [stride // self.array.itemsize for stride in self.array.strides]
-        return TensorDescriptor(tensor, list(self.array.shape), strides, list(self.block), layout)
-
-
 def test_a_producer_feeds_two_consumers(capability):
-    if capability != 90:
-        pytest.skip("needs wgmma")
+    needs(capability, 90)
     a, b, c = small("float16", 128, 160), small("float16", 160, 64), np.zeros((128, 64), "f4")
     compiled = run(matmul, Tiled(a, (128, 32)), Tiled(b, (32, 64)), c, 5)
     assert_same(c, a.astype("f4") @ b.astype("f4"))

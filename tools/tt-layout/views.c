@@ -203,10 +203,6 @@ static void describe_access(const Viewer *viewer, Picture *picture, const Shared
 
 static Picture view_access(const Viewer *viewer, Type tensor, Type buffer, bool is_store) {
   Picture picture = {is_store ? "Storing" : "Loading"};
-  if (!is_compiled_shared_encoding(memdesc_of(buffer).encoding)) {
-    REMARK(viewer, &picture, "The cost is not known: buffers in this layout are not compiled.");
-    return picture;
-  }
   Layout layout = layout_of(tensor);
   SharedLayout shared = buffer_layout(buffer);
   bool matrices = target_has(viewer->target, is_store ? FEATURE_STMATRIX : FEATURE_LDMATRIX);

@@ -98,34 +98,20 @@ module attributes {"ttg.num-warps" = 1 : i32} {
 
 // -----
 
-#padded = #ttg.padded_shared<[32:+4] {order = [1, 0], shape = [16, 32]}>
+#halves = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0], CGALayout = [[1]]}>
 module attributes {"ttg.num-warps" = 1 : i32} {
   tt.func @f() {
-    // expected-error @below {{has a buffer whose layout cannot be compiled; use swizzled_shared}}
-    %buffer = ttg.local_alloc : () -> !ttg.memdesc<16x32xf32, #padded, #ttg.shared_memory, mutable>
+    // expected-error @below {{is divided among more blocks than its cluster has}}
+    %buffer = ttg.local_alloc : () -> !ttg.memdesc<64xf32, #halves, #ttg.shared_memory, mutable>
     tt.return
   }
 }
 
 // -----
 
-#shared = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>
-!halves = !ttg.memdesc<64xf16, #shared, #ttg.shared_memory, mutable>
-module attributes {"ttg.num-warps" = 1 : i32} {
+module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:80"} {
   tt.func @f() {
-    %halves = ttg.local_alloc : () -> !halves
-    // expected-error @below {{cannot be compiled; allocate a buffer of each type}}
-    %words = ttg.memdesc_reinterpret %halves
-        : !halves -> !ttg.memdesc<32xi32, #shared, #ttg.shared_memory, mutable>
-    tt.return
-  }
-}
-
-// -----
-
-module attributes {"ttg.num-ctas" = 2 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "cuda:90"} {
-  tt.func @f() {
-    // expected-error @below {{cannot be compiled for a cluster; compile the TTIR instead}}
+    // expected-error @below {{needs sm_90a or later; compile the TTIR for sm_80 instead}}
     ttng.fence_async_shared {bCluster = true}
     tt.return
   }

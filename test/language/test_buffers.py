@@ -1,0 +1,143 @@
+"""Gluon's buffers: their layouts and views, and the instructions that read and fill them."""
+
+import numpy as np
+from gluon_kernels import Tiled, ampere, gl, gluon, hopper, needs, rows_of, tile
+from launching import assert_same, each, random, run, small
+
+mbarrier, tma = hopper.mbarrier, hopper.tma
+
+ROWS = [[0, 1 << bit] for bit in range(6)] + [[1 << bit, 0] for bit in range(5)]
+MIXED = [[0, 1], [0, 2], [1, 0], [0, 4], [2, 8], [0, 8], [4, 17], [0, 16], [8, 0], [1, 32], [16, 0]]
+SHARED = {
+    "padded": gl.PaddedSharedLayout.with_identity_for([[64, 8]], [32, 64], [1, 0]),
+    "odd_gaps": gl.PaddedSharedLayout.with_identity_for([[4, 1], [128, 2]], [32, 64], [1, 0]),
+    "padded_columns": gl.PaddedSharedLayout.with_identity_for([[32, 4]], [32, 64], [0, 1]),
+    "padded_bases": gl.PaddedSharedLayout([[16, 4]], ROWS[::-1], [], [32, 64]),
+    "linear": gl.SharedLinearLayout(MIXED),
+    "unswizzled": gl.NVMMASharedLayout(0, 16),
+    "transposed": gl.NVMMASharedLayout(64, 16, transposed=True),
+}
+MMA = gl.NVMMADistributedLayout([2, 0], [2, 2], [16, 8])
+BATCHED_WGMMA = gl.NVMMADistributedLayout([3, 0], [4, 1, 1], [16, 32, 16])
+READERS = {
+    "rows": rows_of(),
+    "operand": gl.DotOperandLayout(0, MMA, 2),
+    "batched": gl.SliceLayout(1, gl.DotOperandLayout(0, BATCHED_WGMMA, 2)),
+}
+
+
+@gluon.jit
+def round_trip(x, y, z, stage, shared: gl.constexpr, writer: gl.constexpr, reader: gl.constexpr):
+    stages = gl.allocate_shared_memory(x.dtype.element_ty, [3, 32, 64], shared)
+    for i in range(3):
+        stages.index(i).store(gl.load(tile(x + i * 2048, 32, 64, writer)))
+    gl.store(tile(y, 32, 64, reader), stages.index(stage).load(reader))
+    gl.store(tile(z, 64, 32, writer), stages.index(stage).permute([1, 0]).load(writer))
+
+
+@each(shared=SHARED, reader=READERS)
+def test_every_shared_layout(shared, reader):
+    x, y, z = random("int16", 3, 32, 64), np.zeros((32, 64), "i2"), np.zeros((64, 32), "i2")
+    run(round_trip, x, y, z, 2, SHARED[shared], rows_of(), READERS[reader])
+    assert_same(y, x[2])
+    assert_same(z, x[2].T)
+
+
+@gluon.jit
+def corner(x, y, shared: gl.constexpr, layout: gl.constexpr):
+    buffer = gl.allocate_shared_memory(gl.int16, [32, 64], shared, gl.load(tile(x, 32, 64, layout)))
+    gl.store(tile(y, 16, 16, layout), buffer.slice(16, 16).slice(48, 16, dim=1).load(layout))
+
+
+@each(shared=[name for name in SHARED if name not in ("linear", "transposed")])
+def test_a_slice(shared):
+    x, y = random("int16", 32, 64), np.zeros((16, 16), "i2")
+    run(corner, x, y, SHARED[shared], rows_of())
+    assert_same(y, x[16:, 48:])
+
+
+@gluon.jit
+def as_words(x, y, shared: gl.constexpr, layout: gl.constexpr):
+    buffer = gl.allocate_shared_memory(gl.int16, [32, 64], shared, gl.load(tile(x, 32, 64, layout)))
+    plain: gl.constexpr = gl.SwizzledSharedLayout(1, 1, 1, [1, 0])
+    words = buffer.slice(16, 16)._reinterpret(gl.int32, [16, 32], plain)
+    gl.store(tile(y, 16, 32, layout), words.load(layout))
+
+
+@each(phases=[1, 4])
+def test_reinterpreting_shows_the_bytes(phases):
+    x, y = random("int16", 32, 64), np.zeros((16, 32), "i4")
+    run(as_words, x, y, gl.SwizzledSharedLayout(8, 1, phases, [1, 0]), rows_of())
+    rows, columns = np.ogrid[16:32, :64]
+    assert_same(y.view("i2"), x[rows, columns ^ rows % phases * 8])
+
+
+@gluon.jit
+def copy_and_signal(x, y, shared: gl.constexpr, layout: gl.constexpr, INCREMENTS: gl.constexpr):
+    buffer = gl.allocate_shared_memory(gl.int16, [32, 64], shared)
+    done = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(done, count=1 if INCREMENTS else 129)
+    ampere.async_copy.async_copy_global_to_shared(buffer, tile(x, 32, 64, layout))
+    ampere.async_copy.mbarrier_arrive(done, INCREMENTS)
+    ampere.mbarrier.arrive(done)
+    mbarrier.wait(done, 0)
+    gl.store(tile(y, 64, 32, layout), buffer.permute([1, 0]).load(layout))
+
+
+@each(shared=["padded", "odd_gaps", "unswizzled"], increments=[False, True])
+def test_copies_signal_an_mbarrier(shared, increments, capability):
+    needs(capability, 80, 86, 89, 90)
+    x, y = random("int16", 32, 64), np.zeros((64, 32), "i2")
+    run(copy_and_signal, x, y, SHARED[shared], rows_of(), increments)
+    assert_same(y, x.T)
+
+
+@gluon.jit
+def through_a_slice(source, target, layout: gl.constexpr):
+    buffer = gl.allocate_shared_memory(gl.float32, [64, 64], source.layout)
+    done = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(done, count=1)
+    mbarrier.expect(done, source.block_type.nbytes)
+    tma.async_copy_global_to_shared(source, [0, 0], done, buffer.slice(32, 32))
+    mbarrier.wait(done, 0)
+    buffer.slice(0, 32).store(buffer.slice(32, 32).load(layout) + 1)
+    hopper.fence_async_shared()
+    tma.async_copy_shared_to_global(target, [0, 0], buffer.slice(0, 32))
+    tma.store_wait(0)
+
+
+def test_tma_on_slices(capability):
+    needs(capability, 90)
+    x, y = small("float32", 32, 64), np.zeros((32, 64), "f4")
+    run(through_a_slice, Tiled(x, (32, 64)), Tiled(y, (32, 64)), rows_of())
+    assert_same(y, x + 1)
+
+
+@gluon.jit
+def product(a, b, c, for_a: gl.constexpr, for_b: gl.constexpr, rows: gl.constexpr):
+    left = gl.allocate_shared_memory(gl.float16, [128, 32], for_a, gl.load(tile(a, 128, 32, rows)))
+    right = gl.allocate_shared_memory(gl.float16, [32, 64], for_b, gl.load(tile(b, 32, 64, rows)))
+    hopper.fence_async_shared()
+    mma: gl.constexpr = gl.NVMMADistributedLayout([3, 0], [4, 1], [16, 32, 16])
+    total = hopper.warpgroup_mma(left, right, gl.zeros([128, 64], gl.float32, mma))
+    gl.store(tile(c, 128, 64, mma), total)
+
+
+def core_matrices(shape, contiguous):
+    """Columns of 16 bytes, one after another."""
+
+    def along(dim, bits):
+        return [[(axis == dim) << bit for axis in range(2)] for bit in bits]
+
+    bits = [size.bit_length() - 1 for size in shape]
+    rows = along(1 - contiguous, range(bits[1 - contiguous]))
+    columns = along(contiguous, range(bits[contiguous]))
+    return gl.SharedLinearLayout(columns[:3] + rows + columns[3:])
+
+
+@each(a_dim=[0, 1], b_dim=[0, 1])
+def test_wgmma_without_a_swizzle(a_dim, b_dim, capability):
+    needs(capability, 90)
+    a, b, c = small("float16", 128, 32), small("float16", 32, 64), np.zeros((128, 64), "f4")
+    run(product, a, b, c, core_matrices(a.shape, a_dim), core_matrices(b.shape, b_dim), rows_of())
+    assert_same(c, a.astype("f4") @ b.astype("f4"))
