@@ -8,6 +8,7 @@
 #include "dialects/support.h"
 #include "dialects/ttg/module.h"
 #include "ir/attrs.h"
+#include "ir/bridge/actions.h"
 #include "passes/registry.h"
 
 #include <mlir-c/Pass.h>
@@ -54,6 +55,7 @@ static Context create_context(void) {
   register_llvm_translations(registry);
   Context context = mlirContextCreateWithRegistry(registry, /*threadingEnabled=*/false);
   mlirDialectRegistryDestroy(registry);
+  set_rewrite_filter(context, NULL, NULL);
   return context;
 }
 

@@ -38,7 +38,9 @@ static void lower_module(PassRun *run) {
                        .alignments = analyze_alignments(run->arena, run->module),
                        .values = empty,
                        .layouts = empty,
-                       .functions = empty};
+                       .functions = empty,
+                       .texts = empty,
+                       .failures = empty};
   Ops functions = {0};
   FOR_OPS (op, op_body(run->module, 0))
     if (op_kind(op) == OP_TT_FUNC) PUSH(run->arena, functions, op);

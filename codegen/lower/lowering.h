@@ -15,6 +15,8 @@ typedef struct Lowering {
   struct Workers *workers; // Of the kernel being lowered; null if it has none.
   struct Alignments *alignments;
   Map values, layouts, functions;
+  Map texts;        // From each string attribute that a message needs to the symbol of its copy.
+  Map failures;     // From each function to the block in which its assertions fail.
   Op last_multiply; // The end of the latest dot.
 } Lowering;
 

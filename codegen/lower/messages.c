@@ -4,37 +4,40 @@
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
+#include <mlir-c/Dialect/LLVM.h>
 #include <stdio.h>
 #include <string.h>
 
-// A generic pointer to a copy of the text in global memory.
-static Value emit_string(Emitter *e, const char *text) {
-  Arena *arena = e->b.arena;
+// At the module's end, so that searches for a function do not pass thousands of these.
+static Attr declare_text(Lowering *l, const char *text) {
+  Emitter *e = l->e;
   Context context = e->b.context;
-  Block body = op_body(e->module, 0);
-  int count = 0;
-  FOR_OPS (op, body) count++;
-  const char *name = arena_format(arena, "__tt_text_%d", count);
-
+  const char *name = arena_format(l->arena, "__tt_text_%zu", l->texts.count);
   size_t size = strlen(text) + 1;
-  const char *array = arena_format(arena, "!llvm.array<%zu x i8>", size);
-  Builder b = builder_at_start(arena, body, e->b.loc);
-  build_instruction(
-      &b,
-      (Instruction){
-          LLVM_GLOBAL,
-          .attrs = ATTRS({"sym_name", attr_string(context, name)},
-                         {"global_type", attr_type(mlirTypeParseGet(context, string_ref(array)))},
-                         {"value", mlirStringAttrGet(context, mlirStringRefCreate(text, size))},
-                         {"linkage", attr_parse(context, "#llvm.linkage<internal>")},
-                         {"addr_space", attr_i32(context, GLOBAL_ADDRESS_SPACE)},
-                         {"constant", attr_unit(context)}),
-          .regions = 1,
-      });
-  Value address =
-      emit_value(e, (Instruction){LLVM_ADDRESSOF, TYPES(e->global_pointer),
-                                  .attrs = ATTRS({"global_name", attr_symbol(context, name)})});
-  return emit_convert(e, LLVM_ADDRSPACECAST, address, e->generic_pointer);
+  Builder b = builder_at_end(l->arena, op_body(e->module, 0), e->b.loc);
+  NamedAttrs attrs =
+      ATTRS({"sym_name", attr_string(context, name)},
+            {"global_type", attr_type(mlirLLVMArrayTypeGet(e->i8, (unsigned)size))},
+            {"value", mlirStringAttrGet(context, mlirStringRefCreate(text, size))},
+            {"linkage", attr_parse(context, "#llvm.linkage<internal>")},
+            {"addr_space", attr_i32(context, GLOBAL_SPACE)}, {"constant", attr_unit(context)});
+  build_instruction(&b, (Instruction){LLVM_GLOBAL, .attrs = attrs, .regions = 1});
+  return attr_symbol(context, name);
+}
+
+// A generic pointer to a copy of the text in global memory. Like a constant, it is in reach
+// anywhere.
+static Value emit_string(Lowering *l, const char *text) {
+  Emitter *e = l->e;
+  Attr key = attr_string(e->b.context, text);
+  if (!set_has(&l->texts, key.ptr)) map_put(&l->texts, key.ptr, declare_text(l, text).ptr);
+  NamedAttrs symbol = ATTRS({"global_name", (Attr){map_get(&l->texts, key.ptr)}});
+  Builder top = builder_at_start(l->arena, e->entry, e->b.loc);
+  Op address = build_instruction(
+      &top, (Instruction){LLVM_ADDRESSOF, TYPES(e->global_pointer), .attrs = symbol});
+  Instruction generic = {LLVM_ADDRSPACECAST, TYPES(e->generic_pointer),
+                         VALUES(op_result(address, 0))};
+  return op_result(build_instruction(&top, generic), 0);
 }
 
 // Printing. A line is "pid (0, 0, 0) idx ( 3, 12) prefix (operand 1) value", as Triton's is.
@@ -106,7 +109,7 @@ static void print_operand(Lowering *l, Op op, int operand) {
   const Layout *layout = lowered_layout(l, operand_type(op, operand));
   Values registers = lowered(l, op_operand(op, operand));
   Block join = emit_if(e, emit_is_writer(l, op, layout), (Values){0});
-  Value format = emit_string(e, line_format(l->arena, op, operand));
+  Value format = emit_string(l, line_format(l->arena, op, operand));
   Value buffer = NO_VALUE;
   for (int reg = 0; reg < registers.count; reg++) {
     Values arguments = emit_grid_place(e);
@@ -125,7 +128,7 @@ static void print_prefix_alone(Lowering *l, Op op) {
   append_prefix(&format, op);
   text_format(&format, "\n");
   Block join = emit_if(e, emit_is_writer(l, op, lowered_layout(l, e->i1)), (Values){0});
-  emit_printf(e, emit_string(e, format.at), emit_grid_place(e), &(Value){NULL});
+  emit_printf(e, emit_string(l, format.at), emit_grid_place(e), &(Value){NULL});
   emit_end_if(e, join, (Values){0});
 }
 
@@ -136,22 +139,37 @@ void lower_print(Lowering *l, Op op) {
 
 // Assertions
 
+// All of a function's assertions fail in one block, which takes the message, the file and the line.
+// A call apiece would be most of the code of a kernel that checks each index.
+static Block failure_block(Lowering *l, Op function) {
+  Block failure = {map_get(&l->failures, function.ptr)};
+  if (exists(failure)) return failure;
+  Emitter *e = l->e;
+  Block here = e->b.block;
+  failure = emit_block(e, TYPES(e->generic_pointer, e->generic_pointer, e->i32));
+  map_put(&l->failures, function.ptr, failure.ptr);
+
+  emit_continue_in(e, failure);
+  Value name = emit_string(l, tt_func_sym_name(function)), character_size = emit_int(e, e->i64, 1);
+  emit_call(
+      e, "__assertfail", (Types){0},
+      values_concat(l->arena, block_arguments(l->arena, failure), VALUES(name, character_size)));
+  emit(e, (Instruction){LLVM_UNREACHABLE});
+  emit_continue_in(e, here);
+  return failure;
+}
+
 void lower_assert(Lowering *l, Op op) {
   Emitter *e = l->e;
-  Value condition = tt_assert_condition(op);
-  Values registers = lowered(l, condition);
+  Values registers = lowered(l, tt_assert_condition(op));
   Value holds = emit_bool(e, true);
   FOR_EACH (element, registers) holds = emit_and(e, holds, *element);
 
   SourceLine line = {"unknown"};
   loc_source_line(op_loc(op), &line);
-  const char *function = attr_text(op_attr(enclosing_op(op, OP_TT_FUNC), "sym_name"));
-  Block join = emit_if(e, emit_not(e, holds), (Values){0});
-  Value message = emit_string(e, tt_assert_message(op));
-  Value file = emit_string(e, line.file);
-  Value character_size = emit_int(e, e->i64, 1);
-  emit_call(
-      e, "__assertfail", (Types){0},
-      VALUES(message, file, emit_i32(e, line.line), emit_string(e, function), character_size));
-  emit_end_if(e, join, (Values){0});
+  Values report = VALUES(emit_string(l, tt_assert_message(op)), emit_string(l, line.file),
+                         emit_i32(e, line.line));
+  Block rest = emit_block(e, (Types){0});
+  emit_branch(e, holds, rest, (Values){0}, failure_block(l, enclosing_op(op, OP_TT_FUNC)), report);
+  emit_continue_in(e, rest);
 }

@@ -22,15 +22,16 @@ bool rewrite_is_allowed(MlirOperation op) {
 }
 
 void set_rewrite_filter(MlirContext context, RewriteFilter *filter, void *data) {
-  if (!filter) return unwrap(context)->registerActionHandler(nullptr);
   unwrap(context)->registerActionHandler(
       [=](llvm::function_ref<void()> perform, const mlir::tracing::Action &action) {
         bool is_pattern = action.getTag() == mlir::ApplyPatternAction::tag;
         if (!is_pattern && action.getTag() != RewriteAction::tag) return perform();
+        auto *op = llvm::cast<mlir::Operation *>(action.getContextIRUnits().front());
+        if (is_pattern && op->getNumResults() > MAX_RESULTS_FOR_PATTERNS) return;
+        if (!filter) return perform();
         std::string description;
         llvm::raw_string_ostream stream(description);
         action.print(stream);
-        auto *op = llvm::cast<mlir::Operation *>(action.getContextIRUnits().front());
         if (filter(data, wrap(llvm::StringRef(description).split("pattern: ").second), wrap(op)))
           perform();
       });

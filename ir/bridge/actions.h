@@ -14,7 +14,12 @@ bool rewrite_is_allowed(MlirOperation op);
 // `pattern` is empty for a rewrite that is not a pattern's. A pattern may yet decline to match.
 typedef bool RewriteFilter(void *data, MlirStringRef pattern, MlirOperation op);
 
-// The context must not use threads. Null removes the filter.
+// TUNING: MLIR's patterns for loops and branches compare every pair of carried values, which took
+// seconds for 3,000. Kernels that people write carry a few dozen.
+enum { MAX_RESULTS_FOR_PATTERNS = 256 };
+
+// The context must not use threads. With any filter, or none, no pattern is then tried on an op
+// with more results than that.
 void set_rewrite_filter(MlirContext context, RewriteFilter *filter, void *data);
 
 #ifdef __cplusplus
