@@ -13,3 +13,9 @@ static inline bool op_has_hints(Op op) {
   return exists(op_attr(op, "tt.divisibility")) || exists(op_attr(op, "tt.contiguity")) ||
          exists(op_attr(op, "tt.constancy"));
 }
+
+static inline void drop_hints(Op op) {
+  op_set_attr(op, "tt.divisibility", NO_ATTR);
+  op_set_attr(op, "tt.contiguity", NO_ATTR);
+  op_set_attr(op, "tt.constancy", NO_ATTR);
+}

@@ -141,13 +141,16 @@ void lower_print(Lowering *l, Op op) {
 
 // All of a function's assertions fail in one block, which takes the message, the file and the line.
 // A call apiece would be most of the code of a kernel that checks each index.
-static Block failure_block(Lowering *l, Op function) {
-  Block failure = {map_get(&l->failures, function.ptr)};
+static Block failure_block(Lowering *l, Op assertion) {
+  Op function = enclosing_op(assertion, OP_TT_FUNC);
+  // Partitions have register budgets of their own, so they share no code.
+  Op owner = exists(enclosing_op(assertion, OP_TTG_WARP_SPECIALIZE)) ? assertion : function;
+  Block failure = {map_get(&l->failures, owner.ptr)};
   if (exists(failure)) return failure;
   Emitter *e = l->e;
   Block here = e->b.block;
   failure = emit_block(e, TYPES(e->generic_pointer, e->generic_pointer, e->i32));
-  map_put(&l->failures, function.ptr, failure.ptr);
+  map_put(&l->failures, owner.ptr, failure.ptr);
 
   emit_continue_in(e, failure);
   Value name = emit_string(l, tt_func_sym_name(function)), character_size = emit_int(e, e->i64, 1);
@@ -170,6 +173,6 @@ void lower_assert(Lowering *l, Op op) {
   Values report = VALUES(emit_string(l, tt_assert_message(op)), emit_string(l, line.file),
                          emit_i32(e, line.line));
   Block rest = emit_block(e, (Types){0});
-  emit_branch(e, holds, rest, (Values){0}, failure_block(l, enclosing_op(op, OP_TT_FUNC)), report);
+  emit_branch(e, holds, rest, (Values){0}, failure_block(l, op), report);
   emit_continue_in(e, rest);
 }

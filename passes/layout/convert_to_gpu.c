@@ -10,6 +10,7 @@
 
 #include <mlir-c/BuiltinAttributes.h>
 
+// TUNING: four f32 neighbours fill the widest load from shared memory.
 enum { MAX_DOT_RUN = 4 };
 
 typedef struct Conversion {

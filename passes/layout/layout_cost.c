@@ -12,9 +12,16 @@
 
 #include <string.h>
 
-enum { SECTOR_BYTES = 32, LINE_BYTES = 128, STORED_SECTOR_COST = 2 };
-enum { SLOW_OP_COST = 8, ACCESS_COST = 2, SHUFFLE_STEP_COST = 3, CROSS_WARP_COST = 64 };
-// A conversion also stalls, and takes shared memory from other blocks.
+enum { SECTOR_BYTES = 32, LINE_BYTES = 128 };
+// TUNING: estimates of issue slots, not measured one by one.
+enum {
+  STORED_SECTOR_COST = 2,
+  SLOW_OP_COST = 8,
+  ACCESS_COST = 2,
+  SHUFFLE_STEP_COST = 3,
+  CROSS_WARP_COST = 64
+};
+// TUNING: a conversion also stalls, and takes shared memory from other blocks.
 enum { CONVERSION_FACTOR = 2, RENAME_COST = 1 };
 
 static const Layout *layout_at(LayoutGraph *graph, Type type, Attr encoding) {
@@ -92,10 +99,10 @@ static bool is_too_narrow(LayoutGraph *graph, Op op, int width) {
   return width < access_width_in(graph->alignments, op, present).elements;
 }
 
-// Only one of the threads that hold copies stores, and no barrier makes it wait for the others.
-static bool could_race(const LayoutGraph *graph, Op op, const Layout *layout) {
+// Only one of the threads that hold copies stores, so it would have to wait for the others to load.
+static bool needs_barrier(const LayoutGraph *graph, Op op, const Layout *layout) {
   return op_kind(op) == OP_TT_LOAD && layout_copy_mask(layout) && !is_small_access(op) &&
-         set_has(&graph->written, buffer_of(op_operand(op, 0)).ptr);
+         set_has(&graph->written, buffer_of(graph, op).ptr);
 }
 
 int unmasked_width(const Alignments *alignments, Op op, const Layout *layout, int dim) {
@@ -108,7 +115,7 @@ static int64_t access_cost(LayoutGraph *graph, Op op, const Layout *layout) {
   int width = access_width_in(graph->alignments, op, layout).elements;
   Type type = operand_type(op, 0);
   bool is_present = layout == layout_at(graph, type, encoding_of(type));
-  if (!is_present && (is_too_narrow(graph, op, width) || could_race(graph, op, layout)))
+  if (!is_present && (is_too_narrow(graph, op, width) || needs_barrier(graph, op, layout)))
     return FORBIDDEN;
 
   Facts addresses = value_facts(graph->alignments, op_operand(op, 0));

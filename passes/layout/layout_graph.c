@@ -6,11 +6,11 @@
 #include "ir/bridge/core.h"
 #include "utils/bits.h"
 
-// How often code runs, relative to a function's body.
+// TUNING: guesses, not measured. How often code runs, relative to a function's body.
 enum { BODY_FREQUENCY = 4, LOOP_FACTOR = 16, BRANCH_DIVISOR = 2, MAX_FREQUENCY = 1 << 18 };
 
-// What each op adds to the depth of a recomputable value. The limit admits any ordinary address or
-// mask, but not a random number generator.
+// TUNING: what each op adds to the depth of a recomputable value. The limit admits any ordinary
+// address or mask, but not a random number generator.
 enum { TRIVIAL_DEPTH = 1, CHEAP_DEPTH = 2, SHUFFLING_DEPTH = 4, SLOW_DEPTH = 6, MAX_DEPTH = 72 };
 
 typedef struct SharedChoice {
@@ -127,22 +127,15 @@ static Node *receiver_of(LayoutGraph *graph, Op op, int index) {
   return merge;
 }
 
-Value buffer_of(Value pointers) {
-  for (;;) {
-    Op op = defining_op(pointers), owner = block_parent(value_block(pointers));
-    if (exists(op) && op_kind(op) != OP_TT_LOAD && type_holds_pointers(operand_type(op, 0)))
-      pointers = op_operand(op, 0);
-    else if (!exists(op) && op_kind(owner) == OP_SCF_FOR)
-      pointers = op_operand(owner, operand_count(owner) - argument_count(op_body(owner, 0)) +
-                                       value_index(pointers));
-    else return pointers;
-  }
+Value buffer_of(const LayoutGraph *graph, Op access) {
+  Roots roots = roots_of(graph->roots, op_operand(access, 0));
+  return roots.bases.count ? roots.bases.at[0] : op_operand(access, 0);
 }
 
-// Programs store a tile and load it again without a barrier, trusting each thread to meet its own
-// elements. So accesses to one buffer that agree on a layout go on agreeing.
+// Where each thread meets only its own elements again, no barrier is needed. So accesses to one
+// buffer that agree on a layout go on agreeing.
 static Node *node_for_access(GraphBuilder *b, Op op) {
-  SharedChoice access = {buffer_of(op_operand(op, 0)), operand_type(op, 0)};
+  SharedChoice access = {buffer_of(b->graph, op), operand_type(op, 0)};
   FOR_EACH (other, b->accesses)
     if (same(other->buffer, access.buffer) && same(other->pointers, access.pointers))
       return other->node;
@@ -186,7 +179,7 @@ static void add_op(GraphBuilder *b, Op op, int64_t frequency) {
   }
   if (op_kind(op) == OP_TT_STORE || op_kind(op) == OP_TT_ATOMIC_RMW ||
       op_kind(op) == OP_TT_ATOMIC_CAS)
-    set_add(&graph->written, buffer_of(op_operand(op, 0)).ptr);
+    set_add(&graph->written, buffer_of(graph, op).ptr);
   Node *node = touches_tensors(op) ? node_for(b, op) : NULL;
   if (node) PUSH(b->arena, node->ops, (Placed){op, frequency});
   for (int i = 0; i < operand_count(op); i++) {
@@ -237,6 +230,7 @@ bool build_layout_graph(LayoutGraph *graph, Arena *arena, Op module) {
   if (!can_be_graphed(arena, module)) return false;
   *graph = (LayoutGraph){arena,
                          analyze_alignments(arena, module),
+                         analyze_roots(arena, module),
                          .tensor_of.arena = arena,
                          .recomputable.arena = arena,
                          .layouts.arena = arena,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/alignment.h"
+#include "analysis/roots.h"
 #include "passes/layout/layout_rules.h"
 #include "utils/map.h"
 
@@ -56,6 +57,7 @@ typedef struct Recomputable {
 typedef struct LayoutGraph {
   Arena *arena;
   Alignments *alignments;
+  PointerRoots *roots;
   Tensors tensors;
   VEC(Demand) demands; // Of every op that stays, whether or not the value is recomputable.
   Ops dissolved;       // Conversions and recomputable ops, each after those that it uses.
@@ -77,14 +79,14 @@ typedef struct Suggestions {
 Suggestions suggest_encodings(const LayoutGraph *graph, const Demand *demand);
 
 Value before_conversions(Value value);
-// The pointer from which these were derived, as far as it can be followed.
-Value buffer_of(Value pointers);
+// A base pointer of the access, or its own pointers if none is known.
+Value buffer_of(const LayoutGraph *graph, Op access);
 // A dot_op encoding, or a slice of one.
 bool is_dot_operand(Attr encoding);
 
 // Costs, in rough issue slots for one warp.
 
-// FORBIDDEN if a global access would become narrower than it is, or could race.
+// FORBIDDEN if a global access would become narrower than it is, or would need a barrier.
 int64_t op_cost(LayoutGraph *graph, Op op, Sides sides);
 int64_t convert_cost(LayoutGraph *graph, Type type, Attr from, Attr to);
 // How wide an access could be along `dim` if it had no mask.

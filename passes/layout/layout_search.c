@@ -12,6 +12,7 @@
 #include "utils/bits.h"
 #include "utils/min_cut.h"
 
+// TUNING: bounds on compile time, not measured against larger ones.
 enum { MAX_ROUNDS = 3, VISITS_PER_TENSOR = 48 };
 
 typedef struct Offer {

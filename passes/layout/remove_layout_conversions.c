@@ -5,6 +5,9 @@
 //   2. The module becomes a graph of choices (layout_graph.h), which choose_layouts improves.
 //   3. Results are retyped in place. Each operand gets its value in the layout that its op chose:
 //      as it is, computed again, or converted once for all who want that layout.
+//
+// So in store(convert(exp(convert(load(p))))), the exp takes the load's layout, and one conversion
+// is left if the store needs another, or none.
 #include "ir/rewrite.h"
 #include "passes/layout/carried_offsets.h"
 #include "passes/layout/layout_graph.h"
