@@ -25,6 +25,7 @@ struct Alignments {
   Arena *arena;
   Map by_value;
   const Map *limits;
+  Map functions; // Those whose values have entries.
   VEC(Entry *) entries;
 };
 
@@ -42,15 +43,24 @@ static bool is_kernel_argument(Value value) {
   return !visibility || strcmp(visibility, "private") != 0;
 }
 
+static void add_entries(Alignments *a, const Flow *flow, Op op);
+
 static void add_entry(Alignments *a, const Flow *flow, Value value) {
   Entry *entry = NEW(a->arena, Entry, 1);
   entry->value = value;
   if (!is_kernel_argument(value)) entry->sources = flow_sources(a->arena, flow, value);
+  // A callee's values come just before its result, so that one sweep follows a row of calls.
+  Op op = defining_op(value);
+  if (entry->sources.count && exists(op) && op_kind(op) == OP_TT_CALL) {
+    Op holder = block_parent(value_block(entry->sources.at[0]));
+    if (op_kind(holder) == OP_TT_FUNC) add_entries(a, flow, holder);
+  }
   map_put(&a->by_value, value.ptr, entry);
   PUSH(a->arena, a->entries, entry);
 }
 
 static void add_entries(Alignments *a, const Flow *flow, Op op) {
+  if (op_kind(op) == OP_TT_FUNC && !set_add(&a->functions, op.ptr)) return;
   for (int region = 0; region < region_count(op); region++)
     FOR_BLOCKS (block, op_region(op, region)) {
       for (int i = 0; i < argument_count(block); i++) add_entry(a, flow, block_argument(block, i));
@@ -111,7 +121,7 @@ static bool update(const Alignments *a, Entry *entry, int sweep) {
 
 Alignments *analyze_alignments_supposing(Arena *arena, Op module, const Map *limits) {
   Alignments *a = NEW(arena, Alignments, 1);
-  *a = (Alignments){arena, {.arena = arena}, limits};
+  *a = (Alignments){arena, {.arena = arena}, limits, {.arena = arena}};
   Flow flow = flow_of(arena, module);
   add_entries(a, &flow, module);
   bool changed = true;
