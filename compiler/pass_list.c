@@ -4,6 +4,7 @@
 #include "ir/attrs.h"
 #include "ir/bridge/actions.h"
 #include "passes/registry.h"
+#include "utils/platform.h"
 
 #include <limits.h>
 #include <mlir-c/Pass.h>
@@ -111,12 +112,12 @@ const char *pass_list_flags(Arena *arena, PassList list) {
     if (entry != list.at) text_format(&text, is_nested ? "," : " ");
     if (is_nested) text_format(&text, "%s", pass_entry_element(arena, entry, ""));
     else if (!entry->options || !*entry->options) text_format(&text, "--%s", entry->flag);
-    else text_format(&text, "--%s=%s", entry->flag, shell_word(arena, entry->options));
+    else text_format(&text, "--%s=%s", entry->flag, shell_quote(arena, entry->options));
   }
   const char *flags = text_string(&text);
   if (is_nested)
     flags = arena_format(arena, "--pass-pipeline=%s",
-                         shell_word(arena, arena_format(arena, "builtin.module(%s)", flags)));
+                         shell_quote(arena, arena_format(arena, "builtin.module(%s)", flags)));
   FOR_EACH (entry, list)
     if (entry->is_limited)
       flags = arena_format(arena, "%s --rewrite-limit=%d", flags, entry->rewrite_limit);

@@ -31,7 +31,7 @@ static Strings ptxas_command(const Backend *backend, const char *input, const ch
 static bool explain_failure(Arena *arena, Strings command, int status, Error *error) {
   Text line = {.arena = arena};
   for (const char **word = command.at; *word; word++)
-    text_format(&line, " %s", shell_word(arena, *word));
+    text_format(&line, " %s", shell_quote(arena, *word));
   return fail(error, "ptxas failed with status %d; the PTX is kept, and this runs it again:\n %s",
               status, line.at);
 }

@@ -21,11 +21,19 @@ typedef struct Numbered {
   const Scope *scope;
 } Numbered;
 
+static Map functions_of(Arena *arena, Op module) {
+  Map functions = {.arena = arena};
+  FOR_OPS (op, op_body(module, 0))
+    if (!strcmp(op_name(op), "llvm.func")) map_put(&functions, op_attr(op, "sym_name").ptr, op.ptr);
+  return functions;
+}
+
 Emitter emitter_create(Arena *arena, Op module, const Target *target) {
   Context context = op_context(module);
   return (Emitter){.b = builder_at_end(arena, op_body(module, 0), op_loc(module)),
                    .target = target,
                    .module = module,
+                   .functions = functions_of(arena, module),
                    .cluster_blocks = MAX(1, module_num_ctas(module)),
                    .plan = plan_block(module, target),
                    .threads = default_threads(module),
@@ -225,13 +233,15 @@ Values emit_asm(Emitter *e, Instruction instruction, const char *text, const cha
 
 Op emit_declaration(Emitter *e, const char *name, Types results, Types parameters) {
   Attr symbol = attr_string(e->b.context, name);
-  FOR_OPS (op, op_body(e->module, 0))
-    if (same(op_attr(op, "sym_name"), symbol) && is_named(op, LLVM_FUNC)) return op;
+  Op declared = {map_get(&e->functions, symbol.ptr)};
+  if (exists(declared)) return declared;
   Type signature = mlirLLVMFunctionTypeGet(returned_type(e->b.context, results), parameters.count,
                                            parameters.at, false);
   Builder end = builder_at_end(e->b.arena, op_body(e->module, 0), op_loc(e->module));
   NamedAttrs attrs = ATTRS({"sym_name", symbol}, {"function_type", attr_type(signature)});
-  return build_instruction(&end, (Instruction){LLVM_FUNC, .attrs = attrs, .regions = 1});
+  declared = build_instruction(&end, (Instruction){LLVM_FUNC, .attrs = attrs, .regions = 1});
+  map_put(&e->functions, symbol.ptr, declared.ptr);
+  return declared;
 }
 
 Values emit_call(Emitter *e, const char *callee, Types results, Values arguments) {

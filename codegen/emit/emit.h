@@ -27,6 +27,7 @@ typedef struct Emitter {
   struct Scope *scope;
   Map numbered, constants;
   Map call_rows; // The row of each intrinsic and piece of assembly.
+  Map functions; // Each llvm.func, by the attribute of its name.
 } Emitter;
 
 Emitter emitter_create(Arena *arena, Op module, const Target *target);

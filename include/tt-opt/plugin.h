@@ -1,4 +1,4 @@
-// Pass plugins for tt-opt, tt-compile and their siblings; see docs/plugins.md.
+// Pass plugins for tt-opt, tt-compile and their siblings; see docs/library.md.
 //
 // A plugin is a shared library in C. It includes this header and MLIR's C API, links nothing, and
 // names its passes once:

@@ -7,6 +7,8 @@
 #include "utils/bits.h"
 #include "utils/platform.h"
 
+#include <stdlib.h>
+
 static inline void interpret_briefly(Arena *arena, Op module) {
   Op kernel = ref_find_kernel(module);
   Signature signature;
@@ -18,6 +20,14 @@ static inline void interpret_briefly(Arena *arena, Op module) {
   memory_destroy(launch.memory);
 }
 
+// An instruction that LLVM cannot select should have been refused earlier, so it is a finding.
+static inline void stop_if_llvm_gave_up(const TtDiagnostic *diagnostic, void *unused) {
+  (void)unused;
+  fputs(diagnostic->text, stderr);
+  if (diagnostic->kind == TT_KIND_BACKEND && strstr(diagnostic->message, "lack an instruction"))
+    abort();
+}
+
 // The text picks the options, so that an input alone reproduces a failure. They are printed.
 static inline void run_and_compile(Arena *arena, const char *text) {
   static const char *const TARGETS[] = {"sm_61", "sm_70", "sm_75", "sm_80", "sm_89", "sm_90a"};
@@ -25,11 +35,10 @@ static inline void run_and_compile(Arena *arena, const char *text) {
   for (const char *c = text; *c; c++) hash = hash_combine(hash, (unsigned char)*c);
   CompileOptions options = {.settings.target = TARGETS[hash % COUNT_OF(TARGETS)],
                             .no_optimization = hash / COUNT_OF(TARGETS) % 4 == 0,
-                            .verify_each = true};
+                            .verify_each = true,
+                            .on_diagnostic = stop_if_llvm_gave_up};
   fprintf(stderr, "--target %s%s\n", options.settings.target,
           options.no_optimization ? " -O0" : "");
-  // When LLVM refuses our code the process ends at once, and libFuzzer keeps nothing.
-  write_file("last-input", text, strlen(text), &(Error){0});
   Compilation *compilation = compilation_open_text("input", text, &options);
   if (!compilation) return;
   interpret_briefly(arena, compilation_module(compilation));

@@ -1,4 +1,4 @@
-"""tt-opt takes each flag of triton_passes.def, and docs/triton-flags.md lists it."""
+"""tt-opt takes each flag of triton_passes.def, and the manual lists those that run a pass."""
 
 import re
 import subprocess
@@ -7,9 +7,10 @@ from pathlib import Path
 
 root = Path(sys.argv[1])
 table = (root / "compiler/triton_passes.def").read_text()
-manual = (root / "docs/triton-flags.md").read_text()
-rows = re.findall(r'^(?:SAME|NOTE)\(((?:\s*"[^"]*")+),', table, re.MULTILINE)
-flags = ["--" + flag for row in rows for flag in row.replace('"', "").split()]
+manual = (root / "docs/versions.md").read_text()
+rows = re.findall(r'^(SAME|NOTE)\(((?:\s*"[^"]*")+),', table, re.MULTILINE)
+flags = ["--" + flag for _, row in rows for flag in row.replace('"', "").split()]
 assert "--tritongpu-prefetch" in flags
-assert not [flag for flag in flags if f"`{flag}`" not in manual]
+same = [flag for kind, row in rows if kind == "SAME" for flag in row.replace('"', "").split()]
+assert not [flag for flag in same if f"`--{flag}`" not in manual]
 subprocess.run(["tt-opt", *flags], input=b"module {}", check=True)
