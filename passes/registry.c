@@ -42,7 +42,7 @@ const PassOption *pass_option_at(const Pass *pass, int slot) {
 static bool parse_int(const char *text, int *value) {
   char *end = NULL;
   errno = 0;
-  long parsed = strtol(text, &end, 10);
+  long long parsed = strtoll(text, &end, 10);
   *value = (int)parsed;
   return end != text && !*end && !errno && parsed >= 0 && parsed <= INT_MAX;
 }

@@ -26,7 +26,7 @@ static bool is_ptx_version(int version) {
 
 int ptx_version_parse(const char *text, Error *error) {
   char *end = NULL;
-  long version = strtol(text, &end, 10);
+  long long version = strtoll(text, &end, 10);
   if (version > 0 && version < 10 && end[0] == '.' && end[1] >= '0' && end[1] <= '9') {
     version = version * 10 + (end[1] - '0');
     end += 2;
@@ -55,8 +55,9 @@ static Strings (*const TOOLKIT_LISTS[])(Arena *arena) = {installed_toolkits, pip
 static int ptx_version_in(const char *text) {
   const char *release = strstr(text, "release ");
   char *end = NULL;
-  long major = release ? strtol(release + strlen("release "), &end, 10) : 0;
-  return major && *end == '.' ? ptx_version_of_cuda((int)major, (int)strtol(end + 1, NULL, 10)) : 0;
+  long long major = release ? strtoll(release + strlen("release "), &end, 10) : 0;
+  return major && *end == '.' ? ptx_version_of_cuda((int)major, (int)strtoll(end + 1, NULL, 10))
+                              : 0;
 }
 
 // Starting ptxas would add a quarter to a small kernel's compile time, so its answer is kept. A

@@ -24,7 +24,7 @@ Dimensions dimensions_of(Part *part, const Token *word) {
 int element_bits_of(Part *part, Span type) {
   enum { WIDEST = 64 };
   const char *element = dimensions_of(part, shape_word(type)).element;
-  long bits = strtol(element + strspn(element, "bfisu"), NULL, 10);
+  long long bits = strtoll(element + strspn(element, "bfisu"), NULL, 10);
   return bits > 0 && bits <= WIDEST ? (int)bits : 0;
 }
 

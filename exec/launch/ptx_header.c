@@ -62,7 +62,7 @@ static bool read_type(Token token, DataType *type) {
 
 // Of bytes. LLVM passes a 16-bit float as two.
 static bool read_array(Token size, Parameter *parameter) {
-  long bytes = strtol(size.at, NULL, 0);
+  long long bytes = strtoll(size.at, NULL, 0);
   if (bytes == 2) parameter->type = DATA_I16;
   if (bytes == TENSOR_MAP_BYTES) parameter->kind = PARAMETER_DESCRIPTOR;
   return bytes == 2 || bytes == TENSOR_MAP_BYTES;
@@ -81,13 +81,13 @@ static bool read_parameter(Token *token, Parameter *parameter) {
 }
 
 static int read_thread_count(Token token) {
-  long threads = 0;
+  long long threads = 0;
   for (; token.length && !is(token, "{"); token = after(token)) {
     if (!is(token, ".reqntid") && !is(token, ".maxntid")) continue;
     threads = 1;
     do {
       token = after(token);
-      long size = strtol(token.at, NULL, 0);
+      long long size = strtoll(token.at, NULL, 0);
       threads = size > 0 && size <= INT16_MAX && threads <= INT16_MAX ? threads * size : 0;
       token = after(token);
     } while (is(token, ","));

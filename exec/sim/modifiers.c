@@ -230,9 +230,9 @@ static void set_field(Modifiers *modifiers, Field field, unsigned value) {
 // The word is a form's m16n8k32 or m8n8, so it is well formed.
 static void set_shape(Modifiers *modifiers, Name word) {
   char *next;
-  modifiers->m = (int)strtol(word.at + 1, &next, 10);
-  modifiers->n = (int)strtol(next + 1, &next, 10);
-  if (next < word.at + word.length) modifiers->k = (int)strtol(next + 1, NULL, 10);
+  modifiers->m = (int)strtoll(word.at + 1, &next, 10);
+  modifiers->n = (int)strtoll(next + 1, &next, 10);
+  if (next < word.at + word.length) modifiers->k = (int)strtoll(next + 1, NULL, 10);
 }
 
 void ptx_add_modifier(Modifiers *modifiers, Name word) {

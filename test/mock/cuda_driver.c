@@ -26,7 +26,7 @@ static struct {
 
 static int capability(void) {
   const char *given = getenv("MOCK_GPU");
-  return given ? (int)strtol(given, NULL, 10) : 90;
+  return given ? (int)strtoll(given, NULL, 10) : 90;
 }
 
 CudaStatus cuInit(unsigned flags) {

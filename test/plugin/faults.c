@@ -155,7 +155,7 @@ static bool untruncate(Builder *b, Op op) {
 static bool plant_all(const TtPassRun *run, const char *names, Plant *plant) {
   Arena arena = {0};
   Ops ops = ops_under(&arena, run->module);
-  long only = strtol(run->option(run, "only"), NULL, 10);
+  long long only = strtoll(run->option(run, "only"), NULL, 10);
   bool succeeded = true;
   for (int i = 0, number = 0; i < ops.count && succeeded; i++) {
     if (!strstr(names, arena_format(&arena, " %s ", op_name(ops.at[i])))) continue;

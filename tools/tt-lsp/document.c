@@ -190,7 +190,7 @@ static Value value_named(const Document *d, const Token *use, const Token *defin
   Value argument = {map_get(&d->value_at, definition)};
   if (exists(argument)) return argument;
   const char *suffix = memchr(use->place, '#', use->size);
-  long index = suffix ? strtol(suffix + 1, NULL, 10) : 0;
+  long long index = suffix ? strtoll(suffix + 1, NULL, 10) : 0;
   for (const Token *token = definition; token_is(token - 1, ",") && is_value(token - 2); token -= 2)
     index++;
   const Token *equals = definition;
