@@ -94,8 +94,10 @@ run_python_tests() {
   rm -rf "$package"
   cp -r python/tt_opt "$package"
   install -D "$build/test/windows/stand-in.exe" "$package/bin/tt-opt.exe"
-  python3 test/windows/record_reply.py build/bin/tt-compile >"$package/bin/reply"
-  env -u PYTHONPATH -u VIRTUAL_ENV WINEDLLOVERRIDES=ucrtbase=n,b \
+  once "$work/linux-triton" python3 -m pip install --quiet --no-compile --target . 'triton==3.6.*'
+  PYTHONPATH=$work/linux-triton python3 -B test/windows/scale.py build/bin/tt-compile \
+    >"$package/bin/reply"
+  env -u VIRTUAL_ENV PYTHONPATH=test/python PYTHONDONTWRITEBYTECODE=1 WINEDLLOVERRIDES=ucrtbase=n,b \
     wine "$python/python.exe" -m pytest -q -p no:cacheprovider test/windows </dev/null 2>&1 | cat
 }
 

@@ -33,6 +33,18 @@ CudaStatus cuInit(unsigned flags) {
   return flags ? INVALID_VALUE : capability() ? CUDA_OK : CUDA_NO_DEVICE;
 }
 
+// Only the Python package's doctor asks these two.
+__attribute__((visibility("default"))) CudaStatus cuDriverGetVersion(int *version) {
+  *version = 12090;
+  return CUDA_OK;
+}
+
+__attribute__((visibility("default"))) CudaStatus cuDeviceGetName(char *name, int size,
+                                                                  int device) {
+  snprintf(name, (size_t)size, "Mock GPU");
+  return device ? INVALID_VALUE : CUDA_OK;
+}
+
 CudaStatus cuGetErrorName(CudaStatus status, const char **name) {
   switch (status) {
   case CUDA_NO_DEVICE: *name = "CUDA_ERROR_NO_DEVICE"; return CUDA_OK;

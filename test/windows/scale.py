@@ -1,4 +1,4 @@
-"""The kernel of the Windows tests. As a script, it prints tt-compile's reply to a request for it."""
+"""The kernel of these tests. As a script, it prints the reply that tt-compile gives for it."""
 
 import json
 import subprocess
