@@ -5,7 +5,9 @@
 #include "exec/cuda/driver.h"
 #include "utils/bits.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 enum {
   DEFAULT_SHARED_BYTES = 48 << 10, // a kernel has to ask for more
@@ -83,6 +85,22 @@ static bool open_device(Session *session) {
          check(session, "opening the GPU", driver->set_context(session->context));
 }
 
+// A driver may be older than the toolkit whose PTX version we wrote, and most kernels use nothing
+// that is new. False if the text may not claim an earlier version than it does.
+static bool lower_ptx_version(char *ptx) {
+  enum { OLDEST = 60, FIRST_WITH_BYTE_STRIDES = 87 }; // Strides had other units before.
+  char *directive = strstr(ptx, ".version ");
+  char *digits = directive ? directive + strlen(".version ") : NULL;
+  if (!digits || !isdigit((unsigned char)digits[0]) || digits[1] != '.' ||
+      !isdigit((unsigned char)digits[2]))
+    return false;
+  int version = 10 * (digits[0] - '0') + (digits[2] - '0') - 1;
+  if (version < (strstr(ptx, "tensormap.replace") ? FIRST_WITH_BYTE_STRIDES : OLDEST)) return false;
+  digits[0] = (char)('0' + version / 10);
+  digits[2] = (char)('0' + version % 10);
+  return true;
+}
+
 static bool load_kernel(Session *session, const char *ptx) {
   const Driver *driver = &session->driver;
   // This is refused once the context has printed, and then the earlier size stands.
@@ -90,13 +108,19 @@ static bool load_kernel(Session *session, const char *ptx) {
   char log[FAULT_TEXT_BYTES] = "";
   int options[] = {JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a size in a pointer's place
-  void *values[] = {log, (void *)(sizeof log - 1)};
-  CudaStatus status =
-      driver->load_module(&session->module, ptx, COUNT_OF(options), options, values);
+  void *log_size = (void *)(sizeof log - 1);
+  void *values[] = {log, log_size};
+  char *text = arena_string(&session->arena, ptx, strlen(ptx));
+  bool is_too_new = false;
+  CudaStatus status;
+  do {
+    values[1] = log_size; // The driver leaves here how much it wrote.
+    status = driver->load_module(&session->module, text, COUNT_OF(options), options, values);
+    is_too_new |= status == CUDA_UNSUPPORTED_PTX_VERSION;
+  } while (status == CUDA_UNSUPPORTED_PTX_VERSION && lower_ptx_version(text));
   if (!check(session, "loading the PTX", status)) {
     session->module = NULL;
-    const char *advice =
-        status == CUDA_UNSUPPORTED_PTX_VERSION ? "; update the driver, or lower --ptx-version" : "";
+    const char *advice = is_too_new ? "; this kernel needs a newer driver" : "";
     return fault_set(session->fault, FAULT_INVALID, "%s%s%s%s", session->fault->message, advice,
                      log[0] ? "\n" : "", log);
   }

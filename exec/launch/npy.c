@@ -41,7 +41,7 @@ static bool parse_descr(Arena *arena, const char **at, Array *array, Error *erro
   if (!descr) return fail(error, "descr: structured arrays are not supported");
   const char *rest = descr + (descr[0] && strchr("<>|=", descr[0]));
   char *end = NULL;
-  long bytes = rest[0] && strchr("biufcV", rest[0]) ? strtol(rest + 1, &end, 10) : 0;
+  long long bytes = rest[0] && strchr("biufcV", rest[0]) ? strtoll(rest + 1, &end, 10) : 0;
   if (bytes < 1 || bytes > MAX_ITEM_BYTES || *end || (bytes & (bytes - 1)))
     return fail(error, "descr: '%s' is not a number type", descr);
   array->kind = rest[0];

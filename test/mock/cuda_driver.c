@@ -1,10 +1,12 @@
 // Stands in for NVIDIA's driver library, with the simulator as its GPU. It holds its caller to the
 // driver's rules: a current context, device addresses, opting in to shared memory, freeing all.
-// MOCK_GPU gives the capability, such as 75; with 0 there is no device.
+// MOCK_GPU gives the capability, such as 75; with 0 there is no device. MOCK_PTX gives the newest
+// PTX that the driver reads, such as 8.4.
 #include "exec/cuda/driver.h"
 #include "exec/sim/sim.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define DECLARE_CALL(name, symbol, parameters)                                                     \
   __attribute__((visibility("default"))) CudaStatus symbol parameters;
@@ -103,6 +105,9 @@ CudaStatus cuCtxSynchronize(void) { return gpu.outcome; }
 CudaStatus cuModuleLoadDataEx(CudaModule **module, const void *image, unsigned count, int *options,
                               void **values) {
   if (!gpu.is_current) return INVALID_CONTEXT;
+  const char *newest = getenv("MOCK_PTX"), *version = strstr(image, ".version ");
+  if (newest && version && strtod(version + strlen(".version "), NULL) > strtod(newest, NULL))
+    return CUDA_UNSUPPORTED_PTX_VERSION;
   Fault fault = {0};
   gpu.module = sim_load(image, "ptx", &fault);
   *module = (CudaModule *)gpu.module;

@@ -46,7 +46,7 @@ bool checking_prepare(Checking *checking, Error *error) {
 static PassSettings given_settings(void) {
   const char *warps = driver_shared_flag(SHARED_NUM_WARPS);
   return (PassSettings){driver_shared_flag(SHARED_TARGET),
-                        warps ? (int)strtol(warps, NULL, 10) : 0};
+                        warps ? (int)strtoll(warps, NULL, 10) : 0};
 }
 
 static bool passes_are_good(Arena *arena, Checking *checking, Op module) {
