@@ -85,6 +85,9 @@ class Backend(CUDABackend):  # type: ignore[misc]
 
     def parse_options(self, given: dict[str, Any]) -> Any:
         options = super().parse_options(given)
+        if hasattr(options, "sanitize_overflow") and not options.debug:
+            # Without `debug` the front end writes the checks for overflow, but asserts none.
+            options = dataclasses.replace(options, sanitize_overflow=False)
         if hasattr(options, "allow_fp8e4nv"):
             return dataclasses.replace(options, allow_fp8e4nv=True)
         types = tuple(sorted({*options.supported_fp8_dtypes, "fp8e4nv"}))

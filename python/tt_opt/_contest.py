@@ -9,7 +9,6 @@ import contextlib
 import copy
 import functools
 import math
-import types
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
@@ -20,6 +19,7 @@ from triton.runtime import driver
 
 from . import _workers
 from ._front_end import Translations
+from ._launch import takes_descriptors
 from ._processes import Jobs, job_count
 from ._progress import Progress
 from ._trial import Trial
@@ -53,6 +53,12 @@ class _Entrant:
     error: Exception | None = None
 
 
+def _work_for_a_warp(entrant: _Entrant) -> float:
+    """A guess at how long it compiles, so that the longest start first."""
+    sizes = [value for value in entrant.config.kwargs.values() if isinstance(value, int) and value]
+    return float(abs(math.prod(sizes)) / (entrant.config.num_warps or 1))
+
+
 def _has_default_timer(tuner: Any) -> bool:
     """A timer that the program gave is used as it is. Triton 3.1's cannot be replaced."""
     return hasattr(tuner, "do_bench") and tuner.do_bench is driver.active.get_benchmarker()
@@ -60,11 +66,11 @@ def _has_default_timer(tuner: Any) -> bool:
 
 def _build_launcher(source: Any) -> None:
     """Up to Triton 3.6, a kernel's first launch waits for a C compiler. It may as well run now."""
-    keys = ("global_scratch", "profile_scratch")
-    metadata = types.SimpleNamespace(**{f"{key}_size": 0 for key in keys})
-    if not any("tensordesc" in str(kind) for kind in source.signature.values()):
+    # Only for descriptors does the C code depend on the metadata. Triton caches what it has built
+    # before it reads the rest, and finds that missing.
+    if not takes_descriptors(source):
         with contextlib.suppress(Exception):
-            driver.active.launcher_cls(source, metadata)
+            driver.active.launcher_cls(source, None)
 
 
 class Contest:
@@ -97,8 +103,7 @@ class Contest:
     def _as_compiled(
         self, entrants: list[_Entrant], jobs: Jobs, progress: Progress
     ) -> Iterator[_Entrant]:
-        # With fewer warps each thread has more code, so those take the longest and start first.
-        waiting = deque(sorted(entrants, key=lambda entrant: entrant.config.num_warps or 0))
+        waiting = deque(sorted(entrants, key=_work_for_a_warp, reverse=True))
         started: list[_Entrant] = []
         has_launcher = False
         while waiting or started:

@@ -10,6 +10,7 @@ from typing import Any
 from ._compiler import CompileError, describe_target
 from ._environment import STARTUP_FOLDER
 from ._imports import once_imported
+from ._launch import takes_descriptors
 from ._targets import own_target
 
 HEURISTICS = "torch._inductor.runtime.triton_heuristics"
@@ -28,8 +29,7 @@ def fills_shared_memory(kernel: Any) -> bool:
 
 def check_for_cpp_wrapper(kernel: Any) -> None:
     """AOTInductor and cpp_wrapper pass every descriptor as a tensor map, on any target."""
-    kinds = kernel.src.signature.values()
-    if any("tensordesc" in str(kind) for kind in kinds) and not kernel.metadata.tensordesc_meta:
+    if takes_descriptors(kernel.src) and not kernel.metadata.tensordesc_meta:
         raise CompileError(
             f"PyTorch's C++ wrapper passes tensor maps to {kernel.name}, but "
             f"{kernel.metadata.tt_opt_target} has no TMA; make the descriptors in the kernel"

@@ -17,6 +17,10 @@ class KernelFaultError(RuntimeError):
     """`sim` or `ref` stopped a kernel. The message has the source line and the cause."""
 
 
+def takes_descriptors(source: Any) -> bool:
+    return any("tensordesc" in str(kind) for kind in source.signature.values())
+
+
 def keeps_descriptors(ir: str) -> bool:
     """Triton's passes turn either all of a kernel's descriptors into pointers, or none."""
     return "!tt.tensordesc" in ir

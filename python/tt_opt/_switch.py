@@ -72,7 +72,8 @@ def _install() -> None:
 
     settings = _state.settings
     theirs = _state.tritons_backend = _state.tritons_backend or backends["nvidia"]
-    ours = dataclasses.replace(theirs, compiler=type("Backend", (Backend,), {"settings": settings}))
+    compiler = type("Backend", (Backend,), {"settings": settings, "__module__": Backend.__module__})
+    ours = dataclasses.replace(theirs, compiler=compiler)
     backends["nvidia"] = ours if settings and settings.ours else theirs
     _autotune.install(current_settings)
     _device.select(settings)
