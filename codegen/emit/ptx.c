@@ -52,7 +52,7 @@ static int bind_output(Assembly *a, Value before, bool keeps_value) {
   return a->outputs.count - 1;
 }
 
-static int bind(Assembly *a, const PtxOperand *operand, Value value) {
+static int bind_register(Assembly *a, const PtxOperand *operand, Value value) {
   if (!is_written(operand)) return bind_input(a, value);
   return bind_output(a, value, operand->role == ROLE_UPDATE || a->is_predicated);
 }
@@ -61,7 +61,11 @@ static void write_registers(Assembly *a, PtxOperand *operand) {
   Values registers = registers_of(operand);
   bool braced = operand->braced || registers.count > 1;
   for (int i = 0; i < registers.count; i++)
-    text_format(&a->text, i ? ", $%d" : braced ? "{$%d" : "$%d", bind(a, operand, registers.at[i]));
+    text_format(&a->text,
+                i        ? ", $%d"
+                : braced ? "{$%d"
+                         : "$%d",
+                bind_register(a, operand, registers.at[i]));
   if (braced) text_append(&a->text, "}", 1);
 }
 
@@ -70,7 +74,7 @@ static const char *fill_hole(Assembly *a, const char *template, PtxOperand *oper
   const char *hole = strchr(template, '#');
   if (!hole) {
     Values registers = registers_of(operand);
-    FOR_EACH (value, registers) bind(a, operand, *value);
+    FOR_EACH (value, registers) bind_register(a, operand, *value);
     return template;
   }
   size_t dropped = operand->role == ROLE_NONE ? strlen(SEPARATOR) : 0;

@@ -245,6 +245,6 @@ const Pass roll_large_tensors_pass = {
         "Where a thread would hold 512 or more elements of a tensor, each store and reduction "
         "becomes a loop that loads and computes its operands in tiles. The kernel compiles in a "
         "fraction of the time, and spills no registers.",
-    .uses = USES_NUM_WARPS | USES_NUM_CTAS,
+    .uses = USES_TARGET | USES_NUM_WARPS | USES_NUM_CTAS,
     .run = roll_large_tensors,
 };
