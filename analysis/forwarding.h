@@ -9,6 +9,6 @@ typedef struct Destinations {
   Value at[2];
 } Destinations;
 
-// The block arguments and results that an operand becomes. Empty if the op itself consumes it, and
-// for calls and returns.
-Destinations forwarded_to(Op op, int operand);
+// For each operand, the block arguments and results that it becomes. Empty if the op itself
+// consumes it, and for calls and returns.
+const Destinations *forwarded_to(Arena *arena, Op op);

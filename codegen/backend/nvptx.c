@@ -137,9 +137,31 @@ bool llvm_module_link(LlvmModule *llvm, Error *error) {
           run_guarded(llvm, inline_libdevice, error));
 }
 
+static int phi_count(LLVMBasicBlockRef block) {
+  int count = 0;
+  for (LLVMValueRef at = LLVMGetFirstInstruction(block); at && LLVMIsAPHINode(at);
+       at = LLVMGetNextInstruction(at))
+    count++;
+  return count;
+}
+
+// TUNING: instcombine and codegenprepare compare the phis of a block in pairs, which was most of
+// the time for 3,000. With several times as many as there are registers, spills outweigh what they
+// gain.
+static bool has_crowded_block(LLVMModuleRef module) {
+  enum { MAX_PHIS = 4 * MAX_REGISTERS_PER_THREAD };
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block))
+      if (phi_count(block) > MAX_PHIS) return true;
+  return false;
+}
+
 static void optimize(void *data) {
   LlvmModule *llvm = data;
-  run_llvm_passes(llvm->machine, llvm->module, OPTIMIZATION_PASSES);
+  if (!has_crowded_block(llvm->module))
+    run_llvm_passes(llvm->machine, llvm->module, OPTIMIZATION_PASSES);
 }
 
 bool llvm_module_optimize(LlvmModule *llvm, Error *error) {
@@ -167,10 +189,16 @@ static bool is_wanted(const char *pass) {
   return true;
 }
 
+static bool is_wanted_when_crowded(const char *pass) {
+  return is_wanted(pass) && strcmp(pass, "codegenprepare") != 0;
+}
+
 static void generate(void *data) {
   LlvmModule *llvm = data;
   avoid_miscompiled_instructions(llvm->module);
-  llvm->ptx = generate_assembly(llvm->machine, llvm->module, is_wanted);
+  llvm->ptx =
+      generate_assembly(llvm->machine, llvm->module,
+                        has_crowded_block(llvm->module) ? is_wanted_when_crowded : is_wanted);
 }
 
 const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {

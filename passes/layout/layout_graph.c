@@ -116,9 +116,8 @@ static void add_demand(LayoutGraph *graph, Op op, int index, Node *user, int64_t
 }
 
 // The user of an operand of an op that has no rule.
-static Node *receiver_of(LayoutGraph *graph, Op op, int index) {
+static Node *receiver_of(LayoutGraph *graph, Op op, int index, Destinations to) {
   if (op_kind(op) == OP_TT_PRINT) return NULL;
-  Destinations to = forwarded_to(op, index);
   if (!to.count || !exists(to.at[0])) return node_like(graph->arena, op_operand(op, index), true);
   const Tensor *known = map_get(&graph->tensor_of, to.at[0].ptr);
   if (known) return known->source;
@@ -182,9 +181,12 @@ static void add_op(GraphBuilder *b, Op op, int64_t frequency) {
     set_add(&graph->written, buffer_of(graph, op).ptr);
   Node *node = touches_tensors(op) ? node_for(b, op) : NULL;
   if (node) PUSH(b->arena, node->ops, (Placed){op, frequency});
+  const Destinations *to = node ? NULL : forwarded_to(b->arena, op);
   for (int i = 0; i < operand_count(op); i++) {
     if (!is_tensor(operand_type(op, i))) continue;
-    Node *user = !node ? receiver_of(graph, op, i) : operand_follows_rule(op, i) ? node : NULL;
+    Node *user = !node                         ? receiver_of(graph, op, i, to[i])
+                 : operand_follows_rule(op, i) ? node
+                                               : NULL;
     add_demand(graph, op, i, user, frequency);
   }
   add_regions(b, op, frequency);
