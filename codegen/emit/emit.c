@@ -202,9 +202,9 @@ static Values emit_as_call(Emitter *e, Instruction instruction, Opcode call, Nam
   const InstructionRow *row = &instruction_rows[instruction.opcode];
   int count = instruction.results.count;
   Type returned = returned_type(e->b.context, instruction.results);
-  Op op =
-      emit_op(e, (Instruction){call, {&returned, MIN(count, 1), 0}, instruction.operands, attrs},
-              row->effects);
+  Op op = emit_op(
+      e, (Instruction){call, count ? TYPES(returned) : (Types){0}, instruction.operands, attrs},
+      row->effects);
   map_put(&e->call_rows, op.ptr, (void *)row);
   return count > 1 ? emit_fields(e, op_result(op, 0)) : op_results(e->b.arena, op);
 }
