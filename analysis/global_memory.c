@@ -25,6 +25,11 @@ static bool has_same_tile(const Footprint *write, const Footprint *read) {
          element_bits(written) == element_bits(loaded);
 }
 
+static bool may_alias(const Footprint *write, const Footprint *read) {
+  return !roots_may_meet(write->roots, read->roots) && write->has_address && read->has_address &&
+         has_same_tile(write, read);
+}
+
 // Both are in the loop.
 static bool comes_first(Op op, Op other) {
   while (!exists(op_ancestor_in(other, op_block(op)))) op = op_parent(op);
@@ -34,7 +39,7 @@ static bool comes_first(Op op, Op other) {
 static bool may_be_seen(GlobalMemory *memory, Op loop, const Footprint *write,
                         const Footprint *read, Aliasing aliasing) {
   if (!roots_may_meet(write->roots, read->roots))
-    return aliasing == PARAMETERS_MAY_ALIAS && has_same_tile(write, read);
+    return aliasing == PARAMETERS_MAY_ALIAS && may_alias(write, read);
   if (!never_overlaps(overlap_of(memory, &(AccessPair){write, read, loop, read->op}))) return true;
   return comes_first(write->op, read->op) &&
          !never_overlaps(overlap_of(memory, &(AccessPair){write, read, NO_OP, read->op}));
@@ -69,13 +74,9 @@ Op writer_missed_by(GlobalMemory *memory, Op loop, Ops readers, Aliasing aliasin
   return NO_OP;
 }
 
-Op writer_seen_by(Ops writers, Ops readers, Aliasing aliasing) {
-  Arena arena = {0};
-  if (!writers.count || !readers.count) return NO_OP;
-  Op loop = enclosing_op(readers.at[0], OP_SCF_FOR);
-  FOR_EACH (op, writers)
-    while (!op_is_inside(*op, loop)) loop = op_parent(loop);
-  Op writer = writer_missed_by(global_memory_of(&arena, op_root(loop)), loop, readers, aliasing);
-  arena_free(&arena);
-  return writer;
+Footprints writes_through_others(GlobalMemory *memory, Op loop, Op load) {
+  Footprints writes = writes_under(memory, loop), found = {0};
+  FOR_EACH (write, writes)
+    if (may_alias(write, footprints_of(memory, load).at)) PUSH(memory->arena, found, *write);
+  return found;
 }

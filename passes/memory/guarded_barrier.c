@@ -5,33 +5,7 @@
 #include "analysis/overlap.h"
 #include "dialects/ops.h"
 #include "passes/memory/global_order.h"
-
-static Value build_wide(Builder *b, Value value) {
-  Type i64 = int_type(b->context, 64);
-  if (!is_int(type_of(value))) return build_arith_index_cast(b, i64, value);
-  return same(type_of(value), i64) ? value : build_arith_extsi(b, i64, value);
-}
-
-static Value build_unknown(Builder *b, Unknown unknown) {
-  if (unknown.kind == SCALAR) return build_wide(b, unknown.value);
-  Value one = build_int(b, int_type(b->context, 64), 1);
-  Value upper = build_wide(b, scf_for_upper_bound(unknown.loop));
-  Value length = build_arith_subi(b, upper, build_wide(b, scf_for_lower_bound(unknown.loop)));
-  Value step = build_arith_maxsi(b, build_wide(b, scf_for_step(unknown.loop)), one);
-  return build_arith_divsi(b, build_arith_subi(b, length, one), step);
-}
-
-static Value build_polynomial(Builder *b, const Symbolic *symbolic, Polynomial p) {
-  Value sum = NO_VALUE;
-  FOR_EACH (term, p.terms) {
-    Value product = build_int(b, int_type(b->context, 64), term->coefficient);
-    for (int i = 0; i < monomial_degree(term->monomial); i++)
-      product = build_arith_muli(
-          b, product, build_unknown(b, symbolic_unknown(symbolic, term->monomial.of[i])));
-    sum = exists(sum) ? build_arith_addi(b, sum, product) : product;
-  }
-  return sum;
-}
+#include "passes/ttir/polynomials.h"
 
 static bool are_at_hand(const Symbolic *symbolic, Polynomials margins, Op place) {
   FOR_EACH (margin, margins)

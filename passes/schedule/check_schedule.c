@@ -167,18 +167,18 @@ static bool check_ring(const PassRun *run, const Schedule *schedule, const Ring 
          op_error(ring->acquire, "is filled by TMA, which needs sm_90 and one block in a cluster");
 }
 
-static bool check_flattening(const Schedule *schedule) {
+static bool check_flattening(GlobalMemory *memory, const Schedule *schedule) {
   if (!exists(op_attr(schedule->loop, FLATTENED_ATTRIBUTE))) return true;
   LoopSlice fills = ring_fills(schedule);
   const char *obstacle =
-      schedule->rings.count ? obstacle_to_flattening(schedule->arena, &fills) : "it has no ring";
+      schedule->rings.count ? obstacle_to_flattening(memory, &fills) : "it has no ring";
   FOR_EACH (ring, schedule->rings)
     if (lead_of(schedule, (*ring)->acquire) == 0) obstacle = "a ring is filled in the last stage";
   return !obstacle || op_error(schedule->loop, "cannot be flattened: %s", obstacle);
 }
 
-bool check_schedule(const PassRun *run, const Schedule *schedule) {
-  Hazards hazards = hazards_in(schedule->arena, schedule->loop);
+bool check_schedule(const PassRun *run, GlobalMemory *memory, const Schedule *schedule) {
+  Hazards hazards = hazards_in(memory, schedule->loop);
   FOR_EACH (op, schedule->text) {
     Values inputs = inputs_of(schedule->arena, *op);
     FOR_EACH (input, inputs)
@@ -188,5 +188,5 @@ bool check_schedule(const PassRun *run, const Schedule *schedule) {
     if (!check_stage(run, schedule, &hazards, *op)) return false;
   FOR_EACH (ring, schedule->rings)
     if (!check_ring(run, schedule, *ring)) return false;
-  return check_effects_keep_order(schedule) && check_flattening(schedule);
+  return check_effects_keep_order(schedule) && check_flattening(memory, schedule);
 }

@@ -12,6 +12,7 @@
 #include "analysis/alignment.h"
 #include "passes/list.h"
 #include "passes/schedule/expansion.h"
+#include "passes/schedule/running_ahead.h"
 #include "passes/schedule/wgmma.h"
 #include "utils/bits.h"
 
@@ -223,7 +224,10 @@ static Op expand_loop(const Schedule *schedule, const Map *contiguities) {
   Expansion x = {arena, schedule, contiguities, .mbarriers.arena = arena, .tokens.arena = arena};
   bool is_flattened = exists(op_attr(loop, FLATTENED_ATTRIBUTE));
   op_set_attr(loop, FLATTENED_ATTRIBUTE, NO_ATTR);
-  FOR_EACH (op, schedule->text) clear_timing(*op);
+  FOR_EACH (op, schedule->text) {
+    clear_timing(*op);
+    op_set_attr(*op, TESTED_ATTRIBUTE, NO_ATTR);
+  }
 
   Op extent = is_flattened ? op_parent(loop) : loop;
   Builder before_loop = builder_before(arena, loop), after_loop = builder_after(arena, loop);
@@ -261,10 +265,11 @@ static void note_contiguities(const Schedule *schedule, const Alignments *alignm
 
 // All schedules are checked before any is expanded, while the analyses still describe the module.
 static bool check_schedules(const PassRun *run, Ops loops, Map *contiguities) {
+  GlobalMemory *memory = global_memory_of(run->arena, run->module);
   const Alignments *alignments = NULL;
   FOR_EACH (loop, loops) {
     Schedule schedule;
-    if (!read_schedule(run->arena, *loop, &schedule) || !check_schedule(run, &schedule))
+    if (!read_schedule(run->arena, *loop, &schedule) || !check_schedule(run, memory, &schedule))
       return false;
     if (schedule.rings.count && !alignments)
       alignments = analyze_alignments(run->arena, run->module);

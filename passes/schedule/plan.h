@@ -22,8 +22,10 @@ typedef struct Layer {
 
 typedef struct Plan {
   Op loop;
-  int stages; // The slots of a ring, whose copies run one iteration fewer ahead.
-  Ops loads;  // All that may run ahead and are worth it.
+  int stages;           // The slots of a ring, whose copies run one iteration fewer ahead.
+  Ops loads;            // All that may run ahead and are worth it.
+  Ops held;             // Those that a store holds back, with the loads that they need.
+  const char *obstacle; // Why some load, or every one, must stay; null if none must.
   Copies copies;
   bool is_flattened;
   Layer layers[MAX_STAGE + 1]; // By their lead. The loop's own iteration has none.
@@ -33,8 +35,8 @@ typedef VEC(Plan *) Plans;
 
 // plan_loads.c
 
-// Sets `loads`. Returns why some load, or every one, must stay where it is; null if none must.
-const char *choose_loads(Arena *arena, Plan *plan, bool every_load);
+// Sets `loads`, `held` and `obstacle`.
+void choose_loads(GlobalMemory *memory, Plan *plan, bool every_load);
 // Sets `layers`, once the copies are settled.
 void plan_layers(Arena *arena, const Alignments *alignments, Plan *plan);
 

@@ -5,8 +5,8 @@
 //   a = load(base + index)     lead 2, through a ring
 //   scale = load(scales + i)   lead 1, in registers
 //   sum += dot(a, b) * scale   lead 0
+#include "analysis/global_memory.h"
 #include "analysis/pressure.h"
-#include "analysis/shared_memory.h"
 #include "dialects/ttg/encoding.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/running_ahead.h"
@@ -46,23 +46,33 @@ static Ops early_slice(Arena *arena, Op loop, Op load) {
   return ops;
 }
 
-const char *choose_loads(Arena *arena, Plan *plan, bool every_load) {
+static void hold_back(Arena *arena, Plan *plan, Ops early, Map *held) {
+  FOR_EACH (op, early)
+    if (is_plain_load(*op) && set_add(held, op->ptr)) PUSH(arena, plan->held, *op);
+}
+
+void choose_loads(GlobalMemory *memory, Plan *plan, bool every_load) {
+  Arena *arena = memory->arena;
   LoopSlice multiplied = dot_inputs(arena, plan->loop);
-  Hazards hazards = hazards_in(arena, plan->loop);
-  const char *obstacle = NULL;
+  Hazards hazards = hazards_in(memory, plan->loop);
+  Map held = {.arena = arena};
   FOR_OPS (op, multiplied.body) {
     if (!(is_plain_load(op) || is_tma_load(op)) || !op_is_used(op) || is_ahead_already(op))
       continue;
-    bool is_wanted = every_load || is_tma_load(op) || slice_has_op(&multiplied, op) ||
-                     registers_for(result_type(op, 0)) <= FEW_REGISTERS;
-    Ops early = is_wanted ? early_slice(arena, plan->loop, op) : (Ops){0};
-    if (!early.count) continue;
-    const char *own_obstacle = obstacle_to(&hazards, early);
-    if (own_obstacle) obstacle = own_obstacle;
-    else PUSH(arena, plan->loads, op);
+    bool is_tile = is_tma_load(op) || slice_has_op(&multiplied, op) || every_load;
+    if (!is_tile && registers_for(result_type(op, 0)) > FEW_REGISTERS) continue;
+    Ops early = early_slice(arena, plan->loop, op);
+    const char *obstacle = early.count ? obstacle_to(&hazards, early) : NULL;
+    if (early.count && !obstacle) PUSH(arena, plan->loads, op);
+    if (!obstacle) continue;
+    plan->obstacle = obstacle;
+    // A small load is not worth a second version of the loop.
+    if (is_tile && !exists(hazards.fence) &&
+        !exists(writer_missed_by(memory, plan->loop, early, PARAMETERS_APART)))
+      hold_back(arena, plan, early, &held);
   }
-  return obstacle || plan->loads.count ? obstacle
-                                       : "it has no load whose address can be computed early";
+  if (!plan->obstacle && !plan->loads.count)
+    plan->obstacle = "it has no load whose address can be computed early";
 }
 
 // However little a load brings, it holds a register until that has come.

@@ -38,26 +38,26 @@ bool can_run_ahead(Arena *arena, Op op) {
   return is_plain_load(op) || is_harmless_to_repeat(op);
 }
 
-Hazards hazards_in(Arena *arena, Op loop) {
-  Hazards hazards = {arena, loop};
-  Ops ops = ops_under(arena, loop);
-  FOR_EACH (op, ops) {
-    if (orders_loads(*op) && !exists(hazards.fence)) hazards.fence = *op;
-    if (may_write_global_memory(*op)) PUSH(arena, hazards.writers, *op);
-  }
-  return hazards;
+Hazards hazards_in(GlobalMemory *memory, Op loop) {
+  Ops ops = ops_under(memory->arena, loop);
+  FOR_EACH (op, ops)
+    if (orders_loads(*op)) return (Hazards){memory, loop, *op};
+  return (Hazards){memory, loop};
 }
 
 const char *obstacle_to(const Hazards *hazards, Ops ops) {
+  Arena *arena = hazards->memory->arena;
   if (exists(hazards->fence))
-    return arena_format(hazards->arena, "no load may pass its %s", op_name(hazards->fence));
-  bool is_asked = exists(op_attr(hazards->loop, "tt.num_stages")) ||
-                  exists(op_attr(hazards->loop, "tt.flatten"));
-  Op writer =
-      writer_seen_by(hazards->writers, ops, is_asked ? PARAMETERS_APART : PARAMETERS_MAY_ALIAS);
-  if (!exists(writer)) return NULL;
-  return arena_format(hazards->arena, "its %s may write what a later iteration loads",
-                      op_name(writer));
+    return arena_format(arena, "no load may pass its %s", op_name(hazards->fence));
+  FOR_EACH (op, ops) {
+    if (!is_plain_load(*op) && !is_tma_access(*op)) continue;
+    bool is_tested = exists(op_attr(*op, TESTED_ATTRIBUTE)) && same(op_parent(*op), hazards->loop);
+    Op writer = writer_missed_by(hazards->memory, hazards->loop, (Ops){op, 1},
+                                 is_tested ? PARAMETERS_APART : PARAMETERS_MAY_ALIAS);
+    if (exists(writer))
+      return arena_format(arena, "its %s may write what a later iteration loads", op_name(writer));
+  }
+  return NULL;
 }
 
 LoopSlice opening_inputs(Arena *arena, const LoopSlice *inner) {
@@ -76,7 +76,8 @@ LoopSlice opening_inputs(Arena *arena, const LoopSlice *inner) {
   return inputs;
 }
 
-const char *obstacle_to_flattening(Arena *arena, const LoopSlice *inner) {
+const char *obstacle_to_flattening(GlobalMemory *memory, const LoopSlice *inner) {
+  Arena *arena = memory->arena;
   LoopSlice inputs = opening_inputs(arena, inner);
   Ops early = slice_ops(&inputs), ahead = slice_ops(inner);
   FOR_EACH (op, early) {
@@ -84,6 +85,6 @@ const char *obstacle_to_flattening(Arena *arena, const LoopSlice *inner) {
       return arena_format(arena, "its loads depend on a %s", op_name(*op));
     PUSH(arena, ahead, *op);
   }
-  Hazards hazards = hazards_in(arena, block_parent(inputs.body));
+  Hazards hazards = hazards_in(memory, block_parent(inputs.body));
   return obstacle_to(&hazards, ahead);
 }

@@ -1,7 +1,12 @@
 // What may run before its iteration does, for the scheduler to ask and the expander to check.
 #pragma once
 
+#include "analysis/footprint.h"
 #include "passes/schedule/loop_slice.h"
+
+// On a load that runs only after a test has shown that its loop's stores through other parameters
+// lie apart from it.
+#define TESTED_ATTRIBUTE "schedule.tested"
 
 // A tt.load that a mask can turn off, and a load that TMA can bring to a slot.
 bool is_plain_load(Op op);
@@ -12,17 +17,16 @@ bool can_run_ahead(Arena *arena, Op op);
 
 // The ops of a loop that a load may not pass.
 typedef struct Hazards {
-  Arena *arena;
+  GlobalMemory *memory;
   Op loop;
   Op fence; // One that no load may pass; may be null.
-  Ops writers;
 } Hazards;
 
-Hazards hazards_in(Arena *arena, Op loop);
+Hazards hazards_in(GlobalMemory *memory, Op loop);
 // Why the loads among the ops must stay in their iteration; null if none must.
 const char *obstacle_to(const Hazards *hazards, Ops ops);
 
 // The ops of the outer loop's body that are needed to start an inner loop and run a slice of it.
 LoopSlice opening_inputs(Arena *arena, const LoopSlice *inner);
 // Why that may not be done an iteration of the outer loop early; null if it may.
-const char *obstacle_to_flattening(Arena *arena, const LoopSlice *inner);
+const char *obstacle_to_flattening(GlobalMemory *memory, const LoopSlice *inner);

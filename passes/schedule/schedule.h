@@ -15,6 +15,7 @@
 // --schedule-loops writes it, and --expand-schedule carries it out.
 #pragma once
 
+#include "analysis/footprint.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/timing.h"
 #include "passes/pass.h"
@@ -72,4 +73,4 @@ static inline Op load_behind(Op store) { return defining_op(ttg_local_store_src(
 LoopSlice ring_fills(const Schedule *schedule);
 
 // False after an error diagnostic, if running the schedule could change what the loop computes.
-bool check_schedule(const PassRun *run, const Schedule *schedule);
+bool check_schedule(const PassRun *run, GlobalMemory *memory, const Schedule *schedule);

@@ -1,15 +1,17 @@
 // The one place that decides what a loop runs when. schedule.h shows what it writes.
 //
-// 1. For each loop that multiplies or asks for stages, find the loads that may run ahead, and
-//    those among them to copy through a ring.
-// 2. Fit all the rings in shared memory.
+// 1. For each loop that multiplies or asks for stages, find the loads that may run ahead. Where
+//    only a store through another parameter forbids it, test at run time (arrays_apart.h).
+// 2. Choose those to copy through a ring, and fit all the rings in shared memory.
 // 3. Run other loads ahead in the registers that are left.
 // 4. Write the stages, and then the order and the partitions.
 //
-// The module is analysed once, so the first three steps change nothing.
+// Each step is taken for all loops before the next, so the module is not analysed anew for each.
 #include "analysis/flow.h"
+#include "analysis/rare_paths.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
+#include "passes/schedule/arrays_apart.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/ttir/loops.h"
@@ -33,30 +35,85 @@ static bool multiplies(Arena *arena, Op loop) {
   return false;
 }
 
-// Null if no load of the loop runs ahead.
+// Null if the loop is not one to pipeline.
 static Plan *start_plan(const PassRun *run, Op loop) {
   Attr asked = op_attr(loop, STAGES_ATTRIBUTE);
   int64_t stages = MIN(attr_int_or(asked, run->num_stages), MAX_SLOTS);
   uint64_t trips;
   if (constant_trip_count(loop, &trips) && trips < MAX_SLOTS) stages = MIN(stages, (int64_t)trips);
   if (stages < 2 || !(attr_is_int(asked) || multiplies(run->arena, loop))) return NULL;
-
   Plan *plan = NEW(run->arena, Plan, 1);
   *plan = (Plan){loop, (int)stages};
-  const char *obstacle = choose_loads(run->arena, plan, attr_is_int(asked));
-  if (obstacle && run->remarks)
-    report(op_loc(loop), SEVERITY_REMARK, "this loop is %s pipelined: %s",
-           plan->loads.count ? "only partly" : "not", obstacle);
-  return plan->loads.count ? plan : NULL;
+  return plan;
 }
 
-static bool can_flatten(const PassRun *run, const Plan *plan) {
+// Inner loops come first.
+static Plans start_plans(const PassRun *run) {
+  Ops ops = ops_under_children_first(run->arena, run->module);
+  Plans plans = {0};
+  FOR_EACH (op, ops) {
+    Plan *plan =
+        is_kernel_loop(*op, run->module) && !is_scheduled(*op) ? start_plan(run, *op) : NULL;
+    if (plan && pass_allows_rewrite(run, *op)) PUSH(run->arena, plans, plan);
+  }
+  return plans;
+}
+
+static GlobalMemory *choose_all_loads(const PassRun *run, Plans plans) {
+  GlobalMemory *memory = global_memory_of(run->arena, run->module);
+  FOR_EACH (plan, plans) {
+    **plan = (Plan){(*plan)->loop, (*plan)->stages};
+    choose_loads(memory, *plan, attr_is_int(op_attr((*plan)->loop, STAGES_ATTRIBUTE)));
+  }
+  return memory;
+}
+
+static bool holds_loop(Arena *arena, Op loop) {
+  Ops ops = ops_under(arena, loop);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_SCF_FOR) return true;
+  return false;
+}
+
+// Only innermost loops get a second version, or a nest would double at each level.
+static bool guard_loops(const PassRun *run, GlobalMemory *memory, Plans plans) {
+  Values tests = values_new(run->arena, plans.count);
+  Ops *tested = NEW(run->arena, Ops, plans.count);
+  for (int i = 0; i < plans.count; i++) {
+    Op loop = plans.at[i]->loop;
+    if (plans.at[i]->held.count && !runs_rarely(loop) && !holds_loop(run->arena, loop))
+      tests.at[i] = build_array_test(memory, loop, plans.at[i]->held, &tested[i]);
+  }
+  bool any = false;
+  for (int i = 0; i < plans.count; i++) {
+    if (!exists(tests.at[i])) continue;
+    guard_loop(run->arena, plans.at[i]->loop, tests.at[i], tested[i]);
+    if (run->remarks)
+      report(op_loc(plans.at[i]->loop), SEVERITY_REMARK,
+             "this loop is pipelined where a test shows that its stores miss what it loads");
+    any = true;
+  }
+  return any;
+}
+
+static Plans plans_with_loads(const PassRun *run, Plans plans) {
+  Plans kept = {0};
+  FOR_EACH (plan, plans) {
+    if ((*plan)->obstacle && run->remarks)
+      report(op_loc((*plan)->loop), SEVERITY_REMARK, "this loop is %s pipelined: %s",
+             (*plan)->loads.count ? "only partly" : "not", (*plan)->obstacle);
+    if ((*plan)->loads.count) PUSH(run->arena, kept, *plan);
+  }
+  return kept;
+}
+
+static bool can_flatten(const PassRun *run, GlobalMemory *memory, const Plan *plan) {
   Op outer = op_parent(plan->loop);
   if (!plan->copies.count || op_kind(outer) != OP_SCF_FOR ||
       !exists(op_attr(outer, FLATTEN_ATTRIBUTE)))
     return false;
   LoopSlice copied = copied_slice(run->arena, plan);
-  const char *obstacle = obstacle_to_flattening(run->arena, &copied);
+  const char *obstacle = obstacle_to_flattening(memory, &copied);
   if (obstacle && run->remarks)
     report(op_loc(outer), SEVERITY_REMARK, "this loop is not flattened: %s", obstacle);
   return !obstacle;
@@ -75,12 +132,13 @@ static LoopSlice opening_loads(Arena *arena, Op loop, const Map *plan_of) {
   return kept;
 }
 
-static void plan_copies(const PassRun *run, const Alignments *alignments, Plans plans) {
+static void plan_copies(const PassRun *run, GlobalMemory *memory, const Alignments *alignments,
+                        Plans plans) {
   Map plan_of = {.arena = run->arena};
   FOR_EACH (plan, plans) {
     LoopSlice kept = opening_loads(run->arena, (*plan)->loop, &plan_of);
     choose_copies(run, alignments, *plan, &kept);
-    (*plan)->is_flattened = can_flatten(run, *plan);
+    (*plan)->is_flattened = can_flatten(run, memory, *plan);
     map_put(&plan_of, (*plan)->loop.ptr, *plan);
   }
   fit_slots(run, plans);
@@ -102,25 +160,16 @@ static void remark_on(const Plan *plan) {
       report(op_loc(*load), SEVERITY_REMARK, "pipelined through registers in 2 stages");
 }
 
-// Inner loops come first.
-static Plans start_plans(const PassRun *run) {
-  Ops ops = ops_under_children_first(run->arena, run->module);
-  Plans plans = {0};
-  FOR_EACH (op, ops) {
-    if (!is_kernel_loop(*op, run->module) || is_scheduled(*op) || !pass_allows_rewrite(run, *op))
-      continue;
-    Plan *plan = start_plan(run, *op);
-    if (plan) PUSH(run->arena, plans, plan);
-  }
-  return plans;
-}
-
 static bool schedule_loops(PassRun *run) {
   Plans plans = start_plans(run);
   op_set_attr(run->module, DECIDED_ATTRIBUTE, attr_unit(run->context));
   if (!plans.count) return true;
+  GlobalMemory *memory = choose_all_loads(run, plans);
+  if (guard_loops(run, memory, plans)) memory = choose_all_loads(run, plans);
+  plans = plans_with_loads(run, plans);
+  if (!plans.count) return true;
   const Alignments *alignments = analyze_alignments(run->arena, run->module);
-  plan_copies(run, alignments, plans);
+  plan_copies(run, memory, alignments, plans);
   FOR_EACH (plan, plans) {
     plan_layers(run->arena, alignments, *plan);
     if (run->remarks) remark_on(*plan);

@@ -5,6 +5,12 @@
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
 
+// A new buffer is another one, and multiplying only reads.
+static bool may_change_buffers(Op op) {
+  return op_may_write_memory(op) && op_kind(op) != OP_TTG_LOCAL_ALLOC &&
+         op_kind(op) != OP_TTNG_WARP_GROUP_DOT && op_kind(op) != OP_TTNG_WARP_GROUP_DOT_WAIT;
+}
+
 // The buffer that the operand was loaded from, if it holds the same at the dot; else the operand.
 static Value buffer_behind(Op dot, int index) {
   Value operand = op_operand(dot, index);
@@ -13,9 +19,7 @@ static Value buffer_behind(Op dot, int index) {
   Value buffer = ttg_local_load_src(load);
   if (!same(op_block(load), op_block(dot))) return operand;
   for (Op op = load; memdesc_of(type_of(buffer)).is_mutable && !same(op, dot); op = op_next(op))
-    if (op_may_write_memory(op) && op_kind(op) != OP_TTG_LOCAL_ALLOC &&
-        op_kind(op) != OP_TTNG_WARP_GROUP_DOT_WAIT)
-      return operand;
+    if (may_change_buffers(op)) return operand;
   return buffer;
 }
 

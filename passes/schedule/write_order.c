@@ -10,6 +10,7 @@
 //
 // The ops are moved into the order, numbered, and put back as the text had them.
 #include "ir/rewrite.h"
+#include "passes/layout/sink.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/turns.h"
 #include "passes/schedule/wgmma.h"
@@ -96,7 +97,7 @@ static Op gather_reads(Op dot) {
   for (int i = 1; i >= 0; i--) {
     Op read = defined_by(op_operand(dot, i), OP_TTG_LOCAL_LOAD);
     if (!exists(read) || !same(op_block(read), op_block(dot)) ||
-        !same(only_user(op_result(read, 0)), dot))
+        !same(latest_place(read), dot))
       continue;
     move_before(read, first);
     first = read;

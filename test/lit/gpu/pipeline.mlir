@@ -10,6 +10,7 @@
 #shared = #ttg.swizzled_shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [1, 0]}>
 #turned = #ttg.swizzled_shared<{vec = 8, perPhase = 1, maxPhase = 8, order = [0, 1]}>
 !pointers = tensor<64x64x!tt.ptr<f16>, #blocked>
+!results = tensor<64x64x!tt.ptr<f32>, #blocked>
 !sums = tensor<64x64x!tt.ptr<f32>, #mma>
 !offsets = tensor<64x64xi32, #blocked>
 !mask = tensor<64x64xi1, #blocked>
@@ -178,25 +179,27 @@ tt.func @exchanges_arrays(%p: !pointers, %q: !pointers, %b: !b, %zero: !c, %n: i
 // CHECK: scf.for
 // CHECK-NEXT: ttg.async_wait {num = 2 : i32}
 // CHECK: %[[X:.*]] = ttg.local_load {{.*}} -> tensor<64x64xf16, #blocked>
-// CHECK-NEXT: tt.store %{{.*}}, %[[X]]
+// CHECK-NEXT: arith.extf %[[X]]
 // ONE-LABEL: @asks_for_stages
 // ONE: !ttg.memdesc<4x64x64xf16
-tt.func @asks_for_stages(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !pointers, %n: i32) {
+tt.func @asks_for_stages(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !results, %n: i32) {
   scf.for %i = %n to %n step %n : i32 {
     %x = tt.load %p : !pointers
-    tt.store %q, %x : !pointers
+    %wide = arith.extf %x : !tile to tensor<64x64xf32, #blocked>
+    tt.store %q, %wide : !results
   } {tt.num_stages = 4 : i32}
   tt.return
 }
 
 // CHECK-LABEL: @two_iterations
 // CHECK: ttg.local_alloc : () -> !ttg.memdesc<2x64x64xf16
-tt.func @two_iterations(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !pointers) {
+tt.func @two_iterations(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !results) {
   %one = arith.constant 1 : i32
   %three = arith.constant 3 : i32
   scf.for %i = %one to %three step %one : i32 {
     %x = tt.load %p : !pointers
-    tt.store %q, %x : !pointers
+    %wide = arith.extf %x : !tile to tensor<64x64xf32, #blocked>
+    tt.store %q, %wide : !results
   } {tt.num_stages = 4 : i32}
   tt.return
 }
