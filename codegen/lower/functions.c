@@ -26,7 +26,7 @@ bool is_kernel(Op function, bool is_called) {
 
 // Left to choose, ptxas may give a kernel that must spill heavily only 32 registers.
 static bool spills_heavily(Lowering *l, Op function) {
-  int available = MIN(MAX_REGISTERS_PER_THREAD, REGISTERS_PER_BLOCK / WARP_SIZE / l->e->plan.warps);
+  int available = register_limit(l->e->plan.warps);
   return peak_registers(l->arena, function) > available + available / 8;
 }
 

@@ -96,8 +96,7 @@ static Op gather_reads(Op dot) {
   Op first = dot;
   for (int i = 1; i >= 0; i--) {
     Op read = defined_by(op_operand(dot, i), OP_TTG_LOCAL_LOAD);
-    if (!exists(read) || !same(op_block(read), op_block(dot)) ||
-        !same(latest_place(read), dot))
+    if (!exists(read) || !same(op_block(read), op_block(dot)) || !same(latest_place(read), dot))
       continue;
     move_before(read, first);
     first = read;
