@@ -1,10 +1,16 @@
 // A conversion permutes the roles of the element index's bits, so a plan is made bit by bit: where
 // each one lies before (register, lane or warp) and where after.
+//
+//   before   registers: c0    lanes: c1 c2 r0 r1 r2    warps: r3
+//   after    registers: r0    lanes: c1 c2 c0 r1 r2    warps: r3
+//
+// Here r3 stays in the warps, so shuffles do: c0 and r0 are exchanged through the third lane bit.
 #include "gpu/conversion.h"
 
 #include "utils/bits.h"
 
-// Each exchange costs two selects for every register; past this, shared memory is quicker.
+// TUNING: estimates, not measurements. Each exchange costs two selects for every register, so past
+// two, shared memory is taken to be quicker. A barrier counts as this many issue slots.
 enum { MAX_PROFITABLE_EXCHANGES = 2, BARRIER_COST = 32 };
 
 static uint32_t lowest_bit(uint32_t bits) { return bits & -bits; }

@@ -37,7 +37,8 @@ typedef struct ScratchPlan {
   SharedAccess store, load; // For one round.
 } ScratchPlan;
 
-// What one op may use, so that any conversion fits beside other buffers on any target.
+// TUNING: what one op may use, a third of the smallest target's shared memory, so that any
+// conversion fits beside other buffers on any target.
 enum { SCRATCH_BUDGET_BYTES = 16 << 10 };
 
 // The `bytes` of the plan, without making it.

@@ -27,6 +27,10 @@ void shared_follow_blocks(SharedLayout *shared, const Layout *layout, int blocks
   for (int bit = 0; bit < MAX_BASES; bit++) shared->ranks.at[bit] = bases_invert(&held, 1U << bit);
 }
 
+uint32_t shared_copying_ranks(const SharedLayout *shared, int blocks) {
+  return (uint32_t)(blocks - 1) & ~bases_mask(&shared->ranks);
+}
+
 uint32_t shared_spread_ranks(const SharedLayout *shared, const Layout *layout, int blocks) {
   Bases held = layout_blocks(layout, blocks);
   return bases_invert(&held, UINT32_MAX) & ~bases_mask(&shared->ranks);

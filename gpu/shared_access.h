@@ -24,6 +24,8 @@ int64_t shared_past_gaps(const SharedLayout *shared, int64_t offset);
 
 // Gives each block the elements that its threads hold under the layout.
 void shared_follow_blocks(SharedLayout *shared, const Layout *layout, int blocks);
+// The rank bits along which blocks hold copies of the buffer.
+uint32_t shared_copying_ranks(const SharedLayout *shared, int blocks);
 // The rank bits along which the buffer has copies of what only one block has in registers.
 uint32_t shared_spread_ranks(const SharedLayout *shared, const Layout *layout, int blocks);
 // Whether each thread's elements are in its own block's shared memory.

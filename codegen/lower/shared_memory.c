@@ -53,7 +53,7 @@ Value emit_shared_address(Emitter *e, const SharedView *view, const SharedAccess
 // The rank bits along which one store must fill every copy.
 static uint32_t spread_ranks(const Emitter *e, const SharedView *view, const Layout *layout) {
   if (!view->from_owners) return shared_spread_ranks(&view->layout, layout, e->cluster_blocks);
-  return (uint32_t)(e->cluster_blocks - 1) & ~bases_mask(&view->layout.ranks);
+  return shared_copying_ranks(&view->layout, e->cluster_blocks);
 }
 
 static const MemorySpace *loaded_space(const Emitter *e, const SharedView *view,
@@ -81,7 +81,7 @@ static Value emit_holder(Emitter *e, const SharedView *view, const Layout *layou
   Bases threads = layout_threads(layout), by_thread = bases_compose(ranks, &threads);
   Value holder = emit_xor(e, emit_linear_map(e, &by_thread, emit_thread_id(e)),
                           emit_i32(e, bases_apply(ranks, element)));
-  uint32_t copies = (uint32_t)(e->cluster_blocks - 1) & ~bases_mask(ranks);
+  uint32_t copies = shared_copying_ranks(&view->layout, e->cluster_blocks);
   return emit_or(e, holder, emit_mask(e, emit_block_rank(e), copies));
 }
 
@@ -105,8 +105,8 @@ static Values emit_destinations(Emitter *e, const SharedView *view, const Layout
 // The thread id bits in which only the first of those with copies stores. Lanes with copies store
 // the same bytes in one pass, where warps would add passes. A block fills its own copy of a buffer.
 static uint32_t idle_copies(const Emitter *e, const SharedView *view, const Layout *layout) {
-  uint32_t filling_own = (uint32_t)(e->cluster_blocks - 1) & ~bases_mask(&view->layout.ranks) &
-                         ~spread_ranks(e, view, layout);
+  uint32_t filling_own =
+      shared_copying_ranks(&view->layout, e->cluster_blocks) & ~spread_ranks(e, view, layout);
   return layout_copy_mask(layout) & -WARP_SIZE & ~(filling_own * e->threads.warps * WARP_SIZE);
 }
 

@@ -80,18 +80,48 @@ static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index)
 }
 
 // A map cannot be empty, so an empty tensor's has one element. A load from it is moved past that.
+// The rank bits along which blocks hold copies of the buffer.
+static uint32_t copying_ranks(const Emitter *e, Value buffer) {
+  SharedLayout layout = buffer_layout(type_of(buffer));
+  return shared_copying_ranks(&layout, e->cluster_blocks);
+}
+
+static Value emit_is_first_copy(Emitter *e, uint32_t copies) {
+  return emit_bits_equal(e, emit_block_rank(e), copies, 0);
+}
+
+// The blocks that the first with a copy loads for, as a mask of ranks; null if each loads its own.
+// It may write the others' buffers only once they have come here, which takes the cluster's
+// barrier.
+static Value emit_multicast_targets(Emitter *e, Op op, uint32_t copies) {
+  if (!copies || !exists(op_attr(op, "multicast")) || e->threads.warps < e->plan.warps)
+    return NO_VALUE;
+  emit_barrier(e);
+  int64_t from_first = 0;
+  for (int rank = 0; rank < e->cluster_blocks; rank++)
+    from_first |= (int64_t)!(rank & ~copies) << rank;
+  Value mask = emit_binary(e, LLVM_SHL, emit_i32(e, from_first), emit_block_rank(e));
+  return emit_resize(e, mask, e->i16, false);
+}
+
 static void emit_bulk_load(Lowering *l, Op op) {
   Value index = emit_select(l->e, emit_is_empty(l, op_operand(op, 0)),
                             emit_i32(l->e, TMA_ALIGNMENT), lowered_at(l, op_operand(op, 1), 0));
-  Boxes boxes = emit_boxes(l, op, ttng_async_tma_copy_global_to_local_result(op), index);
+  Value buffer = ttng_async_tma_copy_global_to_local_result(op);
+  Value targets = emit_multicast_targets(l->e, op, copying_ranks(l->e, buffer));
+  Boxes boxes = emit_boxes(l, op, buffer, index);
   Value mbarrier = mbarrier_address(l, ttng_async_tma_copy_global_to_local_barrier(op));
   Value policy = emit_cache_policy(l->e, ttng_async_tma_copy_global_to_local_evict(op));
   Value runs = emit_leader_if(l, ttng_async_tma_copy_global_to_local_pred(op));
+  if (exists(targets))
+    runs = emit_and(l->e, runs, emit_is_first_copy(l->e, copying_ranks(l->e, buffer)));
   FOR_EACH (box, boxes)
     emit_ptx_if(l->e, runs, PTX_BULK_LOAD, ptx_number(box->coordinates.count),
+                ptx_text(exists(targets) ? ".multicast::cluster" : ""),
                 ptx_text(exists(policy) ? ".L2::cache_hint" : ""), ptx_in(box->address),
                 ptx_in(lowered_at(l, op_operand(op, 0), MAP_ADDRESS)),
-                ptx_braced(ptx_ins(box->coordinates)), ptx_in(mbarrier), ptx_in(policy));
+                ptx_braced(ptx_ins(box->coordinates)), ptx_in(mbarrier), ptx_in(targets),
+                ptx_in(policy));
 }
 
 const char *reduction_text(DescriptorReduce kind) {
@@ -109,10 +139,8 @@ static void emit_bulk_store(Lowering *l, Op op) {
   Value buffer = op_operand(op, operand_count(op) - 1);
   Value is_done = emit_edge_store(l, op);
   Boxes boxes = emit_boxes(l, op, buffer, lowered_at(l, op_operand(op, 1), 0));
-  SharedLayout layout = buffer_layout(type_of(buffer));
-  uint32_t copies = (uint32_t)(l->e->cluster_blocks - 1) & ~bases_mask(&layout.ranks);
   Value runs =
-      emit_and(l->e, emit_is_leader(l->e), emit_bits_equal(l->e, emit_block_rank(l->e), copies, 0));
+      emit_and(l->e, emit_is_leader(l->e), emit_is_first_copy(l->e, copying_ranks(l->e, buffer)));
   runs = emit_and(l->e, runs, emit_not(l->e, is_done));
   FOR_EACH (box, boxes)
     emit_ptx_if(l->e, runs, reduces ? PTX_BULK_REDUCE : PTX_BULK_STORE,

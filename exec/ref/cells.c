@@ -57,9 +57,10 @@ static uint64_t cell_index(uint64_t address) { return address & low_mask(GENERAT
 
 // NULL after a fault.
 static SharedBuffer *buffer_of(Interpreter *in, const Tensor *view, const char *what) {
-  SharedBuffer *buffer = &in->shared->buffers[view->at[0] >> BUFFER_SHIFT];
+  uint64_t first = view->at[0] & low_mask(WIDTH_SHIFT);
+  SharedBuffer *buffer = &in->shared->buffers[first >> BUFFER_SHIFT];
   const char *problem = buffer->ended_by;
-  if (!problem && view->at[0] - cell_index(view->at[0]) != first_cell(buffer))
+  if (!problem && first - cell_index(first) != first_cell(buffer))
     problem = "has since been allocated again";
   if (!problem) return buffer;
   fault_set(&in->worker->fault, FAULT_INVALID, "%s a shared-memory buffer that %s", what, problem);
@@ -128,6 +129,7 @@ static bool touch_cell(Interpreter *in, const SharedBuffer *buffer, uint64_t ind
 }
 
 bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, Writing writing) {
+  if (view->at[0] >> WIDTH_SHIFT) return ref_write_bytes(in, view, values, writing);
   SharedBuffer *buffer = buffer_of(in, view, "write to");
   if (!buffer) return false;
   for (int64_t i = 0; i < view->count; i++) {
@@ -146,6 +148,7 @@ bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, 
 }
 
 Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader) {
+  if (view->at[0] >> WIDTH_SHIFT) return ref_read_bytes(in, view, reader);
   SharedBuffer *buffer = buffer_of(in, view, "read of");
   if (!buffer) return NULL;
   if (reader != READER_THREADS) buffer->read_by[reader] = in->strand->readers[reader].started;
@@ -208,13 +211,9 @@ int ref_barrier_in(Interpreter *in, const Tensor *view) {
   return -1;
 }
 
-static int64_t end_offset(const Allocation *allocation) {
-  return allocation->offset + shape_elements(&allocation->shape) * allocation->element_bytes;
-}
-
 static bool overlap(const Allocation *a, const Allocation *b) {
-  return a == b || (a->offset >= 0 && b->offset >= 0 && a->offset < end_offset(b) &&
-                    b->offset < end_offset(a));
+  return a == b || (a->offset >= 0 && b->offset >= 0 && a->offset < b->offset + b->bytes &&
+                    b->offset < a->offset + a->bytes);
 }
 
 // Making a buffer ends those whose bytes it takes: its own last, and once there are offsets,
@@ -250,7 +249,15 @@ Tensor *ref_allocate_cells(Interpreter *in, const Allocation *allocation) {
   Tensor *view = new_tensor(in, count);
   uint64_t first = first_cell(buffer);
   for (int64_t i = 0; i < count; i++) view->at[i] = first + (uint64_t)i;
-  return view;
+  if (!allocation->places) return view;
+  Tensor *elements = ref_byte_view(in, view, allocation->places);
+  release(in, view);
+  return elements;
+}
+
+const Allocation *ref_allocation_of(Interpreter *in, const Tensor *view) {
+  const SharedBuffer *buffer = buffer_of(in, view, "view of");
+  return buffer ? buffer->allocation : NULL;
 }
 
 bool ref_free_cells(Interpreter *in, const Tensor *view) {

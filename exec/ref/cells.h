@@ -42,17 +42,21 @@ struct SharedMemory {
   VEC(Barrier) barriers;
 };
 
+typedef struct BytePlaces BytePlaces;
+
 typedef struct {
-  int number; // from 1
-  Shape shape;
-  int element_bytes;
-  int64_t offset; // where the allocator put it; negative before that pass
+  int number;               // from 1
+  Shape shape;              // of its cells
+  int64_t bytes;            // in one block
+  int64_t offset;           // where the allocator put it; negative before that pass
+  const BytePlaces *places; // NULL unless it has a cell for each byte
 } Allocation;
 
 // These give false or NULL after a fault.
 
 // Gives the new buffer's view.
 Tensor *ref_allocate_cells(Interpreter *in, const Allocation *allocation);
+const Allocation *ref_allocation_of(Interpreter *in, const Tensor *view);
 bool ref_free_cells(Interpreter *in, const Tensor *view);
 bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, Writing writing);
 // An asynchronous reader has been counted in its queue, and owns the cells until it is waited for.
@@ -66,6 +70,19 @@ bool ref_set_slot_state(Interpreter *in, const Tensor *view, SlotState state);
 Ring *ref_ring_in(Interpreter *in, const Tensor *view);
 // The index of the barrier that the view's first cell holds; negative after a fault.
 int ref_barrier_in(Interpreter *in, const Tensor *view);
+
+// Buffers with a cell for each byte (bytes.c)
+
+// From this bit on, an address has the logarithm of the number of cells in its element.
+enum { WIDTH_SHIFT = 62 };
+
+// Gives the allocation such cells if its module needs them.
+void ref_plan_bytes(Decoder *decoder, Op alloc, Allocation *allocation);
+void ref_decode_reinterpret(Decoder *decoder, Step *step);
+// A view that starts where `source` does.
+Tensor *ref_byte_view(Interpreter *in, const Tensor *source, const BytePlaces *places);
+bool ref_write_bytes(Interpreter *in, const Tensor *view, const Tensor *values, Writing writing);
+Tensor *ref_read_bytes(Interpreter *in, const Tensor *view, Reader reader);
 
 static inline Writing by_threads(const Interpreter *in) {
   return (Writing){.writer = WRITER_THREADS, .number = in->shared->fences + 1};

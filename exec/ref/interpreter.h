@@ -75,10 +75,11 @@ typedef struct {
   Fault *fault;
   Map slots, blocks, functions;
   int slot_count, function_count, shared_buffer_count;
-  int partition_count;   // the most in any ttg.warp_specialize
-  int64_t scratch_bytes; // of global memory, for each program
-  bool communicates;     // see Executor
-  bool tracks;           // see tracking.h
+  int partition_count;                       // the most in any ttg.warp_specialize
+  int64_t scratch_bytes;                     // of global memory, for each program
+  bool communicates;                         // see Executor
+  bool has_sought_reinterpret, reinterprets; // see bytes.c
+  bool tracks;                               // see tracking.h
   VEC(PendingFunction) pending;
 } Decoder;
 

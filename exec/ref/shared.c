@@ -1,4 +1,5 @@
 // The ttg ops on shared memory: buffers, loads and stores, and cp.async's copies.
+#include "dialects/ttg/buffer_layout.h"
 #include "exec/ref/cells.h"
 #include "exec/ref/memory.h"
 
@@ -57,8 +58,9 @@ static bool run_barrier(Interpreter *in, const Step *step) {
 static void decode_alloc(Decoder *decoder, Step *step) {
   Type type = result_type(step->op, 0);
   Allocation allocation = {++decoder->shared_buffer_count, ref_shape(type),
-                           data_bytes(data_type_of(type)),
+                           buffer_total_bytes(type),
                            attr_int_or(op_attr(step->op, "allocation.offset"), -1)};
+  ref_plan_bytes(decoder, step->op, &allocation);
   step->plan = arena_copy(decoder->arena, &allocation, 1, sizeof allocation);
   step->run = run_alloc;
 }
@@ -77,6 +79,7 @@ void ref_decode_shared(Decoder *decoder, Step *step) {
   switch (step->kind) {
   case OP_TTG_LOCAL_ALLOC: decode_alloc(decoder, step); break;
   case OP_TTG_LOCAL_DEALLOC: step->run = run_dealloc; break;
+  case OP_TTG_MEMDESC_REINTERPRET: ref_decode_reinterpret(decoder, step); break;
   case OP_TTG_LOCAL_LOAD: step->run = run_local_load; break;
   case OP_TTG_LOCAL_STORE: step->run = run_local_store; break;
   case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL: decode_async_copy(decoder, step); break;
