@@ -153,8 +153,7 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
     row = multiply_row(target, UNIT_WARP_GROUP, product);
   }
   if (!row || row->accumulator != product.accumulator || product.k < row->k || shape.rank != 2 ||
-      module_num_warps(dot) < GROUP_WARPS || module_num_ctas(dot) > 1 ||
-      !operands_fit(dot, row, target))
+      module_num_warps(dot) < GROUP_WARPS * module_num_ctas(dot) || !operands_fit(dot, row, target))
     return false;
   int64_t m = shape.size[0], n = shape.size[1];
 
