@@ -40,10 +40,11 @@ typedef struct {
   size_t argument_count;
   KernelMetadata metadata;
   Memory *memory;
-  uint64_t step_limit; // for each program
-  int threads;         // the most host threads to use; 0 means one for each processor
-  bool ignores_hints;  // ref lets a false hint pass
-  FILE *output;        // receives what the kernel prints; NULL drops it
+  uint64_t step_limit;       // for each program
+  int threads;               // the most host threads to use; 0 means one for each processor
+  bool ignores_hints;        // ref lets a false hint pass
+  bool ignores_global_races; // sim lets them pass
+  FILE *output;              // receives what the kernel prints; NULL drops it
 } Launch;
 
 uint64_t launch_program_count(const Launch *launch);

@@ -1,6 +1,7 @@
 // cp.async. The bytes move at once, but the shadow treats them as owned by the copy until its lane
 // has waited for its group, and from then on as that warp's write.
 #include "exec/sim/queue.h"
+#include "exec/sim/races.h"
 
 enum { MAX_COPY_BYTES = 16, DESTINATION = 0, SOURCE = 1, COPY_SIZE = 2, SOURCE_SIZE = 3 };
 
@@ -15,7 +16,7 @@ static bool start_copy(Step *step, unsigned lane, uint32_t source_size) {
   if (source_size > 0) {
     Request read = {SPACE_GLOBAL, USE_READ, source_size, size, NULL};
     const uint8_t *from = sim_reach(step, &read, lane, step->in[SOURCE][lane]);
-    if (!from) return false;
+    if (!from || !sim_watch(step, &read, lane, step->in[SOURCE][lane], from)) return false;
     memcpy(bytes, from, source_size);
   }
   Request write = {SPACE_SHARED, USE_COPY, size, size, bytes};

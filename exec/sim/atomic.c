@@ -1,6 +1,6 @@
 // atom and red. Lanes take their turns in order, and each element of a vector is updated alone.
-#include "exec/sim/access.h"
 #include "exec/sim/combine.h"
+#include "exec/sim/races.h"
 #include "exec/sim/reals.h"
 
 enum { MAX_ATOMIC_BYTES = 16 };
@@ -63,7 +63,7 @@ static bool run_atomic(Step *step) {
     bool is_global = request.space != SPACE_SHARED && space_at(address) == SPACE_GLOBAL;
     request.size = is_global ? bytes_needed(step, lane, size) : size;
     uint8_t *memory = sim_reach(step, &request, lane, address);
-    if (!memory) return false;
+    if (!memory || !sim_watch(step, &request, lane, address, memory)) return false;
     uint8_t copy[MAX_ATOMIC_BYTES] = {0}, *at = memcpy(copy, memory, request.size);
     for (int i = 0; i < count; i++, at += bytes) {
       old[i] = load_bits(at, bytes);

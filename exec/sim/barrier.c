@@ -1,6 +1,6 @@
 // Barriers between warps and between lanes. A warp arrives once all its live lanes have, and counts
 // as 32 threads. A barrier without a count also stops waiting for the warps that exit.
-#include "exec/sim/machine.h"
+#include "exec/sim/races.h"
 
 #include "utils/map.h"
 #include "utils/text.h"
@@ -110,6 +110,7 @@ static void open_warp_barriers(Warp *warp) {
 static bool run_warp_sync(Step *step) {
   FOR_LANES (lane, step->lanes) step->warp->partners[lane] = (LaneMask)step->in[0][lane];
   step->warp->at_warp_barrier |= step->lanes;
+  races_sync_warp(step->program->races, step->warp->index);
   open_warp_barriers(step->warp);
   return true;
 }

@@ -53,6 +53,7 @@ typedef struct {
 } Claim;
 
 typedef struct Block Block;
+typedef struct Races Races;
 
 typedef struct {
   int index; // in the program
@@ -134,6 +135,7 @@ typedef struct {
   Warp *warps;     // each block's in turn
   uint8_t *shared; // likewise
   Shadow *shadow;
+  Races *races;
   Phases cluster_barrier;
   VEC(Mbarrier) mbarriers;
   VEC(BulkLoad) bulk_loads;

@@ -1,6 +1,6 @@
 // Loads and stores. Cache operators, eviction policies and memory orders are checked against the
 // target and then change nothing, since every access takes effect at once.
-#include "exec/sim/access.h"
+#include "exec/sim/races.h"
 
 enum { MAX_ACCESS_BYTES = 32 };
 
@@ -16,7 +16,7 @@ static bool run_load(Step *step) {
   Request request = request_for(step, USE_READ, NULL);
   FOR_LANES (lane, step->lanes) {
     const uint8_t *from = sim_reach(step, &request, lane, step->in[0][lane]);
-    if (!from) return false;
+    if (!from || !sim_watch(step, &request, lane, step->in[0][lane], from)) return false;
     for (int i = 0; i < modifiers->vector; i++, from += bytes)
       step->out[i][lane] = extend(&type, load_bits(from, bytes));
   }
@@ -32,7 +32,7 @@ static bool run_store(Step *step) {
     for (int i = 0; i < step->modifiers->vector; i++, element += bytes)
       store_bits(element, bytes, step->in[1 + i][lane]);
     uint8_t *to = sim_reach(step, &request, lane, step->in[0][lane]);
-    if (!to) return false;
+    if (!to || !sim_watch(step, &request, lane, step->in[0][lane], to)) return false;
     memcpy(to, stored, request.size);
   }
   return true;

@@ -2,7 +2,7 @@
 //
 // A read of unwritten or owned shared memory is often half of a race whose write has not run yet.
 // So it stops only its own warp, and is reported only if the others find no race to report instead.
-#include "exec/sim/machine.h"
+#include "exec/sim/races.h"
 
 void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
   Program *program = NEW(arena, Program, 1);
@@ -12,6 +12,7 @@ void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
   uint32_t shared_bytes = (uint32_t)blocks * program->grid->shared_bytes;
   program->shared = NEW(arena, uint8_t, shared_bytes);
   program->shadow = shadow_create(arena, shared_bytes, warps, module->traits & FORM_ASYNC_PROXY);
+  program->races = races_create(arena, grid);
   program->blocks = NEW(arena, Block, blocks);
   program->warps = NEW(arena, Warp, warps);
   for (int i = 0; i < warps; i++) {
@@ -48,6 +49,7 @@ static void start_program(Program *program) {
   program->cluster_barrier = (Phases){0};
   program->mbarriers.count = program->bulk_loads.count = program->unacquired_maps.count = 0;
   shadow_reset(program->shadow);
+  races_start_program(program->races, program->worker->program);
   const Grid *grid = program->grid;
   for (int rank = 0; rank < grid->block_count; rank++)
     program->blocks[rank] =

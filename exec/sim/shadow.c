@@ -95,6 +95,10 @@ void shadow_join(const Shadow *shadow, Clock *into, const Clock *other) {
   join(shadow, into->fenced, other->fenced);
 }
 
+uint32_t shadow_time(const Shadow *shadow, int warp, int other) {
+  return shadow->clocks[warp].of[other];
+}
+
 void shadow_arrive(Shadow *shadow, int warp, Clock *barrier) {
   shadow_join(shadow, barrier, &shadow->clocks[warp]);
   shadow->clocks[warp].of[warp]++;

@@ -66,6 +66,9 @@ void shadow_arrive(Shadow *shadow, int warp, Clock *barrier);
 // `warps` has a bit for each, counting from `first`.
 void shadow_leave(Shadow *shadow, int first, uint32_t warps, const Clock *barrier);
 
+// The last stretch of `other` between barriers that `warp` is ordered after; its own present one.
+uint32_t shadow_time(const Shadow *shadow, int warp, int other);
+
 void shadow_join(const Shadow *shadow, Clock *into, const Clock *other);
 
 // Lets those who leave the barrier see the bulk copies that land from now until the next call.
