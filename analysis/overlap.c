@@ -30,7 +30,8 @@ typedef struct Dimension {
   VEC(Common) commons;
   int64_t offset;
   Summands summands;
-  Polynomial least, most; // Of the sum with its offset.
+  int64_t bits_least, bits_most; // What the summands that are bits can add up to.
+  Polynomial least, most;        // The same for the others.
 } Dimension;
 
 typedef struct Difference {
@@ -91,8 +92,10 @@ static void add_summand(Difference *d, Dimension *to, Summand s, Polynomial max)
 }
 
 static void add_bit(Difference *d, Dimension *to, int64_t stride, int64_t min, bool is_marked) {
-  if (stride)
-    add_summand(d, to, (Summand){stride, min, 1, is_marked}, polynomial_constant(d->arena, 1));
+  if (!stride) return;
+  PUSH(d->arena, to->summands, (Summand){stride, min, 1, is_marked});
+  to->bits_least += MIN(stride * min, stride);
+  to->bits_most += MAX(stride * min, stride);
 }
 
 static void add_trips(Difference *d, Dimension *to, int64_t stride, int64_t min, int number) {
@@ -283,8 +286,9 @@ static Polynomial smallest_step(const Difference *d, const Dimension *dimension)
 
 static Polynomial extended(const Difference *d, Polynomial reach, const Dimension *by, int sign) {
   Arena *arena = d->arena;
+  int64_t constant = by->offset + (sign > 0 ? by->bits_most : by->bits_least);
   Polynomial extreme = polynomial_add(arena, sign > 0 ? by->most : by->least, 1,
-                                      polynomial_constant(arena, by->offset));
+                                      polynomial_constant(arena, constant));
   Polynomial stride = polynomial_term(arena, 1, by->stride);
   return polynomial_add(arena, reach, sign, polynomial_multiply(arena, extreme, stride));
 }
@@ -292,7 +296,7 @@ static Polynomial extended(const Difference *d, Polynomial reach, const Dimensio
 static Overlap keep_dimensions_apart(const Difference *d) {
   Arena *arena = d->arena;
   Overlap overlap = {0};
-  for (int sign = -1; sign <= 1; sign += 2) {
+  for (int sign = -1; sign <= 1 && d->dimensions.count > 1; sign += 2) {
     const Footprint *side = d->side[sign > 0 ? EARLIER : LATER];
     Polynomial reach =
         d->uses_masks

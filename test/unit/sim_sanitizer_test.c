@@ -63,6 +63,30 @@ static Fault stops(const char *body, FaultKind kind, const char *text) {
 #define WARP_0 "setp.eq.u32 p0, warp, 0; "
 #define WARP_1 "setp.eq.u32 p1, warp, 1; "
 
+#define NEXT_LANE "st.shared.b32 [slot], t; xor.b32 r1, slot, 4; "
+#define STORE_MINE "add.u32 r1, t, 1; st.global.b32 [mine], r1; "
+
+static void test_races_between_lanes(void) {
+  stops(NEXT_LANE "ld.shared.b32 r0, [r1];", FAULT_RACE, "by thread 0 and the st.shared.b32");
+  runs(NEXT_LANE "bar.warp.sync -1; ld.shared.b32 r0, [r1];");
+  stops(STORE_MINE "xor.b64 d1, mine, 8; ld.global.b32 r0, [d1];", FAULT_RACE, "by thread 1");
+  runs(STORE_MINE "bar.warp.sync -1; xor.b64 d1, mine, 8; ld.global.b32 r0, [d1];");
+}
+
+static void test_races_in_global_memory(void) {
+  stops(STORE_MINE "bar.warp.sync -1; ld.global.b32 r0, [buffer];", FAULT_RACE, "by thread 32");
+  runs(STORE_MINE "bar.sync 0; ld.global.b32 r0, [buffer];");
+  runs("st.global.b32 [buffer], 7; ld.global.b32 r0, [buffer];");
+  runs("red.global.add.u32 [buffer], 1;");
+  stops("red.global.add.u32 [buffer], 1; ld.global.b32 r0, [buffer];", FAULT_RACE, "red.global");
+
+  TestKernel two = {"mov.u32 r1, %ctaid.x; st.global.b32 [mine], r1;", .warps = 1, .programs = 2};
+  check_stops(&two, FAULT_RACE, "by program (0, 0, 0)");
+  two.body = "atom.acquire.gpu.global.add.u32 r1, [mine+4], 1; st.global.b32 [mine], r1;";
+  TestResult result;
+  check_runs(&two, &result);
+}
+
 static void test_races(void) {
   runs(WARP_0 "@p0 st.shared.b32 [smem], 1; bar.sync 0; ld.shared.b32 r0, [smem];");
   // The write may run before the read or after it.
@@ -212,6 +236,8 @@ static void test_assertions(void) {
 int main(void) {
   test_pipeline();
   test_races();
+  test_races_between_lanes();
+  test_races_in_global_memory();
   test_order_does_not_matter();
   test_addresses();
   test_overhanging_swap();
