@@ -152,12 +152,12 @@ static void trace_queued(SharedMemory *memory, AsyncQueue queue, const Point *st
 
 // With several mbarriers in one buffer, a wait may be for another one.
 static bool ends_tma_load(const SharedMemory *memory, Op op, Buffers barriers) {
-  OpKind kind = op_kind(op);
-  if (kind != OP_TTNG_WAIT_BARRIER && kind != OP_TTNG_INVAL_BARRIER && kind != OP_TTG_LOCAL_DEALLOC)
-    return false;
-  Buffers named = shared_memory_viewed(memory, op_operand(op, 0));
+  Effect wait = queue_effect(op, WAITS, BULK_LOAD_QUEUE);
+  Effect end = wait.action ? wait : op_effect(op, FREES, IN_SHARED_MEMORY);
+  if (!end.action) return false;
+  Buffers named = shared_memory_viewed(memory, end.on);
   if (named.count != 1 || barriers.count != 1 || named.at[0] != barriers.at[0]) return false;
-  return kind != OP_TTNG_WAIT_BARRIER || named.at[0]->bytes == MBARRIER_BYTES;
+  return !wait.action || named.at[0]->bytes == MBARRIER_BYTES;
 }
 
 static void trace_tma_load(SharedMemory *memory, const Point *start) {

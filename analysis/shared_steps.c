@@ -6,14 +6,11 @@
 #include "analysis/scratch.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttg/threads.h"
 #include "ir/rewrite.h"
 
 static const Access READ = {.writes = false}, WRITE = {.writes = true};
-static const Access COPY_WRITE = {.writes = true, .proxy = PROXY_NONE};
-static const Access ASYNC_READ = {.proxy = PROXY_ASYNC};
-static const Access ASYNC_WRITE = {.writes = true, .proxy = PROXY_ASYNC};
 static const Access LEADER_WRITE = {.writes = true, .by_leader = true};
-static const Access SIGNAL = {.writes = true, .proxy = PROXY_NONE, .by_leader = true};
 
 static Access to_buffers(const SharedMemory *memory, Access access, Buffers buffers) {
   FOR_EACH (buffer, buffers) {
@@ -45,62 +42,61 @@ static Step plain_step(Access access) { return (Step){.first = access, .last = a
 
 static Step scratch_step(const SharedMemory *memory, Op op) {
   Buffer *buffer = shared_memory_buffer(memory, op);
-  if (!buffer) return (Step){0};
+  if (!buffer || !buffer->is_scratch) return (Step){0};
   Buffers scratch = {&buffer, 1};
-  if (op_kind(op) == OP_TTNG_TENSORMAP_CREATE)
+  if (op_access(op, IN_GLOBAL_MEMORY).by_leader)
     return plain_step(to_buffers(memory, LEADER_WRITE, scratch));
   return (Step){.first = to_buffers(memory, WRITE, scratch),
                 .holds_barrier = true,
                 .last = to_buffers(memory, READ, scratch)};
 }
 
-static Step multiply_step(const SharedMemory *memory, Op op, Buffers awaited) {
-  Step step = {.first = to_buffers(memory, ASYNC_READ, shared_memory_operands(memory, op))};
-  if (!ttng_warp_group_dot_is_async(op)) step.last = to_buffers(memory, step.first, awaited);
-  return step;
+// What a wait hands back to the threads. Only copies write their buffers.
+static Access awaited_access(const SharedMemory *memory, const Point *point, const Effect *wait) {
+  Access kind = {.writes = wait->queue == COPY_QUEUE, .proxy = wait->proxy};
+  return to_buffers(memory, kind, memory->awaited[point->index]);
+}
+
+// A signal counts as a write: a thread that missed a phase would wait for ever, so all must have
+// seen it before the next. One that follows the op's own barrier or copy is ordered by that.
+static void add_access(const SharedMemory *memory, Step *step, const Effect *effect) {
+  if (effect->action == SIGNALS && (step->holds_barrier || step->first.ranges.count)) return;
+  Access kind = {{0}, effect->action != READS, effect->proxy, effect->by_leader};
+  Access access = effect->queue == MULTIPLY_QUEUE
+                      ? to_buffers(memory, kind, shared_memory_viewed(memory, effect->on))
+                      : to_view(memory, kind, effect->on);
+  FOR_EACH (range, step->first.ranges) PUSH(memory->arena, access.ranges, *range);
+  step->first = access;
+  if (!effect->queue && effect->action != SIGNALS) step->last = step->first;
+}
+
+static void add_effect(const SharedMemory *memory, const Point *point, Step *step,
+                       const Effect *effect) {
+  step->holds_barrier |= effect->action == MEETS;
+  step->is_fence |= effect->action == FENCES;
+  if (is_access(effect->action) || effect->action == SIGNALS) add_access(memory, step, effect);
+  if (effect->action != WAITS || effect->queue == BULK_LOAD_QUEUE) return;
+  Access awaited = awaited_access(memory, point, effect);
+  FOR_EACH (range, step->first.ranges) PUSH(memory->arena, awaited.ranges, *range);
+  step->last = awaited;
+}
+
+static bool ends_concurrent_region(Op op) {
+  Op holder = op_parent(op);
+  return op_is_terminator(op) && !successor_count(op) &&
+         (concurrent_region_count(holder) ||
+          (op_is_terminator(holder) && concurrent_region_count(op_parent(holder))));
 }
 
 static Step step_at(const SharedMemory *memory, const Point *point) {
   Op op = point->op;
-  Value first = op_operand(op, 0);
-  Buffers awaited = memory->awaited[point->index];
-  switch (op_kind(op)) {
-  case OP_TTG_WARP_SPECIALIZE:
-    return (Step){.first = scratch_step(memory, op).first, .holds_barrier = true};
-  case OP_TTG_WARP_YIELD:
-  case OP_TTG_WARP_RETURN:
-  case OP_TTG_LOCAL_BARRIER:
-  case OP_GPU_BARRIER: return (Step){.holds_barrier = true};
-  case OP_TTNG_FENCE_ASYNC_SHARED: return (Step){.is_fence = true};
-
-  case OP_TTG_LOCAL_LOAD: return plain_step(to_view(memory, READ, first));
-  case OP_TTG_LOCAL_STORE: return plain_step(to_view(memory, WRITE, ttg_local_store_dst(op)));
-  case OP_TTG_LOCAL_ALLOC:
-    return exists(first) ? plain_step(to_view(memory, WRITE, op_result(op, 0))) : (Step){0};
-
-  case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL:
-    return (Step){.first = to_view(memory, COPY_WRITE, ttg_async_copy_global_to_local_result(op))};
-  case OP_TTG_ASYNC_WAIT: return (Step){.last = to_buffers(memory, COPY_WRITE, awaited)};
-
-  case OP_TTNG_WARP_GROUP_DOT: return multiply_step(memory, op, awaited);
-  case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
-    return (Step){.first =
-                      to_view(memory, ASYNC_WRITE, ttng_async_tma_copy_global_to_local_result(op))};
-  case OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL:
-  case OP_TTNG_ASYNC_TMA_REDUCE:
-    return (Step){.first = to_view(memory, ASYNC_READ, op_operand(op, operand_count(op) - 1))};
-  case OP_TTNG_WARP_GROUP_DOT_WAIT:
-  case OP_TTNG_ASYNC_TMA_STORE_WAIT: return (Step){.last = to_buffers(memory, ASYNC_READ, awaited)};
-
-  case OP_TTNG_INIT_BARRIER:
-  case OP_TTNG_INVAL_BARRIER: return plain_step(to_view(memory, LEADER_WRITE, first));
-  // A thread that missed a phase would wait for ever, so all must have seen it before the next.
-  case OP_TTNG_BARRIER_EXPECT: return (Step){.first = to_view(memory, SIGNAL, first)};
-  case OP_TTNG_ARRIVE_BARRIER: return (Step){.holds_barrier = true};
-  case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE:
-  case OP_TTNG_WAIT_BARRIER: return plain_step(to_view(memory, READ, first));
-  default: return scratch_step(memory, op);
-  }
+  Step step = scratch_step(memory, op);
+  if (concurrent_region_count(op) || ends_concurrent_region(op))
+    return (Step){.first = step.first, .holds_barrier = true};
+  OpEffects effects = op_effects(op);
+  FOR_EACH (effect, effects)
+    if (effect->memory == IN_SHARED_MEMORY) add_effect(memory, point, &step, effect);
+  return step;
 }
 
 Step *shared_steps(const SharedMemory *memory) {

@@ -62,6 +62,7 @@ static bool run_ptx(const Work *work, const Answer *answer, Launch *launch) {
   GpuKind gpu;
   if (!fit_launch(work, launch, &gpu)) return false;
   launch->step_limit = step_limit(answer, SIM_STEP_FACTOR);
+  launch->ignores_global_races = true; // Generated inputs make rows and programs overlap.
   if (trial->device == DEVICE_CUDA) {
     work->outcome->is_spent = !cuda_run(trial->text, &gpu, launch, fault);
     return !work->outcome->is_spent;

@@ -159,7 +159,8 @@ def TTNG_ArriveBarrierOp : TTNG_BarrierOp<"arrive_barrier", [
   let arguments = (ins TTG_MemDescType:$alloc, I32Attr:$count, Optional<I1>:$pred);
 }
 
-def TTNG_AsyncCopyMbarrierArriveOp : TTNG_EffectOp<"async_copy_mbarrier_arrive", [Signals<"barrier">]> {
+def TTNG_AsyncCopyMbarrierArriveOp : TTNG_EffectOp<"async_copy_mbarrier_arrive", [
+    Reads<SharedMemory, "barrier">, StaysInPlace]> {
   let summary = "Arrive at a barrier when the copies started so far are complete";
   let description = [{
     Each thread arrives for its own `ttg.async_copy_global_to_local`. Unless `noIncrement` is set,
