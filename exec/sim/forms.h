@@ -68,7 +68,7 @@ extern const Form ptx_async_forms[], ptx_atomic_forms[], ptx_barrier_forms[], pt
     ptx_collective_forms[], ptx_compare_forms[], ptx_control_forms[], ptx_convert_forms[],
     ptx_float_forms[], ptx_integer_forms[], ptx_matrix_forms[], ptx_memory_forms[],
     ptx_move_forms[], ptx_bulk_forms[], ptx_cluster_forms[], ptx_budget_forms[],
-    ptx_mbarrier_forms[], ptx_tensor_map_forms[], ptx_warpgroup_forms[];
+    ptx_mbarrier_forms[], ptx_tensor_map_forms[], ptx_video_forms[], ptx_warpgroup_forms[];
 
 // One way to read a mnemonic. There may be several, which their operands tell apart.
 typedef struct {
