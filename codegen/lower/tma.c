@@ -5,6 +5,7 @@
 
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/global_access.h"
+#include "dialects/effects.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/tma_format.h"
@@ -182,7 +183,8 @@ void emit_proxy_fence(Emitter *e, bool across_cluster) {
 }
 
 void lower_proxy_fence(Lowering *l, Op op) {
-  emit_proxy_fence(l->e, ttng_fence_async_shared_b_cluster(op));
+  if (op_effect(op, FENCES, IN_GLOBAL_MEMORY).action) emit_ptx(l->e, PTX_FULL_PROXY_FENCE);
+  else emit_proxy_fence(l->e, ttng_fence_async_shared_b_cluster(op));
 }
 
 bool check_bulk_copy(Op op) {

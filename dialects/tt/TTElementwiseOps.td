@@ -147,8 +147,8 @@ def TT_ElementwiseInlineAsmOp : TT_OpaqueOp<"elementwise_inline_asm"> {
   let summary = "Run inline PTX on each group of elements";
   let description = [{
     Each run takes `packed_element` elements of every operand and gives as many of every result.
-    Elements narrower than 32 bits are packed into 32-bit registers. Which elements share a run is
-    not specified.
+    Elements narrower than 32 bits are packed into 32-bit registers. A run takes consecutive
+    elements in row-major order.
   }];
   let example = [{
     // given %x: tensor<256xf16>
