@@ -1,6 +1,5 @@
 // A schedule may come from anyone's hand. It is taken only if the loop is sure to compute what its
 // text says, and otherwise refused at the op that is to blame.
-#include "dialects/ttg/module.h"
 #include "ir/rewrite.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/schedule/schedule.h"
@@ -162,9 +161,8 @@ static bool check_ring(const PassRun *run, const Schedule *schedule, const Ring 
   if (ring->tma_bytes && lead_of(schedule, ring->wait) > 0)
     return op_error(ring->wait, "waits for TMA, so it needs the last stage, %d",
                     schedule->last_stage);
-  return !ring->tma_bytes ||
-         (target_has(run->target, FEATURE_TMA) && module_num_ctas(schedule->loop) <= 1) ||
-         op_error(ring->acquire, "is filled by TMA, which needs sm_90 and one block in a cluster");
+  return !ring->tma_bytes || target_has(run->target, FEATURE_TMA) ||
+         op_error(ring->acquire, "is filled by TMA, which needs sm_90");
 }
 
 static bool check_flattening(GlobalMemory *memory, const Schedule *schedule) {

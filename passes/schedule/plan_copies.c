@@ -70,8 +70,9 @@ static bool is_worth_copying(Op load) {
 
 void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
                    const LoopSlice *kept) {
-  // cp.async cannot fill the other blocks of a cluster.
-  if (!target_has(run->target, FEATURE_ASYNC_COPY) || module_num_ctas(plan->loop) > 1) return;
+  if (!target_has(run->target, FEATURE_ASYNC_COPY)) return;
+  // Each block of a cluster has a copy of the slots, and cp.async cannot fill another block's.
+  bool is_one_block = module_num_ctas(plan->loop) <= 1;
   // Only the last stage reads slots, so a load that gives an address stays in registers.
   LoopSlice addresses = slice_new(run->arena, plan->loop);
   FOR_EACH (load, plan->loads) slice_add_inputs(&addresses, *load);
@@ -79,7 +80,7 @@ void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
     if (slice_has_op(&addresses, *load) || slice_has_op(kept, *load)) continue;
     if (is_tma_load(*load)) {
       PUSH(run->arena, plan->copies, (Copy){*load, 0, access_swizzle(*load)});
-    } else if (is_worth_copying(*load)) {
+    } else if (is_one_block && is_worth_copying(*load)) {
       AccessWidth width = access_width(alignments, *load);
       Value tile = op_result(*load, 0);
       if (width.elements * stored_bytes(type_of(tile)) < MIN_COPY_BYTES) continue;

@@ -188,7 +188,7 @@ static bool settle(const Choice *c, Value descriptor) {
 }
 
 static bool choose_tma(PassRun *run) {
-  if (!target_has(run->target, FEATURE_TMA) || run->num_ctas > 1) return true;
+  if (!target_has(run->target, FEATURE_TMA)) return true;
   Arena *arena = run->arena;
   adopt_ready_made_maps(arena, run->module);
   Values descriptors = find_plain_descriptors(arena, ops_under(arena, run->module)), chosen = {0};

@@ -268,7 +268,7 @@ def loops():
     yield running_sums("one_trip", 32, 33, True)
     yield running_sums("inverted_bounds", 64, 0, True)
     yield running_sums("maps_in_a_loop", 0, 128, False)
-    yield running_sums("cluster", 0, 128, True, flags=["--num-ctas=2"], unwanted=(LOAD, STORE))
+    yield running_sums("cluster", 0, 128, True, flags=["--num-ctas=2"], wanted=(LOAD, STORE))
 
 
 def run(*command):
