@@ -215,7 +215,7 @@ const char *compilation_settings_flags(Compilation *c) {
   Text flags = {.arena = &c->arena};
   append_settings(c, &flags, "--", ~0U);
   FOR_EACH (path, c->options.plugins)
-    text_format(&flags, "--load-pass-plugin=%s ", shell_word(&c->arena, *path));
+    text_format(&flags, "--load-pass-plugin=%s ", shell_quote(&c->arena, *path));
   return arena_string(&c->arena, flags.at, flags.length - 1);
 }
 
