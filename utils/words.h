@@ -8,5 +8,3 @@
 typedef VEC(const char *) Strings;
 
 bool strings_contain(Strings strings, const char *wanted);
-// The text as one word of a POSIX shell's command: itself, or in quotes.
-const char *shell_word(Arena *arena, const char *text);
