@@ -3,6 +3,7 @@
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
+#include "ir/bridge/core.h"
 #include "utils/bits.h"
 
 // How many of a mask's conjuncts are looked at, and how many footprints an op keeps apart.
@@ -127,12 +128,11 @@ static Footprints find_footprints(GlobalMemory *memory, Op op) {
 Footprints footprints_of(GlobalMemory *memory, Op op) {
   Footprints *kept = map_get(&memory->footprints, op.ptr);
   if (kept) return *kept;
+  if (!region_count(op) && op_has_no_effects(op)) return (Footprints){0};
   // This stands if there are too many, and for a function that is met again inside itself.
   map_put(&memory->footprints, op.ptr, kept = NEW(memory->arena, Footprints, 1));
-  Footprint anything = any_write(op, (Roots){.is_unknown = true});
-  *kept = (Footprints){&anything, 1};
+  PUSH(memory->arena, *kept, any_write(op, (Roots){.is_unknown = true}));
   Footprints found = find_footprints(memory, op);
   if (found.count <= MAX_FOOTPRINTS) *kept = found;
-  else kept->at = arena_copy(memory->arena, &anything, 1, sizeof anything);
   return *kept;
 }
