@@ -56,6 +56,12 @@ if(WIN32)
   return()
 endif()
 
+# Never built. It gives clang-tidy and editors the flags of the files that only Windows has.
+file(GLOB windows_sources CONFIGURE_DEPENDS ../utils/platform/win32/*.c windows/*.c)
+add_library(windows-sources OBJECT EXCLUDE_FROM_ALL ${windows_sources})
+target_compile_options(windows-sources PRIVATE --target=x86_64-w64-mingw32 -D_WIN32_WINNT=0x0A00)
+set_target_properties(windows-sources PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+
 # Passes with planted faults. Of tt_ir they take only what rests on MLIR's C API.
 add_library(faults MODULE EXCLUDE_FROM_ALL plugin/faults.c)
 target_link_libraries(faults PRIVATE tt_ir)

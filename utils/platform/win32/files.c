@@ -42,6 +42,7 @@ FileStatus file_status(const char *path) {
 }
 
 FileStatus stream_status(FILE *stream) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the runtime returns a handle as an integer
   return status_of((HANDLE)_get_osfhandle(_fileno(stream)));
 }
 
