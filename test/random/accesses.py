@@ -1,4 +1,4 @@
-"""Random loads, stores and atomics that stay in bounds and never race."""
+"""Random loads, stores and atomics that stay in bounds, and never race between programs."""
 
 from arithmetic import Arithmetic
 from emitter import BITS, Value, is_int, names, type_text, types
@@ -57,6 +57,31 @@ class Accesses(Arithmetic):
                 index = self.apply(op, index, self.pick([1, 4, 6, 16, 48, 63, 64, 512]))
         return index
 
+    def hidden(self, number):
+        """Sometimes a number that only the launch knows."""
+        known = self.constant(number)
+        return self.apply("addi", known, argument("zero")) if self.chance(0.3) else known
+
+    def wild_start(self):
+        """A multiple of 16 that wraps, or is below zero, in some programs."""
+        kind = self.pick(["product", "sum", "quotient", "loaded", "plain"])
+        program = self.program_id()
+        if kind == "product":
+            return self.apply("muli", program, self.pick([1 << 30, 3 << 29]))
+        if kind == "sum":
+            return self.apply("addi", self.apply("muli", program, 16), (1 << 31) - 32)
+        if kind == "quotient":
+            divisor = self.apply("addi", argument("negative"), self.pick([31, 33]))
+            return self.apply("muli", self.apply("divsi", program, divisor), 192)
+        return self.apply("muli", self.load((), "i32", True) if kind == "loaded" else program, 192)
+
+    def ring(self, index):
+        """Brings such indices back within 96 of zero."""
+        if self.chance(0.3):
+            index = self.apply("divsi", index, self.pick([16, 48]))
+        size = self.pick([16, 64, 96, self.splat(argument("aligned"), index.shape)])
+        return self.apply("remsi", index, size)
+
     def mask(self, shape):
         if self.chance(0.15):
             return self.splat(self.truth(self.scalar()), shape)
@@ -85,7 +110,8 @@ class Accesses(Arithmetic):
     def window(self, base, shape, extents):
         """The operands that make a block pointer or a descriptor of rank 2."""
         strides = [self.constant(n, element="i64") for n in (ROW, 1)]
-        sizes = [self.constant(self.pick([n, n + 16, 48]), element=extents) for n in shape]
+        choices = [[n, n + 16, 48] * 3 + [0, n + 3] for n in shape]
+        sizes = [self.constant(self.pick(some), element=extents) for some in choices]
         return f"{base}, [{names(sizes)}], [{names(strides)}]"
 
     def corner(self):
@@ -117,7 +143,12 @@ class Accesses(Arithmetic):
     def load(self, shape, element, small):
         if len(shape) == 2 and max(shape) <= ROW and self.chance(0.15):
             return self.load_block(shape, element, small)
-        index = self.odd_index(shape)
+        is_wild = shape and self.chance(0.12)
+        index = (
+            self.ring(self.dense_index(shape, self.wild_start()))
+            if is_wild
+            else self.odd_index(shape)
+        )
         if shape and self.chance(0.1):
             rows = self.apply("muli", self.load(shape[:1], "i32", small=True), 16)
             index = self.apply("addi", index, self.spread(rows, shape, 0))

@@ -1,16 +1,17 @@
 """Whole random kernels: a few steps, each an op or control flow around more steps."""
 
 from accesses import argument
+from corners import Corners
 from emitter import Value, is_int, names, typed, types
 from launch import parameters
-from tensors import DOTS, Tensors
+from tensors import DOTS
 
 MAX_DEPTH = 2
 # Products of small integers mostly cancel, so sums stay far inside this, which f16 holds exactly.
 MAX_DOT_SUM = 2048
 
 
-class Kernel(Tensors):
+class Kernel(Corners):
     def __init__(self, seed):
         super().__init__(seed)
         self.functions = []
@@ -156,7 +157,19 @@ class Kernel(Tensors):
         return x
 
     def step(self, x, pool):
-        kind = self.pick(["arithmetic"] * 4 + ["memory", "control", "control"] + ["tensor"] * 6)
+        kind = self.pick(
+            ["arithmetic"] * 4
+            + ["memory", "control", "control"]
+            + ["tensor"] * 6
+            + ["rewrite", "rewrite", "corner"]
+        )
+        if kind == "corner":
+            corners = [self.undefined] * 3 + [self.packed] * 2 + [self.impure, self.split_dot]
+            return self.pick(corners)(x, pool)
+        if kind == "rewrite":
+            if self.depth < MAX_DEPTH and self.chance(0.15):
+                return self.recurrence(self.counted)
+            return self.in_place(x, self.counted if self.chance(0.35) else None)
         if kind == "control" and self.depth < MAX_DEPTH:
             controls = (
                 [self.loop] * 2 + [self.matmul_loop] * 3 + [self.while_loop, self.branch, self.call]
@@ -166,7 +179,7 @@ class Kernel(Tensors):
             if self.chance(0.15):
                 self.store(self.inexact(x), tolerance=1e-5)
                 return self.check(x, pool)
-            return self.atomic(x) if self.chance(0.6) else self.store_and_reload(x)
+            return self.atomic(x) if self.chance(0.7) else self.store_and_reload(x)
         if kind == "tensor" and x.shape:
             usual = [
                 self.reduce,

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import launch
 import numpy as np
-from gpu import Gpu
+from card import Gpu
 from kernels import Kernel
 from scramble import scramble_layouts
 from tiled import TiledKernel

@@ -174,7 +174,13 @@ class Tensors(Accesses):
 
     def histogram(self, x, pool):
         bins = self.pick([2, 16, 64, 256])
-        x = self.apply("andi", self.move("reshape", self.cast(x, "i32"), [x.count]), bins - 1)
+        x = self.move(
+            "reshape", self.cast(x, self.pick(["i8", "i16", "i32", "i32", "i64"])), [x.count]
+        )
+        if self.chance(0.2):
+            x = self.truth(x)
+        elif x.element != "i8" and self.chance(0.7):
+            x = self.apply("andi", x, self.pick([bins - 1, 2 * bins - 1]))
         operands = [x] + ([self.mask(x.shape)] if self.chance(0.4) else [])
         text = f"tt.histogram {names(operands)} : {x.type} -> tensor<{bins}xi32>"
         return self.value(text, [bins], bound=x.count)

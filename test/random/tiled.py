@@ -58,10 +58,11 @@ class TiledKernel(Kernel):
         starts = self.apply("muli", self.range(shape[rows]), pitch)
         if self.oddly(0.1):
             starts = self.apply("muli", self.load((shape[rows],), "i32", small=True), 16)
+        line = self.range(shape[columns])
+        if self.oddly(0.25):
+            line = self.ring(self.apply("addi", self.splat(self.wild_start(), line.shape), line))
         index = self.apply(
-            "addi",
-            self.spread(starts, shape, rows),
-            self.spread(self.range(shape[columns]), shape, columns),
+            "addi", self.spread(starts, shape, rows), self.spread(line, shape, columns)
         )
         first = self.apply(
             "muli", self.program_id(), self.pick([1, 2] if self.oddly(0.3) else [16, 64])
