@@ -11,7 +11,8 @@
 
 #include <string.h>
 
-// How often a merged value's range may grow before it is given up.
+// TUNING: how often a merged value's range may grow before it is given up. Two lets a loop's entry
+// and its first trip through, and each more would cost a sweep.
 enum { MAX_RANGE_CHANGES = 2 };
 
 typedef struct Entry {

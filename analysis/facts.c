@@ -9,6 +9,7 @@
 
 typedef __int128 Wide;
 
+// TUNING: a guess. Neighbours this many elements apart still share sectors.
 enum { MAX_NEAR_FACTOR = 4 };
 
 #define FOR_BITS(bit, mask)                                                                        \

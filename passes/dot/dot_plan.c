@@ -17,7 +17,7 @@ enum {
   GROUP_ROWS = GROUP_WARPS * WARP_ROWS,
   MIN_COLUMNS = 8,
   MAX_COLUMNS = 256,
-  THREAD_TILE_COLUMNS = 4,
+  THREAD_TILE_COLUMNS = 4, // TUNING: four f32 neighbours fill the widest load from shared memory.
 };
 
 // Spreading threads

@@ -5,7 +5,7 @@
 #include "ir/rewrite.h"
 #include "passes/layout/layout_graph.h"
 
-// From here on, a thread's addresses are too dear to keep, at two registers each.
+// TUNING: from here on, a thread's addresses are too dear to keep, at two registers each.
 enum { MANY_ADDRESSES = 16 };
 
 // The scalar of a splat, the constant of a splat constant, or null.

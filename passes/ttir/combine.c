@@ -6,7 +6,7 @@
 #include "passes/list.h"
 #include "utils/bits.h"
 
-// Below this a dot gains nothing over the elementwise form.
+// TUNING: below this a dot gains nothing over the elementwise form.
 enum { MIN_DOT_EXTENT = 16 };
 
 // The op that defines `value` for `user` alone, in its block, so that merging them repeats no work.

@@ -16,7 +16,7 @@
 #include "passes/ttir/loops.h"
 #include "passes/ttir/window.h"
 
-// Bounds the work for one load; no address takes this many ops.
+// TUNING: bounds the work for one load; no address takes this many ops.
 enum { MAX_STEPS = 256 };
 
 typedef struct Column {

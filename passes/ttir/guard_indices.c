@@ -18,7 +18,7 @@
 #include "passes/ttir/index_limits.h"
 #include "passes/ttir/loops.h"
 
-// Bounds the search from an op back to its scalars, and so the depth of what is repeated.
+// TUNING: bounds the search from an op back to its scalars, and so the depth of what is repeated.
 enum { MAX_SLICE = 512 };
 
 typedef struct Guard {

@@ -10,7 +10,7 @@
 #include "ir/rewrite.h"
 #include "utils/bits.h"
 
-// Bounds the work for one dividend; no index takes this many ops.
+// TUNING: bounds the work for one dividend; no index takes this many ops.
 enum { MAX_STEPS = 128 };
 
 typedef struct Limit {

@@ -10,7 +10,7 @@
 
 static const char FACTOR[] = "tt.loop_unroll_factor";
 
-// Keeps a mistyped factor from exhausting memory.
+// TUNING: keeps a mistyped factor from exhausting memory.
 enum { MAX_UNROLLED_OPS = 1 << 16 };
 
 typedef struct Unrolling {

@@ -20,7 +20,7 @@
 
 // TUNING: a thread has 255 registers, so it cannot hold a large tensor, and can hold several tiles.
 enum { LARGE_PER_THREAD = 512, TILE_PER_THREAD = 32 };
-// Each loop may repeat the work of all before it, so their number bounds the growth of the code.
+// TUNING: each loop may repeat the work of all before it, so this bounds the growth of the code.
 enum { MAX_LOOPS = 16 };
 
 typedef struct Rolling {
