@@ -26,7 +26,7 @@ tt_library(tt_passes FOLDERS passes passes/ttir passes/layout passes/dot passes/
 tt_library(tt_codegen FOLDERS codegen/emit codegen/lower codegen/backend USES tt_analysis)
 tt_library(tt_compiler FOLDERS compiler USES tt_passes tt_codegen)
 tt_library(tt_ref FOLDERS exec/ref USES tt_dialects tt_launch)
-tt_library(tt_debug FOLDERS debug debug/worker debug/triton debug/reduce
+tt_library(tt_debug FOLDERS debug debug/worker debug/triton debug/reduce debug/layout
            USES tt_compiler tt_ref tt_sim tt_cuda)
 tt_count_lines(tt_dialects tt_analysis tt_passes tt_codegen)
 

@@ -15,7 +15,7 @@ typedef struct JudgeOptions {
   Device device;
   const char *test;    // A shell command that judges in place of any device.
   double timeout;      // Seconds for one pass.
-  double test_timeout; // Seconds for the test; 0 is the default.
+  double test_timeout; // Seconds for the test, or for Triton with no log; 0 is the default.
   uint64_t step_limit; // For the input; 0 is the default.
   WorkerProcess *worker;
   TritonProcess *triton; // If set, the passes are those of Triton's own compiler.

@@ -159,7 +159,7 @@ const char *test_command(Arena *arena, const char *test, const char *word) {
   return arena_format(arena, "%s%s", command.at, test);
 }
 
-static double test_timeout(const Bisection *b) {
+double test_timeout(const Bisection *b) {
   return b->options->test_timeout > 0 ? b->options->test_timeout : run_timeout(b->options);
 }
 

@@ -24,6 +24,7 @@ Device ptx_device(const JudgeOptions *options);
 // Seconds for a trial that compiles or runs a kernel.
 double run_timeout(const JudgeOptions *options);
 
+double test_timeout(const Bisection *bisection);
 Judgement *trial_by_test(Bisection *bisection, const Snapshot *snapshot);
 // The word for the module's path takes the place of each "{}", or else comes last.
 const char *test_command(Arena *arena, const char *test, const char *word);

@@ -1,4 +1,4 @@
-"""A kernel that Triton 3.6 miscompiles; see docs/finding-a-triton-bug.md. It needs no GPU.
+"""A kernel that Triton 3.6 miscompiles; see docs/bisecting.md. It needs no GPU.
 Given a .ttir file, it compiles that instead."""
 
 import sys

@@ -111,7 +111,7 @@ static Value build_new_array(const Site *site, Builder *b, Type type, bool wants
   Value bases = build_tt_splat(b, pointers, base);
   if (element_count(type) == 1) return bases;
   return build_value(b, (OpSpec){"tt.addptr", TYPES(pointers),
-                                 VALUES(bases, build_offsets(b, type, wants_range))});
+                                 VALUES(bases, build_offsets(b, type, wants_range || site->is_for_triton))});
 }
 
 static bool can_use_new_buffer(const Site *site, Type type) {

@@ -16,6 +16,7 @@
 #include <mlir-c/Diagnostics.h>
 
 // A shrunken kernel that runs this much longer than the first has lost its loop's bound.
+// TUNING: these are margins, not measurements.
 enum { STEP_FACTOR = 4, SPARE_STEPS = 100000 };
 enum { TEST_TIME_FACTOR = 5, MIN_TEST_SECONDS = 5 };
 // Every trial that keeps a hang waits this long.
@@ -53,21 +54,33 @@ int count_ops(Op module) { return (int)size_of(module, (PassList){0}).part[SIZE_
 
 // Trials
 
-// The words of the first error, without its place and its numbers.
-static const char *error_words(Arena *arena, const char *output) {
-  const char *error = strstr(output, "error: ");
+// What first follows the marker, without its places and its numbers.
+static const char *words_after(Arena *arena, const char *marker, const char *output) {
   Text words = {.arena = arena};
-  for (const char *at = error; at && *at && *at != '\n' && *at != '<'; at++)
+  for (const char *at = strstr(output, marker); at && *at && *at != '\n' && *at != '<'; at++)
     if (isalpha((unsigned char)*at)) text_append(&words, at, 1);
   return text_string(&words);
 }
 
+// The last two are how Triton names a failed assertion and the pass that failed.
+static bool says_the_same(Arena *arena, const char *a, const char *b) {
+  static const char *const MARKERS[] = {"error: ", "Assertion `", "while executing ["};
+  for (int i = 0; i < COUNT_OF(MARKERS); i++)
+    if (strcmp(words_after(arena, MARKERS[i], a), words_after(arena, MARKERS[i], b)) != 0)
+      return false;
+  return true;
+}
+
 static bool is_same_failure(Arena *arena, const Judgement *a, const Judgement *b) {
   if (a->verdict != b->verdict || a->was_run != b->was_run) return false;
-  if (a->verdict == VERDICT_CRASH) return a->status == b->status;
-  if (a->verdict == VERDICT_SANITIZER) return a->fault.kind == b->fault.kind;
-  if (a->verdict != VERDICT_ERROR && a->verdict != VERDICT_INVALID_IR) return true;
-  return !strcmp(error_words(arena, a->output), error_words(arena, b->output));
+  switch (a->verdict) {
+  case VERDICT_SANITIZER: return a->fault.kind == b->fault.kind;
+  case VERDICT_CRASH:
+    return a->status ? a->status == b->status : says_the_same(arena, a->output, b->output);
+  case VERDICT_ERROR:
+  case VERDICT_INVALID_IR: return says_the_same(arena, a->output, b->output);
+  default: return true;
+  }
 }
 
 // The module before the last pass must be good where the one after it fails. A lowering is judged
@@ -100,13 +113,42 @@ static bool fails_in_passes(Arena *arena, const Reduction *r) {
   return r->failure->was_run && fails_on_device(r, b);
 }
 
-static bool fails_in_triton(Arena *arena, const Reduction *r) {
+static bool is_same_pass_of_triton(Arena *arena, const Reduction *r) {
   const Bisection *b =
       bisect_triton(arena, &r->options, "", module_text(arena, r->module), r->last_stage);
-  if (b->has_failed || !b->culprit) return false;
-  const Snapshot *culprit = &b->snapshots.at[b->culprit];
-  return !strcmp(culprit->pass.flag, r->culprit) &&
-         is_same_failure(arena, r->failure, culprit->judgement);
+  return !b->has_failed && b->culprit && !strcmp(b->snapshots.at[b->culprit].pass.flag, r->culprit);
+}
+
+// Null if the search failed.
+static const Judgement *result_of_triton(Arena *arena, const Reduction *r) {
+  const Bisection *b =
+      judge_triton(arena, &r->options, "", module_text(arena, r->module), r->last_stage);
+  return b->has_failed ? NULL : LAST(b->snapshots).judgement;
+}
+
+static bool fails_in_triton(Arena *arena, const Reduction *r) {
+  const Judgement *result = result_of_triton(arena, r);
+  return result && is_same_failure(arena, r->symptom, result) &&
+         (!r->reads_every_log || is_same_pass_of_triton(arena, r));
+}
+
+// An edit may well make the user's test or Triton hang, and each such trial is waited out.
+static void limit_tests(Reduction *r, double start_of_first) {
+  double first = monotonic_seconds() - start_of_first;
+  r->options.test_timeout = MAX(TEST_TIME_FACTOR * first, MIN_TEST_SECONDS);
+}
+
+// Triton goes no further than it must for the fault to show.
+static void find_symptom(Reduction *r) {
+  for (; r->last_stage <= STAGE_LLVM; r->last_stage++) {
+    double start = monotonic_seconds();
+    const Judgement *result = result_of_triton(r->arena, r);
+    if (!result || !verdict_is_bad(result->verdict)) continue;
+    r->symptom = result;
+    limit_tests(r, start);
+    return;
+  }
+  r->is_stopped = true;
 }
 
 static bool still_fails(const Reduction *r) {
@@ -119,11 +161,10 @@ static bool still_fails(const Reduction *r) {
 
 static bool is_over(Reduction *r) { return r->is_stopped |= was_interrupted(); }
 
-// An edit may well make the user's test hang, and each such trial is waited out.
 bool reduction_start(Reduction *r) {
   double start = monotonic_seconds();
   bool holds = still_fails(r);
-  r->options.test_timeout = MAX(TEST_TIME_FACTOR * (monotonic_seconds() - start), MIN_TEST_SECONDS);
+  limit_tests(r, start);
   return holds;
 }
 
@@ -255,7 +296,7 @@ static bool edit_at(Reduction *r, int kind, int position) {
     Reduction candidate = *r;
     candidate.module = mlirOperationClone(r->module);
     Ops ops = ops_under(&arena, candidate.module);
-    Site site = {&arena, candidate.module, .choice = choice, &r->options.inputs};
+    Site site = {&arena, candidate.module, .choice = choice, &r->options.inputs, r->options.triton != NULL};
     if (EDITS[kind].sweep != WHOLE_MODULE)
       site.op = ops.at[EDITS[kind].sweep == FIRST_TO_LAST ? position : ops.count - 1 - position];
     result = EDITS[kind].edit(&site);
@@ -286,32 +327,47 @@ static MlirLogicalResult ignore_diagnostic(MlirDiagnostic diagnostic, void *data
   return mlirLogicalResultSuccess();
 }
 
+// Passes go one by one only once the module is small, and so quick to run and to lower.
+static bool reduce_once(Reduction *r) {
+  bool gained = keep_last_pass(r) || drop_idle_passes(r);
+  gained |= drop_inputs(r);
+  for (int kind = 0; kind < COUNT_OF(EDITS); kind++) gained |= sweep(r, kind);
+  gained |= drop_idle_passes(r);
+  gained |= drop_each_pass(r);
+  while (apply_first_pass(r)) gained = true;
+  return gained;
+}
+
+// Only Triton's log names the pass, and it is slow to print. So a round trusts the symptom alone,
+// and is done again with care if it turns out to have drifted to another pass.
+static bool reduce_once_in_triton(Reduction *r) {
+  Reduction before = *r;
+  before.module = mlirOperationClone(r->module);
+  bool gained = reduce_once(r);
+  Arena arena = {0};
+  bool has_drifted = gained && !is_over(r) && !is_same_pass_of_triton(&arena, r) && !is_over(r) &&
+                     !r->reads_every_log;
+  arena_free(&arena);
+  erase_op(has_drifted ? r->module : before.module);
+  if (!has_drifted) return gained;
+  r->module = before.module;
+  r->options = before.options;
+  r->reads_every_log = true;
+  return true;
+}
+
 void reduction_run(Reduction *r) {
   Context context = op_context(r->module);
   MlirDiagnosticHandlerID quiet =
       mlirContextAttachDiagnosticHandler(context, ignore_diagnostic, NULL, NULL);
-  // Passes go one by one only once the module is small, and so quick to run and to lower.
-  for (bool gained = true; gained && !is_over(r);) {
-    gained = keep_last_pass(r) || drop_idle_passes(r);
-    gained |= drop_inputs(r);
-    for (int kind = 0; kind < COUNT_OF(EDITS); kind++) gained |= sweep(r, kind);
-    gained |= drop_idle_passes(r);
-    gained |= drop_each_pass(r);
-    while (apply_first_pass(r)) gained = true;
-  }
+  if (r->options.triton) find_symptom(r);
+  for (bool gained = true; gained && !is_over(r);)
+    gained = r->options.triton ? reduce_once_in_triton(r) : reduce_once(r);
   mlirContextDetachDiagnosticHandler(context, quiet);
 }
 
 Reduction reduction_of_test(Arena *arena, const JudgeOptions *options, Op module, PassList passes) {
   return (Reduction){arena, *options, mlirOperationClone(module), passes};
-}
-
-// Where a pass left no module, the one before it shows how far Triton has to go.
-static Stage stage_to_reach(const Snapshot *culprit) {
-  bool is_before_lowering =
-      culprit->text ? culprit->stage != STAGE_LLVM && !strstr(culprit->text, "ttg.total-num-warps")
-                    : culprit[-1].stage == STAGE_TTIR;
-  return is_before_lowering ? STAGE_TTGIR : STAGE_LLVM;
 }
 
 Reduction reduction_of_failure(const Bisection *b, Op module) {
@@ -322,7 +378,7 @@ Reduction reduction_of_failure(const Bisection *b, Op module) {
   r.options.keeps_input_set = true;
   r.culprit = culprit->pass.flag;
   r.failure = culprit->judgement;
-  r.last_stage = stage_to_reach(culprit);
+  r.last_stage = STAGE_TTGIR;
   if (!r.failure->was_run && r.failure->verdict == VERDICT_HANG)
     r.options.timeout = MIN(r.options.timeout, HANG_SECONDS);
   Signature signature;

@@ -10,7 +10,9 @@ typedef struct Reduction {
   PassList passes;
   const char *culprit; // The last pass, or one of Triton's. Null when the options' test judges.
   const Judgement *failure; // Of that pass.
-  Stage last_stage;         // That Triton must reach to get through it.
+  const Judgement *symptom; // Of all of Triton's passes together, up to `last_stage`.
+  Stage last_stage;
+  bool reads_every_log; // The symptom alone has led to another of Triton's passes.
   int trials;
   // Hears of each smaller module, and stops the reduction by returning false.
   bool (*on_progress)(const struct Reduction *reduction, const char *edit, void *data);

@@ -1,6 +1,7 @@
 // The other side is python/tt_opt/_triton_process.py. A request is two strings, the settings as
 // JSON and the module; a reply is two more, the TTGIR or PTX and the metadata, both empty after a
-// failure. A string is its length in 8 bytes, and then its bytes. The log is standard error.
+// failure. A string is its length in 8 bytes, and then its bytes. The log goes to a file:
+// Triton writes it a word at a time, and through a pipe each word would wake us.
 #include "debug/triton/compiler.h"
 
 #include "debug/input_sets.h"
@@ -8,9 +9,11 @@
 #include "debug/triton/log.h"
 #include "utils/platform.h"
 
+static const char MODULE_FILE[] = "module.ttir", LOG_FILE[] = "log";
+
 struct TritonProcess {
   const char *python;
-  const char *directory; // For the module, as Triton reads only files. Null until it is needed.
+  const char *directory; // For the log, and the module, as Triton reads only files.
   Arena life;            // Of one process.
   Child *child;
 };
@@ -19,15 +22,19 @@ TritonProcess *triton_process_create(Arena *arena, const char *python) {
   return arena_copy(arena, &(TritonProcess){python}, 1, sizeof(TritonProcess));
 }
 
-static const char *module_path(TritonProcess *triton) {
-  return path_join(&triton->life, triton->directory, "module.ttir");
+static const char *own_file(TritonProcess *triton, const char *name) {
+  return path_join(&triton->life, triton->directory, name);
 }
 
 static bool start(TritonProcess *triton, Error *error) {
   if (triton->child) return true;
   triton->directory = make_temporary_directory(&triton->life, error);
   if (!triton->directory) return false;
-  const char *const argv[] = {triton->python, "-m", "tt_opt._triton_process", module_path(triton),
+  const char *const argv[] = {triton->python,
+                              "-m",
+                              "tt_opt._triton_process",
+                              own_file(triton, MODULE_FILE),
+                              own_file(triton, LOG_FILE),
                               NULL};
   triton->child = child_start(&triton->life, argv[0], argv, error);
   return triton->child != NULL;
@@ -35,7 +42,8 @@ static bool start(TritonProcess *triton, Error *error) {
 
 static void forget(TritonProcess *triton) {
   if (triton->directory) {
-    remove_path(module_path(triton));
+    remove_path(own_file(triton, MODULE_FILE));
+    remove_path(own_file(triton, LOG_FILE));
     remove_path(triton->directory);
   }
   arena_free(&triton->life);
@@ -90,19 +98,18 @@ static bool run_triton(Bisection *b, Compile *compile) {
   TritonProcess *triton = b->options->triton;
   b->has_failed = !start(triton, &b->error);
   if (b->has_failed) return false;
-  double deadline = deadline_after(run_timeout(b->options));
+  double deadline = deadline_after(compile->wants_log ? run_timeout(b->options) : test_timeout(b));
   send_string(triton->child, settings_json(b, compile));
   send_string(triton->child, compile->source);
   const char *made = receive_string(triton->child, b->arena, deadline);
   compile->metadata = made ? receive_string(triton->child, b->arena, deadline) : NULL;
   compile->made = compile->metadata && *made ? made : NULL;
-  FileData printed = child_take_errors(triton->child, b->arena);
+  if (!compile->metadata) child_finish(triton->child, deadline, &compile->end);
+  FileData log = {0};
+  if (!read_file(b->arena, own_file(triton, LOG_FILE), &log, &(Error){0})) log = compile->end.err;
   compile->log = (Text){.arena = b->arena};
-  text_append(&compile->log, printed.at, printed.size);
-  if (compile->metadata) return true;
-  child_finish(triton->child, deadline, &compile->end);
-  text_append(&compile->log, compile->end.err.at, compile->end.err.size);
-  forget(triton);
+  text_format(&compile->log, "%s", log.at ? log.at : "");
+  if (!compile->metadata) forget(triton);
   return true;
 }
 
@@ -113,10 +120,8 @@ static Ptx ptx_of(const Compile *compile) {
 
 // Judging
 
-// Printing a log takes Triton longer than compiling, and most modules are good.
 static void judge_result(Bisection *b, const Compile *compile) {
-  bisection_add(b, (PassEntry){""})->text = compile->source;
-  Snapshot *result = bisection_add(b, (PassEntry){"all of Triton's passes"});
+  Snapshot *result = &LAST(b->snapshots);
   result->text = compile->made;
   result->strictness = (Strictness){.has_fences = true};
   do {
@@ -127,7 +132,7 @@ static void judge_result(Bisection *b, const Compile *compile) {
   } while (bisection_vary_inputs(b));
 }
 
-// The log cannot say how a process ended.
+// A log cannot say how a process ended.
 static void describe_end(Bisection *b, const Compile *compile) {
   Judgement *judgement = b->snapshots.at[b->culprit].judgement;
   if (compile->metadata || judgement->verdict != VERDICT_CRASH) return;
@@ -138,10 +143,37 @@ static void describe_end(Bisection *b, const Compile *compile) {
                   process_status_text(b->arena, compile->end.status));
 }
 
+// Keeps what Triton says, without the module that it prints in between.
+static void judge_failure(Bisection *b, const Compile *compile) {
+  Text said = {.arena = b->arena};
+  for (const char *line = compile->log.at; *line; line += *line == '\n') {
+    int length = (int)strcspn(line, "\n");
+    if (!strchr(" #{}", *line)) text_format(&said, "%.*s\n", length, line);
+    line += length;
+  }
+  b->culprit = 1;
+  Judgement *judgement = LAST(b->snapshots).judgement;
+  judgement_set(judgement, VERDICT_CRASH, "Triton failed");
+  snprintf(judgement->output, OUTPUT_BYTES, "%s", text_string(&said));
+  describe_end(b, compile);
+}
+
+Bisection *judge_triton(Arena *arena, const JudgeOptions *options, const char *name,
+                        const char *text, Stage last_stage) {
+  Bisection *b = bisection_create_foreign(arena, options, name);
+  bisection_add(b, (PassEntry){""})->text = text;
+  bisection_add(b, (PassEntry){"all of Triton's passes"});
+  Compile compile = {text, last_stage};
+  if (!check_gpu(b) || !run_triton(b, &compile)) return b;
+  if (compile.made) judge_result(b, &compile);
+  else judge_failure(b, &compile);
+  return b;
+}
+
 static Bisection *judge_log(Bisection *b, Compile *compile) {
-  if (!strstr(text_string(&compile->log), "IR Dump")) {
-    b->has_failed = !fail(&b->error, "Triton did not start to compile %s:\n%s", b->name,
-                          text_string(&compile->log));
+  if (!strstr(compile->log.at, "IR Dump")) {
+    b->has_failed =
+        !fail(&b->error, "Triton did not start to compile %s:\n%s", b->name, compile->log.at);
     return b;
   }
   if (compile->made && !ptx_of(compile).text)
@@ -154,11 +186,7 @@ static Bisection *judge_log(Bisection *b, Compile *compile) {
 
 Bisection *bisect_triton(Arena *arena, const JudgeOptions *options, const char *name,
                          const char *text, Stage last_stage) {
-  Bisection *b = bisection_create_foreign(arena, options, name);
-  Compile compile = {text, last_stage};
-  if (!check_gpu(b) || !run_triton(b, &compile)) return b;
-  if (compile.made) judge_result(b, &compile);
-  if (b->has_failed || (compile.made && !b->culprit)) return b;
-  compile = (Compile){text, last_stage, .wants_log = true};
-  return run_triton(b, &compile) ? judge_log(b, &compile) : b;
+  Bisection *b = judge_triton(arena, options, name, text, last_stage);
+  Compile compile = {text, last_stage, .wants_log = true};
+  return b->culprit && !b->has_failed && run_triton(b, &compile) ? judge_log(b, &compile) : b;
 }

@@ -8,8 +8,10 @@
 TritonProcess *triton_process_create(Arena *arena, const char *python);
 void triton_process_stop(TritonProcess *triton);
 
-// Has the options' Triton compile the module up to `last_stage`, and judges the result. Unless that
-// is good, has it compile again with a log, and bisects that. Never null; the search may have
-// failed.
+// Has the options' Triton compile the module up to `last_stage`, and judges the result, as that of
+// one pass. Never null; the search may have failed.
+Bisection *judge_triton(Arena *arena, const JudgeOptions *options, const char *name,
+                        const char *text, Stage last_stage);
+// If that is bad, has it compile again with a log, which takes ten times as long, and bisects that.
 Bisection *bisect_triton(Arena *arena, const JudgeOptions *options, const char *name,
                          const char *text, Stage last_stage);

@@ -62,13 +62,17 @@ static void track_sum_or_product(Interpreter *in, const Step *step, Tensor *doub
     double result = multiplies ? a * b : fabs(reals(left)[i] + sign * reals(right)[i]);
     double radius = doubt_radius(of_a) + doubt_radius(of_b);
     Doubt inexact = (of_a | of_b) & (multiplies ? DOUBT_INEXACT : DOUBT_INEXACT | DOUBT_FUSIBLE);
-    if (!isfinite(result) && isfinite(radius)) radius = 0;
+    // A product that overflows is still finite inside a fused sum.
+    if (!multiplies && ((of_a & DOUBT_FUSIBLE && isinf(a)) || (of_b & DOUBT_FUSIBLE && isinf(b))))
+      radius = INFINITY;
+    else if (!isfinite(result) && isfinite(radius)) radius = 0;
     else if (multiplies)
       radius = (a + doubt_radius(of_a)) * doubt_radius(of_b) + b * doubt_radius(of_a) +
                (inexact || reordering ? epsilon * result + (result ? underflow : 0) : 0);
     else
       radius += epsilon * (result + reordering * (a + b) + (of_a & DOUBT_FUSIBLE ? a / 2 : 0) +
-                           (of_b & DOUBT_FUSIBLE ? b / 2 : 0));
+                           (of_b & DOUBT_FUSIBLE ? b / 2 : 0)) +
+                ((of_a | of_b) & DOUBT_FUSIBLE && result ? underflow : 0);
     if (isfinite(result) && result + radius > largest) radius = INFINITY; // It may overflow.
     doubts->at[i] =
         (inexact || reordering ? doubt_within(radius) : 0) | (multiplies ? DOUBT_FUSIBLE : 0);
@@ -231,6 +235,16 @@ static void add_near_ties(const Interpreter *in, const Step *step, Tensor *doubt
   }
 }
 
+// A NaN loses every comparison, so which element a reduction picks then depends on its order.
+static void add_unordered_nans(const Interpreter *in, const Step *step, Tensor *doubts) {
+  const Tensor *x = operand(in, step, 0);
+  const Tensor *y = operand(in, step, 1);
+  DataType type = data_type_of(operand_type(step->op, 0));
+  for (int64_t i = 0; in->tracker->reassociating && x != y && i < doubts->count; i++)
+    if (isunordered(data_to_double(type, word_at(x, i)), data_to_double(type, word_at(y, i))))
+      doubts->at[i] = DOUBT_UNDEFINED;
+}
+
 static bool is_undefined(OpKind kind, const Elementwise *plan, uint64_t a, uint64_t b) {
   switch (kind) {
   case OP_ARITH_SHLI:
@@ -282,6 +296,19 @@ static void add_approximation(Interpreter *in, const Step *step, int index, Tens
     doubts->at[i] = doubt_within(doubt_radius(doubts->at[i]) + own);
   }
   release(in, numbers);
+}
+
+// An approximation may flush a subnormal operand, or the subnormal reciprocal of a divisor.
+static void add_flushed_operands(const Interpreter *in, const Step *step, Tensor *doubts) {
+  for (int k = 0; k < step->operands.count; k++) {
+    DataType type = data_type_of(operand_type(step->op, k));
+    bool is_divisor = step->kind == OP_ARITH_DIVF && k == 1;
+    for (int64_t i = 0; (type == DATA_F32 || type == DATA_BF16) && i < doubts->count; i++) {
+      double size = fabs(data_to_double(type, word_at(operand(in, step, k), i)));
+      if ((size > 0 && size < FLT_MIN) || (is_divisor && isfinite(size) && 1 / size < FLT_MIN))
+        doubts->at[i] = DOUBT_UNDEFINED;
+    }
+  }
 }
 
 static bool is_approximate(const Step *step) {
@@ -344,6 +371,9 @@ static void add_own_doubts(Interpreter *in, const Step *step, int index, Tensor 
   case OP_ARITH_MULI:
   case OP_ARITH_ANDI: drop_absorbed(in, step, doubts); break;
   case OP_ARITH_CMPF:
+    add_unordered_nans(in, step, doubts);
+    add_near_ties(in, step, doubts);
+    break;
   case OP_ARITH_CMPI: add_near_ties(in, step, doubts); break;
   case OP_ARITH_SHLI:
   case OP_ARITH_SHRUI:
@@ -358,7 +388,9 @@ static void add_own_doubts(Interpreter *in, const Step *step, int index, Tensor 
   case OP_ARITH_CEILDIVSI:
   case OP_ARITH_FLOORDIVSI: add_undefined(in, step, doubts); break;
   default:
-    if (is_approximate(step)) add_approximation(in, step, index, doubts);
+    if (!is_approximate(step)) break;
+    add_approximation(in, step, index, doubts);
+    add_flushed_operands(in, step, doubts);
   }
 }
 

@@ -1,5 +1,5 @@
 // What a run can say of its own answer: for each element that it left in memory, how far another
-// right run may differ. This is what makes "the same answer" exact; see docs/comparing-runs.md.
+// right run may differ. This is what makes "the same answer" exact; see docs/bisecting.md.
 #pragma once
 
 #include "exec/ref/ref.h"

@@ -11,6 +11,8 @@ import traceback
 from pathlib import Path
 from typing import IO, Any
 
+from ._switch import switch_to
+
 LENGTH = struct.Struct("=Q")
 
 
@@ -55,10 +57,13 @@ def _compile(path: Path, settings: dict[str, Any]) -> tuple[str, str]:
     return str(module), json.dumps(metadata, default=str)
 
 
-def _serve(requests: IO[bytes], replies: IO[bytes], path: Path) -> None:
+def _serve(requests: IO[bytes], replies: IO[bytes], path: Path, log: Path) -> None:
     while request := _receive(requests):
         settings = json.loads(request)
         path.write_bytes(_receive(requests))
+        with log.open("wb") as file:
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(file.fileno(), stream.fileno())
         os.environ["MLIR_ENABLE_DUMP"] = str(settings["log"])
         try:
             made = _compile(path, settings)
@@ -72,8 +77,9 @@ def _serve(requests: IO[bytes], replies: IO[bytes], path: Path) -> None:
 def main() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    switch_to(None)  # Whatever the process that started this one has turned on.
     os.environ.pop("MLIR_DUMP_PATH", None)
-    _serve(sys.stdin.buffer, replies, Path(sys.argv[1]))
+    _serve(sys.stdin.buffer, replies, *map(Path, sys.argv[1:]))
 
 
 if __name__ == "__main__":

@@ -2,12 +2,12 @@
 // then has its place in the file, rather than in the Python source that the IR came from.
 #include "tools/tt-lsp/document.h"
 
+#include "debug/layout/views.h"
 #include "dialects/ops.h"
 #include "dialects/reader/reader.h"
 #include "dialects/register.h"
 #include "dialects/support.h"
 #include "dialects/ttg/encoding.h"
-#include "tools/tt-layout/views.h"
 #include "tools/tt-lsp/names.h"
 #include "utils/map.h"
 

@@ -66,3 +66,9 @@
 // WARPS: both layouts need the same number of warps
 // RUN: not tt-layout f32 2>&1 | FileCheck %s --check-prefix=TYPE
 // TYPE: needs a layout
+
+// A name that the file lacks, and a log, in which a name is defined many times.
+// RUN: not tt-layout --aliases %S/../bisect/Inputs/running_sum.log '#mma' --shape 8x8 2>&1 | FileCheck %s --check-prefix LACKS
+// LACKS: error: {{.*}}running_sum.log does not define #mma; it has #blocked
+// RUN: tt-layout --aliases %S/../bisect/Inputs/running_sum.log '#blocked' --shape 8x256 | grep '4 warps'
+// RUN: not tt-layout '#mma' --shape 8x8 2>&1 | grep 'give the IR that defines it with --aliases'

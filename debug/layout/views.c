@@ -1,12 +1,12 @@
 // A grid's columns are the last dimension and its rows all the others; a vector is cut into rows of
 // 32. Costs come from the planners that the lowering uses, so they describe the code that we emit.
-#include "tools/tt-layout/views.h"
+#include "debug/layout/views.h"
 
+#include "debug/layout/placement.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/verify.h"
 #include "gpu/conversion.h"
-#include "tools/tt-layout/placement.h"
 #include "utils/bits.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "tools/tt-layout/placement.h"
+#include "debug/layout/placement.h"
 
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"

@@ -1,4 +1,4 @@
-#include "tools/tt-layout/picture.h"
+#include "debug/layout/picture.h"
 #include "utils/bits.h"
 
 #include <string.h>

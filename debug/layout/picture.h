@@ -1,8 +1,8 @@
 // What tt-layout shows, apart from how: titled grids of labelled cells, each with some remarks.
 #pragma once
 
-#include "tools/common/flags.h"
 #include "utils/text.h"
+#include "utils/words.h"
 
 enum { NO_COLOR = -1 };
 

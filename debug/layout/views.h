@@ -1,9 +1,9 @@
 // The pictures of layouts. Each type is a tensor with a register layout or a one-stage buffer.
 #pragma once
 
+#include "debug/layout/picture.h"
 #include "gpu/target.h"
 #include "ir/types.h"
-#include "tools/tt-layout/picture.h"
 
 typedef struct Viewer {
   Arena *arena;

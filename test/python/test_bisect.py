@@ -1,0 +1,148 @@
+"""Judging Triton's own compiler: its logs, down to the PTX, and whole programs."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from kernels import python, write_script
+
+import tt_opt
+from tt_opt._tools import program
+from tt_opt._versions import triton_version
+
+pytestmark = pytest.mark.skipif(triton_version() != (3, 6), reason="these are Triton 3.6's passes")
+
+HEADER = "// -----// IR Dump Before "
+MATMUL = """
+    import sys, triton, triton.language as tl
+    from triton.backends.compiler import GPUTarget
+
+    @triton.jit
+    def matmul(a, b, c, K):
+        i = tl.arange(0, 64)
+        total = tl.zeros((64, 16), tl.float32)
+        for k in range(0, K, 16):
+            x = tl.load(a + i[:, None] * K + k + tl.arange(0, 16))
+            y = tl.load(b + (k + tl.arange(0, 16))[:, None] * 16 + tl.arange(0, 16))
+            total = tl.dot(x, y, total)
+        total = tl.dot(total.to(tl.float16), tl.load(b + tl.arange(0, 256).reshape(16, 16)))
+        tile = c + i[:, None] * 16 + tl.arange(0, 16)
+        tl.store(tile, total)
+        tl.debug_barrier()
+        tl.store(c + 1024 + i, tl.load(c + 1023 - i))
+
+    signature = {"a": "*fp16", "b": "*fp16", "c": "*fp32", "K": "i32"}
+    aligned = {(index,): [["tt.divisibility", 16]] for index in range(4)}
+    source = triton.compiler.ASTSource(matmul, signature, attrs=aligned)
+    triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32))
+"""
+ROWS = """
+    import numpy as np, triton, triton.language as tl
+    from simulated_gpu import Tensor
+
+    @triton.jit
+    def fill(out):
+        tl.store(out + tl.arange(0, 8), 1)
+
+    @triton.jit
+    def quotients(out, start):
+        lane = tl.arange(0, 1024)
+        tl.store(out + lane, (start + lane) // 16 * 3)
+
+    out = Tensor(np.zeros(1024, "i4"))
+    fill[(1,)](out)
+    assert out.array.sum() == 8
+    quotients[(1,)](out, START)
+"""
+
+
+def bisect_log(text):
+    command = ["tt-bisect", "--dump-log", "-", "--json"]
+    done = subprocess.run(command, executable=program(), input=text.encode(), capture_output=True)
+    return done.returncode, json.loads(done.stdout)
+
+
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("logs")
+    script = write_script(folder, MATMUL)
+    environment = os.environ | {"MLIR_ENABLE_DUMP": "1", "TRITON_CACHE_DIR": str(folder)}
+    texts = {}
+    for capability in (80, 90):
+        with open(folder / "log", "w") as log:
+            command = [sys.executable, script, str(capability)]
+            subprocess.run(command, stderr=log, env=environment, check=True)
+        texts[capability] = (folder / "log").read_text()
+    return texts
+
+
+@pytest.mark.parametrize("capability", [80, 90])
+def test_clean_log_is_judged_to_its_end(logs, capability):
+    status, finding = bisect_log(logs[capability])
+    assert (status, finding["conclusion"]) == (0, "good")
+    assert {each["verdict"] for each in finding["passes"]} == {"good", "unchanged"}
+    lowering = next(each for each in finding["passes"] if each["pass"].endswith("gpu-to-llvm"))
+    assert lowering["device"] == "sim"
+
+
+@pytest.mark.parametrize(
+    ("capability", "guilty", "old", "new"),
+    [
+        (80, "convert-triton-gpu-to-llvm", r"nvvm\.barrier0.*", ""),
+        (
+            80,
+            "convert-triton-gpu-to-llvm",
+            r"\.row\.col\.f32(.*?)\$8, \$9",
+            r".row.col.f32\1$9, $8",
+        ),
+        (80, "convert-nvvm-to-llvm", r"nvvm\.cp\.async\.wait\.group.*", ""),
+        (80, "allocate-shared-memory-nv", r"allocation\.offset = \d+", "allocation.offset = 0"),
+        (80, "tritongpu-prefetch", r"(ttg\.async_wait .*num =) \d", r"\1 9"),
+        (80, "tritongpu-coalesce", r"gpu\.barrier.*", ""),
+        (90, "sccp", r"ttng\.fence_async_shared.*", ""),
+        (90, "convert-nv-gpu-to-llvm", r"nvvm\.fence\.proxy.*", ""),
+        (90, "convert-nv-gpu-to-llvm", r"wait_group\.sync\.aligned 0", "wait_group.sync.aligned 3"),
+    ],
+)
+def test_planted_fault_is_pinned(logs, capability, guilty, old, new):
+    dumps = logs[capability].split(HEADER)
+    after = 1 + next(i for i, dump in enumerate(dumps) if f"({guilty})" in dump.partition("\n")[0])
+    dumps[after], count = re.subn(old, new, dumps[after])
+    assert count
+    status, finding = bisect_log(HEADER.join(dumps))
+    assert (status, finding["first_bad_pass"]) == (1, guilty)
+
+
+def bisect_program(folder, text):
+    tt_opt.disable()
+    paths = os.pathsep.join([str(Path(__file__).parent), *sys.path])
+    script = write_script(folder, text)
+    return python(
+        "-m", "tt_opt", "bisect", script, cwd=folder, env=os.environ | {"PYTHONPATH": paths}
+    )
+
+
+def test_program_that_triton_gets_wrong(tmp_path):
+    done = bisect_program(tmp_path, ROWS.replace("START", "-512"))
+    assert done.returncode == 1, done.stderr
+    assert done.stdout.endswith("first bad pass: convert-triton-gpu-to-llvm\n")
+    folder = tmp_path / "triton-bug-1"
+    assert "divsi" in (folder / "reduced.ttir").read_text()
+    assert "first bad pass" in (folder / "report.html").read_text()
+    test = (folder / "test.mlir").read_text()
+    assert "FileCheck" in test and str(tmp_path) not in test
+    assert (folder / "command.txt").read_text().startswith("tt-bisect reduced.ttir --triton")
+
+
+@pytest.mark.parametrize(
+    ("start", "status", "conclusion"), [("512", 0, "no bad pass"), ("1 // 0", 3, "no verdict")]
+)
+def test_program_with_nothing_to_report(tmp_path, start, status, conclusion):
+    done = bisect_program(tmp_path, ROWS.replace("START", start))
+    assert done.returncode == status, done.stderr
+    assert done.stdout.splitlines()[-1].startswith(conclusion)
+    assert not list(tmp_path.glob("triton-bug*"))
