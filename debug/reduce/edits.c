@@ -110,8 +110,9 @@ static Value build_new_array(const Site *site, Builder *b, Type type, bool wants
   Type pointers = with_element(type, pointer);
   Value bases = build_tt_splat(b, pointers, base);
   if (element_count(type) == 1) return bases;
-  return build_value(b, (OpSpec){"tt.addptr", TYPES(pointers),
-                                 VALUES(bases, build_offsets(b, type, wants_range || site->is_for_triton))});
+  return build_value(
+      b, (OpSpec){"tt.addptr", TYPES(pointers),
+                  VALUES(bases, build_offsets(b, type, wants_range || site->is_for_triton))});
 }
 
 static bool can_use_new_buffer(const Site *site, Type type) {

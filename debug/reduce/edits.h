@@ -11,7 +11,7 @@ typedef struct Site {
   Op op;                      // For an edit of one op.
   int choice;                 // Which of the edit's alternatives there, from 0.
   const InputRequest *inputs; // Any argument that it gives fixes the kernel's parameters.
-  bool is_for_triton; // Which cannot compile a constant whose elements differ.
+  bool is_for_triton;         // Which cannot compile a constant whose elements differ.
 } Site;
 
 typedef enum EditResult {

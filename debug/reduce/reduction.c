@@ -296,7 +296,8 @@ static bool edit_at(Reduction *r, int kind, int position) {
     Reduction candidate = *r;
     candidate.module = mlirOperationClone(r->module);
     Ops ops = ops_under(&arena, candidate.module);
-    Site site = {&arena, candidate.module, .choice = choice, &r->options.inputs, r->options.triton != NULL};
+    Site site = {&arena, candidate.module, .choice = choice, &r->options.inputs,
+                 r->options.triton != NULL};
     if (EDITS[kind].sweep != WHOLE_MODULE)
       site.op = ops.at[EDITS[kind].sweep == FIRST_TO_LAST ? position : ops.count - 1 - position];
     result = EDITS[kind].edit(&site);

@@ -33,7 +33,7 @@
 // PADDED: 4220 bytes
 // PADDED-NEXT: along dimension 0, an element a lane: no bank conflicts
 // PADDED: 1 33:1 34:2
-// PADDED: The cost is not known
+// PADDED: 32 ld.shared of 4 bytes, with 2-way bank conflicts
 
 // RUN: %{draw} '#listed' --shape 4x4 | FileCheck %s --check-prefix=LISTED
 // LISTED: 1 4:4 5:5 6:6 7:7
