@@ -97,15 +97,27 @@ int64_t peak_registers(Arena *arena, Op op) {
   return peak;
 }
 
+// TUNING: set by hand, on matmuls. Addresses, counters and the operands of one step of a dot need
+// what is left of 255 registers.
+enum { TENSOR_REGISTERS = 180 };
+
+static int warps_in_block(Op op) {
+  return MAX(1, module_num_warps(op) / MAX(1, module_num_ctas(op)));
+}
+
+int blocks_by_registers(Arena *arena, Op loop) {
+  int warps = warps_in_block(loop);
+  int64_t needed = peak_registers(arena, loop) + MAX_REGISTERS_PER_THREAD - TENSOR_REGISTERS;
+  return (int)(REGISTERS_PER_BLOCK / WARP_SIZE / warps / MIN(needed, register_limit(warps)));
+}
+
 int64_t spare_registers(Arena *arena, Op loop, Purpose purpose) {
-  // TUNING: all set by hand, on matmuls and attention. Addresses, counters and the operands of one
-  // step of a dot need what is left of 255 registers.
-  enum { TENSOR_REGISTERS = 180 };
+  // TUNING: set by hand, on matmuls and attention.
   static const int MOST[] = {[FOR_LOADS_AHEAD] = 64,
                              [FOR_RESIDENT_OPERAND] = 32,
                              [FOR_TILES_READ_EARLY] = 32,
                              [FOR_LOADS_AFTER_LOOP] = 8};
-  int limit = register_limit(module_num_warps(loop) / MAX(1, module_num_ctas(loop)));
+  int limit = register_limit(warps_in_block(loop));
   int64_t spare = limit * TENSOR_REGISTERS / MAX_REGISTERS_PER_THREAD - peak_registers(arena, loop);
   return MAX(FEW_REGISTERS, MIN(MOST[purpose], spare));
 }

@@ -16,6 +16,9 @@ int register_limit(int warps);
 // since most are computed where they are used, and so are a dot's operands on their way to it.
 int64_t peak_registers(Arena *arena, Op op);
 
+// How many blocks a multiprocessor has registers for, if the loop is what needs most.
+int blocks_by_registers(Arena *arena, Op loop);
+
 typedef enum Purpose {
   FOR_LOADS_AHEAD,      // Loads for the loop's next iteration.
   FOR_RESIDENT_OPERAND, // A dot's operand that the loop does not change.

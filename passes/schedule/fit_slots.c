@@ -1,6 +1,7 @@
 // Makes the rings of all loops fit in shared memory together. The module is packed with every
 // loop's slots, each loop in which something then lies past the end gives a little up, and so on.
 // The number of rounds does not grow with the number of loops.
+#include "analysis/pressure.h"
 #include "analysis/scratch.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/schedule/plan.h"
@@ -120,6 +121,31 @@ static void fit_stages(const Fitting *fitting) {
   while (pack(fitting) > room && (shrink_past(fitting, room) || shrink_past(fitting, 0))) continue;
 }
 
+// A multiprocessor has the shared memory of the largest block, and keeps some back for each.
+static int64_t blocks_by_shared_memory(const Fitting *fitting) {
+  enum { RESERVED_BYTES = 1024 };
+  return (fitting->run->target->shared_bytes + RESERVED_BYTES) / (pack(fitting) + RESERVED_BYTES);
+}
+
+// mma.sync keeps the tensor cores busy only with other warps to turn to. So where few blocks are
+// resident, one more is worth the slot that the next copies go to while the others are in flight.
+static void trade_slots_for_blocks(const Fitting *fitting) {
+  // TUNING: not measured. It keeps to where one more block is half as many again.
+  enum { MAX_BLOCKS = 3 };
+  if (target_has(fitting->run->target, FEATURE_WGMMA)) return;
+  int64_t blocks = blocks_by_shared_memory(fitting), most = MAX_BLOCKS;
+  Plans traded = {0};
+  FOR_EACH (trial, fitting->trials) {
+    Plan *plan = trial->plan;
+    most = MIN(most, blocks_by_registers(fitting->run->arena, plan->loop));
+    if (!plan->multiplies || plan->stages < MAX(3, trial->wanted_stages)) continue;
+    plan->stages--;
+    PUSH(fitting->run->arena, traded, plan);
+  }
+  if (blocks < most && blocks < blocks_by_shared_memory(fitting)) return;
+  FOR_EACH (plan, traded) (*plan)->stages++;
+}
+
 static bool unflatten_past(const Fitting *fitting, int64_t room) {
   bool any = false;
   FOR_EACH (trial, fitting->trials) {
@@ -179,6 +205,7 @@ void fit_slots(const PassRun *run, Plans plans) {
   FOR_EACH (buffer, fitting.memory->buffers)
     fitting.usual_bytes[(*buffer)->index] = (*buffer)->bytes;
   fit_stages(&fitting);
+  trade_slots_for_blocks(&fitting);
   fit_flattening(&fitting);
   FOR_EACH (trial, fitting.trials) settle(run, trial);
 }

@@ -22,7 +22,8 @@ typedef struct Layer {
 
 typedef struct Plan {
   Op loop;
-  int stages;           // The slots of a ring, whose copies run one iteration fewer ahead.
+  int stages; // The slots of a ring, whose copies run one iteration fewer ahead.
+  bool multiplies;
   Ops loads;            // All that may run ahead and are worth it.
   Ops held;             // Those that a store holds back, with the loads that they need.
   const char *obstacle; // Why some load, or every one, must stay; null if none must.

@@ -41,9 +41,10 @@ static Plan *start_plan(const PassRun *run, Op loop) {
   int64_t stages = MIN(attr_int_or(asked, run->num_stages), MAX_SLOTS);
   uint64_t trips;
   if (constant_trip_count(loop, &trips) && trips < MAX_SLOTS) stages = MIN(stages, (int64_t)trips);
-  if (stages < 2 || !(attr_is_int(asked) || multiplies(run->arena, loop))) return NULL;
+  bool has_dot = multiplies(run->arena, loop);
+  if (stages < 2 || !(attr_is_int(asked) || has_dot)) return NULL;
   Plan *plan = NEW(run->arena, Plan, 1);
-  *plan = (Plan){loop, (int)stages};
+  *plan = (Plan){loop, (int)stages, has_dot};
   return plan;
 }
 
@@ -62,7 +63,7 @@ static Plans start_plans(const PassRun *run) {
 static GlobalMemory *choose_all_loads(const PassRun *run, Plans plans) {
   GlobalMemory *memory = global_memory_of(run->arena, run->module);
   FOR_EACH (plan, plans) {
-    **plan = (Plan){(*plan)->loop, (*plan)->stages};
+    **plan = (Plan){(*plan)->loop, (*plan)->stages, (*plan)->multiplies};
     choose_loads(memory, *plan, attr_is_int(op_attr((*plan)->loop, STAGES_ATTRIBUTE)));
   }
   return memory;
