@@ -162,12 +162,17 @@ bool pass_filter_check(const PassFilter *filter, PassList list, Error *error) {
          check_limit("--rewrite-limit", filter->rewrite_limit, error);
 }
 
+static bool is_disabled(const PassFilter *filter, const char *flag) {
+  return strings_contain(filter->disabled, flag) ||
+         strings_contain(filter->disabled, step_containing(flag));
+}
+
 PassList pass_filter_apply(Arena *arena, const PassFilter *filter, PassList list) {
   PassList kept = {0};
   int number = 0;
   int last_optimization = -1;
   FOR_EACH (entry, list) {
-    if (strings_contain(filter->disabled, entry->flag)) continue;
+    if (is_disabled(filter, entry->flag)) continue;
     if (is_optimization(entry->flag)) {
       if (++number > limit_of(filter->pass_limit)) continue;
       last_optimization = kept.count;
@@ -185,7 +190,7 @@ const char *pass_filter_log(Arena *arena, const PassFilter *filter, PassList lis
   Text log = {.arena = arena};
   int number = 0;
   FOR_EACH (entry, list) {
-    if (strings_contain(filter->disabled, entry->flag) || !is_optimization(entry->flag)) continue;
+    if (is_disabled(filter, entry->flag) || !is_optimization(entry->flag)) continue;
     bool runs = ++number <= limit_of(filter->pass_limit);
     if (filter->pass_limit)
       text_format(&log, "BISECT: %srunning pass (%d) %s\n", runs ? "" : "NOT ", number,

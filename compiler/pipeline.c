@@ -31,6 +31,7 @@ static const PipelineStep steps[] = {
     {"optimize-dot-operands", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
     {"hoist-loop-invariants", STAGE_TTGIR},
+    {"schedule-loops", STAGE_TTGIR, .part_of = "pipeline"},
     {"pipeline", STAGE_TTGIR},
     {"lower-tma", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
@@ -45,6 +46,12 @@ static const PipelineStep steps[] = {
 };
 
 Pipeline standard_pipeline(void) { return (Pipeline){steps, COUNT_OF(steps)}; }
+
+const char *step_containing(const char *flag) {
+  for (int i = 0; i < COUNT_OF(steps); i++)
+    if (steps[i].part_of && !strcmp(steps[i].flag, flag)) return steps[i].part_of;
+  return flag;
+}
 
 bool is_optimization(const char *flag) {
   const Pass *pass = pass_find(flag);

@@ -13,8 +13,9 @@ typedef struct PassSettings {
 } PassSettings;
 
 typedef struct PipelineStep {
-  const char *flag; // One of our passes or of MLIR's.
-  Stage stage;      // The step runs on the way to this stage, for modules that are before it.
+  const char *flag;    // One of our passes or of MLIR's.
+  Stage stage;         // The step runs on the way to this stage, for modules that are before it.
+  const char *part_of; // A later step whose first half this is, so that a fault shows which half.
 } PipelineStep;
 
 typedef struct Pipeline {
@@ -25,6 +26,8 @@ typedef struct Pipeline {
 // The same for every target: a pass asks the target what it can do.
 Pipeline standard_pipeline(void);
 
+// The step that this one is part of, and is left out with; itself for most.
+const char *step_containing(const char *flag);
 // Whether the step may be left out.
 bool is_optimization(const char *flag);
 

@@ -73,7 +73,8 @@ void start_turn_at(Lowering *l, Op fence, Ops steps) {
   FOR_EACH (op, loose)
     if (is_shared_load(l, *op)) return;
   move_after(barrier, fence);
-  // The last steps get none, so that the copies are on their way before the dot ends.
+  // TUNING: set by hand on attention. The last steps get none, so that the copies are on their way
+  // before the dot ends.
   int early_steps = MAX(1, steps.count - 3);
   for (int i = 0; i < copies.count; i++)
     move_after(copies.at[i], steps.at[1 + (copies.count - 1 - i) * early_steps / copies.count]);

@@ -1,5 +1,6 @@
 // A schedule may come from anyone's hand. It is taken only if the loop is sure to compute what its
 // text says, and otherwise refused at the op that is to blame.
+#include "analysis/global_memory.h"
 #include "ir/rewrite.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/schedule/schedule.h"
@@ -144,11 +145,23 @@ static bool check_fill(const Schedule *schedule, const Ring *ring, Op store) {
   return check_precedes(schedule, store, ring->commit, "that fills its slot");
 }
 
+// Until a copy is waited for, it could still see what its own iteration goes on to store.
+static bool check_stores_follow(const Schedule *schedule, const Ring *ring) {
+  Ops ops = ops_under(schedule->arena, schedule->loop);
+  FOR_EACH (op, ops)
+    if (may_write_global_memory(*op) &&
+        !check_precedes(schedule, ring->wait, op_ancestor_in(*op, schedule->body),
+                        "whose copies it could overtake"))
+      return false;
+  return true;
+}
+
 static bool check_ring(const PassRun *run, const Schedule *schedule, const Ring *ring) {
   FOR_EACH (store, ring->stores)
     if (!check_fill(schedule, ring, *store)) return false;
   if (!check_precedes(schedule, ring->commit, ring->wait, "that it waits for") ||
-      !check_precedes(schedule, ring->wait, ring->release, "of its slot"))
+      !check_precedes(schedule, ring->wait, ring->release, "of its slot") ||
+      !check_stores_follow(schedule, ring))
     return false;
   for (int i = 0; i < result_count(ring->wait); i++)
     if (!check_readers(schedule, ring, op_result(ring->wait, i))) return false;

@@ -42,7 +42,7 @@ bool is_ring_op(Op op) {
 bool is_scheduled(Op op) {
   if (op_kind(op) != OP_SCF_FOR) return false;
   FOR_OPS (inner, op_body(op, 0))
-    if (is_ring_op(inner) || has_timing(inner)) return true;
+    if (is_ring_op(inner) || (has_timing(inner) && !op_is_terminator(inner))) return true;
   return false;
 }
 

@@ -87,8 +87,8 @@ EDITS = [edit_one_op, edit_its_group, edit_its_group, edit_later_stages, edit_sl
 EDITS += [drop_timing, move_ring_op]
 
 passes = output("tt-compile", kernel, *flags, "--print-pipeline").split()
-early = [flag for flag in passes[: passes.index("--pipeline")] if flag != "--schedule-loops"]
-scheduled = output("tt-opt", kernel, *early, "--schedule-loops", "--mlir-print-debuginfo")
+early = passes[: passes.index("--pipeline")]
+scheduled = output("tt-opt", kernel, *early, "--mlir-print-debuginfo")
 assert "ttg.ring_acquire" in scheduled
 late = passes[passes.index("--pipeline") : passes.index("--allocate-shared-memory")]
 expected = answers(kernel, "ref")
