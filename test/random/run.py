@@ -67,6 +67,8 @@ def standard_passes(target):
         "tt-compile", example, f"--target={target}", "--emit=ttgir", "--print-pipeline"
     ).split()
     passes = [word for word in words if word.startswith("--") and "=" not in word]
+    # --pipeline does this too, and no pass in between can take a schedule's loop away.
+    passes.remove("--schedule-loops")
     middle = passes.index("--convert-to-gpu")
     return passes[:middle], passes[middle + 1 :]
 
