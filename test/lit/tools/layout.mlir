@@ -39,7 +39,7 @@
 // LISTED: 1 4:4 5:5 6:6 7:7
 // LISTED-NEXT: 2 10:10 11:11 8:8 9:9
 // RUN: not %{draw} '#listed' --shape 4x8 2>&1 | FileCheck %s --check-prefix=UNCOVERED
-// UNCOVERED: do not give each element of this shape one place
+// UNCOVERED: do not give each element one place
 
 // RUN: %{draw} '#nibbles' --shape 8x64xi8 | FileCheck %s --check-prefix=NIBBLES
 // NIBBLES: 0 0:0 {{.*}} 7:1 16:4 17:4
