@@ -1,11 +1,14 @@
-"""What the tests of Gluon share. Importing it skips them under a Triton without Gluon."""
+"""What the tests of Gluon share. Its API changes with each release, so they run under one only."""
 
 from dataclasses import dataclass
 
 import pytest
 from launching import Described
 
-pytest.importorskip("triton", "3.6")
+from tt_opt._versions import triton_version
+
+if triton_version()[:2] != (3, 6):
+    pytest.skip("written in the Gluon of Triton 3.6", allow_module_level=True)
 
 from triton.experimental import gluon  # noqa: E402
 from triton.experimental.gluon import language as gl  # noqa: E402
