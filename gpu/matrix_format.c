@@ -29,8 +29,8 @@ static Side side_of(const SharedLayout *shared, const Layout *tensor, int dim, i
 // and the rest can be added to the address at which an instruction starts.
 static bool find_stride(const Side *side, int core_bits, uint32_t core_step, uint32_t row_bytes,
                         uint32_t *stride) {
-  bool has_stride = core_bits < side->offsets.count && side->offsets.at[core_bits];
-  *stride = has_stride ? side->offsets.at[core_bits] : row_bytes << CORE_ROW_BITS;
+  uint32_t next = bases_slice(&side->offsets, core_bits, 1).at[0];
+  *stride = next ? next : row_bytes << CORE_ROW_BITS;
   for (int bit = 0; bit < side->offsets.count; bit++) {
     uint32_t offset = side->offsets.at[bit];
     if (count_ones(offset) > 1) return false;

@@ -39,10 +39,11 @@ const MultiplyRow *dot_row(Op dot, const Target *target) {
 
 int wgmma_columns(Op dot) {
   Layout result = layout_of(result_type(dot, 0));
-  uint32_t in_warp = bases_mask(&result.registers) | bases_mask(&result.lanes);
-  int held = 1 << trailing_zeros(~(in_warp & layout_dim_mask(&result, 1)));
-  return (int)MIN(held,
-                  attr_int_item(encoding_fields(encoding_of(result_type(dot, 0))).instr_shape, 1));
+  uint32_t in_warp =
+      (bases_mask(&result.registers) | bases_mask(&result.lanes)) & layout_dim_mask(&result, 1);
+  int64_t held = ~in_warp & (in_warp + 1); // The lowest column bit that a warp does not hold.
+  Encoding mma = encoding_fields(encoding_of(result_type(dot, 0)));
+  return (int)MIN(held, attr_int_item(mma.instr_shape, 1));
 }
 
 bool wgmma_operand_format(Op dot, Type memdesc, int index, MatrixFormat *format) {

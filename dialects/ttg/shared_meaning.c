@@ -60,14 +60,15 @@ static SharedLayout place_by_bases(const Encoding *fields, const Shape *shape, i
   Layout tensor = layout_empty(shape);
   SharedLayout shared = {.element_bytes = element_bytes};
   Bases elements = {0};
-  int offset_bits = attr_length(fields->offsets), bits = layout_dim_shift(&tensor, -1);
+  int bits = layout_dim_shift(&tensor, -1);
+  uint32_t offset_mask = (uint32_t)low_mask(attr_length(fields->offsets));
   if (!append_elements(&elements, fields->offsets, &tensor) ||
       !append_elements(&elements, fields->blocks, &tensor) || bases_rank(&elements) != bits)
     return shared;
   for (int bit = 0; bit < bits; bit++) {
     uint32_t place = bases_solve(&elements, 1U << bit);
-    bases_push(&shared.offsets, (place & (uint32_t)low_mask(offset_bits)) * element_bytes);
-    bases_push(&shared.ranks, place >> offset_bits);
+    bases_push(&shared.offsets, (place & offset_mask) * element_bytes);
+    bases_push(&shared.ranks, (uint32_t)(place / ((uint64_t)offset_mask + 1)));
   }
   return shared;
 }

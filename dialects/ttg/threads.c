@@ -103,8 +103,8 @@ int fork_registers(const BlockPlan *plan, Op fork, int warp) {
 // False where budgets would gain nothing, or the requests leave the default warps too few.
 static bool plan_budgets(Op module, Ops forks, BlockPlan *plan) {
   int own = default_threads(module).warps;
-  if (plan->warps == own || own % WARP_GROUP_WARPS) return false;
   plan->warps = (int)round_up(plan->warps, WARP_GROUP_WARPS);
+  if (own < 1 || plan->warps <= own || own % WARP_GROUP_WARPS) return false;
   int64_t limit = attr_int_or(op_attr(module, "ttg.maxnreg"), GREATEST_BUDGET);
   plan->launch_registers = whole_steps(MIN(limit, REGISTERS_PER_BLOCK / WARP_SIZE / plan->warps));
   if (plan->launch_registers < LEAST_BUDGET || plan->launch_registers == GREATEST_BUDGET)

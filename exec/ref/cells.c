@@ -58,6 +58,11 @@ static uint64_t cell_index(uint64_t address) { return address & low_mask(GENERAT
 // NULL after a fault.
 static SharedBuffer *buffer_of(Interpreter *in, const Tensor *view, const char *what) {
   uint64_t first = view->at[0] & low_mask(WIDTH_SHIFT);
+  if (first == missing_stage((int32_t)first)) {
+    fault_set(&in->worker->fault, FAULT_OUT_OF_BOUNDS,
+              "out-of-bounds index %d into a shared-memory buffer's stages", (int32_t)first);
+    return NULL;
+  }
   SharedBuffer *buffer = &in->shared->buffers[first >> BUFFER_SHIFT];
   const char *problem = buffer->ended_by;
   if (!problem && first - cell_index(first) != first_cell(buffer))

@@ -52,6 +52,10 @@ typedef struct {
   const BytePlaces *places; // NULL unless it has a cell for each byte
 } Allocation;
 
+// The address of every cell of a stage that its buffer lacks. Only using one is a fault, since a
+// kernel may name a stage for an op that is then predicated off.
+static inline uint64_t missing_stage(int64_t index) { return 1ULL << 32 | (uint32_t)index; }
+
 // These give false or NULL after a fault.
 
 // Gives the new buffer's view.

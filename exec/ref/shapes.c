@@ -1,8 +1,7 @@
 // Ops that rearrange elements. A buffer's value is a tensor of its cells' addresses (see cells.h),
 // so the views of buffers are here too.
+#include "exec/ref/cells.h"
 #include "exec/ref/walk.h"
-
-#include <inttypes.h>
 
 static bool run_same_words(Interpreter *in, const Step *step) {
   return give(in, step, 0, retain(operand(in, step, 0)));
@@ -33,10 +32,7 @@ static bool run_index(Interpreter *in, const Step *step) {
   const AroundAxis *around = step->plan;
   int64_t index = (int32_t)scalar_operand(in, step, 1);
   if (index < 0 || index >= around->size)
-    return fault_set(&in->worker->fault, FAULT_OUT_OF_BOUNDS,
-                     "out-of-bounds index %" PRId64 " into a shared-memory buffer of %" PRId64
-                     " stages",
-                     index, around->size);
+    return give(in, step, 0, filled_tensor(in, around->inner, missing_stage(index)));
   Walk walk = run_walk(index * around->inner, 1, 0, around->inner);
   return give(in, step, 0, ref_take(in, operand(in, step, 0), &walk));
 }
