@@ -38,7 +38,7 @@ void answer_compare(const Answer *answer, const Memory *memory, Judgement *judge
 bool answer_check_order(const Answer *answer, const Memory *memory, const Tracking *tracking,
                         Fault *fault);
 
-// What a module in ref must get right by itself, because nothing after it will put that in.
+// What a module must get right by itself, because nothing after it will put that in.
 typedef struct Strictness {
   bool has_fences;  // Between threads' writes to shared memory and asynchronous reads.
   bool keeps_order; // Of accesses to global memory, with barriers.

@@ -123,20 +123,24 @@ static Judgement *as_run_on(const Bisection *b, Device device, Judgement *judgem
   return judgement;
 }
 
-Judgement *trial_of_ptx(Bisection *b, Ptx ptx, Device device) {
+static Judgement *run_ptx(Bisection *b, Ptx ptx, Device device, Strictness strictness) {
   Judgement *judgement = skip_without_answer(b);
   if (judgement) return judgement;
-  Trial trial = {TRIAL_RUN, ptx.text, .device = device, ptx.name, ptx.metadata};
+  Trial trial = {TRIAL_RUN, ptx.text, .device = device, ptx.name, ptx.metadata, strictness};
   judgement = as_run_on(b, device, &run_trial(b, trial, "running it")->judgement);
   if (judgement->verdict == VERDICT_GOOD) b->last_good_ptx = ptx;
   return judgement;
+}
+
+Judgement *trial_of_ptx(Bisection *b, Ptx ptx, Device device) {
+  return run_ptx(b, ptx, device, (Strictness){0});
 }
 
 static Judgement *lower_and_run(Bisection *b, const Snapshot *snapshot, Device device) {
   Trial trial = {TRIAL_LOWER, snapshot->text, .before_lowering = snapshot->before_lowering};
   Outcome *lowered = run_trial(b, trial, "compiling it");
   if (!lowered->text) return as_run_on(b, device, &lowered->judgement);
-  return trial_of_ptx(b, (Ptx){"<PTX>", lowered->text, lowered->metadata}, device);
+  return run_ptx(b, (Ptx){"<PTX>", lowered->text, lowered->metadata}, device, snapshot->strictness);
 }
 
 Judgement *trial_on_device(Bisection *b, const Snapshot *snapshot, Device device) {

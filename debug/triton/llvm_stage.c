@@ -155,21 +155,26 @@ static const char *wgmma_immediates(const Step *step, bool a_is_in_registers) {
                       number_attribute(step, "layoutB") == BY_ROWS);
 }
 
+// "A, B, USES_C, C". C may be absent, and before Triton 3.2 there is no USES_C.
 static bool write_wgmma(const Step *step) {
-  enum { A, B, USES_C, C };
+  enum { A, B, USES_C };
   Arena *arena = step->arena;
-  if (step->operands.count < C || !step->types || !opens(step->types, "(")) return false;
+  if (!step->types || !opens(step->types, "(")) return false;
+  Spans types = bracket_items(arena, step->types);
+  if (types.count <= B || types.count != step->operands.count) return false;
   const char **operands = step->operands.at;
-  bool has_c = step->operands.count > C;
-  Span a_type = type_at(step->types + 1);
+  bool has_flag = types.count > USES_C && token_is(types.at[USES_C].first, "i1");
+  bool has_c = types.count > USES_C + has_flag;
+  Span a_type = types.at[A];
   Span result = type_at(skip(skip(step->types)));
   bool a_is_in_registers = !token_is(a_type.first, "i64");
   Assembly a = new_assembly(arena);
-  const char *d = add_results(step, &a, result, has_c ? operands[C] : NULL);
+  const char *d = add_results(step, &a, result, has_c ? LAST(step->operands) : NULL);
   const char *left = a_is_in_registers ? add_fields(step, &a, a_type, operands[A])
                                        : add_input(&a, operands[A], "i64");
   const char *right = add_input(&a, operands[B], "i64");
-  const char *adds = has_c ? add_input(&a, operands[USES_C], "i1") : "0";
+  const char *adds = has_c ? "1" : "0";
+  if (has_c && has_flag) adds = add_input(&a, operands[USES_C], "i1");
   const char *code =
       arena_format(arena, "wgmma.mma_async.sync.aligned.m%dn%dk%d.%s.%s.%s {%s}, %s, %s, %s%s;",
                    (int)number_attribute(step, "m"), (int)number_attribute(step, "n"),
@@ -238,10 +243,12 @@ static Token *read_step(Step *step, Token *token, const Token *end) {
   return token;
 }
 
+static bool is_step(const char *line) { return strstr(line, " = nvg") || strstr(line, " = ttg."); }
+
 static bool write_step(Step step, char *line) {
   Span tokens = tokenize(step.arena, (FileData){line, strlen(line)});
   Token *name = tokens.first + 2;
-  if (name >= tokens.end || !token_starts(name, "nvg")) return false;
+  if (name >= tokens.end) return false;
   step.result = token_text(step.arena, tokens.first);
   const Token *location = read_step(&step, name + 1, tokens.end);
   for (int i = 0; i < COUNT_OF(STEPS); i++) {
@@ -252,12 +259,24 @@ static bool write_step(Step step, char *line) {
   return false;
 }
 
-// Triton's LLVM is older than ours, in which this intrinsic takes its type from its operand.
-static const char *with_our_intrinsics(Arena *arena, const char *line) {
-  static const char OLD[] = "\"llvm.nvvm.ex2.approx.f\"", OURS[] = "\"llvm.nvvm.ex2.approx\"";
-  const char *old = strstr(line, OLD);
-  return old ? arena_format(arena, "%.*s%s%s", (int)(old - line), line, OURS, old + strlen(OLD))
-             : line;
+// What other versions of Triton and of its LLVM spell otherwise.
+static const char *respelled(Arena *arena, const char *line) {
+  static const char *const SPELLINGS[][2] = {
+      {"\"llvm.nvvm.ex2.approx.f\"", "\"llvm.nvvm.ex2.approx\""},
+      {" nvvm.barrier loc(", " nvvm.barrier0 loc("},
+      {" nvgpu.wgmma_fence", " nvvm.wgmma.fence.aligned"},
+      {" nvgpu.wgmma_commit_group", " nvvm.wgmma.commit.group.sync.aligned"},
+      {" nvgpu.fence_async_shared {bCluster = false}",
+       " nvvm.fence.proxy {kind = #nvvm.proxy_kind<async.shared>, space = "
+       "#nvvm.shared_space<cta>}"},
+  };
+  for (int i = 0; i < COUNT_OF(SPELLINGS); i++) {
+    const char *old = strstr(line, SPELLINGS[i][0]);
+    if (old)
+      return arena_format(arena, "%.*s%s%s", (int)(old - line), line, SPELLINGS[i][1],
+                          old + strlen(SPELLINGS[i][0]));
+  }
+  return line;
 }
 
 const char *without_triton_steps(Arena *arena, const char *text) {
@@ -268,8 +287,7 @@ const char *without_triton_steps(Arena *arena, const char *text) {
     length = strcspn(text, "\n");
     length += text[length] == '\n';
     char *line = arena_string(arena, text, length);
-    if (!strstr(line, " = nvg") || !write_step(step, line))
-      text_format(&out, "%s", with_our_intrinsics(arena, line));
+    if (!is_step(line) || !write_step(step, line)) text_format(&out, "%s", respelled(arena, line));
   }
   return text_string(&out);
 }

@@ -22,20 +22,27 @@ static bool has_fewer(const Snapshot *snapshot, const char *op) {
   return occurrences(snapshot->shown, op) < occurrences(snapshot[-1].shown, op);
 }
 
-// ref orders everything by itself, so it looks for missing fences and barriers only where it is
-// told to. Fences must be there once Triton's pass has put them in, and wherever they already were.
-static Strictness strictness_of(Bisection *b, const Snapshot *snapshot) {
-  Snapshot before = snapshot[-1];
-  bool has_fences = before.strictness.has_fences || strstr(snapshot->pass.flag, "fence-insertion");
-  before.strictness = (Strictness){.has_fences = true};
-  if (!has_fences && has_fewer(snapshot, "fence_async_shared"))
-    has_fences = trial_on_device(b, &before, DEVICE_REF)->verdict == VERDICT_GOOD;
-  return (Strictness){has_fences, has_fewer(snapshot, ".barrier")};
+static Judgement *run_stage(Bisection *b, const Snapshot *snapshot) {
+  Device device = snapshot->stage == STAGE_LLVM ? ptx_device(b->options) : DEVICE_REF;
+  return trial_on_device(b, snapshot, device);
 }
 
-static Judgement *run_stage(Bisection *b, Snapshot *snapshot) {
-  if (snapshot->stage == STAGE_LLVM) return trial_on_device(b, snapshot, ptx_device(b->options));
-  return trial_on_device(b, snapshot, DEVICE_REF);
+// Whether the pass took out such an op, from a module that was good even when held to this.
+static bool has_dropped(Bisection *b, const Snapshot *snapshot, const char *op, Strictness strict) {
+  Snapshot before = snapshot[-1];
+  before.strictness = strict;
+  return before.stage == snapshot->stage && has_fewer(snapshot, op) &&
+         run_stage(b, &before)->verdict == VERDICT_GOOD;
+}
+
+// Early stages lack their fences by design, and a kernel may race by its own fault. So these are
+// checked only where a pass has dropped one, and fences also once Triton's pass has put them in.
+static Strictness strictness_of(Bisection *b, const Snapshot *snapshot) {
+  return (Strictness){
+      .has_fences =
+          snapshot[-1].strictness.has_fences || strstr(snapshot->pass.flag, "fence-insertion") ||
+          has_dropped(b, snapshot, "fence_async_shared", (Strictness){.has_fences = true}),
+      .keeps_order = has_dropped(b, snapshot, ".barrier", (Strictness){.keeps_order = true})};
 }
 
 // The first module that we can read gives the answer.
@@ -64,8 +71,7 @@ static void judge_snapshot(Bisection *b, int index) {
     judgement_set(snapshot->judgement, VERDICT_SKIPPED, "the log ends before its result");
     return;
   }
-  if (previous && b->reference.has_answer && snapshot->stage != STAGE_LLVM)
-    snapshot->strictness = strictness_of(b, snapshot);
+  if (previous && b->reference.has_answer) snapshot->strictness = strictness_of(b, snapshot);
   if (previous)
     snapshot->before_lowering =
         previous->stage == STAGE_TTGIR ? previous->text : previous->before_lowering;

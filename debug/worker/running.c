@@ -62,7 +62,8 @@ static bool run_ptx(const Work *work, const Answer *answer, Launch *launch) {
   GpuKind gpu;
   if (!fit_launch(work, launch, &gpu)) return false;
   launch->step_limit = step_limit(answer, SIM_STEP_FACTOR);
-  launch->ignores_global_races = true; // Generated inputs make rows and programs overlap.
+  // A kernel's own races, as where generated inputs make rows overlap, are no pass's fault.
+  launch->ignores_global_races = !trial->strictness.keeps_order;
   if (trial->device == DEVICE_CUDA) {
     work->outcome->is_spent = !cuda_run(trial->text, &gpu, launch, fault);
     return !work->outcome->is_spent;

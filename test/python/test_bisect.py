@@ -103,6 +103,7 @@ def test_clean_log_is_judged_to_its_end(logs, capability):
         (80, "allocate-shared-memory-nv", r"allocation\.offset = \d+", "allocation.offset = 0"),
         (80, "tritongpu-prefetch", r"(ttg\.async_wait .*num =) \d", r"\1 9"),
         (80, "tritongpu-coalesce", r"gpu\.barrier.*", ""),
+        (80, "convert-nvvm-to-llvm", r"(?s)(.*)nvvm\.barrier0[^\n]*", r"\1"),
         (90, "sccp", r"ttng\.fence_async_shared.*", ""),
         (90, "convert-nv-gpu-to-llvm", r"nvvm\.fence\.proxy.*", ""),
         (90, "convert-nv-gpu-to-llvm", r"wait_group\.sync\.aligned 0", "wait_group.sync.aligned 3"),

@@ -65,7 +65,7 @@
 // RUN: not %{draw} '#mma' --shape 16x8 --to '#tall' 2>&1 | FileCheck %s --check-prefix=WARPS
 // WARPS: both layouts need the same number of warps
 // RUN: not tt-layout f32 2>&1 | FileCheck %s --check-prefix=TYPE
-// TYPE: needs a layout
+// TYPE: is not a layout
 
 // A name that the file lacks, and a log, in which a name is defined many times.
 // RUN: not tt-layout --aliases %S/../bisect/Inputs/running_sum.log '#mma' --shape 8x8 2>&1 | FileCheck %s --check-prefix LACKS
