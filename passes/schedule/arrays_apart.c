@@ -101,7 +101,7 @@ Value build_array_test(GlobalMemory *memory, Op loop, Ops loads, Ops *tested) {
   return test;
 }
 
-void guard_loop(Arena *arena, Op loop, Value test, Ops tested) {
+Op guard_loop(Arena *arena, Op loop, Value test, Ops tested) {
   mark_likely(test);
   Builder b = builder_before(arena, loop);
   Values results = op_results(arena, loop);
@@ -109,8 +109,10 @@ void guard_loop(Arena *arena, Op loop, Value test, Ops tested) {
   for (int i = 0; i < results.count; i++) replace_uses(results.at[i], op_result(choice, i));
 
   b = builder_at_end(arena, append_block(scf_if_else_region(choice), (Types){0}, b.loc), b.loc);
-  build_scf_yield(&b, op_results(arena, clone_op(&b, loop, &(Map){.arena = arena})));
+  Op careful = clone_op(&b, loop, &(Map){.arena = arena});
+  build_scf_yield(&b, op_results(arena, careful));
   b = builder_at_end(arena, append_block(scf_if_then_region(choice), (Types){0}, b.loc), b.loc);
   move_before(loop, build_scf_yield(&b, results));
   FOR_EACH (load, tested) op_set_attr(*load, TESTED_ATTRIBUTE, attr_unit(b.context));
+  return careful;
 }

@@ -12,4 +12,5 @@
 // Builds the test before the loop, and returns it with the loads that it vouches for: those that
 // the stores can be told apart from. Null if there are none.
 Value build_array_test(GlobalMemory *memory, Op loop, Ops loads, Ops *tested);
-void guard_loop(Arena *arena, Op loop, Value test, Ops tested);
+// Returns the loop that runs where the test fails.
+Op guard_loop(Arena *arena, Op loop, Value test, Ops tested);

@@ -76,8 +76,9 @@ static bool holds_loop(Arena *arena, Op loop) {
   return false;
 }
 
-// Only innermost loops get a second version, or a nest would double at each level.
-static bool guard_loops(const PassRun *run, GlobalMemory *memory, Plans plans) {
+// Only innermost loops get a second version, or a nest would double at each level. Returns
+// the plans with those for the second versions.
+static Plans guard_loops(const PassRun *run, GlobalMemory *memory, Plans plans) {
   Values tests = values_new(run->arena, plans.count);
   Ops *tested = NEW(run->arena, Ops, plans.count);
   for (int i = 0; i < plans.count; i++) {
@@ -85,22 +86,23 @@ static bool guard_loops(const PassRun *run, GlobalMemory *memory, Plans plans) {
     if (plans.at[i]->held.count && !runs_rarely(loop) && !holds_loop(run->arena, loop))
       tests.at[i] = build_array_test(memory, loop, plans.at[i]->held, &tested[i]);
   }
-  bool any = false;
+  Plans all = {0};
   for (int i = 0; i < plans.count; i++) {
+    PUSH(run->arena, all, plans.at[i]);
     if (!exists(tests.at[i])) continue;
-    guard_loop(run->arena, plans.at[i]->loop, tests.at[i], tested[i]);
+    Op careful = guard_loop(run->arena, plans.at[i]->loop, tests.at[i], tested[i]);
+    PUSH(run->arena, all, start_plan(run, careful));
     if (run->remarks)
       report(op_loc(plans.at[i]->loop), SEVERITY_REMARK,
              "this loop is pipelined where a test shows that its stores miss what it loads");
-    any = true;
   }
-  return any;
+  return all;
 }
 
 static Plans plans_with_loads(const PassRun *run, Plans plans) {
   Plans kept = {0};
   FOR_EACH (plan, plans) {
-    if ((*plan)->obstacle && run->remarks)
+    if ((*plan)->obstacle && run->remarks && !runs_rarely((*plan)->loop))
       report(op_loc((*plan)->loop), SEVERITY_REMARK, "this loop is %s pipelined: %s",
              (*plan)->loads.count ? "only partly" : "not", (*plan)->obstacle);
     if ((*plan)->loads.count) PUSH(run->arena, kept, *plan);
@@ -166,8 +168,9 @@ static bool schedule_loops(PassRun *run) {
   op_set_attr(run->module, DECIDED_ATTRIBUTE, attr_unit(run->context));
   if (!plans.count) return true;
   GlobalMemory *memory = choose_all_loads(run, plans);
-  if (guard_loops(run, memory, plans)) memory = choose_all_loads(run, plans);
-  plans = plans_with_loads(run, plans);
+  Plans guarded = guard_loops(run, memory, plans);
+  if (guarded.count > plans.count) memory = choose_all_loads(run, guarded);
+  plans = plans_with_loads(run, guarded);
   if (!plans.count) return true;
   const Alignments *alignments = analyze_alignments(run->arena, run->module);
   plan_copies(run, memory, alignments, plans);
