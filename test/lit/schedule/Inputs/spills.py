@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 # Bytes that ptxas 12.9 stores. Any other kernel spills nothing.
-KNOWN = {("attention_int8_qk", "sm_80"): 60}
+KNOWN = {("attention_int8_qk", "sm_80"): 24}
 # Other versions of ptxas differ a little where a kernel spills at all.
 SLACK = 2
 
