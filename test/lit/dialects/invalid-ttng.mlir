@@ -162,3 +162,11 @@ tt.func @f() {
   }) : () -> ()
   tt.return
 }
+
+// -----
+
+tt.func @f(%map: !tt.tensordesc<tensor<64xf32>>) {
+  // expected-error @+1 {{must give a pointer to the block's elements, an i32 for each extent, an i64 for each stride, and an i1}}
+  %f:4 = ttng.tensormap_fields %map : !tt.tensordesc<tensor<64xf32>> -> !tt.ptr<f32>, i64, i64, i1
+  tt.return
+}
