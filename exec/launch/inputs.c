@@ -27,6 +27,7 @@ typedef struct {
   Inputs *inputs;
   Error *error;
   bool descriptors_are_spread; // over several parameters each, as the compiler leaves them
+  bool has_rounding_flags;     // see Launch
 } Binder;
 
 static bool has_suffix(const char *text, const char *suffix) {
@@ -75,7 +76,7 @@ static bool apply_setting(const Binder *binder, const char *setting, GivenArgume
 // How many parameters an argument fills.
 static int span_of(const Binder *binder, const GivenArgument *given) {
   int rank = given->descriptor.rank;
-  return binder->descriptors_are_spread && rank > 0 ? 2 * rank + 2 : 1;
+  return binder->descriptors_are_spread && rank > 0 ? 2 * rank + 2 + binder->has_rounding_flags : 1;
 }
 
 // Returns how many parameters the file's arguments cover.
@@ -130,6 +131,19 @@ static bool explain_mismatch(const Binder *binder, int wanted_descriptors) {
               signature->kernel, wanted, without, file->argument_count);
 }
 
+static bool has_flags_for_count(const Binder *binder, GivenArgument *by_parameter) {
+  const Signature *signature = binder->signature;
+  if (place_arguments(binder, true, by_parameter) != signature->count &&
+      place_arguments(binder, false, by_parameter) != signature->count)
+    return false;
+  for (int i = 0; i < signature->count; i++) {
+    if (!by_parameter[i].descriptor.rank) continue;
+    DataType last = signature->at[i + span_of(binder, &by_parameter[i]) - 1].type;
+    if (data_bytes(last) > 1) return false;
+  }
+  return true;
+}
+
 // The count shows whether descriptors are spread, and whether the file leaves out their echoes.
 static bool place_file_arguments(Binder *binder, GivenArgument *by_parameter) {
   const Signature *signature = binder->signature;
@@ -142,6 +156,8 @@ static bool place_file_arguments(Binder *binder, GivenArgument *by_parameter) {
     if (spread == may_be_spread && place_arguments(binder, false, by_parameter) == signature->count)
       return true;
   }
+  binder->has_rounding_flags = may_be_spread;
+  if (may_be_spread && has_flags_for_count(binder, by_parameter)) return true;
   return explain_mismatch(binder, descriptors);
 }
 
@@ -361,6 +377,7 @@ bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *sig
   if (request->file && !place_file_arguments(&binder, by_parameter)) return false;
   FOR_EACH (setting, request->settings)
     if (!apply_setting(&binder, *setting, by_parameter)) return false;
+  launch->has_rounding_flags = binder.has_rounding_flags;
   choose_grid(request, signature, launch->grid);
   launch->arguments = NEW(arena, Argument, signature->count);
   launch->argument_count = 0;

@@ -76,18 +76,33 @@ static void add_word(MachineArguments *arguments, uint64_t word, bool is_address
   arguments->at[arguments->count++] = word;
 }
 
-static void add_spread(MachineArguments *arguments, const Argument *argument) {
+static void add_spread(MachineArguments *arguments, const Argument *argument,
+                       bool has_rounding_flag) {
   const Descriptor *descriptor = &argument->descriptor;
   add_word(arguments, argument->bits, argument->kind != PARAMETER_SCALAR);
   if (argument->kind != PARAMETER_DESCRIPTOR) return;
   for (int d = 0; d < descriptor->rank; d++) add_word(arguments, descriptor->shape[d], false);
   for (int d = 0; d < descriptor->rank; d++) add_word(arguments, descriptor->strides[d], false);
   add_word(arguments, descriptor->pad_with_nan, false);
+  if (has_rounding_flag) add_word(arguments, false, false);
+}
+
+// A base, a shape, strides, a padding and a rounding flag.
+static size_t most_words(int rank) { return 2 * (size_t)rank + 3; }
+
+void launch_fit_words(Launch *launch, size_t count) {
+  size_t with_flags = 0;
+  for (size_t i = 0; i < launch->argument_count; i++) {
+    const Argument *argument = &launch->arguments[i];
+    with_flags +=
+        argument->kind == PARAMETER_DESCRIPTOR ? most_words(argument->descriptor.rank) : 1;
+  }
+  launch->has_rounding_flags = count == with_flags;
 }
 
 bool launch_machine_arguments(Arena *arena, const Launch *launch, MachineArguments *arguments,
                               Fault *fault) {
-  size_t most = launch->argument_count * (2 * MAX_DESCRIPTOR_RANK + 2) + SCRATCH_PARAMETER_COUNT;
+  size_t most = launch->argument_count * most_words(MAX_DESCRIPTOR_RANK) + SCRATCH_PARAMETER_COUNT;
   *arguments = (MachineArguments){.at = NEW(arena, uint64_t, most),
                                   .is_address = NEW(arena, bool, most),
                                   .maps = NEW(arena, const TensorMap *, most)};
@@ -96,7 +111,7 @@ bool launch_machine_arguments(Arena *arena, const Launch *launch, MachineArgumen
   for (size_t i = 0; i < launch->argument_count; i++) {
     const Argument *argument = &launch->arguments[i];
     if (argument->kind != PARAMETER_DESCRIPTOR || maps_made == metadata->tensor_map_count) {
-      add_spread(arguments, argument);
+      add_spread(arguments, argument, launch->has_rounding_flags);
       continue;
     }
     TensorMap *map = arena_copy(arena, &metadata->tensor_maps[maps_made++], 1, sizeof *map);

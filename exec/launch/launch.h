@@ -44,7 +44,9 @@ typedef struct {
   int threads;               // the most host threads to use; 0 means one for each processor
   bool ignores_hints;        // ref lets a false hint pass
   bool ignores_global_races; // sim lets them pass
-  FILE *output;              // receives what the kernel prints; NULL drops it
+  // As in newer Tritons, a spread descriptor ends in one more flag: whether to round f32 to tf32.
+  bool has_rounding_flags;
+  FILE *output; // receives what the kernel prints; NULL drops it
 } Launch;
 
 uint64_t launch_program_count(const Launch *launch);
@@ -71,6 +73,9 @@ typedef struct {
 } MachineArguments;
 
 enum { SCRATCH_PARAMETER_COUNT = 2 };
+
+// Sets `has_rounding_flags` if that is what makes the launch's spread arguments this many words.
+void launch_fit_words(Launch *launch, size_t count);
 
 // The values of a PTX entry's parameters, each in the low bytes of a word: the arguments, and then
 // the global and the profile scratch pointer. Code from a Triton before 3.5 lacks one or both of

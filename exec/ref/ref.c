@@ -15,9 +15,10 @@ typedef struct {
 // A descriptor's words are the start of its window, whose offsets are zero.
 static bool bind_arguments(Arena *arena, Kernel *kernel, Op function, Fault *fault) {
   kernel->launch.metadata = (KernelMetadata){.global_scratch_size = kernel->decoder.scratch_bytes};
+  Values parameters = block_arguments(arena, op_body(function, 0));
+  launch_fit_words(&kernel->launch, (size_t)parameters.count);
   MachineArguments words;
   if (!launch_machine_arguments(arena, &kernel->launch, &words, fault)) return false;
-  Values parameters = block_arguments(arena, op_body(function, 0));
   size_t given = words.count - SCRATCH_PARAMETER_COUNT;
   size_t taken = 0;
   kernel->scratch = words.at[given];
