@@ -11,7 +11,7 @@ SIZE = 32  # As in the kernel.
 WARP_SIZE = 32
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def small_dot(a, b, product):  # type: ignore[no-untyped-def]
     offsets = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
     tl.store(product + offsets, tl.dot(tl.load(a + offsets), tl.load(b + offsets)))
