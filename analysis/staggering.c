@@ -2,9 +2,11 @@
 
 #include "analysis/global_memory.h"
 #include "analysis/scratch.h"
+#include "dialects/effects.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/threads.h"
+#include "dialects/ttg/tma_format.h"
 #include "ir/bridge/core.h"
 
 bool is_staggered(Op op) {
@@ -17,9 +19,11 @@ bool can_stagger_warps(Op loop) {
 }
 
 static bool is_private(Op op) {
-  if (op_kind(op) == OP_TT_LOAD) return !tt_load_is_volatile(op);
-  return op_has_no_effects(op) && !scratch_bytes(op) && op_kind(op) != OP_TTG_LOCAL_LOAD &&
-         op_kind(op) != OP_TTG_LOCAL_ALLOC;
+  OpEffects effects = op_effects(op);
+  FOR_EACH (effect, effects)
+    if (effect->action != READS || effect->memory != IN_GLOBAL_MEMORY || effect->queue)
+      return false;
+  return !scratch_bytes(op) && !is_tma_access(op);
 }
 
 bool keeps_to_its_warp(Arena *arena, Op op) {

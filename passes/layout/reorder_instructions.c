@@ -5,6 +5,7 @@
 #include "dialects/effects.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
 #include "passes/layout/sink.h"
 #include "passes/list.h"
@@ -48,11 +49,13 @@ static bool is_worth_sinking(const Reorder *r, Op op) {
 
 // Whether the op may change shared memory, or how much of it is in use.
 static bool disturbs_shared_memory(Op op) {
-  OpKind kind = op_kind(op);
-  if (kind == OP_TTG_LOCAL_LOAD || kind == OP_TTG_MEMDESC_INDEX || kind == OP_TTG_MEMDESC_TRANS)
-    return false;
-  if (region_count(op) || scratch_bytes(op) || is_memdesc(result_type(op, 0))) return true;
-  return kind != OP_TT_LOAD && kind != OP_TT_STORE && !op_has_no_effects(op);
+  if (region_count(op) || scratch_bytes(op) || is_tma_access(op)) return true;
+  OpEffects effects = op_effects(op);
+  FOR_EACH (effect, effects) {
+    bool stores_plainly = effect->action == WRITES && effect->memory == IN_GLOBAL_MEMORY;
+    if (effect->queue || (effect->action != READS && !stores_plainly)) return true;
+  }
+  return false;
 }
 
 // The first op on the way down to `place` that a user of shared memory must not pass.
