@@ -115,3 +115,41 @@ def test_program_that_asks_for_cuda(tmp_path):
     )
     done = python("-m", "tt_opt", "--device=sim", "--target", "90", "-m", "pytest", script)
     assert "1 passed" in done.stdout, done.stdout + done.stderr
+
+
+def test_two_programs_that_store_to_one_address():
+    @triton.jit
+    def collides(x):
+        tl.store(x, tl.program_id(0))
+
+    tt_opt.enable(device="sim")
+    where = f"test_device.py:{line_of(collides, 'tl.store')}:"
+    with pytest.raises(tt_opt.KernelFaultError, match=f"{where}.*race"):
+        collides[(2,)](Tensor(np.zeros(1, "i4")))
+
+
+@pytest.mark.skipif(triton_version() < (3, 6), reason="its Gluon differs")
+def test_gluon_that_does_not_wait():
+    from triton.experimental import gluon
+    from triton.experimental.gluon import language as gl
+    from triton.experimental.gluon.language.nvidia.ampere import async_copy
+
+    @gluon.jit
+    def staged(x, y, WAITS: gl.constexpr):
+        layout: gl.constexpr = gl.BlockedLayout([1], [32], [4], [0])
+        i = gl.arange(0, 128, layout)
+        buffer = gl.allocate_shared_memory(gl.float32, [128], gl.SwizzledSharedLayout(1, 1, 1, [0]))
+        async_copy.async_copy_global_to_shared(buffer, x + i)
+        async_copy.commit_group()
+        if WAITS:
+            async_copy.wait_group(0)
+        gl.store(y + i, buffer.load(layout))
+
+    x, y = Tensor(np.arange(128, dtype="f4")), Tensor(np.zeros(128, "f4"))
+    where = f"test_device.py:{line_of(staged, 'buffer.load')}:"
+    for device in ("sim", "ref"):
+        tt_opt.enable(device=device)
+        staged[(1,)](x, y, True)
+        np.testing.assert_array_equal(y.array, x.array)
+        with pytest.raises(tt_opt.KernelFaultError, match=where):
+            staged[(1,)](x, y, False)
