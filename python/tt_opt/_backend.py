@@ -178,13 +178,14 @@ class Backend(CUDABackend):  # type: ignore[misc]
         return reply
 
     def _refuse(self, request: Request, reply: Reply) -> NoReturn:
-        error = CompileError(reply.message())
+        message = reply.message()
         if lack := reply.error("resources"):
             # Triton's own exception makes an autotuner go on to the next configuration.
-            raise OutOfResources(lack["needed"], lack["available"], lack["resource"]) from error
-        if self.settings.fallback:
-            raise error
-        raise CompileError(f"{error}\nThis repeats the failure: {request.save_for_a_report()}")
+            numbers = lack["needed"], lack["available"]
+            raise OutOfResources(*numbers, lack["resource"]) from CompileError(message)
+        if not self.settings.fallback:
+            message += f"\nThis repeats the failure: {request.save_for_a_report()}"
+        raise CompileError(message)
 
     def _describe(self, artifacts: dict[str, Any], metadata: dict[str, Any]) -> None:
         ours = artifacts["metadata"]

@@ -94,10 +94,12 @@ class Contest:
                 for entrant in self._as_compiled(entrants, jobs, progress):
                     self._enter(entrant)
                     progress.advance()
+            if self.is_timer_ours and self.first_error == math.inf:
+                self._run_later_rounds()
         finally:
             _workers.dismiss(keep=1)
-        if self.is_timer_ours and self.first_error == math.inf:
-            self._run_later_rounds()
+            for entrant in entrants:
+                entrant.launch = None  # It holds the program's tensors, in a cycle.
         return {entrant.config: entrant.twin or entrant for entrant in entrants}
 
     def _as_compiled(
@@ -148,13 +150,14 @@ class Contest:
         launch()
         config = entrant.config
         sees_config = config.pre_hook or getattr(self.tuner, "user_defined_pre_hook", False)
-        identity = (entrant.trial.launch_identity, sees_config and repr(config.kwargs))
-        entrant.twin = self.by_identity.get((*identity, config.pre_hook))
+        hooks = (id(config.pre_hook), repr(config.kwargs)) if sees_config else None
+        identity = (entrant.trial.launch_identity, hooks)
+        entrant.twin = self.by_identity.get(identity)
         if entrant.twin:
             return entrant.twin.timing
         entrant.launch, self.quantiles = launch, quantiles
         timing = self._time(entrant, FIRST_ROUND)
-        self.by_identity[(*identity, config.pre_hook)] = entrant
+        self.by_identity[identity] = entrant
         return timing
 
     def _time(self, entrant: _Entrant, this: _Round) -> Any:

@@ -41,19 +41,20 @@ def _guard_launchers() -> None:
     heuristics = sys.modules[HEURISTICS]
     save_kernel = heuristics.CachingAutotuner.save_gpu_kernel
 
-    def check_and_save(tuner: Any, *arguments: Any) -> Any:
-        if _is_ours(kernel := getattr(arguments[-1], "bin", None)):
+    def check_and_save(tuner: Any, *arguments: Any, **named: Any) -> Any:
+        launcher = named.get("launcher") or arguments[-1]
+        if _is_ours(kernel := getattr(launcher, "bin", None)):
             check_for_cpp_wrapper(kernel)
-        return save_kernel(tuner, *arguments)
+        return save_kernel(tuner, *arguments, **named)
 
     heuristics.CachingAutotuner.save_gpu_kernel = check_and_save
     if result := getattr(heuristics, "StaticTritonCompileResult", None):
         make_static = result.can_statically_launch
 
-        def make_static_if_it_loads(kernel: Any, *rest: Any) -> Any:
+        def make_static_if_it_loads(kernel: Any, *rest: Any, **named: Any) -> Any:
             # PyTorch's own launcher wants a byte to spare. Without it, Triton's is used.
             is_refused = _is_ours(kernel) and fills_shared_memory(kernel)
-            return None if is_refused else make_static(kernel, *rest)
+            return None if is_refused else make_static(kernel, *rest, **named)
 
         result.can_statically_launch = staticmethod(make_static_if_it_loads)
 

@@ -16,6 +16,8 @@ NUMPY_TYPES = {"bool", "float16", "float32", "float64", "int8", "int16", "int32"
 class KernelFaultError(RuntimeError):
     """`sim` or `ref` stopped a kernel. The message has the source line and the cause."""
 
+    __module__ = "tt_opt"
+
 
 def takes_descriptors(source: Any) -> bool:
     return any("tensordesc" in str(kind) for kind in source.signature.values())

@@ -54,6 +54,12 @@ def _ending_in(function: Any, run: Callable[..., Any]) -> Any:
     return outer
 
 
+def _argument_identity(value: Any) -> Any:
+    if value is None or isinstance(value, (int, float)):
+        return value
+    return value.data_ptr() if hasattr(value, "data_ptr") else object()
+
+
 class _StandIn:
     """Takes a JITFunction's place in its own methods, with some attributes replaced."""
 
@@ -137,7 +143,6 @@ class Trial:
         kernel = JITFunction.run(stand_in, *arguments, grid=note_grid, **named)
         if kernel:
             passed = [each.name for each in self._function.params if not each.is_constexpr]
-            values = [named.get(name) for name in passed]
-            scalars = [each if isinstance(each, (int, float)) else id(each) for each in values]
-            self.launch_identity = (kernel.kernel, kernel.metadata.shared, repr([grids, scalars]))
+            values = [_argument_identity(named.get(name)) for name in passed]
+            self.launch_identity = (kernel.kernel, kernel.metadata.shared, *grids, *values)
         return kernel

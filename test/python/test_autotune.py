@@ -1,11 +1,13 @@
 """Autotuning compiles ahead on other threads, and looks to the program as Triton's does."""
 
 import collections
+import gc
 import io
 import math
 import subprocess
 import sys
 import threading
+import weakref
 from pathlib import Path
 from unittest import mock
 
@@ -149,6 +151,18 @@ def test_hooks_run_once_on_this_thread(timer, monkeypatch):
         autotuned(takes, timed(1, 2, 3))[(1,)](timer.out)
         expected = [("before", None), ("listener", is_on_disk), ("after", None)]
         assert calls == {(*each, threading.get_ident()): 3 for each in expected}
+
+
+def test_arguments_are_let_go_at_once(timer):
+    tensor = Tensor(np.zeros(1, "f4"))
+    watched = weakref.ref(tensor)
+    gc.disable()
+    try:
+        autotuned(takes, timed(1, 2))[(1,)](tensor)
+        del tensor
+        assert watched() is None
+    finally:
+        gc.enable()
 
 
 def test_refusal_is_raised_or_falls_back(timer):

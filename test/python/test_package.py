@@ -1,5 +1,6 @@
 """The package behind whichever Triton is installed, with the simulator as the GPU."""
 
+import importlib.util
 import json
 import os
 import runpy
@@ -335,3 +336,16 @@ def test_capture(switch, tmp_path):
     np.testing.assert_array_equal(np.load(folder / "buffer0.npy"), before)
     run_kernel_file(folder / "kernel.ttir", "--launch", folder / "launch.json", "--out", tmp_path)
     np.testing.assert_allclose(np.load(tmp_path / "buffer0.npy"), both.array, rtol=1e-5)
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="it needs PyTorch")
+def test_full_shared_memory_is_kept_from_pytorchs_launcher():
+    heuristics = importlib.import_module(_inductor.HEURISTICS)
+    kernel = run_scale()
+    choose = heuristics.StaticTritonCompileResult.can_statically_launch
+    # PyTorch's own function would raise this for a kernel that is not in its cache.
+    with heuristics.torch._inductor.config.patch(strict_static_cuda_launcher=True):
+        with pytest.raises(heuristics.CannotStaticallyLaunchKernel):
+            choose(kernel, {}, {}, None)
+        kernel.metadata = kernel.metadata._replace(shared=163 * 1024)
+        assert choose(kernel, {}, {}, None) is None
