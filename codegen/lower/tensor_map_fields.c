@@ -1,5 +1,5 @@
-// CUDA calls these bytes opaque, but the hardware reads them, so no driver can move them. The cases
-// with host-made descriptors check each field on a GPU.
+// CUDA calls these bytes opaque, but the hardware reads them, so no driver can move them. They are
+// where ptxas stores them for tensormap.replace, alike on sm_90a, sm_100a and sm_120a.
 #include "codegen/lower/tensor_map_fields.h"
 
 #include "dialects/ttg/buffer_layout.h"

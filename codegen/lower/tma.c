@@ -80,6 +80,12 @@ static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index)
   return boxes;
 }
 
+// On sm_120a, ptxas makes a function call of a copy that might go to another block.
+static const char *destination_space(const Target *target, bool is_multicast) {
+  enum { FIRST_PTX_WITH_OWN_BLOCK = 86 };
+  return !is_multicast && target->min_ptx_version >= FIRST_PTX_WITH_OWN_BLOCK ? "cta" : "cluster";
+}
+
 // A map cannot be empty, so an empty tensor's has one element. A load from it is moved past that.
 // The rank bits along which blocks hold copies of the buffer.
 static uint32_t copying_ranks(const Emitter *e, Value buffer) {
@@ -118,6 +124,7 @@ static void emit_bulk_load(Lowering *l, Op op) {
     runs = emit_and(l->e, runs, emit_is_first_copy(l->e, copying_ranks(l->e, buffer)));
   FOR_EACH (box, boxes)
     emit_ptx_if(l->e, runs, PTX_BULK_LOAD, ptx_number(box->coordinates.count),
+                ptx_text(destination_space(l->target, exists(targets))),
                 ptx_text(exists(targets) ? ".multicast::cluster" : ""),
                 ptx_text(exists(policy) ? ".L2::cache_hint" : ""), ptx_in(box->address),
                 ptx_in(lowered_at(l, op_operand(op, 0), MAP_ADDRESS)),
