@@ -94,8 +94,12 @@ class Launch:
             raise ValueError(f"an argument is a {type(value).__name__}")
 
     def _add_tensor(self, tensor: Any) -> None:
-        if not hasattr(tensor, "untyped_storage"):
-            tensor = tensor.base  # From triton.reinterpret.
+        # triton.reinterpret keeps its tensor as `base`, and triton_kernels as `data`.
+        while not hasattr(tensor, "untyped_storage"):
+            inner = getattr(tensor, "base", getattr(tensor, "data", None))
+            if inner is None:
+                raise ValueError(f"a {type(tensor).__name__} hides the tensor behind its pointer")
+            tensor = inner
         if not tensor.data_ptr():  # It is empty.
             self.entries.append(0)
             return
