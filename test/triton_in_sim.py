@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs what Triton makes of each case of a corpus in the simulator.
 
-    triton_in_sim.py [--stage ptx|ttgir] [--hopper] [--keep DIR] [--bin build/bin] CORPUS [CASE...]
+    triton_in_sim.py [--stage ptx|ttgir] [--capability 80] [--dots] [--keep DIR] CORPUS [CASE...]
 
 Triton's PTX proves the simulator on code that it had no part in. Triton's TTGIR proves our back end
 on layouts and schedules that our passes never choose.
@@ -22,6 +22,8 @@ import tempfile
 from pathlib import Path
 
 WRONG, NOT_COMPILED, IN_FLIGHT = " wrong, first ", "Triton does not compile it", "a wait is missing"
+
+NO_SCATTER = "scatters by TMA, which ptxas too refuses for sm_120a"
 
 # Each was traced in Triton's own output: the first stage that is wrong, how that shows, and why.
 BUGS_EVERYWHERE = {
@@ -45,33 +47,53 @@ BUGS_ON_HOPPER = {
     "memory/descriptor_gather_scatter": ("ttgir", "gather", "gathers by TMA, which sm_90a cannot"),
     "reports/pipelined_tile_summed_and_multiplied": ("ttgir", IN_FLIGHT, "refills a tile too soon"),
 }
+BUGS_ON_SM_100 = {
+    "reports/pipelined_load_with_nonzero_fill": ("ttgir", IN_FLIGHT, "refills a tile too soon"),
+}
+BUGS_ON_SM_120 = {
+    "descriptors/gather": ("ttgir", "scatter4", NO_SCATTER),
+    "memory/descriptor_gather_scatter": ("ttgir", "scatter4", NO_SCATTER),
+}
+BUGS_BY_CAPABILITY = {
+    80: BUGS_BEFORE_HOPPER,
+    90: BUGS_ON_HOPPER,
+    100: BUGS_ON_SM_100,
+    120: BUGS_ON_SM_120,
+}
 
 
 def known_bugs(options):
-    bugs = BUGS_EVERYWHERE | (BUGS_ON_HOPPER if options.hopper else BUGS_BEFORE_HOPPER)
+    bugs = BUGS_EVERYWHERE | BUGS_BY_CAPABILITY[options.capability]
     return {name: bug for name, bug in bugs.items() if bug[0] in ("ttgir", options.stage)}
 
 
-def compile_case(case, kernel, hopper):
+def source_of(case):
+    """A Gluon kernel has no TTIR, and is written for sm_100a."""
+    return case / "kernel.ttir" if (case / "kernel.ttir").exists() else case / "kernel.ttgir"
+
+
+def compile_case(case, kernel, capability):
     """Writes `kernel`, whose suffix names the last stage to run."""
     from triton._C.libtriton import ir
     from triton.backends.compiler import GPUTarget
     from triton.backends.nvidia.compiler import CUDABackend
 
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-    text = (case / "kernel.ttir").read_text()
+    source = source_of(case)
+    text = source.read_text()
     launch = json.loads((case / "launch.json").read_text())
-    lowers_e4m3 = kernel.suffix == ".ptx" and "f8E4M3" in text
-    capability = 90 if hopper else 89 if lowers_e4m3 else 80
+    if kernel.suffix == ".ptx" and "f8E4M3" in text:
+        capability = max(capability, 89)
     backend = CUDABackend(GPUTarget("cuda", capability, 32))
-    options = backend.parse_options({key: launch[key] for key in ("num_warps", "num_stages")})
+    keys = ("num_warps", "num_stages", "num_ctas")
+    options = backend.parse_options({key: launch[key] for key in keys if key in launch})
     context = ir.context()
     ir.load_dialects(context)
     backend.load_dialects(context)
-    code = ir.parse_mlir_module(str(case / "kernel.ttir"), context)
+    code = ir.parse_mlir_module(str(source), context)
     code.context = context
-    stages = [backend.make_ttgir]
-    if "tensordesc" in text and not hopper:  # This stage turns descriptors into pointers.
+    stages = [backend.make_ttgir] if source.suffix == ".ttir" else []
+    if "tensordesc" in text and capability < 90:  # This stage turns descriptors into pointers.
         stages.insert(0, backend.make_ttir)
     if kernel.suffix == ".ptx":
         stages += [backend.make_llir, backend.make_ptx]
@@ -89,7 +111,7 @@ def what_goes_wrong(case, kernel, options, verdict):
         kernel.parent.mkdir(parents=True, exist_ok=True)
         # In a process of its own, since Triton may abort.
         compiler = multiprocessing.get_context("fork").Process(
-            target=compile_case, args=(case, kernel, options.hopper)
+            target=compile_case, args=(case, kernel, options.capability)
         )
         compiler.start()
         compiler.join()
@@ -111,7 +133,7 @@ def count_failures(cases, kernels, options):
     sys.path.insert(0, str(options.corpus))
     verdict = importlib.import_module("verdict")
     bugs = known_bugs(options)
-    file = f"{'sm_90' if options.hopper else 'sm_80'}.{options.stage}"
+    file = f"sm_{options.capability}.{options.stage}"
     failed = 0
     for case in cases:
         name = case.relative_to(options.corpus).as_posix()
@@ -130,7 +152,8 @@ def main():
     parser.add_argument("corpus", type=Path, help="holds verdict.py and folders of cases")
     parser.add_argument("cases", nargs="*", help="such as matmul or matmul/f64; default: all")
     parser.add_argument("--stage", choices=["ptx", "ttgir"], default="ptx", help="Triton's last")
-    parser.add_argument("--hopper", action="store_true", help="sm_90a, not sm_80 and sm_89")
+    parser.add_argument("--capability", type=int, choices=BUGS_BY_CAPABILITY, default=80)
+    parser.add_argument("--dots", action="store_true", help="only the cases that have a dot")
     parser.add_argument("--keep", type=Path, help="a folder that holds Triton's output for reuse")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"))
     options = parser.parse_args()
@@ -140,6 +163,10 @@ def main():
     importlib.import_module("triton.backends.nvidia.compiler")  # slow, so done before forking
     folders = [options.corpus / name for name in options.cases] or [options.corpus]
     cases = sorted(path.parent for folder in folders for path in folder.rglob("launch.json"))
+    if options.dots:
+        cases = [case for case in cases if "tt.dot" in source_of(case).read_text()]
+    if options.capability != 100:
+        cases = [case for case in cases if source_of(case).suffix == ".ttir"]
     with tempfile.TemporaryDirectory() as scratch:
         failed = count_failures(cases, options.keep or Path(scratch), options)
     print(f"{len(cases) - failed} passed, {failed} failed")

@@ -24,6 +24,8 @@ static const Format FORMATS[] = {
     [FLOAT_E4M3FNUZ] = {4, 3, 8, SPECIALS_UNSIGNED_ZERO},
     [FLOAT_E4M3B11FNUZ] = {4, 3, 11, SPECIALS_UNSIGNED_ZERO},
     [FLOAT_E2M1] = {2, 1, 1, SPECIALS_NONE},
+    [FLOAT_E2M3] = {2, 3, 1, SPECIALS_NONE},
+    [FLOAT_E3M2] = {3, 2, 3, SPECIALS_NONE},
 };
 
 static uint64_t sign_bit(const Format *f) { return 1ULL << (f->exponent_bits + f->mantissa_bits); }

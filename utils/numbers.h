@@ -20,6 +20,8 @@ typedef enum {
   FLOAT_E4M3FNUZ,    //
   FLOAT_E4M3B11FNUZ, //
   FLOAT_E2M1,        // finite values only
+  FLOAT_E2M3,        //
+  FLOAT_E3M2,        //
 } FloatFormat;
 
 enum { TF32_PADDING_BITS = 13 };

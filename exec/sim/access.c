@@ -49,10 +49,29 @@ typedef struct {
 
 static AgentText agent_text(const Grid *grid, int agent) {
   AgentText text = {"the copy engine"};
-  int warp = agent % grid->warp_count, block = agent / grid->warp_count;
   if (agent == warp_total(grid)) return text;
+  agent %= warp_total(grid) + 1; // a pipeline goes by its warp's name
+  int warp = agent % grid->warp_count, block = agent / grid->warp_count;
   if (grid->block_count == 1) snprintf(text.at, sizeof text.at, "warp %d", warp);
   else snprintf(text.at, sizeof text.at, "warp %d of block %d", warp, block);
+  return text;
+}
+
+// "shared" and "0x40", or "tensor" and "0x200008 (lane 32, column 8)".
+typedef struct {
+  const char *space;
+  char at[sizeof "0xffffffff (lane 4294967295, column 4294967295)"];
+} AddressText;
+
+static AddressText address_text(const Grid *grid, uint32_t in_shadow) {
+  AddressText text = {in_shadow < shared_total(grid) ? "shared" : "tensor"};
+  uint32_t cell = (in_shadow - shared_total(grid)) % TENSOR_CELLS;
+  uint32_t lane = cell / TENSOR_COLUMNS, column = cell % TENSOR_COLUMNS;
+  if (in_shadow < shared_total(grid))
+    snprintf(text.at, sizeof text.at, "0x%x", in_shadow % grid->shared_bytes);
+  else
+    snprintf(text.at, sizeof text.at, "0x%x (lane %u, column %u)", lane << 16 | column, lane,
+             column);
   return text;
 }
 
@@ -63,45 +82,43 @@ static bool report_hazard(Step *step, const Hazard *hazard) {
   const char *mine = step->instruction->reading->mnemonic, *theirs = other->reading->mnemonic;
   AgentText me = agent_text(grid, step->warp->index), them = agent_text(grid, hazard->other_warp);
   PlaceText there = ptx_place_text(grid->module, other);
-  uint32_t address = hazard->address % grid->shared_bytes;
+  AddressText address = address_text(grid, hazard->address);
   switch (hazard->kind) {
   case HAZARD_UNWRITTEN:
-    return fault_set(
-        fault_of(step), FAULT_UNINITIALIZED,
-        "uninitialized shared memory: %s by %s reads address 0x%x, which nothing wrote", mine,
-        me.at, address);
+    return fault_set(fault_of(step), FAULT_UNINITIALIZED,
+                     "uninitialized %s memory: %s by %s reads address %s, which nothing wrote",
+                     address.space, mine, me.at, address.at);
   case HAZARD_OWNED:
-    return fault_set(
-        fault_of(step), FAULT_ASYNC,
-        "%s by %s uses shared address 0x%x, which the asynchronous %s by %s (%s) still "
-        "owns; a wait is missing",
-        mine, me.at, address, theirs, them.at, there.at);
+    return fault_set(fault_of(step), FAULT_ASYNC,
+                     "%s by %s uses %s address %s, which the asynchronous %s by %s (%s) still "
+                     "owns; a wait is missing",
+                     mine, me.at, address.space, address.at, theirs, them.at, there.at);
   case HAZARD_UNFENCED:
     return fault_set(fault_of(step), FAULT_ASYNC,
-                     "%s by %s reads shared address 0x%x with no fence.proxy.async since the %s by "
+                     "%s by %s reads shared address %s with no fence.proxy.async since the %s by "
                      "%s (%s)",
-                     mine, me.at, address, theirs, them.at, there.at);
+                     mine, me.at, address.at, theirs, them.at, there.at);
   default:
-    return fault_set(
-        fault_of(step), FAULT_RACE,
-        "shared-memory race at address 0x%x: no barrier lies between this %s by %s and "
-        "the %s by %s (%s)",
-        address, mine, me.at, theirs, them.at, there.at);
+    return fault_set(fault_of(step), FAULT_RACE,
+                     "%s-memory race at address %s: no barrier lies between this %s by %s and "
+                     "the %s by %s (%s)",
+                     address.space, address.at, mine, me.at, theirs, them.at, there.at);
   }
 }
 
-static bool watch_shared(Step *step, int warp, Use use, Hold bytes, const uint8_t *stored) {
+bool sim_touch(Step *step, int agent, Use use, Hold stretch, const uint8_t *before,
+               const uint8_t *after) {
   Program *program = step->program;
-  Touch touch = {program->touches, warp, (int)(step->instruction - module_of(step)->code.at), use,
-                 bytes.ticket};
+  Touch touch = {program->touches, agent, (int)(step->instruction - module_of(step)->code.at), use,
+                 stretch.ticket};
   Hazard hazard;
-  return shadow_touch(program->shadow, &touch, bytes.offset, bytes.size,
-                      program->shared + bytes.offset, stored, &hazard) ||
+  return shadow_touch(program->shadow, &touch, stretch.offset, stretch.size, before, after,
+                      &hazard) ||
          report_hazard(step, &hazard);
 }
 
 bool sim_release(Step *step, int warp, Use use, Hold hold) {
-  return watch_shared(step, warp, use, hold, NULL);
+  return sim_touch(step, warp, use, hold, NULL, NULL);
 }
 
 // Another block's memory needs an instruction that may reach it, and a block that is still there.
@@ -110,7 +127,7 @@ static bool check_rank(Step *step, const Request *request, unsigned lane, uint32
   uint32_t rank = rank_at(step, address);
   if (rank == (uint32_t)step->warp->block->rank) return true;
   if (rank >= (uint32_t)grid->block_count ||
-      !(request->space == SPACE_GENERIC || has_flag(step->modifiers, FLAG_CLUSTER)))
+      !(request->space == SPACE_GENERIC || has_flag(step->modifiers, FLAG_CLUSTER | FLAG_PAIR)))
     return fault_set(
         fault_of(step), FAULT_OUT_OF_BOUNDS,
         "out-of-bounds %s by thread %d: shared address 0x%x is in no block that it reaches",
@@ -143,7 +160,8 @@ static bool check_region(Step *step, const Request *request, unsigned lane, Spac
   if (space != SPACE_SHARED) return true;
   Hold bytes = {shared_offset(step, region.bytes + address), request->size,
                 .ticket = current_ticket(step)};
-  return watch_shared(step, step->warp->index, request->use, bytes, request->stored);
+  int agent = request->pipeline ? request->pipeline : step->warp->index;
+  return sim_touch(step, agent, request->use, bytes, region.bytes + address, request->stored);
 }
 
 uint8_t *sim_reach_any(Step *step, const Request *request, unsigned lane, uint64_t address) {

@@ -8,6 +8,7 @@ typedef struct {
   Use use;
   uint32_t size, alignment; // the latter a power of two
   const uint8_t *stored;    // what a write or a copy is about to store
+  int pipeline;             // the agent that makes the access, if it is not the warp; else 0
 } Request;
 
 uint8_t *sim_reach_any(Step *step, const Request *request, unsigned lane, uint64_t address);
@@ -44,7 +45,11 @@ static inline void next_touch(Step *step) { step->program->touches++; }
 // What a borrowing that starts now is known by.
 static inline uint32_t current_ticket(const Step *step) { return (uint32_t)step->program->touches; }
 
-// Ends the hold that an asynchronous operation of `warp` has on shared memory.
+// Records an agent's use of a stretch of the shadow, as shadow_touch() does. False after a fault.
+bool sim_touch(Step *step, int agent, Use use, Hold stretch, const uint8_t *before,
+               const uint8_t *after);
+
+// Ends the hold that an asynchronous operation of `warp` has on shared or tensor memory.
 bool sim_release(Step *step, int warp, Use use, Hold hold);
 
 // The space that a generic address falls in.

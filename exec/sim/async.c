@@ -51,7 +51,7 @@ static bool run_copy_unless(Step *step) {
 
 bool queue_wait(Step *step, QueueKind kind, uint32_t pending) {
   Queue *queue = &step->warp->queues[kind];
-  Use use = kind == QUEUE_COPIES ? USE_LAND : USE_RETURN;
+  Use use = kind == QUEUE_COPIES || kind == QUEUE_TENSOR_STORES ? USE_LAND : USE_RETURN;
   int kept = 0;
   uint32_t ticket = 0;
   FOR_EACH (hold, queue->holds) {

@@ -153,11 +153,12 @@ static void describe_wait(const Program *program, const Warp *warp, Text *text) 
   if (text->length == 0) ptx_place_fault(module, instruction, &program->worker->fault);
   text_format(text, text->length ? "; " : "deadlock: ");
   if (stuck) {
-    bool is_budget = instruction->reading->form->traits & FORM_SPECIFIC;
+    unsigned traits = instruction->reading->form->traits;
     text_format(text, "thread %d waits at %s (%s) for %s", warp_in_block(warp) * LANES + (int)lane,
                 instruction->reading->mnemonic, ptx_place_text(module, instruction).at,
                 !has_lane(warp->sleeping, lane) ? "other threads of its warp"
-                : is_budget                     ? "registers that no warp gives up"
+                : traits & FORM_SPECIFIC        ? "registers that no warp gives up"
+                : traits & FORM_TENSOR_MEMORY   ? "columns that no warp frees"
                                                 : "a phase that never completes");
     return;
   }

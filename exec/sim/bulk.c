@@ -11,21 +11,28 @@
 typedef struct {
   TensorMap map;
   int rank;
-  int64_t origin[MAX_DESCRIPTOR_RANK];
+  int64_t origin[MAX_DESCRIPTOR_RANK]; // of a gather or a scatter: a column, then each row
+  bool has_four_rows;
+  int coordinates;
   uint32_t element_bytes, row_bytes;
   uint64_t bytes;
 } Box;
 
 // The map is source `first`, and the coordinates follow it.
 static bool find_box(Step *step, unsigned lane, int first, Box *box) {
-  *box = (Box){.rank = step->modifiers->vector};
+  *box = (Box){.rank = step->modifiers->vector,
+               .has_four_rows = has_flag(step->modifiers, FLAG_FOUR_ROWS),
+               .coordinates = ptx_coordinate_count(step->modifiers)};
   if (!tensor_map_read(step, lane, step->in[first][lane], box->rank, &box->map)) return false;
   box->bytes = box->element_bytes = (uint32_t)tensor_map_type(&box->map)->bits / 8;
   box->row_bytes = box->map.box[0] * box->element_bytes;
-  for (int i = 0; i < MIN(box->rank, MAX_DESCRIPTOR_RANK); i++) {
+  for (int i = 0; i < MIN(box->coordinates, MAX_DESCRIPTOR_RANK); i++)
     box->origin[i] = (int32_t)step->in[first + 1 + i][lane];
-    box->bytes *= box->map.box[i];
-  }
+  for (int i = 0; i < MIN(box->rank, MAX_DESCRIPTOR_RANK); i++) box->bytes *= box->map.box[i];
+  if (box->has_four_rows && box->map.box[1] != 1)
+    return fault_set(fault_of(step), FAULT_INVALID,
+                     "a gather or a scatter needs a box of one row, not %d", box->map.box[1]);
+  if (box->has_four_rows) box->bytes *= 4;
   if (box->bytes > step->program->grid->shared_bytes)
     return fault_set(fault_of(step), FAULT_OUT_OF_BOUNDS,
                      "a box of %llu bytes does not fit in shared memory",
@@ -44,7 +51,7 @@ static uint32_t locate_chunk(const Box *box, uint32_t offset, uint64_t *address)
   *address = map->address + (uint64_t)column;
   uint32_t row = offset / box->row_bytes;
   for (int i = 1; i < box->rank; row /= map->box[i++]) {
-    int64_t index = box->origin[i] + row % map->box[i];
+    int64_t index = box->has_four_rows ? box->origin[1 + row] : box->origin[i] + row % map->box[i];
     if (index < 0 || index >= map->shape[i]) return 0;
     *address += (uint64_t)index * map->strides[i - 1];
   }
@@ -75,7 +82,7 @@ static bool read_box(Step *step, unsigned lane, const Box *box, uint32_t start, 
 }
 
 // Writes the image at the first source, and tells the mbarrier at source `next`. If a mask of
-// blocks follows that, does so in each of them.
+// blocks follows that, does so in each of them; of a pair, the same half as the mbarrier's is told.
 static bool deliver(Step *step, unsigned lane, const Request *image, int next) {
   uint32_t destination = (uint32_t)step->in[0][lane], mbarrier = (uint32_t)step->in[next][lane];
   int operands = step->instruction->source_count - has_flag(step->modifiers, FLAG_CACHE_HINT);
@@ -86,8 +93,10 @@ static bool deliver(Step *step, unsigned lane, const Request *image, int next) {
                             is_multicast ? address_in_block(destination, rank) : destination);
     if (!to) return false;
     memmove(to, image->stored, image->size);
+    uint32_t told =
+        has_flag(step->modifiers, FLAG_PAIR) ? (rank & ~1U) | (rank_at(step, mbarrier) & 1) : rank;
     if (!mbarrier_complete_copy(step, lane,
-                                is_multicast ? address_in_block(mbarrier, rank) : mbarrier, to,
+                                is_multicast ? address_in_block(mbarrier, told) : mbarrier, to,
                                 image->size))
       return false;
   }
@@ -104,7 +113,7 @@ static bool run_tensor_load(Step *step) {
     uint8_t *image = NEW(&arena, uint8_t, box.bytes);
     Request request = {SPACE_SHARED, USE_COPY, (uint32_t)box.bytes, LINE_BYTES, image};
     ran = read_box(step, lane, &box, (uint32_t)step->in[0][lane], image) &&
-          deliver(step, lane, &request, 2 + box.rank);
+          deliver(step, lane, &request, 2 + box.coordinates);
     if (!ran) break;
   }
   arena_free(&arena);
@@ -148,12 +157,12 @@ static bool store_box(Step *step, unsigned lane, const Box *box) {
   if (!can_reduce(step->modifiers->mode, type))
     return fault_set(fault_of(step), FAULT_INVALID, "'%s' cannot reduce the tensor's element type",
                      step->instruction->reading->mnemonic);
-  for (int i = 0; i < box->rank; i++)
+  for (int i = 0; i < box->coordinates; i++)
     if (box->origin[i] < 0)
       return fault_set(fault_of(step), FAULT_OUT_OF_BOUNDS,
                        "a tensor store cannot start at the negative coordinate %lld",
                        (long long)box->origin[i]);
-  uint32_t start = (uint32_t)step->in[1 + box->rank][lane];
+  uint32_t start = (uint32_t)step->in[1 + box->coordinates][lane];
   const uint8_t *image = borrow(step, lane, start, (uint32_t)box->bytes, LINE_BYTES);
   if (!image) return false;
   for (uint32_t offset = 0; offset < box->bytes; offset += CHUNK_BYTES) {
@@ -226,7 +235,10 @@ static bool run_proxy_fence(Step *step) {
 
 const Form ptx_bulk_forms[] = {
     LOADS("", "s g u s", run_load),
-    LOADS(TENSOR, "s t s", run_tensor_load),
+    LOADS(TENSOR CTA_GROUPS "? ", "s t s", run_tensor_load),
+    LOADS("tensor 2d tile::gather4 " CTA_GROUPS "? ", "s t s", run_tensor_load),
+    BULK("tensor 2d tile::scatter4 " TO_GLOBAL, "t s h", run_tensor_store, 86,
+         FORM_ASYNC_PROXY | FORM_TENSOR_MEMORY),
     BULK(TO_GLOBAL, "g s u h", run_store, 80, FORM_ASYNC_PROXY),
     BULK(TENSOR TO_GLOBAL, "t s h", run_tensor_store, 80, FORM_ASYNC_PROXY),
     FORM("cp reduce async bulk " TENSOR TO_GLOBAL " add|min|max|inc|dec|and|or|xor", "t s h",

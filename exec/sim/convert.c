@@ -76,6 +76,31 @@ LANEWISE(pair_to_pair) {
   return floats_to_pair(x);
 }
 
+// A ue8m0 is a bare exponent, so it has neither a sign nor a zero.
+static uint64_t to_exponent(Inputs x, double value) {
+  enum { BIAS = 127, NOT_A_NUMBER = 255 };
+  if (isnan(value)) return NOT_A_NUMBER;
+  int exponent;
+  double fraction = frexp(fmin(fmax(fabs(value), 0x1p-127), 0x1p128), &exponent);
+  int biased = exponent - 1 + BIAS + (x.modifiers->rounding == ROUND_UP && fraction > 0.5);
+  return (uint64_t)MIN(biased, NOT_A_NUMBER - has_flag(x.modifiers, FLAG_SATFINITE));
+}
+
+LANEWISE(floats_to_exponents) {
+  return to_exponent(x, read_source(x, x.a)) << 8 | to_exponent(x, read_source(x, x.b));
+}
+
+LANEWISE(pair_to_exponents) {
+  x.b = x.a;
+  x.a = element_of(source_type(x), x.a, 1);
+  return floats_to_exponents(x);
+}
+
+LANEWISE(exponents_to_pair) {
+  return write_result(x, e8m0_decode((uint8_t)(x.a >> 8))) << 16 |
+         write_result(x, e8m0_decode((uint8_t)x.a));
+}
+
 LANEWISE(integer_to_float) {
   uint64_t value = extend(source_type(x), x.a);
   bool negative = source_type(x)->kind == KIND_SIGNED && (int64_t)value < 0;
@@ -99,6 +124,9 @@ LANEWISE(float_to_integer) {
 #define INTEGERS "u8|s8|" INTEGER_TYPES
 #define WHOLE "rni|rzi|rmi|rpi"
 #define FP8_PAIRS "e4m3x2|e5m2x2"
+#define NARROW_PAIRS "e2m1x2|e2m3x2|e3m2x2"
+#define BLACKWELL(words, operands, run)                                                            \
+  FORM("cvt " words, operands, run, .since = {100, 86}, .traits = FORM_SPECIFIC)
 #define ONE "=0+ 1+"
 #define TWO "=0+ 1 1"
 
@@ -164,5 +192,11 @@ const Form ptx_convert_forms[] = {
     FORM("cvt rn satfinite relu? " FP8_PAIRS " f16x2", ONE, run_pair_to_pair, .since = {90, 78}),
     FORM("cvt rn relu? f16x2 " FP8_PAIRS, ONE, run_pair_to_pair, .since = {89, 81}),
     FORM("cvt rn relu? f16x2 " FP8_PAIRS, ONE, run_pair_to_pair, .since = {90, 78}),
+
+    BLACKWELL("rn satfinite relu? " NARROW_PAIRS " f32", TWO, run_floats_to_pair),
+    BLACKWELL("rn relu? f16x2 " NARROW_PAIRS, ONE, run_pair_to_pair),
+    BLACKWELL("rz|rp satfinite? ue8m0x2 f32", TWO, run_floats_to_exponents),
+    BLACKWELL("rz|rp satfinite? ue8m0x2 bf16x2", ONE, run_pair_to_exponents),
+    BLACKWELL("rn bf16x2 ue8m0x2", ONE, run_exponents_to_pair),
     {0},
 };

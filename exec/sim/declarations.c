@@ -66,14 +66,16 @@ static bool parse_type(Parser *parser, PtxType *type) {
   return true;
 }
 
-static bool declare_register(Parser *parser, Token name, PtxType type) {
+static bool declare_register(Parser *parser, Token name, PtxType type, int elements) {
   Symbol *symbol = ptx_declare(parser, name, SYMBOL_REGISTER, SINK_ROW);
-  if (symbol) symbol->type = type;
-  return symbol != NULL;
+  if (!symbol) return false;
+  symbol->type = type;
+  symbol->elements = elements;
+  return true;
 }
 
 // %r<3> is %r0, %r1 and %r2.
-static bool parse_register_range(Parser *parser, Token prefix, PtxType type) {
+static bool parse_register_range(Parser *parser, Token prefix, PtxType type, int elements) {
   int count;
   if (!ptx_expect_count(parser, &count) || !ptx_expect_mark(parser, ">")) return false;
   if (count > MAX_SYMBOLS - parser->declared.count)
@@ -84,19 +86,24 @@ static bool parse_register_range(Parser *parser, Token prefix, PtxType type) {
     char *text = NEW(parser->arena, char, size);
     Token name = prefix;
     name.text = (Name){text, snprintf(text, size, "%.*s%d", prefix.text.length, prefix.text.at, i)};
-    if (!declare_register(parser, name, type)) return false;
+    if (!declare_register(parser, name, type, elements)) return false;
   }
   return true;
 }
 
+static int parse_vector_size(Parser *parser) {
+  return accept_dotted(parser, "v2") ? 2 : accept_dotted(parser, "v4") ? 4 : 1;
+}
+
 bool ptx_parse_registers(Parser *parser) {
+  int elements = parse_vector_size(parser);
   PtxType type;
   if (!parse_type(parser, &type)) return false;
   do {
     Token name;
     if (!ptx_expect_name(parser, &name)) return false;
-    if (!(accept_mark(parser, "<") ? parse_register_range(parser, name, type)
-                                   : declare_register(parser, name, type)))
+    if (!(accept_mark(parser, "<") ? parse_register_range(parser, name, type, elements)
+                                   : declare_register(parser, name, type, elements)))
       return false;
   } while (accept_mark(parser, ","));
   return ptx_expect_mark(parser, ";");
@@ -114,7 +121,7 @@ static bool parse_alignment(Parser *parser, uint64_t *alignment) {
 // The part of a declaration before the name. Leaves the size of one element in the variable.
 static bool parse_element(Parser *parser, Variable *variable) {
   if (!parse_alignment(parser, &variable->alignment)) return false;
-  uint64_t count = accept_dotted(parser, "v2") ? 2 : accept_dotted(parser, "v4") ? 4 : 1;
+  uint64_t count = (uint64_t)parse_vector_size(parser);
   TextPlace place = parser->token.place;
   if (!parse_type(parser, &variable->type)) return false;
   variable->size = count * (uint64_t)variable->type.bits / 8;

@@ -5,11 +5,12 @@
 enum { MAX_WORDS = 16 };
 
 static const Form *const TABLES[] = {
-    ptx_integer_forms, ptx_bit_forms,        ptx_float_forms,      ptx_compare_forms,
-    ptx_convert_forms, ptx_move_forms,       ptx_memory_forms,     ptx_atomic_forms,
-    ptx_async_forms,   ptx_control_forms,    ptx_collective_forms, ptx_barrier_forms,
-    ptx_matrix_forms,  ptx_video_forms,      ptx_warpgroup_forms,  ptx_mbarrier_forms,
-    ptx_bulk_forms,    ptx_tensor_map_forms, ptx_cluster_forms,    ptx_budget_forms,
+    ptx_integer_forms,       ptx_bit_forms,           ptx_float_forms,           ptx_compare_forms,
+    ptx_convert_forms,       ptx_move_forms,          ptx_memory_forms,          ptx_atomic_forms,
+    ptx_async_forms,         ptx_control_forms,       ptx_collective_forms,      ptx_barrier_forms,
+    ptx_matrix_forms,        ptx_video_forms,         ptx_warpgroup_forms,       ptx_mbarrier_forms,
+    ptx_bulk_forms,          ptx_tensor_map_forms,    ptx_cluster_forms,         ptx_budget_forms,
+    ptx_tensor_memory_forms, ptx_tensor_access_forms, ptx_tensor_multiply_forms,
 };
 
 typedef struct {
@@ -71,7 +72,7 @@ Readings ptx_read_mnemonic(Arena *arena, const char *mnemonic) {
   for (int table = 0; table < COUNT_OF(TABLES); table++) {
     for (const Form *form = TABLES[table]; form->syntax; form++) {
       if (!matches(form, &words)) continue;
-      Reading reading = {mnemonic, form, {.vector = 1, .since = form->since}};
+      Reading reading = {mnemonic, form, {.vector = 1, .scale_block = 32, .since = form->since}};
       for (int i = 1; i < words.count; i++) ptx_add_modifier(&reading.modifiers, words.at[i]);
       PUSH(arena, readings, reading);
     }

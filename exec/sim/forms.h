@@ -21,6 +21,7 @@ enum {
   FORM_SPECIFIC = 1 << 7,     // needs a target whose name ends in a letter
   FORM_MOVES = 1 << 8,        // costs nothing once registers are allocated
   FORM_ASYNC_PROXY = 1 << 9,  // reads shared memory through the asynchronous proxy
+  FORM_TENSOR_MEMORY = 1 << 10, // needs sm_100a or another target that has tensor memory
 };
 
 typedef struct {
@@ -37,8 +38,12 @@ typedef struct {
   //   h      a cache policy, if .L2::cache_hint     l  a label
   //   q      64 bits                                t  [a tensor map, {coordinates}]
   //   y      16 bits                                g  an address in global memory
+  //   Y      two of 16 bits                         n  an address in tensor memory
+  //   X      the registers of a tcgen05.ld or st    L  a bit for each lane of tensor memory
   // Before it, `=` marks a result. After it, `+` allows a wider register, `?` makes it optional and
   // `|` allows a predicate as a second result. `i=4,8` allows just those constants.
+  // `.1`, `.2` or `.4` allows a video instruction's selector of so many parts, and `-` a minus
+  // sign.
   const char *operands;
   Semantics *run;
   Since since;
@@ -60,6 +65,7 @@ typedef struct {
 #define REGISTER_TYPES BIT_TYPES "|" INTEGER_TYPES "|f32|f64"
 #define SHARED_SPACE "shared|shared::cta"
 #define CLUSTER_SPACE SHARED_SPACE "|shared::cluster"
+#define CTA_GROUPS "cta_group::1|cta_group::2"
 #define SCOPES "cta|cluster|gpu|sys"
 #define PREFETCH_SIZES "L2::64B|L2::128B|L2::256B"
 
@@ -68,7 +74,8 @@ extern const Form ptx_async_forms[], ptx_atomic_forms[], ptx_barrier_forms[], pt
     ptx_collective_forms[], ptx_compare_forms[], ptx_control_forms[], ptx_convert_forms[],
     ptx_float_forms[], ptx_integer_forms[], ptx_matrix_forms[], ptx_memory_forms[],
     ptx_move_forms[], ptx_bulk_forms[], ptx_cluster_forms[], ptx_budget_forms[],
-    ptx_mbarrier_forms[], ptx_tensor_map_forms[], ptx_video_forms[], ptx_warpgroup_forms[];
+    ptx_mbarrier_forms[], ptx_tensor_map_forms[], ptx_video_forms[], ptx_warpgroup_forms[],
+    ptx_tensor_memory_forms[], ptx_tensor_access_forms[], ptx_tensor_multiply_forms[];
 
 // One way to read a mnemonic. There may be several, which their operands tell apart.
 typedef struct {

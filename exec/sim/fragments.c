@@ -13,6 +13,7 @@ typedef struct {
 
 static Fragment fragment_of(const Modifiers *modifiers, Matrix matrix) {
   PtxType type = modifiers->types[matrix];
+  if (takes_bytes(modifiers)) type.bits = MAX(type.bits, 8);
   int rows = matrix == MATRIX_B ? modifiers->k : modifiers->m;
   int columns = matrix == MATRIX_A ? modifiers->k : modifiers->n;
   int lanes = by_quad_pairs(modifiers)      ? LANES / 4
@@ -67,6 +68,15 @@ void read_numbers(const PtxType *type, const uint64_t *row, int shift, double nu
     for (int i = 0; i < LANES; i++) numbers[i] = read_real(type->format, row[i] >> shift, false);
 }
 
+double read_number(const PtxType *type, uint64_t bits) {
+  return type->kind == KIND_FLOAT ? read_real(type->format, bits, false)
+                                  : (double)(int64_t)extend(type, bits);
+}
+
+double read_scale(bool is_e4m3, uint64_t bits) {
+  return is_e4m3 ? fabs(float_decode(FLOAT_E4M3, bits)) : e8m0_decode((uint8_t)bits);
+}
+
 // In every layout, a cell is the sum of a part that depends on the lane and one that depends on the
 // element.
 static void find_starts(const Modifiers *modifiers, Matrix matrix, int per_register,
@@ -80,12 +90,13 @@ const uint64_t *const *fragment_gather(const Modifiers *modifiers, Matrix matrix
                                        const uint64_t *const *rows, LaneMask lanes, double *cells) {
   const Fragment fragment = fragment_of(modifiers, matrix);
   int per_register = fragment.per_register, registers = fragment.elements / per_register;
+  int padding = takes_bytes(modifiers) ? padding_in_byte(&modifiers->types[matrix]) : 0;
   int starts[LANES];
   find_starts(modifiers, matrix, per_register, starts);
   for (int index = 0; index < registers; index++) {
     for (int part = 0; part < per_register; part++) {
       double numbers[LANES];
-      read_numbers(&fragment.type, rows[index], part * fragment.type.bits, numbers);
+      read_numbers(&fragment.type, rows[index], part * fragment.type.bits + padding, numbers);
       int offset =
           offset_of(modifiers, matrix, cell_of(modifiers, matrix, per_register, 0, index, part));
       FOR_LANES (lane, lanes) cells[starts[lane] + offset] = numbers[lane];
@@ -94,7 +105,7 @@ const uint64_t *const *fragment_gather(const Modifiers *modifiers, Matrix matrix
   return rows + registers;
 }
 
-static inline uint64_t write_number(const Modifiers *modifiers, double value) {
+uint64_t write_number(const Modifiers *modifiers, double value) {
   const PtxType *type = &modifiers->types[MATRIX_D];
   if (type->kind == KIND_FLOAT) return write_real(type->format, value);
   if (has_flag(modifiers, FLAG_SATFINITE)) value = fmin(fmax(value, INT32_MIN), INT32_MAX);

@@ -2,7 +2,7 @@
 // fit. A mnemonic is matched against the forms once for each module.
 #include "exec/sim/parser.h"
 
-enum { MAX_MNEMONIC_BYTES = 256, WARP_LANES = 32 };
+enum { MAX_MNEMONIC_BYTES = 256, WARP_LANES = 32, CONSUMER_BLACKWELL = 120 };
 
 static bool parse_offset(Parser *parser, Operand *operand) {
   if (!accept_mark(parser, "+") && !at_mark(parser, "-")) return true;
@@ -23,14 +23,57 @@ static bool parse_special_register(Parser *parser, Term *term) {
   return ptx_check_available(parser, term->token.place, text, since);
 }
 
+// V.x or V.r is the first element of a vector register.
+static bool parse_vector_element(Parser *parser, Term *term) {
+  static const char NAMES[] = "xyzwrgba";
+  Name word = parser->token.text;
+  const char *name = word.length == 1 ? strchr(NAMES, word.at[0]) : NULL;
+  if (!name || (name - NAMES) % 4 >= term->elements)
+    return ptx_expected(parser, "an element of the vector");
+  term->operand.index += (int)(name - NAMES) % 4;
+  term->elements = 0;
+  advance(parser);
+  return true;
+}
+
+static bool parse_selector(Parser *parser, Selector *selector) {
+  Name word = parser->token.text;
+  int count = word.length - 1;
+  if (!strchr("bh", word.at[0]) || count < 1 || count > COUNT_OF(selector->parts) ||
+      (int)strspn(word.at + 1, "01234567") != count)
+    return ptx_expected(parser, "a selector such as .b0 or .h10");
+  *selector = (Selector){word.at[0] == 'b' ? 8 : 16, (uint8_t)count};
+  for (int i = 0; i < count; i++) selector->parts[i] = (uint8_t)(word.at[count - i] - '0');
+  advance(parser);
+  return true;
+}
+
+static bool parse_register(Parser *parser, Symbol *symbol, Term *term) {
+  if (symbol->index == SINK_ROW) {
+    symbol->index = parser->module->row_count;
+    parser->module->row_count += symbol->elements;
+  }
+  term->operand = (Operand){OPERAND_REGISTER, symbol->type.bits, .index = symbol->index};
+  term->type = symbol->type;
+  if (symbol->elements > 1) term->elements = symbol->elements;
+  if (parser->token.kind != TOKEN_DOTTED) return true;
+  return term->elements ? parse_vector_element(parser, term)
+                        : parse_selector(parser, &term->operand.selector);
+}
+
+// A minus sign before a number is part of the constant.
+static bool accept_minus_before_name(Parser *parser) {
+  Lexer ahead = parser->lexer;
+  return at_mark(parser, "-") && ptx_next_token(&ahead).kind == TOKEN_NAME &&
+         accept_mark(parser, "-");
+}
+
 static bool parse_named_term(Parser *parser, Term *term) {
   SimModule *module = parser->module;
   Name name = advance(parser).text;
   Symbol *symbol = ptx_lookup(parser, name);
   if (symbol && symbol->kind == SYMBOL_REGISTER) {
-    if (symbol->index == SINK_ROW) symbol->index = module->row_count++;
-    term->operand = (Operand){OPERAND_REGISTER, symbol->type.bits, .index = symbol->index};
-    term->type = symbol->type;
+    return parse_register(parser, symbol, term);
   } else if (symbol && symbol->kind == SYMBOL_VARIABLE) {
     module->variables.at[symbol->index].is_used = true;
     term->operand = (Operand){OPERAND_VARIABLE, .index = symbol->index};
@@ -48,11 +91,12 @@ static bool parse_named_term(Parser *parser, Term *term) {
 }
 
 bool ptx_parse_term(Parser *parser, Term *term) {
-  bool negated = accept_mark(parser, "!");
+  bool negated = accept_mark(parser, "!"), is_negative = accept_minus_before_name(parser);
   *term = (Term){.token = parser->token, .operand = {.kind = OPERAND_CONSTANT}};
   if (!(parser->token.kind == TOKEN_NAME ? parse_named_term(parser, term)
                                          : ptx_parse_constant(parser, &term->token)))
     return false;
+  term->operand.selector.is_negative = is_negative;
   if (!negated) return true;
   term->operand.kind = OPERAND_NEGATED;
   return term->type.kind == KIND_PREDICATE ||
@@ -81,6 +125,14 @@ static bool parse_address(Parser *parser, Written *written) {
   return ptx_expect_mark(parser, "]");
 }
 
+// A whole vector register stands for the list of its elements.
+static void spread_vector(Written *written) {
+  Term element = written->terms[0];
+  written->count = element.elements;
+  element.elements = 0;
+  for (int i = 0; i < written->count; i++, element.operand.index++) written->terms[i] = element;
+}
+
 bool ptx_parse_operand(Parser *parser, Written *written) {
   written->count = 0;
   written->is_pair = false;
@@ -88,7 +140,8 @@ bool ptx_parse_operand(Parser *parser, Written *written) {
   if (written->is_address) return parse_address(parser, written);
   if (accept_mark(parser, "{")) return parse_list(parser, written);
   if (!ptx_parse_term(parser, &written->terms[written->count++])) return false;
-  written->is_pair = accept_mark(parser, "|");
+  if (written->terms[0].elements) spread_vector(written);
+  else written->is_pair = accept_mark(parser, "|");
   return !written->is_pair || ptx_parse_term(parser, &written->terms[written->count++]);
 }
 
@@ -198,9 +251,11 @@ static bool check_specific(Parser *parser, const Instruction *instruction) {
   if ((traits & FORM_SM_90A) && strcmp(target, "sm_90a") != 0)
     return INVALID(parser, instruction->place, "'%s' needs sm_90a, but the target is %s", mnemonic,
                    target);
-  return !(traits & FORM_SPECIFIC) || strpbrk(target, "af") ||
-         INVALID(parser, instruction->place, "'%s' needs a target such as sm_90a, but it is %s",
-                 mnemonic, target);
+  bool fits = strpbrk(target, "af") &&
+              !((traits & FORM_TENSOR_MEMORY) && parser->module->gpu->sm >= CONSUMER_BLACKWELL);
+  return !(traits & (FORM_SPECIFIC | FORM_TENSOR_MEMORY)) || fits ||
+         INVALID(parser, instruction->place, "'%s' needs a target such as sm_%da, but it is %s",
+                 mnemonic, instruction->reading->modifiers.since.sm, target);
 }
 
 static bool append_instruction(Parser *parser, Instruction *instruction) {

@@ -30,9 +30,9 @@ typedef int64_t Position;
 #define CALL_LEVEL ((Position)1 << 32)
 static inline int instruction_at(Position position) { return (int)(position & (CALL_LEVEL - 1)); }
 
-// Shared memory that an asynchronous operation holds until it is waited for.
+// Shared or tensor memory that an asynchronous operation holds until it is waited for.
 typedef struct {
-  uint32_t offset, size; // in the program's shared memory
+  uint32_t offset, size; // in the shadow
   uint32_t ticket;
   uint32_t lane, group;
 } Hold;
@@ -43,7 +43,14 @@ typedef struct {
   uint32_t committed[LANES];
 } Queue;
 
-typedef enum { QUEUE_COPIES, QUEUE_BULK_STORES, QUEUE_MULTIPLIES, QUEUE_COUNT } QueueKind;
+typedef enum {
+  QUEUE_COPIES,
+  QUEUE_BULK_STORES,
+  QUEUE_MULTIPLIES,
+  QUEUE_TENSOR_LOADS,
+  QUEUE_TENSOR_STORES,
+  QUEUE_COUNT,
+} QueueKind;
 
 // The wgmma that last took a register.
 typedef struct {
@@ -75,6 +82,7 @@ typedef struct {
   Claim *claims;                // by row, in a module with wgmma
   uint32_t finished_multiplies; // groups
   bool has_fenced_registers;
+  LaneMask issuers;               // of the tcgen05 multiplies and copies that no commit has covered
   int borrowed_registers;         // for each thread, beyond those of the launch
   uint64_t cluster_phase;         // that its last arrival was in, plus one
   const Instruction *failed_wait; // since the last event that it may be waiting for
@@ -88,11 +96,22 @@ typedef struct {
   Clock clock;
 } Barrier;
 
+enum { TENSOR_LANES = 128, TENSOR_COLUMNS = 512, TENSOR_CELLS = TENSOR_LANES * TENSOR_COLUMNS };
+enum { COLUMN_GRANULE = 32 };
+
+// Which columns of its tensor memory a block has, by granule.
+typedef struct {
+  const Instruction *allocated_by[TENSOR_COLUMNS / COLUMN_GRANULE]; // null if free
+  uint32_t last_size;
+  bool has_given_up_permit;
+} Columns;
+
 struct Block {
   int rank; // in its cluster
   Warp *warps;
   Barrier barriers[BARRIER_COUNT];
   int spare_registers; // that warps have given up, for one thread of each
+  Columns columns;
 };
 
 // A barrier that is used over and over: an mbarrier, or the cluster's.
@@ -132,9 +151,10 @@ typedef struct {
   Worker *worker;
   Arena *arena;
   Block *blocks;
-  Warp *warps;     // each block's in turn
-  uint8_t *shared; // likewise
-  Shadow *shadow;
+  Warp *warps;             // each block's in turn
+  uint8_t *shared;         // likewise
+  uint32_t *tensor_memory; // likewise, lane after lane; null in a module that has no use for it
+  Shadow *shadow;          // watches shared memory by the byte, and then tensor memory by the cell
   Races *races;
   Phases cluster_barrier;
   VEC(Mbarrier) mbarriers;
@@ -159,6 +179,9 @@ struct Step {
 static inline const SimModule *module_of(const Step *step) { return step->program->grid->module; }
 static inline Fault *fault_of(const Step *step) { return &step->program->worker->fault; }
 static inline int warp_total(const Grid *grid) { return grid->block_count * grid->warp_count; }
+static inline uint32_t shared_total(const Grid *grid) {
+  return (uint32_t)grid->block_count * grid->shared_bytes;
+}
 static inline int warp_in_block(const Warp *warp) { return (int)(warp - warp->block->warps); }
 static inline int thread_of(const Step *step, unsigned lane) {
   return warp_in_block(step->warp) * LANES + (int)lane;
@@ -246,6 +269,9 @@ void sim_check_cluster_barrier(Program *program); // opens it if no live warp is
 
 // warpgroup.c: checks the step's use of registers that a wgmma in flight may own.
 bool sim_check_claims(Step *step);
+
+// tensor_memory.c: false after a fault, if a block has ended with columns that it did not free.
+bool sim_check_columns_freed(Program *program);
 
 // special.c
 void sim_read_special(const Step *step, int index, uint64_t *row);

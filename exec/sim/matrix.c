@@ -4,12 +4,35 @@
 
 enum { MAX_M = 16, N = 8, MAX_K = 256, TILE_ROW_BYTES = 16 };
 
+// The operands that scale A or B: a word of scales in each lane, and which bytes and lanes count.
+enum { SCALE_WORD, SCALE_BYTE, SCALE_THREAD, SCALE_OPERANDS };
+
+static double scale_in(const Step *step, const uint64_t *const *operands, int lane, int k) {
+  int byte = (uint16_t)operands[SCALE_BYTE][0] + k / step->modifiers->scale_block;
+  bool is_e4m3 = step->modifiers->types[MAX_TYPES - 1].kind == KIND_FLOAT;
+  return read_scale(is_e4m3, operands[SCALE_WORD][lane] >> byte * 8);
+}
+
+// A quad of lanes has the scales of rows g and g + 8 in one of its pairs, and those of column g in
+// one of its lanes.
+static void apply_scales(const Step *step, const uint64_t *const *of_a, double *a, double *b) {
+  const uint64_t *const *of_b = of_a + SCALE_OPERANDS;
+  int depth = step->modifiers->k;
+  int pair = (uint16_t)of_a[SCALE_THREAD][0], thread = (uint16_t)of_b[SCALE_THREAD][0];
+  for (int k = 0; k < depth; k++) {
+    for (int m = 0; m < MAX_M; m++)
+      a[m * depth + k] *= scale_in(step, of_a, m % TILE * 4 + pair * 2 + m / TILE, k);
+    for (int n = 0; n < N; n++) b[k * N + n] *= scale_in(step, of_b, n * 4 + thread, k);
+  }
+}
+
 static void multiply(Step *step, LaneMask lanes) {
   const Modifiers *modifiers = step->modifiers;
   double a[MAX_M * MAX_K], b[MAX_K * N], sums[MAX_M * N];
   const uint64_t *const *rows = fragment_gather(modifiers, MATRIX_A, step->in, lanes, a);
   rows = fragment_gather(modifiers, MATRIX_B, rows, lanes, b);
-  fragment_gather(modifiers, MATRIX_C, rows, lanes, sums);
+  rows = fragment_gather(modifiers, MATRIX_C, rows, lanes, sums);
+  if (modifiers->type_count == MAX_TYPES) apply_scales(step, rows, a, b);
   multiply_matrices(modifiers, modifiers->m, a, b, sums);
   fragment_scatter(step, lanes, sums);
 }
@@ -21,6 +44,21 @@ static bool run_multiply(Step *step) {
   else
     for (int pair = 0; pair < 4; pair++) multiply(step, first_quad_pair << 4 * pair);
   return true;
+}
+
+static bool check_scale_choice(Step *step, const uint64_t *const *operands, int threads) {
+  int byte = (uint16_t)operands[SCALE_BYTE][0], thread = (uint16_t)operands[SCALE_THREAD][0];
+  int scales = step->modifiers->k / step->modifiers->scale_block;
+  return (byte < 4 && byte % scales == 0 && thread < threads) ||
+         fault_set(fault_of(step), FAULT_INVALID,
+                   "'%s' cannot take scales from byte %d of thread %d",
+                   step->instruction->reading->mnemonic, byte, thread);
+}
+
+static bool run_scaled_multiply(Step *step) {
+  const uint64_t *const *of_b = step->in + step->instruction->source_count - SCALE_OPERANDS;
+  return check_scale_choice(step, of_b - SCALE_OPERANDS, 2) && check_scale_choice(step, of_b, 4) &&
+         run_multiply(step);
 }
 
 // A tile of 16-bit elements. Lane l holds elements 2(l % 4) and the next of row l / 4.
@@ -101,6 +139,11 @@ static bool run_transpose_tile(Step *step) {
 #define BYTES " row col satfinite? s32 s8|u8 s8|u8 s32"
 #define NIBBLES " row col satfinite? s32 s4|u4 s4|u4 s32"
 #define FP8S " e4m3|e5m2 e4m3|e5m2 "
+#define NARROW " e4m3|e5m2|e3m2|e2m3|e2m1 e4m3|e5m2|e3m2|e2m3|e2m1 "
+#define BLACKWELL(words, operands, run)                                                            \
+  FORM("mma sync aligned row col " words, operands, run, .since = {120, 87},                       \
+       .traits = FORM_WHOLE_WARP | FORM_SPECIFIC)
+#define SCALED(words) BLACKWELL("block_scale " words, "=D A B C u Y u Y", run_scaled_multiply)
 #define TILES " sync aligned m8n8 x1|x2|x4 trans? " SHARED_SPACE "? b16"
 
 const Form ptx_matrix_forms[] = {
@@ -124,6 +167,12 @@ const Form ptx_matrix_forms[] = {
     MMA("m8n8k128 row col s32 b1 b1 s32 xor popc", 75, 70),
     MMA("m16n8k128|m16n8k256 row col s32 b1 b1 s32 xor popc", 80, 70),
     MMA("m8n8k128|m16n8k128|m16n8k256 row col s32 b1 b1 s32 and popc", 80, 71),
+    BLACKWELL("m16n8k32 kind::f8f6f4 f32" NARROW "f32", "=D A B C", run_multiply),
+    BLACKWELL("m16n8k32 kind::f8f6f4 f16" NARROW "f16", "=D A B C", run_multiply),
+    SCALED("m16n8k32 kind::mxf8f6f4 scale_vec::1X? f32" NARROW "f32 ue8m0"),
+    SCALED("m16n8k64 kind::mxf4 scale_vec::2X? f32 e2m1 e2m1 f32 ue8m0"),
+    SCALED("m16n8k64 kind::mxf4nvf4 scale_vec::2X|scale_vec::4X f32 e2m1 e2m1 f32 ue8m0"),
+    SCALED("m16n8k64 kind::mxf4nvf4 scale_vec::4X f32 e2m1 e2m1 f32 ue4m3"),
     WARP_WIDE("ldmatrix" TILES, "=x m", run_load_tiles, 75, 65),
     WARP_WIDE("stmatrix" TILES, "m x", run_store_tiles, 90, 78),
     WARP_WIDE("movmatrix sync aligned m8n8 trans b16", "=u u", run_transpose_tile, 75, 78),

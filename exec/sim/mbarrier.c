@@ -75,6 +75,19 @@ static void complete_if_due(Program *program, Mbarrier *mbarrier) {
   sim_wake(program);
 }
 
+static bool count_arrivals(Step *step, Mbarrier *mbarrier, int agent, unsigned lane,
+                           uint32_t count) {
+  mbarrier->pending -= count;
+  if (mbarrier->pending < 0)
+    return fault_set(fault_of(step), FAULT_INVALID,
+                     "thread %d arrives at an mbarrier whose phase has all its %lld arrivals",
+                     thread_of(step, lane), (long long)mbarrier->expected);
+  shadow_arrive(step->program->shadow, agent, &mbarrier->phases.arrivals);
+  next_touch(step);
+  complete_if_due(step->program, mbarrier);
+  return true;
+}
+
 // The state that an arrival returns is the number of its phase.
 static bool arrive(Step *step, bool expects_bytes) {
   FOR_LANES (lane, step->lanes) {
@@ -82,17 +95,18 @@ static bool arrive(Step *step, bool expects_bytes) {
     if (!mbarrier) return false;
     uint32_t operand = step->instruction->source_count > 1 ? (uint32_t)step->in[1][lane] : 1;
     if (expects_bytes) mbarrier->pending_bytes += operand;
-    mbarrier->pending -= expects_bytes ? 1 : operand;
-    if (mbarrier->pending < 0)
-      return fault_set(fault_of(step), FAULT_INVALID,
-                       "thread %d arrives at an mbarrier whose phase has all its %lld arrivals",
-                       thread_of(step, lane), (long long)mbarrier->expected);
     step->out[0][lane] = mbarrier->phases.completed;
-    shadow_arrive(step->program->shadow, step->warp->index, &mbarrier->phases.arrivals);
-    next_touch(step);
-    complete_if_due(step->program, mbarrier);
+    if (!count_arrivals(step, mbarrier, step->warp->index, lane, expects_bytes ? 1 : operand))
+      return false;
   }
   return true;
+}
+
+bool mbarrier_arrive_for(Step *step, int agent, unsigned lane, uint32_t address) {
+  Mbarrier *mbarrier = find(step, lane, SPACE_SHARED, address);
+  if (!mbarrier) return false;
+  shadow_arrive(step->program->shadow, step->warp->index, &mbarrier->phases.arrivals);
+  return count_arrivals(step, mbarrier, agent, lane, 1);
 }
 
 static bool run_arrive(Step *step) { return arrive(step, false); }

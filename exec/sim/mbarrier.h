@@ -1,4 +1,4 @@
-// What bulk copies need of mbarriers.
+// What bulk copies and tcgen05.commit need of mbarriers.
 #pragma once
 
 #include "exec/sim/access.h"
@@ -7,3 +7,6 @@
 // address. They belong to the copy until some warp has seen that phase complete.
 bool mbarrier_complete_copy(Step *step, unsigned lane, uint32_t address, const uint8_t *bytes,
                             uint32_t size);
+
+// Arrives once at the mbarrier, with all that the agent has done.
+bool mbarrier_arrive_for(Step *step, int agent, unsigned lane, uint32_t address);

@@ -41,10 +41,32 @@ static const struct {
     {"e4m3x2", {KIND_FLOAT, 16, 2, FLOAT_E4M3}},
     {"e5m2", {KIND_FLOAT, 8, 1, FLOAT_E5M2}},
     {"e5m2x2", {KIND_FLOAT, 16, 2, FLOAT_E5M2}},
+    {"e2m1", {KIND_FLOAT, 4, 1, FLOAT_E2M1}},
+    {"e2m1x2", {KIND_FLOAT, 8, 2, FLOAT_E2M1}},
+    {"e2m3", {KIND_FLOAT, 6, 1, FLOAT_E2M3}},
+    {"e2m3x2", {KIND_FLOAT, 16, 2, FLOAT_E2M3}},
+    {"e3m2", {KIND_FLOAT, 6, 1, FLOAT_E3M2}},
+    {"e3m2x2", {KIND_FLOAT, 16, 2, FLOAT_E3M2}},
+    {"ue4m3", {KIND_FLOAT, 8, 1, FLOAT_E4M3}},
+    {"ue8m0", {KIND_BITS, 8, 1, 0}},
+    {"ue8m0x2", {KIND_BITS, 16, 2, 0}},
     {"pred", {KIND_PREDICATE, 1, 1, 0}},
 };
 
-typedef enum { ROUNDING, WHOLE_ROUNDING, SPACE, MODE, COMPARISON, FLAG, VECTOR, LAYOUT } Field;
+typedef enum {
+  ROUNDING,
+  WHOLE_ROUNDING,
+  SPACE,
+  MODE,
+  COMPARISON,
+  FLAG,
+  VECTOR,
+  LAYOUT,
+  INPUTS,
+  SCALE_BLOCK,
+  PACKED_BITS,
+  SHIFT,
+} Field;
 
 // A word with two meanings, such as `hi`, has both; each instruction reads the field that it needs.
 static const struct {
@@ -102,6 +124,7 @@ static const struct {
     {"notanumber", MODE, MODE_NOTANUMBER},
     {"normal", MODE, MODE_NORMAL},
     {"subnormal", MODE, MODE_SUBNORMAL},
+    {"warpx2::01_23", MODE, MODE_NEIGHBORS},
 
     {"eq", COMPARISON, EQUAL},
     {"ne", COMPARISON, LESS | GREATER},
@@ -141,12 +164,37 @@ static const struct {
     {"relaxed", FLAG, FLAG_POLLS},
     {"acquire", FLAG, FLAG_POLLS},
     {"cv", FLAG, FLAG_POLLS},
+    {"cta_group::2", FLAG, FLAG_PAIR},
+    {"pack::16b", FLAG, FLAG_HALVES},
+    {"unpack::16b", FLAG, FLAG_HALVES},
+    {"tile::gather4", FLAG, FLAG_FOUR_ROWS},
+    {"tile::scatter4", FLAG, FLAG_FOUR_ROWS},
+    {"po", FLAG, FLAG_PLUS_ONE},
+
+    {"kind::f16", INPUTS, INPUTS_F16},
+    {"kind::tf32", INPUTS, INPUTS_TF32},
+    {"kind::i8", INPUTS, INPUTS_I8},
+    {"kind::f8f6f4", INPUTS, INPUTS_F8F6F4},
+    {"kind::mxf8f6f4", INPUTS, INPUTS_MXF8F6F4},
+    {"kind::mxf4", INPUTS, INPUTS_MXF4},
+    {"kind::mxf4nvf4", INPUTS, INPUTS_MXF4NVF4},
+    {"block16", SCALE_BLOCK, 16},
+    {"scale_vec::4X", SCALE_BLOCK, 16},
+    {"b4x16_p64", PACKED_BITS, 4},
+    {"b6x16_p32", PACKED_BITS, 6},
+    {"shr7", SHIFT, 7},
+    {"shr15", SHIFT, 15},
 
     {"v2", VECTOR, 2},
     {"v4", VECTOR, 4},
     {"v8", VECTOR, 8},
     {"x2", VECTOR, 2},
     {"x4", VECTOR, 4},
+    {"x8", VECTOR, 8},
+    {"x16", VECTOR, 16},
+    {"x32", VECTOR, 32},
+    {"x64", VECTOR, 64},
+    {"x128", VECTOR, 128},
     {"2d", VECTOR, 2},
     {"3d", VECTOR, 3},
     {"4d", VECTOR, 4},
@@ -188,6 +236,13 @@ static const struct {
     {"u16x2", {90, 80}},
     {"s16x2", {90, 80}},
     {"f32x2", {100, 86}},
+    {"cta_group::1", {100, 86}},
+    {"cta_group::2", {100, 86}},
+    {"tile::gather4", {100, 86}},
+    {"tile::scatter4", {100, 86}},
+    {"kind::mxf4nvf4", {100, 87}},
+    {"block16", {100, 88}},
+    {"block32", {100, 88}},
 };
 
 const PtxType *ptx_type(Name word) {
@@ -224,6 +279,10 @@ static void set_field(Modifiers *modifiers, Field field, unsigned value) {
   case FLAG: modifiers->flags |= value; break;
   case VECTOR: modifiers->vector = (int)value; break;
   case LAYOUT: modifiers->column_major[modifiers->layout_count++] = value; break;
+  case INPUTS: modifiers->inputs = (InputKind)value; break;
+  case SCALE_BLOCK: modifiers->scale_block = (int)value; break;
+  case PACKED_BITS: modifiers->packed_bits = (int)value; break;
+  case SHIFT: modifiers->shift = (int)value; break;
   }
 }
 
@@ -235,10 +294,20 @@ static void set_shape(Modifiers *modifiers, Name word) {
   if (next < word.at + word.length) modifiers->k = (int)strtoll(next + 1, NULL, 10);
 }
 
+// Likewise 16x64b. Other words that start with a digit, such as 2d, have no x.
+static void set_lanes_and_bits(Modifiers *modifiers, Name word) {
+  char *next;
+  int lanes = (int)strtoll(word.at, &next, 10);
+  if (*next != 'x') return;
+  modifiers->m = lanes;
+  modifiers->n = (int)strtoll(next + 1, NULL, 10);
+}
+
 void ptx_add_modifier(Modifiers *modifiers, Name word) {
   const PtxType *type = ptx_type(word);
   if (type) modifiers->types[modifiers->type_count++] = *type;
   if (word.at[0] == 'm' && isdigit((unsigned char)word.at[1])) set_shape(modifiers, word);
+  if (isdigit((unsigned char)word.at[0])) set_lanes_and_bits(modifiers, word);
   for (int i = 0; i < COUNT_OF(MEANINGS); i++)
     if (name_is(word, MEANINGS[i].word)) set_field(modifiers, MEANINGS[i].field, MEANINGS[i].value);
   for (int i = 0; i < COUNT_OF(REQUIREMENTS); i++)

@@ -63,7 +63,21 @@ typedef enum {
   MODE_NOTANUMBER,
   MODE_NORMAL,
   MODE_SUBNORMAL,
+  // tcgen05.cp
+  MODE_NEIGHBORS, // warps 0 and 1 get the same rows
 } Mode;
+
+// The family of a Blackwell multiply's types.
+typedef enum {
+  INPUTS_PLAIN, // the mnemonic has no .kind
+  INPUTS_F16,
+  INPUTS_TF32,
+  INPUTS_I8,
+  INPUTS_F8F6F4,
+  INPUTS_MXF8F6F4,
+  INPUTS_MXF4,
+  INPUTS_MXF4NVF4,
+} InputKind;
 
 enum {
   FLAG_FTZ = 1 << 0,
@@ -82,11 +96,15 @@ enum {
   FLAG_TRANSPOSE = 1 << 13,
   FLAG_CACHE_HINT = 1 << 14,
   FLAG_ALIGNED = 1 << 15,
-  FLAG_POLLS = 1 << 16,   // a load that may be waiting for another program's store
-  FLAG_CLUSTER = 1 << 17, // shared memory may be another block's
+  FLAG_POLLS = 1 << 16,     // a load that may be waiting for another program's store
+  FLAG_CLUSTER = 1 << 17,   // shared memory may be another block's
+  FLAG_PAIR = 1 << 18,      // .cta_group::2
+  FLAG_HALVES = 1 << 19,    // a register stands for 16 bits in each of two columns
+  FLAG_FOUR_ROWS = 1 << 20, // a tensor copy gathers or scatters
+  FLAG_PLUS_ONE = 1 << 21,
 };
 
-enum { MAX_TYPES = 4, MAX_LAYOUTS = 2, MAX_VECTOR = 8 };
+enum { MAX_TYPES = 5, MAX_LAYOUTS = 2, MAX_VECTOR = 8 };
 
 // The oldest target and PTX version that have a feature: {80, 70} is sm_80 and PTX 7.0.
 typedef struct {
@@ -98,8 +116,12 @@ typedef struct {
   int type_count;
   bool column_major[MAX_LAYOUTS];
   int layout_count;
-  int m, n, k; // a matrix instruction's shape
-  int vector;  // .v4, .x4 or .4d; else 1
+  int m, n, k;     // a matrix instruction's shape; .16x64b is m lanes of n bits
+  int vector;      // .v4, .x4 or .4d; else 1
+  int scale_block; // how many elements share a scale
+  int packed_bits; // of each of the 16 elements that are unpacked from a chunk
+  int shift;       // of vmad's result
+  InputKind inputs;
   Rounding rounding;
   Space space;
   Mode mode;
@@ -107,6 +129,11 @@ typedef struct {
   unsigned flags;
   Since since;
 } Modifiers;
+
+// Of a tensor copy. A gather or a scatter has a column and four rows.
+static inline int ptx_coordinate_count(const Modifiers *modifiers) {
+  return modifiers->flags & FLAG_FOUR_ROWS ? 5 : modifiers->vector;
+}
 
 // Words are given without their dot. Null if the word names no type; static otherwise.
 const PtxType *ptx_type(Name word);

@@ -25,15 +25,23 @@ typedef enum {
   OPERAND_SPECIAL,  // special register `index`
 } OperandKind;
 
+// What a video instruction takes of a register: `-r.h10` is halves 1 and 0, negated.
+typedef struct {
+  uint8_t bits, count; // of a part, and of parts; 0 without a selector
+  uint8_t parts[4];    // the last written comes first
+  bool is_negative;
+} Selector;
+
 typedef struct {
   OperandKind kind;
   int bits;
   int index;
   uint64_t value;
+  Selector selector;
 } Operand;
 
 // Row 0 takes the results that nobody wants.
-enum { SINK_ROW = 0, MAX_RESULTS = 128, MAX_SOURCES = 20 };
+enum { SINK_ROW = 0, MAX_RESULTS = 128, MAX_SOURCES = 130 };
 
 typedef struct {
   int line, column;

@@ -3,6 +3,15 @@
 
 LANEWISE(move) { return x.a; }
 
+// The result may name the source's registers in another order.
+static bool run_move_vector(Step *step) {
+  int count = step->modifiers->vector;
+  Row rows[MAX_VECTOR];
+  for (int i = 0; i < count; i++) memcpy(rows[i], step->in[i], sizeof(Row));
+  for (int i = 0; i < count; i++) write_lanes(step, i, rows[i]);
+  return true;
+}
+
 static bool run_pack(Step *step) {
   int parts = step->instruction->source_count, width = step->modifiers->types[0].bits / parts;
   FOR_LANES (lane, step->lanes) {
@@ -33,6 +42,7 @@ LANEWISE(is_in_space) { return space_at(x.a) == x.modifiers->space; }
 
 const Form ptx_move_forms[] = {
     FORM("mov pred|" REGISTER_TYPES, UNARY, run_move, .traits = FORM_MOVES),
+    FORM("mov v2|v4 " REGISTER_TYPES, "=v v", run_move_vector, .traits = FORM_MOVES),
     FORM("mov " BIT_TYPES, "=0 k", run_pack, .traits = FORM_MOVES),
     FORM("mov " BIT_TYPES, "=k 0", run_unpack, .traits = FORM_MOVES),
     FORM("cvta " SPACES " u64", UNARY, run_to_generic),

@@ -2,11 +2,14 @@
 // into results and sources.
 #include "exec/sim/parser.h"
 
+#include "utils/bits.h"
+
 #include <stdlib.h>
 
 typedef struct {
   char letter;
-  bool is_result, may_be_wider, is_optional, may_be_pair;
+  bool is_result, may_be_wider, is_optional, may_be_pair, may_be_negative;
+  int parts;    // of a selector; 0 if it may have none
   Name choices; // of a constant; empty for any
 } Code;
 
@@ -33,6 +36,8 @@ static Code next_code(const char **codes) {
     code.may_be_wider |= *at == '+';
     code.is_optional |= *at == '?';
     code.may_be_pair |= *at == '|';
+    code.may_be_negative |= *at == '-';
+    if (*at == '.') code.parts = at[1] - '0';
   }
   *codes = at + (*at == ' ');
   return code;
@@ -60,10 +65,15 @@ static int shape_of(const Binding *binding, char letter, const Written *written,
   case 'i': *type = bit_type(32); return 1;
   case 'f': *type = *ptx_type(name_of("f32")); return 1;
   case 'y': *type = bit_type(16); return 1;
+  case 'Y': *type = bit_type(16); return 2;
   case 'q':
   case 'h': *type = bit_type(64); return 1;
   case 'v': return modifiers->vector;
   case 'x': *type = bit_type(32); return modifiers->vector;
+  case 'X':
+    *type = bit_type(32);
+    return modifiers->vector * MAX(modifiers->m * modifiers->n / (32 * 32), 1);
+  case 'L': *type = bit_type(32); return modifiers->flags & FLAG_PAIR ? 8 : 4;
   case 'k': {
     int parts = written->count == 4 ? 4 : 2;
     *type = bit_type(type->bits / parts);
@@ -84,6 +94,19 @@ static bool is_among(Name choices, uint64_t value) {
   return false;
 }
 
+// A scalar's selector names one part of its register. A source of pairs or quadruples picks each of
+// its parts from two registers, and a result lists those that it writes.
+static bool selector_fits(Selector selector, Code code) {
+  if (selector.is_negative && !code.may_be_negative) return false;
+  if (selector.count == 0) return true;
+  if (selector.count > code.parts || (selector.count < code.parts && !code.is_result)) return false;
+  if (code.parts > 1 && selector.bits * code.parts != 32) return false;
+  int reach = code.parts > 1 && !code.is_result ? 64 : 32;
+  for (int i = 0; i < selector.count; i++)
+    if (selector.parts[i] * selector.bits >= reach) return false;
+  return true;
+}
+
 static bool bind_term(Binding *binding, const Term *term, Code code, PtxType type) {
   Operand operand = term->operand;
   bool is_register = operand.kind == OPERAND_REGISTER || operand.kind == OPERAND_NEGATED;
@@ -92,6 +115,10 @@ static bool bind_term(Binding *binding, const Term *term, Code code, PtxType typ
   } else if (term->is_sink || term->is_label ||
              (code.is_result && operand.kind != OPERAND_REGISTER)) {
     return must_be(binding, term, "a register");
+  } else if (term->elements) {
+    return must_be(binding, term, "a single value");
+  } else if (!selector_fits(operand.selector, code)) {
+    return must_be(binding, term, "free of this selector or sign");
   } else if (code.letter == 'i' && operand.kind != OPERAND_CONSTANT) {
     return must_be(binding, term, "a constant");
   } else if (code.choices.length > 0 && !is_among(code.choices, term->token.value)) {
@@ -129,7 +156,8 @@ static bool bind_address(Binding *binding, const Written *written, Space space) 
   const Term *term = &written->terms[0];
   Operand operand = term->operand;
   bool is_number = operand.kind == OPERAND_CONSTANT && term->token.kind == TOKEN_INTEGER;
-  bool is_register = operand.kind == OPERAND_INDIRECT && operand.bits >= 32;
+  bool is_register = operand.kind == OPERAND_INDIRECT && operand.bits >= 32 && !term->elements &&
+                     selector_fits(operand.selector, (Code){0});
   if (!written->is_address || !(is_number || is_register || operand.kind == OPERAND_VARIABLE))
     return must_be(binding, term, "an address");
   if (is_number) operand.value = term->token.value;
@@ -140,7 +168,7 @@ static bool bind_address(Binding *binding, const Written *written, Space space) 
 }
 
 static bool bind_tensor(Binding *binding, const Written *written) {
-  int rank = binding->modifiers->vector;
+  int rank = ptx_coordinate_count(binding->modifiers);
   if (!bind_address(binding, written, SPACE_GENERIC)) return false;
   if (written->count != 1 + rank)
     return must_be(binding, &written->terms[0],
@@ -164,6 +192,7 @@ static bool bind_operand(Binding *binding, Code code, const Written *written) {
     return must_be(binding, &written->terms[0], "free of coordinates");
   if (code.letter == 'g') return bind_address(binding, written, SPACE_GLOBAL);
   if (code.letter == 'm') return bind_address(binding, written, binding->modifiers->space);
+  if (code.letter == 'n') return bind_address(binding, written, SPACE_GENERIC);
   if (code.letter == 's') return bind_address(binding, written, SPACE_SHARED);
   if (code.letter == 'l') return bind_label(binding, written);
   PtxType type;

@@ -12,6 +12,7 @@ typedef struct Symbol {
   int index; // a row (SINK_ROW until first used), a variable, a function or an instruction
   PtxType type;
   int depth;             // of its scope
+  int elements;          // of a vector register, which has a row for each; else 1
   struct Symbol *hidden; // what the name means outside that scope
 } Symbol;
 
@@ -119,6 +120,7 @@ typedef struct {
   Token token; // a constant, or the name
   Operand operand;
   PtxType type; // of a register
+  int elements; // of a whole vector register; else 0
   bool is_sink, is_label;
 } Term;
 

@@ -9,9 +9,12 @@ void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
   *program = (Program){.grid = grid, .worker = worker, .arena = arena};
   const SimModule *module = program->grid->module;
   int warps = warp_total(program->grid), blocks = program->grid->block_count;
-  uint32_t shared_bytes = (uint32_t)blocks * program->grid->shared_bytes;
+  uint32_t shared_bytes = shared_total(program->grid);
+  uint32_t cells = module->traits & FORM_TENSOR_MEMORY ? (uint32_t)blocks * TENSOR_CELLS : 0;
+  if (cells) program->tensor_memory = NEW(arena, uint32_t, cells);
   program->shared = NEW(arena, uint8_t, shared_bytes);
-  program->shadow = shadow_create(arena, shared_bytes, warps, module->traits & FORM_ASYNC_PROXY);
+  program->shadow = shadow_create(arena, shared_bytes + cells, warps,
+                                  module->traits & FORM_ASYNC_PROXY, cells > 0);
   program->races = races_create(arena, grid);
   program->blocks = NEW(arena, Block, blocks);
   program->warps = NEW(arena, Warp, warps);
@@ -89,7 +92,8 @@ bool sim_run_program(void *state, Worker *worker) {
       if (!sim_run_warp(program, warp) && !survive(program, warp, &held)) return false;
     }
   }
-  if (held.kind == FAULT_NONE) return !any_live || sim_report_deadlock(program);
+  if (held.kind == FAULT_NONE)
+    return any_live ? sim_report_deadlock(program) : sim_check_columns_freed(program);
   worker->fault = held;
   return false;
 }

@@ -33,6 +33,7 @@ struct Shadow {
   Arena *arena;
   uint32_t size;
   int warps; // also the number of the bulk-copy engine
+  int agents;
   bool watches_proxies;
   uint32_t *history_of; // by byte
   VEC(History) histories;
@@ -60,14 +61,17 @@ static const unsigned RACES_WITH[] = {
     [USE_ATOMIC] = BIT(USE_READ) | BIT(USE_OVERWRITTEN),
 };
 
-Shadow *shadow_create(Arena *arena, uint32_t size, int warps, bool watches_proxies) {
+Shadow *shadow_create(Arena *arena, uint32_t size, int warps, bool watches_proxies,
+                      bool has_pipelines) {
+  int agents = warps + 1 + (has_pipelines ? warps : 0);
   Shadow *shadow = NEW(arena, Shadow, 1);
   *shadow = (Shadow){arena,
                      size,
                      warps,
+                     agents,
                      watches_proxies,
                      .history_of = NEW(arena, uint32_t, size),
-                     .clocks = NEW(arena, Clock, warps + 1)};
+                     .clocks = NEW(arena, Clock, agents)};
   PUSH(arena, shadow->histories, (History){0});
   return shadow;
 }
@@ -80,14 +84,14 @@ void shadow_reset(Shadow *shadow) {
   shadow->histories.at[UNTOUCHED] = (History){.bytes = shadow->size};
   shadow->step = 0;
   shadow->settled = (Clock){0};
-  for (int agent = 0; agent <= shadow->warps; agent++) {
+  for (int agent = 0; agent < shadow->agents; agent++) {
     shadow->clocks[agent] = (Clock){0};
     shadow->clocks[agent].of[agent] = 1;
   }
 }
 
 static void join(const Shadow *shadow, uint32_t *into, const uint32_t *other) {
-  for (int agent = 0; agent <= shadow->warps; agent++) into[agent] = MAX(into[agent], other[agent]);
+  for (int agent = 0; agent < shadow->agents; agent++) into[agent] = MAX(into[agent], other[agent]);
 }
 
 void shadow_join(const Shadow *shadow, Clock *into, const Clock *other) {
@@ -107,7 +111,7 @@ void shadow_arrive(Shadow *shadow, int warp, Clock *barrier) {
 void shadow_leave(Shadow *shadow, int first, uint32_t warps, const Clock *barrier) {
   for (; warps; warps &= warps - 1)
     shadow_join(shadow, &shadow->clocks[first + trailing_zeros(warps)], barrier);
-  for (int agent = 0; agent <= shadow->warps; agent++) {
+  for (int agent = 0; agent < shadow->agents; agent++) {
     uint32_t over = shadow->clocks[agent].of[agent] - 1, fenced = over;
     for (int warp = 0; warp < shadow->warps; warp++) {
       over = MIN(over, shadow->clocks[warp].of[agent]);
@@ -127,6 +131,26 @@ void shadow_fence(Shadow *shadow, int warp) {
   Clock *clock = &shadow->clocks[warp];
   join(shadow, clock->fenced, clock->of);
   clock->of[warp]++;
+}
+
+static int pipeline_of(const Shadow *shadow, int warp) { return shadow->warps + 1 + warp; }
+static bool is_pipeline(const Shadow *shadow, int agent) { return agent > shadow->warps; }
+
+int shadow_issue(Shadow *shadow, int warp) {
+  int pipeline = pipeline_of(shadow, warp);
+  shadow_join(shadow, &shadow->clocks[pipeline], &shadow->clocks[warp]);
+  return pipeline;
+}
+
+void shadow_hand_over(Shadow *shadow, int warp) {
+  int pipeline = pipeline_of(shadow, warp);
+  shadow->clocks[warp].fenced[pipeline] = shadow->clocks[pipeline].of[pipeline]++;
+}
+
+void shadow_take_over(Shadow *shadow, int warp) {
+  uint32_t *over = shadow->clocks[pipeline_of(shadow, warp)].of;
+  for (int agent = pipeline_of(shadow, 0); agent < shadow->agents; agent++)
+    over[agent] = MAX(over[agent], shadow->clocks[warp].fenced[agent]);
 }
 
 // Histories are freed only between instructions, so that `next` never dangles.
@@ -216,7 +240,8 @@ static bool is_safe(const Shadow *shadow, const History *history, Entry now, boo
   FOR_EACH (entry, history->entries) {
     if (!conflicts(shadow, now, changes ? after_change(*entry) : *entry, changes)) continue;
     HazardKind kind = entry->use == USE_UNFENCED ? HAZARD_UNFENCED : HAZARD_RACE;
-    *hazard = (Hazard){.kind = is_in_flight(*entry) ? HAZARD_OWNED : kind,
+    bool is_owned = is_in_flight(*entry) || is_pipeline(shadow, entry->warp);
+    *hazard = (Hazard){.kind = is_owned ? HAZARD_OWNED : kind,
                        .instruction = now.instruction,
                        .other_warp = entry->warp,
                        .other = entry->instruction};
@@ -243,7 +268,8 @@ static const Entry *ended_by(const History *history, const Touch *wait) {
 // which it should have waited for is reported as its race.
 static void draft_access(Shadow *shadow, const Touch *touch, Entry now, bool safe) {
   int engine = shadow->warps;
-  if (!safe && now.use != USE_ATOMIC) now.use = USE_READ;
+  bool is_piped = is_pipeline(shadow, now.warp); // its clock, and no wait, says when it is over
+  if ((!safe && now.use != USE_ATOMIC) || (is_piped && now.use == USE_BORROW)) now.use = USE_READ;
   switch (now.use) {
   case USE_LAND: now.use = USE_WRITE; break;
   case USE_RETURN: now.use = USE_READ; break;
@@ -254,7 +280,7 @@ static void draft_access(Shadow *shadow, const Touch *touch, Entry now, bool saf
   default: break;
   }
   draft_entry(shadow, now);
-  if (safe && shadow->watches_proxies && touch->use == USE_WRITE)
+  if (safe && shadow->watches_proxies && !is_piped && touch->use == USE_WRITE)
     draft_entry(shadow, (Entry){now.time, now.instruction, now.warp, USE_UNFENCED});
 }
 
@@ -298,12 +324,20 @@ static bool touch_run(Shadow *shadow, const Touch *touch, uint32_t *ids, uint32_
   return safe;
 }
 
+void shadow_forget(Shadow *shadow, uint32_t address, uint32_t size) {
+  for (uint32_t *id = shadow->history_of + address; size--; *id++ = UNTOUCHED) {
+    if (--shadow->histories.at[*id].bytes == 0) PUSH(shadow->arena, shadow->emptied, *id);
+    shadow->histories.at[UNTOUCHED].bytes++;
+  }
+}
+
 bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t size,
                   const uint8_t *before, const uint8_t *after, Hazard *hazard) {
   if (touch->step != shadow->step) begin_step(shadow, touch->step);
   uint32_t *ids = shadow->history_of + address;
+  bool must_change = touch->use == USE_ATOMIC || is_store(touch->use);
   for (uint32_t start = 0, end = 1; start < size; start = end++) {
-    bool changes = after ? before[start] != after[start] : touch->use == USE_ATOMIC;
+    bool changes = after ? before[start] != after[start] : must_change;
     while (end < size && ids[end] == ids[start] &&
            (!after || (before[end] != after[end]) == changes))
       end++;

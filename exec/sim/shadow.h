@@ -1,6 +1,6 @@
-// Watches one program's shared memory for races between warps, and for reads of bytes that nothing
-// wrote or that an asynchronous copy owns. Only barriers order warps, so a race is found whichever
-// of its two accesses happens to run first.
+// Watches one program's shared and tensor memory for races between warps, and for reads of bytes
+// that nothing wrote or that an asynchronous copy owns. Only barriers order warps, so a race is
+// found whichever of its two accesses happens to run first.
 #pragma once
 
 #include "utils/arena.h"
@@ -8,13 +8,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The warps of a cluster, and one more agent: the engine that makes bulk copies.
-enum { MAX_CLUSTER_WARPS = 128, MAX_AGENTS = MAX_CLUSTER_WARPS + 1 };
+// The agents are the warps of a cluster, the engine that makes bulk copies, and then each warp's
+// pipeline, which runs its tcgen05 multiplies and copies in order.
+enum { MAX_CLUSTER_WARPS = 128, MAX_AGENTS = 2 * MAX_CLUSTER_WARPS + 1 };
 
 typedef struct Shadow Shadow;
 
 // For each agent, the last of its stretches between barriers that is known to be over, and the last
-// that a proxy fence is known to have followed.
+// that a fence is known to have followed: a proxy fence, or for a pipeline a tcgen05.fence.
 typedef struct {
   uint32_t of[MAX_AGENTS], fenced[MAX_AGENTS];
 } Clock;
@@ -53,13 +54,18 @@ typedef struct {
 
 // Lives in the arena. Reset it before each program. Only if it `watches_proxies` may it be borrowed
 // from.
-Shadow *shadow_create(Arena *arena, uint32_t size, int warps, bool watches_proxies);
+Shadow *shadow_create(Arena *arena, uint32_t size, int warps, bool watches_proxies,
+                      bool has_pipelines);
 void shadow_reset(Shadow *shadow);
 
 // Records a use of bytes that are in bounds. A write or a copy gives the bytes as they are and as
-// they will be; otherwise `after` is null. False after filling `hazard`.
+// they will be; otherwise `after` is null, and a write counts as a change. False after filling
+// `hazard`.
 bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t size,
                   const uint8_t *before, const uint8_t *after, Hazard *hazard);
+
+// Makes the bytes as if nothing had touched them.
+void shadow_forget(Shadow *shadow, uint32_t address, uint32_t size);
 
 // What a warp did before it arrives at a barrier is ordered before what others do after they leave.
 void shadow_arrive(Shadow *shadow, int warp, Clock *barrier);
@@ -76,3 +82,11 @@ void shadow_complete_bulk(Shadow *shadow, Clock *barrier);
 
 // Lets the asynchronous proxy see the writes that the warp is ordered after.
 void shadow_fence(Shadow *shadow, int warp);
+
+// The agent for the warp's next pipelined operation, which follows all that the warp has seen.
+int shadow_issue(Shadow *shadow, int warp);
+
+// The two halves of tcgen05.fence. With a barrier between them, they put the second warp's pipeline
+// behind what the first one's has been given, though that may still be running.
+void shadow_hand_over(Shadow *shadow, int warp);
+void shadow_take_over(Shadow *shadow, int warp);

@@ -2,78 +2,21 @@
 // borrows the shared memory that it read and has a claim on its registers.
 #include "exec/sim/fragments.h"
 #include "exec/sim/queue.h"
-#include "exec/sim/swizzle.h"
+#include "exec/sim/stored_matrix.h"
 
 enum { WARPS = 4, ROWS = WARPGROUP_M / WARPS, MAX_N = 256, MAX_K = 32, A_REGISTERS = 4 };
 
-// A matrix in shared memory. Its lines run along K, and there is one for each row of A or column of
-// B.
-typedef struct {
-  uint32_t start, leading, stride; // in bytes
-  uint32_t span;                   // of the swizzle
-  uint32_t skew;                   // how far the swizzle's pattern starts from its natural boundary
-  bool transposed;                 // so that a chunk holds 8 lines' elements for one k
-} Stored;
-
-static uint32_t offset_field(uint64_t descriptor, int shift) {
-  return (uint32_t)(descriptor >> shift & low_mask(14)) * CHUNK_BYTES;
-}
-
-static Stored decode(uint64_t descriptor, bool transposed) {
-  static const uint32_t spans[] = {CHUNK_BYTES, 128, 64, 32};
-  return (Stored){offset_field(descriptor, 0),
-                  offset_field(descriptor, 16),
-                  offset_field(descriptor, 32),
-                  spans[descriptor >> 62],
-                  (uint32_t)(descriptor >> 49 & 7) * LINE_BYTES,
-                  transposed};
-}
-
-// Where the chunk that starts at element `k` of line `line` is.
-static uint32_t chunk_address(const Stored *matrix, uint32_t line, uint32_t k, uint32_t bytes) {
-  uint32_t span = matrix->span, offset;
-  bool is_plain = span == CHUNK_BYTES;
-  if (matrix->transposed) {
-    uint32_t across = is_plain ? matrix->stride : matrix->leading;
-    uint32_t along = is_plain ? matrix->leading : matrix->stride;
-    offset =
-        line * bytes / span * across + line * bytes % span + k / TILE * along + k % TILE * span;
-  } else {
-    offset = line / TILE * matrix->stride + line % TILE * span +
-             k * bytes / CHUNK_BYTES * (is_plain ? matrix->leading : CHUNK_BYTES);
-  }
-  return swizzle(matrix->start + offset - matrix->skew, span) + matrix->skew;
-}
-
-static double read_number(const PtxType *type, const uint8_t *at) {
-  uint64_t bits = load_bits(at, type->bits / 8);
-  return type->kind == KIND_FLOAT ? read_real(type->format, bits, false)
-                                  : (double)(int64_t)extend(type, bits);
-}
-
 // Reads the warp's rows of A, or all of B, into a row-major matrix.
-static bool read_stored(Step *step, Matrix which, const Stored *matrix, double *cells) {
+static bool read_stored(Step *step, Matrix which, uint64_t descriptor, bool transposed,
+                        double *cells) {
   const Modifiers *modifiers = step->modifiers;
   const PtxType *type = &modifiers->types[which];
-  int bytes = type->bits / 8, per_chunk = CHUNK_BYTES / bytes;
-  bool is_a = which == MATRIX_A;
-  int first = is_a ? warp_in_block(step->warp) % WARPS * ROWS : 0,
-      lines = is_a ? ROWS : modifiers->n;
-  int line_step = is_a ? modifiers->k : 1, k_step = is_a ? 1 : modifiers->n;
-  int element_step = matrix->transposed ? line_step : k_step;
-  const Request request = {SPACE_SHARED, USE_BORROW, CHUNK_BYTES, CHUNK_BYTES, NULL};
-  for (int line = 0; line < lines; line += matrix->transposed ? per_chunk : 1) {
-    for (int k = 0; k < modifiers->k; k += matrix->transposed ? 1 : per_chunk) {
-      const uint8_t *chunk =
-          sim_reach(step, &request, 0, chunk_address(matrix, first + line, k, bytes));
-      if (!chunk) return false;
-      queue_hold(step, QUEUE_MULTIPLIES, 0, chunk, CHUNK_BYTES);
-      for (int i = 0; i < per_chunk; i++)
-        cells[line * line_step + k * k_step + i * element_step] =
-            read_number(type, chunk + i * bytes);
-    }
-  }
-  return true;
+  StoredMatrix matrix = stored_matrix(descriptor, transposed);
+  Packing packing = {
+      .type = type, .per_chunk = CHUNK_BYTES * 8 / type->bits, .depth = modifiers->k};
+  if (which == MATRIX_B)
+    return read_columns(step, &matrix, packing, modifiers->n, modifiers->n, cells);
+  return read_rows(step, &matrix, packing, warp_in_block(step->warp) % WARPS * ROWS, ROWS, cells);
 }
 
 // What follows A among the sources. Some types lack the transposes, and integers the scales too.
@@ -119,12 +62,10 @@ static bool multiply(Step *step, bool a_in_registers) {
   const Instruction *instruction = step->instruction;
   if (!may_multiply(step, a_in_registers ? A_REGISTERS + 1 : 2)) return false;
   Controls controls = read_controls(step, a_in_registers);
-  Stored stored_a = decode(step->in[0][0], controls.a_transposed);
-  Stored stored_b = decode(controls.b, controls.b_transposed);
   double a[ROWS * MAX_K] = {0}, b[MAX_K * MAX_N], sums[ROWS * MAX_N];
   if (a_in_registers) fragment_gather(modifiers, MATRIX_A, step->in, ALL_LANES, a);
-  else if (!read_stored(step, MATRIX_A, &stored_a, a)) return false;
-  if (!read_stored(step, MATRIX_B, &stored_b, b)) return false;
+  else if (!read_stored(step, MATRIX_A, step->in[0][0], controls.a_transposed, a)) return false;
+  if (!read_stored(step, MATRIX_B, controls.b, controls.b_transposed, b)) return false;
   if (controls.negates)
     for (int i = 0; i < COUNT_OF(a); i++) a[i] = -a[i];
   if (controls.accumulates)

@@ -94,8 +94,8 @@ static const struct {
   int column;
   const char *code, *message;
 } WRONG[] = {
-    {FAULT_UNSUPPORTED, 1, "tcgen05.wait::ld.sync.aligned;",
-     "instruction 'tcgen05.wait::ld.sync.aligned'"},
+    {FAULT_UNSUPPORTED, 1, "tcgen05.shift.cta_group::1.down [r0];",
+     "instruction 'tcgen05.shift.cta_group::1.down'"},
     {FAULT_UNSUPPORTED, 1, "add.rn.s32 r0, r1, r2;", "instruction 'add.rn.s32'"},
     {FAULT_UNSUPPORTED, 1, "cvt.f16.f32 h0, r0;", "instruction 'cvt.f16.f32'"},
     {FAULT_UNSUPPORTED, 1, ".texref picture;", "directive '.texref'"},
@@ -110,6 +110,9 @@ static const struct {
     {FAULT_INVALID, 2, "@r0 ret;", "must be a predicate"},
     {FAULT_INVALID, 5, "bra AWAY; { AWAY: }", "no label 'AWAY'"},
     {FAULT_INVALID, 11, ".reg .b32 t;", "declared twice"},
+    {FAULT_INVALID, 13, "add.u32 r0, r1.b0, r2;", "free of this selector"},
+    {FAULT_INVALID, 22, "vadd.u32.u32.u32 r0, r1.h2, r2;", "free of this selector"},
+    {FAULT_INVALID, 31, ".reg .v2 .b32 v; mov.b32 r0, v.z;", "an element of the vector"},
     {FAULT_INVALID, 18, "ld.global.v2.b32 r0, [mine];", "a list of 2"},
     {FAULT_INVALID, 19, "ld.global.b32 r0, mine;", "an address"},
     {FAULT_INVALID, 20, "ld.global.b32 r0, [smem];", "in .global memory"},
