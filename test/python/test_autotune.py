@@ -100,7 +100,7 @@ def test_only_contenders_are_timed_for_long(timer):
     assert spent[200] < spent[110] < spent[101] == spent[100]
 
 
-@has_own_timer
+@pytest.mark.skipif(triton_version() < (3, 3), reason="its decorator drops do_bench")
 def test_nothing_is_done_twice(timer):
     configs = [*timed(1, num_stages=1), *timed(1, num_stages=2), *timed(1, num_warps=8)]
     configs.append(triton.Config({"TIME": 1, "UNUSED": 1}))
