@@ -1,5 +1,6 @@
 // The trials that read a module, run a pass on it or lower it.
 #include "debug/triton/llvm_stage.h"
+#include "debug/triton/whole_block.h"
 #include "debug/worker/work.h"
 #include "dialects/support.h"
 #include "passes/list.h"
@@ -50,7 +51,9 @@ void run_pass(const Work *work) {
 
 static Compilation *open_triton_llvm(const Work *work) {
   const Trial *trial = work->trial;
-  Compilation *compilation = open_module(work, without_triton_steps(work->arena, trial->text));
+  const char *text = with_tensor_memory_allocated(work->arena, trial->text);
+  text = without_triton_steps(work->arena, with_partitions_outlined(work->arena, text));
+  Compilation *compilation = open_module(work, text);
   if (!compilation) return NULL;
   Op module = compilation_module(compilation);
   Compilation *source = takes_tensor_maps(trial->text) && trial->before_lowering
