@@ -78,6 +78,17 @@ def load_slice(matrix, step, ROWS: tl.constexpr, WIDTH: tl.constexpr):
 
 
 @triton.jit
+def load_operand(matrix, step, ROWS: tl.constexpr, TYPE: tl.constexpr, TILED: tl.constexpr):
+    WIDTH: tl.constexpr = 64 if TYPE == "e2m1" else 128
+    if TILED:
+        tiles = tl.make_tensor_descriptor(matrix, [ROWS, 3 * WIDTH], [3 * WIDTH, 1], [ROWS, WIDTH])
+        loaded = tiles.load([0, step * WIDTH])
+    else:
+        loaded = load_slice(matrix, step, ROWS, WIDTH)
+    return loaded
+
+
+@triton.jit
 def load_scales(scales, step, ROWS: tl.constexpr, WIDTH: tl.constexpr, TILED: tl.constexpr):
     if TILED:
         tiles = tl.make_tensor_descriptor(
@@ -97,8 +108,8 @@ def scaled_matmul(
 ):  # fmt: skip
     total = tl.zeros([128, N], tl.float32)
     for step in range(3):
-        left = load_slice(a, step, 128, 64 if A == "e2m1" else 128)
-        right = load_slice(b, step, N, 64 if B == "e2m1" else 128)
+        left = load_operand(a, step, 128, A, TILED)
+        right = load_operand(b, step, N, B, TILED)
         left_scales = load_scales(a_scales, step, 128, 128 // BLOCK, TILED)
         right_scales = load_scales(b_scales, step, N, 128 // BLOCK, TILED)
         total = tl.dot_scaled(left, left_scales, A, right.T, right_scales, B, total)
@@ -243,6 +254,7 @@ def main(corpus):
     write_scaled(corpus / "scaled/mxfp4", "e2m1", "e2m1", 128)
     write_scaled(corpus / "scaled/nvfp4", "e2m1", "e2m1", 128, block=16)
     write_scaled(corpus / "scaled/mixed", "e4m3", "e2m1", 128)
+    write_scaled(corpus / "scaled/mixed_tiled", "e4m3", "e2m1", 128, tiled=True)
     write_gluon(corpus)
     shutil.copy(Path(__file__).parent / "cases/verdict.py", corpus)
 

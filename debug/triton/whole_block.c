@@ -37,9 +37,15 @@ static Span tokens_of(Arena *arena, const char *line) {
   return tokenize(arena, (FileData){(char *)line, strlen(line)});
 }
 
-static bool starts(const char *line, const char *prefix) { return !strncmp(line, prefix, strlen(prefix)); }
-static bool is_op(const char *line, const char *name) { return starts(line + strspn(line, " "), name); }
-static bool opens_kernel(const char *line) { return is_op(line, "llvm.func") && strstr(line, "nvvm.kernel"); }
+static bool starts(const char *line, const char *prefix) {
+  return !strncmp(line, prefix, strlen(prefix));
+}
+static bool is_op(const char *line, const char *name) {
+  return starts(line + strspn(line, " "), name);
+}
+static bool opens_kernel(const char *line) {
+  return is_op(line, "llvm.func") && strstr(line, "nvvm.kernel");
+}
 static bool closes_function(const char *line) { return starts(line, "  }"); }
 static bool closes_region(const char *line) { return !*line || starts(line, "    }"); }
 
@@ -62,24 +68,32 @@ static void write_ptx(Text *out, const char *code) {
 }
 
 static void write_shared_pointer(Text *out, const char *name, int offset) {
-  text_format(out, "%s.all = llvm.mlir.addressof @global_smem : !llvm.ptr<3>\n"
-              "%s = llvm.getelementptr %s.all[%d] : (!llvm.ptr<3>) -> !llvm.ptr<3>, i8\n", name, name, name, offset);
+  text_format(out,
+              "%s.all = llvm.mlir.addressof @global_smem : !llvm.ptr<3>\n"
+              "%s = llvm.getelementptr %s.all[%d] : (!llvm.ptr<3>) -> !llvm.ptr<3>, i8\n",
+              name, name, name, offset);
 }
 
 // Tensor memory
 
 // The instruction may use $0.
-static void write_for_first_warp(Text *out, const char *instruction, const char *value, const char *type) {
-  text_format(out, "    llvm.inline_asm has_side_effects \"{ .reg .b32 t; .reg .pred first; mov.u32 t, %%tid.x; "
-              "setp.lt.u32 first, t, 32; @first %s }\", \"r\" %s : (%s) -> ()\n", instruction, value, type);
+static void write_for_first_warp(Text *out, const char *instruction, const char *value,
+                                 const char *type) {
+  text_format(
+      out,
+      "    llvm.inline_asm has_side_effects \"{ .reg .b32 t; .reg .pred first; mov.u32 t, %%tid.x; "
+      "setp.lt.u32 first, t, 32; @first %s }\", \"r\" %s : (%s) -> ()\n",
+      instruction, value, type);
 }
 
 const char *with_tensor_memory_allocated(Arena *arena, const char *text) {
   if (!strstr(text, " = nvg.tensor_memory_base")) return text;
   int blocks = strstr(text, "two-ctas\" = true") ? 2 : 1;
   int columns = number_after(text, "ttg.tensor_memory_size = ", 0);
-  const char *allocate = arena_format(arena, "tcgen05.alloc.cta_group::%d.sync.aligned.shared::cta.b32 [$0], %d;", blocks, columns);
-  const char *release = arena_format(arena, "tcgen05.dealloc.cta_group::%d.sync.aligned.b32 $0, %d;", blocks, columns);
+  const char *allocate = arena_format(
+      arena, "tcgen05.alloc.cta_group::%d.sync.aligned.shared::cta.b32 [$0], %d;", blocks, columns);
+  const char *release = arena_format(
+      arena, "tcgen05.dealloc.cta_group::%d.sync.aligned.b32 $0, %d;", blocks, columns);
   Text out = {.arena = arena};
   Strings lines = lines_of(arena, text);
   bool in_kernel = false;
@@ -89,13 +103,16 @@ const char *with_tensor_memory_allocated(Arena *arena, const char *text) {
       text_format(&out, "    nvvm.barrier0\n");
       write_for_first_warp(&out, release, "%tensor.base", "i32");
     }
-    if (use) text_format(&out, "%.*sllvm.inttoptr %%tensor.base : i32 to !llvm.ptr<6>\n", (int)(use - *line), *line);
+    if (use)
+      text_format(&out, "%.*sllvm.inttoptr %%tensor.base : i32 to !llvm.ptr<6>\n",
+                  (int)(use - *line), *line);
     else text_format(&out, "%s", *line);
     in_kernel = opens_kernel(*line) || (in_kernel && !closes_function(*line));
     if (!opens_kernel(*line)) continue;
     write_shared_pointer(&out, "%tensor.slot", 0);
     write_for_first_warp(&out, allocate, "%tensor.slot", "!llvm.ptr<3>");
-    text_format(&out, "    nvvm.barrier0\n%%tensor.base = llvm.load %%tensor.slot : !llvm.ptr<3> -> i32\n    nvvm.barrier0\n");
+    text_format(&out, "    nvvm.barrier0\n%%tensor.base = llvm.load %%tensor.slot : !llvm.ptr<3> "
+                      "-> i32\n    nvvm.barrier0\n");
   }
   return text_string(&out);
 }
@@ -131,10 +148,13 @@ static void copy_line(Text *out, const char *line, Group group) {
   const char *warp_id = strstr(line, "nvg.warp_id");
   const char *barrier = strstr(line, " nvvm.barrier0");
   if (warp_id)
-    text_format(out, "%.*sllvm.inline_asm \"mov.u32 $0, %%tid.x; shr.u32 $0, $0, 5; sub.u32 $0, $0, %d;\", \"=r\" : () -> i32\n",
+    text_format(out,
+                "%.*sllvm.inline_asm \"mov.u32 $0, %%tid.x; shr.u32 $0, $0, 5; sub.u32 $0, $0, "
+                "%d;\", \"=r\" : () -> i32\n",
                 (int)(warp_id - line), line, group.first_warp);
   else if (barrier)
-    write_ptx(out, arena_format(out->arena, "bar.sync %d, %d;", group.barrier, group.warps * THREADS_PER_WARP));
+    write_ptx(out, arena_format(out->arena, "bar.sync %d, %d;", group.barrier,
+                                group.warps * THREADS_PER_WARP));
   else text_format(out, "%s", line);
 }
 
@@ -171,14 +191,17 @@ static Captures read_captures(Outliner *o) {
 static const char *write_slot(const Outliner *o, Text *out, const Captures *captures, int index) {
   const char *name = arena_format(o->arena, "%%capture.%d.%d", o->op_count, index);
   write_shared_pointer(out, name, captures->offset);
-  text_format(out, "%s.at = llvm.getelementptr %s[0, %d] : (!llvm.ptr<3>) -> !llvm.ptr<3>, %s\n", name, name, index, captures->structure);
+  text_format(out, "%s.at = llvm.getelementptr %s[0, %d] : (!llvm.ptr<3>) -> !llvm.ptr<3>, %s\n",
+              name, name, index, captures->structure);
   return arena_format(o->arena, "%s.at", name);
 }
 
 static void write_number(Outliner *o, int number) {
   const char *name = arena_format(o->arena, "%%number.%d", (int)(o->line - o->first));
   write_shared_pointer(&o->kernel, name, o->number_offset);
-  text_format(&o->kernel, "%s.is = llvm.mlir.constant(%d : i8) : i8\nllvm.store %s.is, %s : i8, !llvm.ptr<3>\n", name, number, name, name);
+  text_format(&o->kernel,
+              "%s.is = llvm.mlir.constant(%d : i8) : i8\nllvm.store %s.is, %s : i8, !llvm.ptr<3>\n",
+              name, number, name, name);
   write_block_barrier(&o->kernel);
 }
 
@@ -187,7 +210,8 @@ static Map names_defined(Arena *arena, const char **line) {
   for (; !closes_region(*line); line++) {
     Span tokens = tokens_of(arena, *line);
     bool is_label = token_starts(tokens.first, "^");
-    for (Token *token = tokens.first; token < tokens.end && (is_label || token == tokens.first); token++)
+    for (Token *token = tokens.first; token < tokens.end && (is_label || token == tokens.first);
+         token++)
       if (is_value(token)) set_add(&names, token_key(token));
   }
   return names;
@@ -198,7 +222,8 @@ static const char *renamed(const Outliner *o, const char *line, const Map *names
   Text out = {.arena = o->arena};
   Span tokens = tokens_of(o->arena, line);
   for (Token *token = tokens.first; token < tokens.end; token++) {
-    if (!token_starts(token, "^") && !(is_value(token) && set_has(names, token_key(token)))) continue;
+    if (!token_starts(token, "^") && !(is_value(token) && set_has(names, token_key(token))))
+      continue;
     text_format(&out, "%.*sop%d.", (int)(token->place + 1 - line), line, o->op_count);
     line = token->place + 1;
   }
@@ -224,17 +249,20 @@ static void inline_default(Outliner *o, const char *results) {
   if (!*results) return;
   Span tokens = tokens_of(o->arena, yield);
   Span values = {skip(tokens.first), find_token(tokens, "loc")};
-  text_format(&o->kernel, "    %sbuiltin.unrealized_conversion_cast %s to %s\n", results, span_text(o->arena, values),
+  text_format(&o->kernel, "    %sbuiltin.unrealized_conversion_cast %s to %s\n", results,
+              span_text(o->arena, values),
               span_text(o->arena, (Span){skip(find_token(values, ":")), values.end}));
 }
 
 static void write_dispatch(Outliner *o, int id, Group group) {
-  text_format(&o->dispatch,
-              "%%mine.%d = llvm.inline_asm \"{ .reg .b32 t; mov.u32 t, %%tid.x; sub.u32 t, t, %d; "
-              "setp.lt.u32 $0, t, %d; setp.eq.and.u32 $0, $1, %d, $0; }\", \"=b,r\" %%op : (i32) -> i1\n"
-              "llvm.cond_br %%mine.%d, ^run.%d, ^next.%d\n"
-              "^run.%d: llvm.call @partition.%d() : () -> () llvm.br ^done\n^next.%d:\n",
-              id, group.first_warp * THREADS_PER_WARP, group.warps * THREADS_PER_WARP, o->op_count, id, id, id, id, id, id);
+  text_format(
+      &o->dispatch,
+      "%%mine.%d = llvm.inline_asm \"{ .reg .b32 t; mov.u32 t, %%tid.x; sub.u32 t, t, %d; "
+      "setp.lt.u32 $0, t, %d; setp.eq.and.u32 $0, $1, %d, $0; }\", \"=b,r\" %%op : (i32) -> i1\n"
+      "llvm.cond_br %%mine.%d, ^run.%d, ^next.%d\n"
+      "^run.%d: llvm.call @partition.%d() : () -> () llvm.br ^done\n^next.%d:\n",
+      id, group.first_warp * THREADS_PER_WARP, group.warps * THREADS_PER_WARP, o->op_count, id, id,
+      id, id, id, id);
 }
 
 static void outline_partition(Outliner *o, const Captures *captures, Group group) {
@@ -245,9 +273,11 @@ static void outline_partition(Outliner *o, const Captures *captures, Group group
   for (int i = 0; i < parameters.count && i < captures->types.count; i++) {
     const char *slot = write_slot(o, out, captures, i), *type = captures->types.at[i];
     Token *name = parameters.at[i].first;
-    text_format(out, "%s.is = llvm.load %s {alignment = 1 : i64} : !llvm.ptr<3> -> %s\n"
-                "%s = builtin.unrealized_conversion_cast %s.is : %s to %s\n", slot, slot, type,
-                token_text(o->arena, name), slot, type, span_text(o->arena, type_at(skip(skip(name)))));
+    text_format(out,
+                "%s.is = llvm.load %s {alignment = 1 : i64} : !llvm.ptr<3> -> %s\n"
+                "%s = builtin.unrealized_conversion_cast %s.is : %s to %s\n",
+                slot, slot, type, token_text(o->arena, name), slot, type,
+                span_text(o->arena, type_at(skip(skip(name)))));
   }
   write_block_barrier(out);
   for (; !closes_region(*o->line); o->line++)
@@ -262,16 +292,20 @@ static void outline_op(Outliner *o) {
   Captures captures = read_captures(o);
   for (int i = 0; i < captures.values.count; i++) {
     const char *slot = write_slot(o, &o->kernel, &captures, i);
-    text_format(&o->kernel, "llvm.store %s, %s {alignment = 1 : i64} : %s, !llvm.ptr<3>\n", captures.values.at[i], slot, captures.types.at[i]);
+    text_format(&o->kernel, "llvm.store %s, %s {alignment = 1 : i64} : %s, !llvm.ptr<3>\n",
+                captures.values.at[i], slot, captures.types.at[i]);
   }
   write_number(o, o->op_count);
   write_block_barrier(&o->kernel);
   o->line += is_op(o->line[1], "default") ? 2 : 1;
-  inline_default(o, arena_string(o->arena, results, (size_t)(strstr(head, "ttg.warp_specialize(") - results)));
+  inline_default(
+      o, arena_string(o->arena, results, (size_t)(strstr(head, "ttg.warp_specialize(") - results)));
   for (int i = 0; **o->line && is_op(o->line[1], "partition"); i++) {
     o->line++;
-    outline_partition(o, &captures, (Group){number_after(head, "warpGroupStartIds = array<i32:", i),
-                      number_after(*o->line, " num_warps(", 0), FIRST_PARTITION_BARRIER + i});
+    outline_partition(o, &captures,
+                      (Group){number_after(head, "warpGroupStartIds = array<i32:", i),
+                              number_after(*o->line, " num_warps(", 0),
+                              FIRST_PARTITION_BARRIER + i});
   }
 }
 
@@ -280,9 +314,12 @@ static void write_server(Outliner *o) {
   text_format(out, "llvm.func internal @serve.partitions() {\nllvm.br ^wait\n^wait:\n");
   write_block_barrier(out);
   write_shared_pointer(out, "%number", o->number_offset);
-  text_format(out, "%%byte = llvm.load %%number : !llvm.ptr<3> -> i8\n%%op = llvm.zext %%byte : i8 to i32\n%s"
-              "%%zero = llvm.mlir.constant(0 : i32) : i32\n%%ends = llvm.icmp \"eq\" %%op, %%zero : i32\n"
-              "llvm.cond_br %%ends, ^end, ^idle\n^end: llvm.return\n^idle:\n", text_string(&o->dispatch));
+  text_format(
+      out,
+      "%%byte = llvm.load %%number : !llvm.ptr<3> -> i8\n%%op = llvm.zext %%byte : i8 to i32\n%s"
+      "%%zero = llvm.mlir.constant(0 : i32) : i32\n%%ends = llvm.icmp \"eq\" %%op, %%zero : i32\n"
+      "llvm.cond_br %%ends, ^end, ^idle\n^end: llvm.return\n^idle:\n",
+      text_string(&o->dispatch));
   write_block_barrier(out);
   text_format(out, "llvm.br ^done\n^done:\n");
   write_block_barrier(out);
@@ -292,9 +329,12 @@ static void write_server(Outliner *o) {
 // Ends on the kernel's last line.
 static void outline_kernel(Outliner *o) {
   o->number_offset = number_after(*o->line, "allocation.offset = ", 0);
-  text_format(&o->kernel, "%s%%is.extra = llvm.inline_asm \"{ .reg .b32 t; mov.u32 t, %%tid.x; setp.ge.u32 $0, t, %d; }\", \"=b\" : () -> i1\n"
+  text_format(&o->kernel,
+              "%s%%is.extra = llvm.inline_asm \"{ .reg .b32 t; mov.u32 t, %%tid.x; setp.ge.u32 $0, "
+              "t, %d; }\", \"=b\" : () -> i1\n"
               "llvm.cond_br %%is.extra, ^extra, ^own\n"
-              "^extra: llvm.call @serve.partitions() : () -> () llvm.return\n^own:\n", *o->line, o->own.warps * THREADS_PER_WARP);
+              "^extra: llvm.call @serve.partitions() : () -> () llvm.return\n^own:\n",
+              *o->line, o->own.warps * THREADS_PER_WARP);
   while (**o->line && **++o->line && !closes_function(*o->line)) {
     if (is_op(*o->line, "llvm.return")) write_number(o, 0);
     if (strstr(*o->line, " ttg.warp_specialize(")) outline_op(o);
@@ -308,7 +348,12 @@ const char *with_partitions_outlined(Arena *arena, const char *text) {
   if (!strstr(text, " ttg.warp_specialize(")) return text;
   Strings lines = lines_of(arena, text);
   Text empty = {.arena = arena};
-  Outliner o = {arena, lines.at, lines.at, empty, empty, empty,
+  Outliner o = {arena,
+                lines.at,
+                lines.at,
+                empty,
+                empty,
+                empty,
                 {0, number_after(text, "\"ttg.num-warps\" = ", 0), DEFAULT_BARRIER}};
   for (; o.line < &LAST(lines); o.line++) {
     if (opens_kernel(*o.line)) outline_kernel(&o);

@@ -15,6 +15,7 @@ typedef struct {
   bool has_four_rows;
   int coordinates;
   uint32_t element_bytes, row_bytes;
+  uint32_t packed; // the bytes of each chunk that are not padding
   uint64_t bytes;
 } Box;
 
@@ -23,7 +24,8 @@ static bool find_box(Step *step, unsigned lane, int first, Box *box) {
   *box = (Box){.rank = step->modifiers->vector,
                .has_four_rows = has_flag(step->modifiers, FLAG_FOUR_ROWS),
                .coordinates = ptx_coordinate_count(step->modifiers)};
-  if (!tensor_map_read(step, lane, step->in[first][lane], box->rank, &box->map)) return false;
+  if (!tensor_map_read(step, lane, step->in[first][lane], box->rank, &box->map, &box->packed))
+    return false;
   box->bytes = box->element_bytes = (uint32_t)tensor_map_type(&box->map)->bits / 8;
   box->row_bytes = box->map.box[0] * box->element_bytes;
   for (int i = 0; i < MIN(box->coordinates, MAX_DESCRIPTOR_RANK); i++)
@@ -48,14 +50,14 @@ static uint32_t locate_chunk(const Box *box, uint32_t offset, uint64_t *address)
   const TensorMap *map = &box->map;
   int64_t column = box->origin[0] * box->element_bytes + offset % box->row_bytes;
   int64_t left = (int64_t)map->shape[0] * box->element_bytes - column;
-  *address = map->address + (uint64_t)column;
+  *address = map->address + (uint64_t)(column / CHUNK_BYTES * box->packed);
   uint32_t row = offset / box->row_bytes;
   for (int i = 1; i < box->rank; row /= map->box[i++]) {
     int64_t index = box->has_four_rows ? box->origin[1 + row] : box->origin[i] + row % map->box[i];
     if (index < 0 || index >= map->shape[i]) return 0;
     *address += (uint64_t)index * map->strides[i - 1];
   }
-  return column < 0 || left < 0 ? 0 : (uint32_t)MIN(left, CHUNK_BYTES);
+  return column < 0 || left < 0 ? 0 : (uint32_t)MIN(left, box->packed);
 }
 
 // Where the chunk at `offset` goes in a box that starts at shared address `start`.
@@ -70,8 +72,8 @@ static bool read_box(Step *step, unsigned lane, const Box *box, uint32_t start, 
   for (uint32_t offset = 0; offset < box->bytes; offset += CHUNK_BYTES) {
     uint8_t *to = image + swizzled_offset(box, start, offset);
     uint64_t address;
-    Request request = {SPACE_GLOBAL, USE_READ, locate_chunk(box, offset, &address), CHUNK_BYTES,
-                       NULL};
+    Request request = {SPACE_GLOBAL, USE_READ, locate_chunk(box, offset, &address),
+                       box->packed & -box->packed, NULL};
     memcpy(to, fill, CHUNK_BYTES);
     if (request.size == 0) continue;
     const uint8_t *from = sim_reach(step, &request, lane, address);
@@ -83,7 +85,7 @@ static bool read_box(Step *step, unsigned lane, const Box *box, uint32_t start, 
 
 // Writes the image at the first source, and tells the mbarrier at source `next`. If a mask of
 // blocks follows that, does so in each of them; of a pair, the same half as the mbarrier's is told.
-static bool deliver(Step *step, unsigned lane, const Request *image, int next) {
+static bool deliver(Step *step, unsigned lane, const Request *image, uint32_t packed, int next) {
   uint32_t destination = (uint32_t)step->in[0][lane], mbarrier = (uint32_t)step->in[next][lane];
   int operands = step->instruction->source_count - has_flag(step->modifiers, FLAG_CACHE_HINT);
   bool is_multicast = next + 1 < operands;
@@ -97,7 +99,7 @@ static bool deliver(Step *step, unsigned lane, const Request *image, int next) {
         has_flag(step->modifiers, FLAG_PAIR) ? (rank & ~1U) | (rank_at(step, mbarrier) & 1) : rank;
     if (!mbarrier_complete_copy(step, lane,
                                 is_multicast ? address_in_block(mbarrier, told) : mbarrier, to,
-                                image->size))
+                                image->size, image->size / CHUNK_BYTES * packed))
       return false;
   }
   return true;
@@ -113,7 +115,7 @@ static bool run_tensor_load(Step *step) {
     uint8_t *image = NEW(&arena, uint8_t, box.bytes);
     Request request = {SPACE_SHARED, USE_COPY, (uint32_t)box.bytes, LINE_BYTES, image};
     ran = read_box(step, lane, &box, (uint32_t)step->in[0][lane], image) &&
-          deliver(step, lane, &request, 2 + box.coordinates);
+          deliver(step, lane, &request, box.packed, 2 + box.coordinates);
     if (!ran) break;
   }
   arena_free(&arena);
@@ -154,6 +156,9 @@ static bool can_reduce(Mode mode, const PtxType *type) {
 
 static bool store_box(Step *step, unsigned lane, const Box *box) {
   const PtxType *type = tensor_map_type(&box->map);
+  if (box->packed < CHUNK_BYTES)
+    return fault_set(fault_of(step), FAULT_UNSUPPORTED,
+                     "the simulator does not store a tensor of 4- or 6-bit elements");
   if (!can_reduce(step->modifiers->mode, type))
     return fault_set(fault_of(step), FAULT_INVALID, "'%s' cannot reduce the tensor's element type",
                      step->instruction->reading->mnemonic);
@@ -196,7 +201,7 @@ static bool run_load(Step *step) {
     if (!read_size(step, lane, &read.size)) return false;
     Request write = {SPACE_SHARED, USE_COPY, read.size, CHUNK_BYTES,
                      sim_reach(step, &read, lane, step->in[1][lane])};
-    if (!write.stored || !deliver(step, lane, &write, 3)) return false;
+    if (!write.stored || !deliver(step, lane, &write, CHUNK_BYTES, 3)) return false;
   }
   return true;
 }

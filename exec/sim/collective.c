@@ -1,6 +1,7 @@
 // Exchanges among the lanes of a warp. By the time one runs, its lanes have gathered (see warp.c).
 // Results are collected first and written after, since a result may be a source's register.
 #include "exec/sim/combine.h"
+#include "exec/sim/reals.h"
 
 // The lanes that take part with `lane`: its member mask's, or before sm_70 all that are active.
 static LaneMask members_of(const Step *step, unsigned lane) {
@@ -75,10 +76,23 @@ static Share reduce(const Step *step, unsigned lane, LaneMask members) {
   return (Share){.value = total};
 }
 
+static Share reduce_floats(const Step *step, unsigned lane, LaneMask members) {
+  const Modifiers *modifiers = step->modifiers;
+  double best = NAN;
+  FOR_LANES (member, members | 1U << lane) {
+    double value = read_real(FLOAT_F32, step->in[0][member], false);
+    if (isnan(value) && has_flag(modifiers, FLAG_NAN)) return (Share){.value = F32_NAN_BITS};
+    if (has_flag(modifiers, FLAG_ABS)) value = fabs(value);
+    best = modifiers->mode == MODE_MIN ? real_min(best, value) : real_max(best, value);
+  }
+  return (Share){.value = write_real(FLOAT_F32, best)};
+}
+
 static bool run_shuffle(Step *step) { return exchange(step, shuffle); }
 static bool run_vote(Step *step) { return exchange(step, vote); }
 static bool run_match(Step *step) { return exchange(step, match); }
 static bool run_reduce(Step *step) { return exchange(step, reduce); }
+static bool run_reduce_floats(Step *step) { return exchange(step, reduce_floats); }
 
 static bool run_elect(Step *step) {
   Row leaders;
@@ -106,6 +120,8 @@ const Form ptx_collective_forms[] = {
     SYNCED("match sync all b32|b64", "=u| 0", run_match, 70, 60),
     SYNCED("redux sync add|min|max u32|s32", "=0 0", run_reduce, 80, 70),
     SYNCED("redux sync and|or|xor b32", "=0 0", run_reduce, 80, 70),
+    FORM("redux sync min|max abs? NaN? f32", "=0 0 u", run_reduce_floats, .since = {100, 86},
+         .traits = FORM_MEMBER_MASK | FORM_SPECIFIC),
     SYNCED("elect sync", "=u|", run_elect, 90, 80),
     FORM("shfl up|down|bfly|idx b32", "=0| 0 u u", run_shuffle, .traits = FORM_BEFORE_VOLTA),
     FORM("vote all|any|uni pred", "=p p", run_vote, .traits = FORM_BEFORE_VOLTA),

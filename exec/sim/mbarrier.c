@@ -147,7 +147,7 @@ static bool run_expect(Step *step) { return add_bytes(step, 1); }
 static bool run_complete(Step *step) { return add_bytes(step, -1); }
 
 bool mbarrier_complete_copy(Step *step, unsigned lane, uint32_t address, const uint8_t *bytes,
-                            uint32_t size) {
+                            uint32_t size, uint32_t moved) {
   Program *program = step->program;
   next_touch(step);
   Mbarrier *mbarrier = find(step, lane, SPACE_SHARED, address);
@@ -156,7 +156,7 @@ bool mbarrier_complete_copy(Step *step, unsigned lane, uint32_t address, const u
   PUSH(program->arena, program->bulk_loads,
        (BulkLoad){shared_offset(step, bytes), size, step->warp->index, mbarrier->offset,
                   mbarrier->phases.completed});
-  mbarrier->pending_bytes -= size;
+  mbarrier->pending_bytes -= moved;
   complete_if_due(program, mbarrier);
   return true;
 }

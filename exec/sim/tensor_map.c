@@ -20,7 +20,15 @@ static const char *what_is_unsupported(const TensorMap *map, int rank) {
                                                           : NULL;
 }
 
-bool tensor_map_read(Step *step, unsigned lane, uint64_t address, int rank, TensorMap *map) {
+static uint32_t widen_to_bytes(TensorMap *map) {
+  enum { B4X16_P64 = 14, B6X16_P32 = 15 };
+  uint32_t packed = map->element == B4X16_P64 ? 8 : map->element == B6X16_P32 ? 12 : CHUNK_BYTES;
+  if (packed < CHUNK_BYTES) map->element = MAP_U8;
+  return packed;
+}
+
+bool tensor_map_read(Step *step, unsigned lane, uint64_t address, int rank, TensorMap *map,
+                     uint32_t *packed) {
   unsigned long long where = address;
   FOR_EACH (unacquired, step->program->unacquired_maps)
     if (*unacquired == address)
@@ -33,6 +41,7 @@ bool tensor_map_read(Step *step, unsigned lane, uint64_t address, int rank, Tens
   if (!bytes) return false;
   next_touch(step);
   memcpy(map, bytes, sizeof *map);
+  *packed = widen_to_bytes(map);
   Error error;
   if (!tensor_map_check(map, &error))
     return fault_set(fault_of(step), FAULT_INVALID, "the tensor map at 0x%llx is invalid: %s",

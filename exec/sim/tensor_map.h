@@ -6,7 +6,10 @@
 #include "exec/sim/swizzle.h"
 
 // Reads the map at a generic address, and checks it for an instruction with `rank` coordinates.
-bool tensor_map_read(Step *step, unsigned lane, uint64_t address, int rank, TensorMap *map);
+// Elements of 4 or 6 bits, 16 of which are padded to a chunk in shared memory, come back as bytes.
+// `packed` is how many bytes of a chunk are in global memory.
+bool tensor_map_read(Step *step, unsigned lane, uint64_t address, int rank, TensorMap *map,
+                     uint32_t *packed);
 
 // These two are for a map that has been checked.
 const PtxType *tensor_map_type(const TensorMap *map);

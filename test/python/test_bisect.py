@@ -72,7 +72,7 @@ def logs(tmp_path_factory):
     script = write_script(folder, MATMUL)
     environment = os.environ | {"MLIR_ENABLE_DUMP": "1", "TRITON_CACHE_DIR": str(folder)}
     texts = {}
-    for capability in (80, 90):
+    for capability in (80, 90, 100):
         with open(folder / "log", "w") as log:
             command = [sys.executable, script, str(capability)]
             subprocess.run(command, stderr=log, env=environment, check=True)
@@ -87,6 +87,14 @@ def test_clean_log_is_judged_to_its_end(logs, capability):
     assert {each["verdict"] for each in finding["passes"]} == {"good", "unchanged"}
     lowering = next(each for each in finding["passes"] if each["pass"].endswith("gpu-to-llvm"))
     assert lowering["device"] == "sim"
+
+
+def test_llvm_stages_with_tensor_memory_run(logs):
+    status, finding = bisect_log(logs[100])
+    assert (status, finding["conclusion"]) == (0, "good")
+    names = [each["pass"] for each in finding["passes"]]
+    lowered = finding["passes"][names.index("convert-triton-gpu-to-llvm") :]
+    assert {each["verdict"] for each in lowered} == {"good", "unchanged"}
 
 
 @pytest.mark.parametrize(
@@ -107,6 +115,11 @@ def test_clean_log_is_judged_to_its_end(logs, capability):
         (90, "sccp", r"ttng\.fence_async_shared.*", ""),
         (90, "convert-nv-gpu-to-llvm", r"nvvm\.fence\.proxy.*", ""),
         (90, "convert-nv-gpu-to-llvm", r"wait_group\.sync\.aligned 0", "wait_group.sync.aligned 3"),
+        (100, "convert-triton-gpu-to-llvm", r"nvvm\.tcgen05\.wait <store>.*", ""),
+        (100, "convert-triton-gpu-to-llvm", r"nvvm\.fence\.proxy.*", ""),
+        (100, "convert-nv-gpu-to-llvm", r"nvvm\.tcgen05\.wait <load>.*", ""),
+        (100, "convert-nvvm-to-llvm", r"nvvm\.barrier0.*", ""),
+        (100, "convert-nvvm-to-llvm", r"mbarrier\.try_wait[^;]*;", "mov.pred complete, 1;"),
     ],
 )
 def test_planted_fault_is_pinned(logs, capability, guilty, old, new):

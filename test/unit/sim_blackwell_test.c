@@ -268,6 +268,20 @@ static void test_conversions(void) {
   arena_free(&arena);
 }
 
+// Lane l gives 7 - l, but lane 3 a NaN.
+static void test_float_reductions(void) {
+  TestKernel kernel = {
+      "sub.s32 r0, 7, lane; cvt.rn.f32.s32 r0, r0; setp.eq.u32 p0, lane, 3; @p0 mov.b32 r0, -1;\n"
+      "redux.sync.max.f32 r4, r0, -1; redux.sync.max.abs.f32 r5, r0, -1;\n"
+      "redux.sync.min.f32 r6, r0, -1; redux.sync.min.NaN.f32 r7, r0, -1;\n"
+      "st.global.v4.b32 [buffer+8192], {r4, r5, r6, r7};",
+      .target = "sm_100a"};
+  const uint32_t expected[] = {f32_to_bits(7), f32_to_bits(24), f32_to_bits(-24), 0x7FFFFFFF};
+  TestResult result;
+  if (check_runs(&kernel, &result))
+    for (int i = 0; i < COUNT_OF(expected); i++) CHECK(output(&result, i) == expected[i]);
+}
+
 int main(void) {
   test_multiply();
   test_handing_over();
@@ -276,5 +290,6 @@ int main(void) {
   test_warp_scales();
   test_gather();
   test_conversions();
+  test_float_reductions();
   return check_status();
 }
