@@ -40,9 +40,13 @@ static bool shows_fault(Bisection *probe) {
   if (!module.text && !runs_ptx) return false;
   trial_of_reference(probe);
   if (!probe->reference.has_answer) return false;
-  return (module.text && verdict_is_bad(trial_on_device(probe, &module, DEVICE_REF)->verdict)) ||
-         (runs_ptx &&
-          verdict_is_bad(trial_of_ptx(probe, ptx, ptx_device(probe->options))->verdict));
+  if (module.text && verdict_is_bad(trial_on_device(probe, &module, DEVICE_REF)->verdict))
+    return true;
+  if (!runs_ptx) return false;
+  // Threads that hold copies of an undefined element may differ, and then seem to race to store it.
+  // A missing barrier does not depend on the data, and would have shown already.
+  const Judgement *judgement = trial_of_ptx(probe, ptx, ptx_device(probe->options));
+  return verdict_is_bad(judgement->verdict) && judgement->fault.kind != FAULT_RACE;
 }
 
 static bool fails_with_set(Bisection *b, int number) {

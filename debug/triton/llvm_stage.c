@@ -279,6 +279,32 @@ static const char *respelled(Arena *arena, const char *line) {
   return line;
 }
 
+// Triton gives a call that returns nothing a result all the same, which MLIR then cannot read.
+static const char *without_void_result(Arena *arena, const char *line) {
+  static const char VOID[] = "-> !llvm.void";
+  const char *call = strstr(line, " llvm.call_intrinsic ");
+  const char *result = call ? strstr(call, VOID) : NULL;
+  if (!result) return line;
+  return arena_format(arena, "%.*s-> ()%s", (int)(result - call), call, result + strlen(VOID));
+}
+
+// Our MLIR would take the location after a named barrier for one of its attributes.
+static const char *with_generic_barrier(Arena *arena, const char *line) {
+  if (!strstr(line, " nvvm.barrier id = ")) return line;
+  Span tokens = tokenize(arena, (FileData){(char *)line, strlen(line)});
+  Step step = {arena};
+  const Token *location = read_step(&step, tokens.first + 1, tokens.end);
+  if (step.operands.count != 2 || location == tokens.end) return line;
+  return arena_format(arena,
+                      "\"nvvm.barrier\"(%s, %s) <{operandSegmentSizes = array<i32: 1, 1, 0>}> : "
+                      "(i32, i32) -> () %s",
+                      step.operands.at[0], step.operands.at[1], location->place);
+}
+
+static const char *in_our_syntax(Arena *arena, const char *line) {
+  return with_generic_barrier(arena, without_void_result(arena, respelled(arena, line)));
+}
+
 const char *without_triton_steps(Arena *arena, const char *text) {
   Text out = {.arena = arena};
   Step step = {arena, &out, &(int){0},
@@ -287,7 +313,8 @@ const char *without_triton_steps(Arena *arena, const char *text) {
     length = strcspn(text, "\n");
     length += text[length] == '\n';
     char *line = arena_string(arena, text, length);
-    if (!is_step(line) || !write_step(step, line)) text_format(&out, "%s", respelled(arena, line));
+    if (!is_step(line) || !write_step(step, line))
+      text_format(&out, "%s", in_our_syntax(arena, line));
   }
   return text_string(&out);
 }

@@ -41,6 +41,10 @@ static inline Doubt doubt_at(const Tensor *tensor, int64_t i) {
   return tensor && tensor->doubts ? tensor->doubts->at[tensor->count > 1 ? i : 0] : 0;
 }
 
+static inline uint64_t word_at(const Tensor *tensor, int64_t i) {
+  return tensor->at[tensor->count > 1 ? i : 0];
+}
+
 // For a tensor that nothing else refers to yet.
 static inline void set_doubt(Interpreter *in, Tensor *tensor, int64_t i, Doubt doubt) {
   if (doubt && !tensor->doubts) tensor->doubts = filled_tensor(in, tensor->count, 0);
@@ -72,6 +76,11 @@ bool ref_track_elementwise(Interpreter *in, const Step *step);
 // Of a float type: the gap between 1 and the next number, and the largest finite number.
 double ref_epsilon(DataType type);
 double ref_largest(DataType type);
+double ref_least_normal(DataType type);
+// `count` doubles, held in a tensor that the caller releases.
+Tensor *ref_numbers_of(Interpreter *in, const Tensor *tensor, DataType type, int64_t count);
+// Adds what the op leaves open about one of its results (doubt_origins.c).
+void ref_add_own_doubts(Interpreter *in, const Step *step, int index, Tensor *doubts);
 
 // Memory (doubt_memory.c)
 
