@@ -5,6 +5,7 @@
 
 #include "debug/diff.h"
 #include "debug/reduce/edits.h"
+#include "debug/reduce/size.h"
 #include "debug/trial.h"
 #include "debug/triton/compiler.h"
 #include "dialects/support.h"
@@ -21,36 +22,6 @@ enum { STEP_FACTOR = 4, SPARE_STEPS = 100000 };
 enum { TEST_TIME_FACTOR = 5, MIN_TEST_SECONDS = 5 };
 // Every trial that keeps a hang waits this long.
 static const double HANG_SECONDS = 0.3;
-
-// Sizes
-
-// Compared in this order.
-enum { SIZE_OPS, SIZE_PASSES, SIZE_ELEMENTS, SIZE_OPERANDS, SIZE_PARTS };
-typedef struct {
-  int64_t part[SIZE_PARTS];
-} Size;
-
-static Size size_of(Op module, PassList passes) {
-  Arena arena = {0};
-  Ops ops = ops_under(&arena, module);
-  Size size = {{[SIZE_OPS] = ops.count + 1, [SIZE_PASSES] = passes.count}};
-  FOR_EACH (op, ops) {
-    for (int i = 0; i < result_count(*op); i++)
-      size.part[SIZE_ELEMENTS] += element_count(result_type(*op, i));
-    size.part[SIZE_OPERANDS] += operand_count(*op);
-    if (exists(op_body(*op, 0))) size.part[SIZE_OPERANDS] += argument_count(op_body(*op, 0));
-  }
-  arena_free(&arena);
-  return size;
-}
-
-static bool is_smaller(Size a, Size b) {
-  for (int i = 0; i < SIZE_PARTS; i++)
-    if (a.part[i] != b.part[i]) return a.part[i] < b.part[i];
-  return false;
-}
-
-int count_ops(Op module) { return (int)size_of(module, (PassList){0}).part[SIZE_OPS]; }
 
 // Trials
 
@@ -250,6 +221,23 @@ static bool apply_first_pass(Reduction *r) {
   return exists(candidate.module) && adopt_if_smaller(r, &candidate, "applied the first pass");
 }
 
+// The front end's IR is twice the size that it need be, and each of Triton's trials is slow.
+static void simplify_for_triton(Reduction *r) {
+  PassEntry passes[] = {{"inline"}, {"canonicalize"}, {"cse"}, {"symbol-dce"}};
+  Arena arena = {0};
+  Bisection *b =
+      bisection_create(&arena, &r->options, "", r->module, (PassList){passes, COUNT_OF(passes)});
+  for (Snapshot *at = b->snapshots.at + 1; at <= &LAST(b->snapshots) && at[-1].text; at++)
+    trial_of_pass(b, at[-1].text, at);
+  const char *text = LAST(b->snapshots).text;
+  Reduction candidate = *r;
+  candidate.module =
+      text ? mlirOperationCreateParse(op_context(r->module), string_ref(text), string_ref(""))
+           : NO_OP;
+  arena_free(&arena);
+  if (exists(candidate.module)) adopt_if_smaller(r, &candidate, "inlined and simplified");
+}
+
 static bool drop_inputs(Reduction *r) {
   bool has_any = gives_arguments(&r->options.inputs) || r->options.inputs.grid;
   for (int binds = 0; binds < 2 && has_any && !is_over(r); binds++) {
@@ -344,7 +332,9 @@ static bool reduce_once(Reduction *r) {
 static bool reduce_once_in_triton(Reduction *r) {
   Reduction before = *r;
   before.module = mlirOperationClone(r->module);
-  bool gained = reduce_once(r);
+  int ops = count_ops(r->module);
+  simplify_for_triton(r);
+  bool gained = reduce_once(r) || count_ops(r->module) < ops;
   Arena arena = {0};
   bool has_drifted = gained && !is_over(r) && !is_same_pass_of_triton(&arena, r) && !is_over(r) &&
                      !r->reads_every_log;

@@ -24,7 +24,8 @@ static void *carry_pointer(Wire *wire, const void *items, size_t count, size_t s
 static void carry_string(Wire *wire, const char **string) {
   size_t length = *string ? strlen(*string) : 0;
   CARRY(wire, length);
-  if (CARRY_POINTER(wire, *string, length + 1)) carry_bytes(wire, (char *)*string, length);
+  CARRY_POINTER(wire, *string, length + 1);
+  if (*string) carry_bytes(wire, (char *)*string, length);
 }
 
 static void carry_strings(Wire *wire, Strings *strings) {
@@ -62,9 +63,10 @@ static void carry_launch_file(Wire *wire, LaunchFile *file) {
 }
 
 static void carry_inputs(Wire *wire, InputRequest *inputs) {
-  if (CARRY_POINTER(wire, inputs->file, 1)) carry_launch_file(wire, (LaunchFile *)inputs->file);
-  if (CARRY_POINTER(wire, inputs->grid, 3))
-    carry_bytes(wire, (uint32_t *)inputs->grid, 3 * sizeof *inputs->grid);
+  CARRY_POINTER(wire, inputs->file, 1);
+  if (inputs->file) carry_launch_file(wire, (LaunchFile *)inputs->file);
+  CARRY_POINTER(wire, inputs->grid, 3);
+  if (inputs->grid) carry_bytes(wire, (uint32_t *)inputs->grid, 3 * sizeof *inputs->grid);
   carry_strings(wire, &inputs->settings);
   CARRY(wire, inputs->seed);
   CARRY(wire, inputs->values);

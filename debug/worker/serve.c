@@ -36,7 +36,8 @@ static const Answer *answer_for(Arena *arena, Trial *trial, KeptAnswer *kept) {
   Wire wire = {{.arena = arena}};
   carry_answer_request(&wire, &trial->answer, &trial->options);
   Text wanted = wire.written;
-  if (wanted.length == kept->request.length && !memcmp(wanted.at, kept->request.at, wanted.length))
+  if (kept->request.at && wanted.length == kept->request.length &&
+      !memcmp(wanted.at, kept->request.at, wanted.length))
     return kept->answer;
   drop_answer(kept);
   kept->request.arena = &kept->arena;

@@ -58,10 +58,13 @@ static int64_t find_break(const Check *check, int dim, int64_t length, uint64_t 
   const uint64_t *at = check->values->at;
   uint64_t bits = low_mask(data_width(check->promise->type));
   int64_t stride = stride_of(shape, dim);
-  for (int64_t i = stride; length > 1 && i < check->count; i++)
-    if (i / stride % shape->size[dim] % length && ((at[i] - at[i - stride] - step) & bits) &&
-        is_defined(check, i) && is_defined(check, i - stride))
+  if (length < 2 || stride < 1) return -1;
+  for (int64_t before = 0; before + stride < check->count; before++) {
+    int64_t i = before + stride;
+    if (i / stride % shape->size[dim] % length && ((at[i] - at[before] - step) & bits) &&
+        is_defined(check, i) && is_defined(check, before))
       return i;
+  }
   return -1;
 }
 

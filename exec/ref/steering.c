@@ -136,9 +136,9 @@ static void follow_access(Walk *walk, Op op) {
                          !exists(op_next(op)) || op_kind(op) == OP_TT_CALL;
   for (int i = 0; has_references && i < operand_count(op); i++) {
     Type type = operand_type(op, i);
-    if (is_reference(op_operand(op, i))) follow(walk, op_operand(op, i), REACH_VALUE);
-    else if (element_bits(type) == 1) follow(walk, op_operand(op, i), REACH_GUARD);
-    else if (is_int(type) && !has_own_offsets) follow(walk, op_operand(op, i), REACH_VALUE);
+    if (element_bits(type) == 1) follow(walk, op_operand(op, i), REACH_GUARD);
+    else if (is_reference(op_operand(op, i)) || (is_int(type) && !has_own_offsets))
+      follow(walk, op_operand(op, i), REACH_VALUE);
   }
 }
 

@@ -49,11 +49,13 @@ class _Case:
         command = [tool, *arguments, "--triton", f"--python={sys.executable}", *self.flags]
         # The tool's Python must find this package, wherever it runs.
         paths = [str(Path(__file__).parent.parent), *map(os.path.abspath, sys.path)]
+        # What a tool leaves when its time is up goes with our own scratch folder.
+        scratch = dict.fromkeys(("TMPDIR", "TMP"), str(self.folder.parent))
         done = subprocess.run(
             command,
             executable=program(),
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
+            env=os.environ | scratch | {"PYTHONPATH": os.pathsep.join(paths)},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             timeout=seconds,
