@@ -139,7 +139,7 @@ void pass_filter_flags(PassFilter *filter, Flag flags[PASS_FILTER_FLAGS]) {
 static int limit_of(const char *text) {
   if (!text || !strcmp(text, "-1")) return INT_MAX;
   char *end = NULL;
-  long limit = strtol(text, &end, 10);
+  long long limit = strtoll(text, &end, 10);
   return end == text || *end || limit < 0 ? -1 : limit < INT_MAX ? (int)limit : INT_MAX;
 }
 
