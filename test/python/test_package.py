@@ -100,7 +100,7 @@ def test_descriptor_from_the_host(gpu, target):
 
 @pytest.mark.skipif(triton_version() < (3, 4), reason="it has no tl.make_tensor_descriptor")
 @pytest.mark.parametrize(
-    ("options", "uses_tma"), [({}, True), ({"ptx_version": 84}, False), ({"num_ctas": 2}, False)]
+    ("options", "uses_tma"), [({}, True), ({"ptx_version": 84}, False), ({"num_ctas": 2}, True)]
 )
 def test_descriptor_from_the_kernel(options, uses_tma):
     @triton.jit
