@@ -88,7 +88,7 @@ static Footprint of_access(GlobalMemory *memory, Op op, Effect access) {
   f.address = symbolic_value(memory->symbolic, access.on);
   f.bytes = (int)ceil_div(element_bits(pointee_type(pointers)), 8);
   if (module_num_warps(op) && (!is_tensor(pointers) || exists(encoding_of(pointers)))) {
-    Layout layout = thread_layout(pointers, module_num_warps(op));
+    Layout layout = thread_layout(pointers, module_team(op));
     f.threads = layout_threads(&layout);
   }
   if (exists(access.mask)) read_mask(memory, &f, access.mask, (Ops){0}, &(int){MAX_MASK_STEPS});

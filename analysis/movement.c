@@ -7,7 +7,7 @@
 #include "utils/bits.h"
 
 Transfer transfer_between(const Layout *from, const Layout *to) {
-  return (Transfer){*from, *to, conversion_kind(from, to) == CONVERT_SHARED};
+  return (Transfer){*from, *to, conversion_kind(from, to) >= CONVERT_SHARED};
 }
 
 int transfer_budget(Op op, int count) {
@@ -64,9 +64,14 @@ static int register_bits_worth_loading(Op op) {
   return ops <= FEW_OPS ? FEW_REGISTER_BITS : 1;
 }
 
+Bases bits_beyond_warp(const Layout *layout, uint32_t bits) {
+  Bases warps = layout_team_warps(layout);
+  return bases_within(&warps, bits);
+}
+
 Layout across_warps(Op reduce, const Layout *partial, uint32_t axis) {
   Layout gathered = layout_without(*partial, axis);
-  Bases in_warps = bases_within(&partial->warps, axis);
+  Bases in_warps = bits_beyond_warp(partial, axis);
   FOR_EACH (bit, in_warps) {
     int free_lane = bases_find(&gathered.lanes, 0);
     if (free_lane < 0 || gathered.registers.count < register_bits_worth_loading(reduce))
@@ -77,7 +82,7 @@ Layout across_warps(Op reduce, const Layout *partial, uint32_t axis) {
 }
 
 Layout with_warps_in_registers(const Layout *layout, uint32_t bits) {
-  Bases in_warps = bases_within(&layout->warps, bits);
+  Bases in_warps = bits_beyond_warp(layout, bits);
   Layout gathered = layout_without(*layout, bases_mask(&in_warps));
   FOR_EACH (bit, in_warps) bases_push(&gathered.registers, *bit);
   return gathered;

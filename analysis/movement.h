@@ -26,9 +26,11 @@ Transfer movement_transfer(Op op);
 // Gives the warps that hold copies the values of the first of them.
 Transfer owners_transfer(const Layout *layout);
 
+// Those of the element bits that lie in warps or in blocks. One transfer gathers both.
+Bases bits_beyond_warp(const Layout *layout, uint32_t bits);
 // The layout in which every warp has the partial results of all warps along a reduction's axis.
 Layout across_warps(Op reduce, const Layout *partial, uint32_t axis);
-// The layout in which every warp has a scan's totals for those of `bits` that lie in warps.
+// The layout in which every warp has a scan's totals for those of `bits` that lie beyond it.
 Layout with_warps_in_registers(const Layout *layout, uint32_t bits);
 
 // What a gather or a histogram keeps in shared memory.

@@ -101,9 +101,7 @@ int64_t peak_registers(Arena *arena, Op op) {
 // what is left of 255 registers.
 enum { TENSOR_REGISTERS = 180 };
 
-static int warps_in_block(Op op) {
-  return MAX(1, module_num_warps(op) / MAX(1, module_num_ctas(op)));
-}
+static int warps_in_block(Op op) { return MAX(1, module_num_warps(op)); }
 
 int blocks_by_registers(Arena *arena, Op loop) {
   int warps = warps_in_block(loop);

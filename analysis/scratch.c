@@ -11,12 +11,10 @@
 
 // For the op's first `count` operands or results, which move together.
 static int64_t scratch_for(const Transfer *transfer, Op op, Type (*type_at)(Op, int), int count) {
-  Bases blocks = layout_blocks(&transfer->to, module_num_ctas(op));
-  Layout own = layout_without(transfer->to, bases_mask(&blocks));
   int64_t bytes = 0;
   for (int i = 0; transfer->through_shared && i < count; i++)
     bytes = round_up(bytes, BANK_ROW_BYTES) +
-            scratch_size(&own, stored_bytes(type_at(op, i)), transfer_budget(op, count));
+            scratch_size(&transfer->to, stored_bytes(type_at(op, i)), transfer_budget(op, count));
   return bytes;
 }
 
@@ -26,7 +24,7 @@ static int64_t movement_scratch_bytes(Op op) {
 }
 
 static int64_t atomic_scratch_bytes(Op op) {
-  Layout layout = thread_layout(result_type(op, 0), module_num_warps(op));
+  Layout layout = thread_layout(result_type(op, 0), module_team(op));
   Transfer transfer = owners_transfer(&layout);
   return op_is_used(op) ? scratch_for(&transfer, op, result_type, 1) : 0;
 }
@@ -34,7 +32,8 @@ static int64_t atomic_scratch_bytes(Op op) {
 static int64_t reduce_scratch_bytes(Op op) {
   Layout layout = layout_of(operand_type(op, 0));
   uint32_t axis = layout_dim_mask(&layout, tt_reduce_axis(op));
-  Layout partial = layout_without(layout, axis & ~bases_mask(&layout.warps));
+  Bases beyond = bits_beyond_warp(&layout, axis);
+  Layout partial = layout_without(layout, axis & ~bases_mask(&beyond));
   Layout gathered = across_warps(op, &partial, axis);
   Transfer transfer = transfer_between(&partial, &gathered);
   return scratch_for(&transfer, op, result_type, operand_count(op));
@@ -43,7 +42,8 @@ static int64_t reduce_scratch_bytes(Op op) {
 static int64_t scan_scratch_bytes(Op op) {
   Layout layout = layout_of(operand_type(op, 0));
   uint32_t axis = layout_dim_mask(&layout, tt_scan_axis(op));
-  uint32_t in_warps = axis & bases_mask(&layout.warps);
+  Bases beyond = bits_beyond_warp(&layout, axis);
+  uint32_t in_warps = bases_mask(&beyond);
   Layout totals = layout_without(layout, axis & ((in_warps & -in_warps) - 1));
   Layout gathered = with_warps_in_registers(&totals, axis);
   Transfer transfer = transfer_between(&totals, &gathered);

@@ -79,7 +79,7 @@ static bool must_run_once(Op op) {
 }
 
 UserCodePlan plan_user_code(Op op) {
-  Layout given = thread_layout(result_type(op, 0), module_num_warps(op));
+  Layout given = thread_layout(result_type(op, 0), module_team(op));
   Layout packed = layout_with_packs(given, pack_size(op));
   UserCodePlan plan = {transfer_between(&given, &packed), transfer_between(&packed, &given),
                        layout_copy_mask(&packed) && must_run_once(op)};

@@ -34,7 +34,6 @@ static void lower_module(PassRun *run) {
   Lowering lowering = {.arena = run->arena,
                        .e = &emitter,
                        .target = &target,
-                       .num_warps = module_num_warps(run->module),
                        .alignments = analyze_alignments(run->arena, run->module),
                        .values = empty,
                        .layouts = empty,

@@ -3,6 +3,7 @@
 #include "dialects/verify.h"
 
 #include "dialects/reader/reader.h"
+#include "dialects/ttg/upgrade.h"
 #include "gpu/target.h"
 #include "utils/bits.h"
 
@@ -205,7 +206,11 @@ bool verify_attribute(Op op, const char *name, Attr value) {
     return is_small_int(value) || op_error(op, "needs an integer for %s", name);
   if (is_named(name, REFUSAL_ATTRIBUTE) && attr_text(value))
     return loc_error(op_loc(op), "%s", attr_text(value));
-  if (is_named(name, "ttg.num-warps")) return verify_count(op, name, value, MAX_MODULE_WARPS);
+  if (is_named(name, "ttg.num-warps")) {
+    if (!verify_count(op, name, value, MAX_MODULE_WARPS)) return false;
+    upgrade_cluster_layouts(op); // Attributes come in order, so ttg.num-ctas is sound too.
+    return true;
+  }
   if (is_named(name, "ttg.num-ctas")) return verify_count(op, name, value, MAX_CLUSTER_BLOCKS);
   if (is_named(name, "ttg.threads-per-warp")) return verify_count(op, name, value, MAX_WARP_SIZE);
   if (is_named(name, "ttg.target"))

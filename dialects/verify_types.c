@@ -15,7 +15,8 @@ typedef struct Checker {
   Arena *arena;
   Map checked;
   bool for_support; // The second level, which is stricter and sees more values.
-  int num_warps, warp_size;
+  Team team;
+  int warp_size;
   Type first_tensor;
   // What is being checked, for messages.
   Type type;
@@ -73,7 +74,7 @@ static bool check_tensor(Checker *c, Type tensor) {
     return type_error(c, "is unlike the tensors before it: either all have a layout or none has");
   return !exists(encoding) ||
          (check_encoding_supported(c, encoding) &&
-          tensor_encoding_check(encoding, rank_of(tensor), c->num_warps, c->warp_size, c->loc));
+          tensor_encoding_check(encoding, rank_of(tensor), c->team, c->warp_size, c->loc));
 }
 
 static bool check_descriptor(const Checker *c, Type descriptor) {
@@ -163,8 +164,7 @@ static bool check_op(Checker *c, Op op) {
   bool has_own_warps = region_count(op) && op_kind(op) == OP_TTG_WARP_SPECIALIZE_PARTITIONS;
   for (int i = 0; i < region_count(op); i++) {
     Checker partition = {c->arena, {.arena = c->arena}, c->for_support, .warp_size = c->warp_size};
-    if (has_own_warps)
-      partition.num_warps = partition_num_warps(op, i) * MAX(1, module_num_ctas(op));
+    if (has_own_warps) partition.team = (Team){partition_num_warps(op, i), c->team.blocks};
     if (!check_region(has_own_warps ? &partition : c, op, i)) return false;
   }
   return true;
@@ -181,7 +181,7 @@ bool check_type_supported(Type type, Loc loc) {
 static bool check_types_under(Op root, bool for_support) {
   Arena arena = {0};
   Checker checker = {
-      &arena, {.arena = &arena}, for_support, module_num_warps(root), module_warp_size(root)};
+      &arena, {.arena = &arena}, for_support, module_team(root), module_warp_size(root)};
   bool ok = check_boundary(&checker, root) && check_op(&checker, root);
   arena_free(&arena);
   return ok;

@@ -1,5 +1,5 @@
 // A conversion permutes the roles of the element index's bits, so a plan is made bit by bit: where
-// each one lies before (register, lane or warp) and where after.
+// each one lies before (register, lane, warp or block) and where after.
 //
 //   before   registers: c0    lanes: c1 c2 r0 r1 r2    warps: r3
 //   after    registers: r0    lanes: c1 c2 c0 r1 r2    warps: r3
@@ -12,6 +12,8 @@
 // TUNING: estimates, not measurements. Each exchange costs two selects for every register, so past
 // two, shared memory is taken to be quicker. A barrier counts as this many issue slots.
 enum { MAX_PROFITABLE_EXCHANGES = 2, BARRIER_COST = 32 };
+// TUNING: an estimate too: a word that goes to another block, against one that stays.
+enum { PEER_STORE_FACTOR = 4 };
 
 static uint32_t lowest_bit(uint32_t bits) { return bits & -bits; }
 
@@ -24,8 +26,9 @@ static int choose_sender(uint32_t copying_lanes, uint32_t arriving_lanes, int re
 }
 
 bool plan_shuffle(const Layout *from, const Layout *to, ShufflePlan *plan) {
-  for (int i = 0; i < from->warps.count; i++)
-    if (from->warps.at[i] && from->warps.at[i] != to->warps.at[i]) return false;
+  Bases holding = layout_team_warps(from), wanting = layout_team_warps(to);
+  for (int i = 0; i < holding.count; i++)
+    if (holding.at[i] && holding.at[i] != wanting.at[i]) return false;
 
   uint32_t held = bases_mask(&from->registers), wanted = bases_mask(&to->registers);
   uint32_t copying_lanes = layout_copy_mask(from) % WARP_SIZE;
@@ -57,13 +60,16 @@ bool plan_shuffle(const Layout *from, const Layout *to, ShufflePlan *plan) {
 
 ConversionKind conversion_kind(const Layout *from, const Layout *to) {
   if (layout_same_threads(from, to)) return CONVERT_RENAME;
+  ConversionKind through_memory = layout_same_blocks(from, to) ? CONVERT_SHARED : CONVERT_PEERS;
   ShufflePlan plan;
-  if (!plan_shuffle(from, to, &plan)) return CONVERT_SHARED;
+  if (!plan_shuffle(from, to, &plan)) return through_memory;
   int swaps = 0;
   for (int i = 0; i < plan.exchange_count; i++) swaps += plan.exchanges[i].arriving != 0;
-  return swaps <= MAX_PROFITABLE_EXCHANGES ? CONVERT_SHUFFLE : CONVERT_SHARED;
+  return swaps <= MAX_PROFITABLE_EXCHANGES || through_memory == CONVERT_PEERS ? CONVERT_SHUFFLE
+                                                                              : CONVERT_SHARED;
 }
 
+// The element bits that vary within a block.
 static uint32_t covered_bits(const Layout *layout) {
   return bases_mask(&layout->registers) | bases_mask(&layout->lanes) | bases_mask(&layout->warps);
 }
@@ -112,6 +118,7 @@ static SharedLayout lay_out(Bases order, const Layout *layout, int element_bytes
   take(&order, &layout->lanes, MAX_BASES);
   take(&order, &layout->registers, MAX_BASES);
   take(&order, &layout->warps, MAX_BASES);
+  take(&order, &layout->blocks, MAX_BASES);
   SharedLayout shared = {.offsets.count = MAX_BASES, .element_bytes = element_bytes};
   for (int i = 0; i < order.count; i++)
     shared.offsets.at[floor_log2(order.at[i])] = (uint32_t)element_bytes << i;
@@ -171,8 +178,8 @@ ScratchPlan plan_scratch(const Layout *from, const Layout *to, int element_bytes
   int bits_that_fit = floor_log2((uint64_t)(best.bytes / element_bytes));
   best.rounds =
       choose_rounds(from, to, element_bytes, count_ones(covered_bits(to)) - bits_that_fit);
-  Layout writer = layout_without(*from, bases_mask(&best.rounds));
-  Layout reader = layout_without(*to, bases_mask(&best.rounds));
+  uint32_t elsewhere = bases_mask(&best.rounds) | bases_mask(&to->blocks);
+  Layout writer = layout_without(*from, elsewhere), reader = layout_without(*to, elsewhere);
   Bases common = bases_within(&writer.registers, bases_mask(&reader.registers));
 
   Bases chunks[1 + 2 * (ACCESS_MATRIX_TRANSPOSED + 1)] = {0};
@@ -193,6 +200,7 @@ ScratchPlan plan_scratch(const Layout *from, const Layout *to, int element_bytes
     plan.load = plan_shared_access(&reader, &plan.shared, target_has(target, FEATURE_LDMATRIX));
     if (i == 0 || plan.store.cost + plan.load.cost < best.store.cost + best.load.cost) best = plan;
   }
+  shared_follow_blocks(&best.shared, to);
   return best;
 }
 
@@ -202,6 +210,7 @@ int64_t conversion_cost(const Layout *from, const Layout *to, int element_bytes)
   switch (conversion_kind(from, to)) {
   case CONVERT_RENAME: return 0;
   case CONVERT_SHUFFLE: return written + 2 * read;
-  default: return BARRIER_COST + 2 * (written + read);
+  case CONVERT_SHARED: return BARRIER_COST + 2 * (written + read);
+  default: return CROSS_BLOCK_COST + 2 * (PEER_STORE_FACTOR * written + read);
   }
 }

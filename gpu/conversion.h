@@ -7,6 +7,7 @@ typedef enum ConversionKind {
   CONVERT_RENAME,  // Free: every thread has what it needs.
   CONVERT_SHUFFLE, // Selects and shuffles inside each warp.
   CONVERT_SHARED,  // Through shared memory, behind a barrier.
+  CONVERT_PEERS,   // Through other blocks' shared memory, between barriers of the cluster.
 } ConversionKind;
 
 ConversionKind conversion_kind(const Layout *from, const Layout *to);
@@ -27,7 +28,8 @@ typedef struct ShufflePlan {
   Bases source_lane; // From the receiver's thread id to the lane that it reads, for the value 0.
 } ShufflePlan;
 
-// False when data must cross warps, or more bits leave registers than there are lanes to send them.
+// False when data must leave its warp, or more bits leave registers than there are lanes to send
+// them.
 bool plan_shuffle(const Layout *from, const Layout *to, ShufflePlan *plan);
 
 typedef struct ScratchPlan {
@@ -41,10 +43,15 @@ typedef struct ScratchPlan {
 // conversion fits beside other buffers on any target.
 enum { SCRATCH_BUDGET_BYTES = 16 << 10 };
 
-// The `bytes` of the plan, without making it.
+// A block's scratch holds the elements that the block is to have. This gives the `bytes` of the
+// plan, without making it.
 int scratch_size(const Layout *to, int element_bytes, int budget_bytes);
 ScratchPlan plan_scratch(const Layout *from, const Layout *to, int element_bytes, int budget_bytes,
                          const Target *target);
+
+// TUNING: an estimate of the issue slots lost at the two barriers of the cluster around any
+// exchange between blocks. Each waits for every block, and for all stores that are under way.
+enum { CROSS_BLOCK_COST = 1024 };
 
 // A rough count of issue slots for one warp, to weigh conversions against other work.
 int64_t conversion_cost(const Layout *from, const Layout *to, int element_bytes);

@@ -83,10 +83,11 @@ Bases bases_compose(const Bases *outer, const Bases *inner) {
 
 Layout layout_empty(const Shape *shape) { return layout_reshape((Layout){0}, shape); }
 
-Layout layout_uniform(int num_warps) {
+Layout layout_uniform(Team team) {
   Layout layout = {0};
   layout.lanes.count = LANE_BITS;
-  layout.warps.count = floor_log2((uint64_t)num_warps);
+  layout.warps.count = floor_log2((uint64_t)team.warps);
+  layout.blocks.count = floor_log2((uint64_t)team.blocks);
   return layout;
 }
 
@@ -131,16 +132,15 @@ int layout_dim_of(const Layout *layout, uint32_t basis) {
   return dim;
 }
 
-Bases layout_threads(const Layout *layout) {
-  Bases threads = layout->lanes;
-  FOR_EACH (basis, layout->warps) bases_push(&threads, *basis);
-  return threads;
+static Bases bases_from(const Layout *layout, Axis first) {
+  Bases joined = layout->axis[first];
+  for (Axis axis = first + 1; axis < AXIS_COUNT; axis++)
+    FOR_EACH (basis, layout->axis[axis]) bases_push(&joined, *basis);
+  return joined;
 }
 
-Bases layout_blocks(const Layout *layout, int blocks) {
-  int bits = MIN(floor_log2((uint64_t)blocks), layout->warps.count);
-  return bases_slice(&layout->warps, layout->warps.count - bits, bits);
-}
+Bases layout_threads(const Layout *layout) { return bases_from(layout, AXIS_LANE); }
+Bases layout_team_warps(const Layout *layout) { return bases_from(layout, AXIS_WARP); }
 
 uint32_t layout_element(const Layout *layout, int reg, int thread) {
   Bases threads = layout_threads(layout);
@@ -164,6 +164,10 @@ int layout_run_length(const Layout *layout, int dim) {
 bool layout_same_threads(const Layout *a, const Layout *b) {
   Bases first = layout_threads(a), second = layout_threads(b);
   return memcmp(&first, &second, sizeof first) == 0;
+}
+
+bool layout_same_blocks(const Layout *a, const Layout *b) {
+  return memcmp(&a->blocks, &b->blocks, sizeof a->blocks) == 0;
 }
 
 Layout layout_reshape(Layout layout, const Shape *shape) {
@@ -210,7 +214,7 @@ Layout layout_resize(const Layout *layout, int dim, int64_t size) {
 
 Layout layout_without(Layout layout, uint32_t element_bits) {
   layout.registers = bases_within(&layout.registers, ~element_bits);
-  FOR_EACH (basis, layout.lanes) *basis &= ~element_bits;
-  FOR_EACH (basis, layout.warps) *basis &= ~element_bits;
+  for (Axis axis = AXIS_LANE; axis < AXIS_COUNT; axis++)
+    FOR_EACH (basis, layout.axis[axis]) *basis &= ~element_bits;
   return layout;
 }

@@ -2,10 +2,9 @@
 //
 // Every dimension is a power of two, so an element's row-major index is its coordinates' bits side
 // by side. A layout is a linear map over GF(2) to that index, given by the image (the "basis") of
-// each bit of the register, lane and warp numbers. A basis is one bit of the index, or zero where
-// threads hold copies of the same elements. No register is a copy of another.
-//
-// In a cluster the warp number counts through all blocks, so its highest bits are the block's rank.
+// each bit of the register, lane and warp numbers, and of the block's rank in its cluster. A basis
+// is one bit of the index, or zero where threads hold copies of the same elements. No register is a
+// copy of another.
 #pragma once
 
 #include "gpu/target.h"
@@ -38,7 +37,7 @@ uint32_t bases_solve(const Bases *bases, uint32_t image);
 // `outer` after `inner`.
 Bases bases_compose(const Bases *outer, const Bases *inner);
 
-typedef enum Axis { AXIS_REGISTER, AXIS_LANE, AXIS_WARP, AXIS_COUNT } Axis;
+typedef enum Axis { AXIS_REGISTER, AXIS_LANE, AXIS_WARP, AXIS_BLOCK, AXIS_COUNT } Axis;
 
 typedef struct Layout {
   int rank;
@@ -46,16 +45,23 @@ typedef struct Layout {
   union {
     Bases axis[AXIS_COUNT];
     struct {
-      Bases registers, lanes, warps;
+      Bases registers, lanes, warps, blocks;
     };
   };
 } Layout;
+
+// The threads that share a tensor: `warps` in each of `blocks`.
+typedef struct Team {
+  int warps, blocks;
+} Team;
+
+static inline int team_threads(Team team) { return team.blocks * team.warps * WARP_SIZE; }
 
 // Building. A layout starts without bases, and is whole once layout_complete has run.
 
 Layout layout_empty(const Shape *shape);
 // A scalar, of which every thread has a copy.
-Layout layout_uniform(int num_warps);
+Layout layout_uniform(Team team);
 // Gives the axis one more bit, for the coordinate 2^bit along `dim`; a copy if that is outside the
 // shape or `dim` is negative.
 void layout_append(Layout *layout, Axis axis, int dim, int bit);
@@ -75,10 +81,10 @@ int layout_dim_of(const Layout *layout, uint32_t basis);
 static inline int layout_register_count(const Layout *layout) {
   return 1 << layout->registers.count;
 }
-// Lanes, then warps: the bases of the thread id.
+// Lanes, warps, then blocks: the bases of a thread's number in its team.
 Bases layout_threads(const Layout *layout);
-// The bases of a block's rank, in a cluster of this many.
-Bases layout_blocks(const Layout *layout, int blocks);
+// Warps, then blocks: those of a warp's number.
+Bases layout_team_warps(const Layout *layout);
 uint32_t layout_element(const Layout *layout, int reg, int thread);
 // The register in which an element's holders keep it.
 int layout_register_of(const Layout *layout, uint32_t element);
@@ -88,6 +94,8 @@ uint32_t layout_copy_mask(const Layout *layout);
 int layout_run_length(const Layout *layout, int dim);
 // Whether every thread holds the same elements under both, in whatever registers.
 bool layout_same_threads(const Layout *a, const Layout *b);
+// Whether every block does, in whatever threads.
+bool layout_same_blocks(const Layout *a, const Layout *b);
 
 // Deriving. Each keeps elements in the threads that hold them.
 

@@ -21,26 +21,24 @@ int64_t shared_past_gaps(const SharedLayout *shared, int64_t offset) {
   return offset + skipped;
 }
 
-void shared_follow_blocks(SharedLayout *shared, const Layout *layout, int blocks) {
-  Bases held = layout_blocks(layout, blocks);
+void shared_follow_blocks(SharedLayout *shared, const Layout *layout) {
   shared->ranks.count = MAX_BASES;
-  for (int bit = 0; bit < MAX_BASES; bit++) shared->ranks.at[bit] = bases_invert(&held, 1U << bit);
+  for (int bit = 0; bit < MAX_BASES; bit++)
+    shared->ranks.at[bit] = bases_invert(&layout->blocks, 1U << bit);
 }
 
 uint32_t shared_copying_ranks(const SharedLayout *shared, int blocks) {
   return (uint32_t)(blocks - 1) & ~bases_mask(&shared->ranks);
 }
 
-uint32_t shared_spread_ranks(const SharedLayout *shared, const Layout *layout, int blocks) {
-  Bases held = layout_blocks(layout, blocks);
-  return bases_invert(&held, UINT32_MAX) & ~bases_mask(&shared->ranks);
+uint32_t shared_spread_ranks(const SharedLayout *shared, const Layout *layout) {
+  return bases_invert(&layout->blocks, UINT32_MAX) & ~bases_mask(&shared->ranks);
 }
 
-bool shared_is_at_hand(const SharedLayout *shared, const Layout *layout, int blocks) {
-  Bases held = layout_blocks(layout, blocks);
+bool shared_is_at_hand(const SharedLayout *shared, const Layout *layout) {
   uint32_t split = bases_mask(&shared->ranks);
   for (int bit = 0; bit < shared->ranks.count; bit++)
-    if (shared->ranks.at[bit] != (bases_invert(&held, 1U << bit) & split)) return false;
+    if (shared->ranks.at[bit] != (bases_invert(&layout->blocks, 1U << bit) & split)) return false;
   return true;
 }
 
@@ -180,7 +178,8 @@ static bool plan_matrices(const Layout *layout, const SharedLayout *shared, uint
     bases_push(&rows, i < others.count ? others.at[i] : 0);
     if (i < others.count) bases_push(&access->inner, others.at[i]);
   }
-  FOR_EACH (basis, layout->warps) bases_push(&rows, *basis);
+  Bases warps = layout_team_warps(layout);
+  FOR_EACH (basis, warps) bases_push(&rows, *basis);
   access->addresses = bases_compose(&shared->offsets, &rows);
   set_cost(access, layout, shared, MATRIX_ROW_BYTES, 1 << MIN(others.count, MATRIX_COUNT_BITS));
   return true;

@@ -23,13 +23,13 @@ void shared_add_gap(SharedLayout *shared, uint32_t interval_bytes, uint32_t byte
 int64_t shared_past_gaps(const SharedLayout *shared, int64_t offset);
 
 // Gives each block the elements that its threads hold under the layout.
-void shared_follow_blocks(SharedLayout *shared, const Layout *layout, int blocks);
+void shared_follow_blocks(SharedLayout *shared, const Layout *layout);
 // The rank bits along which blocks hold copies of the buffer.
 uint32_t shared_copying_ranks(const SharedLayout *shared, int blocks);
 // The rank bits along which the buffer has copies of what only one block has in registers.
-uint32_t shared_spread_ranks(const SharedLayout *shared, const Layout *layout, int blocks);
+uint32_t shared_spread_ranks(const SharedLayout *shared, const Layout *layout);
 // Whether each thread's elements are in its own block's shared memory.
-bool shared_is_at_hand(const SharedLayout *shared, const Layout *layout, int blocks);
+bool shared_is_at_hand(const SharedLayout *shared, const Layout *layout);
 
 // Along order[0], runs of `vec` elements; their position in a row is XORed with the phase
 // (row / per_phase) % max_phase, where rows count along order[1].

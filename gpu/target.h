@@ -3,7 +3,7 @@
 
 #include "utils/error.h"
 
-enum { MAX_CLUSTER_BLOCKS = 16 };
+enum { MAX_CLUSTER_BITS = 4, MAX_CLUSTER_BLOCKS = 1 << MAX_CLUSTER_BITS };
 enum { WARP_SIZE = 32, MAX_THREADS_PER_BLOCK = 1024 };
 enum { MAX_REGISTERS_PER_THREAD = 255, REGISTERS_PER_BLOCK = 1 << 16 };
 

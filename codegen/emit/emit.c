@@ -34,7 +34,7 @@ Emitter emitter_create(Arena *arena, Op module, const Target *target) {
                    .target = target,
                    .module = module,
                    .functions = functions_of(arena, module),
-                   .cluster_blocks = MAX(1, module_num_ctas(module)),
+                   .cluster_blocks = module_num_ctas(module),
                    .plan = plan_block(module, target),
                    .threads = default_threads(module),
                    .i1 = int_type(context, 1),

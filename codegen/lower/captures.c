@@ -18,7 +18,7 @@ static SharedView capture_view(Emitter *e, Op fork, int capture) {
     bases_push(&row_major.offsets, (uint32_t)(step * row_major.element_bytes));
   if (is_tensor(type)) {
     Layout layout = layout_of(type);
-    shared_follow_blocks(&row_major, &layout, e->cluster_blocks);
+    shared_follow_blocks(&row_major, &layout);
   }
   return allocated_view(e, fork, capture_offset(fork, capture), &row_major);
 }

@@ -20,7 +20,6 @@ static Block block_for(Lowering *l, Values values) {
 
 void set_threads(Lowering *l, Threads threads) {
   l->e->threads = threads;
-  l->num_warps = threads.warps * l->e->cluster_blocks;
   l->layouts = (Map){.arena = l->arena}; // A scalar's depends on the warps.
 }
 

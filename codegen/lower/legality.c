@@ -43,7 +43,7 @@ static bool check_type(Legality *legality, Op op, Type type) {
                     type_string(legality->arena, element), legality->target->name);
   if (is_memdesc(type)) {
     SharedLayout layout = buffer_layout(type);
-    return bases_mask(&layout.ranks) < (uint32_t)MAX(1, module_num_ctas(op)) ||
+    return bases_mask(&layout.ranks) < (uint32_t)module_num_ctas(op) ||
            op_error(op, "has a buffer that is divided among more blocks than its cluster has");
   }
   if (!is_tensor(type)) return true;

@@ -11,7 +11,6 @@ typedef struct Lowering {
   Arena *arena;
   Emitter *e;
   const Target *target;
-  int num_warps;           // Of the region being lowered, in the whole cluster.
   struct Workers *workers; // Of the kernel being lowered; null if it has none.
   struct Alignments *alignments;
   Map values, layouts, functions;

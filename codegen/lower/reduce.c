@@ -1,5 +1,6 @@
 // tt.reduce folds away the bits of its axis wherever they lie: first those in registers, then those
-// in lanes, by shuffles. Bits in warps are moved into registers and lanes, and folded the same way.
+// in lanes, by shuffles. Bits in warps and blocks are moved into registers and lanes, and folded
+// the same way.
 #include "codegen/lower/combine.h"
 
 static Tuples fold_register_bit(Lowering *l, Op op, const Tuples *tuples, uint32_t bit) {

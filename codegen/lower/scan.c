@@ -1,6 +1,6 @@
 // tt.scan by recursion on the bits of its axis, lowest first: combine the pairs that differ in that
 // bit, scan the pairs' totals, and carry the result into both members. A pair lies in one thread or
-// in two lanes; at the first bit that lies in warps, every warp gets a copy of all totals.
+// in two lanes; at the first bit in warps or blocks, every warp gets a copy of all totals.
 //
 // The combiner has no known identity, so "everything before" is not defined for the first element.
 // Such a value is computed anyway and never selected.

@@ -52,17 +52,16 @@ Value emit_shared_address(Emitter *e, const SharedView *view, const SharedAccess
 
 // The rank bits along which one store must fill every copy.
 static uint32_t spread_ranks(const Emitter *e, const SharedView *view, const Layout *layout) {
-  if (!view->from_owners) return shared_spread_ranks(&view->layout, layout, e->cluster_blocks);
+  if (!view->from_owners) return shared_spread_ranks(&view->layout, layout);
   return shared_copying_ranks(&view->layout, e->cluster_blocks);
 }
 
-static const MemorySpace *loaded_space(const Emitter *e, const SharedView *view,
-                                       const Layout *layout) {
-  return shared_is_at_hand(&view->layout, layout, e->cluster_blocks) ? &shared_space : &peer_space;
+static const MemorySpace *loaded_space(const SharedView *view, const Layout *layout) {
+  return shared_is_at_hand(&view->layout, layout) ? &shared_space : &peer_space;
 }
 
 const MemorySpace *stored_space(const Emitter *e, const SharedView *view, const Layout *layout) {
-  return spread_ranks(e, view, layout) ? &peer_space : loaded_space(e, view, layout);
+  return spread_ranks(e, view, layout) ? &peer_space : loaded_space(view, layout);
 }
 
 void emit_barrier_for(Emitter *e, const MemorySpace *space) {
@@ -197,7 +196,7 @@ void store_round(Emitter *e, const SharedView *view, const Layout *layout, Value
 void load_round(Emitter *e, const SharedView *view, const Layout *layout, Type element,
                 Values registers, Round round) {
   Layout part = layout_without(*layout, round.mask);
-  bool is_own = loaded_space(e, view, layout) == &shared_space;
+  bool is_own = loaded_space(view, layout) == &shared_space;
   SharedAccess access =
       plan_shared_access(&part, &view->layout, is_own && target_has(e->target, FEATURE_LDMATRIX));
   Piece piece = piece_of(e, view, &access);
@@ -227,8 +226,8 @@ void store_to_shared(Emitter *e, const SharedView *view, const Layout *layout, V
 
 Values load_from_shared(Emitter *e, const SharedView *view, const Layout *layout, Type element) {
   Values registers = values_new(e->b.arena, layout_register_count(layout));
-  emit_peer_barrier(e, loaded_space(e, view, layout));
+  emit_peer_barrier(e, loaded_space(view, layout));
   load_round(e, view, layout, element, registers, (Round){0});
-  emit_peer_barrier(e, loaded_space(e, view, layout));
+  emit_peer_barrier(e, loaded_space(view, layout));
   return registers;
 }

@@ -116,13 +116,10 @@ static void transfer_through_shared(Emitter *e, const Transfer *transfer, Op op,
   Passenger *passengers = NEW(e->b.arena, Passenger, count);
   int64_t offset = 0;
   int round_bits = 0;
-  Bases blocks = layout_blocks(&transfer->to, e->cluster_blocks);
-  Layout from = layout_without(transfer->from, bases_mask(&blocks));
-  Layout to = layout_without(transfer->to, bases_mask(&blocks));
   for (int i = 0; i < count; i++) {
-    ScratchPlan plan = plan_scratch(&from, &to, packed_bits(type_of(tensors[i].at[0])) / 8,
-                                    transfer_budget(op, count), e->target);
-    shared_follow_blocks(&plan.shared, &transfer->to, e->cluster_blocks);
+    ScratchPlan plan =
+        plan_scratch(&transfer->from, &transfer->to, packed_bits(type_of(tensors[i].at[0])) / 8,
+                     transfer_budget(op, count), e->target);
     passengers[i] = (Passenger){allocated_view(e, op, offset, &plan.shared), plan.rounds,
                                 values_new(e->b.arena, layout_register_count(&transfer->to))};
     passengers[i].view.from_owners = transfer->from_owners;

@@ -14,7 +14,7 @@ const Layout *lowered_layout(Lowering *l, Type type) {
   Layout *layout = map_get(&l->layouts, type.ptr);
   if (layout) return layout;
   layout = NEW(l->arena, Layout, 1);
-  *layout = thread_layout(type, l->num_warps);
+  *layout = thread_layout(type, (Team){l->e->threads.warps, l->e->cluster_blocks});
   map_put(&l->layouts, type.ptr, layout);
   return layout;
 }

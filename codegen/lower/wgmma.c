@@ -53,7 +53,7 @@ static SharedMatrix shared_matrix(Lowering *l, Op op, int index) {
                          format.along_k};
 
   const Layout *result = lowered_layout(l, result_type(op, 0));
-  Bases groups = result->warps;
+  Bases groups = layout_team_warps(result);
   for (int bit = 0; bit < groups.count; bit++) {
     uint32_t across = (uint32_t)layout_coordinate(result, groups.at[bit], index);
     groups.at[bit] = bit < GROUP_WARP_BITS ? 0 : matrix_offset(&matrix, across, 0);

@@ -73,8 +73,9 @@ static bool check_move(Op module, Type from, Type to) {
     return !is_memdesc(from) || !is_memdesc(to) ||
            loc_error(loc,
                      "elements move between buffers through registers; give a register layout");
-  return encoding_num_warps(encoding_of(from)) == encoding_num_warps(encoding_of(to)) ||
-         loc_error(loc, "both layouts need the same number of warps");
+  Team before = encoding_team(encoding_of(from)), after = encoding_team(encoding_of(to));
+  return (before.warps == after.warps && before.blocks == after.blocks) ||
+         loc_error(loc, "both layouts need the same number of warps and of blocks");
 }
 
 static bool view_module(const LayoutRequest *request, Op module, Pictures *pictures) {

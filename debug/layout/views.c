@@ -78,18 +78,27 @@ static bool is_dark_square(const Layout *layout, uint32_t element) {
   return is_dark;
 }
 
-static Cell paint_owner(Arena *arena, const void *layout, uint32_t element) {
-  int thread = owner_of(layout, element), reg = layout_register_of(layout, element);
-  return (Cell){arena_format(arena, "T%d:%d", thread, reg),
-                arena_format(arena, "warp %d, lane %d, register %d", thread / WARP_SIZE,
-                             thread % WARP_SIZE, reg),
-                thread / WARP_SIZE, is_dark_square(layout, element)};
+static int block_threads(const Layout *layout) { return WARP_SIZE << layout->warps.count; }
+
+static Cell paint_owner(Arena *arena, const void *subject, uint32_t element) {
+  const Layout *layout = subject;
+  int owner = owner_of(layout, element), reg = layout_register_of(layout, element);
+  int block = owner / block_threads(layout), thread = owner % block_threads(layout);
+  Cell cell = {arena_format(arena, "T%d:%d", thread, reg),
+               arena_format(arena, "warp %d, lane %d, register %d", thread / WARP_SIZE,
+                            thread % WARP_SIZE, reg),
+               owner / WARP_SIZE, is_dark_square(layout, element)};
+  if (!layout->blocks.count) return cell;
+  cell.label = arena_format(arena, "B%d:%s", block, cell.label);
+  cell.detail = arena_format(arena, "block %d, %s", block, cell.detail);
+  return cell;
 }
 
 const char *describe_threads(Arena *arena, Type tensor) {
   Layout layout = layout_of(tensor);
   int warps = 1 << layout.warps.count, registers = layout_register_count(&layout);
   Text text = {.arena = arena};
+  if (layout.blocks.count) text_format(&text, "%d blocks of ", 1 << layout.blocks.count);
   text_format(&text, "%d warp%s; each thread holds %d element%s, in runs of ", warps, plural(warps),
               registers, plural(registers));
   for (int dim = 0; dim < layout.rank; dim++)
@@ -103,7 +112,8 @@ const char *describe_threads(Arena *arena, Type tensor) {
 static void view_tensor(const Viewer *viewer, Picture *picture, Type tensor) {
   Layout layout = layout_of(tensor);
   REMARK(viewer, picture, "%s", describe_threads(viewer->arena, tensor));
-  REMARK(viewer, picture, "A cell is Tthread:register, coloured by warp.");
+  REMARK(viewer, picture, "A cell is %sTthread:register, coloured by warp.",
+         layout.blocks.count ? "Bblock:" : "");
   if (layout_copy_mask(&layout))
     REMARK(viewer, picture, "Threads that differ from it only in the bits 0x%x hold copies.",
            layout_copy_mask(&layout));
@@ -211,8 +221,8 @@ static Picture view_access(const Viewer *viewer, Type tensor, Type buffer, bool 
   return picture;
 }
 
-// Whether an element comes to each of its new holders from that thread itself, from its warp, or
-// from farther away. The farthest counts.
+// Whether an element comes to each of its new holders from that thread itself, from its warp, from
+// its block, or from another. The farthest counts.
 static Cell paint_distance(Arena *arena, const void *subject, uint32_t element) {
   const Layout *from = subject, *to = from + 1;
   uint32_t differs = (uint32_t)(owner_of(from, element) ^ owner_of(to, element));
@@ -220,6 +230,7 @@ static Cell paint_distance(Arena *arena, const void *subject, uint32_t element) 
   const char *detail =
       arena_format(arena, "thread %d to thread %d", owner_of(from, element), owner_of(to, element));
   if (!differs) return (Cell){".", detail, NO_COLOR};
+  if (differs >= (uint32_t)block_threads(from)) return (Cell){"B", detail, 2, true};
   return differs < WARP_SIZE ? (Cell){"l", detail, 0} : (Cell){"W", detail, 1, true};
 }
 
@@ -245,12 +256,16 @@ static Picture view_conversion(const Viewer *viewer, Type from, Type to) {
   case CONVERT_SHUFFLE:
     REMARK(viewer, &picture, "By shuffles inside each warp, with no shared memory or barrier.");
     break;
-  case CONVERT_SHARED: describe_scratch(viewer, &picture, layouts, bytes);
+  case CONVERT_SHARED: describe_scratch(viewer, &picture, layouts, bytes); break;
+  case CONVERT_PEERS:
+    REMARK(viewer, &picture, "Blocks store to each other, and every barrier spans the cluster.");
+    describe_scratch(viewer, &picture, layouts, bytes);
   }
   REMARK(viewer, &picture, "Estimated cost: %" PRId64 " issue slots for each warp.",
          conversion_cost(layouts, layouts + 1, bytes));
   REMARK(viewer, &picture,
-         "An element stays (.), goes to another lane (l) or to another warp (W).");
+         "An element stays (.), goes to another lane (l) or to another warp (W)%s.",
+         layouts->blocks.count ? " or block (B)" : "");
   add_grid(viewer, &picture, from, paint_distance, layouts);
   return picture;
 }

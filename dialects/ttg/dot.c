@@ -3,7 +3,6 @@
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
-#include "dialects/ttg/module.h"
 #include "dialects/ttg/threads.h"
 #include "utils/bits.h"
 
@@ -57,11 +56,11 @@ bool wgmma_operand_format(Op dot, Type memdesc, int index, MatrixFormat *format)
 static bool is_in_own_block(Op dot, Type memdesc, int index) {
   Shape shape = memdesc_of(memdesc).shape;
   Layout result = layout_of(result_type(dot, 0)), read = layout_empty(&shape);
-  FOR_EACH (basis, result.warps)
-    bases_push(&read.warps, (uint32_t)layout_coordinate(&result, *basis, index)
-                                << layout_dim_shift(&read, index));
+  FOR_EACH (basis, result.blocks)
+    bases_push(&read.blocks, (uint32_t)layout_coordinate(&result, *basis, index)
+                                 << layout_dim_shift(&read, index));
   SharedLayout shared = buffer_layout(memdesc);
-  return shared_is_at_hand(&shared, &read, module_num_ctas(dot));
+  return shared_is_at_hand(&shared, &read);
 }
 
 static const char *shared_operand_problem(Op dot, Type memdesc, int index) {
@@ -84,8 +83,7 @@ static const char *shared_operand_problem(Op dot, Type memdesc, int index) {
 static bool fills_a_group(Op dot) {
   Layout result = layout_of(result_type(dot, 0));
   int rows_in_warp = GROUP_ROWS / WARP_GROUP_WARPS;
-  return module_num_warps(dot) >= WARP_GROUP_WARPS * module_num_ctas(dot) &&
-         layout_coordinate(&result, result.warps.at[0], 0) == rows_in_warp &&
+  return layout_coordinate(&result, result.warps.at[0], 0) == rows_in_warp &&
          layout_coordinate(&result, result.warps.at[1], 0) == 2 * rows_in_warp;
 }
 

@@ -26,13 +26,13 @@ int encoding_rank(Attr encoding) {
   return rank_of_fields(&fields);
 }
 
-int encoding_num_warps(Attr encoding) {
+Team encoding_team(Attr encoding) {
   Encoding fields = encoding_fields(encoding);
-  if (exists(fields.parent)) return encoding_num_warps(fields.parent);
-  int warps = 1 << (attr_length(fields.warps) + attr_length(fields.blocks));
+  if (exists(fields.parent)) return encoding_team(fields.parent);
+  Team team = {1 << attr_length(fields.warps), 1 << attr_length(fields.blocks)};
   for (int dim = 0; dim < attr_length(fields.warps_per_cta); dim++)
-    warps *= (int)attr_int_item(fields.warps_per_cta, dim);
-  return warps;
+    team.warps *= (int)attr_int_item(fields.warps_per_cta, dim);
+  return team;
 }
 
 static Attr int_list(Context context, const int *numbers, int count) {
@@ -45,19 +45,61 @@ static void read_list(Attr list, int *numbers) {
   for (int i = 0; i < attr_length(list); i++) numbers[i] = (int)attr_int_item(list, i);
 }
 
+void cuts_push(Cuts *cuts, Shape *part, int dim) {
+  Cut cut = {dim, 1};
+  FOR_EACH (earlier, *cuts) cut.step <<= earlier->dim == dim;
+  cuts->at[cuts->count++] = cut;
+  if (dim != NO_DIM) part->size[dim] /= 2;
+}
+
+Cuts default_cuts(Shape *shape, Team team) {
+  Cuts cuts = {0};
+  for (int dim = 0; 1 << cuts.count < team.blocks;)
+    if (shape_elements(shape) <= (int64_t)team.warps * WARP_SIZE) cuts_push(&cuts, shape, NO_DIM);
+    else if (shape->size[dim] > 1) cuts_push(&cuts, shape, dim);
+    else dim++;
+  return cuts;
+}
+
+Cuts cuts_of(Attr encoding) {
+  Encoding fields = encoding_fields(encoding);
+  bool is_operand = fields.kind == ENCODING_DOT_OPERAND;
+  int k = is_operand ? rank_of_fields(&fields) - 1 - (int)fields.operand : NO_DIM;
+  Attr bases = is_operand ? encoding_fields(fields.parent).blocks : fields.blocks;
+  Cuts cuts = {attr_length(bases)};
+  for (int i = 0; i < cuts.count; i++) {
+    int dim = moved_dim(attr_item(bases, i));
+    cuts.at[i] = dim == k || dim == NO_DIM
+                     ? (Cut){NO_DIM}
+                     : (Cut){dim, (int)attr_int_item(attr_item(bases, i), dim)};
+  }
+  return cuts;
+}
+
+Attr cuts_attr(Context context, const Cuts *cuts, int rank) {
+  Attr bases[MAX_CLUSTER_BITS];
+  for (int i = 0; i < cuts->count; i++) {
+    int steps[MAX_RANK] = {0};
+    if (cuts->at[i].dim != NO_DIM) steps[cuts->at[i].dim] = cuts->at[i].step;
+    bases[i] = int_list(context, steps, rank);
+  }
+  return cuts->count ? attr_array(context, bases, cuts->count) : NO_ATTR;
+}
+
 Attr blocked_encoding(Context context, const Blocking *blocking) {
   int rank = blocking->rank;
   Encoding fields = {ENCODING_BLOCKED,
                      .size_per_thread = int_list(context, blocking->size_per_thread, rank),
                      .threads_per_warp = int_list(context, blocking->threads_per_warp, rank),
                      .warps_per_cta = int_list(context, blocking->warps_per_cta, rank),
-                     .order = int_list(context, blocking->order, rank)};
+                     .order = int_list(context, blocking->order, rank),
+                     .blocks = cuts_attr(context, &blocking->cuts, rank)};
   return encoding_create(context, &fields);
 }
 
 Blocking blocking_of(Attr blocked) {
   Encoding fields = encoding_fields(blocked);
-  Blocking blocking = {.rank = attr_length(fields.order)};
+  Blocking blocking = {.rank = attr_length(fields.order), .cuts = cuts_of(blocked)};
   read_list(fields.size_per_thread, blocking.size_per_thread);
   read_list(fields.threads_per_warp, blocking.threads_per_warp);
   read_list(fields.warps_per_cta, blocking.warps_per_cta);
@@ -65,14 +107,14 @@ Blocking blocking_of(Attr blocked) {
   return blocking;
 }
 
-void blocking_spread_threads(Blocking *blocking, const Shape *shape, int num_warps) {
+void blocking_spread_threads(Blocking *blocking, const Shape *part, int num_warps) {
   int lanes = WARP_SIZE, warps = num_warps;
   for (int i = 0; i < blocking->rank; i++) {
     int dim = blocking->order[i];
     // The slowest dimension takes whatever is left, as copies if need be.
     int64_t wanted = i == blocking->rank - 1
                          ? (int64_t)lanes * warps
-                         : MAX(1, shape->size[dim] / blocking->size_per_thread[dim]);
+                         : MAX(1, part->size[dim] / blocking->size_per_thread[dim]);
     blocking->threads_per_warp[dim] = (int)MIN(wanted, lanes);
     blocking->warps_per_cta[dim] = (int)MIN(wanted / blocking->threads_per_warp[dim], warps);
     lanes /= blocking->threads_per_warp[dim];
@@ -103,17 +145,19 @@ static Attr linear_encoding(Context context, const Layout *layout) {
     axes[axis] = attr_array(context, bases, layout->axis[axis].count);
   }
   Encoding fields = {ENCODING_LINEAR, .registers = axes[AXIS_REGISTER], .lanes = axes[AXIS_LANE],
-                     .warps = axes[AXIS_WARP], .blocks = attr_array(context, NULL, 0)};
+                     .warps = axes[AXIS_WARP], .blocks = axes[AXIS_BLOCK]};
   return encoding_create(context, &fields);
 }
 
-Attr default_encoding(Context context, const Shape *shape, int num_warps) {
+Attr default_encoding(Context context, const Shape *shape, Team team) {
   if (shape->rank == 0) {
-    Layout uniform = layout_uniform(num_warps);
+    Layout uniform = layout_uniform(team);
     return linear_encoding(context, &uniform);
   }
   Blocking blocking = unit_blocking(shape->rank);
-  blocking_spread_threads(&blocking, shape, num_warps);
+  Shape part = *shape;
+  blocking.cuts = default_cuts(&part, team);
+  blocking_spread_threads(&blocking, &part, team.warps);
   return blocked_encoding(context, &blocking);
 }
 
@@ -128,9 +172,12 @@ Attr mma_encoding(Context context, const MmaTiling *tiling) {
   Attr shape = row->unit == UNIT_WARP_GROUP
                    ? int_list(context, group_tile, COUNT_OF(group_tile))
                    : int_list(context, tile + COUNT_OF(tile) - tiling->rank, tiling->rank);
-  Encoding fields = {ENCODING_MMA, .version = row->unit, .minor_version = tiling->interleaved,
+  Encoding fields = {ENCODING_MMA,
+                     .version = row->unit,
+                     .minor_version = tiling->interleaved,
                      .warps_per_cta = int_list(context, tiling->warps, tiling->rank),
-                     .instr_shape = shape};
+                     .instr_shape = shape,
+                     .blocks = cuts_attr(context, &tiling->cuts, tiling->rank)};
   return encoding_create(context, &fields);
 }
 
@@ -165,14 +212,27 @@ Swizzle swizzle_of(Attr swizzled) {
   return swizzle;
 }
 
+// A CGALayout can give blocks only the highest bits of a dimension. Any other bit counts as a copy.
+static Cuts guess_cuts(const Layout *layout) {
+  Cuts cuts = {0};
+  FOR_EACH (basis, layout->blocks) {
+    int dim = layout_dim_of(layout, *basis);
+    int cut_bits = count_ones(bases_mask(&layout->blocks) & layout_dim_mask(layout, dim));
+    int step = layout_coordinate(layout, *basis, dim) >> (layout->dim_bits[dim] - cut_bits);
+    cuts.at[cuts.count++] = (Cut){step ? dim : NO_DIM, step};
+  }
+  return cuts;
+}
+
 // The only blocking that could match: dimensions in the order that threads first reach them, with
 // a bit that makes copies counted on the dimension before it.
 static Blocking guess_blocking(const Layout *layout) {
   Blocking blocking = unit_blocking(layout->rank);
+  blocking.cuts = guess_cuts(layout);
   Bases threads = layout_threads(layout);
   bool ordered[MAX_RANK] = {0};
   int count = 0, dim = layout->rank - 1;
-  for (int i = 0; i < threads.count; i++) {
+  for (int i = 0; i < threads.count - layout->blocks.count; i++) {
     if (threads.at[i]) dim = layout_dim_of(layout, threads.at[i]);
     (i < LANE_BITS ? blocking.threads_per_warp : blocking.warps_per_cta)[dim] *= 2;
     if (!ordered[dim]) blocking.order[count++] = dim;

@@ -4,7 +4,7 @@
 
 #include "utils/bits.h"
 
-enum { NO_DIM = -1, INTERLEAVED_BITS = 4 };
+enum { INTERLEAVED_BITS = 4 };
 
 typedef struct Tiling {
   Layout layout;
@@ -26,7 +26,7 @@ static void tile_blocked(Tiling *tiling, Attr encoding) {
   Blocking blocking = blocking_of(encoding);
   const int *counts[] = {blocking.size_per_thread, blocking.threads_per_warp,
                          blocking.warps_per_cta};
-  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+  for (Axis axis = 0; axis < AXIS_BLOCK; axis++)
     for (int i = 0; i < blocking.rank; i++)
       tile(tiling, axis, blocking.order[i], counts[axis][blocking.order[i]]);
   for (int i = 0; i < blocking.rank; i++) layout_complete(&tiling->layout, blocking.order[i]);
@@ -83,21 +83,19 @@ static void tile_mma(Tiling *tiling, const Encoding *mma, const Encoding *operan
     if (order[i] != k) layout_complete(&tiling->layout, order[i]);
 }
 
-// The dimension along which a basis moves; NO_DIM if it makes copies.
-static int moved_dim(Attr basis) {
+int moved_dim(Attr basis) {
   int dim = attr_length(basis) - 1;
   while (dim != NO_DIM && attr_int_item(basis, dim) == 0) dim--;
   return dim;
 }
 
-// A block's rank in its cluster continues the warp number.
 static void tile_linear(Tiling *tiling, const Encoding *linear) {
   const Attr axes[] = {linear->registers, linear->lanes, linear->warps, linear->blocks};
-  for (int axis = 0; axis < COUNT_OF(axes); axis++)
+  for (Axis axis = 0; axis < AXIS_COUNT; axis++)
     for (int i = 0; i < attr_length(axes[axis]); i++) {
       Attr basis = attr_item(axes[axis], i);
       int dim = moved_dim(basis);
-      place(tiling, MIN(axis, AXIS_WARP), dim, floor_log2((uint64_t)attr_int_item(basis, dim)));
+      place(tiling, axis, dim, floor_log2((uint64_t)attr_int_item(basis, dim)));
     }
 }
 
@@ -108,7 +106,7 @@ static void tile_dot_operand(Tiling *tiling, const Encoding *operand) {
   else tile_blocked(tiling, operand->parent);
 }
 
-static Layout block_layout(Attr encoding, const Encoding *fields, const Shape *shape) {
+static Layout tiled_layout(Attr encoding, const Encoding *fields, const Shape *shape) {
   Tiling tiling = {layout_empty(shape), .skipped_dim = NO_DIM};
   switch (fields->kind) {
   case ENCODING_BLOCKED: tile_blocked(&tiling, encoding); break;
@@ -120,35 +118,28 @@ static Layout block_layout(Attr encoding, const Encoding *fields, const Shape *s
   return tiling.layout;
 }
 
-static Shape part_of(Attr blocks, Shape shape, int uncut_dim) {
-  for (int i = 0; i < attr_length(blocks); i++) {
-    int dim = moved_dim(attr_item(blocks, i));
-    if (dim != NO_DIM && dim != uncut_dim && dim < shape.rank)
-      shape.size[dim] = MAX(1, shape.size[dim] / 2);
-  }
+static Shape part_of(const Cuts *cuts, Shape shape) {
+  FOR_EACH (cut, *cuts)
+    if (cut->dim != NO_DIM && cut->dim < shape.rank)
+      shape.size[cut->dim] = MAX(1, shape.size[cut->dim] / 2);
   return shape;
 }
 
 Shape block_part(Attr encoding, const Shape *shape) {
-  return part_of(encoding_fields(encoding).blocks, *shape, NO_DIM);
+  Cuts cuts = cuts_of(encoding);
+  return part_of(&cuts, *shape);
 }
 
-// A CGALayout cuts the tensor into parts, which blocks lay out alike. It never cuts a dot's K.
-static Layout cluster_layout(Attr encoding, const Encoding *fields, Attr blocks,
-                             const Shape *shape) {
-  int k = fields->kind == ENCODING_DOT_OPERAND ? shape->rank - 1 - (int)fields->operand : NO_DIM;
-  Shape part = part_of(blocks, *shape, k);
-  Layout layout = block_layout(encoding, fields, &part);
-  for (int dim = 0; dim < shape->rank; dim++)
-    layout = layout_resize(&layout, dim, shape->size[dim]);
-  for (int i = 0; i < attr_length(blocks); i++) {
-    Attr basis = attr_item(blocks, i);
-    int dim = moved_dim(basis) == k ? NO_DIM : moved_dim(basis);
-    int64_t step = dim == NO_DIM ? 0 : attr_int_item(basis, dim) * part.size[dim];
-    layout_append(&layout, AXIS_WARP, dim, floor_log2((uint64_t)step));
+// Blocks lay out their parts alike, and take the bits above those of a part.
+static void append_cut(Layout *layout, Cut cut, const Shape *part, const Shape *whole) {
+  if (cut.dim == NO_DIM) {
+    bases_push(&layout->blocks, 0);
+    return;
   }
-  layout.registers = bases_within(&layout.registers, ~bases_mask(&layout.warps));
-  return layout;
+  *layout = layout_resize(layout, cut.dim, whole->size[cut.dim]);
+  layout_append(layout, AXIS_BLOCK, cut.dim,
+                floor_log2((uint64_t)(cut.step * part->size[cut.dim])));
+  layout->registers = bases_within(&layout->registers, ~bases_mask(&layout->blocks));
 }
 
 Layout encoding_layout(Attr encoding, const Shape *shape) {
@@ -157,10 +148,11 @@ Layout encoding_layout(Attr encoding, const Shape *shape) {
     Shape expanded = shape_insert(*shape, (int)fields.dim, 1);
     return layout_reshape(encoding_layout(fields.parent, &expanded), shape);
   }
-  Attr blocks = exists(fields.parent) ? encoding_fields(fields.parent).blocks : fields.blocks;
-  return fields.kind == ENCODING_LINEAR || !attr_length(blocks)
-             ? block_layout(encoding, &fields, shape)
-             : cluster_layout(encoding, &fields, blocks, shape);
+  Cuts cuts = fields.kind == ENCODING_LINEAR ? (Cuts){0} : cuts_of(encoding);
+  Shape part = part_of(&cuts, *shape);
+  Layout layout = tiled_layout(encoding, &fields, &part);
+  FOR_EACH (cut, cuts) append_cut(&layout, *cut, &part, shape);
+  return layout;
 }
 
 Layout layout_of(Type tensor) {
@@ -168,6 +160,6 @@ Layout layout_of(Type tensor) {
   return encoding_layout(encoding_of(tensor), &shape);
 }
 
-Layout thread_layout(Type type, int num_warps) {
-  return is_tensor(type) ? layout_of(type) : layout_uniform(num_warps);
+Layout thread_layout(Type type, Team team) {
+  return is_tensor(type) ? layout_of(type) : layout_uniform(team);
 }

@@ -4,7 +4,6 @@
 #include "dialects/ttg/module.h"
 
 #include "dialects/ops.h"
-#include "utils/bits.h"
 
 #include <stdio.h>
 
@@ -39,7 +38,7 @@ int partition_num_warps(Op partitions, int index) {
   return exists(owner) ? (int)attr_int_item(op_attr(owner, "partitionNumWarps"), index) : 0;
 }
 
-static int warps_in_block(Op op) {
+int module_num_warps(Op op) {
   Op partitions = enclosing_op(op, OP_TTG_WARP_SPECIALIZE_PARTITIONS);
   for (int i = 0; exists(partitions) && i < region_count(partitions); i++)
     FOR_BLOCKS (block, op_region(partitions, i))
@@ -47,13 +46,13 @@ static int warps_in_block(Op op) {
   return (int)attr_int_or(enclosing_attr(op, "ttg.num-warps"), 0);
 }
 
-int module_num_warps(Op op) { return warps_in_block(op) * MAX(1, module_num_ctas(op)); }
-
 int module_warp_size(Op op) {
   return (int)attr_int_or(enclosing_attr(op, "ttg.threads-per-warp"), WARP_SIZE);
 }
 
-int module_num_ctas(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-ctas"), 0); }
+int module_num_ctas(Op op) { return (int)attr_int_or(enclosing_attr(op, "ttg.num-ctas"), 1); }
+
+Team module_team(Op op) { return (Team){module_num_warps(op), module_num_ctas(op)}; }
 
 void module_set_target(Op module, const Target *target) {
   Context context = op_context(module);
@@ -67,9 +66,9 @@ void module_set_target(Op module, const Target *target) {
   op_set_attr(module, "ttg.chip", is_implied ? NO_ATTR : attr_string(context, target->name));
 }
 
-void module_set_threads(Op module, int num_warps, int num_ctas) {
+void module_set_threads(Op module, Team team) {
   Context context = op_context(module);
-  op_set_attr(module, "ttg.num-warps", attr_i32(context, num_warps));
-  op_set_attr(module, "ttg.num-ctas", attr_i32(context, num_ctas));
+  op_set_attr(module, "ttg.num-warps", attr_i32(context, team.warps));
+  op_set_attr(module, "ttg.num-ctas", attr_i32(context, team.blocks));
   op_set_attr(module, "ttg.threads-per-warp", attr_i32(context, WARP_SIZE));
 }

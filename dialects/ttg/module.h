@@ -1,7 +1,7 @@
 // What a module records about the GPU that it is for. Each takes any op in the module.
 #pragma once
 
-#include "gpu/target.h"
+#include "gpu/layout.h"
 #include "ir/ir.h"
 
 // On a module that is to be lowered for a PTX too old for all its target's features: 83 is 8.3.
@@ -11,14 +11,14 @@
 const Target *module_target(Op op);
 // The target named `given`; if that is null the module's, or the default. Reports an unknown name.
 const Target *module_choose_target(Op module, const char *given);
-// The warps that run `op`, in all blocks of its cluster; 0 before --convert-to-gpu.
+// The warps that run `op` in each block; 0 before --convert-to-gpu.
 int module_num_warps(Op op);
 // The warps of one region of a ttg.warp_specialize.partitions.
 int partition_num_warps(Op partitions, int index);
-// 0 if the module does not say.
 int module_num_ctas(Op op);
+Team module_team(Op op);
 // 32 unless the module says otherwise, which check_support refuses.
 int module_warp_size(Op op);
 
 void module_set_target(Op module, const Target *target);
-void module_set_threads(Op module, int num_warps, int num_ctas);
+void module_set_threads(Op module, Team team);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum {
+  // An attribute is checked as it is parsed, before upgrade_cluster_layouts sees it.
   MAX_WARPS = MAX_THREADS_PER_BLOCK / WARP_SIZE * MAX_CLUSTER_BLOCKS,
   MAX_LANE_BITS = 6,
   MAX_EXTENT = 1 << MAX_TENSOR_BITS
@@ -161,8 +162,7 @@ static const char *padded_problem(const Encoding *padded) {
 }
 
 static const char *blocks_problem(const Encoding *fields) {
-  if (attr_length(fields->blocks) > floor_log2(MAX_CLUSTER_BLOCKS))
-    return "a cluster has at most 16 blocks";
+  if (attr_length(fields->blocks) > MAX_CLUSTER_BITS) return "a cluster has at most 16 blocks";
   int64_t used[MAX_RANK] = {0};
   for (int i = 0; i < attr_length(fields->blocks); i++) {
     const char *problem = basis_problem(attr_item(fields->blocks, i), rank_of_fields(fields), used);
@@ -214,7 +214,7 @@ static int lanes_of(Attr encoding) {
   return fields.kind == ENCODING_MMA ? WARP_SIZE : (int)product_of(fields.threads_per_warp);
 }
 
-bool tensor_encoding_check(Attr encoding, int rank, int num_warps, int warp_size, Loc loc) {
+bool tensor_encoding_check(Attr encoding, int rank, Team team, int warp_size, Loc loc) {
   if (!is_register_encoding(encoding))
     return loc_error(loc, "a tensor's layout must be blocked, slice, nvidia_mma, dot_op or linear");
   if (encoding_rank(encoding) != rank)
@@ -223,9 +223,14 @@ bool tensor_encoding_check(Attr encoding, int rank, int num_warps, int warp_size
   if (lanes_of(encoding) != warp_size)
     return loc_error(loc, "a layout has %d threads in a warp, and a warp has %d",
                      lanes_of(encoding), warp_size);
-  if (num_warps && encoding_num_warps(encoding) != num_warps)
-    return loc_error(loc, "a layout for %d warps is in a module of %d warps",
-                     encoding_num_warps(encoding), num_warps);
+  Team own = encoding_team(encoding);
+  if (team.warps && own.warps != team.warps)
+    return loc_error(loc, "a layout for %d warps is in a module of %d warps", own.warps,
+                     team.warps);
+  if (team.warps && own.blocks != team.blocks)
+    return loc_error(
+        loc, "a layout's CGALayout or block bases are for num-ctas = %d, and the module's is %d",
+        own.blocks, team.blocks);
   return true;
 }
 

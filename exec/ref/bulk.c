@@ -179,7 +179,7 @@ void ref_decode_bulk(Decoder *decoder, Step *step) {
                    ttng_arrive_barrier_pred(op), NO_VALUE);
     break;
   case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE: {
-    int threads = module_num_warps(op) / MAX(1, module_num_ctas(op)) * WARP_SIZE;
+    int threads = module_num_warps(op) * WARP_SIZE;
     decode_barrier(decoder, step, run_copies_arrive,
                    ttng_async_copy_mbarrier_arrive_no_increment(op) ? threads : 0, NO_VALUE,
                    NO_VALUE);

@@ -87,7 +87,7 @@ static bool reinterprets(Decoder *decoder, Op op) {
 }
 
 void ref_plan_bytes(Decoder *decoder, Op alloc, Allocation *allocation) {
-  int64_t cells = allocation->bytes * MAX(1, module_num_ctas(alloc));
+  int64_t cells = allocation->bytes * module_num_ctas(alloc);
   if (!reinterprets(decoder, alloc)) return;
   if (cells > 1 << MAX_TENSOR_BITS)
     fault_set(decoder->fault, FAULT_UNSUPPORTED,

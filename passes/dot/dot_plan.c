@@ -32,13 +32,27 @@ static void split_once(Shape *rest, int *counts, int64_t least_rows, bool rows_f
   rest->size[dim] = MAX(1, rest->size[dim] / 2);
 }
 
+// Blocks take the outermost dimensions, as they do in the tensors around the dot, while each keeps
+// whole tiles of the instruction.
+static Cuts spread_blocks(const MultiplyRow *row, Shape *rest, int blocks) {
+  const int least[] = {1, row->unit == UNIT_WARP_GROUP ? GROUP_ROWS : WARP_ROWS, WARP_ROWS};
+  Cuts cuts = {0};
+  for (int dim = 0; 1 << cuts.count < blocks;)
+    if (dim == rest->rank) cuts_push(&cuts, rest, NO_DIM);
+    else if (rest->size[dim] > least[COUNT_OF(least) - rest->rank + dim])
+      cuts_push(&cuts, rest, dim);
+    else dim++;
+  return cuts;
+}
+
 // A warp with whole rows hands its result to the next dot without leaving its registers.
-static MmaTiling spread_warps(const MultiplyRow *row, Shape rest, int num_warps, bool rows_first) {
+static MmaTiling spread_team(const MultiplyRow *row, Shape rest, Team team, bool rows_first) {
   MmaTiling tiling = {row, rest.rank, {1, 1, 1}};
-  for (int count = 1; count < num_warps; count *= 2)
+  tiling.cuts = spread_blocks(row, &rest, team.blocks);
+  for (int count = 1; count < team.warps; count *= 2)
     split_once(&rest, tiling.warps, WARP_ROWS, rows_first);
   // One wgmma's accumulator takes a register for two columns, and may have half of them.
-  int64_t widest = MIN(MAX_COLUMNS, REGISTERS_PER_BLOCK / (num_warps * WARP_SIZE));
+  int64_t widest = MIN(MAX_COLUMNS, REGISTERS_PER_BLOCK / (team.warps * WARP_SIZE));
   tiling.columns = (int)MAX(MIN_COLUMNS, MIN(rest.size[rest.rank - 1], widest));
   return tiling;
 }
@@ -47,6 +61,7 @@ static MmaTiling spread_warps(const MultiplyRow *row, Shape rest, int num_warps,
 static Attr register_tile_encoding(Op dot) {
   Shape rest = shape_of(result_type(dot, 0));
   Blocking blocking = unit_blocking(rest.rank);
+  blocking.cuts = default_cuts(&rest, module_team(dot));
   for (int count = 1; count < module_num_warps(dot); count *= 2)
     split_once(&rest, blocking.warps_per_cta, 1, false);
   for (int count = 1; count < WARP_SIZE; count *= 2)
@@ -153,7 +168,7 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
     row = multiply_row(target, UNIT_WARP_GROUP, product);
   }
   if (!row || row->accumulator != product.accumulator || product.k < row->k || shape.rank != 2 ||
-      module_num_warps(dot) < GROUP_WARPS * module_num_ctas(dot) || !operands_fit(dot, row, target))
+      module_num_warps(dot) < GROUP_WARPS || !operands_fit(dot, row, target))
     return false;
   int64_t m = shape.size[0], n = shape.size[1];
 
@@ -165,7 +180,7 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
 
   if (is_direct(a, plan.row->a)) place_in_panels(a, plan.row->a);
   place_in_panels(b, plan.row->b);
-  MmaTiling tiling = spread_warps(plan.row, shape, module_num_warps(dot), true);
+  MmaTiling tiling = spread_team(plan.row, shape, module_team(dot), true);
   if (!a->in_panels && !chained && gains_from_interleaving(a))
     tiling.interleaved = INTERLEAVED_ROWS;
   plan.encoding = mma_encoding(op_context(dot), &tiling);
@@ -200,7 +215,7 @@ DotPlan plan_dot(Op dot, const Target *target, bool chained) {
   bool is_free = plan.row->unit == UNIT_WARP && !chained;
   plan.k_width = row_k_width(plan.row);
   if (is_free) keep_byte_order(&plan, &shape, dot, target);
-  MmaTiling tiling = spread_warps(plan.row, shape, module_num_warps(dot), chained);
+  MmaTiling tiling = spread_team(plan.row, shape, module_team(dot), chained);
   if (is_free) {
     if (gains_from_interleaving(&plan.operands[0])) tiling.interleaved |= INTERLEAVED_ROWS;
     // B's neighbours go to different instructions, so wider ones would need moves.

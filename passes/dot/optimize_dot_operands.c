@@ -196,7 +196,7 @@ static bool reserve_buffer(SharedMemory *memory, const Operand *operand, const T
 static Operand plan_operand(const PassRun *run, SharedMemory *memory, Op conversion) {
   Operand operand = choose_source(run->arena, conversion);
   Layout writer = layout_of(type_of(operand.source)), reader = reader_layout(&operand);
-  if (conversion_kind(&writer, &reader) != CONVERT_SHARED) return operand;
+  if (conversion_kind(&writer, &reader) < CONVERT_SHARED) return operand;
   choose_places(run->arena, &memory->flow, &operand);
   operand.gets_buffer = reserve_buffer(memory, &operand, run->target);
   if (!operand.gets_buffer && run->remarks)

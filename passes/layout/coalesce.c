@@ -15,16 +15,17 @@ typedef struct Coalesced {
 
 static Attr coalesced_encoding(Type pointers, AccessWidth widest) {
   Shape shape = shape_of(pointers);
-  int num_warps = encoding_num_warps(encoding_of(pointers));
+  Team team = encoding_team(encoding_of(pointers));
   Blocking blocking = {.rank = shape.rank, .order = {widest.dim}};
   for (int dim = shape.rank - 1, placed = 1; dim >= 0; dim--) {
     blocking.size_per_thread[dim] = 1;
     if (dim != widest.dim) blocking.order[placed++] = dim;
   }
+  blocking.cuts = default_cuts(&shape, team);
   // A wider access than this would leave threads with copies.
-  int64_t share = MAX(1, shape_elements(&shape) / (num_warps * WARP_SIZE));
+  int64_t share = MAX(1, shape_elements(&shape) / (team.warps * WARP_SIZE));
   blocking.size_per_thread[widest.dim] = (int)MIN(widest.elements, share);
-  blocking_spread_threads(&blocking, &shape, num_warps);
+  blocking_spread_threads(&blocking, &shape, team.warps);
   return blocked_encoding(type_context(pointers), &blocking);
 }
 

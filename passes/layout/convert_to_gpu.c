@@ -15,7 +15,7 @@ enum { MAX_DOT_RUN = 4 };
 
 typedef struct Conversion {
   Arena *arena;
-  int num_warps;
+  Team team;
   Map defaults; // From a type without a layout to the same with one.
   Map touched;  // The ops that make or use a tensor that had none.
 } Conversion;
@@ -25,7 +25,7 @@ static Type with_layout(Conversion *c, Type type) {
   Type known = {map_get(&c->defaults, type.ptr)};
   if (exists(known)) return known;
   Shape shape = shape_of(type);
-  known = with_encoding(type, default_encoding(type_context(type), &shape, c->num_warps));
+  known = with_encoding(type, default_encoding(type_context(type), &shape, c->team));
   map_put(&c->defaults, type.ptr, known.ptr);
   return known;
 }
@@ -58,15 +58,16 @@ static void assign_defaults(Conversion *c, Op op) {
 
 // A thread holds all of K for each of its rows and columns, so its share should be square: each bit
 // of the thread id halves the batch, or else the longer side.
-static Attr dot_result_encoding(Type type, int num_warps) {
+static Attr dot_result_encoding(Type type, Team team) {
   Shape share = shape_of(type);
   int m = share.rank - 2, n = share.rank - 1;
   Blocking blocking = {.rank = share.rank};
+  blocking.cuts = default_cuts(&share, team);
   for (int dim = 0; dim < share.rank; dim++) {
     blocking.threads_per_warp[dim] = blocking.warps_per_cta[dim] = 1;
     blocking.order[dim] = n - dim;
   }
-  for (int bit = 0; bit < LANE_BITS + floor_log2((uint64_t)num_warps); bit++) {
+  for (int bit = 0; bit < LANE_BITS + floor_log2((uint64_t)team.warps); bit++) {
     // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a dot's result has rank 2 or 3
     int dim = m > 0 && share.size[0] > 1 ? 0 : share.size[m] > share.size[n] ? m : n;
     (bit < LANE_BITS ? blocking.threads_per_warp : blocking.warps_per_cta)[dim] *= 2;
@@ -78,17 +79,17 @@ static Attr dot_result_encoding(Type type, int num_warps) {
 }
 
 static void convert_dot(Conversion *c, Op dot) {
-  Attr result = dot_result_encoding(result_type(dot, 0), c->num_warps);
+  Attr result = dot_result_encoding(result_type(dot, 0), c->team);
   for (int i = 0; i < 2; i++) convert_operand(c->arena, dot, i, dot_operand_encoding(result, i, 0));
   convert_operand(c->arena, dot, 2, result);
   convert_result(c->arena, op_result(dot, 0), result);
 }
 
-// Layouts that are there already settle the number of warps, which counts those of a whole cluster.
-static int warps_for(Ops ops, int requested) {
+// Layouts that are there already settle the numbers of warps and blocks.
+static Team team_for(Ops ops, Team requested) {
   FOR_EACH (op, ops) {
     Attr made = encoding_of(result_type(*op, 0)), used = encoding_of(operand_type(*op, 0));
-    if (exists(made) || exists(used)) return encoding_num_warps(exists(made) ? made : used);
+    if (exists(made) || exists(used)) return encoding_team(exists(made) ? made : used);
   }
   return requested;
 }
@@ -97,11 +98,11 @@ static bool convert_to_gpu(PassRun *run) {
   if (!run_required_rewrites(run)) return false;
   Ops ops = ops_under(run->arena, run->module);
   Conversion c = {run->arena,
-                  warps_for(ops, run->num_warps * run->num_ctas),
+                  team_for(ops, (Team){run->num_warps, run->num_ctas}),
                   {.arena = run->arena},
                   {.arena = run->arena}};
   module_set_target(run->module, run->target);
-  module_set_threads(run->module, MAX(1, c.num_warps / run->num_ctas), run->num_ctas);
+  module_set_threads(run->module, c.team);
 
   FOR_EACH (op, ops) assign_defaults(&c, *op);
   FOR_EACH (op, ops) {

@@ -56,7 +56,7 @@ bool is_slow_op(Op op) {
   }
 }
 
-static int thread_count(Type tensor) { return WARP_SIZE * encoding_num_warps(encoding_of(tensor)); }
+static int thread_count(Type tensor) { return team_threads(encoding_team(encoding_of(tensor))); }
 
 bool is_small_access(Op op) {
   Type pointers = operand_type(op, 0);
@@ -143,14 +143,17 @@ static int64_t access_cost(LayoutGraph *graph, Op op, const Layout *layout) {
 }
 
 // For a reduction or a scan: each thread combines its own elements into `partials` values, which
-// then cross lanes, and warps.
+// then cross lanes, warps and blocks.
 static int64_t combining_cost(Op op, const Layout *layout, int axis, int64_t partials) {
   uint32_t along = layout_dim_mask(layout, axis);
   int lane_steps = count_ones(bases_mask(&layout->lanes) & along);
   int warp_steps = count_ones(bases_mask(&layout->warps) & along);
-  int64_t each =
-      layout_register_count(layout) + partials * (lane_steps + warp_steps) * SHUFFLE_STEP_COST;
-  return each * operand_count(op) + (warp_steps ? CROSS_WARP_COST : 0);
+  int block_steps = count_ones(bases_mask(&layout->blocks) & along);
+  int64_t each = layout_register_count(layout) +
+                 partials * (lane_steps + warp_steps + block_steps) * SHUFFLE_STEP_COST;
+  return each * operand_count(op) + (block_steps  ? CROSS_BLOCK_COST
+                                     : warp_steps ? CROSS_WARP_COST
+                                                  : 0);
 }
 
 // The threads' part is only the way between their registers and TMA's buffer.

@@ -76,13 +76,16 @@ static Attr transposed(Attr encoding, Type from, const int *order) {
     return encoding_from_layout(type_context(from), &layout);
   }
   Blocking source = blocking_of(encoding), blocking = source;
+  int destination[MAX_RANK] = {0};
   for (int dim = 0; dim < source.rank; dim++) {
     blocking.size_per_thread[dim] = source.size_per_thread[order[dim]];
     blocking.threads_per_warp[dim] = source.threads_per_warp[order[dim]];
     blocking.warps_per_cta[dim] = source.warps_per_cta[order[dim]];
-    for (int i = 0; i < source.rank; i++)
-      if (source.order[i] == order[dim]) blocking.order[i] = dim;
+    destination[order[dim]] = dim;
   }
+  for (int i = 0; i < source.rank; i++) blocking.order[i] = destination[source.order[i]];
+  FOR_EACH (cut, blocking.cuts)
+    if (cut->dim != NO_DIM) cut->dim = destination[cut->dim];
   return blocked_encoding(type_context(from), &blocking);
 }
 

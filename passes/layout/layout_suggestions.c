@@ -9,11 +9,12 @@ enum { LANES_PER_LINE = 8 };
 // most `limit` are left along it.
 static Attr with_fewer_threads_along(Attr blocked, Type type, int axis, int limit) {
   Blocking b = blocking_of(blocked);
+  Shape whole = shape_of(type), part = block_part(blocked, &whole);
   for (int i = 0; i < b.rank; i++) {
     int dim = b.order[i];
     while (dim != axis && b.threads_per_warp[axis] * b.warps_per_cta[axis] > limit &&
            b.size_per_thread[dim] * b.threads_per_warp[dim] * b.warps_per_cta[dim] <
-               dim_size(type, dim)) {
+               part.size[dim]) {
       int *counts = b.warps_per_cta[axis] > 1 ? b.warps_per_cta : b.threads_per_warp;
       counts[axis] /= 2;
       counts[dim] *= 2;
@@ -22,10 +23,27 @@ static Attr with_fewer_threads_along(Attr blocked, Type type, int axis, int limi
   return blocked_encoding(type_context(type), &b);
 }
 
+// Cuts other dimensions instead of `axis`, the longest first, as far as they can be cut.
+static Attr with_axis_in_one_block(Attr blocked, Type type, int axis) {
+  Shape whole = shape_of(type), part = whole;
+  if (block_part(blocked, &whole).size[axis] == whole.size[axis]) return blocked;
+  Blocking b = blocking_of(blocked);
+  Team team = encoding_team(blocked);
+  for (b.cuts.count = 0; 1 << b.cuts.count < team.blocks;) {
+    int longest = axis;
+    for (int dim = 0; dim < b.rank; dim++)
+      if (dim != axis && part.size[dim] > (longest == axis ? 1 : part.size[longest])) longest = dim;
+    cuts_push(&b.cuts, &part, part.size[longest] > 1 ? longest : NO_DIM);
+  }
+  blocking_spread_threads(&b, &part, team.warps);
+  return blocked_encoding(type_context(type), &b);
+}
+
 // A reduction or scan over many rows needs no barrier if each row stays in one warp, and fewer
 // shuffles if it stays in the few lanes that fill a cache line.
 static Suggestions keeping_rows_together(Attr present, Type type, int axis) {
   if (encoding_kind(present) != ENCODING_BLOCKED) return (Suggestions){0};
+  present = with_axis_in_one_block(present, type, axis);
   return (Suggestions){2,
                        {with_fewer_threads_along(present, type, axis, WARP_SIZE),
                         with_fewer_threads_along(present, type, axis, LANES_PER_LINE)}};

@@ -129,8 +129,8 @@ class Trial:
         if self.choose.random() < 0.4:
             text = tool("tt-opt", self.source, *self.settings, *self.passes)
             self.source, self.passes = self.folder / "scrambled.ttgir", ["--symbol-dce"]
-            warps = self.kernel.num_warps * self.blocks
-            self.source.write_text(scramble_layouts(self.choose, text, warps))
+            text = scramble_layouts(self.choose, text, self.kernel.num_warps, self.blocks)
+            self.source.write_text(text)
         self.passes += after
 
     def compiled_outputs(self):

@@ -11,7 +11,7 @@ static inline int random_below(uint64_t *seed, int bound) {
 
 // Each thread bit takes an element bit that is left, or now and then makes copies.
 static inline Layout random_layout(uint64_t *seed, const Shape *shape, int num_warps) {
-  Layout layout = layout_reshape(layout_uniform(num_warps), shape);
+  Layout layout = layout_reshape(layout_uniform((Team){num_warps, 1}), shape);
   Bases left = {0};
   for (int bit = 0; bit < layout_dim_shift(&layout, -1); bit++) {
     bases_push(&left, 1U << bit);

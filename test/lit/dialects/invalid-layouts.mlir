@@ -198,3 +198,11 @@ tt.func @f(%m: !ttg.memdesc<8xf32, #shared, #smem>) {
 
 // expected-error @+1 {{threadsPerWarp must be powers of two}}
 #bad = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [24], warpsPerCTA = [4], order = [0]}>
+
+// -----
+
+#row = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+module attributes {"ttg.num-ctas" = 2 : i32, "ttg.num-warps" = 4 : i32} {
+  // expected-error @+1 {{a layout's CGALayout or block bases are for num-ctas = 1, and the module's is 2}}
+  tt.func private @f(tensor<8xf32, #row>)
+}
