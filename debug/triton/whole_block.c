@@ -335,7 +335,7 @@ static void outline_kernel(Outliner *o) {
               "llvm.cond_br %%is.extra, ^extra, ^own\n"
               "^extra: llvm.call @serve.partitions() : () -> () llvm.return\n^own:\n",
               *o->line, o->own.warps * THREADS_PER_WARP);
-  while (**o->line && **++o->line && !closes_function(*o->line)) {
+  for (o->line++; **o->line && !closes_function(*o->line); o->line += **o->line != 0) {
     if (is_op(*o->line, "llvm.return")) write_number(o, 0);
     if (strstr(*o->line, " ttg.warp_specialize(")) outline_op(o);
     else copy_line(&o->kernel, *o->line, o->own);

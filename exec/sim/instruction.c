@@ -140,8 +140,11 @@ bool ptx_parse_operand(Parser *parser, Written *written) {
   if (written->is_address) return parse_address(parser, written);
   if (accept_mark(parser, "{")) return parse_list(parser, written);
   if (!ptx_parse_term(parser, &written->terms[written->count++])) return false;
-  if (written->terms[0].elements) spread_vector(written);
-  else written->is_pair = accept_mark(parser, "|");
+  if (written->terms[0].elements) {
+    spread_vector(written);
+    return true;
+  }
+  written->is_pair = accept_mark(parser, "|");
   return !written->is_pair || ptx_parse_term(parser, &written->terms[written->count++]);
 }
 

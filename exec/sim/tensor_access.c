@@ -12,7 +12,7 @@ typedef struct {
   int strip_count, registers;
   int spread; // the columns that a register stands for
   Strip strips[LANES];
-  uint32_t *cells[LANES];
+  size_t starts[LANES]; // among the cells of the program
 } Reach;
 
 typedef struct {
@@ -62,10 +62,15 @@ static bool find_access(Step *step, int registers, Reach *access) {
     *strip = strip_at(step->warp->block->rank, address, columns);
     if (i % shape->m == 0 && !check_lanes(step, strip->lane)) return false;
     strip->lane += (uint32_t)(i % shape->m);
-    access->cells[i] = find_strip(step, *strip);
-    if (!access->cells[i]) return false;
+    const uint32_t *cells = find_strip(step, *strip);
+    if (!cells) return false;
+    access->starts[i] = (size_t)(cells - step->program->tensor_memory);
   }
   return true;
+}
+
+static uint32_t *cell_at(const Step *step, const Reach *access, Place place) {
+  return step->program->tensor_memory + access->starts[place.strip] + place.column * access->spread;
 }
 
 // A store says which cells it changes, so that warps may store equal values side by side.
@@ -80,36 +85,38 @@ static bool hold_strip(Step *step, Strip strip, const uint8_t *changed) {
 }
 
 static bool run_load(Step *step) {
-  Reach access;
+  Reach access = {0};
   if (!find_access(step, step->instruction->result_count, &access)) return false;
   for (int i = 0; i < access.strip_count; i++)
     if (!hold_strip(step, access.strips[i], NULL)) return false;
   for (int index = 0; index < access.registers; index++) {
     for (int thread = 0; thread < LANES; thread++) {
       Place place = place_of(step->modifiers, thread, index);
-      const uint32_t *cell = access.cells[place.strip] + place.column * access.spread;
+      const uint32_t *cell = cell_at(step, &access, place);
       step->out[index][thread] = access.spread == 1 ? *cell : (uint16_t)cell[0] | cell[1] << 16;
     }
   }
   return true;
 }
 
+static void put(uint32_t *cell, uint8_t *changed, uint32_t value) {
+  *changed = *cell != value;
+  *cell = value;
+}
+
 static bool run_store(Step *step) {
   int first = is_split(step->modifiers) ? 2 : 1;
-  Reach access;
+  Reach access = {0};
   if (!find_access(step, step->instruction->source_count - first, &access)) return false;
   uint8_t changed[LANES][MAX_STRIP];
-  int bits = CELL_BITS / access.spread;
   for (int index = 0; index < access.registers; index++) {
     for (int thread = 0; thread < LANES; thread++) {
       Place place = place_of(step->modifiers, thread, index);
-      for (int part = 0; part < access.spread; part++) {
-        int column = place.column * access.spread + part;
-        uint32_t value =
-            (uint32_t)(step->in[first + index][thread] >> part * bits & low_mask(bits));
-        changed[place.strip][column] = access.cells[place.strip][column] != value;
-        access.cells[place.strip][column] = value;
-      }
+      uint32_t value = (uint32_t)step->in[first + index][thread];
+      uint32_t *cell = cell_at(step, &access, place);
+      uint8_t *mark = &changed[place.strip][place.column * access.spread];
+      put(cell, mark, access.spread == 1 ? value : (uint16_t)value);
+      if (access.spread == 2) put(cell + 1, mark + 1, value >> 16);
     }
   }
   for (int i = 0; i < access.strip_count; i++)

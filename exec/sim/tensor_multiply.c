@@ -217,26 +217,26 @@ static bool multiply_part(const Multiply *x, const Part *part, const double *who
   return true;
 }
 
-static Multiply read_operands(Step *step, unsigned thread) {
+static Multiply read_operands(Step *step, unsigned thread, bool a_in_tensor_memory) {
   const Instruction *instruction = step->instruction;
-  const char *codes = instruction->reading->form->operands;
+  int mask_words = QUARTERS * group_size(step);
   Multiply x = {step,
                 thread,
                 *step->modifiers,
                 (uint32_t)step->in[DESCRIPTOR][thread],
                 .is_scaled = step->modifiers->inputs >= INPUTS_MXF8F6F4,
-                .a_in_tensor_memory = !strncmp(codes, "n n", 3),
-                .has_lane_mask = strchr(codes, 'L') != NULL,
+                .a_in_tensor_memory = a_in_tensor_memory,
+                .has_lane_mask = instruction->source_count > LANE_MASK + mask_words,
                 .d_factor = 1};
-  int predicate = A_SCALES + (x.is_scaled ? 2 : x.has_lane_mask ? QUARTERS * group_size(step) : 0);
+  int predicate = A_SCALES + (x.is_scaled ? 2 : x.has_lane_mask ? mask_words : 0);
   x.accumulates = source(&x, predicate) & 1;
   if (predicate + 1 < instruction->source_count)
     x.d_factor = ldexp(1, -(int)source(&x, predicate + 1));
   return x;
 }
 
-static bool multiply(Step *step, unsigned thread) {
-  Multiply x = read_operands(step, thread);
+static bool multiply(Step *step, unsigned thread, bool a_in_tensor_memory) {
+  Multiply x = read_operands(step, thread, a_in_tensor_memory);
   const char *flaw = decode(&x);
   if (flaw)
     return fault_set(fault_of(step), FAULT_INVALID,
@@ -257,15 +257,19 @@ static bool multiply(Step *step, unsigned thread) {
   return ran;
 }
 
-static bool run_multiply(Step *step) { return issue_lanes(step, multiply); }
+static bool from_shared(Step *step, unsigned thread) { return multiply(step, thread, false); }
+static bool from_tensor(Step *step, unsigned thread) { return multiply(step, thread, true); }
+static bool run_from_shared(Step *step) { return issue_lanes(step, from_shared); }
+static bool run_from_tensor(Step *step) { return issue_lanes(step, from_tensor); }
 
 // A collector only lets the hardware skip a read of A.
-#define MMA(words, operands)                                                                       \
+#define MMA(words, operands, run)                                                                  \
   TCGEN05(                                                                                         \
       "mma " CTA_GROUPS                                                                            \
       " collector::a::fill|collector::a::use|collector::a::lastuse|collector::a::discard? " words, \
-      operands, run_multiply, FORM_ASYNC_PROXY)
-#define EITHER_A(words, rest) MMA(words, "n q q u " rest), MMA(words, "n n q u " rest)
+      operands, run, FORM_ASYNC_PROXY)
+#define EITHER_A(words, rest)                                                                      \
+  MMA(words, "n q q u " rest, run_from_shared), MMA(words, "n n q u " rest, run_from_tensor)
 #define D_SHIFT " i=0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15"
 
 const Form ptx_tensor_multiply_forms[] = {
