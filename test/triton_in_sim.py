@@ -27,6 +27,7 @@ NO_SCATTER = "scatters by TMA, which ptxas too refuses for sm_120a"
 
 # Each was traced in Triton's own output: the first stage that is wrong, how that shows, and why.
 BUGS_EVERYWHERE = {
+    "inductor/llama_22": ("ptx", "race", "has a spare warp load, for nothing, what another stores"),
     "language/cast_e5m2": ("ptx", WRONG, "widens to bf16 by scaling, so infinities become finite"),
     "language/cast_rtz_e4m3": ("ptx", NOT_COMPILED, "has no rounding toward zero to e4m3"),
     "memory/masked_aligned": ("ptx", WRONG, "fills four masked i8 with one sign-extended -3"),

@@ -64,6 +64,11 @@ static Compilation *open_triton_llvm(const Work *work) {
   return compilation;
 }
 
+// Outlining partitions adds some.
+static bool has_casts(const char *text) {
+  return strstr(text, "unrealized_conversion_cast") || strstr(text, " ttg.warp_specialize(");
+}
+
 // convert-to-llvm alone runs only the required steps that are missing, and so heals nothing.
 void lower_module(const Work *work) {
   const Trial *trial = work->trial;
@@ -75,8 +80,7 @@ void lower_module(const Work *work) {
   PassEntry folds_casts = {"canonicalize"}; // Those that Triton's conversion leaves behind.
   Stage stage = module_stage(compilation_module(compilation));
   PassList passes = {lowering + stage, COUNT_OF(lowering) - (int)stage};
-  if (trial->is_foreign)
-    passes = (PassList){&folds_casts, strstr(trial->text, "unrealized_conversion_cast") != NULL};
+  if (trial->is_foreign) passes = (PassList){&folds_casts, has_casts(trial->text)};
   compilation_set_passes(compilation, passes);
   const char *ptx = compilation_ptx(compilation);
   const char *metadata = ptx ? compilation_metadata(compilation) : NULL;
