@@ -134,12 +134,14 @@ def test_gluon_that_does_not_wait():
     from triton.experimental.gluon import language as gl
     from triton.experimental.gluon.language.nvidia.ampere import async_copy
 
+    start = getattr(async_copy, "async_load", None) or async_copy.async_copy_global_to_shared
+
     @gluon.jit
-    def staged(x, y, WAITS: gl.constexpr):
+    def staged(x, y, WAITS: gl.constexpr, START: gl.constexpr):
         layout: gl.constexpr = gl.BlockedLayout([1], [32], [4], [0])
         i = gl.arange(0, 128, layout)
         buffer = gl.allocate_shared_memory(gl.float32, [128], gl.SwizzledSharedLayout(1, 1, 1, [0]))
-        async_copy.async_copy_global_to_shared(buffer, x + i)
+        START(buffer, x + i)
         async_copy.commit_group()
         if WAITS:
             async_copy.wait_group(0)
@@ -149,7 +151,44 @@ def test_gluon_that_does_not_wait():
     where = f"test_device.py:{line_of(staged, 'buffer.load')}:"
     for device in ("sim", "ref"):
         tt_opt.enable(device=device)
-        staged[(1,)](x, y, True)
+        staged[(1,)](x, y, True, start)
         np.testing.assert_array_equal(y.array, x.array)
         with pytest.raises(tt_opt.KernelFaultError, match=where):
-            staged[(1,)](x, y, False)
+            staged[(1,)](x, y, False, start)
+
+
+@pytest.mark.skipif(triton_version() != (3, 6), reason="its Gluon differs")
+def test_gluon_partition_that_skips_its_barrier():
+    from triton.experimental import gluon
+    from triton.experimental.gluon import language as gl
+    from triton.experimental.gluon.language.nvidia.hopper import mbarrier
+
+    @gluon.jit
+    def produce(x, buffer, full):
+        buffer.store(gl.load(x + gl.arange(0, 128, gl.BlockedLayout([1], [32], [4], [0]))))
+        mbarrier.arrive(full, count=1)
+
+    @gluon.jit
+    def consume(y, buffer, full, WAITS: gl.constexpr):
+        layout: gl.constexpr = gl.BlockedLayout([1], [32], [4], [0])
+        if WAITS:
+            mbarrier.wait(full, 0)
+        gl.store(y + gl.arange(0, 128, layout), buffer.load(layout))
+
+    @gluon.jit
+    def relay(x, y, WAITS: gl.constexpr):
+        buffer = gl.allocate_shared_memory(gl.float32, [128], gl.SwizzledSharedLayout(1, 1, 1, [0]))
+        full = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+        mbarrier.init(full, count=1)
+        gl.warp_specialize(
+            [(produce, (x, buffer, full)), (consume, (y, buffer, full, WAITS))], [4], [64]
+        )
+
+    x, y = Tensor(np.arange(128, dtype="f4")), Tensor(np.zeros(128, "f4"))
+    where = rf"test_device.py:{line_of(consume, 'buffer.load')}\b"
+    for device in ("sim", "ref"):
+        tt_opt.enable("sm_90a", device=device)
+        relay[(1,)](x, y, True)
+        np.testing.assert_array_equal(y.array, x.array)
+        with pytest.raises(tt_opt.KernelFaultError, match=where):
+            relay[(1,)](x, y, False)
