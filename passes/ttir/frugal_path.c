@@ -68,6 +68,15 @@ static int shortest_dim(Type tile) {
   return best;
 }
 
+// Unrolling and hoisting both spend registers.
+static void leave_as_written(Op loop) {
+  Context context = op_context(loop);
+  op_set_attr(loop, "tt.num_stages", attr_i32(context, 1));
+  op_set_attr(loop, "llvm.loop_annotation",
+              attr_parse(context, "#llvm.loop_annotation<unroll = <disable = true>, "
+                                  "licm = <disable = true>>"));
+}
+
 static void load_by_columns(Arena *arena, Op load) {
   Type tile = result_type(load, 0), i32 = int_type(op_context(load), 32);
   int dim = shortest_dim(tile);
@@ -87,6 +96,7 @@ static void load_by_columns(Arena *arena, Op load) {
   Value is_here = build_is_in_column(&c, tile, dim);
   build_scf_yield(&c.b,
                   VALUES(build_arith_select(&c.b, tile, is_here, column, block_argument(body, 1))));
+  leave_as_written(loop);
   replace_op(load, VALUES(op_result(loop, 0)));
 }
 
@@ -95,7 +105,7 @@ static bool loads_tile(Op op) {
 }
 
 static void make_loop_frugal(Arena *arena, Op loop) {
-  op_set_attr(loop, "tt.num_stages", attr_i32(op_context(loop), 1));
+  leave_as_written(loop);
   if (!loop_multiplies(arena, loop)) return;
   carry_all_as_scalars(arena, loop);
   FOR_OPS (op, op_body(loop, 0))
