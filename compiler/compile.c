@@ -100,7 +100,7 @@ static bool parse(Compilation *c, FileData text) {
   c->failure_kind = source->is_refused ? TT_KIND_UNSUPPORTED : TT_KIND_INVALID;
   c->module = sources_parse(c->sources);
   c->failure_kind = TT_KIND_UNSUPPORTED;
-  return exists(c->module) && check_support(c->module);
+  return exists(c->module) && check_meaning(c->module);
 }
 
 static bool check_counts_kept(Compilation *c) {
@@ -276,6 +276,7 @@ bool compilation_advance(Compilation *c, Stage stage) {
       !check_tiles(c->module, c->options.max_tile_bytes, c->options.settings.num_ctas))
     return false;
   PassList due = passes_up_to(c, stage);
+  if (due.count && !check_compilable(c->module)) return false;
   FOR_EACH (entry, due) {
     if (!run_step(c, entry)) return false;
     c->passes = (PassList){entry + 1, c->passes.count - 1};

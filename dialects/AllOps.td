@@ -1,5 +1,7 @@
 // The ops that get C accessors, and all that the reference describes.
 
+include "dialects/nvg/NVGOps.td"
+include "dialects/nvws/NVWSOps.td"
 include "dialects/tt/TTOps.td"
 include "dialects/ttg/TTGLayouts.td"
 include "dialects/ttg/TTGOps.td"

@@ -3,7 +3,8 @@ find_program(TT_MLIR_TBLGEN mlir-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_program(TT_LLVM_TBLGEN llvm-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mlir_includes)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tt ${CMAKE_CURRENT_BINARY_DIR}/ttg
-                    ${CMAKE_CURRENT_BINARY_DIR}/ttng)
+                    ${CMAKE_CURRENT_BINARY_DIR}/ttng ${CMAKE_CURRENT_BINARY_DIR}/nvws
+                    ${CMAKE_CURRENT_BINARY_DIR}/nvg)
 
 set(generated)
 macro(run_tablegen tool input output)
@@ -29,8 +30,15 @@ generate_classes(ttg/TTGDialect.td ttg/TTGDialect dialect -dialect=ttg)
 generate_classes(ttg/TTGDialect.td ttg/TTGTypes typedef -typedefs-dialect=ttg)
 generate_classes(ttg/TTGOps.td ttg/TTGOps op)
 generate_classes(ttg/TTGLayouts.td ttg/TTGLayouts attrdef -attrdefs-dialect=ttg)
-generate_classes(ttng/TTNGOps.td ttng/TTNGDialect dialect -dialect=ttng)
+generate_classes(ttng/TTNGDialect.td ttng/TTNGDialect dialect -dialect=ttng)
+generate_classes(ttng/TTNGDialect.td ttng/TTNGLayouts attrdef -attrdefs-dialect=ttng)
 generate_classes(ttng/TTNGOps.td ttng/TTNGOps op)
+generate_classes(nvws/NVWSOps.td nvws/NVWSDialect dialect -dialect=nvws)
+generate_classes(nvws/NVWSOps.td nvws/NVWSTypes typedef -typedefs-dialect=nvws)
+generate_classes(nvws/NVWSOps.td nvws/NVWSAttrs attrdef -attrdefs-dialect=nvws)
+generate_classes(nvws/NVWSOps.td nvws/NVWSOps op)
+generate_classes(nvg/NVGOps.td nvg/NVGDialect dialect -dialect=nvg)
+generate_classes(nvg/NVGOps.td nvg/NVGOps op)
 run_tablegen(${TT_LLVM_TBLGEN} AllOps.td records.json --dump-json)
 
 # Built from sources rather than tt_utils, so that other changes there regenerate nothing.
@@ -47,8 +55,10 @@ foreach(output ops.h.inc ops.c.inc effects.c.inc ops.md)
   list(APPEND generated ${path})
 endforeach()
 
-tt_library(tt_dialects FOLDERS . reader tt ttg ttng SOURCES ${generated} USES tt_gpu tt_ir_bridge)
+tt_library(tt_dialects FOLDERS . reader tt ttg ttng nvws nvg SOURCES ${generated}
+           USES tt_gpu tt_ir_bridge)
 # TableGen's C++ names parameters that it does not use.
 target_compile_options(tt_dialects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-unused-parameter>)
 # Like C, it leaves out the fields of a C struct that are zero.
-set_source_files_properties(ttg/layouts.cpp PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)
+set_source_files_properties(ttg/layouts.cpp ttng/dialect.cpp
+                            PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)

@@ -15,6 +15,8 @@ class Memory<string cppName, string constant> : Resource<"::mlir::tt::" # cppNam
 }
 def GlobalMemory : Memory<"GlobalMemory", "IN_GLOBAL_MEMORY">;
 def SharedMemory : Memory<"SharedMemory", "IN_SHARED_MEMORY">;
+def TensorMemory : Memory<"SharedMemory", "IN_TENSOR_MEMORY">; // MLIR is not told the two apart.
+def ItsMemory : Memory<"SharedMemory", "IN_ITS_MEMORY">;       // The one that the buffer's type names.
 
 class Route<string proxyInC, string queueInC, bit isLeader = false> {
   string proxy = proxyInC;
@@ -27,6 +29,7 @@ def Copies : Route<"PROXY_NONE", "COPY_QUEUE">;
 def Multiplies : Route<"PROXY_ASYNC", "MULTIPLY_QUEUE">;
 def BulkLoads : Route<"PROXY_ASYNC", "BULK_LOAD_QUEUE">;
 def BulkStores : Route<"PROXY_ASYNC", "BULK_STORE_QUEUE">;
+def TensorCores : Route<"PROXY_ASYNC", "TENSOR_CORE_QUEUE", true>;
 def ToMbarrier : Route<"PROXY_NONE", "NO_QUEUE", true>;
 
 class Effect<string actionInC, Memory inMemory, string operand = "", Route by = ByThreads> {
@@ -50,7 +53,8 @@ class Writes<Memory memory, string on, Route by = ByThreads, string mask = "", s
     : Access<"WRITES", memory, on, by, mask, when>;
 class Updates<Memory memory, string on, Route by = ByThreads, string mask = "">
     : Access<"UPDATES", memory, on, by, mask, "">;
-class Signals<string mbarrier> : Effect<"SIGNALS", SharedMemory, mbarrier, ToMbarrier>;
+class Signals<string mbarrier, string when = "">
+    : Access<"SIGNALS", SharedMemory, mbarrier, ToMbarrier, "", when>;
 
 class Allocates<Memory memory> : Effect<"ALLOCATES", memory, "result">;
 class Frees<Memory memory, string on> : Effect<"FREES", memory, on>;

@@ -1,6 +1,7 @@
 #include "dialects/bytecode.h"
 
-#include "dialects/ttng/dialect.h"
+#include "dialects/nvg/dialect.h"
+#include "dialects/nvws/dialect.h"
 
 #include <mlir/Bytecode/BytecodeImplementation.h>
 
@@ -41,4 +42,6 @@ void register_bytecode_versions(DialectRegistry &registry) {
   registry.addExtension(addVersion<tt::TTDialect>);
   registry.addExtension(addVersion<ttg::TTGDialect>);
   registry.addExtension(addVersion<ttng::TTNGDialect>);
+  registry.addExtension(addVersion<nvws::NVWSDialect>);
+  registry.addExtension(addVersion<nvg::NVGDialect>);
 }

@@ -1,6 +1,7 @@
 #include "dialects/effects.h"
 
 #include "dialects/ops.h"
+#include "dialects/ttng/tensor_memory.h"
 #include "ir/bridge/core.h"
 
 // An Effect, with accessors where that has values.
@@ -22,6 +23,9 @@ static bool has_operands(Op op) { return operand_count(op) > 0; }
 static bool is_impure(Op op) { return !attr_int_or(op_attr(op, "pure"), false); }
 static bool spans_global_memory(Op op) { return exists(op_attr(op, GLOBAL_FENCE_ATTRIBUTE)); }
 static bool is_synchronous(Op op) { return !ttng_warp_group_dot_is_async(op); }
+static bool runs_on(Op op) { return exists(op_attr(op, "is_async")); }
+static bool runs_to_end(Op op) { return !runs_on(op); }
+static bool has_mbarrier(Op op) { return exists(ttng_tmem_copy_barrier(op)); }
 
 static bool has_semantic(Op op, MemSemantic one_way) {
   int64_t semantic = attr_int_or(op_attr(op, "sem"), MEM_SEMANTIC_RELAXED);
@@ -44,15 +48,18 @@ static Effect effect_of_row(const EffectRow *row, Op op) {
 }
 
 OpEffects op_effects(Op op) {
-  OpEffects effects = {0};
+  OpEffects effects; // Clearing all of it would take longer than filling it.
+  effects.count = 0;
   const EffectRow *rows = EFFECT_ROWS[op_kind(op)];
   if (!rows[0].action && !region_count(op) && !op_is_terminator(op) && !op_has_no_effects(op))
-    effects.at[effects.count++].action = IS_OPAQUE;
+    effects.at[effects.count++] = (Effect){IS_OPAQUE};
   for (const EffectRow *row = rows; row < rows + MAX_EFFECTS && row->action; row++) {
     if (row->when && !row->when(op)) continue;
     Effect effect = effect_of_row(row, op);
     // A factor that wgmma takes from registers is no buffer.
     if (row->memory == IN_SHARED_MEMORY && row->on && !is_memdesc(type_of(effect.on))) continue;
+    if (row->memory == IN_ITS_MEMORY)
+      effect.memory = in_tensor_memory(type_of(effect.on)) ? IN_TENSOR_MEMORY : IN_SHARED_MEMORY;
     effects.at[effects.count++] = effect;
   }
   return effects;
@@ -87,7 +94,7 @@ void report_effects(Op op, EffectSink *sink, void *state) {
   OpEffects effects = op_effects(op);
   bool starts_access = false;
   FOR_EACH (effect, effects) {
-    bool is_shared = effect->memory == IN_SHARED_MEMORY;
+    bool is_shared = effect->memory != IN_GLOBAL_MEMORY;
     // Pointers may alias, so an access names the memory and never the operand.
     Value made = same(effect->on, op_result(op, 0)) ? effect->on : NO_VALUE;
     starts_access |= is_access(effect->action);

@@ -27,12 +27,17 @@ typedef enum Action {
   IS_OPAQUE, // May do anything: impure user code, a call, or an op without a record.
 } Action;
 
-typedef enum MemoryKind { IN_GLOBAL_MEMORY, IN_SHARED_MEMORY } MemoryKind;
+typedef enum MemoryKind {
+  IN_GLOBAL_MEMORY,
+  IN_SHARED_MEMORY,
+  IN_TENSOR_MEMORY,
+  IN_ITS_MEMORY, // Only in records: op_effects puts the buffer's memory in its place.
+} MemoryKind;
 
 // The way by which an access gets to memory.
 typedef enum Proxy {
   PROXY_GENERIC,
-  PROXY_ASYNC, // wgmma and TMA.
+  PROXY_ASYNC, // wgmma, tcgen05 and TMA.
   PROXY_NONE,  // It needs no fence before either: cp.async, and signals to an mbarrier.
 } Proxy;
 
@@ -43,6 +48,7 @@ typedef enum AsyncQueue {
   MULTIPLY_QUEUE,
   BULK_LOAD_QUEUE,
   BULK_STORE_QUEUE,
+  TENSOR_CORE_QUEUE, // Blackwell's products and copies to tensor memory.
 } AsyncQueue;
 
 typedef struct Effect {
@@ -59,7 +65,7 @@ typedef struct Effect {
 // On a ttng.fence_async_shared that also covers global memory.
 #define GLOBAL_FENCE_ATTRIBUTE "global"
 
-enum { MAX_EFFECTS = 4 };
+enum { MAX_EFFECTS = 7 };
 typedef struct OpEffects {
   int count;
   Effect at[MAX_EFFECTS];

@@ -29,6 +29,8 @@ MlirType unsplat_type(MlirType tensor);
 // These report what is wrong. verify_op runs after the op's TableGen constraints have passed, and
 // before the ops in its regions are verified.
 bool verify_op(MlirOperation op);
+// Of a buffer's type as it is parsed, which may be an alias that nothing uses.
+bool verify_memdesc(MlirType memdesc, MlirLocation loc);
 // `callee` is null if the symbol is not defined.
 bool verify_call(MlirOperation call, MlirOperation callee);
 // A discardable attribute whose name starts with "tt." or "ttg.", on an op of any dialect.

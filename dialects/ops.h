@@ -1,4 +1,4 @@
-// Typed access to the ops of tt, ttg, ttng, arith, math, scf, cf and ub, generated from their
+// Typed access to the ops of our dialects and of arith, math, scf, cf and ub, generated from their
 // TableGen records: read build/dialects/ops.h.inc for the list. For an op such as tt.load there are
 //
 //   OP_TT_LOAD                      its kind

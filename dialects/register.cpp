@@ -2,7 +2,8 @@
 #include "dialects/register.h"
 
 #include "dialects/bytecode.h"
-#include "dialects/ttng/dialect.h"
+#include "dialects/nvg/dialect.h"
+#include "dialects/nvws/dialect.h"
 
 #include <mlir-c/Dialect/Arith.h>
 #include <mlir-c/Dialect/ControlFlow.h>
@@ -15,7 +16,9 @@
 #include <mlir/Dialect/LLVMIR/Transforms/InlinerInterfaceImpl.h>
 
 void register_dialects(MlirDialectRegistry registry) {
-  unwrap(registry)->insert<mlir::tt::TTDialect, mlir::ttg::TTGDialect, mlir::ttng::TTNGDialect>();
+  unwrap(registry)
+      ->insert<mlir::tt::TTDialect, mlir::ttg::TTGDialect, mlir::ttng::TTNGDialect,
+               mlir::nvws::NVWSDialect, mlir::nvg::NVGDialect>();
   register_bytecode_versions(*unwrap(registry));
   for (MlirDialectHandle upstream :
        {mlirGetDialectHandle__arith__(), mlirGetDialectHandle__math__(),

@@ -7,8 +7,9 @@
 extern "C" {
 #endif
 
-// tt, ttg, ttng, arith, math, scf, cf, ub, gpu, llvm and nvvm. None is loaded until something uses
-// it: loading tt brings arith, math, scf, cf and ub, and loading ttg brings tt and gpu.
+// tt, ttg, ttng, nvws, nvg, arith, math, scf, cf, ub, gpu, llvm and nvvm. None is loaded until
+// something uses it: loading tt brings arith, math, scf, cf and ub, and loading ttg brings tt and
+// gpu.
 void register_dialects(MlirDialectRegistry registry);
 
 #ifdef __cplusplus

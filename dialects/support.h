@@ -9,7 +9,13 @@
 extern "C" {
 #endif
 
-// The module has been verified. Reports the first op or type that is not supported.
+// Each takes a verified module, and reports the first op or type that it refuses.
+
+// What `ref` relies on.
+bool check_meaning(MlirOperation module);
+// Refuses tensor memory and the nvws ops, which no pass knows.
+bool check_compilable(MlirOperation module);
+// Both, as every pass needs.
 bool check_support(MlirOperation module);
 
 #ifdef __cplusplus

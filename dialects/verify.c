@@ -27,9 +27,7 @@ Shape permuted_shape(const Shape *shape, Attr order) {
   return permuted;
 }
 
-bool is_own_op(Op op) {
-  return op_kind(op) != OP_UNKNOWN && !strncmp(op_name(op), "tt", strlen("tt"));
-}
+bool is_own_op(Op op) { return *op_kind_help(op_kind(op)) != '\0'; }
 
 bool layouts_agree(Type a, Type b) {
   return !exists(encoding_of(a)) || !exists(encoding_of(b)) || same(encoding_of(a), encoding_of(b));
@@ -149,7 +147,7 @@ bool verify_op(Op op) {
   if (!exists(enclosing_op(op, OP_TT_FUNC)) && !verify_types_under(op)) return false;
   return verify_elementwise_op(op) && verify_memory_op(op) && verify_tensor_op(op) &&
          verify_dot_op(op) && verify_ttg_op(op) && verify_warp_op(op) && verify_ring_op(op) &&
-         verify_ttng_op(op);
+         verify_ttng_op(op) && verify_tensor_memory_op(op) && verify_nvws_op(op);
 }
 
 bool verify_call(Op call, Op callee) {

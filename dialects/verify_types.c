@@ -1,7 +1,9 @@
 // Checks the type of every value in a function, each distinct type once.
+#include "dialects/nvws/types.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
+#include "dialects/ttng/tensor_memory.h"
 #include "dialects/verify.h"
 #include "ir/rewrite.h"
 #include "utils/bits.h"
@@ -87,8 +89,9 @@ static bool check_descriptor(const Checker *c, Type descriptor) {
 static bool check_memdesc(const Checker *c, Type type) {
   MemDesc buffer = memdesc_of(type);
   int rank = memdesc_storage(type).rank, whole_rank = memdesc_storage(type).alloc_rank;
-  if (!shared_encoding_check(buffer.encoding, rank, c->loc) ||
-      !check_encoding_supported(c, buffer.encoding))
+  bool is_shared = !in_tensor_memory(type) && !tmem_layout_of(type).contents;
+  if (is_shared && !(shared_encoding_check(buffer.encoding, rank, c->loc) &&
+                     check_encoding_supported(c, buffer.encoding)))
     return false;
   // Triton lets the first extent be any, whether or not it counts stages.
   int layout_rank = c->for_support ? encoding_rank(buffer.encoding) : rank - 1;
@@ -96,14 +99,17 @@ static bool check_memdesc(const Checker *c, Type type) {
       !check_shape(c, &buffer.alloc_shape, whole_rank, whole_rank - layout_rank) ||
       !check_element(c, buffer.element))
     return false;
-  if (encoding_kind(buffer.space) != ENCODING_SHARED_MEMORY)
+  if (is_shared && encoding_kind(buffer.space) != ENCODING_SHARED_MEMORY)
     return type_error(c, "must be in #ttg.shared_memory");
   bool fits = whole_rank >= rank;
   for (int dim = 0; fits && dim < rank; dim++)
     fits = buffer.shape.size[dim] <= buffer.alloc_shape.size[whole_rank - rank + dim];
   if (!fits) return type_error(c, "is larger than the buffer that it is a part of");
+  const char *problem = is_shared ? NULL : tmem_buffer_problem(type);
+  if (!is_shared) return !problem || type_error(c, problem);
   Shape stage = buffer_stage_shape(type);
-  return !c->for_support || places_every_element(buffer.encoding, &stage) ||
+  bool is_padded = encoding_kind(buffer.encoding) == ENCODING_PADDED_SHARED;
+  return !(c->for_support || is_padded) || places_every_element(buffer.encoding, &stage) ||
          type_error(c, "has a layout whose bases do not give each element one place");
 }
 
@@ -111,9 +117,12 @@ static bool check_type(Checker *c, Type type, Loc loc) {
   if (!exists(type) || !set_add(&c->checked, type.ptr)) return true;
   c->type = type;
   c->loc = loc;
+  if (is_channel(type)) return true;
   if (is_tensor(type)) return check_tensor(c, type);
   if (is_memdesc(type)) return check_memdesc(c, type);
-  if (!c->for_support) return true;
+  for (int i = 0; i < aref_buffer_count(type); i++)
+    if (!check_type(c, aref_buffer(type, i), loc)) return false;
+  if (!c->for_support || aref_buffer_count(type)) return true;
   if (type_is_block_pointer(type)) return check_block(c, pointer_pointee(type));
   if (is_tensordesc(type)) return check_descriptor(c, type);
   return is_token(type) || mlirTypeIsAIndex(type) || check_element(c, type);
@@ -171,9 +180,17 @@ static bool check_op(Checker *c, Op op) {
 }
 
 bool check_type_supported(Type type, Loc loc) {
+  if (!check_type_compilable(type, loc)) return false;
   Arena arena = {0};
   bool ok =
       check_type(&(Checker){&arena, {.arena = &arena}, true, .warp_size = WARP_SIZE}, type, loc);
+  arena_free(&arena);
+  return ok;
+}
+
+bool verify_memdesc(Type memdesc, Loc loc) {
+  Arena arena = {0};
+  bool ok = check_memdesc(&(Checker){&arena, .type = memdesc, .loc = loc}, memdesc);
   arena_free(&arena);
   return ok;
 }

@@ -123,7 +123,7 @@ static void find_symptom(Reduction *r) {
 }
 
 static bool still_fails(const Reduction *r) {
-  if (!mlirOperationVerify(r->module) || !check_support(r->module)) return false;
+  if (!mlirOperationVerify(r->module) || !check_meaning(r->module)) return false;
   Arena arena = {0};
   bool fails = r->options.triton ? fails_in_triton(&arena, r) : fails_in_passes(&arena, r);
   arena_free(&arena);

@@ -213,7 +213,7 @@ static void write_string(const char *text) {
 static void write_help(Arena *arena, const Definitions *definitions) {
   printf("\nstatic const char *const KIND_HELP[OP_KIND_COUNT] = {\n");
   FOR_EACH (op, definitions->ops) {
-    if (strncmp(op->name, "tt", strlen("tt")) != 0) continue; // MLIR documents its own, at length.
+    if (!*op->prose.example) continue; // MLIR documents its own, at length.
     printf("  [OP_%s] = ", upper_case(arena, op->name));
     write_string(arena_format(arena, "%s\n\n%s", op->prose.summary, op->prose.description));
     printf(",\n");

@@ -208,11 +208,7 @@ static const struct {
      "is for AMD GPUs" ONLY_NVIDIA},
     {NAMES("xpu", "ttig.", "triton_intel_gpu.", "triton_gen."), "is for Intel GPUs" ONLY_NVIDIA},
     {NAMES("triton_cpu."), "is for CPUs" ONLY_NVIDIA},
-    {NAMES("ttng.tmem_", "ttng.tc_gen5_", "ttng.tensor_memory"),
-     "needs Blackwell's tensor memory, which is not supported; start from the kernel's TTIR"},
-    {NAMES("nvws."), "belongs to the nvws dialect, which is not supported; start from the "
-                     "kernel's TTIR"},
-    {NAMES("nvg.", "nvgpu."), "is a step inside Triton's lowering; start from the kernel's TTGIR"},
+    {NAMES("nvgpu."), "is a step inside Triton's lowering; start from the kernel's TTGIR"},
     {NAMES("gluon."), "belongs to Gluon's front end; start from the kernel's TTGIR"},
     {NAMES("tti.", "proton.", "proton_gpu."),
      "is instrumentation, which is not supported; compile the kernel without it"},

@@ -1,16 +1,35 @@
 #include "dialects/tt/scaled_dot.h"
 
+#include "dialects/ttg/layouts.h"
+
+static ScaledOperand operand_in_registers(Op dot, int index, bool *is_packed_along_k) {
+  *is_packed_along_k = index ? tt_dot_scaled_rhs_k_pack(dot) : tt_dot_scaled_lhs_k_pack(dot);
+  return (ScaledOperand){.scale = index ? tt_dot_scaled_b_scale(dot) : tt_dot_scaled_a_scale(dot),
+                         .format = index ? tt_dot_scaled_b_elem_type(dot)
+                                         : tt_dot_scaled_a_elem_type(dot),
+                         .shape = shape_of(operand_type(dot, index))};
+}
+
+static ScaledOperand operand_in_buffer(Op dot, int index, bool *is_packed_along_k) {
+  MemDesc buffer = memdesc_of(operand_type(dot, index));
+  Encoding layout = encoding_fields(buffer.encoding);
+  *is_packed_along_k = layout.kind != ENCODING_NVMMA_SHARED || layout.transposed == (index == 1);
+  return (ScaledOperand){
+      .scale = index ? ttng_tc_gen5_mma_scaled_b_scale(dot) : ttng_tc_gen5_mma_scaled_a_scale(dot),
+      .format = index ? ttng_tc_gen5_mma_scaled_b_type(dot) : ttng_tc_gen5_mma_scaled_a_type(dot),
+      .shape = buffer.shape};
+}
+
 ScaledOperand scaled_operand(Op dot, int index) {
-  ScaledOperand operand = {.stored = op_operand(dot, index),
-                           .scale = index ? tt_dot_scaled_b_scale(dot) : tt_dot_scaled_a_scale(dot),
-                           .format = index ? tt_dot_scaled_b_elem_type(dot)
-                                           : tt_dot_scaled_a_elem_type(dot),
-                           .shape = shape_of(operand_type(dot, index)),
-                           .packed_dim = -1};
+  bool along_k = false;
+  ScaledOperand operand = op_kind(dot) == OP_TT_DOT_SCALED
+                              ? operand_in_registers(dot, index, &along_k)
+                              : operand_in_buffer(dot, index, &along_k);
+  operand.stored = op_operand(dot, index);
   operand.k_dim = operand.shape.rank - 1 - index;
   operand.outer_dim = operand.shape.rank - 2 + index;
+  operand.packed_dim = -1;
   if (operand.format == SCALED_FORMAT_E2M1) {
-    bool along_k = index ? tt_dot_scaled_rhs_k_pack(dot) : tt_dot_scaled_lhs_k_pack(dot);
     operand.packed_dim = along_k ? operand.k_dim : operand.outer_dim;
     operand.shape.size[operand.packed_dim] *= 2;
   }

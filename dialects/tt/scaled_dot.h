@@ -1,4 +1,5 @@
-// One view of either operand of a tt.dot_scaled, so that code about it is written once.
+// One view of either operand of a tt.dot_scaled or a ttng.tc_gen5_mma_scaled, so that code about it
+// is written once.
 #pragma once
 
 #include "dialects/ops.h"

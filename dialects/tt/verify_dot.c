@@ -1,5 +1,4 @@
 // The rules of tt.dot and tt.dot_scaled.
-#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/verify.h"
 
@@ -49,14 +48,27 @@ bool verify_product(Op op) {
                                                   any_shape_of(operand_type(op, 1)));
 }
 
+static bool verify_factor_layouts(Op op) {
+  Attr a = encoding_of(operand_type(op, 0)), b = encoding_of(operand_type(op, 1));
+  Attr sums = encoding_of(result_type(op, 0));
+  if (exists(a) != exists(b) || (exists(a) && !exists(sums)))
+    return op_error(op, "needs a layout on all of its operands, or on neither factor");
+  if (!verify_operand_layout(op, 0) || !verify_operand_layout(op, 1)) return false;
+  if (encoding_fields(a).k_width != encoding_fields(b).k_width)
+    return op_error(op, "needs factors with the same kWidth");
+  return encoding_kind(sums) != ENCODING_MMA || scalar_of(operand_type(op, 0)) != SCALAR_F32 ||
+         tt_dot_input_precision(op) != INPUT_PRECISION_IEEE ||
+         op_error(op, "has an mma layout, but tensor cores do not multiply f32 in ieee precision");
+}
+
 static bool verify_dot(Op op) {
   if (element_bits(operand_type(op, 0)) != element_bits(operand_type(op, 1)))
     return op_error(op, "needs operands whose elements have one width");
-  return verify_product(op) && verify_operand_layout(op, 0) && verify_operand_layout(op, 1);
+  return verify_product(op) && verify_factor_layouts(op);
 }
 
-static bool check_storage(Op op, ScaledOperand operand) {
-  Type stored = type_of(operand.stored);
+bool check_scaled_storage(Op op, ScaledOperand operand) {
+  Type stored = any_element_of(type_of(operand.stored));
   Scalar natural = scaled_format_scalar(operand.format);
   int bits = natural == SCALAR_OTHER ? 8 : scalar_bits(natural);
   bool suits = type_holds_integers(stored) || scalar_of(stored) == natural;
@@ -64,12 +76,12 @@ static bool check_storage(Op op, ScaledOperand operand) {
          op_error(op, "needs an operand in its format's own type, or in i%d", bits);
 }
 
-static bool verify_scale(Op op, const ScaledOperand *operand) {
+bool verify_scale(Op op, const ScaledOperand *operand) {
   Type scale = type_of(operand->scale);
   if (!exists(scale)) return true;
-  if (scalar_of(scale) != SCALAR_I8 && !type_holds_floats(scale))
+  if (scalar_of(any_element_of(scale)) != SCALAR_I8 && !is_float(any_element_of(scale)))
     return op_error(op, "needs scales that are i8 exponents or floats");
-  Shape expected = shape_remove(operand->shape, operand->k_dim), actual = shape_of(scale);
+  Shape expected = shape_remove(operand->shape, operand->k_dim), actual = any_shape_of(scale);
   int64_t runs = actual.size[actual.rank - 1];
   expected = shape_insert(expected, expected.rank, runs);
   return (shape_equal(&expected, &actual) && runs <= operand->shape.size[operand->k_dim]) ||
@@ -97,7 +109,8 @@ bool check_dot_support(Op op) {
   switch (op_kind(op)) {
   case OP_TT_DOT: return check_product_elements(op);
   case OP_TT_DOT_SCALED:
-    return check_storage(op, scaled_operand(op, 0)) && check_storage(op, scaled_operand(op, 1));
+    return check_scaled_storage(op, scaled_operand(op, 0)) &&
+           check_scaled_storage(op, scaled_operand(op, 1));
   default: return true;
   }
 }

@@ -37,6 +37,13 @@ static Types packed_elements(Arena *arena, Values tensors, int pack) {
   return elements;
 }
 
+static bool verify_no_store(Arena *arena, Op op) {
+  Ops inner = ops_under(arena, op);
+  FOR_EACH (each, inner)
+    if (op_kind(*each) == OP_TT_STORE) return op_error(*each, "cannot be in a tt.map_elementwise");
+  return true;
+}
+
 static bool verify_map_elementwise(Op op) {
   int pack = tt_map_elementwise_pack(op);
   if (!verify_packed(op, pack)) return false;
@@ -46,7 +53,8 @@ static bool verify_map_elementwise(Op op) {
   bool ok =
       verify_region_arguments(op, 0, packed_elements(&arena, op_operands(&arena, op), pack)) &&
       verify_yields(op, OP_TT_MAP_ELEMENTWISE_RETURN,
-                    packed_elements(&arena, op_results(&arena, op), pack));
+                    packed_elements(&arena, op_results(&arena, op), pack)) &&
+      verify_no_store(&arena, op);
   arena_free(&arena);
   return ok;
 }
@@ -58,6 +66,15 @@ static bool verify_tensor_shapes(Op op) {
     if (operand.rank && !shape_equal(&operand, &result)) return verify_one_shape(op);
   }
   return true;
+}
+
+// A tensor that is smaller than a pack is padded.
+static bool verify_whole_packs(Op op) {
+  int pack = tt_elementwise_inline_asm_packed_element(op);
+  Type first = operand_count(op) ? operand_type(op, 0) : NO_TYPE;
+  return !is_tensor(first) || pack < 1 || element_count(first) < pack ||
+         element_count(first) % pack == 0 ||
+         op_error(op, "needs packed_element to divide the number of elements");
 }
 
 static bool check_print(Op op) {
@@ -74,8 +91,8 @@ bool verify_elementwise_op(Op op) {
   case OP_TT_BITCAST: return verify_one_shape(op) && verify_bitcast(op);
   case OP_TT_FP_TO_FP: return verify_one_shape(op) && verify_fp_to_fp(op);
   case OP_TT_ADDPTR: return verify_one_shape(op);
-  case OP_TT_EXTERN_ELEMENTWISE:
-  case OP_TT_ELEMENTWISE_INLINE_ASM: return verify_tensor_shapes(op);
+  case OP_TT_EXTERN_ELEMENTWISE: return verify_tensor_shapes(op);
+  case OP_TT_ELEMENTWISE_INLINE_ASM: return verify_tensor_shapes(op) && verify_whole_packs(op);
   case OP_TT_MAP_ELEMENTWISE: return verify_map_elementwise(op);
   default: return true;
   }

@@ -67,6 +67,8 @@ static bool check_cat(Op op) {
 static bool verify_pairs(Op op, Type pairs, Type halves) {
   Shape whole = shape_of(pairs), half = shape_of(halves);
   Shape expected = shape_remove(whole, whole.rank - 1);
+  if (half.rank && exists(encoding_of(pairs)) != exists(encoding_of(halves)))
+    return op_error(op, "needs a layout on both the pairs and the halves, or on neither");
   return (whole.size[whole.rank - 1] == 2 && shape_equal(&half, &expected)) ||
          op_error(op, "needs the pairs to have the shape of each half and a last extent of 2");
 }
@@ -101,7 +103,7 @@ static bool verify_combiner(Op op, OpKind terminator) {
 }
 
 // The operands share a shape and a layout, and so do the results, each with its operand's elements.
-static bool verify_combined_values(Op op, int axis) {
+static bool verify_combined_values(Op op) {
   if (!operand_count(op) || result_count(op) != operand_count(op))
     return op_error(op, "needs operands, and a result for each");
   for (int i = 0; i < operand_count(op); i++) {
@@ -112,19 +114,19 @@ static bool verify_combined_values(Op op, int axis) {
       return op_error(op, "needs result %d to have its operand's elements and the first's shape",
                       i);
   }
-  return verify_axis(op, axis, rank_of(source_type(op)));
+  return true;
 }
 
 static bool verify_reduce(Op op) {
   int axis = tt_reduce_axis(op);
-  return verify_combined_values(op, axis) &&
+  return verify_combined_values(op) && verify_axis(op, axis, rank_of(source_type(op))) &&
          verify_result_shape(op, shape_remove(shape_of(source_type(op)), axis)) &&
          verify_slice(op, source_type(op), axis, result_type(op, 0)) &&
          verify_combiner(op, OP_TT_REDUCE_RETURN);
 }
 
 static bool verify_scan(Op op) {
-  return verify_combined_values(op, tt_scan_axis(op)) && verify_one_shape(op) &&
+  return verify_combined_values(op) && verify_one_shape(op) &&
          verify_combiner(op, OP_TT_SCAN_RETURN);
 }
 
@@ -153,6 +155,7 @@ bool verify_tensor_op(Op op) {
 bool check_tensor_support(Op op) {
   switch (op_kind(op)) {
   case OP_TT_CAT: return check_cat(op);
+  case OP_TT_SCAN: return verify_axis(op, tt_scan_axis(op), rank_of(source_type(op)));
   case OP_TT_HISTOGRAM: return check_histogram(op);
   default: return true;
   }

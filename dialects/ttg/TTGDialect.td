@@ -33,7 +33,7 @@ def TTG_Dialect : Dialect {
 
 def TTG_MemDescType : TypeDef<TTG_Dialect, "MemDesc", [ShapedTypeInterface]> {
   let mnemonic = "memdesc";
-  let summary = "shared-memory buffer";
+  let summary = "buffer";
   let description = [{
     `!ttg.memdesc<2x64x32xf16, #shared, #smem, mutable>` is a view of a buffer: its shape, its layout
     and its memory. Only a `mutable` buffer is written after it is made. A leading dimension that the
@@ -55,9 +55,10 @@ def TTG_MemDescType : TypeDef<TTG_Dialect, "MemDesc", [ShapedTypeInterface]> {
 
 def TTG_AsyncTokenType : TypeDef<TTG_Dialect, "AsyncToken"> {
   let mnemonic = "async.token";
-  let summary = "token of an asynchronous copy";
+  let summary = "token of asynchronous work";
   let description = [{
-    `!ttg.async.token` holds no data. It ties a copy to its group, its wait and the loads that follow.
+    `!ttg.async.token` holds no data. It ties a copy to its group, its wait and the loads that follow,
+    and an access to tensor memory to the one before it.
   }];
 }
 

@@ -120,7 +120,8 @@ def TTG_NvmmaShared : TTG_Layout<"NvmmaShared", "nvmma_shared"> {
     #ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = false, elementBitWidth = 16}>
     ```
   }];
-  let parameters = (ins Number:$swizzlingByteWidth, "bool":$transposed, Number:$elementBitWidth,
+  let parameters = (ins Number:$swizzlingByteWidth, "bool":$transposed,
+                        DefaultValuedParameter<Number, "0">:$elementBitWidth,
                         DefaultValuedParameter<"bool", "false">:$fp4Padded,
                         DefaultValuedParameter<Number, "2">:$rank, OptionalList:$CGALayout);
 }

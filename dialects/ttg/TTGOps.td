@@ -69,7 +69,7 @@ def TTG_LocalAllocOp : TTG_Op<"local_alloc", [
   let assemblyFormat = "($src^)? attr-dict `:` functional-type(operands, results)";
 }
 
-def TTG_LocalDeallocOp : TTG_Op<"local_dealloc", [Effects<[Frees<SharedMemory, "src">]>]> {
+def TTG_LocalDeallocOp : TTG_Op<"local_dealloc", [Effects<[Frees<ItsMemory, "src">]>]> {
   let summary = "End a buffer's life";
   let description = [{
     Keeps the buffer's memory reserved up to here, which matters while copies into it are in flight.

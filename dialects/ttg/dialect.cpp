@@ -118,8 +118,10 @@ Type MemDescType::parse(AsmParser &parser) {
       parser.parseDimensionList(allocShape, /*allowDynamic=*/false, /*withTrailingX=*/false))
     return {};
   if (parser.parseGreater()) return {};
-  return get(parser.getContext(), shape, element, encoding, space, isMutable,
-             more ? allocShape : shape);
+  Type type = get(parser.getContext(), shape, element, encoding, space, isMutable,
+                  more ? allocShape : shape);
+  Location loc = parser.getEncodedSourceLoc(parser.getNameLoc());
+  return verify_memdesc(wrap(type), wrap(loc)) ? type : Type();
 }
 
 void MemDescType::print(AsmPrinter &printer) const {

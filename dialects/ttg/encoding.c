@@ -1,5 +1,6 @@
 #include "dialects/ttg/encoding.h"
 
+#include "dialects/ttng/layouts.h"
 #include "utils/bits.h"
 
 bool is_register_encoding(Attr encoding) {
@@ -23,6 +24,7 @@ int rank_of_fields(const Encoding *fields) {
 
 int encoding_rank(Attr encoding) {
   Encoding fields = encoding_fields(encoding);
+  if (!fields.kind && tmem_layout(encoding).contents) return 2;
   return rank_of_fields(&fields);
 }
 

@@ -55,6 +55,7 @@ static const char *blocked_problem(const Encoding *blocked) {
 
 static const char *slice_problem(const Encoding *slice) {
   if (!is_register_encoding(slice->parent)) return "a slice's parent must be a register layout";
+  if (encoding_rank(slice->parent) < 2) return "a slice's parent must have at least 2 dimensions";
   if (slice->dim < 0 || slice->dim >= encoding_rank(slice->parent))
     return "dim must be a dimension of the parent layout";
   return NULL;
@@ -150,11 +151,31 @@ static const char *offsets_problem(Attr offsets) {
   return valid ? NULL : "offset must list from 1 to 24 bases with the same number of coordinates";
 }
 
+static bool repeats_interval(Attr gaps) {
+  int64_t seen = 0;
+  for (int i = 0; i < attr_length(gaps); i++) {
+    int64_t interval = attr_int_item(attr_item(gaps, i), 0);
+    if (seen & interval) return true;
+    seen |= interval;
+  }
+  return false;
+}
+
+// The elements are permuted, never swizzled.
+static const char *padded_bases_problem(const Encoding *padded) {
+  const char *problem = offsets_problem(padded->offsets);
+  int64_t used[MAX_RANK] = {0};
+  for (int i = 0; !problem && i < attr_length(padded->offsets); i++)
+    problem = basis_problem(attr_item(padded->offsets, i), rank_of_fields(padded), used);
+  return problem;
+}
+
 static const char *padded_problem(const Encoding *padded) {
   for (int i = 0; i < attr_length(padded->gaps); i++)
     if (!product_of(attr_item(padded->gaps, i)))
       return "intervals and paddings must be powers of two";
-  if (exists(padded->offsets) && !exists(padded->order)) return offsets_problem(padded->offsets);
+  if (repeats_interval(padded->gaps)) return "two gaps have the same interval";
+  if (exists(padded->offsets) && !exists(padded->order)) return padded_bases_problem(padded);
   if (exists(padded->offsets) || !product_of(padded->shape) ||
       attr_length(padded->shape) != attr_length(padded->order))
     return "a padded layout needs either offset, or an order and a shape of powers of two";

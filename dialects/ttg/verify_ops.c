@@ -38,7 +38,7 @@ static bool verify_one_stage(Op op, const MemDesc *buffer) {
          op_error(op, "needs one stage of its buffer; take it with ttg.memdesc_index");
 }
 
-static bool verify_contents(Op op, Type tensor, Type memdesc) {
+bool verify_contents(Op op, Type tensor, Type memdesc) {
   MemDesc buffer = memdesc_of(memdesc);
   Shape shape = shape_of(tensor);
   if (!shape_equal(&shape, &buffer.shape) || !same(element_type(tensor), buffer.element))
@@ -56,14 +56,18 @@ static bool is_whole(const MemDesc *buffer) {
                  buffer->shape.rank * sizeof(int64_t));
 }
 
-static bool verify_local_alloc(Op op) {
+bool verify_allocation(Op op) {
   Type type = result_type(op, 0);
   MemDesc buffer = memdesc_of(type);
   if (!is_whole(&buffer)) return op_error(op, "must give a whole buffer, not a part of one");
+  return operand_count(op) ? verify_contents(op, operand_type(op, 0), type)
+                           : verify_mutable(op, type);
+}
+
+static bool verify_local_alloc(Op op) {
   if (ttg_local_alloc_has_alignment(op) && !is_power_of_two(ttg_local_alloc_alignment(op)))
     return op_error(op, "needs a power of two for its alignment");
-  Value contents = ttg_local_alloc_src(op);
-  return exists(contents) ? verify_contents(op, type_of(contents), type) : verify_mutable(op, type);
+  return verify_allocation(op);
 }
 
 static bool verify_write(Op op, Type tensor) {

@@ -1,35 +1,8 @@
-// The ttng dialect: Hopper's asynchronous units. Warp-group matrix products, barriers in shared
-// memory, the tensor memory accelerator (TMA), and clusters.
+// The ops of Hopper's asynchronous units: warp-group matrix products, barriers in shared memory, the
+// tensor memory accelerator (TMA), and clusters.
 
-include "dialects/ttg/TTGDialect.td"
-
-def TTNG_Dialect : Dialect {
-  let name = "ttng";
-  let cppNamespace = "::mlir::ttng";
-  let summary = "Hopper's asynchronous units";
-  let description = [{
-    `wgmma` and the tensor memory accelerator (TMA) run beside the threads, and reach shared memory
-    by a path of their own, the asynchronous proxy. The examples also use these aliases:
-
-    ```mlir
-    #wgmma = #ttg.nvidia_mma<{versionMajor = 3, versionMinor = 0, warpsPerCTA = [4, 1], instrShape = [16, 64, 16]}>
-    #panels = #ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = false, elementBitWidth = 16}>
-    #flat = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>
-    #rows = #ttg.blocked<{sizePerThread = [4], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
-    !tile = !ttg.memdesc<64x64xf16, #panels, #smem, mutable>
-    !barrier = !ttg.memdesc<1xi64, #flat, #smem, mutable>
-    !desc = !tt.tensordesc<tensor<64x64xf16, #panels>>
-    !row_desc = !tt.tensordesc<tensor<1x64xf16, #panels>>
-    ```
-
-    Blackwell's tensor memory and `tcgen05` ops are not supported.
-  }];
-}
-
-class TTNG_Op<string mnemonic, list<Trait> traits = []> : DocumentedOp<TTNG_Dialect, mnemonic, traits>;
-
-class TTNG_EffectOp<string mnemonic, list<Effect> effects, list<Trait> traits = []>
-    : TTNG_Op<mnemonic, !listconcat(traits, [Effects<effects>])>;
+include "dialects/ttng/TTNGDialect.td"
+include "dialects/ttng/TTNGTensorMemoryOps.td"
 
 def TTNG_FenceAsyncSharedOp : TTNG_EffectOp<"fence_async_shared", [
     Fences<SharedMemory>, Fences<GlobalMemory, "spans_global_memory">]> {
@@ -49,7 +22,7 @@ def TTNG_FenceAsyncSharedOp : TTNG_EffectOp<"fence_async_shared", [
 
 //===--- Warp-group products ---===//
 
-def TTNG_Factor : AnyTypeOf<[TT_Tensor, TTG_MemDescType], "tensor or shared-memory buffer">;
+def TTNG_Factor : AnyTypeOf<[TT_Tensor, TTG_MemDescType], "tensor or buffer">;
 
 def TTNG_WarpGroupDotOp : TTNG_EffectOp<"warp_group_dot", [
     Reads<SharedMemory, "a", Multiplies>, Reads<SharedMemory, "b", Multiplies>, Commits<Multiplies>,

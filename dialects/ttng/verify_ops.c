@@ -6,7 +6,7 @@
 // The hardware's limits.
 enum { MAX_BARRIER_COUNT = (1 << 20) - 1, MAX_TENSORMAP_RANK = 5, WGMMA_VERSION = 3 };
 
-static bool verify_barrier(Op op, Value barrier) {
+bool verify_barrier(Op op, Value barrier) {
   MemDesc buffer = memdesc_of(type_of(barrier));
   return (scalar_of(buffer.element) == SCALAR_I64 && buffer.shape.rank == 1) ||
          op_error(op, "needs a barrier that is a buffer of i64 in one dimension");
@@ -29,8 +29,7 @@ static bool verify_warp_group_dot(Op op) {
   return verify_product(op);
 }
 
-// `others` counts the operands that are not coordinates.
-static bool check_block_copy(Op op, Value buffer, int others) {
+bool check_block_copy(Op op, Value buffer, int others) {
   Type block = tensordesc_block(operand_type(op, 0));
   if (operand_count(op) - others != rank_of(block))
     return op_error(op, "needs a coordinate for each of the descriptor's %d dimensions",

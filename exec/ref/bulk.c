@@ -47,20 +47,31 @@ static bool run_inval_barrier(Interpreter *in, const Step *step) {
   return barrier_of(in, step) && overwrite_barrier(in, step, (Writing){WRITER_NONE});
 }
 
-// The immediate counts bytes for barrier_expect, which arrives once, and arrivals otherwise.
-static bool run_arrive(Interpreter *in, const Step *step) {
-  if (is_skipped(in, step)) return true;
-  Barrier *barrier = barrier_of(in, step);
-  if (!barrier) return false;
-  bool expects = step->kind == OP_TTNG_BARRIER_EXPECT;
+static bool arrive(Interpreter *in, const Tensor *view, int64_t arrivals, int64_t expected_bytes,
+                   bool covers_tensor_cores) {
+  int index = ref_barrier_in(in, view);
+  if (index < 0) return false;
+  Barrier *barrier = &in->shared->barriers.at[index];
   end_phase_if_due(in, barrier);
-  ref_release(in, &barrier->arrived);
-  barrier->missing_bytes += expects ? step->immediate : 0;
-  barrier->missing_arrivals -= expects ? 1 : step->immediate;
+  ref_hand_over(in, &barrier->arrived, covers_tensor_cores);
+  barrier->missing_bytes += expected_bytes;
+  barrier->missing_arrivals -= arrivals;
   return barrier->missing_arrivals >= 0 ||
          fault_set(&in->worker->fault, FAULT_INVALID,
                    "more arrivals than the %" PRId64 " that a phase of this barrier takes",
                    barrier->arrivals);
+}
+
+bool ref_commit_to_barrier(Interpreter *in, const Tensor *view) {
+  return arrive(in, view, 1, 0, true);
+}
+
+// The immediate counts bytes for barrier_expect, which arrives once, and arrivals otherwise.
+static bool run_arrive(Interpreter *in, const Step *step) {
+  bool expects = step->kind == OP_TTNG_BARRIER_EXPECT;
+  return is_skipped(in, step) ||
+         arrive(in, operand(in, step, BARRIER), expects ? 1 : step->immediate,
+                expects ? step->immediate : 0, false);
 }
 
 // The immediate counts the arrivals: one for each thread, or none if each first raises the count.
@@ -83,7 +94,7 @@ static bool run_wait_barrier(Interpreter *in, const Step *step) {
                      " of its arrivals and %" PRId64 " bytes",
                      barrier->missing_arrivals, barrier->missing_bytes);
   barrier->phases_seen = barrier->phases;
-  ref_acquire(in, &barrier->released);
+  ref_take_over(in, &barrier->released);
   return true;
 }
 
@@ -105,7 +116,7 @@ static bool run_bulk_load(Interpreter *in, const Step *step) {
                      .phase = barrier->phases + 1};
   if (!ref_write_cells(in, in->values[LAST(step->operands)], in->values[copy->block], writing))
     return false;
-  ref_release(in, &barrier->arrived);
+  ref_hand_over(in, &barrier->arrived, false);
   return true;
 }
 

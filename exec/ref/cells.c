@@ -29,6 +29,8 @@ static const char *const READER_OWNS[ASYNC_READER_COUNT] = {
     [READER_PRODUCT] =
         "an asynchronous dot still owns (no ttng.warp_group_dot_wait has covered it)",
     [READER_BULK_STORE] = "a bulk store still owns (no ttng.async_tma_store_wait has covered it)",
+    [READER_TENSOR_CORES] =
+        "the tensor cores still own (no ttng.wait_barrier has seen a commit after their op)",
 };
 
 SharedMemory *ref_shared_memory(Arena *arena, int buffer_count, bool fences_are_placed) {
@@ -41,7 +43,7 @@ SharedMemory *ref_shared_memory(Arena *arena, int buffer_count, bool fences_are_
 }
 
 void ref_reset_shared_memory(SharedMemory *shared) {
-  shared->barriers.count = 0;
+  shared->barriers.count = shared->arefs.count = shared->aref_slots.count = 0;
   for (int i = 1; i < shared->count; i++) {
     shared->buffers[i].ended_by = "is another program's";
     memset(shared->buffers[i].read_by, 0, sizeof shared->buffers[i].read_by);
@@ -54,6 +56,10 @@ static uint64_t first_cell(const SharedBuffer *buffer) {
 }
 
 static uint64_t cell_index(uint64_t address) { return address & low_mask(GENERATION_SHIFT); }
+
+static const char *memory_of(const SharedBuffer *buffer) {
+  return buffer->allocation && buffer->allocation->lanes ? "tensor" : "shared";
+}
 
 // NULL after a fault.
 static SharedBuffer *buffer_of(Interpreter *in, const Tensor *view, const char *what) {
@@ -68,13 +74,27 @@ static SharedBuffer *buffer_of(Interpreter *in, const Tensor *view, const char *
   if (!problem && first - cell_index(first) != first_cell(buffer))
     problem = "has since been allocated again";
   if (!problem) return buffer;
-  fault_set(&in->worker->fault, FAULT_INVALID, "%s a shared-memory buffer that %s", what, problem);
+  fault_set(&in->worker->fault, FAULT_INVALID, "%s a %s-memory buffer that %s", what,
+            memory_of(buffer), problem);
   return NULL;
+}
+
+// The tensor cores do one strand's work in order, so that work never waits for itself.
+static inline bool is_running(const Interpreter *in, Reader queue, uint64_t number,
+                              bool by_tensor_cores) {
+  const Strand *owner = &in->strands[number >> STRAND_SHIFT];
+  return number > owner->readers[queue].finished &&
+         !(by_tensor_cores && queue == READER_TENSOR_CORES && owner == in->strand);
 }
 
 // Each of these four ends the sentence "... shared memory that", or is NULL if all is well.
 
-static inline const char *unfinished_write(const Interpreter *in, const Writing *writing) {
+static inline const char *unfinished_write(const Interpreter *in, const Writing *writing,
+                                           bool by_tensor_cores) {
+  if (writing->writer == WRITER_TENSOR_CORES)
+    return is_running(in, READER_TENSOR_CORES, writing->number, by_tensor_cores)
+               ? READER_OWNS[READER_TENSOR_CORES]
+               : NULL;
   if (writing->phase && writing->phase <= in->shared->barriers.at[writing->barrier].phases_seen)
     return NULL;
   if (writing->writer == WRITER_BULK_COPY)
@@ -87,10 +107,10 @@ static inline const char *unfinished_write(const Interpreter *in, const Writing 
              : "an asynchronous copy still owns (its group is not committed)";
 }
 
-static inline const char *unfinished_read(const Interpreter *in, const uint64_t *read_by) {
+static inline const char *unfinished_read(const Interpreter *in, const uint64_t *read_by,
+                                          bool by_tensor_cores) {
   for (int i = 0; i < ASYNC_READER_COUNT; i++)
-    if (read_by[i] > in->strands[read_by[i] >> STRAND_SHIFT].readers[i].finished)
-      return READER_OWNS[i];
+    if (is_running(in, (Reader)i, read_by[i], by_tensor_cores)) return READER_OWNS[i];
   return NULL;
 }
 
@@ -101,7 +121,7 @@ static inline const char *unreadable(const Interpreter *in, const Writing *writi
   if (writing->writer == WRITER_THREADS && reader != READER_THREADS && shared->fences_are_placed &&
       writing->number > shared->fences)
     return "was written with no ttng.fence_async_shared since (a missing fence)";
-  return unfinished_write(in, writing);
+  return unfinished_write(in, writing, reader == READER_TENSOR_CORES);
 }
 
 static inline const char *kept_by_ring(const Cell *cell, SlotState needed) {
@@ -110,6 +130,7 @@ static inline const char *kept_by_ring(const Cell *cell, SlotState needed) {
       [SLOT_COMMITTED] = "a ring holds (it is committed, and no ttg.ring_wait has taken it)",
       [SLOT_AWAITED] = "a ring's reader still owns (no ttg.ring_release has given it back)",
       [SLOT_RELEASED] = "a ring holds (it is free, and no ttg.ring_acquire has taken it)",
+      [SLOT_IN_AREF] = "an aref holds (it has been left, and no enter op has taken it)",
   };
   return cell->slot_state == needed ? NULL : PROBLEMS[cell->slot_state];
 }
@@ -117,8 +138,9 @@ static inline const char *kept_by_ring(const Cell *cell, SlotState needed) {
 static bool refuse_cell(Interpreter *in, const SharedBuffer *buffer, uint64_t index, FaultKind kind,
                         const char *what, const char *problem) {
   const Allocation *allocation = buffer->allocation;
-  return fault_set(&in->worker->fault, kind, "%s shared memory that %s, at address %s of buffer %d",
-                   what, problem, ref_index_text(in->arena, &allocation->shape, (int64_t)index),
+  return fault_set(&in->worker->fault, kind, "%s %s memory that %s, at address %s of buffer %d",
+                   what, memory_of(buffer), problem,
+                   ref_index_text(in->arena, &allocation->shape, (int64_t)index),
                    allocation->number);
 }
 
@@ -137,12 +159,14 @@ bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, 
   if (view->at[0] >> WIDTH_SHIFT) return ref_write_bytes(in, view, values, writing);
   SharedBuffer *buffer = buffer_of(in, view, "write to");
   if (!buffer) return false;
+  bool by_tensor_cores = writing.writer == WRITER_TENSOR_CORES;
+  if (by_tensor_cores) buffer->read_by[READER_TENSOR_CORES] = writing.number;
   for (int64_t i = 0; i < view->count; i++) {
     uint64_t index = cell_index(view->at[i]);
     Cell *cell = &buffer->cells[index];
     if (buffer->histories && !touch_cell(in, buffer, index, true)) return false;
-    const char *problem = unfinished_write(in, &cell->writing);
-    if (!problem) problem = unfinished_read(in, cell->read_by);
+    const char *problem = unfinished_write(in, &cell->writing, by_tensor_cores);
+    if (!problem) problem = unfinished_read(in, cell->read_by, by_tensor_cores);
     if (!problem) problem = kept_by_ring(cell, SLOT_ACQUIRED);
     if (problem) return refuse_cell(in, buffer, index, FAULT_ASYNC, "write to", problem);
     cell->value = values->at[i];
@@ -217,20 +241,25 @@ int ref_barrier_in(Interpreter *in, const Tensor *view) {
 }
 
 static bool overlap(const Allocation *a, const Allocation *b) {
+  if (a->lanes != b->lanes && !(a->lanes & b->lanes)) return false;
   return a == b || (a->offset >= 0 && b->offset >= 0 && a->offset < b->offset + b->bytes &&
                     b->offset < a->offset + a->bytes);
 }
 
 // Making a buffer ends those whose bytes it takes: its own last, and once there are offsets,
-// others.
-static bool end_overlapping(Interpreter *in, const Allocation *made) {
+// others. In tensor memory it inherits what the strand's tensor cores are still doing there, which
+// only they may overtake.
+static bool end_overlapping(Interpreter *in, const Allocation *made, uint64_t *inherited) {
   SharedMemory *shared = in->shared;
   for (int i = 1; i < shared->count; i++) {
     SharedBuffer *other = &shared->buffers[i];
     if (!other->allocation || !overlap(other->allocation, made)) continue;
-    const char *problem = unfinished_read(in, other->read_by);
+    const char *problem = unfinished_read(in, other->read_by, made->lanes != 0);
     if (problem) return refuse_cell(in, other, 0, FAULT_ASYNC, "reuse of", problem);
-    other->ended_by = "has lost its bytes to another with the same allocation.offset";
+    uint64_t latest = other->read_by[READER_TENSOR_CORES];
+    if (is_running(in, READER_TENSOR_CORES, latest, false)) *inherited = MAX(*inherited, latest);
+    other->ended_by = made->lanes ? "has lost its columns to another"
+                                  : "has lost its bytes to another with the same allocation.offset";
   }
   return true;
 }
@@ -239,7 +268,8 @@ Tensor *ref_allocate_cells(Interpreter *in, const Allocation *allocation) {
   SharedBuffer *buffer = &in->shared->buffers[allocation->number];
   int64_t count = shape_elements(&allocation->shape);
   size_t touches = in->strand_count > 1 ? (size_t)count * (size_t)(1 + in->strand_count) : 0;
-  if (!end_overlapping(in, allocation)) return NULL;
+  uint64_t inherited = 0;
+  if (!end_overlapping(in, allocation, &inherited)) return NULL;
   if (!buffer->allocation) {
     buffer->allocation = allocation;
     buffer->cells = NEW(in->arena, Cell, count);
@@ -250,6 +280,9 @@ Tensor *ref_allocate_cells(Interpreter *in, const Allocation *allocation) {
   buffer->ring = (Ring){0};
   buffer->ended_by = NULL;
   memset(buffer->cells, 0, (size_t)count * sizeof *buffer->cells);
+  buffer->read_by[READER_TENSOR_CORES] = inherited;
+  for (int64_t i = 0; inherited && i < count; i++)
+    buffer->cells[i].read_by[READER_TENSOR_CORES] = inherited;
   if (touches) memset(buffer->histories, 0, touches * sizeof(Touch));
   Tensor *view = new_tensor(in, count);
   uint64_t first = first_cell(buffer);

@@ -1,6 +1,6 @@
-// Shared memory, and who owns each part of it.
+// Shared memory and tensor memory, and who owns each part of them.
 //
-// Each ttg.local_alloc has one buffer, with a cell for each element. The value of a buffer is a
+// Each op that allocates has one buffer, with a cell for each element. The value of a buffer is a
 // tensor of cell addresses, so a view is an ordinary change of shape.
 //
 // Asynchronous work is done at once, and leaves its number on the cells that it touched. A wait
@@ -10,20 +10,27 @@
 
 #include "exec/ref/strands.h"
 
-typedef enum { WRITER_NONE, WRITER_THREADS, WRITER_COPY, WRITER_BULK_COPY, WRITER_BARRIER } Writer;
+typedef enum {
+  WRITER_NONE,
+  WRITER_THREADS,
+  WRITER_COPY,
+  WRITER_BULK_COPY,
+  WRITER_TENSOR_CORES,
+  WRITER_BARRIER,
+} Writer;
 
 typedef struct {
   Writer writer;
   int barrier;     // that a copy signals, or that the cell holds
-  uint64_t number; // of the next fence, or the copy's group
+  uint64_t number; // of the next fence, the copy's group, or the tensor cores' work
   uint64_t phase;  // of the barrier, at whose end the copy is complete; 0 if it signals none
 } Writing;
 
 typedef struct {
   int64_t arrivals, missing_arrivals, missing_bytes;
-  uint64_t phases;         // that have ended
-  uint64_t phases_seen;    // by a wait
-  Clock arrived, released; // of all arrivals, and of those in the phases that have ended
+  uint64_t phases;            // that have ended
+  uint64_t phases_seen;       // by a wait
+  Handover arrived, released; // of all arrivals, and of those in the phases that have ended
 } Barrier;
 
 // Each slot of a ring goes through these in turn (rings.c).
@@ -40,16 +47,21 @@ struct SharedMemory {
   uint64_t fences;
   bool fences_are_placed; // so that a missing one is a fault
   VEC(Barrier) barriers;
+  VEC(struct Aref) arefs; // see arefs.c
+  VEC(struct ArefSlot) aref_slots;
 };
 
 typedef struct BytePlaces BytePlaces;
 
+enum { LOWER_LANES = 1, UPPER_LANES = 2 };
+
 typedef struct {
   int number;               // from 1
   Shape shape;              // of its cells
-  int64_t bytes;            // in one block
+  int64_t bytes;            // in one block; in tensor memory, this and the offset count columns
   int64_t offset;           // where the allocator put it; negative before that pass
   const BytePlaces *places; // NULL unless it has a cell for each byte
+  unsigned lanes;           // the halves of tensor memory that it is in; 0 in shared memory
 } Allocation;
 
 // The address of every cell of a stage that its buffer lacks. Only using one is a fault, since a
@@ -68,12 +80,21 @@ Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader);
 // Makes the strand's copies that are under way complete when this phase of the barrier ends.
 void ref_signal_copies(Interpreter *in, int barrier, uint64_t phase);
 // What a ring lets be done with the cells of a slot. Those of any other buffer are open.
-typedef enum { SLOT_OPEN, SLOT_ACQUIRED, SLOT_COMMITTED, SLOT_AWAITED, SLOT_RELEASED } SlotState;
+typedef enum {
+  SLOT_OPEN,
+  SLOT_ACQUIRED,
+  SLOT_COMMITTED,
+  SLOT_AWAITED,
+  SLOT_RELEASED,
+  SLOT_IN_AREF,
+} SlotState;
 bool ref_set_slot_state(Interpreter *in, const Tensor *view, SlotState state);
 // The ring that the buffer is the first of.
 Ring *ref_ring_in(Interpreter *in, const Tensor *view);
 // The index of the barrier that the view's first cell holds; negative after a fault.
 int ref_barrier_in(Interpreter *in, const Tensor *view);
+// Arrives at that barrier for all that the strand has given the tensor cores (bulk.c).
+bool ref_commit_to_barrier(Interpreter *in, const Tensor *view);
 
 // Buffers with a cell for each byte (bytes.c)
 

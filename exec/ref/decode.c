@@ -5,10 +5,11 @@
 enum { ELEMENTS_PER_STEP = 32 };
 
 static void (*const FAMILIES[])(Decoder *, Step *) = {
-    ref_decode_constant, ref_decode_elementwise, ref_decode_shape,     ref_decode_control,
-    ref_decode_global,   ref_decode_window,      ref_decode_combining, ref_decode_dot,
-    ref_decode_shared,   ref_decode_report,      ref_decode_foreign,   ref_decode_product,
-    ref_decode_bulk,     ref_decode_tensor_map,  ref_decode_ring,      ref_decode_fork,
+    ref_decode_constant, ref_decode_elementwise,   ref_decode_shape,     ref_decode_control,
+    ref_decode_global,   ref_decode_window,        ref_decode_combining, ref_decode_dot,
+    ref_decode_shared,   ref_decode_report,        ref_decode_foreign,   ref_decode_product,
+    ref_decode_bulk,     ref_decode_tensor_map,    ref_decode_ring,      ref_decode_fork,
+    ref_decode_aref,     ref_decode_tensor_memory,
 };
 
 void ref_locate_fault(Fault *fault, Op op) {
@@ -54,7 +55,8 @@ static bool leaves_region(OpKind kind) {
   return kind == OP_SCF_YIELD || kind == OP_SCF_CONDITION || kind == OP_TT_RETURN ||
          kind == OP_TT_REDUCE_RETURN || kind == OP_TT_SCAN_RETURN ||
          kind == OP_TT_MAP_ELEMENTWISE_RETURN || kind == OP_TTG_WARP_YIELD ||
-         kind == OP_TTG_WARP_RETURN;
+         kind == OP_TTG_WARP_RETURN || kind == OP_NVWS_WARP_GROUP_YIELD ||
+         kind == OP_NVWS_WARP_GROUP_RETURN;
 }
 
 static bool decode_region(Decoder *decoder, Region region, Body *body);

@@ -1,5 +1,6 @@
 // Matrix products. Operands are widened to double, summed there, and rounded once. A double holds
 // every sum of 8-bit integer products exactly, so those take the same path.
+#include "dialects/tt/scaled_dot.h"
 #include "exec/ref/doubt.h"
 #include "exec/ref/elementwise.h"
 #include "exec/ref/walk.h"
@@ -216,9 +217,9 @@ static Factor plain_factor(Value value, bool k_is_rows) {
 }
 
 // Integer operands are the bits of the format. False for the 6-bit formats, whose packing is open.
-static bool apply_format(Factor *factor, ScaledFormat format, bool packed_along_k, Value scale) {
-  if (exists(scale)) factor->scale_type = data_type_of(type_of(scale));
-  switch (format) {
+static bool apply_format(Factor *factor, const ScaledOperand *scaled) {
+  if (exists(scaled->scale)) factor->scale_type = data_type_of(type_of(scaled->scale));
+  switch (scaled->format) {
   case SCALED_FORMAT_E4M3: factor->type = DATA_E4M3; return true;
   case SCALED_FORMAT_E5M2: factor->type = DATA_E5M2; return true;
   case SCALED_FORMAT_BF16: factor->type = DATA_BF16; return true;
@@ -226,7 +227,7 @@ static bool apply_format(Factor *factor, ScaledFormat format, bool packed_along_
   case SCALED_FORMAT_E2M1: break;
   default: return false;
   }
-  bool doubles_rows = packed_along_k == factor->k_is_rows;
+  bool doubles_rows = (scaled->packed_dim == scaled->k_dim) == factor->k_is_rows;
   factor->pair_distance = doubles_rows ? factor->columns : 1;
   *(doubles_rows ? &factor->rows : &factor->columns) *= 2;
   return true;
@@ -250,7 +251,7 @@ static void finish_dot(Decoder *decoder, Step *step, Dot *dot, Value a_scale, Va
   dot->m = dot->a.rows;
   dot->k = dot->a.columns;
   dot->n = dot->b.columns;
-  dot->batch = element_count(operand_type(op, C)) / (dot->m * dot->n);
+  dot->batch = ref_word_count(operand_type(op, C)) / (dot->m * dot->n);
   bool is_wide = !data_is_float(dot->result) &&
                  MAX(data_width(dot->a.type), data_width(dot->b.type)) > EXACT_INTEGER_BITS;
   step->operands = ref_slots(
@@ -266,6 +267,13 @@ void ref_plan_dot(Decoder *decoder, Step *step, InputPrecision precision) {
   dot.a.as_tf32 = precision == INPUT_PRECISION_TF32 && dot.a.type == DATA_F32;
   dot.b.as_tf32 = precision == INPUT_PRECISION_TF32 && dot.b.type == DATA_F32;
   finish_dot(decoder, step, &dot, NO_VALUE, NO_VALUE);
+}
+
+void ref_plan_scaled_dot(Decoder *decoder, Step *step) {
+  Dot dot = plain_dot(step->op);
+  ScaledOperand a = scaled_operand(step->op, A), b = scaled_operand(step->op, B);
+  if (apply_format(&dot.a, &a) && apply_format(&dot.b, &b))
+    finish_dot(decoder, step, &dot, a.scale, b.scale);
 }
 
 // The immediate is the result's type, and the plan is the packed factor.
@@ -291,11 +299,5 @@ void ref_decode_dot(Decoder *decoder, Step *step) {
   Op op = step->op;
   if (step->kind == OP_TTG_FP4_TO_FP) decode_unpack(decoder, step);
   if (step->kind == OP_TT_DOT) ref_plan_dot(decoder, step, tt_dot_input_precision(op));
-  if (step->kind != OP_TT_DOT_SCALED) return;
-  Dot dot = plain_dot(op);
-  Value a_scale = tt_dot_scaled_a_scale(op);
-  Value b_scale = tt_dot_scaled_b_scale(op);
-  if (apply_format(&dot.a, tt_dot_scaled_a_elem_type(op), tt_dot_scaled_lhs_k_pack(op), a_scale) &&
-      apply_format(&dot.b, tt_dot_scaled_b_elem_type(op), tt_dot_scaled_rhs_k_pack(op), b_scale))
-    finish_dot(decoder, step, &dot, a_scale, b_scale);
+  if (step->kind == OP_TT_DOT_SCALED) ref_plan_scaled_dot(decoder, step);
 }

@@ -138,6 +138,8 @@ static bool run_tracked(Interpreter *in, const Step *step) {
   case OP_TTNG_TENSORMAP_CREATE:
   case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
   case OP_TTNG_ASYNC_TMA_GATHER:
+  case OP_NVWS_DESCRIPTOR_LOAD:
+  case OP_NVWS_DESCRIPTOR_GATHER:
   case OP_TT_DESCRIPTOR_LOAD:
   case OP_TT_DESCRIPTOR_GATHER: return run_on_all_or_nothing(in, step);
   case OP_SCF_FOR: return run_all_or_nothing(in, step, LOOP_BOUNDS);

@@ -230,6 +230,8 @@ void ref_decode_window(Decoder *decoder, Step *step);
 void ref_decode_shared(Decoder *decoder, Step *step);
 void ref_decode_ring(Decoder *decoder, Step *step);
 void ref_decode_product(Decoder *decoder, Step *step);
+void ref_decode_tensor_memory(Decoder *decoder, Step *step);
+void ref_decode_aref(Decoder *decoder, Step *step);
 void ref_decode_bulk(Decoder *decoder, Step *step);
 void ref_decode_tensor_map(Decoder *decoder, Step *step);
 void ref_decode_report(Decoder *decoder, Step *step);
@@ -246,6 +248,8 @@ int64_t ref_largest_hint(Value value);
 
 // Makes the step a tt.dot of its op's first three operands, or of values in their shapes.
 void ref_plan_dot(Decoder *decoder, Step *step, InputPrecision precision);
+// The same for a scaled dot. It leaves the step alone if a format has no meaning here.
+void ref_plan_scaled_dot(Decoder *decoder, Step *step);
 // Faults if one of the first `count` operands is the result of a dot that is still running.
 bool ref_check_operands_ready(Interpreter *in, const Step *step, int count);
 

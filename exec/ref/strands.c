@@ -36,6 +36,21 @@ void ref_acquire(Interpreter *in, const Clock *clock) {
   if (in->tracker && in->strand_count > 1) ref_track_barrier(in);
 }
 
+void ref_hand_over(Interpreter *in, Handover *handover, bool covers_tensor_cores) {
+  const Strand *strand = in->strand;
+  ref_release(in, &handover->clock);
+  if (covers_tensor_cores)
+    handover->tensor_cores[strand->index] = strand->readers[READER_TENSOR_CORES].started;
+}
+
+void ref_take_over(Interpreter *in, const Handover *handover) {
+  ref_acquire(in, &handover->clock);
+  for (int i = 0; i < in->strand_count; i++) {
+    Queue *queue = &in->strands[i].readers[READER_TENSOR_CORES];
+    queue->finished = MAX(queue->finished, handover->tensor_cores[i]);
+  }
+}
+
 const Touch *ref_touch(Interpreter *in, Touch *history, bool writes) {
   Strand *strand = in->strand;
   for (int i = 0; i <= (writes ? in->strand_count : 0); i++)
@@ -67,6 +82,7 @@ static void switch_to(Interpreter *in, Strand *strand) {
 }
 
 static const Body *body_of(const Step *fork, int index) {
+  if (fork->kind == OP_NVWS_WARP_GROUP) return &fork->regions[index];
   return index ? &fork->regions[1].at[0].steps.at[0].regions[index - 1] : fork->regions;
 }
 
@@ -78,6 +94,7 @@ static void start_strands(Interpreter *in, const Step *fork) {
     ref_acquire(in, &start);
     in->strand->is_running = true;
     Slots arguments = body_of(fork, i)->at[0].arguments;
+    if (i && fork->kind == OP_NVWS_WARP_GROUP) arguments = fork->operands;
     for (int j = 0; j < arguments.count; j++)
       set_slot(in, arguments.at[j], retain(in->strands->values[fork->operands.at[j]]));
   }
@@ -134,9 +151,25 @@ static bool run_fork(Interpreter *in, const Step *step) {
   return true;
 }
 
+// The values from around an op that its regions use.
+static Values captured_by(Arena *arena, Op op) {
+  Ops inner = ops_under(arena, op);
+  Map seen = {.arena = arena};
+  Values captured = {0};
+  FOR_EACH (user, inner)
+    for (int i = 0; i < operand_count(*user); i++) {
+      Value value = op_operand(*user, i);
+      if (!value_is_defined_inside(value, op) && set_add(&seen, value.ptr))
+        PUSH(arena, captured, value);
+    }
+  return captured;
+}
+
 void ref_decode_fork(Decoder *decoder, Step *step) {
-  int strands = concurrent_region_count(step->op);
+  bool is_group = step->kind == OP_NVWS_WARP_GROUP;
+  int strands = is_group ? region_count(step->op) : concurrent_region_count(step->op);
   if (!strands || strands > MAX_STRANDS) return;
+  if (is_group) step->operands = ref_slots(decoder, captured_by(decoder->arena, step->op));
   decoder->partition_count = MAX(decoder->partition_count, strands - 1);
   step->immediate = strands;
   step->cost = 1;

@@ -1,5 +1,6 @@
 // A strand is a part of a program that runs at the same time as others: the kernel itself, which
-// goes on as the default region of a ttg.warp_specialize, or one of that op's partitions.
+// goes on as the first region of a ttg.warp_specialize or nvws.warp_group, or another of its
+// regions.
 //
 // Strands take turns. Each has a vector clock, and an access to shared memory must come after every
 // conflicting access of another strand, by way of barriers, forks and joins.
@@ -21,7 +22,7 @@ static inline void queue_wait(Queue *queue, uint64_t pending) {
   if (queue->started - queue->finished > pending) queue->finished = queue->started - pending;
 }
 
-typedef enum { READER_PRODUCT, READER_BULK_STORE, READER_THREADS } Reader;
+typedef enum { READER_PRODUCT, READER_BULK_STORE, READER_TENSOR_CORES, READER_THREADS } Reader;
 enum { ASYNC_READER_COUNT = READER_THREADS };
 
 // For each strand, the time up to which its accesses are known to be over.
@@ -45,6 +46,15 @@ void ref_reset_strands(Interpreter *in);
 // What the running strand has done so far comes before whatever acquires `clock`.
 void ref_release(Interpreter *in, Clock *clock);
 void ref_acquire(Interpreter *in, const Clock *clock);
+
+// The same, and with it what the tensor cores are sure to have finished by then.
+typedef struct {
+  Clock clock;
+  uint64_t tensor_cores[MAX_STRANDS]; // a number in each strand's queue
+} Handover;
+
+void ref_hand_over(Interpreter *in, Handover *handover, bool covers_tensor_cores);
+void ref_take_over(Interpreter *in, const Handover *handover);
 
 // One strand's latest access to a cell. A cell's history is its latest write, and then each
 // strand's latest read.

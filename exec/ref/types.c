@@ -1,4 +1,5 @@
 // What the IR's types are to the interpreter.
+#include "dialects/nvws/types.h"
 #include "exec/ref/interpreter.h"
 #include "exec/ref/memory.h"
 
@@ -45,7 +46,7 @@ static int64_t window_word_count(Type block) {
 }
 
 int64_t ref_word_count(Type type) {
-  if (is_token(type)) return 1;
+  if (is_token(type) || aref_buffer_count(type)) return 1; // An aref also carries its views.
   if (is_tensordesc(type)) return window_word_count(tensordesc_block(type));
   if (type_is_block_pointer(type)) return window_word_count(pointee_type(type));
   DataType ignored;

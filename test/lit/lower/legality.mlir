@@ -64,7 +64,7 @@ module attributes {"ttg.num-warps" = 1 : i32, ttg.target = "cuda:75"} {
 !b = tensor<16x16xf16, #ttg.dot_op<{opIdx = 1, parent = #mma, kWidth = 4}>>
 module attributes {"ttg.num-warps" = 1 : i32} {
   tt.func @f(%a: !a, %b: !b, %c: tensor<16x16xf32, #mma>) {
-    // expected-error @below {{needs one kWidth for both operands}}
+    // expected-error @below {{needs factors with the same kWidth}}
     %d = tt.dot %a, %b, %c : !a * !b -> tensor<16x16xf32, #mma>
     tt.return
   }

@@ -24,7 +24,9 @@ tt.func @innocent() {
 // -----
 
 // expected-error @+1 {{needs Blackwell's tensor memory}}
-#tmem = #ttng.tensor_memory
+tt.func @blackwell(%d: !ttg.memdesc<128x4xi8, #ttng.tensor_memory_scales_encoding<>, #ttng.tensor_memory>) {
+  tt.return
+}
 
 // -----
 

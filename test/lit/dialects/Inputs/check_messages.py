@@ -29,7 +29,7 @@ def main():
     root = Path(sys.argv[1])
     tests = "".join(path.read_text() for path in (root / "test/lit").rglob("*.mlir"))
     expectations = "\n".join(re.findall(r"expected-error.*?{{(.*)}}", tests))
-    sources = sorted([*root.glob("dialects/*.c"), *root.glob("dialects/tt*/*.c")])
+    sources = sorted(c for part in (".", "tt*", "nvws") for c in root.glob(f"dialects/{part}/*.c"))
     found = [(s, m) for s in sources for m in messages(s)]
     missing = [f"{s.name}: {m}" for s, m in found if not is_expected(m, expectations)]
     sys.exit("\n".join(missing) or None if found else "no verifier messages were found")
