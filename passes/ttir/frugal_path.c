@@ -25,6 +25,21 @@ typedef struct Column {
   int steps_left;
 } Column;
 
+static Value build_column(Column *c, Value tensor, int dim);
+
+// The op again, on a column of each operand. Null if one of them has none.
+static Value build_on_columns(Column *c, Op op, int dim) {
+  Values operands = op_operands(c->b.arena, op);
+  FOR_EACH (operand, operands) {
+    *operand = build_column(c, *operand, dim);
+    if (!exists(*operand)) return NO_VALUE;
+  }
+  Op column = build_like(&c->b, op, TYPES(result_type(op, 0)), operands);
+  op_set_attr(column, "tt.contiguity", NO_ATTR);
+  op_set_attr(column, "tt.divisibility", NO_ATTR);
+  return op_result(column, 0);
+}
+
 // The tensor with its elements at the column's index repeated along `dim`. Null if it is not made
 // from ranges and scalars alone.
 static Value build_column(Column *c, Value tensor, int dim) {
@@ -41,13 +56,7 @@ static Value build_column(Column *c, Value tensor, int dim) {
   else if (op_kind(op) != OP_TT_BROADCAST && !op_is_elementwise(op)) return NO_VALUE;
   if (op_kind(op) == OP_TT_ELEMENTWISE_INLINE_ASM) return NO_VALUE; // It may mix a pack.
 
-  Values operands = op_operands(c->b.arena, op);
-  FOR_EACH (operand, operands)
-    if (!exists(*operand = build_column(c, *operand, dim))) return NO_VALUE;
-  Op column = build_like(&c->b, op, TYPES(type_of(tensor)), operands);
-  op_set_attr(column, "tt.contiguity", NO_ATTR);
-  op_set_attr(column, "tt.divisibility", NO_ATTR);
-  return op_result(column, 0);
+  return build_on_columns(c, op, dim);
 }
 
 static Value build_is_in_column(Column *c, Type tile, int dim) {
@@ -86,13 +95,11 @@ static void load_by_columns(Arena *arena, Op load) {
                     build_int(&b, i32, 1), VALUES(build_padding(&b, tile, PADDING_OPTION_ZERO)));
   Block body = append_block(scf_for_region(loop), TYPES(i32, tile), b.loc);
   Column c = {builder_at_end(arena, body, b.loc), block_argument(body, 0), MAX_STEPS};
-  Values operands = op_operands(arena, load);
-  FOR_EACH (operand, operands)
-    if (!exists(*operand = build_column(&c, *operand, dim))) {
-      erase_op(loop);
-      return;
-    }
-  Value column = op_result(build_like(&c.b, load, TYPES(tile), operands), 0);
+  Value column = build_on_columns(&c, load, dim);
+  if (!exists(column)) {
+    erase_op(loop);
+    return;
+  }
   Value is_here = build_is_in_column(&c, tile, dim);
   build_scf_yield(&c.b,
                   VALUES(build_arith_select(&c.b, tile, is_here, column, block_argument(body, 1))));
