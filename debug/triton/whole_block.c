@@ -86,7 +86,25 @@ static void write_for_first_warp(Text *out, const char *instruction, const char 
       instruction, value, type);
 }
 
+// Casts and captures still name buffers in tensor memory, which our back end refuses. By this stage
+// each is only an address.
+static const char *with_buffers_as_pointers(Arena *arena, const char *text) {
+  Text out = {.arena = arena};
+  Span tokens = tokens_of(arena, text);
+  for (Token *token = tokens.first; token < tokens.end; token++) {
+    if (!token_is(token, "!ttg.memdesc")) continue;
+    Span type = type_at(token);
+    if (find_token(type, "#ttng.tensor_memory") == type.end) continue;
+    text_format(&out, "%.*s!llvm.ptr<3>", (int)(token->place - text), text);
+    token = type.end - 1;
+    text = token->place + token->size;
+  }
+  text_format(&out, "%s", text);
+  return text_string(&out);
+}
+
 const char *with_tensor_memory_allocated(Arena *arena, const char *text) {
+  if (strstr(text, "#ttng.tensor_memory")) text = with_buffers_as_pointers(arena, text);
   if (!strstr(text, " = nvg.tensor_memory_base")) return text;
   int blocks = strstr(text, "two-ctas\" = true") ? 2 : 1;
   int columns = number_after(text, "ttg.tensor_memory_size = ", 0);
