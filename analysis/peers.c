@@ -8,7 +8,7 @@
 #include "dialects/ttg/module.h"
 #include "gpu/conversion.h"
 
-static bool access_leaves_block(Type tensor, Type memdesc, bool stores) {
+bool access_leaves_block(Type tensor, Type memdesc, bool stores) {
   if (!is_tensor(tensor)) return false;
   Layout layout = layout_of(tensor);
   SharedLayout shared = buffer_layout(memdesc);

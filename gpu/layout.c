@@ -170,6 +170,30 @@ bool layout_same_blocks(const Layout *a, const Layout *b) {
   return memcmp(&a->blocks, &b->blocks, sizeof a->blocks) == 0;
 }
 
+void cuts_fill(Cuts *cuts, int blocks) {
+  while (1 << cuts->count < blocks) cuts->at[cuts->count++] = (Cut){NO_DIM};
+}
+
+Shape cuts_part(const Cuts *cuts, Shape shape) {
+  FOR_EACH (cut, *cuts)
+    if (cut->dim != NO_DIM && cut->dim < shape.rank)
+      shape.size[cut->dim] = MAX(1, shape.size[cut->dim] / 2);
+  return shape;
+}
+
+Cuts layout_cuts(const Layout *layout) {
+  Cuts cuts = {0};
+  FOR_EACH (basis, layout->blocks) {
+    int dim = layout_dim_of(layout, *basis);
+    uint32_t in_block = layout_dim_mask(layout, dim) & ~bases_mask(&layout->blocks);
+    int varying = layout_coordinate(layout, in_block, dim);
+    int part_bits = varying ? floor_log2((uint64_t)varying) + 1 : 0;
+    int step = layout_coordinate(layout, *basis, dim) >> part_bits;
+    cuts.at[cuts.count++] = (Cut){step ? dim : NO_DIM, step};
+  }
+  return cuts;
+}
+
 Layout layout_reshape(Layout layout, const Shape *shape) {
   layout.rank = shape->rank;
   memset(layout.dim_bits, 0, sizeof layout.dim_bits);

@@ -97,6 +97,28 @@ bool layout_same_threads(const Layout *a, const Layout *b);
 // Whether every block does, in whatever threads.
 bool layout_same_blocks(const Layout *a, const Layout *b);
 
+// Dividing a tensor among blocks
+
+enum { NO_DIM = -1 };
+
+// A basis of a CGALayout: blocks that differ in this bit of their rank hold parts that lie `step`
+// parts apart along `dim`. Along NO_DIM they hold copies.
+typedef struct Cut {
+  int dim, step;
+} Cut;
+
+typedef struct Cuts {
+  int count;
+  Cut at[MAX_CLUSTER_BITS];
+} Cuts;
+
+// Adds blocks that hold copies, up to `blocks`.
+void cuts_fill(Cuts *cuts, int blocks);
+// What one block has of a shape.
+Shape cuts_part(const Cuts *cuts, Shape shape);
+// The smallest parts that hold all a block's elements. Only a dimension's highest bits can be cut.
+Cuts layout_cuts(const Layout *layout);
+
 // Deriving. Each keeps elements in the threads that hold them.
 
 Layout layout_reshape(Layout layout, const Shape *shape);

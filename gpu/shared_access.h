@@ -39,6 +39,7 @@ typedef struct Swizzle {
   // If not 0, rows are cut into panels of this many elements, as wgmma and TMA want them. The
   // buffer is a sequence of boxes: one panel wide, and at most MAX_BOX_EXTENT in each dimension.
   int panel;
+  Cuts cuts; // The rest describes one block's part. Without any, each block has all.
 } Swizzle;
 
 enum { MAX_BOX_EXTENT = 256 };

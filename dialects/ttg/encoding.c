@@ -189,19 +189,26 @@ Attr dot_operand_encoding(Attr parent, int operand, int k_width) {
 }
 
 Attr swizzled_encoding(Context context, int rank, const Swizzle *swizzle) {
+  Attr blocks = cuts_attr(context, &swizzle->cuts, rank);
   if (swizzle->panel) {
-    Encoding fields = {ENCODING_NVMMA_SHARED, .swizzle_bytes = swizzle_bytes(swizzle),
-                       .element_bits = 8 * MAX_VECTOR_BYTES / swizzle->vec, .rank = rank,
-                       .transposed = swizzle->order[0] != rank - 1};
+    Encoding fields = {ENCODING_NVMMA_SHARED,
+                       .swizzle_bytes = swizzle_bytes(swizzle),
+                       .element_bits = 8 * MAX_VECTOR_BYTES / swizzle->vec,
+                       .rank = rank,
+                       .transposed = swizzle->order[0] != rank - 1,
+                       .blocks = blocks};
     return encoding_create(context, &fields);
   }
-  Encoding fields = {ENCODING_SWIZZLED_SHARED, .order = int_list(context, swizzle->order, rank),
-                     .vec = swizzle->vec, .per_phase = swizzle->per_phase,
-                     .max_phase = swizzle->max_phase};
+  Encoding fields = {ENCODING_SWIZZLED_SHARED,
+                     .order = int_list(context, swizzle->order, rank),
+                     .vec = swizzle->vec,
+                     .per_phase = swizzle->per_phase,
+                     .max_phase = swizzle->max_phase,
+                     .blocks = blocks};
   return encoding_create(context, &fields);
 }
 
-Swizzle swizzle_of(Attr swizzled) {
+static Swizzle swizzle_within_part(Attr swizzled) {
   Encoding fields = encoding_fields(swizzled);
   if (fields.kind == ENCODING_NVMMA_SHARED)
     return panel_swizzle((int)fields.rank, fields.transposed, (int)fields.element_bits / 8,
@@ -214,23 +221,17 @@ Swizzle swizzle_of(Attr swizzled) {
   return swizzle;
 }
 
-// A CGALayout can give blocks only the highest bits of a dimension. Any other bit counts as a copy.
-static Cuts guess_cuts(const Layout *layout) {
-  Cuts cuts = {0};
-  FOR_EACH (basis, layout->blocks) {
-    int dim = layout_dim_of(layout, *basis);
-    int cut_bits = count_ones(bases_mask(&layout->blocks) & layout_dim_mask(layout, dim));
-    int step = layout_coordinate(layout, *basis, dim) >> (layout->dim_bits[dim] - cut_bits);
-    cuts.at[cuts.count++] = (Cut){step ? dim : NO_DIM, step};
-  }
-  return cuts;
+Swizzle swizzle_of(Attr swizzled) {
+  Swizzle swizzle = swizzle_within_part(swizzled);
+  if (!exists(encoding_fields(swizzled).offsets)) swizzle.cuts = cuts_of(swizzled);
+  return swizzle;
 }
 
 // The only blocking that could match: dimensions in the order that threads first reach them, with
 // a bit that makes copies counted on the dimension before it.
 static Blocking guess_blocking(const Layout *layout) {
   Blocking blocking = unit_blocking(layout->rank);
-  blocking.cuts = guess_cuts(layout);
+  blocking.cuts = layout_cuts(layout);
   Bases threads = layout_threads(layout);
   bool ordered[MAX_RANK] = {0};
   int count = 0, dim = layout->rank - 1;

@@ -16,19 +16,6 @@ Team encoding_team(Attr encoding);
 
 // Making encodings
 
-enum { NO_DIM = -1 };
-
-// A basis of a CGALayout: blocks that differ in this bit of their rank hold parts that lie `step`
-// parts apart along `dim`. Along NO_DIM they hold copies.
-typedef struct Cut {
-  int dim, step;
-} Cut;
-
-typedef struct Cuts {
-  int count;
-  Cut at[MAX_CLUSTER_BITS];
-} Cuts;
-
 // Doubles the blocks, which halves `part` along `dim`.
 void cuts_push(Cuts *cuts, Shape *part, int dim);
 // Cuts the outermost dimensions while each thread keeps an element, and leaves a block's part in

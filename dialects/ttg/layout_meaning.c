@@ -118,16 +118,9 @@ static Layout tiled_layout(Attr encoding, const Encoding *fields, const Shape *s
   return tiling.layout;
 }
 
-static Shape part_of(const Cuts *cuts, Shape shape) {
-  FOR_EACH (cut, *cuts)
-    if (cut->dim != NO_DIM && cut->dim < shape.rank)
-      shape.size[cut->dim] = MAX(1, shape.size[cut->dim] / 2);
-  return shape;
-}
-
 Shape block_part(Attr encoding, const Shape *shape) {
   Cuts cuts = cuts_of(encoding);
-  return part_of(&cuts, *shape);
+  return cuts_part(&cuts, *shape);
 }
 
 // Blocks lay out their parts alike, and take the bits above those of a part.
@@ -149,7 +142,7 @@ Layout encoding_layout(Attr encoding, const Shape *shape) {
     return layout_reshape(encoding_layout(fields.parent, &expanded), shape);
   }
   Cuts cuts = fields.kind == ENCODING_LINEAR ? (Cuts){0} : cuts_of(encoding);
-  Shape part = part_of(&cuts, *shape);
+  Shape part = cuts_part(&cuts, *shape);
   Layout layout = tiled_layout(encoding, &fields, &part);
   FOR_EACH (cut, cuts) append_cut(&layout, *cut, &part, shape);
   return layout;

@@ -34,8 +34,11 @@ static TmaElement element_of(Type descriptor) {
 }
 
 Swizzle tma_swizzle(Type tensor_map, int rank) {
-  return panel_swizzle(rank, false, stored_bytes(tensordesc_block(tensor_map)),
-                       (int)layout_fields(tensor_map).swizzle_bytes);
+  Type block = tensordesc_block(tensor_map);
+  Swizzle swizzle =
+      panel_swizzle(rank, false, stored_bytes(block), (int)layout_fields(tensor_map).swizzle_bytes);
+  if (rank == encoding_rank(encoding_of(block))) swizzle.cuts = cuts_of(encoding_of(block));
+  return swizzle;
 }
 
 Type accessed_tile(Op access) {
@@ -66,12 +69,13 @@ TmaFormat tma_format(Type tensor_map) {
 
 static int64_t row_length(Type block) { return dim_size(block, rank_of(block) - 1); }
 
-Type as_tensor_map(Type descriptor) {
+Type as_tensor_map(Type descriptor, Cuts cuts) {
   Type block = tensordesc_block(descriptor);
   int bytes = stored_bytes(block), rank = rank_of(block);
   bool fills_a_pattern = element_count(block) >= SWIZZLED_ROWS * row_length(block);
   Swizzle swizzle = panel_swizzle(
       rank, false, bytes, fills_a_pattern ? widest_swizzle_bytes(row_length(block) * bytes) : 0);
+  swizzle.cuts = cuts;
   return tensordesc_type(
       with_encoding(block, swizzled_encoding(type_context(block), rank, &swizzle)));
 }

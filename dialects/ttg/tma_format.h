@@ -36,7 +36,7 @@ Type accessed_tile(Op access);
 Swizzle access_swizzle(Op access);
 TmaFormat tma_format(Type tensor_map);
 // The same descriptor as a tensor map, with the widest swizzle that its block allows.
-Type as_tensor_map(Type descriptor);
+Type as_tensor_map(Type descriptor, Cuts cuts);
 // Of a buffer for the map's block, which may leave out leading dimensions of extent 1.
 Swizzle tma_swizzle(Type tensor_map, int rank);
 

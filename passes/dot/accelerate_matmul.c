@@ -1,17 +1,20 @@
 // --accelerate-matmul gives each dot the fastest row of the multiply table:
 //   1. dot_plan.c chooses the row, the result's layout and each operand's way there;
-//   2. each operand is widened to the row's type, and converted to the layout of that type;
-//   3. a tf32x3 dot becomes three tf32 dots.
+//   2. in a cluster, own_parts.c divides the operands' loads as the result is divided;
+//   3. each operand is widened to the row's type, and converted to the layout of that type;
+//   4. a tf32x3 dot becomes three tf32 dots.
 //
 // A dot for wgmma stays a tt.dot that loads its operands from buffers, so that the passes after
 // this one need no second case. --issue-wgmma then drops those loads.
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/module.h"
+#include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
 #include "passes/dot/dot_plan.h"
 #include "passes/dot/dot_remarks.h"
 #include "passes/dot/fit_buffers.h"
+#include "passes/dot/own_parts.h"
 #include "passes/dot/split_tf32.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/layout/layout_rules.h"
@@ -57,12 +60,24 @@ static Value buffer_for(Arena *arena, Value tile, const Swizzle *swizzle) {
   return build_ttg_local_alloc(&writer, type, tile);
 }
 
+// A tile that TMA brings is divided as its tensor map says, so that the two buffers can be one.
+static Cuts buffer_cuts(const DotOperand *operand, Type result) {
+  Op load = defined_by(operand->tile, OP_TT_DESCRIPTOR_LOAD);
+  if (exists(load) && is_tma_access(load)) return access_swizzle(load).cuts;
+  Layout read = layout_of(result);
+  if (operand->transposed) read = layout_transpose(&read, (int[]){1, 0});
+  return layout_cuts(&read);
+}
+
 static Value build_through_panels(Builder *b, const DotOperand *operand, Type result) {
   Type tile = type_of(operand->tile);
   int contiguous = operand->panels_along_k ? operand->k_dim : 1 - operand->k_dim;
   int bytes = stored_bytes(tile);
-  Swizzle swizzle = panel_swizzle(2, contiguous == 0, bytes,
-                                  widest_swizzle_bytes(dim_size(tile, contiguous) * bytes));
+  Cuts cuts = buffer_cuts(operand, result);
+  Shape part = cuts_part(&cuts, shape_of(tile));
+  Swizzle swizzle =
+      panel_swizzle(2, contiguous == 0, bytes, widest_swizzle_bytes(part.size[contiguous] * bytes));
+  swizzle.cuts = cuts;
   Value view = buffer_for(b->arena, operand->tile, &swizzle);
   if (operand->transposed) view = build_transposed_view(b, view, matrix_transposition(b->context));
   return build_ttg_local_load(b, result, view, NO_VALUE);
@@ -114,6 +129,7 @@ static void accelerate(PassRun *run, Op dot, bool chained) {
   if (run->remarks) remark_on_dot(run->arena, dot, plan.row, run->target);
   if (same(plan.encoding, old_encoding) || !pass_allows_rewrite(run, dot)) return;
 
+  for (int i = 0; i < COUNT_OF(plan.operands); i++) load_own_parts(run->arena, &plan, i);
   Builder b = builder_before(run->arena, dot);
   Attr order = matrix_transposition(b.context);
   Value sum = plan.transposed ? build_transposed(&b, tt_dot_c(dot), order) : tt_dot_c(dot);

@@ -33,12 +33,12 @@ static void split_once(Shape *rest, int *counts, int64_t least_rows, bool rows_f
 }
 
 // Blocks take the outermost dimensions, as they do in the tensors around the dot, while each keeps
-// whole tiles of the instruction.
-static Cuts spread_blocks(const MultiplyRow *row, Shape *rest, int blocks) {
+// whole tiles of the instruction. A result that goes on to another dot keeps its rows whole.
+static Cuts spread_blocks(const MultiplyRow *row, Shape *rest, int blocks, bool chained) {
   const int least[] = {1, row->unit == UNIT_WARP_GROUP ? GROUP_ROWS : WARP_ROWS, WARP_ROWS};
   Cuts cuts = {0};
   for (int dim = 0; 1 << cuts.count < blocks;)
-    if (dim == rest->rank) cuts_push(&cuts, rest, NO_DIM);
+    if (dim == rest->rank - chained) cuts_push(&cuts, rest, NO_DIM);
     else if (rest->size[dim] > least[COUNT_OF(least) - rest->rank + dim])
       cuts_push(&cuts, rest, dim);
     else dim++;
@@ -46,9 +46,10 @@ static Cuts spread_blocks(const MultiplyRow *row, Shape *rest, int blocks) {
 }
 
 // A warp with whole rows hands its result to the next dot without leaving its registers.
-static MmaTiling spread_team(const MultiplyRow *row, Shape rest, Team team, bool rows_first) {
+static MmaTiling spread_team(const MultiplyRow *row, Shape rest, Team team, bool chained) {
+  bool rows_first = chained || row->unit == UNIT_WARP_GROUP;
   MmaTiling tiling = {row, rest.rank, {1, 1, 1}};
-  tiling.cuts = spread_blocks(row, &rest, team.blocks);
+  tiling.cuts = spread_blocks(row, &rest, team.blocks, chained);
   for (int count = 1; count < team.warps; count *= 2)
     split_once(&rest, tiling.warps, WARP_ROWS, rows_first);
   // One wgmma's accumulator takes a register for two columns, and may have half of them.
@@ -72,11 +73,6 @@ static Attr register_tile_encoding(Op dot) {
 
 // Where an operand comes from
 
-typedef struct Origin {
-  Value tile; // Before any casts and transposes; null if it is computed rather than loaded.
-  bool along_k;
-} Origin;
-
 static DotOperand operand_of(Op dot, int index) {
   DotOperand operand = {before_conversions(op_operand(dot, index))};
   int rank = rank_of(type_of(operand.tile));
@@ -88,14 +84,15 @@ static DotOperand operand_of(Op dot, int index) {
   return operand;
 }
 
-static Origin origin_of(const DotOperand *operand) {
+Origin origin_of(const DotOperand *operand) {
   Value tile = operand->tile;
   int k_dim = operand->k_dim;
   for (Op op; exists(op = defining_op(tile)); tile = before_conversions(op_operand(op, 0))) {
     OpKind kind = op_kind(op);
     if (kind == OP_TT_LOAD || kind == OP_TT_DESCRIPTOR_LOAD)
       return (Origin){
-          tile, k_dim == (kind == OP_TT_LOAD ? contiguous_dim(tile) : rank_of(type_of(tile)) - 1)};
+          tile, k_dim == (kind == OP_TT_LOAD ? contiguous_dim(tile) : rank_of(type_of(tile)) - 1),
+          k_dim};
     if (kind == OP_TT_TRANS) k_dim = (int)attr_int_item(tt_trans_order(op), k_dim);
     else if (operand_count(op) != 1 || layout_rule(op) != RULE_SAME || kind == OP_TT_SPLAT) break;
   }
@@ -180,7 +177,7 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
 
   if (is_direct(a, plan.row->a)) place_in_panels(a, plan.row->a);
   place_in_panels(b, plan.row->b);
-  MmaTiling tiling = spread_team(plan.row, shape, module_team(dot), true);
+  MmaTiling tiling = spread_team(plan.row, shape, module_team(dot), chained);
   if (!a->in_panels && !chained && gains_from_interleaving(a))
     tiling.interleaved = INTERLEAVED_ROWS;
   plan.encoding = mma_encoding(op_context(dot), &tiling);

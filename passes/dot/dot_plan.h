@@ -12,6 +12,14 @@ typedef struct DotOperand {
   bool in_panels, panels_along_k;
 } DotOperand;
 
+typedef struct Origin {
+  Value tile; // Before any casts and transposes; null if it is computed rather than loaded.
+  bool along_k;
+  int k_dim;
+} Origin;
+
+Origin origin_of(const DotOperand *operand);
+
 typedef struct DotPlan {
   const MultiplyRow *row;
   Attr encoding;

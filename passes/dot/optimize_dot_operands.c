@@ -220,6 +220,7 @@ static Value write_buffer(const PassRun *run, const Operand *operand) {
   Type tensor = type_of(operand->source);
   Layout writer = layout_of(tensor), reader = reader_layout(operand);
   Swizzle swizzle = choose_swizzle(&writer, &reader, stored_bytes(tensor), -1, run->target);
+  swizzle.cuts = layout_cuts(&reader);
   Value view =
       build_ttg_local_alloc(&b, tile_buffer_type(tensor, &swizzle, false), operand->source);
   for (int i = operand->transposes.count - 1; i >= 0; i--)

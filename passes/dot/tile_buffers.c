@@ -20,7 +20,9 @@ static Permutation permutation_of(Attr order) {
 }
 
 Type tile_buffer_type(Type tensor, const Swizzle *swizzle, bool is_mutable) {
-  Attr encoding = swizzled_encoding(type_context(tensor), rank_of(tensor), swizzle);
+  Swizzle in_cluster = *swizzle;
+  cuts_fill(&in_cluster.cuts, encoding_team(encoding_of(tensor)).blocks);
+  Attr encoding = swizzled_encoding(type_context(tensor), rank_of(tensor), &in_cluster);
   return memdesc_type(
       &(MemDesc){shape_of(tensor), element_type(tensor), encoding, .is_mutable = is_mutable});
 }
@@ -39,6 +41,8 @@ Value build_transposed_view(Builder *b, Value buffer, Attr order) {
     view.shape.size[i] = source.shape.size[permutation.source_of[i]];
     swizzle.order[i] = permutation.result_of[swizzle.order[i]];
   }
+  FOR_EACH (cut, swizzle.cuts)
+    if (cut->dim != NO_DIM) cut->dim = permutation.result_of[cut->dim];
   view.alloc_shape = view.shape;
   view.encoding = swizzled_encoding(b->context, view.shape.rank, &swizzle);
   return build_ttg_memdesc_trans(b, memdesc_type(&view), buffer, order);

@@ -1,6 +1,7 @@
 // What an op costs in a layout. Only differences matter: a layout with copies repeats work, one
 // that spreads a reduction over warps needs a barrier, and one that scatters a warp's addresses
 // touches more of memory.
+#include "analysis/peers.h"
 #include "analysis/transfer.h"
 #include "analysis/user_code.h"
 #include "dialects/ttg/buffer_layout.h"
@@ -177,6 +178,13 @@ static int64_t packing_cost(Op op, const Layout *layout) {
   return CONVERSION_FACTOR * cost;
 }
 
+static int64_t peer_cost(Type tensor, Attr encoding, Type buffer, bool stores) {
+  if (encoding_team(encoding).blocks == 1) return 0;
+  return access_leaves_block(with_encoding(tensor, encoding), buffer, stores)
+             ? CONVERSION_FACTOR * CROSS_BLOCK_COST
+             : 0;
+}
+
 int64_t op_cost(LayoutGraph *graph, Op op, Sides sides) {
   if (is_tma_access(op))
     return tma_cost(graph, op, result_count(op) ? sides.results : sides.operands);
@@ -197,6 +205,12 @@ int64_t op_cost(LayoutGraph *graph, Op op, Sides sides) {
     int axis = tt_scan_axis(op);
     return combining_cost(op, layout, axis, registers / layout_run_length(layout, axis));
   }
+  case OP_TTG_LOCAL_ALLOC:
+    return registers + peer_cost(operand_type(op, 0), sides.operands, result_type(op, 0), true);
+  case OP_TTG_LOCAL_STORE:
+    return registers + peer_cost(operand_type(op, 0), sides.operands, operand_type(op, 1), true);
+  case OP_TTG_LOCAL_LOAD:
+    return registers + peer_cost(result_type(op, 0), sides.results, operand_type(op, 0), false);
   default:
     return registers * (is_slow_op(op) ? SLOW_OP_COST : 1) +
            (pack_size(op) > 1 ? packing_cost(op, layout) : 0);

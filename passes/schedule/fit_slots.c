@@ -33,7 +33,11 @@ typedef struct Fitting {
   int64_t *usual_bytes; // Of each of the module's own buffers.
 } Fitting;
 
-static int64_t tile_bytes(const Copy *copy) { return shared_bytes(result_type(copy->load, 0)); }
+static Type slot_type(const Copy *copy) {
+  return tile_buffer_type(result_type(copy->load, 0), &copy->swizzle, true);
+}
+
+static int64_t tile_bytes(const Copy *copy) { return shared_bytes(slot_type(copy)); }
 
 static Buffer *reserve(SharedMemory *memory, Op loop, int64_t alignment) {
   Buffer *buffer = shared_memory_reserve(memory, 0, loop, loop);
@@ -45,8 +49,7 @@ static Trial start_trial(SharedMemory *memory, Plan *plan) {
   Op loop = plan->loop, outer = plan->is_flattened ? op_parent(loop) : loop;
   Trial trial = {plan, .wanted_stages = plan->stages, .tiles = plan->copies.count};
   FOR_EACH (copy, plan->copies) {
-    Type slot = tile_buffer_type(result_type(copy->load, 0), &copy->swizzle, true);
-    int64_t alignment = shared_alignment(memdesc_of(slot).encoding);
+    int64_t alignment = shared_alignment(memdesc_of(slot_type(copy)).encoding);
     Claim claim = {*copy, reserve(memory, loop, alignment)};
     claim.flattened_slots = reserve(memory, outer, alignment);
     add_tile_buffers(memory, op_result(copy->load, 0), &claim.replaced);

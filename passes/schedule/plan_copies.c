@@ -2,7 +2,6 @@
 #include "analysis/async_copy.h"
 #include "analysis/pressure.h"
 #include "dialects/ttg/buffer_layout.h"
-#include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/schedule/plan.h"
@@ -68,11 +67,25 @@ static bool is_worth_copying(Op load) {
   return registers_for(type) >= FEW_REGISTERS;
 }
 
+// cp.async cannot fill another block's slots, so each block must load all that it reads, and that
+// must be a part which a buffer's layout can name.
+static bool stays_in_its_blocks(Arena *arena, Value tile) {
+  Layout writer = layout_of(type_of(tile));
+  Cuts cuts = layout_cuts(&writer);
+  Layouts readers = {0};
+  add_readers(arena, tile, &readers);
+  for (int bit = 0; bit < cuts.count; bit++) {
+    uint32_t basis = writer.blocks.at[bit];
+    if (basis && cuts.at[bit].dim == NO_DIM) return false;
+    FOR_EACH (reader, readers)
+      if (basis && reader->blocks.at[bit] != basis) return false;
+  }
+  return true;
+}
+
 void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
                    const LoopSlice *kept) {
   if (!target_has(run->target, FEATURE_ASYNC_COPY)) return;
-  // Each block of a cluster has a copy of the slots, and cp.async cannot fill another block's.
-  bool is_one_block = module_num_ctas(plan->loop) <= 1;
   // Only the last stage reads slots, so a load that gives an address stays in registers.
   LoopSlice addresses = slice_new(run->arena, plan->loop);
   FOR_EACH (load, plan->loads) slice_add_inputs(&addresses, *load);
@@ -80,12 +93,14 @@ void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
     if (slice_has_op(&addresses, *load) || slice_has_op(kept, *load)) continue;
     if (is_tma_load(*load)) {
       PUSH(run->arena, plan->copies, (Copy){*load, 0, access_swizzle(*load)});
-    } else if (is_one_block && is_worth_copying(*load)) {
+    } else if (is_worth_copying(*load) && stays_in_its_blocks(run->arena, op_result(*load, 0))) {
       AccessWidth width = access_width(alignments, *load);
       Value tile = op_result(*load, 0);
       if (width.elements * stored_bytes(type_of(tile)) < MIN_COPY_BYTES) continue;
-      PUSH(run->arena, plan->copies,
-           (Copy){*load, width.elements, choose_slot_swizzle(run, tile, width.dim)});
+      Layout layout = layout_of(type_of(tile));
+      Copy copy = {*load, width.elements, choose_slot_swizzle(run, tile, width.dim)};
+      copy.swizzle.cuts = layout_cuts(&layout);
+      PUSH(run->arena, plan->copies, copy);
     }
   }
 }

@@ -5,6 +5,7 @@
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
+#include "passes/dot/tile_buffers.h"
 #include "passes/schedule/running_ahead.h"
 #include "utils/bits.h"
 
@@ -169,10 +170,10 @@ static bool read_fill(Schedule *schedule, Ring *ring, Value slot) {
     return op_error(store, "writes a slot after its ttg.ring_commit");
   if (is_tma_load(load)) {
     Swizzle swizzle = access_swizzle(load);
-    if (!same(memdesc_of(type_of(slot)).encoding,
-              swizzled_encoding(op_context(load), rank_of(result_type(load, 0)), &swizzle)))
+    Type wanted = tile_buffer_type(result_type(load, 0), &swizzle, true);
+    if (!same(memdesc_of(type_of(slot)).encoding, memdesc_of(wanted).encoding))
       return op_error(store, "needs a slot in the layout of its load's descriptor");
-    ring->tma_bytes += shared_bytes(result_type(load, 0));
+    ring->tma_bytes += shared_bytes(wanted);
   } else {
     ring->has_groups = true;
   }

@@ -71,7 +71,7 @@ static const char *access_problem(const Choice *c, Op op) {
   if (!flow_start(&c->flow, op)) return "it is in a region that not all threads run";
   if (kind == OP_TT_DESCRIPTOR_REDUCE &&
       !tma_reduces_like_atomics(tt_descriptor_reduce_kind(op),
-                                tma_format(as_tensor_map(operand_type(op, 0))).element))
+                                tma_format(as_tensor_map(operand_type(op, 0), (Cuts){0})).element))
     return "TMA lacks this reduction for this element type";
   int64_t step = value_divisibility(c->alignments, op_operand(op, operand_count(op) - 1), 0);
   if (kind == OP_TT_DESCRIPTOR_LOAD && step < TMA_ALIGNMENT * 8 / element_bits(block))
@@ -98,7 +98,7 @@ static const char *encoding_problem(Type descriptor) {
   if (element_bits(block) < 8 || scalar_of(block) == SCALAR_OTHER)
     return "TMA has no such elements";
   if (!rank_of(block) || rank_of(block) > MAX_MAP_RANK) return "TMA takes 1 to 5 dimensions";
-  return tensor_map_problem(as_tensor_map(descriptor));
+  return tensor_map_problem(as_tensor_map(descriptor, (Cuts){0}));
 }
 
 static const char *type_problem(const Choice *c, Type descriptor) {
@@ -190,7 +190,7 @@ static bool settle(const Choice *c, Value descriptor) {
 static bool choose_tma(PassRun *run) {
   if (!target_has(run->target, FEATURE_TMA)) return true;
   Arena *arena = run->arena;
-  adopt_ready_made_maps(arena, run->module);
+  adopt_ready_made_maps(run);
   Values descriptors = find_plain_descriptors(arena, ops_under(arena, run->module)), chosen = {0};
   if (!descriptors.count || !pass_allows_rewrite(run, run->module)) return true;
 
@@ -209,7 +209,7 @@ static bool choose_tma(PassRun *run) {
   FOR_EACH (value, descriptors)
     if ((takes_maps || !is_from_host(&c, *value)) && settle(&c, *value))
       PUSH(arena, chosen, *value);
-  make_tensor_maps(arena, run->module, chosen);
+  make_tensor_maps(run, chosen);
   return true;
 }
 

@@ -80,7 +80,7 @@ static void lower_descriptor_load(Arena *arena, Op load, bool is_kept) {
   Value buffer = build_ttg_local_alloc(&b, tile_buffer_type(tile, &swizzle, true), NO_VALUE);
   Value mbarriers = build_mbarriers(&b, 1), mbarrier = build_mbarrier(&b, mbarriers, zero);
   build_ttng_init_barrier(&b, mbarrier, 1);
-  build_ttng_barrier_expect(&b, mbarrier, always, (int)shared_bytes(tile));
+  build_ttng_barrier_expect(&b, mbarrier, always, (int)shared_bytes(type_of(buffer)));
   build_tma_load(&b, load, &(Map){.arena = arena}, buffer, mbarrier, always);
 
   if (is_kept) b.before = latest_wait(load);

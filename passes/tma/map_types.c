@@ -34,21 +34,24 @@ static void update_signature(Arena *arena, Op function) {
                             attr_type(function_type(op_context(function), inputs, results)));
 }
 
-void make_tensor_maps(Arena *arena, Op module, Values descriptors) {
+void make_tensor_maps(const PassRun *run, Values descriptors) {
   if (!descriptors.count) return;
-  FOR_EACH (value, descriptors) set_type(*value, as_tensor_map(type_of(*value)));
-  Ops ops = ops_under(arena, module);
+  Cuts copies = {0};
+  cuts_fill(&copies, run->num_ctas);
+  FOR_EACH (value, descriptors) set_type(*value, as_tensor_map(type_of(*value), copies));
+  Ops ops = ops_under(run->arena, run->module);
   FOR_EACH (op, ops)
-    if (op_kind(*op) == OP_TT_FUNC && exists(op_body(*op, 0))) update_signature(arena, *op);
+    if (op_kind(*op) == OP_TT_FUNC && exists(op_body(*op, 0))) update_signature(run->arena, *op);
 }
 
-void adopt_ready_made_maps(Arena *arena, Op module) {
-  Values descriptors = find_plain_descriptors(arena, ops_under(arena, module)), adopted = {0};
+void adopt_ready_made_maps(const PassRun *run) {
+  Arena *arena = run->arena;
+  Values descriptors = find_plain_descriptors(arena, ops_under(arena, run->module)), adopted = {0};
   Map types = {.arena = arena};
   FOR_EACH (value, descriptors)
     if (exists(defined_by(*value, OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR)))
       set_add(&types, type_of(*value).ptr);
   FOR_EACH (value, descriptors)
     if (set_has(&types, type_of(*value).ptr)) PUSH(arena, adopted, *value);
-  make_tensor_maps(arena, module, adopted);
+  make_tensor_maps(run, adopted);
 }

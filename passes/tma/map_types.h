@@ -2,14 +2,15 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "passes/pass.h"
 #include "utils/map.h"
 
 bool is_plain_descriptor(Value value);
 // Every result and block argument among `ops` that is one.
 Values find_plain_descriptors(Arena *arena, Ops ops);
 // Retypes the descriptors, and the signatures of the module's functions to match.
-void make_tensor_maps(Arena *arena, Op module, Values descriptors);
+void make_tensor_maps(const PassRun *run, Values descriptors);
 
 // Triton 3.2 and 3.3 leave the making of a tensor map to the program, and reinterpret its bytes as
 // a plain descriptor. That can only be a tensor map, and so must all others of its type.
-void adopt_ready_made_maps(Arena *arena, Op module);
+void adopt_ready_made_maps(const PassRun *run);

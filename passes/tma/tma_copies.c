@@ -2,18 +2,21 @@
 
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttg/module.h"
 
-static Type mbarrier_type(Context context, Shape shape) {
-  Attr plain = swizzled_encoding(context, 1, &(Swizzle){1, 1, 1});
-  return memdesc_type(&(MemDesc){shape, int_type(context, 64), plain, .is_mutable = true});
+static Type mbarrier_type(const Builder *b, Shape shape) {
+  Swizzle plain = {1, 1, 1};
+  cuts_fill(&plain.cuts, module_num_ctas(mlirBlockGetParentOperation(b->block)));
+  return memdesc_type(&(MemDesc){shape, int_type(b->context, 64),
+                                 swizzled_encoding(b->context, 1, &plain), .is_mutable = true});
 }
 
 Value build_mbarriers(Builder *b, int count) {
-  return build_ttg_local_alloc(b, mbarrier_type(b->context, (Shape){2, {count, 1}}), NO_VALUE);
+  return build_ttg_local_alloc(b, mbarrier_type(b, (Shape){2, {count, 1}}), NO_VALUE);
 }
 
 Value build_mbarrier(Builder *b, Value mbarriers, Value index) {
-  return build_ttg_memdesc_index(b, mbarrier_type(b->context, (Shape){1, {1}}), mbarriers, index);
+  return build_ttg_memdesc_index(b, mbarrier_type(b, (Shape){1, {1}}), mbarriers, index);
 }
 
 static Values build_each_mbarrier(Builder *b, Value mbarriers) {

@@ -138,7 +138,7 @@ static Value access(Builder *b, Op op, Values fields) {
 }
 
 static bool rewrite_tensor_descriptor(PassRun *run) {
-  adopt_ready_made_maps(run->arena, run->module);
+  adopt_ready_made_maps(run);
   return expand_handles(run, &(HandleKind){.is_handle = is_handle,
                                            .field_types = field_types,
                                            .parameter_divisibility = parameter_divisibility,
