@@ -1,7 +1,6 @@
 // Values that are neither integers nor pointers get facts too, but only strides of zero.
 #include "analysis/transfer.h"
 
-#include "dialects/ops.h"
 #include "ir/rewrite.h"
 #include "utils/bits.h"
 
@@ -93,6 +92,19 @@ static Facts of_other_op(Op op, const Facts *const *inputs, Facts unknown) {
   uint32_t constant_bits = UINT32_MAX;
   for (int i = 0; i < operand_count(op); i++) constant_bits &= constant_bits_of(inputs[i]);
   return facts_opaque(unknown.width, unknown.index_bits, constant_bits);
+}
+
+bool is_integer_division(OpKind kind) {
+  switch (kind) {
+  case OP_ARITH_DIVSI:
+  case OP_ARITH_DIVUI:
+  case OP_ARITH_REMSI:
+  case OP_ARITH_REMUI:
+  case OP_ARITH_CEILDIVSI:
+  case OP_ARITH_CEILDIVUI:
+  case OP_ARITH_FLOORDIVSI: return true;
+  default: return false;
+  }
 }
 
 static IntOp int_op_of(OpKind kind) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/facts.h"
+#include "dialects/ops.h"
 
 enum { MAX_TRANSFER_INPUTS = 3 };
 
@@ -12,6 +13,9 @@ typedef struct BitField {
 BitField index_field(Type type, int dim);
 // What contiguous elements differ by: 1, or a pointee's size in bytes.
 int64_t unit_step(Type type);
+
+// Remainders too.
+bool is_integer_division(OpKind kind);
 
 Facts unknown_facts(Type type);
 // The op whose operands decide the value: its defining op, or the loop that it counts. May be null.

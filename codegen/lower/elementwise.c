@@ -3,6 +3,7 @@
 #include "codegen/lower/elementwise.h"
 
 #include "analysis/alignment.h"
+#include "analysis/transfer.h"
 #include "codegen/lower/casts.h"
 
 int register_count(Lowering *l, Value result) {
@@ -23,19 +24,6 @@ static Opcode integer_opcode(OpKind kind) {
   case OP_ARITH_MINUI: return LLVM_UMIN;
   case OP_MATH_CTPOP: return LLVM_CTPOP;
   default: return NO_OPCODE;
-  }
-}
-
-static bool is_division(OpKind kind) {
-  switch (kind) {
-  case OP_ARITH_DIVSI:
-  case OP_ARITH_DIVUI:
-  case OP_ARITH_REMSI:
-  case OP_ARITH_REMUI:
-  case OP_ARITH_CEILDIVSI:
-  case OP_ARITH_CEILDIVUI:
-  case OP_ARITH_FLOORDIVSI: return true;
-  default: return false;
   }
 }
 
@@ -61,7 +49,7 @@ static Value lower_register(Lowering *l, Op op, int result, const Value *in, Haz
   Emitter *e = l->e;
   OpKind kind = op_kind(op);
   Type type = type_of(in[0]);
-  if (is_division(kind)) return emit_division(e, kind, in[0], in[1], hazards);
+  if (is_integer_division(kind)) return emit_division(e, kind, in[0], in[1], hazards);
   switch (kind) {
   case OP_ARITH_ADDI: return emit_add(e, in[0], in[1]);
   case OP_ARITH_SUBI: return emit_sub(e, in[0], in[1]);
@@ -117,7 +105,7 @@ static bool is_integer_arithmetic(OpKind kind) {
   case OP_TT_BITCAST:
   case OP_TT_INT_TO_PTR:
   case OP_TT_PTR_TO_INT: return true;
-  default: return is_division(kind) || integer_opcode(kind) != NO_OPCODE;
+  default: return is_integer_division(kind) || integer_opcode(kind) != NO_OPCODE;
   }
 }
 

@@ -1,5 +1,6 @@
 #include "passes/schedule/iteration.h"
 
+#include "analysis/transfer.h"
 #include "dialects/ops.h"
 #include "passes/schedule/loop_slice.h"
 
@@ -58,25 +59,12 @@ Value build_mask_for(Builder *b, Op load, const Iteration *iteration) {
   return exists(mask) ? build_arith_andi(b, mask, comes) : comes;
 }
 
-static bool is_integer_division(Op op) {
-  switch (op_kind(op)) {
-  case OP_ARITH_DIVSI:
-  case OP_ARITH_DIVUI:
-  case OP_ARITH_REMSI:
-  case OP_ARITH_REMUI:
-  case OP_ARITH_CEILDIVSI:
-  case OP_ARITH_CEILDIVUI:
-  case OP_ARITH_FLOORDIVSI: return true;
-  default: return false;
-  }
-}
-
 // Inside the loop, a divisor from outside it is one that the loop divides by anyway.
 static void guard_divisions(Arena *arena, Op copy, const Iteration *iteration) {
   Ops ops = ops_under(arena, copy);
   PUSH(arena, ops, copy);
   FOR_EACH (op, ops) {
-    if (!is_integer_division(*op)) continue;
+    if (!is_integer_division(op_kind(*op))) continue;
     Value divisor = op_operand(*op, 1);
     int64_t constant;
     if (match_int(divisor, &constant) && constant > 0) continue;
