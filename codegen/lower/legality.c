@@ -85,8 +85,6 @@ static bool check_dot(const Legality *legality, Op op) {
                     "precision; compile the TTIR for this target instead",
                     legality->target->name, scalar_name(product.a), scalar_name(product.b));
   Encoding a = encoding_fields(encoding_of(type_of(tt_dot_a(op))));
-  Encoding b = encoding_fields(encoding_of(type_of(tt_dot_b(op))));
-  if (a.k_width != b.k_width) return op_error(op, "needs one kWidth for both operands");
   Encoding parent = encoding_fields(a.parent);
   if (parent.version == UNIT_WARP &&
       attr_int_item(parent.instr_shape, encoding_rank(a.parent) - 2) < row_extent(row, DIM_M))

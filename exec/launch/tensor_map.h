@@ -27,6 +27,10 @@ typedef enum {
   MAP_ELEMENT_COUNT,
 } MapElement;
 
+// Numbers of 4 and 6 bits, 16 of which fill 16 bytes of shared memory. An executor turns such a map
+// into one of bytes before it checks it.
+enum { MAP_B4X16_P64 = 14, MAP_B6X16_P32 = 15 };
+
 enum { MAP_SWIZZLE_NONE, MAP_SWIZZLE_32, MAP_SWIZZLE_64, MAP_SWIZZLE_128 };
 
 // Dimension 0 is the innermost. All zeros is no valid map.

@@ -16,7 +16,7 @@ typedef struct ArefSlot {
   uint64_t filled; // how many turns have been handed to the consumers
   uint64_t freed;  // how many they have all given back
   int holders, departed;
-  Handover handover;
+  Clock left; // of all exits
 } ArefSlot;
 
 typedef struct Aref {
@@ -114,7 +114,7 @@ static bool run_enter(Interpreter *in, const Step *step) {
   for (int i = 0; !plan->puts && i < MAX_STRANDS; i++)
     if (plan->partition == i || plan->partition == ALL_PARTITIONS) aref->gets[i] = turn + 1;
   slot->holders++;
-  ref_take_over(in, &slot->handover);
+  ref_acquire(in, &slot->left);
   give(in, step, plan->buffer_count, filled_tensor(in, 1, turn));
   give_views(in, step, aref, turn);
   return set_state(in, step, aref, turn, SLOT_OPEN);
@@ -130,7 +130,8 @@ static bool run_exit(Interpreter *in, const Step *step) {
     return fault_set(&in->worker->fault, FAULT_ASYNC,
                      "this leaves a slot that no nvws.aref.%s.enter holds",
                      plan->puts ? "put" : "get");
-  ref_hand_over(in, &slot->handover, plan->covers_tensor_cores);
+  ref_release(in, &slot->left);
+  if (plan->covers_tensor_cores) ref_cover_tensor_cores(in, &slot->left);
   if (plan->puts) {
     slot->filled++;
   } else if (++slot->departed == aref->consumers || plan->partition == ALL_PARTITIONS) {

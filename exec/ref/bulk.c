@@ -2,6 +2,7 @@
 //
 // A barrier's phase ends once it misses no arrival and no byte. A wait for a phase that cannot
 // end by now is a deadlock, unless another strand can still run.
+#include "dialects/ttg/layouts.h"
 #include "dialects/ttg/module.h"
 #include "exec/ref/cells.h"
 #include "exec/ref/memory.h"
@@ -53,7 +54,8 @@ static bool arrive(Interpreter *in, const Tensor *view, int64_t arrivals, int64_
   if (index < 0) return false;
   Barrier *barrier = &in->shared->barriers.at[index];
   end_phase_if_due(in, barrier);
-  ref_hand_over(in, &barrier->arrived, covers_tensor_cores);
+  ref_release(in, &barrier->arrived);
+  if (covers_tensor_cores) ref_cover_tensor_cores(in, &barrier->arrived);
   barrier->missing_bytes += expected_bytes;
   barrier->missing_arrivals -= arrivals;
   return barrier->missing_arrivals >= 0 ||
@@ -94,7 +96,7 @@ static bool run_wait_barrier(Interpreter *in, const Step *step) {
                      " of its arrivals and %" PRId64 " bytes",
                      barrier->missing_arrivals, barrier->missing_bytes);
   barrier->phases_seen = barrier->phases;
-  ref_take_over(in, &barrier->released);
+  ref_acquire(in, &barrier->released);
   return true;
 }
 
@@ -116,7 +118,7 @@ static bool run_bulk_load(Interpreter *in, const Step *step) {
                      .phase = barrier->phases + 1};
   if (!ref_write_cells(in, in->values[LAST(step->operands)], in->values[copy->block], writing))
     return false;
-  ref_hand_over(in, &barrier->arrived, false);
+  ref_release(in, &barrier->arrived);
   return true;
 }
 
@@ -152,6 +154,8 @@ static void decode_copy(Decoder *decoder, Step *step, bool loads, bool by_rows) 
                              .indices = values_slice(given, 1, index_count),
                              .by_rows = by_rows,
                              .source = loads ? NO_SLOT : copy->block};
+  Attr layout = encoding_of(tensordesc_block(type_of(access.descriptor)));
+  access.counts_halves = encoding_fields(layout).fp4_padded;
   if (step->kind == OP_TTNG_ASYNC_TMA_REDUCE) access.reduce = ttng_async_tma_reduce_kind(step->op);
   ref_plan_descriptor_access(decoder, &copy->access, &access);
   copy->access.results = (Slots){&copy->block, 1, 0};

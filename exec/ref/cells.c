@@ -83,8 +83,9 @@ static SharedBuffer *buffer_of(Interpreter *in, const Tensor *view, const char *
 static inline bool is_running(const Interpreter *in, Reader queue, uint64_t number,
                               bool by_tensor_cores) {
   const Strand *owner = &in->strands[number >> STRAND_SHIFT];
-  return number > owner->readers[queue].finished &&
-         !(by_tensor_cores && queue == READER_TENSOR_CORES && owner == in->strand);
+  if (queue != READER_TENSOR_CORES) return number > owner->readers[queue].finished;
+  return number > in->strand->clock.tensor_cores[owner->index] &&
+         !(by_tensor_cores && owner == in->strand);
 }
 
 // Each of these four ends the sentence "... shared memory that", or is NULL if all is well.

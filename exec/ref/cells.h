@@ -28,9 +28,9 @@ typedef struct {
 
 typedef struct {
   int64_t arrivals, missing_arrivals, missing_bytes;
-  uint64_t phases;            // that have ended
-  uint64_t phases_seen;       // by a wait
-  Handover arrived, released; // of all arrivals, and of those in the phases that have ended
+  uint64_t phases;         // that have ended
+  uint64_t phases_seen;    // by a wait
+  Clock arrived, released; // of all arrivals, and of those in the phases that have ended
 } Barrier;
 
 // Each slot of a ring goes through these in turn (rings.c).

@@ -48,6 +48,7 @@ typedef struct {
   Value descriptor;
   Values indices;
   bool by_rows;            // the first index is a tensor of rows
+  bool counts_halves;      // the last index counts 4-bit numbers, of which an element holds two
   Slot source;             // what to store; NO_SLOT for a load, which gives the step's result
   DescriptorReduce reduce; // 0 for a plain store
 } DescriptorAccess;

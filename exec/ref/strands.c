@@ -21,7 +21,10 @@ void ref_reset_strands(Interpreter *in) {
 // Clocks
 
 static void join_clocks(Clock *to, const Clock *from) {
-  for (int i = 0; i < MAX_STRANDS; i++) to->of[i] = MAX(to->of[i], from->of[i]);
+  for (int i = 0; i < MAX_STRANDS; i++) {
+    to->of[i] = MAX(to->of[i], from->of[i]);
+    to->tensor_cores[i] = MAX(to->tensor_cores[i], from->tensor_cores[i]);
+  }
 }
 
 static uint64_t *own_time(Strand *strand) { return &strand->clock.of[strand->index]; }
@@ -36,19 +39,8 @@ void ref_acquire(Interpreter *in, const Clock *clock) {
   if (in->tracker && in->strand_count > 1) ref_track_barrier(in);
 }
 
-void ref_hand_over(Interpreter *in, Handover *handover, bool covers_tensor_cores) {
-  const Strand *strand = in->strand;
-  ref_release(in, &handover->clock);
-  if (covers_tensor_cores)
-    handover->tensor_cores[strand->index] = strand->readers[READER_TENSOR_CORES].started;
-}
-
-void ref_take_over(Interpreter *in, const Handover *handover) {
-  ref_acquire(in, &handover->clock);
-  for (int i = 0; i < in->strand_count; i++) {
-    Queue *queue = &in->strands[i].readers[READER_TENSOR_CORES];
-    queue->finished = MAX(queue->finished, handover->tensor_cores[i]);
-  }
+void ref_cover_tensor_cores(const Interpreter *in, Clock *clock) {
+  clock->tensor_cores[in->strand->index] = in->strand->readers[READER_TENSOR_CORES].started;
 }
 
 const Touch *ref_touch(Interpreter *in, Touch *history, bool writes) {

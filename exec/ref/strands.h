@@ -25,9 +25,10 @@ static inline void queue_wait(Queue *queue, uint64_t pending) {
 typedef enum { READER_PRODUCT, READER_BULK_STORE, READER_TENSOR_CORES, READER_THREADS } Reader;
 enum { ASYNC_READER_COUNT = READER_THREADS };
 
-// For each strand, the time up to which its accesses are known to be over.
+// For each strand, the time up to which its accesses are known to be over, and the number up to
+// which its work on the tensor cores is.
 typedef struct {
-  uint64_t of[MAX_STRANDS];
+  uint64_t of[MAX_STRANDS], tensor_cores[MAX_STRANDS];
 } Clock;
 
 struct Strand {
@@ -46,15 +47,8 @@ void ref_reset_strands(Interpreter *in);
 // What the running strand has done so far comes before whatever acquires `clock`.
 void ref_release(Interpreter *in, Clock *clock);
 void ref_acquire(Interpreter *in, const Clock *clock);
-
-// The same, and with it what the tensor cores are sure to have finished by then.
-typedef struct {
-  Clock clock;
-  uint64_t tensor_cores[MAX_STRANDS]; // a number in each strand's queue
-} Handover;
-
-void ref_hand_over(Interpreter *in, Handover *handover, bool covers_tensor_cores);
-void ref_take_over(Interpreter *in, const Handover *handover);
+// So does all that it has given the tensor cores.
+void ref_cover_tensor_cores(const Interpreter *in, Clock *clock);
 
 // One strand's latest access to a cell. A cell's history is its latest write, and then each
 // strand's latest read.

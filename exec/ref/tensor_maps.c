@@ -81,6 +81,10 @@ bool ref_read_tensor_map(Interpreter *in, int rank, DataType type, uint64_t *win
   if (!bytes) return false;
   TensorMap map;
   memcpy(map.bytes, bytes, sizeof map);
+  if (map.element == MAP_B4X16_P64) {
+    map.element = MAP_U8;
+    map.shape[0] /= 2;
+  }
   if (!check_map(in, &map, rank, type)) return false;
   window[WINDOW_BASE] = map.address;
   window[window_padding_at(rank)] = map.fills_with_nan != 0;

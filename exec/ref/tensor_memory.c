@@ -100,7 +100,7 @@ static bool run_product(Interpreter *in, const Step *step) {
   const Product *product = step->plan;
   if (!is_true(in, step, PREDICATE)) return give_tokens(in, step, 0);
   if (!multiply(in, step)) return false;
-  if (!product->is_async) queue_wait(queue_of(in), 0);
+  if (!product->is_async) ref_cover_tensor_cores(in, &in->strand->clock);
   int barriers = (step->operands.count - SIGNALS) / 2;
   for (int i = SIGNALS; i < SIGNALS + barriers; i++)
     if (is_true(in, step, i + barriers) && !ref_commit_to_barrier(in, operand(in, step, i)))

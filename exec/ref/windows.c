@@ -44,7 +44,7 @@ typedef struct {
   DataType type;
   bool checked[MAX_RANK]; // whether positions outside the array are masked
   bool pads_with_nan;     // as well as when the window says so
-  bool is_volatile, is_descriptor;
+  bool is_volatile, is_descriptor, counts_halves;
   int row_width; // of the integers in ROWS
 } BlockAccess;
 
@@ -58,6 +58,7 @@ static int64_t position(const Interpreter *in, const Step *step, const uint64_t 
   if (d == 0 && rows) return sign_extend(rows->at[within], plan->row_width);
   uint64_t start = window[window_offsets_at(plan->block.rank) + d];
   if (FIRST_INDEX + d < step->operands.count) start += signed_operand(in, step, FIRST_INDEX + d);
+  if (plan->counts_halves && d == plan->block.rank - 1) start = (uint64_t)((int64_t)start / 2);
   return (int64_t)(start + (uint64_t)within);
 }
 
@@ -185,7 +186,8 @@ void ref_plan_descriptor_access(Decoder *decoder, Step *step, const DescriptorAc
   BlockAccess plan = {.action = access->source == NO_SLOT ? BLOCK_LOAD : BLOCK_STORE,
                       .block = shape_of(block),
                       .type = data_type_of(block),
-                      .is_descriptor = true};
+                      .is_descriptor = true,
+                      .counts_halves = access->counts_halves};
   for (int d = 0; d < plan.block.rank; d++) plan.checked[d] = true;
   if (access->reduce) {
     plan.action = BLOCK_UPDATE;

@@ -21,8 +21,9 @@ static const char *what_is_unsupported(const TensorMap *map, int rank) {
 }
 
 static uint32_t widen_to_bytes(TensorMap *map) {
-  enum { B4X16_P64 = 14, B6X16_P32 = 15 };
-  uint32_t packed = map->element == B4X16_P64 ? 8 : map->element == B6X16_P32 ? 12 : CHUNK_BYTES;
+  uint32_t packed = map->element == MAP_B4X16_P64   ? 8
+                    : map->element == MAP_B6X16_P32 ? 12
+                                                    : CHUNK_BYTES;
   if (packed < CHUNK_BYTES) map->element = MAP_U8;
   return packed;
 }

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 
@@ -28,7 +27,7 @@ KERNELS = """
             x = tl.load(bytes + i[:, None] * 192 + at + k)
             y = tl.load(bytes + (at + k)[:, None] + i * 192)
             scales = (i[:, None] + runs + at // 64).to(tl.uint8) % 3 + 126
-            total = tl.dot_scaled(x, scales, "e2m1", y, scales, "e2m1", total)
+            total = tl.dot_scaled(x, scales, "e2m1", y, scales ^ 1, "e2m1", total)
         tl.store(c + i[:, None] * 128 + i, total)
 
     @triton.jit
@@ -62,8 +61,6 @@ def logs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
     script = write_script(folder, KERNELS)
     environment = os.environ | {"MLIR_ENABLE_DUMP": "1", "TRITON_CACHE_DIR": str(folder)}
-    if ptxas := shutil.which("ptxas"):
-        environment.setdefault("TRITON_PTXAS_BLACKWELL_PATH", ptxas)
     found = {}
     for name in ("scaled", "attention"):
         with open(folder / "log", "w") as log:
@@ -88,7 +85,7 @@ def test_every_stage_is_judged(logs, name, op):
 @pytest.mark.parametrize(
     ("name", "guilty", "old", "new"),
     [
-        ("scaled", "tritongpu-hoist-tmem-alloc", r"%\w+(, %true lhs)", r"%false\1"),
+        ("scaled", "tritongpu-hoist-tmem-alloc", r"(%\w+), (%\w+)(, \S+ %true lhs)", r"\2, \1\3"),
         ("scaled", "triton-nvidia-mma-lowering", r"ttng\.wait_barrier.*", ""),
         ("scaled", "triton-tensor-memory-allocation", r"col_offset = \d+", "col_offset = 0"),
         ("attention", "nvws-insert-tmem-aref", r"nvws\.aref\.get\.exit.*", ""),
