@@ -182,12 +182,15 @@ Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader) {
   SharedBuffer *buffer = buffer_of(in, view, "read of");
   if (!buffer) return NULL;
   if (reader != READER_THREADS) buffer->read_by[reader] = in->strand->readers[reader].started;
+  // Ahead of a loop with no trips, Triton's pipeliner loads the result of a product that it skips.
+  bool may_be_unwritten = buffer->allocation->lanes && reader == READER_THREADS;
   Tensor *result = new_tensor(in, view->count);
   for (int64_t i = 0; i < view->count; i++) {
     uint64_t index = cell_index(view->at[i]);
     Cell *cell = &buffer->cells[index];
     if (buffer->histories && !touch_cell(in, buffer, index, false)) return NULL;
-    const char *problem = unreadable(in, &cell->writing, reader);
+    bool is_undefined = may_be_unwritten && cell->writing.writer == WRITER_NONE;
+    const char *problem = is_undefined ? NULL : unreadable(in, &cell->writing, reader);
     if (!problem) problem = kept_by_ring(cell, SLOT_AWAITED);
     if (problem) {
       FaultKind kind = cell->writing.writer == WRITER_NONE ? FAULT_UNINITIALIZED : FAULT_ASYNC;
@@ -196,7 +199,8 @@ Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader) {
     }
     if (reader != READER_THREADS) cell->read_by[reader] = buffer->read_by[reader];
     result->at[i] = cell->value;
-    if (buffer->doubts) set_doubt(in, result, i, buffer->doubts[index]);
+    if (buffer->doubts)
+      set_doubt(in, result, i, is_undefined ? DOUBT_UNDEFINED : buffer->doubts[index]);
   }
   return result;
 }

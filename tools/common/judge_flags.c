@@ -1,6 +1,7 @@
 #include "tools/common/judge_flags.h"
 
 #include "debug/triton/compiler.h"
+#include "dialects/support.h"
 
 #include <stdlib.h>
 
@@ -85,6 +86,10 @@ Compilation *judge_open_input(Arena *arena, JudgeRequest *request) {
   const LaunchFile *launch = options->inputs.file;
   Compilation *compilation = compilation_open(request->input, &options->compile);
   if (!compilation) return NULL;
+  if (!options->triton && !check_compilable(compilation_module(compilation))) {
+    compilation_close(compilation);
+    return NULL;
+  }
   if (launch)
     compilation_suggest(compilation, &(PassSettings){NULL, launch->num_warps, launch->num_stages,
                                                      launch->num_ctas});
