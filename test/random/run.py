@@ -1,7 +1,7 @@
 """Compiles random kernels with random settings, and compares their answers with the interpreter's.
 
 A seed decides the kernel, the target, the warps and stages, and which passes run in what order.
-A failure is bisected and reduced. See docs/random-kernels.md.
+A failure is bisected and reduced. See docs/testing.md.
 """
 
 import argparse
