@@ -54,6 +54,33 @@ static bool is_one_commutative_op(Block body) {
          same(only_user(block_argument(body, 1)), only);
 }
 
+// From the lane whose number differs by `lane_mask`.
+static Values partner_tuple(Lowering *l, Values own, uint32_t lane_mask) {
+  Values partner = values_new(l->arena, own.count);
+  Value distance = emit_i32(l->e, lane_mask);
+  for (int i = 0; i < own.count; i++)
+    partner.at[i] = emit_shuffle(l->e, NVVM_SHUFFLE_XOR, values_slice(own, i, 1), distance).at[0];
+  return partner;
+}
+
+static bool may_fuse_with_a_sum(Value value, int depth) {
+  if (exists(emitted_by(value, LLVM_FMUL))) return true;
+  Op op = emitted_by(value, LLVM_SELECT);
+  if (!exists(op)) op = emitted_by(value, LLVM_FNEG);
+  for (int i = 0; exists(op) && depth > 0 && i < operand_count(op); i++)
+    if (may_fuse_with_a_sum(op_operand(op, i), depth - 1)) return true;
+  return false;
+}
+
+Values exchange_tuples(Lowering *l, Values *own, uint32_t lane_mask) {
+  enum { MAX_DEPTH = 4 };
+  Values partner = partner_tuple(l, *own, lane_mask);
+  bool holds_product = false;
+  FOR_EACH (value, *own) holds_product |= may_fuse_with_a_sum(*value, MAX_DEPTH);
+  if (holds_product) *own = partner_tuple(l, partner, lane_mask);
+  return partner;
+}
+
 Values combine_lanes(Lowering *l, Op op, Values own, Values partner, Value own_is_first) {
   if (is_one_commutative_op(op_body(op, 0))) return combine(l, op, own, partner);
   Values first = select_tuple(l, own_is_first, own, partner);
@@ -65,12 +92,4 @@ Values select_tuple(Lowering *l, Value condition, Values if_true, Values if_fals
   for (int i = 0; i < chosen.count; i++)
     chosen.at[i] = emit_select(l->e, condition, if_true.at[i], if_false.at[i]);
   return chosen;
-}
-
-Values partner_tuple(Lowering *l, Values own, uint32_t lane_mask) {
-  Values partner = values_new(l->arena, own.count);
-  Value distance = emit_i32(l->e, lane_mask);
-  for (int i = 0; i < own.count; i++)
-    partner.at[i] = emit_shuffle(l->e, NVVM_SHUFFLE_XOR, values_slice(own, i, 1), distance).at[0];
-  return partner;
 }

@@ -18,7 +18,8 @@ static Tuples fold_lane_bit(Lowering *l, Op op, const Tuples *tuples, uint32_t b
   Value is_first = emit_bits_equal(l->e, emit_thread_id(l->e), lane_mask, 0);
   for (int reg = 0; reg < layout_register_count(&folded.layout); reg++) {
     Values own = tuples->at[reg];
-    folded.at[reg] = combine_lanes(l, op, own, partner_tuple(l, own, lane_mask), is_first);
+    Values partner = exchange_tuples(l, &own, lane_mask);
+    folded.at[reg] = combine_lanes(l, op, own, partner, is_first);
   }
   return folded;
 }

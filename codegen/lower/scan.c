@@ -53,8 +53,9 @@ static Tuples before_in_lanes(Lowering *l, Op op, const Tuples *tuples, uint32_t
   Value is_first = emit_is_first(l, op, &tuples->layout, 0, bit);
   int count = layout_register_count(&totals.layout);
   for (int reg = 0; reg < count; reg++) {
-    partners.at[reg] = partner_tuple(l, tuples->at[reg], bases_invert(&tuples->layout.lanes, bit));
-    totals.at[reg] = combine_lanes(l, op, tuples->at[reg], partners.at[reg], is_first);
+    Values own = tuples->at[reg];
+    partners.at[reg] = exchange_tuples(l, &own, bases_invert(&tuples->layout.lanes, bit));
+    totals.at[reg] = combine_lanes(l, op, own, partners.at[reg], is_first);
   }
   Tuples carried = everything_before(l, op, &totals, rest), before = tuples_new(l, tuples->layout);
   for (int reg = 0; reg < count; reg++)
