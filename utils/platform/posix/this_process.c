@@ -21,6 +21,9 @@ void prepare_process(int *argc, char ***argv) {
 
 FILE *become_worker(void) {
   setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+  // The parent reads a crash from the signal, which a sanitizer's handler would make a status.
+  static const int CRASHES[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+  for (size_t i = 0; i < sizeof CRASHES / sizeof *CRASHES; i++) signal(CRASHES[i], SIG_DFL);
   fflush(stdout);
   int answers = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   return answers >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 ? fdopen(answers, "wb") : NULL;
