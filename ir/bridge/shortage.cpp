@@ -17,5 +17,6 @@ bool shortage_error(MlirLocation loc, Shortage shortage, const char *message) {
 Shortage diagnostic_shortage(MlirDiagnostic diagnostic) {
   auto &fields = unwrap(diagnostic).getMetadata();
   if (fields.empty()) return {};
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a literal, so it is terminated.
   return {fields[0].getAsString().data(), fields[1].getAsInteger(), fields[2].getAsInteger()};
 }
