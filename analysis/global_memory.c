@@ -10,8 +10,6 @@ bool orders_loads(Op op) {
          op_does(op, IS_OPAQUE);
 }
 
-bool publishes_stores(Op op) { return is_barrier(op) || op_does(op, RELEASES); }
-
 bool may_write_global_memory(Op op) {
   Action access = op_access(op, IN_GLOBAL_MEMORY).action;
   return access == WRITES || access == UPDATES || orders_loads(op);

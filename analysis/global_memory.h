@@ -5,8 +5,6 @@
 
 // Whether later loads may rely on the op having run: it waits for others, or checks an index.
 bool orders_loads(Op op);
-// Whether other threads may rely on earlier stores once the op has run.
-bool publishes_stores(Op op);
 // By itself, whatever the ops in its regions do.
 bool may_write_global_memory(Op op);
 
