@@ -64,6 +64,9 @@ typedef struct Effect {
 
 // On a ttng.fence_async_shared that also covers global memory.
 #define GLOBAL_FENCE_ATTRIBUTE "global"
+// On a ttng.arrive_barrier at which each warp arrives for itself.
+#define BY_WARPS_ATTRIBUTE "by_warps"
+bool arrives_by_warps(Op op);
 
 enum { MAX_EFFECTS = 7 };
 typedef struct OpEffects {

@@ -2,14 +2,20 @@
 // arrives for all, and every thread waits for itself.
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/tma.h"
+#include "dialects/effects.h"
 
 Value mbarrier_address(Lowering *l, Value memdesc) {
   SharedView view = shared_view(l, memdesc);
   return emit_view_start(l->e, &view);
 }
 
+static Value emit_is_first_lane(Emitter *e) {
+  return emit_bits_equal(e, emit_thread_in_block(e), WARP_SIZE - 1, 0);
+}
+
 static void emit_on_mbarrier(Lowering *l, Op op, Value condition, Opcode opcode, int64_t number) {
-  Value runs = emit_leader_if(l, condition);
+  Value runs = arrives_by_warps(op) ? emit_is_first_lane(l->e) : emit_is_leader(l->e);
+  if (exists(condition)) runs = emit_and(l->e, runs, lowered_at(l, condition, 0));
   emit_ptx_if(l->e, runs, opcode, ptx_in(mbarrier_address(l, op_operand(op, 0))),
               ptx_number(number));
 }
@@ -18,7 +24,8 @@ static void emit_on_mbarrier(Lowering *l, Op op, Value condition, Opcode opcode,
 static void emit_arrival(Lowering *l, Op op) {
   Value condition = ttng_arrive_barrier_pred(op);
   int count = ttng_arrive_barrier_count(op);
-  emit_block_barrier(l->e);
+  if (arrives_by_warps(op)) emit(l->e, (Instruction){PTX_WARP_SYNC});
+  else emit_block_barrier(l->e);
   if (target_has(l->target, FEATURE_CLUSTERS)) {
     emit_on_mbarrier(l, op, condition, PTX_MBARRIER_ARRIVE, count);
     return;

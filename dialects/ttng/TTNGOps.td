@@ -122,9 +122,13 @@ def TTNG_WaitBarrierOp : TTNG_EffectOp<"wait_barrier", [
 }
 
 def TTNG_ArriveBarrierOp : TTNG_BarrierOp<"arrive_barrier", [
-    Barrier<SharedMemory>, Signals<"alloc">], "`,` $count (`,` $pred^)?"> {
+    Conditional<"MEETS", SharedMemory, "arrives_as_one">, Signals<"alloc", "arrives_as_one">,
+    Reads<SharedMemory, "alloc", when="arrives_by_warps">, StaysInPlace], "`,` $count (`,` $pred^)?"> {
   let summary = "Arrive at a barrier";
-  let description = "Unless `pred` is false, the program as a whole arrives `count` times.";
+  let description = [{
+    Unless `pred` is false, the program as a whole arrives `count` times. With the attribute
+    `by_warps`, each warp does so for itself, and waits for no other.
+  }];
   let example = [{
     // given %barrier: !barrier
     ttng.arrive_barrier %barrier, 1 : !barrier

@@ -2,6 +2,7 @@
 //
 // A barrier's phase ends once it misses no arrival and no byte. A wait for a phase that cannot
 // end by now is a deadlock, unless another strand can still run.
+#include "dialects/effects.h"
 #include "dialects/ttg/layouts.h"
 #include "dialects/ttg/module.h"
 #include "exec/ref/cells.h"
@@ -189,10 +190,12 @@ void ref_decode_bulk(Decoder *decoder, Step *step) {
     decode_barrier(decoder, step, run_arrive, ttng_barrier_expect_size(op),
                    ttng_barrier_expect_pred(op), NO_VALUE);
     break;
-  case OP_TTNG_ARRIVE_BARRIER:
-    decode_barrier(decoder, step, run_arrive, ttng_arrive_barrier_count(op),
+  case OP_TTNG_ARRIVE_BARRIER: {
+    int64_t arrivers = arrives_by_warps(op) ? module_num_warps(op) : 1;
+    decode_barrier(decoder, step, run_arrive, arrivers * ttng_arrive_barrier_count(op),
                    ttng_arrive_barrier_pred(op), NO_VALUE);
     break;
+  }
   case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE: {
     int threads = module_num_warps(op) * WARP_SIZE;
     decode_barrier(decoder, step, run_copies_arrive,
