@@ -13,9 +13,9 @@ from ._settings import DEVICES, Settings
 # Each is the module of that name behind an underscore, with `main(arguments) -> status`.
 SUBCOMMANDS = {
     "bisect": "find the pass of Triton's that breaks a program",
+    "compare": "set tt-opt beside Triton on each kernel of a program",
     "doctor": "check the installation",
 }
-OPTIONS_WITH_VALUES = ("--target", "--device")
 
 
 def _make_parser() -> argparse.ArgumentParser:
@@ -35,34 +35,28 @@ def _make_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--fallback", action="store_true", help="give Triton the kernels that tt-opt refuses"
     )
+    parser.add_argument(
+        "--leave",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="give Triton the kernels of this name, which may hold a *; may be repeated",
+    )
+    parser.add_argument(
+        "--remarks", action="store_true", help="say what was chosen, and what was not optimized"
+    )
     return parser
-
-
-def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """Into ours and the program's, which argparse must not see: it would drop a `--`."""
-    at = 0
-    while at < len(arguments) and arguments[at].startswith("-") and arguments[at] != "-":
-        word, rest = arguments[at], arguments[at + 1 :]
-        if word == "--":
-            return arguments[:at], rest
-        if word[:2] in ("-m", "-c"):
-            return arguments[:at], [word[:2], *filter(None, [word[2:]]), *rest]
-        at += 2 if word in OPTIONS_WITH_VALUES else 1
-    return arguments[:at], arguments[at:]
 
 
 def main(arguments: list[str]) -> None:
     if arguments and arguments[0] in SUBCOMMANDS and not os.path.isfile(arguments[0]):
         sys.exit(importlib.import_module(f"tt_opt._{arguments[0]}").main(arguments[1:]))
     parser = _make_parser()
-    ours, command = _split(arguments)
-    options = parser.parse_args(ours)
-    if command in ([], ["-m"], ["-c"]):
-        parser.error("name a script, or a module with -m")
-    if command[0] not in ("-m", "-c", "-") and not os.path.exists(command[0]):
-        parser.error(f"cannot open {command[0]}")
+    options, command = _script.parse(parser, arguments)
     try:
-        _switch.switch_to(Settings.checked(options.target, options.fallback, options.device))
+        others = {"leave": tuple(options.leave), "remarks": options.remarks}
+        settings = Settings.checked(options.target, options.fallback, options.device, **others)
+        _switch.switch_to(settings)
     except (ValueError, FileNotFoundError) as error:
         parser.error(str(error))
     with _script.hidden_from_tracebacks():

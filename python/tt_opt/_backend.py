@@ -11,6 +11,7 @@ import functools
 import logging
 import os
 import re
+import sys
 import warnings
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -28,10 +29,13 @@ from ._ptxas import assemble
 from ._settings import Settings
 from ._targets import capability_of, check_target, is_specific, own_target
 from ._versions import is_set, launcher_spreads_as_we_do, scratch_parameters
+from ._workers import Message
 
 STAGE_BEFORE = {"ttgir": "ttir", "llir": "ttgir", "ptx": "llir"}
 LAUNCH_KEYS = ("name", "num_warps", "shared", "tmem_size", "tensordesc_meta")
+REMARK_KEYS = ("file", "line", "message", "text")
 REFUSED_OPTIONS = ("instrumentation_mode", "clc")
+KERNEL_NAME = re.compile(r'tt\.func (?!private)(?:public )?@"?([^"(]+)')
 MAX_THREADS = 1024
 FEWEST_REGISTERS, MOST_REGISTERS = 16, 255
 NEWEST_PTX_VERSION = 90
@@ -66,6 +70,12 @@ def _check_parameters(artifacts: dict[str, Any]) -> None:
         )
 
 
+@functools.cache
+def _print_once(remarks: str) -> None:
+    """Many of an autotuner's configurations have the same."""
+    print(remarks, end="", file=sys.stderr)
+
+
 class Backend(CUDABackend):  # type: ignore[misc]
     """Triton makes one for each kernel that it compiles. The first of our stages does all the work,
     and the others hand out what it made, unless a hook or an override gives them another input."""
@@ -76,10 +86,17 @@ class Backend(CUDABackend):  # type: ignore[misc]
         super().__init__(target)
         self._made: dict[str, Any] = {}
         self._tritons_ttir_stage: Callable[[Any], Any] = lambda module: module
-        self._fell_back = False
+        self._remarks: list[Message] = []
+        self._is_tritons = False
 
     def hash(self) -> str:
         return f"{super().hash()}-{own_target(self.target.arch)}-{self.settings.cache_key()}"
+
+    def pack_metadata(self, metadata: Any) -> Any:
+        """Triton calls this for each kernel, whether it is new or comes from the cache."""
+        if remarks := getattr(metadata, "tt_opt_remarks", None):
+            _print_once("".join(remark["text"] for remark in remarks))
+        return super().pack_metadata(metadata)
 
     # The front end
 
@@ -104,6 +121,9 @@ class Backend(CUDABackend):  # type: ignore[misc]
 
     def make_ttir(self, source: Any, metadata: dict[str, Any], options: Any, *rest: Any) -> Any:
         theirs = super().make_ttir
+        if self._is_left_to_triton(source):
+            module = source.make_own() if isinstance(source, SharedModule) else source
+            return theirs(module, metadata, options, *rest)
         self._tritons_ttir_stage = lambda module: theirs(module, metadata, options, *rest)
         tidy = functools.partial(self._tidy, options=options)
         return source.tidied(tidy) if isinstance(source, SharedModule) else tidy(source)
@@ -130,6 +150,11 @@ class Backend(CUDABackend):  # type: ignore[misc]
             print(text)
         return assembly.cubin
 
+    def _is_left_to_triton(self, source: Any) -> bool:
+        if self.settings.leave and (name := KERNEL_NAME.search(str(source))):
+            self._is_tritons |= self.settings.leaves(name[1])
+        return self._is_tritons
+
     def _tidy(self, module: Any, options: Any) -> Any:
         has_tma = is_specific(self._our_target(options))
         return _front_end.tidy(module, options, not has_tma and not launcher_spreads_as_we_do())
@@ -138,7 +163,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
         self, stage: str, source: Any, metadata: dict[str, Any], options: Any, *_: Any
     ) -> str | None:
         """The stage's text, or None if it is left to Triton."""
-        if self._fell_back:
+        if self._is_left_to_triton(source):
             return None
         if stage not in self._made or source is not self._made.get(STAGE_BEFORE[stage]):
             try:
@@ -147,7 +172,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
                 if not self.settings.fallback:
                     raise
                 warnings.warn(f"tt_opt hands this kernel to Triton: {error}", stacklevel=1)
-                self._fell_back = True
+                self._is_tritons = True
                 return None
             self._describe(self._made, metadata)
         text: str = self._made[stage]
@@ -168,6 +193,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
             self._refuse(request, reply)
         if reply.diagnostics:
             logging.getLogger("tt_opt").info("%s", reply.message())
+        self._remarks = [{key: each[key] for key in REMARK_KEYS} for each in reply.diagnostics]
         _check_parameters(reply.artifacts)
         return reply.artifacts
 
@@ -194,6 +220,8 @@ class Backend(CUDABackend):  # type: ignore[misc]
         metadata.update({key: ours[key] for key in (*LAUNCH_KEYS, *scratch)})
         metadata["shared"] = max(metadata["shared"], metadata.get("min_shared_mem") or 0)
         metadata["tt_opt_target"] = artifacts["summary"]["target"]
+        if self.settings.remarks:
+            metadata["tt_opt_remarks"] = self._remarks
         if "cluster_dims" in metadata:
             metadata["cluster_dims"] = (ours["num_ctas"], 1, 1)
 
@@ -229,6 +257,8 @@ class Backend(CUDABackend):  # type: ignore[misc]
             # Triton takes any number, since ptxas moves it into range.
             registers = min(max(options.maxnreg, FEWEST_REGISTERS), MOST_REGISTERS)
             flags.append(f"--max-registers={registers}")
+        if self.settings.remarks:
+            flags.append("--remarks")
         if not options.enable_fp_fusion:
             flags.append("--no-fma")
         if is_set("TRITON_DISABLE_LINE_INFO"):

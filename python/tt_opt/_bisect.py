@@ -219,14 +219,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument(
         "--reduce-seconds", type=float, default=40, help="the most time to reduce for (default: 40)"
     )
-    parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    parser.add_argument("script", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    options = parser.parse_args(arguments)
-    options.command = ["-m", *options.module, *options.script] if options.module else options.script
-    if not options.command:
-        parser.error("name a script, or a module with -m")
-    if not options.module and not os.path.exists(options.command[0]):
-        parser.error(f"cannot open {options.command[0]}")
+    options, command = _script.parse(parser, arguments)
+    options.command = command
     names = (Path(f"triton-bug-{number}") for number in itertools.count(1))
     folder = options.folder or next(name for name in names if not name.exists())
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ._launch import Launch, keeps_descriptors
+from ._patching import replaced
 from ._versions import triton_version
 
 MAX_NAME_LENGTH = 100
@@ -67,17 +68,6 @@ class _Recorder:
                 number += 1
 
 
-@contextlib.contextmanager
-def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
-    original = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        if getattr(owner, name) is value:
-            setattr(owner, name, original)
-
-
 def _ignore(_: Any) -> None:
     pass
 
@@ -99,9 +89,9 @@ def on_launch(callback: Callable[[Any, Any, tuple[Any, ...]], None]) -> Iterator
     # own launcher. From Triton 3.5 on there always is a hook.
     hooks = triton.knobs.runtime if hasattr(triton, "knobs") else CompiledKernel
     with contextlib.ExitStack() as stack:
-        stack.enter_context(_replaced(CompiledKernel, "launch_metadata", launch_metadata))
+        stack.enter_context(replaced(CompiledKernel, "launch_metadata", launch_metadata))
         if hooks.launch_enter_hook is None:
-            stack.enter_context(_replaced(hooks, "launch_enter_hook", _ignore))
+            stack.enter_context(replaced(hooks, "launch_enter_hook", _ignore))
         if "torch" in sys.modules:
             from torch._inductor import config
 

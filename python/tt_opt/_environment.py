@@ -67,4 +67,5 @@ def withdraw() -> None:
 
 
 def inherited() -> Settings:
-    return Settings(**json.loads(os.environ[SETTINGS])["settings"])
+    fields = json.loads(os.environ[SETTINGS])["settings"]
+    return Settings(**{**fields, "leave": tuple(fields["leave"])})

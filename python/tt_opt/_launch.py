@@ -36,16 +36,28 @@ def _flatten(kind: Any, value: Any) -> Iterator[tuple[str, Any]]:
         yield kind, value
 
 
-def _parameters(source: Any, arguments: tuple[Any, ...]) -> Iterator[tuple[str, Any]]:
-    """The type and value of each argument that is not compiled in."""
-    # Before Triton 3.3, the signature does not mark the arguments that are 1 or None.
+def parameters(source: Any, arguments: tuple[Any, ...]) -> Iterator[tuple[str, str, Any]]:
+    """The name, type and value of each argument that is not compiled in."""
+    # Before Triton 3.3, the signature does not mark the arguments that are 1 or None, and its keys
+    # may be positions.
     constants = getattr(source, "constants", {})
     for (key, kind), value in zip(source.signature.items(), arguments):
         if key not in constants:
-            yield from _flatten(kind, value)
+            name = source.fn.arg_names[key] if type(key) is int and hasattr(source, "fn") else key
+            yield from ((str(name), *part) for part in _flatten(kind, value))
 
 
-def _bytes_of(storage: Any) -> Any:
+def tensor_behind(value: Any) -> Any:
+    """Descriptors and triton.reinterpret keep theirs as `base`, and triton_kernels as `data`."""
+    while not hasattr(value, "untyped_storage"):
+        inner = getattr(value, "base", getattr(value, "data", None))
+        if inner is None:
+            raise ValueError(f"a {type(value).__name__} hides the tensor behind its pointer")
+        value = inner
+    return value
+
+
+def bytes_of(storage: Any) -> Any:
     """A NumPy view of a storage in the host's memory."""
     import numpy as np
 
@@ -74,7 +86,7 @@ class Launch:
         self.entries: list[Any] = []
         self.addresses: list[int] = []
         self._views: dict[int, list[tuple[Any, dict[str, Any]]]] = {}
-        for kind, value in _parameters(source, arguments):
+        for _, kind, value in parameters(source, arguments):
             if not kind.startswith("tensordesc"):
                 self._add(convert(kind, value), is_pointer=kind.startswith("*"))
             elif keeps_descriptors:
@@ -93,13 +105,8 @@ class Launch:
         else:
             raise ValueError(f"an argument is a {type(value).__name__}")
 
-    def _add_tensor(self, tensor: Any) -> None:
-        # triton.reinterpret keeps its tensor as `base`, and triton_kernels as `data`.
-        while not hasattr(tensor, "untyped_storage"):
-            inner = getattr(tensor, "base", getattr(tensor, "data", None))
-            if inner is None:
-                raise ValueError(f"a {type(tensor).__name__} hides the tensor behind its pointer")
-            tensor = inner
+    def _add_tensor(self, value: Any) -> None:
+        tensor = tensor_behind(value)
         if not tensor.data_ptr():  # It is empty.
             self.entries.append(0)
             return
@@ -123,7 +130,7 @@ class Launch:
 
         for index, (address, views) in enumerate(self._views.items()):
             storage = views[0][0].untyped_storage().cpu()
-            contents = _bytes_of(storage).view(_element_type([tensor for tensor, _ in views]))
+            contents = bytes_of(storage).view(_element_type([tensor for tensor, _ in views]))
             np.save(folder / f"buffer{index}.npy", contents)
             for tensor, entry in views:
                 entry["file"] = f"buffer{index}.npy"
@@ -139,6 +146,6 @@ class Launch:
 
         for (tensor, entry), *_ in self._views.values():
             result = np.load(folder / entry["file"]).view("u1")
-            contents = _bytes_of(tensor.untyped_storage())
+            contents = bytes_of(tensor.untyped_storage())
             if not np.array_equal(result, contents):
                 contents[:] = result

@@ -17,6 +17,7 @@ from typing import Any
 from triton._C.libtriton import get_cache_invalidating_env_vars
 
 from ._front_end import fixed_options
+from ._patching import with_other_globals
 from ._processes import waiting_for
 
 # TUNING: more than an autotuner has in flight; a cubin is some 100 KB.
@@ -34,13 +35,6 @@ def _run(command: Any, check: bool = False, **options: Any) -> None:
         raise subprocess.CalledProcessError(status, command)
 
 
-def _with_other_globals(function: Any, **names: Any) -> Any:
-    plain = getattr(function, "__func__", function)
-    scope = {**plain.__globals__, **names}
-    copy = types.FunctionType(plain.__code__, scope, None, plain.__defaults__, plain.__closure__)
-    return copy if plain is function else types.MethodType(copy, function.__self__)
-
-
 @dataclass
 class Assembly:
     """No cubin means that ptxas failed, which Triton's function reports if it is called itself."""
@@ -53,7 +47,7 @@ class Assembly:
         self.printed.clear()
         with tempfile.TemporaryDirectory(prefix="tt_opt-") as folder:
             in_folder = functools.partial(tempfile.NamedTemporaryFile, dir=folder)
-            contained = _with_other_globals(
+            contained = with_other_globals(
                 make_cubin,
                 print=self.printed.append,
                 subprocess=types.SimpleNamespace(**{**vars(subprocess), "run": _run}),

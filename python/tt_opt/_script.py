@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import builtins
 import contextlib
 import importlib.machinery
@@ -16,6 +17,33 @@ from typing import Any
 # What the interpreter itself calls. Unlike run_module and run_path, it leaves the program as
 # `__main__` for good, which exit handlers and threads need if they pickle its classes.
 _run_module_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
+
+
+def _split(arguments: list[str], take_values: set[str]) -> tuple[list[str], list[str]]:
+    """Into ours and the program's, which argparse must not see: it would drop a `--`."""
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-") and arguments[at] != "-":
+        word, rest = arguments[at], arguments[at + 1 :]
+        if word == "--":
+            return arguments[:at], rest
+        if word[:2] in ("-m", "-c"):
+            return arguments[:at], [word[:2], *filter(None, [word[2:]]), *rest]
+        at += 2 if word in take_values else 1
+    return arguments[:at], arguments[at:]
+
+
+def parse(
+    parser: argparse.ArgumentParser, arguments: list[str]
+) -> tuple[argparse.Namespace, list[str]]:
+    """Gives the parser's options, and the command for `run` that follows them."""
+    flags = {flag for each in parser._actions if each.nargs != 0 for flag in each.option_strings}
+    ours, command = _split(arguments, flags)
+    options = parser.parse_args(ours)
+    if command in ([], ["-m"], ["-c"]):
+        parser.error("name a script, or a module with -m")
+    if command[0] not in ("-m", "-c", "-") and not os.path.exists(command[0]):
+        parser.error(f"cannot open {command[0]}")
+    return options, command
 
 
 def _new_main() -> dict[str, Any]:

@@ -62,18 +62,26 @@ def _forget_kernels() -> None:
         (item.device_caches if hasattr(item, "device_caches") else item.cache).clear()
 
 
+def backend_class(settings: Settings | None) -> Any:
+    from triton.backends.nvidia.compiler import CUDABackend
+
+    from ._backend import Backend
+
+    if not (settings and settings.ours):
+        return CUDABackend
+    return type("Backend", (Backend,), {"settings": settings, "__module__": Backend.__module__})
+
+
 def _install() -> None:
     """Makes Triton's back end and driver follow the settings."""
     triton_version()
     from triton.backends import backends
 
     from . import _autotune, _device
-    from ._backend import Backend
 
     settings = _state.settings
     theirs = _state.tritons_backend = _state.tritons_backend or backends["nvidia"]
-    compiler = type("Backend", (Backend,), {"settings": settings, "__module__": Backend.__module__})
-    ours = dataclasses.replace(theirs, compiler=compiler)
+    ours = dataclasses.replace(theirs, compiler=backend_class(settings))
     backends["nvidia"] = ours if settings and settings.ours else theirs
     _autotune.install(current_settings)
     _device.select(settings)

@@ -23,6 +23,13 @@ class Storage:
     def cpu(self):
         return self
 
+    def copy_(self, other):
+        self.bytes[:] = other.bytes
+        return self
+
+    def clone(self):
+        return Storage(self.nbytes()).copy_(self)
+
 
 class DataType(str):
     """As much of torch.dtype as Triton reads."""

@@ -1,0 +1,187 @@
+"""`compare`, kernels that are left to Triton, and remarks."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+import triton
+import triton.language as tl
+from kernels import autotuned, copy, is_ours, matmul, python, run_matmul, run_scale, write_script
+from simulated_gpu import Tensor
+
+import tt_opt
+from tt_opt import _buffers, _comparison, _duel
+from tt_opt._compare import Comparer
+from tt_opt._settings import Settings
+
+
+@triton.jit
+def bump(x):
+    tl.atomic_add(x + tl.arange(0, 32), 1)
+
+
+class FakeGpu:
+    """Triton's time, then ours, for each kernel in turn."""
+
+    def __init__(self):
+        self.times, self.is_recording = [[30.0, 20.0], [10.0, 40.0]], False
+
+    def is_recording_a_graph(self):
+        return self.is_recording
+
+    def synchronize(self):
+        pass
+
+    def time(self, calls, prepare):
+        for call in calls:
+            prepare()
+            call()
+        return self.times.pop(0)
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    fake = FakeGpu()
+    monkeypatch.setattr(_duel, "Gpu", lambda: fake)
+    return fake
+
+
+@pytest.fixture
+def comparer(gpu):
+    tt_opt.disable()
+    with Comparer(Settings(remarks=True)) as entered:
+        yield entered
+
+
+def test_program_goes_on_as_if_each_launch_ran_once(comparer):
+    x = Tensor(np.zeros(32, "i4"))
+    for programs in (1, 3, 4, 1):
+        assert not is_ours(bump[(programs,)](x))
+    np.testing.assert_array_equal(x.array, 9)
+    rows = [(row.name, row.grid, row.verdict, row.speedup) for row in comparer.rows()]
+    assert rows == [("bump", [1, 1, 1], "same", 1.5), ("bump", [4, 1, 1], "same", 0.25)]
+
+
+def test_autotuned_launch_is_best_against_best(comparer, monkeypatch):
+    def do_bench(launch, *_, **__):
+        launch()
+        return [1.0] * 3
+
+    monkeypatch.setattr("triton.runtime.autotuner.do_bench", do_bench, raising=False)
+    monkeypatch.setattr("triton.testing.do_bench", do_bench)
+    run_matmul(autotuned(matmul, [triton.Config({"BK": size}) for size in (32, 64)]))
+    (row,) = comparer.rows()
+    assert (row.configurations, row.verdict, row.triton_us, row.tt_opt_us) == (2, "same", 10, 20)
+    assert any("this dot runs on mma" in remark["message"] for remark in row.remarks)
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(1, "differs"), (100, "faults")])
+def test_wrong_code_is_reported_and_undone(shift, verdict, comparer, monkeypatch):
+    @triton.jit
+    def wrong(x, SHIFT: tl.constexpr):
+        tl.store(x + SHIFT + tl.arange(0, 32), 7)
+
+    x, expected = Tensor(np.zeros(40, "i4")), [7] * 32 + [0] * 8
+    tt_opt.enable(remarks=True)
+    ours = wrong.warmup(x, shift, grid=(1,))
+    ours._init_handles()
+    tt_opt.disable()
+    monkeypatch.setattr(_duel, "_compile_again", lambda *_: ours)
+    wrong[(1,)](x, 0)
+    assert x.array.tolist() == expected and comparer.rows()[0].verdict == verdict
+    told = "x: 2 of 33 elements differ" if verdict == "differs" else "out-of-bounds store"
+    assert told in _comparison.as_text(comparer.rows())
+
+
+def test_what_cannot_be_undone_is_not_repeated(comparer, gpu, capsys):
+    @triton.jit
+    def shows(x):
+        tl.device_print("got", tl.load(x))
+
+    @triton.jit
+    def follows(table):
+        tl.store(tl.load(table).to(tl.pointer_type(tl.int32)), 1, tl.load(table) != 0)
+
+    x = Tensor(np.zeros(32, "i8"))
+    shows[(1,)](x, num_warps=1)
+    assert 0 < capsys.readouterr().out.count("got") <= 32
+    follows[(1,)](x)
+    gpu.is_recording = True
+    bump[(1,)](x)
+    assert [row.verdict for row in comparer.rows()] == ["not run"] * 3
+    gpu.is_recording = False
+    bump[(1,)](x)
+    assert [row.verdict for row in comparer.rows()] == ["not run", "not run", "same"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "expected", "got", "error", "is_rounding"),
+    [
+        ("*fp32", "f4", [1024, 1], [1024, 2], 2**-10, True),
+        ("*fp32", "f4", [1024, 1], [1024, 65], 2**-4, False),
+        ("*fp32", "f4", [np.nan, 0.0], [-np.nan, -0.0], 0, True),
+        ("*fp16", "f2", [1, 2], [1, np.nan], None, False),
+        ("*fp64", "f8", [1, np.inf], [1, -np.inf], None, False),
+        ("tensordesc<bf16[2]>", "u2", [0x3F80, 0x4000], [0x3F81, 0x4000], 2**-8, True),
+        ("*fp8e4nv", "u1", [0x38, 0x7F], [0x39, 0xFF], 2**-3, True),
+        ("*fp8e5", "u1", [0x3C, 0x01], [0xBC, 0x01], 2, False),
+        ("*i32", "i4", [1000, 1], [1001, 1], None, False),
+    ],
+)
+def test_rounding_is_told_from_a_wrong_answer(kind, dtype, expected, got, error, is_rounding):
+    # What no run wrote, however large, excuses nothing.
+    before, *after = (
+        Tensor(np.array([*values, 126], dtype)).storage for values in ([3, 3], got, expected)
+    )
+    found = _buffers.Buffer("x", kind, before).difference(*after)
+    assert (found.written, found.error, found.is_rounding) == (2, error, is_rounding)
+
+
+def test_command(tmp_path):
+    tt_opt.disable()
+    script = write_script(
+        tmp_path,
+        f"""
+        import os, sys
+        sys.path.append({os.path.dirname(__file__)!r})
+        from kernels import run_matmul
+        run_matmul(BK=32)
+        os.chdir(os.sep)
+        sys.exit(int(sys.argv[1]))
+        """,
+    )
+    compare = ["-m", "tt_opt", "compare", "--device", "sim", "--json", "all.json", "--html"]
+    done = python(*compare, "all.html", script, "5", cwd=tmp_path)
+    assert done.returncode == 5 and "Answers: 1 same." in done.stdout, done.stderr
+    (row,) = json.loads((tmp_path / "all.json").read_text())["kernels"]
+    assert (row["name"], row["verdict"], row["speedup"]) == ("matmul", "same", None)
+    assert row["remarks"][0]["message"] in done.stdout
+    assert "<td>matmul" in (tmp_path / "all.html").read_text()
+    assert "would be overwritten" in python(*compare, script.name, script, cwd=tmp_path).stderr
+
+
+def test_page_keeps_text_as_text():
+    row = _comparison.Row("<b>", [1, 1, 1], reason="<script>", triton_us=3.0, tt_opt_us=2.0)
+    page = _comparison.as_html([row])
+    assert "<b>" not in page and "<script>" not in page and '<rect width="75.0%"' in page
+
+
+def test_kernel_left_to_triton():
+    tt_opt.disable()
+    theirs = run_matmul(BK=32)
+    tt_opt.enable(leave=["mat*", "copy"])
+    left = run_matmul(BK=32)
+    assert not is_ours(left) and left.asm["ptx"] == theirs.asm["ptx"] and is_ours(run_scale())
+    assert not is_ours(copy[(1,)](*(Tensor(np.ones(4, "f4")) for _ in range(2))))
+    tt_opt.enable(leave="mat")
+    assert is_ours(run_matmul(BK=32))
+    with pytest.raises(TypeError, match="names of kernels"):
+        tt_opt.enable(leave=[matmul])
+
+
+def test_remarks_are_printed_from_the_cache_too(tmp_path):
+    program = f"import sys; sys.path.append({os.path.dirname(__file__)!r}); import kernels as k"
+    command = ["-m", "tt_opt", "--remarks", "--device=sim", "-c", f"{program}; k.run_matmul(BK=32)"]
+    first, second = (python(*command).stderr for _ in range(2))
+    assert "kernels.py:" in first and "remark: this dot runs on mma" in first and first == second
