@@ -4,6 +4,7 @@
 
 #include "analysis/shared_memory.h"
 #include "dialects/ops.h"
+#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
 #include "utils/bits.h"
@@ -49,7 +50,7 @@ static int64_t registers_of(Value value) {
   if (!is_tensor(type) || exists(pointee_type(type)) || is_streamed(value)) return 0;
   if (exists(defining_op(value)) && repeats_elements(defining_op(value))) return 0;
   bool is_sum = encoding_kind(encoding_of(type)) == ENCODING_MMA &&
-                (!exists(defining_op(value)) || op_kind(defining_op(value)) == OP_TT_DOT);
+                (!exists(defining_op(value)) || is_dot(defining_op(value)));
   return is_sum || scalar_is_float(scalar_of(type)) ? registers_for(type) : 0;
 }
 

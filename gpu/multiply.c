@@ -34,10 +34,19 @@ static const Fragment
 
 #define MMA(shape, types) "mma.sync.aligned." #shape ".row.col." #types
 #define WGMMA(k, types) "wgmma.mma_async.sync.aligned.m64nN" #k "." #types
+#define SCALED(shape, kind, count, types) \
+  "mma.sync.aligned." #shape ".row.col.kind::" #kind ".block_scale.scale_vec::" #count ".f32." #types
+#define BYTES &a_16x32_by_4, &b_32x8_by_4, &c_16x8
 #define TYPES_OF(a, b, accumulator) SCALAR_##a, SCALAR_##b, SCALAR_##accumulator
 
 // Faster rows come first, and of one type the deeper.
 static const MultiplyRow rows[] = {
+  {SCALED(m16n8k64, mxf4nvf4, 2X, e2m1.e2m1.f32.ue8m0), UNIT_WARP, FEATURE_MMA_SCALED, TYPES_OF(E2M1, E2M1, F32), false, 64, BYTES, {SCALAR_I8, 32}},
+  {SCALED(m16n8k64, mxf4nvf4, 4X, e2m1.e2m1.f32.ue4m3), UNIT_WARP, FEATURE_MMA_SCALED, TYPES_OF(E2M1, E2M1, F32), false, 64, BYTES, {SCALAR_E4M3, 16}},
+  {SCALED(m16n8k32, mxf8f6f4, 1X, e4m3.e4m3.f32.ue8m0), UNIT_WARP, FEATURE_MMA_SCALED, TYPES_OF(E4M3, E4M3, F32), false, 32, BYTES, {SCALAR_I8, 32}},
+  {SCALED(m16n8k32, mxf8f6f4, 1X, e4m3.e5m2.f32.ue8m0), UNIT_WARP, FEATURE_MMA_SCALED, TYPES_OF(E4M3, E5M2, F32), false, 32, BYTES, {SCALAR_I8, 32}},
+  {SCALED(m16n8k32, mxf8f6f4, 1X, e5m2.e4m3.f32.ue8m0), UNIT_WARP, FEATURE_MMA_SCALED, TYPES_OF(E5M2, E4M3, F32), false, 32, BYTES, {SCALAR_I8, 32}},
+  {SCALED(m16n8k32, mxf8f6f4, 1X, e5m2.e5m2.f32.ue8m0), UNIT_WARP, FEATURE_MMA_SCALED, TYPES_OF(E5M2, E5M2, F32), false, 32, BYTES, {SCALAR_I8, 32}},
   {MMA(m16n8k32, s32.s8.s8.s32),     UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(I8, I8, I32),     false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
   {MMA(m16n8k16, s32.s8.s8.s32),     UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(I8, I8, I32),     false, 16, &a_16x16_by_4, &b_16x8_by_4, &c_16x8},
   {MMA(m8n8k16, s32.s8.s8.s32),      UNIT_WARP, FEATURE_MMA_I8_8X8, TYPES_OF(I8, I8, I32),     false, 16, &a_8x16_by_4,  &b_16x8_by_4, &c_8x8},
@@ -95,7 +104,7 @@ int row_k_width(const MultiplyRow *row) {
 bool scalar_fits_in(Scalar narrow, Scalar wide) {
   if (narrow == wide) return true;
   if (narrow == SCALAR_OTHER || (scalar_is_float(narrow) && !scalar_is_float(wide))) return false;
-  if (wide == SCALAR_E4M3 || wide == SCALAR_E5M2) return false;
+  if (wide == SCALAR_E4M3 || wide == SCALAR_E5M2) return narrow == SCALAR_E2M1;
   // Each float type holds the narrower floats, and the integers of at most half its width.
   return scalar_bits(narrow) < scalar_bits(wide);
 }
@@ -104,7 +113,14 @@ static bool survives_tf32(Scalar operand, bool allowed) {
   return operand == SCALAR_F32 ? allowed : operand != SCALAR_I16;
 }
 
+// A scale may serve several of the instruction's runs. Scaled rows are not padded along K.
+static bool scales_as_needed(const MultiplyRow *row, const Product *product) {
+  if (row->scaling.type != product->scaling.type) return false;
+  return !row->scaling.type || (row->scaling.run <= product->scaling.run && row->k <= product->k);
+}
+
 static bool computes(const MultiplyRow *row, const Product *product) {
+  if (!scales_as_needed(row, product)) return false;
   if (scalar_is_float(row->accumulator) != scalar_is_float(product->accumulator)) return false;
   if (row->rounds_to_tf32 && !(survives_tf32(product->a, product->allows_tf32) &&
                                survives_tf32(product->b, product->allows_tf32)))

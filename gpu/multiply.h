@@ -29,6 +29,12 @@ typedef struct Fragment {
   TileBit registers[MAX_FRAGMENT_BITS], lanes[LANE_BITS];
 } Fragment;
 
+// Each `run` elements along K share a scale. An i8 scale is an exponent.
+typedef struct Scaling {
+  Scalar type; // SCALAR_OTHER if there are no scales.
+  int64_t run;
+} Scaling;
+
 typedef struct MultiplyRow {
   const char *instruction; // As PTX spells it; wgmma's width is the letter N.
   MultiplyUnit unit;
@@ -36,17 +42,19 @@ typedef struct MultiplyRow {
   Scalar a, b, accumulator;
   bool rounds_to_tf32;
   int k;
-  const Fragment *a_fragment, *b_fragment, *c_fragment;
+  const Fragment *a_fragment, *b_fragment, *c_fragment; // Those of e2m1 count in bytes.
+  Scaling scaling;
 } MultiplyRow;
 
 typedef struct Product {
   Scalar a, b, accumulator;
   bool allows_tf32; // Whether f32 operands may lose their low bits.
   int64_t k;
+  Scaling scaling;
 } Product;
 
 // The fastest row of the unit that computes the product, after widenings that change no value.
-// UNIT_THREAD has one for every product on every target; the others may give null.
+// UNIT_THREAD has one for every product without scales on every target; the others may give null.
 const MultiplyRow *multiply_row(const Target *target, MultiplyUnit unit, Product product);
 // The same over all units but the warp group, which also asks for a large enough tile.
 const MultiplyRow *best_multiply_row(const Target *target, Product product);

@@ -17,6 +17,7 @@ enum {
   BLACKWELL = HOPPER,
   // What the forms with an "a" add, from Hopper on.
   SPECIFIC = FEATURE_TMA | FEATURE_REGISTER_BUDGETS,
+  BLACKWELL_SPECIFIC = BLACKWELL | SPECIFIC | FEATURE_FP4_CVT,
 };
 
 static const Target targets[] = {
@@ -35,19 +36,21 @@ static const Target targets[] = {
     {"sm_90", 90, false, 227 KB, 78, HOPPER | FEATURE_MMA_F64},
     {"sm_90a", 90, true, 227 KB, 80, HOPPER | FEATURE_MMA_F64 | SPECIFIC | FEATURE_WGMMA},
     {"sm_100", 100, false, 227 KB, 86, BLACKWELL | FEATURE_MMA_F64},
-    {"sm_100a", 100, true, 227 KB, 86, BLACKWELL | SPECIFIC | FEATURE_MMA_F64},
-    {"sm_100f", 100, false, 227 KB, 88, BLACKWELL | SPECIFIC}, // For any GPU of capability 10.x.
+    {"sm_100a", 100, true, 227 KB, 86,
+     BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY | FEATURE_MMA_F64},
+    // For any GPU of capability 10.x.
+    {"sm_100f", 100, false, 227 KB, 88, BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY},
     {"sm_103", 103, false, 227 KB, 88, BLACKWELL},
-    {"sm_103a", 103, true, 227 KB, 88, BLACKWELL | SPECIFIC},
+    {"sm_103a", 103, true, 227 KB, 88, BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY},
     // LLVM does not know sm_107, which runs the code of its family, that of sm_100.
     {"sm_107", 107, false, 227 KB, 86, BLACKWELL, "sm_100"},
-    {"sm_107a", 107, true, 227 KB, 88, BLACKWELL | SPECIFIC, "sm_100f"},
+    {"sm_107a", 107, true, 227 KB, 88, BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY, "sm_100f"},
     {"sm_110", 110, false, 227 KB, 90, BLACKWELL},
-    {"sm_110a", 110, true, 227 KB, 90, BLACKWELL | SPECIFIC},
+    {"sm_110a", 110, true, 227 KB, 90, BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY},
     {"sm_120", 120, false, 99 KB, 87, BLACKWELL},
-    {"sm_120a", 120, true, 99 KB, 87, BLACKWELL | SPECIFIC},
+    {"sm_120a", 120, true, 99 KB, 87, BLACKWELL_SPECIFIC | FEATURE_MMA_SCALED},
     {"sm_121", 121, false, 99 KB, 88, BLACKWELL},
-    {"sm_121a", 121, true, 99 KB, 88, BLACKWELL | SPECIFIC},
+    {"sm_121a", 121, true, 99 KB, 88, BLACKWELL_SPECIFIC | FEATURE_MMA_SCALED},
 };
 
 // Features whose instructions came to PTX later than the first GPU that has them.

@@ -33,6 +33,9 @@ typedef enum Feature {
   FEATURE_MMA_FP8 = 1 << 19,
   FEATURE_WGMMA = 1 << 20,
   FEATURE_REGISTER_BUDGETS = 1 << 21, // setmaxnreg.
+  FEATURE_FP4_CVT = 1 << 22,
+  FEATURE_MMA_SCALED = 1 << 23,    // mma.sync with block scales.
+  FEATURE_TENSOR_MEMORY = 1 << 24, // tcgen05, and TMA's gather and scatter.
 } Feature;
 
 typedef struct Target {

@@ -16,6 +16,7 @@ typedef enum Scalar {
   SCALAR_BF16,
   SCALAR_F32,
   SCALAR_F64,
+  SCALAR_E2M1, // Only instructions have this type. In a tensor, two lie in an i8.
 } Scalar;
 
 int scalar_bits(Scalar scalar);

@@ -4,6 +4,12 @@
 
 #include "dialects/ops.h"
 
+// Both ops take A, B and the accumulator, in that order. Any scales follow.
+enum { DOT_ACCUMULATOR = 2 };
+static inline bool is_dot(Op op) {
+  return op_kind(op) == OP_TT_DOT || op_kind(op) == OP_TT_DOT_SCALED;
+}
+
 typedef struct ScaledOperand {
   Value stored, scale; // The scale may be null.
   ScaledFormat format;

@@ -38,6 +38,7 @@ LayoutRule layout_rule(Op op) {
   case OP_TT_JOIN:
   case OP_TT_CAT: return is_tensor(operand_type(op, 0)) ? RULE_JOIN : RULE_SAME;
   case OP_TT_SPLIT: return is_tensor(result_type(op, 0)) ? RULE_SPLIT : RULE_SAME;
+  case OP_TTG_FP4_TO_FP: return RULE_UNPACK;
   default: return op_is_elementwise(op) ? RULE_SAME : RULE_NONE;
   }
 }
@@ -98,24 +99,26 @@ static Attr through_transpose(Op op, Attr encoding, bool forward) {
   return transposed(encoding, forward ? operand_type(op, 0) : result_type(op, 0), order);
 }
 
-// The dimension of `whole` that tells the two halves apart.
-static int halved_dim(Op op, Type whole) {
-  return op_kind(op) == OP_TT_CAT ? 0 : rank_of(whole) - 1;
+// One of the two halves of `whole`, as a matrix whose rows the op lays before the other half's.
+static Shape half_as_rows(Op op, Type whole) {
+  int64_t elements = element_count(whole) / 2, length = op_kind(op) == OP_TT_CAT ? elements : 1;
+  if (op_kind(op) == OP_TTG_FP4_TO_FP)
+    for (int dim = ttg_fp4_to_fp_axis(op) + 1; dim < rank_of(whole); dim++)
+      length *= dim_size(whole, dim);
+  return (Shape){2, {elements / length, length}};
 }
 
 static Attr doubled(Op op, Attr encoding, Type half, Type whole) {
-  int dim = halved_dim(op, whole);
-  Shape shape = shape_of(whole);
-  shape.size[dim] /= 2;
-  Layout layout = layout_reshape(layout_at(encoding, half), &shape);
-  return encode_as(whole, layout_resize(&layout, dim, dim_size(whole, dim)));
+  Shape rows = half_as_rows(op, whole);
+  Layout layout = layout_reshape(layout_at(encoding, half), &rows);
+  return encode_as(whole, layout_resize(&layout, 1, 2 * rows.size[1]));
 }
 
 // Null unless each thread holds both halves.
 static Attr halved(Op op, Attr encoding, Type whole, Type half) {
-  int dim = halved_dim(op, whole);
-  Layout layout = layout_at(encoding, whole);
-  Layout smaller = layout_resize(&layout, dim, dim_size(whole, dim) / 2);
+  Shape rows = half_as_rows(op, whole), both = {2, {rows.size[0], 2 * rows.size[1]}};
+  Layout layout = layout_reshape(layout_at(encoding, whole), &both);
+  Layout smaller = layout_resize(&layout, 1, rows.size[1]);
   return smaller.registers.count < layout.registers.count ? encode_as(half, smaller) : NO_ATTR;
 }
 
@@ -133,6 +136,7 @@ bool infer_results(Op op, Sides *sides) {
     break;
   case RULE_TRANSPOSE: *inferred = through_transpose(op, given, true); break;
   case RULE_RESHAPE: *inferred = reshaped(given, from, to); break;
+  case RULE_UNPACK:
   case RULE_JOIN: *inferred = doubled(op, given, from, to); break;
   case RULE_SPLIT: *inferred = halved(op, given, from, to); break;
   }
@@ -153,6 +157,7 @@ bool infer_operands(Op op, Sides *sides) {
   case RULE_EXPAND: *inferred = slice_encoding(given, tt_expand_dims_axis(op)); break;
   case RULE_TRANSPOSE: *inferred = through_transpose(op, given, false); break;
   case RULE_RESHAPE: *inferred = reshaped(given, from, to); break;
+  case RULE_UNPACK:
   case RULE_JOIN: *inferred = halved(op, given, from, to); break;
   case RULE_SPLIT: *inferred = doubled(op, given, from, to); break;
   }

@@ -17,6 +17,7 @@ typedef enum LayoutRule {
   RULE_RESHAPE,
   RULE_JOIN, // tt.join and tt.cat: the new bit of the index is a register's.
   RULE_SPLIT,
+  RULE_UNPACK, // ttg.fp4_to_fp: the new lowest bit along its axis is a register's.
 } LayoutRule;
 
 LayoutRule layout_rule(Op op);

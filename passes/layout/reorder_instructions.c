@@ -4,6 +4,7 @@
 #include "analysis/scratch.h"
 #include "dialects/effects.h"
 #include "dialects/ops.h"
+#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
@@ -72,7 +73,7 @@ static Op first_obstacle(Op op, Op place) {
 // A copy that follows a dot starts the sooner for having its addresses from before that.
 static bool passes_dot_to_copy(Op op, Op place) {
   if (op_starts(place) != COPY_QUEUE || !same(op_block(op), op_block(place))) return false;
-  while (!same(op, place) && op_kind(op) != OP_TT_DOT) op = op_next(op);
+  while (!same(op, place) && !is_dot(op)) op = op_next(op);
   return !same(op, place);
 }
 

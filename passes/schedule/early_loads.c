@@ -6,6 +6,7 @@
 #include "analysis/pressure.h"
 #include "analysis/scratch.h"
 #include "dialects/ops.h"
+#include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
 
 // Bounds the search for what one load needs.
@@ -35,7 +36,7 @@ static bool lets_loads_pass(Arena *arena, Op op) {
 
 static bool multiplies(Op loop) {
   FOR_OPS (op, op_body(loop, 0))
-    if (op_kind(op) == OP_TT_DOT) return true;
+    if (is_dot(op)) return true;
   return false;
 }
 

@@ -7,6 +7,7 @@
 //   sum += dot(a, b) * scale   lead 0
 #include "analysis/global_memory.h"
 #include "analysis/pressure.h"
+#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/encoding.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/running_ahead.h"
@@ -24,10 +25,10 @@ static LoopSlice dot_inputs(Arena *arena, Op loop) {
   LoopSlice inputs = slice_new(arena, loop);
   Ops ops = ops_under(arena, loop);
   FOR_EACH (op, ops) {
-    if (op_kind(*op) != OP_TT_DOT) continue;
+    if (!is_dot(*op)) continue;
     if (same(op_block(*op), inputs.body)) {
-      slice_add_value(&inputs, tt_dot_a(*op));
-      slice_add_value(&inputs, tt_dot_b(*op));
+      for (int i = 0; i < operand_count(*op); i++)
+        if (i != DOT_ACCUMULATOR) slice_add_value(&inputs, op_operand(*op, i));
     } else {
       slice_add_inputs(&inputs, op_ancestor_in(*op, inputs.body));
     }

@@ -9,6 +9,7 @@
 // Each step is taken for all loops before the next, so the module is not analysed anew for each.
 #include "analysis/flow.h"
 #include "analysis/rare_paths.h"
+#include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/schedule/arrays_apart.h"
@@ -31,7 +32,7 @@ static bool is_kernel_loop(Op op, Op module) {
 static bool multiplies(Arena *arena, Op loop) {
   Ops ops = ops_under(arena, loop);
   FOR_EACH (op, ops)
-    if (op_kind(*op) == OP_TT_DOT && same(enclosing_op(*op, OP_SCF_FOR), loop)) return true;
+    if (is_dot(*op) && same(enclosing_op(*op, OP_SCF_FOR), loop)) return true;
   return false;
 }
 

@@ -13,6 +13,7 @@
 #include "analysis/rare_paths.h"
 #include "analysis/transfer.h"
 #include "dialects/ops.h"
+#include "dialects/tt/scaled_dot.h"
 #include "passes/list.h"
 #include "passes/ttir/fast_path.h"
 #include "passes/ttir/index_limits.h"
@@ -120,7 +121,7 @@ static bool extend(Arena *arena, Stretch *stretch, Op last, Values scalars) {
   if (!same(op_block(last), op_block(stretch->last))) return false;
   for (Op op = op_next(stretch->last), next; !same(op, last); op = next) {
     next = op_next(op);
-    if (region_count(op) || op_kind(op) == OP_TT_DOT) return false;
+    if (region_count(op) || is_dot(op)) return false;
     if (is_index_arithmetic(op) && all_precede(op_operands(arena, op), stretch->first))
       move_before(op, stretch->first);
   }

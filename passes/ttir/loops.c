@@ -1,5 +1,6 @@
 #include "passes/ttir/loops.h"
 
+#include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
 #include "utils/bits.h"
 
@@ -40,7 +41,7 @@ Value build_trip_count(Builder *b, Op loop) {
 bool loop_multiplies(Arena *arena, Op loop) {
   Ops ops = ops_under(arena, loop);
   FOR_EACH (op, ops)
-    if (op_kind(*op) == OP_TT_DOT) return true;
+    if (is_dot(*op)) return true;
   return false;
 }
 
