@@ -28,3 +28,15 @@ Shape shape_remove(Shape shape, int dim) {
   for (int i = dim; i < shape.rank; i++) shape.size[i] = shape.size[i + 1];
   return shape;
 }
+
+static Shape squeezed(Shape shape) {
+  for (int dim = shape.rank - 2; dim >= 0; dim--)
+    if (shape.size[dim] == 1) shape = shape_remove(shape, dim);
+  return shape;
+}
+
+bool shapes_have_same_rows(Shape a, Shape b) {
+  a = squeezed(a);
+  b = squeezed(b);
+  return shape_equal(&a, &b);
+}

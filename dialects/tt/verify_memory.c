@@ -71,7 +71,8 @@ static bool verify_block(Op op, Type tensor) {
   Type block = tensordesc_signless_block(operand_type(op, 0));
   Shape expected = without_leading_ones(shape_of(block));
   Shape actual = without_leading_ones(shape_of(tensor));
-  if (!shape_equal(&expected, &actual))
+  bool is_map = exists(encoding_of(tensordesc_block(operand_type(op, 0))));
+  if (!(is_map ? shapes_have_same_rows(expected, actual) : shape_equal(&expected, &actual)))
     return op_error(op, "needs a tensor in the shape of its descriptor's block");
   return verify_descriptor_element(op, block, element_type(tensor));
 }

@@ -2,6 +2,8 @@
 // tries each op once, and then removes what the rewrites left unused.
 #include "dialects/hints.h"
 #include "dialects/ops.h"
+#include "dialects/tt/scaled_dot.h"
+#include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "utils/bits.h"
@@ -103,11 +105,44 @@ static void sum_into_dot(Builder *b, Op reduce) {
   }
 }
 
+static bool is_cast(Op op) { return exists(op) && op_is_elementwise(op) && operand_count(op) == 1; }
+
+static bool is_multiplied(Value tile) {
+  FOR_USES (use, tile) {
+    Op user = use_op(use);
+    if (op_kind(user) == OP_TT_TRANS) user = only_user(op_result(user, 0));
+    if (is_dot(user) || (is_cast(user) && is_dot(only_user(op_result(user, 0))))) return true;
+  }
+  return false;
+}
+
+// reshape(load(p)) => load(reshape(p)), so that the tile can go straight to its dot's buffer.
+static void reshape_into_load(Builder *b, Op reshape) {
+  Value source = tt_reshape_src(reshape);
+  Type tile = result_type(reshape, 0);
+  Shape shape = shape_of(tile);
+  Op load = defining_op(source);
+  bool fits = is_tma_access(load) ? shapes_have_same_rows(shape_of(type_of(source)), shape)
+                                  : op_kind(load) == OP_TT_LOAD && is_tensor(operand_type(load, 0));
+  if (!fits || !exists(private_producer(source, op_kind(load), reshape)) ||
+      exists(encoding_of(tile)) || !is_multiplied(op_result(reshape, 0)))
+    return;
+  Builder at_load = builder_before(b->arena, load);
+  Values operands = op_operands(b->arena, load);
+  FOR_EACH (operand, operands) {
+    Type type = type_of(*operand);
+    if (is_tensor(type))
+      *operand = build_tt_reshape(&at_load, with_element(tile, element_type(type)), *operand);
+  }
+  replace_op(reshape, VALUES(op_result(build_like(&at_load, load, TYPES(tile), operands), 0)));
+  erase_op(load);
+}
+
 // Each may erase the op and ops before it, and no others.
 static void (*const PEEPHOLES[OP_KIND_COUNT])(Builder *b, Op op) = {
     [OP_ARITH_ADDF] = add_into_dot,       [OP_ARITH_ADDI] = add_into_dot,
     [OP_ARITH_SELECT] = select_into_load, [OP_TT_ADDPTR] = merge_constant_offsets,
-    [OP_TT_REDUCE] = sum_into_dot,
+    [OP_TT_REDUCE] = sum_into_dot,        [OP_TT_RESHAPE] = reshape_into_load,
 };
 
 static bool combine(PassRun *run) {
@@ -124,11 +159,12 @@ static bool combine(PassRun *run) {
 
 const Pass combine_pass = {
     .flag = "combine",
-    .summary = "Merge sums into dots, selects into loads, and constant pointer offsets",
+    .summary =
+        "Merge sums into dots, selects and reshapes into loads, and constant pointer offsets",
     .description =
         "`dot(a, b, 0) + x` becomes `dot(a, b, x)`. A select on a load's own mask becomes the "
-        "load's "
-        "`other`. Two constant pointer offsets become one, unless their sum would wrap. An f32 "
+        "load's `other`. A tile that is reshaped for a dot is loaded in that shape. Two constant "
+        "pointer offsets become one, unless their sum would wrap. An f32 "
         "matrix product written as a broadcast product and a sum becomes an `ieee` dot.",
     .run = combine,
 };

@@ -151,6 +151,23 @@ def descriptor_kernel(made_on, body, arrays, block, *others):
 
 
 @since(3, 4)
+@each(made_on=["host", "device"], block=[(1, 64, 128), (1, 64, 1, 128), (64, 1, 1, 1, 32)])
+def test_descriptors_reshaped_for_a_dot(made_on, block):
+    """One head of several, as attention loads it."""
+    x = small("float16", *(2 * size for size in block), limit=2)
+    out, corner = np.zeros((64, 64), "f4"), list(block[:-1])
+    body = f"""
+total = tl.zeros((64, 64), tl.float32)
+for k in range(0, {x.shape[-1]}, {block[-1]}):
+    tile = x.load([{", ".join(map(str, corner))}, k]).reshape(64, {block[-1]})
+    total += tl.dot(tile, tile.T)
+tl.store(out + tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :], total)"""
+    run(*descriptor_kernel(made_on, body, {"x": x}, block, "out"), out)
+    rows = x[tuple(slice(start, None) for start in corner)].reshape(64, -1).astype("f4")
+    assert_same(out, rows @ rows.T)
+
+
+@since(3, 4)
 @each(made_on=["host", "device"], dtype=["uint8", "bfloat16", "float32", "int64"], block=BLOCKS)
 def test_descriptors_at_the_edge(made_on, dtype, block):
     """Each block overhangs its tensor, in every dimension that it can."""

@@ -99,3 +99,20 @@ tt.func @sum_of_products(%a: tensor<16x32xf32>, %b: tensor<32x16xf32>) -> (!c, !
   }) : (tensor<16x32x16xf32>) -> !c
   tt.return %sum, %max : !c, !c
 }
+
+// CHECK-LABEL: @reshape_into_load
+// CHECK-NEXT: %[[P:.*]] = tt.reshape %arg0
+// CHECK-NEXT: %[[M:.*]] = tt.reshape %arg1
+// CHECK-NEXT: tt.load %[[P]], %[[M]] : tensor<16x16x!tt.ptr<f16>>
+// CHECK-NEXT: tt.descriptor_load {{.*}} -> tensor<16x16xf16>
+// CHECK-NEXT: tt.trans
+!map = !tt.tensordesc<tensor<1x16x1x16xf16, #ttg.nvmma_shared<{swizzlingByteWidth = 32, transposed = false, elementBitWidth = 16, rank = 4}>>>
+tt.func @reshape_into_load(%p: tensor<2x8x16x!tt.ptr<f16>>, %m: tensor<2x8x16xi1>, %map: !map, %i: i32, %c: !c) -> !c {
+  %groups = tt.load %p, %m : tensor<2x8x16x!tt.ptr<f16>>
+  %head = tt.descriptor_load %map[%i, %i, %i, %i] : !map -> tensor<1x16x1x16xf16>
+  %a = tt.reshape %groups : tensor<2x8x16xf16> -> !a
+  %rows = tt.reshape %head : tensor<1x16x1x16xf16> -> !a
+  %b = tt.trans %rows {order = array<i32: 1, 0>} : !a -> !a
+  %d = tt.dot %a, %b, %c : !a * !a -> !c
+  tt.return %d : !c
+}
