@@ -69,9 +69,9 @@ Bases bits_beyond_warp(const Layout *layout, uint32_t bits) {
   return bases_within(&warps, bits);
 }
 
-Layout across_warps(Op reduce, const Layout *partial, uint32_t axis) {
-  Layout gathered = layout_without(*partial, axis);
-  Bases in_warps = bits_beyond_warp(partial, axis);
+Layout across_warps(Op reduce, const Layout *operands, uint32_t axis) {
+  Layout gathered = layout_without(*operands, axis);
+  Bases in_warps = bits_beyond_warp(operands, axis);
   FOR_EACH (bit, in_warps) {
     int free_lane = bases_find(&gathered.lanes, 0);
     if (free_lane < 0 || gathered.registers.count < register_bits_worth_loading(reduce))
@@ -81,11 +81,33 @@ Layout across_warps(Op reduce, const Layout *partial, uint32_t axis) {
   return gathered;
 }
 
-Layout with_warps_in_registers(const Layout *layout, uint32_t bits) {
-  Bases in_warps = bits_beyond_warp(layout, bits);
-  Layout gathered = layout_without(*layout, bases_mask(&in_warps));
-  FOR_EACH (bit, in_warps) bases_push(&gathered.registers, *bit);
+// The highest bits go to the lanes that are free, unless there are only a few.
+Layout totals_in_each_warp(Op scan, const Layout *totals, uint32_t bits) {
+  uint32_t moving = bits & ~bases_mask(&totals->lanes);
+  Layout gathered = layout_without(*totals, moving);
+  int free_lanes = count_ones(layout_copy_mask(&gathered) % WARP_SIZE);
+  if (count_ones(moving) <= register_bits_worth_loading(scan)) free_lanes = 0;
+  for (; moving; moving &= moving - 1)
+    if (count_ones(moving) > free_lanes) bases_push(&gathered.registers, moving & -moving);
+    else gathered.lanes.at[bases_find(&gathered.lanes, 0)] = moving & -moving;
   return gathered;
+}
+
+// TUNING: from the rates in NVIDIA's programming guide. A multiprocessor starts four sums in the
+// time of two selects, or of one shuffle.
+enum { SUM_COST = 1, SELECT_COST = 2, SHUFFLE_COST = 4 };
+
+// What was shared out must be fetched back, unless it goes on through shared memory.
+LaneFolds plan_lane_folds(const Layout *layout, uint32_t axis) {
+  int steps = bases_within(&layout->lanes, axis).count;
+  int halvings = MIN(steps, bases_within(&layout->registers, ~axis).count);
+  int64_t results = 1LL << bases_within(&layout->registers, ~axis).count;
+  int64_t left = results >> halvings, step = SHUFFLE_COST + SUM_COST;
+  LaneFolds apart = {0, results * steps * step};
+  LaneFolds shared = {halvings, (results - left) * (step + 2 * SELECT_COST) +
+                                    left * (steps - halvings) * step};
+  if (!bits_beyond_warp(layout, axis).count) shared.cost += results * SHUFFLE_COST;
+  return shared.cost < apart.cost ? shared : apart;
 }
 
 Type lookup_table_type(Op op) {

@@ -29,9 +29,17 @@ Transfer owners_transfer(const Layout *layout);
 // Those of the element bits that lie in warps or in blocks. One transfer gathers both.
 Bases bits_beyond_warp(const Layout *layout, uint32_t bits);
 // The layout in which every warp has the partial results of all warps along a reduction's axis.
-Layout across_warps(Op reduce, const Layout *partial, uint32_t axis);
-// The layout in which every warp has a scan's totals for those of `bits` that lie beyond it.
-Layout with_warps_in_registers(const Layout *layout, uint32_t bits);
+Layout across_warps(Op reduce, const Layout *operands, uint32_t axis);
+// The layout in which every warp has all of a scan's totals along `bits`.
+Layout totals_in_each_warp(Op scan, const Layout *totals, uint32_t bits);
+
+// How a reduction folds the bits of its axis that lie in lanes.
+typedef struct LaneFolds {
+  int shared_out; // In so many first steps, each of two lanes goes on with half of the results.
+  int64_t cost;   // In rough issue slots, for one operand.
+} LaneFolds;
+
+LaneFolds plan_lane_folds(const Layout *layout, uint32_t axis);
 
 // What a gather or a histogram keeps in shared memory.
 Type lookup_table_type(Op op);

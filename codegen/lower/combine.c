@@ -47,44 +47,25 @@ Values combine(Lowering *l, Op op, Values first, Values second) {
   return lower_region(l, op_region(op, 0), values_concat(l->arena, first, second));
 }
 
-static bool is_one_commutative_op(Block body) {
-  Op only = first_op(body), exit = last_op(body);
-  return argument_count(body) == 2 && same(op_next(only), exit) && op_is_commutative(only) &&
-         same(only_user(block_argument(body, 0)), only) &&
-         same(only_user(block_argument(body, 1)), only);
+bool is_symmetric(Op op) {
+  Block body = op_body(op, 0);
+  int count = operand_count(op);
+  if (exists(next_block(body)) || argument_count(body) != 2 * count) return false;
+  for (int i = 0; i < count; i++) {
+    Op maker = defining_op(op_operand(last_op(body), i));
+    if (!exists(maker) || !op_is_commutative(maker) || operand_count(maker) != 2 ||
+        !op_uses(maker, block_argument(body, i)) ||
+        !op_uses(maker, block_argument(body, count + i)))
+      return false;
+  }
+  return true;
 }
 
-// From the lane whose number differs by `lane_mask`.
-static Values partner_tuple(Lowering *l, Values own, uint32_t lane_mask) {
-  Values partner = values_new(l->arena, own.count);
-  Value distance = emit_i32(l->e, lane_mask);
+Values shuffle_tuple(Lowering *l, Opcode shuffle, Values own, Value lane) {
+  Values got = values_new(l->arena, own.count);
   for (int i = 0; i < own.count; i++)
-    partner.at[i] = emit_shuffle(l->e, NVVM_SHUFFLE_XOR, values_slice(own, i, 1), distance).at[0];
-  return partner;
-}
-
-static bool may_fuse_with_a_sum(Value value, int depth) {
-  if (exists(emitted_by(value, LLVM_FMUL))) return true;
-  Op op = emitted_by(value, LLVM_SELECT);
-  if (!exists(op)) op = emitted_by(value, LLVM_FNEG);
-  for (int i = 0; exists(op) && depth > 0 && i < operand_count(op); i++)
-    if (may_fuse_with_a_sum(op_operand(op, i), depth - 1)) return true;
-  return false;
-}
-
-Values exchange_tuples(Lowering *l, Values *own, uint32_t lane_mask) {
-  enum { MAX_DEPTH = 4 };
-  Values partner = partner_tuple(l, *own, lane_mask);
-  bool holds_product = false;
-  FOR_EACH (value, *own) holds_product |= may_fuse_with_a_sum(*value, MAX_DEPTH);
-  if (holds_product) *own = partner_tuple(l, partner, lane_mask);
-  return partner;
-}
-
-Values combine_lanes(Lowering *l, Op op, Values own, Values partner, Value own_is_first) {
-  if (is_one_commutative_op(op_body(op, 0))) return combine(l, op, own, partner);
-  Values first = select_tuple(l, own_is_first, own, partner);
-  return combine(l, op, first, select_tuple(l, own_is_first, partner, own));
+    got.at[i] = emit_shuffle(l->e, shuffle, values_slice(own, i, 1), lane).at[0];
+  return got;
 }
 
 Values select_tuple(Lowering *l, Value condition, Values if_true, Values if_false) {

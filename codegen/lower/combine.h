@@ -18,10 +18,7 @@ Values tuple_of(const Tuples *tuples, uint32_t element);
 Tuples transfer_tuples(Lowering *l, Op op, const Tuples *tuples, const Layout *to);
 
 Values combine(Lowering *l, Op op, Values first, Values second);
-// Returns the partner's tuple. A product among `own` is sent there and back, since a lane could
-// fuse its own product with the sum but not its partner's, and the two would then round
-// differently.
-Values exchange_tuples(Lowering *l, Values *own, uint32_t lane_mask);
-// Combines a lane's tuple with its partner's, so that both get the same bits.
-Values combine_lanes(Lowering *l, Op op, Values own, Values partner, Value own_is_first);
+// Whether the combiner is seen to give the same bits for its two tuples in either order.
+bool is_symmetric(Op op);
+Values shuffle_tuple(Lowering *l, Opcode shuffle, Values own, Value lane);
 Values select_tuple(Lowering *l, Value condition, Values if_true, Values if_false);

@@ -1,88 +1,165 @@
-// tt.scan by recursion on the bits of its axis, lowest first: combine the pairs that differ in that
-// bit, scan the pairs' totals, and carry the result into both members. A pair lies in one thread or
-// in two lanes; at the first bit in warps or blocks, every warp gets a copy of all totals.
+// tt.scan by recursion on the bits of its axis. The lowest make a group that lies in one thread, or
+// in some lanes of a warp. Each group is combined, the totals are scanned in the same way, and what
+// comes before a group is carried into it. With two elements in each of three threads:
+//
+//   elements       1 2   3 4   5 6
+//   totals          3     7    11
+//   before them     -     3    10
+//   result         1 3   6 10  15 21
+//
+// At the first bit that lies in warps or blocks, every warp gets a copy of all totals.
 //
 // The combiner has no known identity, so "everything before" is not defined for the first element.
 // Such a value is computed anyway and never selected.
 #include "codegen/lower/combine.h"
 
-// The value that the element bits `bits` have in the first element of the scan.
+#include "utils/bits.h"
+
+typedef enum Extent { UP_TO_EACH, BEFORE_EACH } Extent;
+
+// One step of the recursion, which scans along the element bits `group` and then `rest`.
+typedef struct Level {
+  Lowering *l;
+  Op op;
+  const Tuples *tuples;
+  Extent extent;
+  Bases group;
+  uint32_t rest;
+} Level;
+
+static Tuples scan(Lowering *l, Op op, const Tuples *tuples, uint32_t bits, Extent extent);
+
+// The value that the bits `bits` have at the start of the scan.
 static uint32_t start_of(Op op, uint32_t bits) { return tt_scan_reverse(op) ? bits : 0; }
 
 // Whether a register's element is the first, judged by `bits` alone.
-static Value emit_is_first(Lowering *l, Op op, const Layout *layout, int reg, uint32_t bits) {
+static Value emit_is_first(const Level *s, const Layout *layout, int reg, uint32_t bits) {
+  Emitter *e = s->l->e;
   uint32_t in_registers = bits & bases_mask(&layout->registers);
-  if ((layout_element(layout, reg, 0) & bits) != start_of(op, in_registers))
-    return emit_bool(l->e, false);
+  if ((layout_element(layout, reg, 0) & bits) != start_of(s->op, in_registers))
+    return emit_bool(e, false);
   Bases threads = layout_threads(layout);
   uint32_t thread_bits = bases_invert(&threads, bits);
-  return emit_bits_equal(l->e, emit_thread_id(l->e), thread_bits, start_of(op, thread_bits));
+  return emit_bits_equal(e, emit_thread_id(e), thread_bits, start_of(s->op, thread_bits));
 }
 
-static Values carry_into(Lowering *l, Op op, const Tuples *before, int reg, uint32_t bits,
-                         Values own) {
-  Value is_first = emit_is_first(l, op, &before->layout, reg, bits);
+// Puts all that is before a group ahead of `own`.
+static Values carry_into(const Level *s, const Tuples *before, int reg, Values own) {
+  if (!s->rest) return own;
+  Value is_first = emit_is_first(s, &before->layout, reg, s->rest);
   if (emitted_is(is_first, 1)) return own;
-  return select_tuple(l, is_first, own, combine(l, op, before->at[reg], own));
+  return select_tuple(s->l, is_first, own, combine(s->l, s->op, before->at[reg], own));
 }
 
-static Tuples everything_before(Lowering *l, Op op, const Tuples *tuples, uint32_t bits);
-
-static Tuples before_in_registers(Lowering *l, Op op, const Tuples *tuples, uint32_t bit,
-                                  uint32_t rest) {
-  Tuples totals = tuples_new(l, layout_without(tuples->layout, bit));
-  int count = layout_register_count(&totals.layout);
-  for (int reg = 0; reg < count; reg++) {
-    uint32_t first = layout_element(&totals.layout, reg, 0) | start_of(op, bit);
-    totals.at[reg] = combine(l, op, tuple_of(tuples, first), tuple_of(tuples, first ^ bit));
-  }
-  Tuples carried = everything_before(l, op, &totals, rest), before = tuples_new(l, tuples->layout);
-  for (int reg = 0; reg < count; reg++) {
-    uint32_t first = layout_element(&totals.layout, reg, 0) | start_of(op, bit);
-    before.at[layout_register_of(&before.layout, first)] = carried.at[reg];
-    before.at[layout_register_of(&before.layout, first ^ bit)] =
-        carry_into(l, op, &carried, reg, rest, tuple_of(tuples, first));
-  }
-  return before;
+// The register of a group's member, counted in the direction of the scan.
+static int member(const Level *s, const Layout *groups, int group, int index) {
+  uint32_t within =
+      bases_apply(&s->group, (uint32_t)index) ^ start_of(s->op, bases_mask(&s->group));
+  return layout_register_of(&s->tuples->layout, layout_element(groups, group, 0) | within);
 }
 
-static Tuples before_in_lanes(Lowering *l, Op op, const Tuples *tuples, uint32_t bit,
-                              uint32_t rest) {
-  Tuples totals = tuples_new(l, layout_without(tuples->layout, bit));
-  Tuples partners = tuples_new(l, tuples->layout);
-  Value is_first = emit_is_first(l, op, &tuples->layout, 0, bit);
-  int count = layout_register_count(&totals.layout);
-  for (int reg = 0; reg < count; reg++) {
-    Values own = tuples->at[reg];
-    partners.at[reg] = exchange_tuples(l, &own, bases_invert(&tuples->layout.lanes, bit));
-    totals.at[reg] = combine_lanes(l, op, own, partners.at[reg], is_first);
+// A second run through the group, from what is before it, needs one select for all its members.
+static Tuples scan_registers(const Level *s) {
+  const Values *in = s->tuples->at;
+  Tuples totals = tuples_new(s->l, layout_without(s->tuples->layout, bases_mask(&s->group)));
+  const Layout *groups = &totals.layout;
+  int size = 1 << s->group.count;
+  for (int group = 0; group < layout_register_count(groups); group++) {
+    totals.at[group] = in[member(s, groups, group, 0)];
+    for (int i = 1; s->rest && i < size; i++)
+      totals.at[group] = combine(s->l, s->op, totals.at[group], in[member(s, groups, group, i)]);
   }
-  Tuples carried = everything_before(l, op, &totals, rest), before = tuples_new(l, tuples->layout);
-  for (int reg = 0; reg < count; reg++)
-    before.at[reg] = select_tuple(l, is_first, carried.at[reg],
-                                  carry_into(l, op, &carried, reg, rest, partners.at[reg]));
-  return before;
+  Tuples before = scan(s->l, s->op, &totals, s->rest, BEFORE_EACH);
+  Tuples out = tuples_new(s->l, s->tuples->layout);
+  for (int group = 0; group < layout_register_count(groups); group++) {
+    Values running = before.at[group];
+    for (int i = 0; i < size; i++) {
+      int reg = member(s, groups, group, i);
+      out.at[reg] = running;
+      if (s->extent == BEFORE_EACH && i == size - 1) break;
+      running = i ? combine(s->l, s->op, running, in[reg]) : carry_into(s, &before, group, in[reg]);
+      if (s->extent == UP_TO_EACH) out.at[reg] = running;
+    }
+  }
+  return out;
 }
 
-// For each element, the combination of those that precede it along `bits`.
-static Tuples everything_before(Lowering *l, Op op, const Tuples *tuples, uint32_t bits) {
+// This thread's lane, but for the bits `changed`, which are as in `value`.
+static Value emit_lane_with(Emitter *e, uint32_t changed, Value value) {
+  return emit_or(e, emit_mask(e, emit_thread_id(e), (WARP_SIZE - 1) & ~changed), value);
+}
+
+// In each step, the later half of some lanes takes in the last total of the earlier half.
+static Values scan_within_lanes(const Level *s, const Bases *lanes, Values own) {
+  Emitter *e = s->l->e;
+  uint32_t lower = 0;
+  FOR_EACH (lane, *lanes) {
+    uint32_t both = lower | *lane;
+    Value source = emit_lane_with(e, both, emit_i32(e, lower ^ start_of(s->op, both)));
+    Values earlier = shuffle_tuple(s->l, NVVM_SHUFFLE_INDEX, own, source);
+    Value is_earlier = emit_bits_equal(e, emit_thread_id(e), *lane, start_of(s->op, *lane));
+    own = select_tuple(s->l, is_earlier, own, combine(s->l, s->op, earlier, own));
+    lower = both;
+  }
+  return own;
+}
+
+// `lanes` maps a place in the group to a lane's bits.
+static Value emit_previous_lane(const Level *s, const Bases *lanes) {
+  Emitter *e = s->l->e;
+  Bases to_place = {0};
+  for (int bit = 0; bit < LANE_BITS; bit++) bases_push(&to_place, bases_invert(lanes, 1U << bit));
+  Value place = emit_linear_map(e, &to_place, emit_thread_id(e));
+  Value previous = emit_add(e, place, emit_i32(e, tt_scan_reverse(s->op) ? 1 : -1));
+  return emit_lane_with(e, bases_mask(lanes), emit_linear_map(e, lanes, previous));
+}
+
+static Tuples scan_lanes(const Level *s) {
+  Lowering *l = s->l;
+  const Layout *layout = &s->tuples->layout;
+  Bases lanes = {0};
+  FOR_EACH (bit, s->group) bases_push(&lanes, bases_invert(&layout->lanes, *bit));
+  uint32_t all = bases_mask(&lanes);
+  Value last = emit_lane_with(l->e, all, emit_i32(l->e, all ^ start_of(s->op, all)));
+
+  Tuples out = tuples_new(l, *layout);
+  Tuples totals = tuples_new(l, layout_without(*layout, bases_mask(&s->group)));
+  for (int reg = 0; reg < layout_register_count(layout); reg++) {
+    Values own = scan_within_lanes(s, &lanes, s->tuples->at[reg]);
+    totals.at[reg] = s->rest ? shuffle_tuple(l, NVVM_SHUFFLE_INDEX, own, last) : own;
+    out.at[reg] = s->extent == UP_TO_EACH
+                      ? own
+                      : shuffle_tuple(l, NVVM_SHUFFLE_INDEX, own, emit_previous_lane(s, &lanes));
+  }
+  if (!s->rest) return out;
+  Tuples before = scan(l, s->op, &totals, s->rest, BEFORE_EACH);
+  Value is_first = emit_is_first(s, layout, 0, bases_mask(&s->group));
+  for (int reg = 0; reg < layout_register_count(layout); reg++) {
+    out.at[reg] = carry_into(s, &before, reg, out.at[reg]);
+    if (s->extent == BEFORE_EACH)
+      out.at[reg] = select_tuple(l, is_first, before.at[reg], out.at[reg]);
+  }
+  return out;
+}
+
+static Tuples scan(Lowering *l, Op op, const Tuples *tuples, uint32_t bits, Extent extent) {
   if (!bits) return *tuples;
-  uint32_t bit = bits & -bits;
-  if (bit & bases_mask(&tuples->layout.registers))
-    return before_in_registers(l, op, tuples, bit, bits ^ bit);
-  if (bit & bases_mask(&tuples->layout.lanes))
-    return before_in_lanes(l, op, tuples, bit, bits ^ bit);
-  Layout layout = with_warps_in_registers(&tuples->layout, bits);
+  for (Axis axis = AXIS_REGISTER; axis <= AXIS_LANE; axis++) {
+    Level level = {l, op, tuples, extent, .rest = bits};
+    uint32_t here = bases_mask(&tuples->layout.axis[axis]);
+    for (; level.rest & -level.rest & here; level.rest &= level.rest - 1)
+      bases_push(&level.group, level.rest & -level.rest);
+    if (level.group.count) return axis == AXIS_LANE ? scan_lanes(&level) : scan_registers(&level);
+  }
+  Layout layout = totals_in_each_warp(op, &tuples->layout, bits);
   Tuples gathered = transfer_tuples(l, op, tuples, &layout);
-  Tuples before = everything_before(l, op, &gathered, bits);
-  return transfer_tuples(l, op, &before, &tuples->layout);
+  Tuples scanned = scan(l, op, &gathered, bits, extent);
+  return transfer_tuples(l, op, &scanned, &tuples->layout);
 }
 
 void lower_scan(Lowering *l, Op op) {
   Tuples tuples = operand_tuples(l, op);
-  uint32_t axis = layout_dim_mask(&tuples.layout, tt_scan_axis(op));
-  Tuples before = everything_before(l, op, &tuples, axis), scanned = tuples_new(l, tuples.layout);
-  for (int reg = 0; reg < layout_register_count(&tuples.layout); reg++)
-    scanned.at[reg] = carry_into(l, op, &before, reg, axis, tuples.at[reg]);
+  Tuples scanned =
+      scan(l, op, &tuples, layout_dim_mask(&tuples.layout, tt_scan_axis(op)), UP_TO_EACH);
   set_result_tuples(l, op, &scanned);
 }
