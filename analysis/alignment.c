@@ -184,7 +184,7 @@ bool is_tensor_access(Op op) {
   }
 }
 
-static Value mask_of(Op op) {
+Value access_mask(Op op) {
   switch (op_kind(op)) {
   case OP_TT_LOAD: return tt_load_mask(op);
   case OP_TT_STORE: return tt_store_mask(op);
@@ -194,7 +194,8 @@ static Value mask_of(Op op) {
   }
 }
 
-int aligned_run(const Alignments *alignments, Value pointers, int dim) {
+// How many neighbours along `dim` lie in one aligned vector of at most 16 bytes.
+static int aligned_run(const Alignments *alignments, Value pointers, int dim) {
   int64_t bytes = MIN(value_divisibility(alignments, pointers, dim), MAX_VECTOR_BYTES);
   int aligned = (int)MAX(1, bytes / unit_step(type_of(pointers)));
   return MIN(value_contiguity(alignments, pointers, dim), aligned);
@@ -202,7 +203,7 @@ int aligned_run(const Alignments *alignments, Value pointers, int dim) {
 
 static int width_along(const Alignments *alignments, Op op, int dim) {
   int width = aligned_run(alignments, op_operand(op, 0), dim);
-  Value mask = mask_of(op);
+  Value mask = access_mask(op);
   return is_tensor(type_of(mask)) ? MIN(width, value_constancy(alignments, mask, dim)) : width;
 }
 
@@ -244,22 +245,12 @@ AccessWidth access_width(const Alignments *alignments, Op op) {
   return access_width_in(alignments, op, &layout);
 }
 
-// Higher where neighbours along `dim` are closer in memory: proved adjacent, then guessed near,
-// then unknown, and last where they are the same address or do not exist.
-static int closeness(const Facts *facts, Type type, int dim) {
-  enum { SAME_ADDRESS, UNKNOWN, NEAR, ADJACENT };
-  BitField field = index_field(type, dim);
-  int adjacent = count_ones(run_along(facts, type, dim, unit_step(type)));
-  if (adjacent) return ADJACENT + adjacent;
-  if (count_ones(run_along(facts, type, dim, 0)) == field.count) return SAME_ADDRESS;
-  return facts->near >> field.first & 1 ? NEAR : UNKNOWN;
-}
-
 AccessWidth widest_access(const Alignments *alignments, Op op) {
-  Type type = operand_type(op, 0);
-  Facts facts = value_facts(alignments, op_operand(op, 0));
-  int fastest = MAX(rank_of(type) - 1, 0);
+  Value pointers = op_operand(op, 0);
+  int fastest = MAX(rank_of(type_of(pointers)) - 1, 0);
   for (int dim = fastest - 1; dim >= 0; dim--)
-    if (closeness(&facts, type, dim) > closeness(&facts, type, fastest)) fastest = dim;
+    if (value_contiguity(alignments, pointers, dim) >
+        value_contiguity(alignments, pointers, fastest))
+      fastest = dim;
   return (AccessWidth){fastest, width_along(alignments, op, fastest)};
 }

@@ -26,9 +26,6 @@ int64_t value_divisibility(const Alignments *alignments, Value value, int dim);
 // The bits of the row-major element index that the value does not depend on.
 uint32_t value_constant_bits(const Alignments *alignments, Value value);
 
-// How many neighbours along `dim` lie in one aligned vector of at most 16 bytes.
-int aligned_run(const Alignments *alignments, Value pointers, int dim);
-
 // One instruction may cover `elements` neighbours along `dim`, from any multiple of that count:
 // they are adjacent in memory, aligned, at most 16 bytes, and masked alike.
 typedef struct AccessWidth {
@@ -38,10 +35,11 @@ typedef struct AccessWidth {
 // Whether `op` is a load, store, atomic or asynchronous copy through a tensor of pointers.
 bool is_tensor_access(Op op);
 // These take such an op, or one through a single pointer.
+Value access_mask(Op op); // Null if it has none.
 // In the op's present layout: one thread holds all those elements, though in any of its registers.
 AccessWidth access_width(const Alignments *alignments, Op op);
 AccessWidth access_width_in(const Alignments *alignments, Op op, const Layout *layout);
 // As much of that as an asynchronous copy's `contiguity` can state.
 int copy_contiguity(Type pointers, AccessWidth width);
-// In the best layout. `dim` is where addresses run fastest, even if `elements` is 1.
+// In the best layout. `dim` is where most addresses are adjacent, even if `elements` is 1.
 AccessWidth widest_access(const Alignments *alignments, Op op);

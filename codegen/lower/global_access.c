@@ -2,20 +2,33 @@
 // an element loads it, and one stores it.
 #include "codegen/lower/global_access.h"
 
-#include "analysis/alignment.h"
+#include "analysis/runs.h"
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/casts.h"
 #include "utils/bits.h"
 
 // Runs
 
+static Runs runs_of(const Layout *layout, Bases inner) {
+  return (Runs){layout, inner, 1 << inner.count,
+                bases_invert(&layout->registers, bases_mask(&inner))};
+}
+
 Runs plan_runs(Lowering *l, Op op, Value pointers, int limit) {
   AccessWidth width = access_width(l->alignments, op);
-  Runs runs = {lowered_layout(l, type_of(pointers)), .length = MIN(width.elements, limit)};
-  for (int step = 1; step < runs.length; step *= 2)
-    bases_push(&runs.inner, (uint32_t)step << layout_dim_shift(runs.layout, width.dim));
-  runs.inner_registers = bases_invert(&runs.layout->registers, bases_mask(&runs.inner));
-  return runs;
+  const Layout *layout = lowered_layout(l, type_of(pointers));
+  Bases inner = {0};
+  for (int step = 1; step < MIN(width.elements, limit); step *= 2)
+    bases_push(&inner, (uint32_t)step << layout_dim_shift(layout, width.dim));
+  return runs_of(layout, inner);
+}
+
+// The runs of a plain load or store need not follow one dimension. A copy may promise longer ones.
+static Runs plan_plain_runs(Lowering *l, Op op, Value pointers, Value mask) {
+  Runs straight = plan_runs(l, op, pointers, MAX_VECTOR_BYTES);
+  Bases longest = longest_run(l->alignments, pointers, mask);
+  Runs any = runs_of(straight.layout, run_in_layout(&longest, straight.layout));
+  return any.length > straight.length ? any : straight;
 }
 
 int run_register(const Runs *runs, int first, int index) {
@@ -98,20 +111,13 @@ static Values fill_words(Lowering *l, const Runs *runs, Load load, int first, Ty
   return zeros;
 }
 
-// The register bits along which neither the address, the mask nor the fill changes.
-static uint32_t repeated_registers(Lowering *l, const Layout *layout, Load load) {
-  uint32_t bits = load.is_volatile ? 0 : value_constant_bits(l->alignments, load.pointers);
-  if (exists(load.mask)) bits &= value_constant_bits(l->alignments, load.mask);
-  if (exists(load.other)) bits &= value_constant_bits(l->alignments, load.other);
-  return bases_invert(&layout->registers, bits);
-}
-
 Values emit_load(Lowering *l, Op op, Load load) {
   Emitter *e = l->e;
   Type element = lowered_type(l, pointee_type(type_of(load.pointers)));
-  Runs runs = plan_runs(l, op, load.pointers, MAX_VECTOR_BYTES);
+  Runs runs = plan_plain_runs(l, op, load.pointers, load.mask);
   AccessForm form = choose_form(e, element, runs.length, load, /*is_store=*/false);
-  uint32_t repeated = repeated_registers(l, runs.layout, load) & ~runs.inner_registers;
+  uint32_t repeated = bases_invert(&runs.layout->registers, repeated_bits(l->alignments, op)) &
+                      ~runs.inner_registers;
 
   Values registers = values_new(l->arena, layout_register_count(runs.layout));
   for (int first = 0; first < registers.count; first++) {
@@ -140,7 +146,7 @@ void lower_store(Lowering *l, Op op) {
   Emitter *e = l->e;
   Value pointers = tt_store_ptr(op);
   Value values = tt_store_value(op);
-  Runs runs = plan_runs(l, op, pointers, MAX_VECTOR_BYTES);
+  Runs runs = plan_plain_runs(l, op, pointers, tt_store_mask(op));
   Load hints = {.cache = tt_store_cache(op), .evict = tt_store_evict(op)};
   AccessForm form =
       choose_form(e, lowered_type(l, type_of(values)), runs.length, hints, /*is_store=*/true);

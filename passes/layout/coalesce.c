@@ -1,32 +1,53 @@
-// Gives each global access the layout that is best for it alone: a thread takes as many neighbours
-// as one instruction can move, and the lanes of a warp take the next ones. Agreement between
-// accesses is left to --remove-layout-conversions.
-#include "analysis/alignment.h"
+// Gives each global access the layout that is best for it alone: a thread takes as many elements as
+// one instruction can move, and the lanes of a warp take those that lie nearest. For bytes:
+//
+//   p + k[:, None] + n[None, :] * stride          a thread has 16 of k, and lanes go along k
+//   p + k[:, None] // 2 + n[None, :] * stride     it has 32 of k, which are still 16 bytes
+//   p + k[:, None] * 9 + n[None, :] * stride      it has one, and lanes still go along k
+//
+// Agreement between accesses is left to --remove-layout-conversions.
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
+#include "passes/layout/access_pattern.h"
 #include "passes/layout/layout_rules.h"
 #include "passes/list.h"
 #include "utils/bits.h"
+
+#include <string.h>
 
 typedef struct Coalesced {
   Op op;
   Attr encoding;
 } Coalesced;
 
-static Attr coalesced_encoding(Type pointers, AccessWidth widest) {
-  Shape shape = shape_of(pointers);
-  Team team = encoding_team(encoding_of(pointers));
-  Blocking blocking = {.rank = shape.rank, .order = {widest.dim}};
-  for (int dim = shape.rank - 1, placed = 1; dim >= 0; dim--) {
-    blocking.size_per_thread[dim] = 1;
-    if (dim != widest.dim) blocking.order[placed++] = dim;
-  }
-  blocking.cuts = default_cuts(&shape, team);
-  // A wider access than this would leave threads with copies.
-  int64_t share = MAX(1, shape_elements(&shape) / (team.warps * WARP_SIZE));
-  blocking.size_per_thread[widest.dim] = (int)MIN(widest.elements, share);
-  blocking_spread_threads(&blocking, &shape, team.warps);
-  return blocked_encoding(type_context(pointers), &blocking);
+// Lets a thread have the element bit, and the lower ones of its dimension. False if that would
+// leave other threads with copies.
+static bool give_to_thread(Blocking *blocking, const Layout *shape, uint32_t bit, int64_t *share) {
+  int dim = layout_dim_of(shape, bit), *size = &blocking->size_per_thread[dim];
+  int factor = MAX(1, 2 * layout_coordinate(shape, bit, dim) / *size);
+  if (factor > *share) return false;
+  *share /= factor;
+  *size *= factor;
+  return true;
+}
+
+static Attr coalesced_encoding(Type tile, const AccessPattern *pattern) {
+  Shape part = shape_of(tile);
+  Layout whole = layout_empty(&part);
+  Team team = encoding_team(encoding_of(tile));
+  Blocking blocking = unit_blocking(part.rank);
+  memcpy(blocking.order, pattern->order, sizeof blocking.order);
+  blocking.cuts = default_cuts(&part, team);
+  int64_t share = shape_elements(&part) / (team.warps * WARP_SIZE);
+  FOR_EACH (bit, pattern->run)
+    if (!give_to_thread(&blocking, &whole, *bit, &share)) break;
+  // Lanes would only read one address along these.
+  uint32_t fastest = layout_dim_mask(&whole, pattern->order[0]);
+  if (fastest & ~pattern->repeated)
+    for (uint32_t bit = fastest & -fastest; bit & pattern->repeated; bit *= 2)
+      give_to_thread(&blocking, &whole, bit, &share);
+  blocking_spread_threads(&blocking, &part, team.warps);
+  return blocked_encoding(type_context(tile), &blocking);
 }
 
 // An asynchronous copy keeps its layout, which its `contiguity` speaks of.
@@ -38,12 +59,16 @@ static bool can_coalesce(Op op) {
 
 // TMA's buffer keeps the runs of 16 bytes along the last dimension.
 static Attr tma_encoding(Type tile) {
-  return coalesced_encoding(
-      tile, (AccessWidth){rank_of(tile) - 1, MAX_VECTOR_BYTES / stored_bytes(tile)});
+  AccessPattern rows = {0};
+  memcpy(rows.order, unit_blocking(rank_of(tile)).order, sizeof rows.order);
+  int64_t run = MIN(MAX_VECTOR_BYTES / stored_bytes(tile), dim_size(tile, rank_of(tile) - 1));
+  for (uint32_t bit = 1; bit < run; bit *= 2) bases_push(&rows.run, bit);
+  return coalesced_encoding(tile, &rows);
 }
 
 static bool coalesce(PassRun *run) {
   Alignments *alignments = analyze_alignments(run->arena, run->module);
+  Distances *distances = estimate_distances(run->arena, alignments, run->module);
   Ops ops = ops_under(run->arena, run->module);
   // All are planned first, since the analysis does not know the conversions that a change adds.
   VEC(Coalesced) plan = {0};
@@ -51,8 +76,8 @@ static bool coalesce(PassRun *run) {
     if (is_tma_access(*op) && exists(encoding_of(accessed_tile(*op))))
       PUSH(run->arena, plan, (Coalesced){*op, tma_encoding(accessed_tile(*op))});
     if (!can_coalesce(*op) || !pass_allows_rewrite(run, *op)) continue;
-    Attr encoding = coalesced_encoding(operand_type(*op, 0), widest_access(alignments, *op));
-    PUSH(run->arena, plan, (Coalesced){*op, encoding});
+    AccessPattern pattern = access_pattern(alignments, distances, *op);
+    PUSH(run->arena, plan, (Coalesced){*op, coalesced_encoding(operand_type(*op, 0), &pattern)});
   }
   FOR_EACH (access, plan)
     relayout_op(run->arena, access->op, (Sides){access->encoding, access->encoding});

@@ -2,7 +2,6 @@
 // that spreads a reduction over warps needs a barrier, and one that scatters a warp's addresses
 // touches more of memory.
 #include "analysis/peers.h"
-#include "analysis/transfer.h"
 #include "analysis/user_code.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
@@ -13,15 +12,8 @@
 
 #include <string.h>
 
-enum { SECTOR_BYTES = 32, LINE_BYTES = 128 };
 // TUNING: estimates of issue slots, not measured one by one.
-enum {
-  STORED_SECTOR_COST = 2,
-  SLOW_OP_COST = 8,
-  ACCESS_COST = 2,
-  SHUFFLE_STEP_COST = 3,
-  CROSS_WARP_COST = 64
-};
+enum { SLOW_OP_COST = 8, SHUFFLE_STEP_COST = 3, CROSS_WARP_COST = 64 };
 // TUNING: a conversion also stalls, and takes shared memory from other blocks.
 enum { CONVERSION_FACTOR = 2, RENAME_COST = 1 };
 
@@ -64,40 +56,25 @@ bool is_small_access(Op op) {
   return element_count(pointers) < thread_count(pointers);
 }
 
-// The index bits that move an address into another block of that many bytes. Without a proved
-// stride, the fastest dimension is taken to be dense if it looks so, and the others to be far.
-static uint32_t bits_leaving_block(const Facts *addresses, BitField fastest, int64_t step,
-                                   int bytes) {
-  bool looks_dense = addresses->near >> fastest.first & 1 ||
-                     facts_run_bits(addresses, fastest.first, fastest.count, step) > 0;
-  uint32_t leaving = 0;
-  for (int bit = 0; bit < addresses->index_bits; bit++) {
-    int along = bit - fastest.first;
-    int64_t stride = addresses->known >> bit & 1                          ? addresses->stride[bit]
-                     : looks_dense && along >= 0 && along < fastest.count ? step << along
-                                                                          : bytes;
-    if (stride >= bytes || stride <= -bytes) leaving |= 1U << bit;
-  }
-  return leaving;
-}
-
 static int64_t combinations(uint32_t bits) { return 1LL << count_ones(bits); }
 
-// The index bits along which a load would only repeat itself.
-static uint32_t repeated_bits(const Alignments *alignments, Op load) {
-  uint32_t bits = UINT32_MAX;
-  for (int i = 0; i < operand_count(load); i++)
-    bits &= value_constant_bits(alignments, op_operand(load, i));
-  return bits;
+const AccessPattern *pattern_of(LayoutGraph *graph, Op access) {
+  AccessPattern *pattern = map_get(&graph->patterns, access.ptr);
+  if (pattern) return pattern;
+  pattern = NEW(graph->arena, AccessPattern, 1);
+  *pattern = access_pattern(graph->alignments, graph->distances, access);
+  map_put(&graph->patterns, access.ptr, pattern);
+  return pattern;
 }
 
 // An access keeps its width, unless it only broadcasts a few elements, as a bias does.
-static bool is_too_narrow(LayoutGraph *graph, Op op, int width) {
+static bool is_too_narrow(LayoutGraph *graph, Op op, const Layout *layout) {
   Type type = operand_type(op, 0);
   uint32_t same_address = value_constant_bits(graph->alignments, op_operand(op, 0));
   if (element_count(type) / combinations(same_address) <= thread_count(type)) return false;
   const Layout *present = layout_at(graph, type, encoding_of(type));
-  return width < access_width_in(graph->alignments, op, present).elements;
+  return access_width_in(graph->alignments, op, layout).elements <
+         access_width_in(graph->alignments, op, present).elements;
 }
 
 // Only one of the threads that hold copies stores, so it would have to wait for the others to load.
@@ -106,41 +83,12 @@ static bool needs_barrier(const LayoutGraph *graph, Op op, const Layout *layout)
          set_has(&graph->written, buffer_of(graph, op).ptr);
 }
 
-int unmasked_width(const Alignments *alignments, Op op, const Layout *layout, int dim) {
-  return layout->rank
-             ? MIN(aligned_run(alignments, op_operand(op, 0), dim), layout_run_length(layout, dim))
-             : 1;
-}
-
-static int64_t access_cost(LayoutGraph *graph, Op op, const Layout *layout) {
-  int width = access_width_in(graph->alignments, op, layout).elements;
+static int64_t global_access_cost(LayoutGraph *graph, Op op, const Layout *layout) {
   Type type = operand_type(op, 0);
   bool is_present = layout == layout_at(graph, type, encoding_of(type));
-  if (!is_present && (is_too_narrow(graph, op, width) || needs_barrier(graph, op, layout)))
+  if (!is_present && (is_too_narrow(graph, op, layout) || needs_barrier(graph, op, layout)))
     return FORBIDDEN;
-
-  Facts addresses = value_facts(graph->alignments, op_operand(op, 0));
-  int dim = widest_access(graph->alignments, op).dim;
-  BitField fastest = index_field(type, dim);
-  uint32_t sectors = bits_leaving_block(&addresses, fastest, unit_step(type), SECTOR_BYTES);
-  uint32_t lanes = bases_mask(&layout->lanes), registers = bases_mask(&layout->registers);
-  int64_t lines =
-      combinations(lanes & bits_leaving_block(&addresses, fastest, unit_step(type), LINE_BYTES));
-  if (op_kind(op) != OP_TT_LOAD) {
-    // Where only the mask splits a vector, the pieces are taken to travel together.
-    int64_t transfers =
-        combinations(registers) / unmasked_width(graph->alignments, op, layout, dim);
-    return combinations(registers) / width * ACCESS_COST +
-           transfers * (lines + STORED_SECTOR_COST * combinations(sectors & lanes));
-  }
-
-  // The cache keeps what a load brought for the next one, which fills the gaps between lanes.
-  registers &= ~repeated_bits(graph->alignments, op);
-  if (layout->rank && layout->lanes.at[0] & layout_dim_mask(layout, dim) &&
-      !(sectors >> fastest.first & 1))
-    lines = ceil_div(lines * width, layout_run_length(layout, dim));
-  return ceil_div(combinations(registers), width) * (ACCESS_COST + lines) +
-         combinations(sectors & (lanes | registers));
+  return access_cost(pattern_of(graph, op), layout);
 }
 
 // For a reduction or a scan: each thread combines its own elements into `partials` values, which
@@ -189,7 +137,7 @@ int64_t op_cost(LayoutGraph *graph, Op op, Sides sides) {
   if (is_tma_access(op))
     return tma_cost(graph, op, result_count(op) ? sides.results : sides.operands);
   if (is_tensor_access(op))
-    return access_cost(graph, op, layout_at(graph, operand_type(op, 0), sides.operands));
+    return global_access_cost(graph, op, layout_at(graph, operand_type(op, 0), sides.operands));
   bool by_result = is_tensor(result_type(op, 0)) && op_kind(op) != OP_TT_REDUCE &&
                    op_kind(op) != OP_TT_HISTOGRAM;
   const Layout *layout = by_result ? layout_at(graph, result_type(op, 0), sides.results)

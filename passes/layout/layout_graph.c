@@ -230,12 +230,15 @@ static bool can_be_graphed(Arena *arena, Op op) {
 
 bool build_layout_graph(LayoutGraph *graph, Arena *arena, Op module) {
   if (!can_be_graphed(arena, module)) return false;
+  Alignments *alignments = analyze_alignments(arena, module);
   *graph = (LayoutGraph){arena,
-                         analyze_alignments(arena, module),
+                         alignments,
+                         estimate_distances(arena, alignments, module),
                          analyze_roots(arena, module),
                          .tensor_of.arena = arena,
                          .recomputable.arena = arena,
                          .layouts.arena = arena,
+                         .patterns.arena = arena,
                          .written.arena = arena};
   add_regions(&(GraphBuilder){graph, arena}, module, BODY_FREQUENCY);
   return true;

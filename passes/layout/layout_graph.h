@@ -5,8 +5,8 @@
 // again in each layout that wants it, so that it ties no two choices together.
 #pragma once
 
-#include "analysis/alignment.h"
 #include "analysis/roots.h"
+#include "passes/layout/access_pattern.h"
 #include "passes/layout/layout_rules.h"
 #include "utils/map.h"
 
@@ -57,11 +57,12 @@ typedef struct Recomputable {
 typedef struct LayoutGraph {
   Arena *arena;
   Alignments *alignments;
+  Distances *distances;
   PointerRoots *roots;
   Tensors tensors;
   VEC(Demand) demands; // Of every op that stays, whether or not the value is recomputable.
   Ops dissolved;       // Conversions and recomputable ops, each after those that it uses.
-  Map tensor_of, recomputable, layouts;
+  Map tensor_of, recomputable, layouts, patterns;
   Map written; // The buffers that a store or an atomic changes.
 } LayoutGraph;
 
@@ -76,7 +77,7 @@ typedef struct Suggestions {
 } Suggestions;
 
 // For a demand that has a user.
-Suggestions suggest_encodings(const LayoutGraph *graph, const Demand *demand);
+Suggestions suggest_encodings(LayoutGraph *graph, const Demand *demand);
 
 Value before_conversions(Value value);
 // A base pointer of the access, or its own pointers if none is known.
@@ -89,8 +90,7 @@ bool is_dot_operand(Attr encoding);
 // FORBIDDEN if a global access would become narrower than it is, or would need a barrier.
 int64_t op_cost(LayoutGraph *graph, Op op, Sides sides);
 int64_t convert_cost(LayoutGraph *graph, Type type, Attr from, Attr to);
-// How wide an access could be along `dim` if it had no mask.
-int unmasked_width(const Alignments *alignments, Op op, const Layout *layout, int dim);
+const AccessPattern *pattern_of(LayoutGraph *graph, Op access);
 bool is_slow_op(Op op);
 // An access with fewer elements than there are threads.
 bool is_small_access(Op op);

@@ -51,13 +51,13 @@ static Suggestions keeping_rows_together(Attr present, Type type, int axis) {
 
 // When a thread holds more neighbours than one store can write, each store leaves gaps between the
 // lanes. Trading the excess for the lanes' bits closes them, and moves nothing between warps.
-static Suggestions closing_gaps(const Alignments *alignments, Op store, Attr present) {
+static Suggestions closing_gaps(const AccessPattern *pattern, Op store, Attr present) {
   Type type = with_encoding(operand_type(store, 0), present);
   Layout layout = layout_of(type);
-  int dim = widest_access(alignments, store).dim;
+  int dim = pattern->order[0];
   if (layout.rank == 0) return (Suggestions){0};
   int run = layout_run_length(&layout, dim);
-  int excess = run / unmasked_width(alignments, store, &layout, dim);
+  int excess = run >> run_in_layout(&pattern->unmasked_run, &layout).count;
   uint32_t after_run = (uint32_t)run << layout_dim_shift(&layout, dim);
   int lanes = 0;
   while (lanes < LANE_BITS &&
@@ -77,13 +77,13 @@ static Suggestions keeping_packs_whole(Op op, Attr present) {
   return (Suggestions){1, {encoding_from_layout(op_context(op), &packed)}};
 }
 
-Suggestions suggest_encodings(const LayoutGraph *graph, const Demand *demand) {
+Suggestions suggest_encodings(LayoutGraph *graph, const Demand *demand) {
   Op op = demand->op;
   Attr present = demand->user->sides.operands;
   switch (op_kind(op)) {
   case OP_TT_REDUCE: return keeping_rows_together(present, operand_type(op, 0), tt_reduce_axis(op));
   case OP_TT_SCAN: return keeping_rows_together(present, operand_type(op, 0), tt_scan_axis(op));
-  case OP_TT_STORE: return closing_gaps(graph->alignments, op, present);
+  case OP_TT_STORE: return closing_gaps(pattern_of(graph, op), op, present);
   default: return pack_size(op) > 1 ? keeping_packs_whole(op, present) : (Suggestions){0};
   }
 }

@@ -1,0 +1,84 @@
+#include "passes/layout/access_pattern.h"
+
+#include "analysis/transfer.h"
+#include "utils/bits.h"
+
+enum { SECTOR_BYTES = 32, LINE_BYTES = 128 };
+// TUNING: estimates of issue slots, not measured one by one.
+enum { ACCESS_COST = 2, STORED_SECTOR_COST = 2 };
+
+// Lower where the addresses along `dim` lie closer: by their least distance, and then by how many
+// are proved to be adjacent.
+static int64_t sparseness(const Alignments *alignments, const Distances *distances, Value pointers,
+                          int dim) {
+  BitField field = index_field(type_of(pointers), dim);
+  for (int bit = field.first; bit < field.first + field.count; bit++) {
+    int64_t distance = distance_along(distances, pointers, bit);
+    if (distance)
+      return distance * MAX_TENSOR_BITS - floor_log2(value_contiguity(alignments, pointers, dim));
+  }
+  return INT64_MAX;
+}
+
+// An insertion sort, in which ties go to the later dimension.
+static void order_dims(const Alignments *alignments, const Distances *distances, Value pointers,
+                       int *order) {
+  int64_t key[MAX_RANK];
+  for (int dim = rank_of(type_of(pointers)) - 1, placed = 0; dim >= 0; dim--, placed++) {
+    key[dim] = sparseness(alignments, distances, pointers, dim);
+    int at = placed;
+    for (; at > 0 && key[order[at - 1]] > key[dim]; at--) order[at] = order[at - 1];
+    order[at] = dim;
+  }
+}
+
+AccessPattern access_pattern(const Alignments *alignments, const Distances *distances, Op op) {
+  Value pointers = op_operand(op, 0);
+  AccessPattern pattern = {longest_run(alignments, pointers, access_mask(op)),
+                           longest_run(alignments, pointers, NO_VALUE),
+                           .is_load = op_kind(op) == OP_TT_LOAD};
+  if (pattern.is_load) pattern.repeated = repeated_bits(alignments, op);
+  for (int bit = 0; 1LL << bit < element_count(type_of(pointers)); bit++) {
+    int64_t distance = distance_along(distances, pointers, bit);
+    pattern.leaving_sector |= (uint32_t)(distance >= SECTOR_BYTES) << bit;
+    pattern.leaving_line |= (uint32_t)(distance >= LINE_BYTES) << bit;
+  }
+  order_dims(alignments, distances, pointers, pattern.order);
+  return pattern;
+}
+
+static int64_t combinations(uint32_t bits) { return 1LL << count_ones(bits); }
+
+static int64_t instructions(const AccessPattern *pattern, const Bases *run, const Layout *layout) {
+  return combinations(bases_mask(&layout->registers) & ~pattern->repeated) >>
+         run_in_layout(run, layout).count;
+}
+
+// Where only the mask splits a vector, the pieces are taken to travel together.
+static int64_t store_cost(const AccessPattern *pattern, const Layout *layout) {
+  uint32_t lanes = bases_mask(&layout->lanes);
+  return instructions(pattern, &pattern->run, layout) * ACCESS_COST +
+         instructions(pattern, &pattern->unmasked_run, layout) *
+             (combinations(lanes & pattern->leaving_line) +
+              STORED_SECTOR_COST * combinations(lanes & pattern->leaving_sector));
+}
+
+// The cache keeps what a load brought for the next one, which fills the gaps between lanes.
+static int64_t lines_per_load(const AccessPattern *pattern, const Layout *layout) {
+  int64_t lines = combinations(bases_mask(&layout->lanes) & pattern->leaving_line);
+  if (layout->rank == 0) return lines;
+  int dim = pattern->order[0], shift = layout_dim_shift(layout, dim);
+  if (!(layout->lanes.at[0] & layout_dim_mask(layout, dim)) || pattern->leaving_sector >> shift & 1)
+    return lines;
+  Bases run = run_in_layout(&pattern->run, layout);
+  uint32_t neighbours = (uint32_t)(layout_run_length(layout, dim) - 1) << shift;
+  return ceil_div(lines, combinations(neighbours & ~bases_mask(&run) & ~pattern->repeated));
+}
+
+int64_t access_cost(const AccessPattern *pattern, const Layout *layout) {
+  if (!pattern->is_load) return store_cost(pattern, layout);
+  uint32_t in_warp = bases_mask(&layout->lanes) | bases_mask(&layout->registers);
+  return instructions(pattern, &pattern->run, layout) *
+             (ACCESS_COST + lines_per_load(pattern, layout)) +
+         combinations(in_warp & pattern->leaving_sector);
+}
