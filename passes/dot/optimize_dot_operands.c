@@ -7,12 +7,14 @@
 //    does not change the tensor.
 // 3. Redo the transposes as views of the buffer, and the elementwise ops in the dot_op layout.
 #include "analysis/pressure.h"
+#include "analysis/scratch.h"
 #include "analysis/shared_memory.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "gpu/conversion.h"
 #include "ir/rewrite.h"
 #include "passes/dot/tile_buffers.h"
+#include "passes/layout/layout_rules.h"
 #include "passes/layout/sink.h"
 #include "passes/list.h"
 #include "utils/bits.h"
@@ -26,7 +28,7 @@ typedef struct Operand {
   Value source;    // What crosses to the dot_op layout.
   Ops transposes;  // Between the source and the conversion, last first.
   Ops elementwise; // Likewise.
-  Ops followers;   // Unary ops after the conversion, which stay next to the read.
+  Ops followers;   // The ops from the conversion to the dot, which stay next to the read.
   bool gets_buffer;
   Op write_before, read_before;
 } Operand;
@@ -91,7 +93,7 @@ static bool can_be_source(Value value) {
 // Under a blocked parent dozens of threads hold each element, so no op is worth redoing.
 static bool can_redo_elementwise(Op conversion) {
   Attr parent = encoding_fields(encoding_of(result_type(conversion, 0))).parent;
-  return encoding_kind(parent) == ENCODING_MMA;
+  return has_operand_layout(op_result(conversion, 0)) && encoding_kind(parent) == ENCODING_MMA;
 }
 
 // Steps back over the op that defines the source, if it can be redone after the conversion.
@@ -156,8 +158,14 @@ static Op invariant_loop(const Operand *operand) {
   return found;
 }
 
+// Whether each thread makes its results from its own registers.
+static bool stays_in_thread(Op op) {
+  if (op_kind(op) == OP_TTG_CONVERT_LAYOUT || region_count(op)) return false;
+  return layout_rule(op) != RULE_NONE && op_has_no_effects(op) && !scratch_bytes(op);
+}
+
 static bool is_follower(Op op, Block block) {
-  return is_cheap_elementwise(op) && operand_count(op) == 1 && same(op_block(op), block);
+  return exists(op) && stays_in_thread(op) && result_count(op) == 1 && same(op_block(op), block);
 }
 
 static void read_where_written(Operand *operand) {
@@ -272,17 +280,36 @@ static void rewrite_operand(const PassRun *run, const Operand *operand) {
     FOR_EACH (follower, operand->followers) move_before(*follower, operand->read_before);
 }
 
-static bool converts_to_operand(Op op) {
+// The tensors of which threads make operands, such as packed weights before a reshape.
+static Map find_ingredients(Arena *arena, Ops ops) {
+  Map ingredients = {.arena = arena};
+  for (int i = ops.count - 1; i >= 0; i--) {
+    Op op = ops.at[i];
+    Value made = op_result(op, 0);
+    if (!exists(made) || !(has_operand_layout(made) || set_has(&ingredients, made.ptr)) ||
+        !stays_in_thread(op))
+      continue;
+    for (int j = 0; j < operand_count(op); j++) set_add(&ingredients, op_operand(op, j).ptr);
+  }
+  return ingredients;
+}
+
+// A row or a column that is broadcast is too small to be worth a buffer.
+static bool converts_to_operand(Op op, const Map *ingredients) {
   if (op_kind(op) != OP_TTG_CONVERT_LAYOUT || !op_is_used(op)) return false;
-  return has_operand_layout(op_result(op, 0)) && can_be_source(op_operand(op, 0));
+  Value result = op_result(op, 0);
+  bool is_operand = has_operand_layout(result) || set_has(ingredients, result.ptr);
+  return is_operand && rank_of(type_of(result)) > 1 && can_be_source(op_operand(op, 0)) &&
+         op_kind(only_user(result)) != OP_TT_BROADCAST;
 }
 
 static bool optimize_dot_operands(PassRun *run) {
   Ops ops = ops_under(run->arena, run->module);
   SharedMemory *memory = NULL;
   VEC(Operand) operands = {0};
+  Map ingredients = find_ingredients(run->arena, ops);
   FOR_EACH (op, ops) {
-    if (!converts_to_operand(*op)) continue;
+    if (!converts_to_operand(*op, &ingredients)) continue;
     if (!memory) memory = shared_memory_of(run->arena, run->module);
     if (!flow_start(&memory->flow, *op) || !pass_allows_rewrite(run, *op)) continue;
     Operand operand = plan_operand(run, memory, *op);

@@ -8,12 +8,16 @@
 // Memory accesses and dots start the first moves, and suggestions the last. No encoding is spread
 // twice over one tensor in a round, and a budget keeps the whole search proportional to the size of
 // the graph.
+#include "analysis/async_copy.h"
+#include "ir/bridge/core.h"
 #include "passes/layout/layout_graph.h"
 #include "utils/bits.h"
 #include "utils/min_cut.h"
 
 // TUNING: bounds on compile time, not measured against larger ones.
 enum { MAX_ROUNDS = 3, VISITS_PER_TENSOR = 48 };
+// TUNING: an estimate of what is left of a conversion that needs no store and no barrier.
+enum { COPIED_TILE_DIVISOR = 4 };
 
 typedef struct Offer {
   Node *node;
@@ -66,10 +70,24 @@ static void reach(Move *move, Tensor *tensor, Attr encoding) {
   FOR_EACH (demand, tensor->demands) offer(move, demand->user, true, encoding);
 }
 
-// A dot operand's layout is full of copies. Only a load from shared memory makes it for free.
+static bool is_for_tensor_cores(Attr encoding) {
+  Encoding fields = encoding_fields(encoding);
+  return exists(fields.parent) ? is_for_tensor_cores(fields.parent) : fields.kind == ENCODING_MMA;
+}
+
+// A dot operand's layout spreads only backwards, over what makes the operand in registers, so that
+// packed weights cross shared memory before they are unpacked and scaled. Without tensor cores,
+// dozens of threads hold each element, and no op is worth repeating.
+static bool takes_operand_layout(Op op, Offer offer) {
+  if (op_kind(op) == OP_TTG_LOCAL_LOAD) return true;
+  return exists(op) && !offer.to_operands && is_for_tensor_cores(offer.encoding) &&
+         op_has_no_effects(op) && !region_count(op) && layout_rule(op) != RULE_UNRELATED &&
+         op_kind(op) != OP_TT_GATHER;
+}
+
 static bool propose(Node *node, Offer offer) {
   Op op = node->ops.count ? node->ops.at[0].op : NO_OP;
-  if (is_dot_operand(offer.encoding) && op_kind(op) != OP_TTG_LOCAL_LOAD) return false;
+  if (is_dot_operand(offer.encoding) && !takes_operand_layout(op, offer)) return false;
   if (!exists(op)) {
     node->proposed = (Sides){offer.encoding, offer.encoding};
     return true;
@@ -154,6 +172,23 @@ static void price_optional(Move *move, const Tensor *tensor, Attr encoding, Wish
   }
 }
 
+// A loop that multiplies gets its tiles through shared memory anyway, and reads them as cheaply
+// into an operand's layout, unless that has copies.
+static bool is_read_as_operand(const LayoutGraph *graph, Value tile, Attr encoding) {
+  Op load = defining_op(tile);
+  if (encoding_kind(encoding) != ENCODING_DOT_OPERAND) return false;
+  Layout operand = layout_of(with_encoding(type_of(tile), encoding));
+  if (layout_copy_mask(&operand)) return false;
+  if (op_kind(load) != OP_TT_LOAD && op_kind(load) != OP_TT_DESCRIPTOR_LOAD) return false;
+  if (op_kind(load) == OP_TT_LOAD &&
+      widest_access(graph->alignments, load).elements * element_bits(type_of(tile)) <
+          8 * MIN_COPY_BYTES)
+    return false;
+  if (op_kind(op_parent(load)) != OP_SCF_FOR) return false;
+  while (exists(load) && op_kind(load) != OP_TT_DOT) load = op_next(load);
+  return exists(load);
+}
+
 static void price_conversion(Move *move, const Tensor *tensor, Attr encoding) {
   bool wished[WISH_COUNT] = {0};
   int64_t frequency = 0;
@@ -163,6 +198,8 @@ static void price_conversion(Move *move, const Tensor *tensor, Attr encoding) {
     // It runs outside the users' loops, and inside their branches.
     if (wish != WISH_NEVER) frequency = MAX(frequency, MIN(demand->frequency, tensor->frequency));
   }
+  if (is_read_as_operand(move->graph, tensor->value, encoding))
+    frequency = ceil_div(frequency, COPIED_TILE_DIVISOR);
   Type type = type_of(tensor->value);
   const Node *source = tensor->source;
   int64_t present = frequency * convert_cost(move->graph, type, source->sides.results, encoding);

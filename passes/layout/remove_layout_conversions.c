@@ -42,9 +42,19 @@ static Value recompute(Rebuild *r, Op op, Attr encoding) {
   return op_result(copy, 0);
 }
 
+// Whether a dot operand's copies would make each thread compute more of a whole tile.
+static bool repeats_work(Value value, Attr encoding) {
+  Type type = type_of(value);
+  if (!is_dot_operand(encoding) || exists(defined_by(value, OP_TT_BROADCAST)) ||
+      element_count(type) < team_threads(encoding_team(encoding)))
+    return false;
+  Layout operand = layout_of(with_encoding(type, encoding));
+  return layout_copy_mask(&operand) != 0;
+}
+
 static Value make_version(Rebuild *r, Value value, Attr encoding) {
   const Recomputable *recomputable = map_get(&r->graph->recomputable, value.ptr);
-  if (recomputable && (recomputable->is_trivial || !is_dot_operand(encoding)))
+  if (recomputable && (recomputable->is_trivial || !repeats_work(value, encoding)))
     return recompute(r, defining_op(value), encoding);
   Value source = provide(r, value, encoding_of(type_of(value)));
   Builder b = builder_after_value(r->arena, source);
@@ -98,7 +108,7 @@ const Pass remove_layout_conversions_pass = {
         "Spreads the layouts of memory accesses and dots through elementwise ops, shape ops, "
         "reductions and control flow. Index arithmetic and small loads are computed again in each "
         "layout that needs them. A conversion that must stay goes where it moves the fewest bytes, "
-        "outside loops if it can. A wide global access is never narrowed, and nothing but a "
-        "`ttg.local_load` or plain index arithmetic takes a `dot_op` layout.",
+        "outside loops if it can. A wide global access is never narrowed. What unpacks or scales a "
+        "dot's operand takes its `dot_op` layout, where the narrow form is then cheaper to move.",
     .run = remove_layout_conversions,
 };
