@@ -56,12 +56,15 @@ void compile_add_flags(CommandLine *line, CompileOptions *options) {
        .on = &backend->ptxas_log},
       {"--libdevice", "PATH", "The libdevice bitcode to link (default: the first found)",
        .string = &backend->libdevice},
+      {"--link", "FILE", "LLVM bitcode or text that defines external functions; may be repeated",
+       .strings = &backend->libraries},
   };
   flags_add(line, flags, COUNT_OF(flags));
 }
 
 void compile_protect_inputs(const CompileOptions *options, Outputs *outputs) {
   FOR_EACH (plugin, options->plugins) outputs_protect(outputs, *plugin);
+  FOR_EACH (library, options->backend.libraries) outputs_protect(outputs, *library);
   outputs_protect(outputs, options->backend.ptxas);
   outputs_protect(outputs, options->backend.libdevice);
 }

@@ -132,8 +132,8 @@ static void inline_libdevice(void *data) {
 }
 
 bool llvm_module_link(LlvmModule *llvm, Error *error) {
-  return !calls_libdevice(llvm->module) ||
-         (link_libdevice(llvm->backend, llvm->module, &llvm->diagnostic, error) &&
+  return !needs_linking(llvm->backend, llvm->module) ||
+         (link_libraries(llvm->backend, llvm->module, &llvm->diagnostic, error) &&
           run_guarded(llvm, inline_libdevice, error));
 }
 

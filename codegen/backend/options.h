@@ -7,6 +7,7 @@ typedef struct BackendOptions {
   const char *ptx_version; // "8.4"; null follows the installed ptxas.
   const char *ptxas;       // Its path; null searches for one that knows the target.
   const char *libdevice;   // Likewise.
+  Strings libraries;       // Other LLVM modules that define external functions.
   Strings ptxas_flags;
   int max_registers; // Per thread; 0 leaves it to ptxas.
   bool no_line_info;

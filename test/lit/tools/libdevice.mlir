@@ -12,8 +12,8 @@
 // TYPES-NEXT: status 1
 
 // RUN: %{status} tt-compile %s --libdevice %s | FileCheck %s --check-prefix=BROKEN
-// BROKEN: libdevice.mlir is not LLVM bitcode
-// BROKEN-NEXT: status 1
+// BROKEN: libdevice.mlir is not LLVM bitcode or text
+// BROKEN: status 1
 
 // A result is finished where it is called for.
 // RUN: sed s/logf/sinf/ %s | tt-compile - --emit llir | FileCheck %s --check-prefix=PINNED
