@@ -21,9 +21,10 @@ from triton.backends.nvidia.compiler import CUDABackend, file_hash, ptx_get_vers
 from triton.language.extra import cuda
 from triton.runtime.errors import OutOfResources
 
-from . import _front_end
-from ._compiler import CompileError, Reply, Request
+from . import _front_end, _lazy_stages
+from ._compiler import STAGES, CompileError, Reply, Request
 from ._front_end import SharedModule
+from ._launch import link_flags
 from ._line_edits import compile_or_move
 from ._ptxas import assemble
 from ._settings import Settings
@@ -53,8 +54,6 @@ def _check_options(options: Any, warp_size: int) -> None:
     for name in REFUSED_OPTIONS:
         if value := getattr(options, name, None):
             raise CompileError(f"tt_opt does not support {name}={value!r}")
-    if others := sorted(dict(options.extern_libs).keys() - {"libdevice"}):
-        raise CompileError(f"tt_opt links only libdevice, not {', '.join(others)}")
     if os.environ.get("USE_IR_LOC") == "ttgir":
         raise CompileError("tt_opt takes USE_IR_LOC=ttir, but not ttgir")
     if options.num_warps * warp_size > MAX_THREADS:
@@ -88,9 +87,11 @@ class Backend(CUDABackend):  # type: ignore[misc]
         self._tritons_ttir_stage: Callable[[Any], Any] = lambda module: module
         self._remarks: list[Message] = []
         self._is_tritons = False
+        self._is_from_python = False  # Then kernel.asm has the input of our stages.
 
     def hash(self) -> str:
-        return f"{super().hash()}-{own_target(self.target.arch)}-{self.settings.cache_key()}"
+        ours = own_target(self.target.arch), self.settings.cache_key(), _lazy_stages.are_watched()
+        return "-".join(map(str, [super().hash(), *ours]))
 
     def pack_metadata(self, metadata: Any) -> Any:
         """Triton calls this for each kernel, whether it is new or comes from the cache."""
@@ -120,13 +121,17 @@ class Backend(CUDABackend):  # type: ignore[misc]
     # Stages. Each takes its input, the metadata, the options and, in most versions, a capability.
 
     def make_ttir(self, source: Any, metadata: dict[str, Any], options: Any, *rest: Any) -> Any:
-        theirs = super().make_ttir
+        theirs, self._is_from_python = super().make_ttir, True
         if self._is_left_to_triton(source):
             module = source.make_own() if isinstance(source, SharedModule) else source
             return theirs(module, metadata, options, *rest)
         self._tritons_ttir_stage = lambda module: theirs(module, metadata, options, *rest)
         tidy = functools.partial(self._tidy, options=options)
         return source.tidied(tidy) if isinstance(source, SharedModule) else tidy(source)
+
+    def gluon_to_ttgir(self, *arguments: Any) -> Any:
+        self._is_from_python = True
+        return super().gluon_to_ttgir(*arguments)
 
     def make_ttgir(self, source: Any, *rest: Any) -> Any:
         if text := self._stage("ttgir", source, *rest):
@@ -182,9 +187,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
         if stage == "llir":
             raise CompileError("tt_opt cannot start from LLVM IR")
         _check_options(options, self.target.warp_size)
-        libdevice = os.path.abspath(dict(options.extern_libs)["libdevice"])
-        flags = (*self._flags(options), f"--libdevice={libdevice}")
-        request = Request(text, stage, flags, file_hash(libdevice))
+        request = self._request(text, stage, options)
         if schedule := scheduler.get():
             reply = schedule(request, functools.partial(self._compile_ahead, request, options))
         else:
@@ -195,7 +198,15 @@ class Backend(CUDABackend):  # type: ignore[misc]
             logging.getLogger("tt_opt").info("%s", reply.message())
         self._remarks = [{key: each[key] for key in REMARK_KEYS} for each in reply.diagnostics]
         _check_parameters(reply.artifacts)
-        return reply.artifacts
+        return {**dict.fromkeys(STAGES, _lazy_stages.note_for(request)), **reply.artifacts}
+
+    def _request(self, text: str, stage: str, options: Any) -> Request:
+        paths = dict(options.extern_libs)
+        libraries = f"--libdevice={os.path.abspath(paths['libdevice'])}", *link_flags(options)
+        is_overridden = getattr(options, "ir_override", None)
+        is_read = is_overridden or _lazy_stages.are_watched() or not self._is_from_python
+        flags, contents = (*self._flags(options), *libraries), map(file_hash, paths.values())
+        return Request(text, stage, flags, " ".join(contents), STAGES if is_read else ("ptx",))
 
     def _compile_ahead(self, request: Request, options: Any) -> Reply:
         reply = compile_or_move(request)

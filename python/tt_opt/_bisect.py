@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _capture, _script, _switch
-from ._launch import Launch, keeps_descriptors
+from ._launch import Launch, keeps_descriptors, link_flags
 from ._settings import Settings
 from ._tools import program
 
@@ -85,7 +85,7 @@ def _save_case(kernel: Any, launch: tuple[Any, tuple[Any, ...]] | None, folder: 
         grid, arguments = launch
         Launch(kernel.src, arguments, keeps_descriptors(text)).save(path.parent, grid)
     metadata = kernel.metadata
-    flags = [f"--target=cuda:{metadata.target.arch}"]
+    flags = [f"--target=cuda:{metadata.target.arch}", *link_flags(metadata)]
     if "ttir" in kernel.asm:
         flags += [
             f"--{name.replace('_', '-')}={max(getattr(metadata, name), 1)}" for name in COUNTS

@@ -47,6 +47,7 @@ class Request:
     stage: str  # That the text is at: ttir or ttgir.
     flags: tuple[str, ...]
     context: str  # Stands for what the flags only name, such as the contents of libdevice.
+    wanted: tuple[str, ...]  # Some of the STAGES.
 
     def save_for_a_report(self) -> str:
         """Gives the command that compiles the saved input."""
@@ -58,7 +59,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    """`artifacts` has the STAGES, the `metadata` and the input's `summary`, if `ok`."""
+    """`artifacts` has the wanted stages, the `metadata` and the input's `summary`, if `ok`."""
 
     ok: bool
     artifacts: dict[str, Any]
@@ -77,7 +78,7 @@ def compile_ir(request: Request) -> Reply:
         "name": f"input.{request.stage}",
         "source": request.text,
         "flags": request.flags,
-        "want": [*STAGES, "metadata", "summary"],
+        "want": [*request.wanted, "metadata", "summary"],
     }
     try:
         reply = _workers.ask(message)

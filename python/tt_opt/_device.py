@@ -17,7 +17,7 @@ from triton.runtime import driver
 from triton.runtime.cache import get_cache_manager
 
 from ._compiler import describe_target
-from ._launch import KernelFaultError, Launch, keeps_descriptors
+from ._launch import KernelFaultError, Launch, keeps_descriptors, link_flags
 from ._processes import waiting_for
 from ._settings import Settings
 from ._targets import SIMULATED_MULTIPROCESSORS, capability_of
@@ -67,6 +67,7 @@ class _Launcher:
         }
         # Gluon has no TTIR.
         self._code = files[".ptx"] if device == "sim" else files.get(".ttir") or files[".ttgir"]
+        self._flags = link_flags(metadata) if device == "ref" else []
         if device == "sim":
             self._keeps_descriptors = bool(getattr(metadata, "tensordesc_meta", None))
         else:
@@ -88,7 +89,7 @@ class _Launcher:
             folder = Path(name)
             description = launch.save(folder, grid)
             options = ["--launch", description, "--device", self._device, "--out", folder / "out"]
-            run_kernel_file(self._code, *options)
+            run_kernel_file(self._code, *options, *self._flags)
             launch.load_results(folder / "out")
 
 

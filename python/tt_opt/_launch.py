@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import json
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,12 @@ def takes_descriptors(source: Any) -> bool:
 def keeps_descriptors(ir: str) -> bool:
     """Triton's passes turn either all of a kernel's descriptors into pointers, or none."""
     return "!tt.tensordesc" in ir
+
+
+def link_flags(options: Any) -> list[str]:
+    """For the `extern_libs` other than libdevice, of a kernel's options or metadata."""
+    libraries = dict(options.extern_libs).items()
+    return [f"--link={os.path.abspath(path)}" for name, path in libraries if name != "libdevice"]
 
 
 def _flatten(kind: Any, value: Any) -> Iterator[tuple[str, Any]]:

@@ -10,6 +10,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from triton.runtime.cache import get_cache_manager
@@ -47,18 +48,19 @@ def _move(stages: dict[str, str], moves: dict[Position, Position]) -> None:
         line, column = moves.get(old) or (lines.get(old[0], old[0]), old[1])
         return f"{found[1]}{line}{found[3]}{column if found[3] else ''}"
 
-    for stage, pattern in POSITIONS.items():
-        stages[stage] = pattern.sub(moved, stages[stage])
-    stages["llir"] = FUNCTION_LINE.sub(
-        lambda found: found[2].join([lines.get(found[1], found[1])] * 2), stages["llir"]
-    )
+    for stage in POSITIONS.keys() & stages.keys():
+        stages[stage] = POSITIONS[stage].sub(moved, stages[stage])
+    if "llir" in stages:
+        stages["llir"] = FUNCTION_LINE.sub(
+            lambda found: found[2].join([lines.get(found[1], found[1])] * 2), stages["llir"]
+        )
 
 
 def compile_or_move(request: Request) -> Reply:
     if is_set("TRITON_ALWAYS_COMPILE"):
         return compile_ir(request)
     numbered, positions = _without_positions(request.text)
-    key = hashlib.sha256(f"{numbered}{request.flags}{request.context}{build_stamp()}".encode())
+    key = hashlib.sha256(f"{replace(request, text=numbered)}{build_stamp()}".encode())
     cache = get_cache_manager(key.hexdigest())
     if path := cache.get_file(FILE):
         artifacts, old_positions = json.loads(Path(path).read_bytes())

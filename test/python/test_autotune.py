@@ -8,7 +8,6 @@ import subprocess
 import sys
 import threading
 import weakref
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -165,13 +164,16 @@ def test_arguments_are_let_go_at_once(timer):
         gc.enable()
 
 
-def test_refusal_is_raised_or_falls_back(timer):
+def test_refusal_is_raised_or_falls_back(timer, monkeypatch):
     with pytest.raises(tt_opt.CompileError, match="constraints '=r,q'"):
         autotuned(broken_if, timed(1, -1, 2))[(1,)](timer.out)
     tt_opt.enable(fallback=True)
-    library = Path(triton.__file__).parent / "backends/nvidia/lib/libdevice.10.bc"
-    with pytest.warns(UserWarning, match="links only libdevice") as warnings:
-        kernel = autotuned(takes, timed(2, 1))[(1,)](timer.out, extern_libs={"mine": str(library)})
+    monkeypatch.setattr("tt_opt._backend.REFUSED_OPTIONS", ["maxnreg"])
+    configs = timed(2, 1)
+    for config in configs:
+        config.maxnreg = 64
+    with pytest.warns(UserWarning, match="does not support maxnreg") as warnings:
+        kernel = autotuned(takes, configs)[(1,)](timer.out)
     assert len(warnings) == 2 and not is_ours(kernel) and timer.out.array[0] == 1
 
 

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import pickle
 import runpy
 from unittest import mock
 
@@ -29,6 +30,7 @@ import tt_opt
 from tt_opt import _inductor, _targets, _workers
 from tt_opt._compiler import describe_target
 from tt_opt._device import run_kernel_file
+from tt_opt._lazy_stages import NOTE
 from tt_opt._targets import TURING_WITHOUT_TENSOR_CORES as NO_TENSOR_CORES
 from tt_opt._versions import triton_version
 
@@ -147,9 +149,46 @@ def test_hook_that_wraps_a_stage(monkeypatch):
     assert is_ours(kernel) and seen == [kernel.asm["ttgir"]]
 
 
-def test_other_libraries_are_refused_by_name():
-    with pytest.raises(tt_opt.CompileError, match="links only libdevice, not mine"):
-        run_matmul(BK=32, extern_libs={"mine": __file__})
+@tl.core.extern
+def triple(x, _semantic=None, _builder=None):
+    forms = {(tl.float32,): ("triple", tl.float32)}
+    named = {"_semantic": _semantic} if _semantic else {"_builder": _builder}
+    return tl.core.extern_elementwise("", "", [x], forms, is_pure=True, **named)
+
+
+triple.__module__ = tl.__name__  # Triton 3.1 lets a kernel call no other.
+
+
+@pytest.mark.parametrize("device", ["sim", "ref"])
+def test_extern_libs(device, tmp_path):
+    @triton.jit
+    def apply(x):
+        tl.store(x + tl.arange(0, 4), triple(tl.load(x + tl.arange(0, 4))))
+
+    tt_opt.enable(device=device)
+    library = tmp_path / "mine.ll"
+    library.write_text("define float @triple(float %x) { %y = fmul float %x, 3.0 ret float %y }")
+    x = Tensor(np.arange(4, dtype="f4"))
+    apply[(1,)](x, extern_libs={"mine": str(library)})
+    np.testing.assert_array_equal(x.array, [0, 3, 6, 9])
+
+
+def test_stages_are_written_only_for_a_reader(tmp_path, monkeypatch):
+    def written():
+        return [
+            path.read_text() for path in tmp_path.glob("cache/*/scale.*") if path.suffix in texts
+        ]
+
+    texts = (".ttgir", ".llir")
+    lazy = pickle.loads(pickle.dumps(run_scale().asm))
+    assert [text.startswith(NOTE) for text in written()] == [True, True]
+    assert "#ttg.blocked" in lazy["ttgir"] and "ptx_kernel" in dict(lazy)["llir"]
+    monkeypatch.setenv("TRITON_KERNEL_DUMP", "1")
+    monkeypatch.setenv("TRITON_DUMP_DIR", str(tmp_path / "dump"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    tt_opt.disable()
+    tt_opt.enable()
+    assert run_scale().asm == lazy and {lazy["ttgir"], lazy["llir"]} < set(written())
 
 
 def test_error_has_the_source_line():
