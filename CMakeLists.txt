@@ -21,7 +21,7 @@ tt_library(tt_ir_bridge FOLDERS ir/bridge USES tt_ir)
 add_subdirectory(dialects)
 tt_library(tt_analysis FOLDERS analysis USES tt_dialects)
 tt_library(tt_passes FOLDERS passes passes/ttir passes/layout passes/dot passes/schedule passes/tma
-                             passes/memory
+                             passes/tmem passes/memory
            USES tt_analysis)
 tt_library(tt_codegen FOLDERS codegen/emit codegen/lower codegen/backend USES tt_analysis)
 tt_library(tt_compiler FOLDERS compiler USES tt_passes tt_codegen)

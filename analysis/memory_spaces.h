@@ -22,6 +22,8 @@ typedef struct Room {
 
 typedef struct MemorySpace {
   const char *name;
+  const char *unit;     // In which all sizes and offsets are counted, though they are called bytes.
+  const char *resource; // For a shortage that an autotuner may pass over; null for none.
   int64_t (*capacity)(const Target *target);
   int64_t granule; // Every offset is a multiple of it.
   Ordering ordering;
@@ -30,7 +32,7 @@ typedef struct MemorySpace {
   const char *offset_attribute, *bytes_attribute, *alignment_attribute;
 } MemorySpace;
 
-extern const MemorySpace shared_space, global_scratch_space;
+extern const MemorySpace shared_space, tensor_space, global_scratch_space;
 // The shared memory of a cluster's other blocks. Each has its buffers at this block's offsets, so
 // nothing is allocated there.
 extern const MemorySpace peer_space;

@@ -15,6 +15,9 @@ enum { MAX_BUDGET_BYTES = 128 << 10 };
 #define GLOBAL_OFFSET_ATTRIBUTE "ttg.global_scratch_memory_offset"
 #define GLOBAL_BYTES_ATTRIBUTE "ttg.global_scratch_memory_size"
 #define GLOBAL_ALIGNMENT_ATTRIBUTE "ttg.global_scratch_memory_alignment"
+// And for tensor memory, which is counted in columns.
+#define COLUMN_OFFSET_ATTRIBUTE "tensor_memory_col_offset"
+#define TENSOR_COLUMNS_ATTRIBUTE "ttg.tensor_memory_size"
 // On a lowered kernel: what a launcher must know of each parameter that is a tensor map.
 #define TENSOR_MAPS_ATTRIBUTE "ttg.tensor_maps"
 // On a lowered module that makes tensor maps itself.

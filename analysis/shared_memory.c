@@ -7,6 +7,8 @@
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttng/products.h"
+#include "ir/rewrite.h"
 #include "utils/bits.h"
 
 int64_t bytes_per_thread(Type type) {
@@ -32,9 +34,10 @@ static Values view_sources(const SharedMemory *memory, const Point *definition, 
   return passes_each_on ? values_slice(operands, value_index(memdesc), 1) : operands;
 }
 
-Buffers shared_memory_viewed(const SharedMemory *memory, Value memdesc) {
+// In any space.
+static Ops allocations_viewed(const SharedMemory *memory, Value memdesc) {
   Arena *arena = memory->arena;
-  Buffers found = {0};
+  Ops found = {0};
   Map seen = {.arena = arena};
   Values waiting = {0};
   PUSH(arena, waiting, memdesc);
@@ -43,10 +46,19 @@ Buffers shared_memory_viewed(const SharedMemory *memory, Value memdesc) {
     if (!is_memdesc(type_of(value)) || !set_add(&seen, value.ptr)) continue;
     const Point *definition = flow_definition(&memory->flow, value);
     if (!definition) continue;
-    Buffer *made = shared_memory_buffer(memory, definition->op);
-    if (made && !made->is_scratch) PUSH(arena, found, made);
+    if (op_does(definition->op, ALLOCATES)) PUSH(arena, found, definition->op);
     Values sources = view_sources(memory, definition, value);
     FOR_EACH (source, sources) PUSH(arena, waiting, *source);
+  }
+  return found;
+}
+
+Buffers shared_memory_viewed(const SharedMemory *memory, Value memdesc) {
+  Ops allocations = allocations_viewed(memory, memdesc);
+  Buffers found = {0};
+  FOR_EACH (op, allocations) {
+    Buffer *made = shared_memory_buffer(memory, *op);
+    if (made) PUSH(memory->arena, found, made);
   }
   return found;
 }
@@ -97,6 +109,7 @@ static void trace_memdesc(SharedMemory *memory, const Point *definition, Value m
   }
   Buffers viewed = shared_memory_viewed(memory, memdesc);
   keep_live_since(memory, definition, viewed);
+  if (memory->space != &shared_space) return;
   // A view may give the bytes another layout.
   int64_t alignment = shared_alignment(memdesc_of(type_of(memdesc)).encoding);
   FOR_EACH (buffer, viewed) (*buffer)->alignment = MAX((*buffer)->alignment, alignment);
@@ -127,9 +140,8 @@ static void add_all(Arena *arena, Buffers *set, Buffers buffers) {
 
 // Follows an op until a wait is sure to cover it. Points are reached in the order of the number of
 // commits on the way, so the first visit is the one on which the op is covered last.
-static void trace_queued(SharedMemory *memory, AsyncQueue queue, const Point *start) {
-  if (queue_effect(start->op, WAITS, queue).action) return;
-  Buffers buffers = shared_memory_operands(memory, start->op);
+static void trace_queued(SharedMemory *memory, AsyncQueue queue, const Point *start,
+                         Buffers buffers) {
   Walk *walk = &memory->walk;
   walk_restart(walk);
   Points entries = start->next;
@@ -151,32 +163,64 @@ static void trace_queued(SharedMemory *memory, AsyncQueue queue, const Point *st
 }
 
 // With several mbarriers in one buffer, a wait may be for another one.
-static bool ends_tma_load(const SharedMemory *memory, Op op, Buffers barriers) {
+static bool sees_signal(const SharedMemory *memory, Op op, Ops barriers) {
   Effect wait = queue_effect(op, WAITS, BULK_LOAD_QUEUE);
   Effect end = wait.action ? wait : op_effect(op, FREES, IN_SHARED_MEMORY);
   if (!end.action) return false;
-  Buffers named = shared_memory_viewed(memory, end.on);
-  if (named.count != 1 || barriers.count != 1 || named.at[0] != barriers.at[0]) return false;
-  return !wait.action || named.at[0]->bytes == MBARRIER_BYTES;
+  Ops named = allocations_viewed(memory, end.on);
+  if (named.count != 1 || barriers.count != 1 || !same(named.at[0], barriers.at[0])) return false;
+  return !wait.action || shared_bytes(result_type(named.at[0], 0)) == MBARRIER_BYTES;
 }
 
-static void trace_tma_load(SharedMemory *memory, const Point *start) {
-  Buffers buffers = shared_memory_operands(memory, start->op);
-  Buffers barriers =
-      shared_memory_viewed(memory, op_effect(start->op, SIGNALS, IN_SHARED_MEMORY).on);
+static void trace_until_seen(SharedMemory *memory, const Point *signal, Buffers buffers) {
+  Value barrier = op_effect(signal->op, SIGNALS, IN_SHARED_MEMORY).on;
+  Ops barriers = allocations_viewed(memory, barrier);
   Walk *walk = &memory->walk;
+  walk_restart(walk);
+  walk_add_all(walk, signal->next);
+  for (Point *point; (point = walk_next(walk));) {
+    add_all(memory->arena, &memory->live[point->index], buffers);
+    if (!sees_signal(memory, point->op, barriers)) walk_add_all(walk, point->next);
+  }
+}
+
+static bool always_follows(Op commit, Op start) {
+  Value condition = ttng_tc_gen5_commit_pred(commit);
+  int64_t known = 0;
+  return !exists(condition) || (match_int(condition, &known) && known) ||
+         (is_tensor_product(start) && same(condition, product_pred(start)) &&
+          same(op_block(commit), op_block(start)));
+}
+
+static bool frees(const SharedMemory *memory, Op op, const Buffer *buffer) {
+  Buffers freed = shared_memory_viewed(memory, op_effect(op, FREES, IN_SHARED_MEMORY).on);
+  return freed.count == 1 && freed.at[0] == buffer;
+}
+
+// The tensor cores have a buffer until a later commit is seen, or the kernel frees it.
+static void trace_tensor_cores(SharedMemory *memory, const Point *start, Buffer *buffer) {
+  Walk *walk = &memory->walk;
+  Points commits = {0};
   walk_restart(walk);
   walk_add_all(walk, start->next);
   for (Point *point; (point = walk_next(walk));) {
-    add_all(memory->arena, &memory->live[point->index], buffers);
-    if (!ends_tma_load(memory, point->op, barriers)) walk_add_all(walk, point->next);
+    add_once(memory->arena, &memory->live[point->index], buffer);
+    if (commits_to(TENSOR_CORE_QUEUE, point->op) && always_follows(point->op, start->op))
+      PUSH(memory->arena, commits, point);
+    else if (!frees(memory, point->op, buffer)) walk_add_all(walk, point->next);
   }
+  FOR_EACH (commit, commits) trace_until_seen(memory, *commit, (Buffers){&buffer, 1});
 }
 
 static void trace_in_flight(SharedMemory *memory, const Point *start) {
   AsyncQueue queue = op_starts(start->op);
-  if (queue == BULK_LOAD_QUEUE) trace_tma_load(memory, start);
-  else if (queue) trace_queued(memory, queue, start);
+  if (!queue || queue_effect(start->op, WAITS, queue).action) return;
+  Buffers buffers = shared_memory_operands(memory, start->op);
+  if (!buffers.count) return;
+  if (queue == BULK_LOAD_QUEUE) trace_until_seen(memory, start, buffers);
+  else if (queue != TENSOR_CORE_QUEUE) trace_queued(memory, queue, start, buffers);
+  else
+    FOR_EACH (buffer, buffers) trace_tensor_cores(memory, start, *buffer);
 }
 
 static Buffer *add_buffer(SharedMemory *memory, Op op, int64_t bytes) {

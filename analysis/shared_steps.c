@@ -7,14 +7,16 @@
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/threads.h"
+#include "gpu/tensor_access.h"
 #include "ir/rewrite.h"
+#include "utils/bits.h"
 
 static const Access READ = {.writes = false}, WRITE = {.writes = true};
 static const Access LEADER_WRITE = {.writes = true, .by_leader = true};
 
 static Access to_buffers(const SharedMemory *memory, Access access, Buffers buffers) {
   FOR_EACH (buffer, buffers) {
-    int64_t offset = attr_int_or(op_attr((*buffer)->op, OFFSET_ATTRIBUTE), 0);
+    int64_t offset = attr_int_or(op_attr((*buffer)->op, memory->space->offset_attribute), 0);
     PUSH(memory->arena, access.ranges, (ByteRange){offset, offset + (*buffer)->bytes});
   }
   return access;
@@ -99,11 +101,47 @@ static Step step_at(const SharedMemory *memory, const Point *point) {
   return step;
 }
 
+// With four warps, each reaches only its own lanes, whatever it does there.
+static void note_owners(TensorUse *use, Op op, Value view) {
+  Type tensor = result_type(op, 0);
+  for (int i = 0; i < operand_count(op); i++)
+    if (is_tensor(operand_type(op, i))) tensor = operand_type(op, i);
+  Layout layout = layout_of(tensor);
+  Bases groups = bases_slice(&layout.warps, floor_log2(TMEM_WARPS),
+                             MAX(0, layout.warps.count - floor_log2(TMEM_WARPS)));
+  if (!groups.count) {
+    use->view = use->layout = op_context(op).ptr;
+  } else if (bases_find(&groups, 0) < 0 && exists(defined_by(view, OP_TTNG_TMEM_ALLOC))) {
+    use->view = view.ptr;
+    use->layout = tensor.ptr;
+  }
+}
+
+static TensorUse tensor_use(const SharedMemory *columns, Op op) {
+  TensorUse use = {0};
+  OpEffects effects = op_effects(op);
+  FOR_EACH (effect, effects) {
+    if (effect->memory != IN_TENSOR_MEMORY || !is_access(effect->action)) continue;
+    use.access = to_buffers(columns, use.access, shared_memory_viewed(columns, effect->on));
+    use.access.writes |= effect->action != READS;
+    use.by_threads = !effect->queue;
+    if (use.by_threads) note_owners(&use, op, effect->on);
+  }
+  return use;
+}
+
 Step *shared_steps(const SharedMemory *memory) {
   Points points = memory->flow.points;
   Step *steps = NEW(memory->arena, Step, points.count);
-  for (int i = 0; i < points.count; i++)
-    if (points.at[i]->kind == POINT_OP) steps[i] = step_at(memory, points.at[i]);
+  Op module = points.count ? op_parent(points.at[0]->op) : NO_OP;
+  bool has_columns = exists(module) && exists(op_attr(module, TENSOR_COLUMNS_ATTRIBUTE));
+  const SharedMemory *columns =
+      has_columns ? memory_of(memory->arena, module, &tensor_space) : NULL;
+  for (int i = 0; i < points.count; i++) {
+    if (points.at[i]->kind != POINT_OP) continue;
+    steps[i] = step_at(memory, points.at[i]);
+    if (columns) steps[i].tensor = tensor_use(columns, points.at[i]->op);
+  }
   return steps;
 }
 
@@ -117,6 +155,13 @@ static bool overlap(const Access *a, const Access *b) {
 bool accesses_race(const Access *earlier, const Access *later) {
   return (earlier->writes || later->writes) && !(earlier->by_leader && later->by_leader) &&
          overlap(earlier, later);
+}
+
+bool steps_race(const Step *earlier, const Step *later) {
+  const TensorUse *a = &earlier->tensor, *b = &later->tensor;
+  bool keep_to_their_warps = a->view && a->view == b->view && a->layout == b->layout;
+  return accesses_race(&earlier->last, &later->first) ||
+         (a->by_threads && !keep_to_their_warps && accesses_race(&a->access, &b->access));
 }
 
 bool needs_proxy_fence(const Access *earlier, const Access *later) {

@@ -58,7 +58,8 @@ static bool is_lowered_already(Op module) {
 
 static bool convert_to_llvm(PassRun *run) {
   if (is_lowered_already(run->module)) return true;
-  if (!pass_call(run, &lower_tma_pass) || !check_legality(run->arena, run->module, run->target) ||
+  if (!pass_call(run, &lower_tma_pass) || !pass_call(run, &await_products_pass) ||
+      !check_legality(run->arena, run->module, run->target) ||
       !pass_require(run, &insert_barriers_pass))
     return false;
   lower_module(run);

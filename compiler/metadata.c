@@ -5,6 +5,7 @@
 #include "codegen/backend/nvptx.h"
 #include "compiler/parameters.h"
 #include "dialects/ttg/threads.h"
+#include "dialects/ttg/tma_format.h"
 #include "ir/attrs.h"
 
 #include <json-c/json.h>
@@ -51,7 +52,7 @@ static json_object *tensor_map_json(Attr map) {
   for (int dim = 0; dim < attr_length(extents); dim++)
     json_object_array_add(box, json_object_new_int64(attr_int_item(extents, dim)));
   json_object_object_add(object, "block_size", box);
-  add_bool(object, "fp4_padded", false);
+  add_bool(object, "fp4_padded", attr_int_or(attr_field(map, "elem_type"), 0) == TMA_PADDED_4_BITS);
   return object;
 }
 
@@ -77,7 +78,7 @@ const char *kernel_metadata_json(Arena *arena, Op module, const Target *target,
   add_int(root, "num_ctas", attr_int_or(op_attr(module, "ttg.num-ctas"), DEFAULT_NUM_CTAS));
   add_int(root, "num_stages", stages ? stages : DEFAULT_NUM_STAGES);
   add_int(root, "shared", attr_int_or(op_attr(module, "ttg.shared"), 0));
-  add_int(root, "tmem_size", 0);
+  add_int(root, "tmem_size", attr_int_or(op_attr(module, TENSOR_COLUMNS_ATTRIBUTE), 0));
   add_int(root, "global_scratch_size", attr_int_or(op_attr(module, GLOBAL_BYTES_ATTRIBUTE), 0));
   add_int(root, "global_scratch_align",
           attr_int_or(op_attr(module, GLOBAL_ALIGNMENT_ATTRIBUTE), 1));

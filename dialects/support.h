@@ -13,7 +13,7 @@ extern "C" {
 
 // What `ref` relies on.
 bool check_meaning(MlirOperation module);
-// Refuses tensor memory and the nvws ops, which no pass knows.
+// Refuses the nvws ops, which no pass knows.
 bool check_compilable(MlirOperation module);
 // Both, as every pass needs.
 bool check_support(MlirOperation module);

@@ -2,7 +2,6 @@
 
 #include "dialects/nvws/types.h"
 #include "dialects/ttg/module.h"
-#include "dialects/ttng/tensor_memory.h"
 #include "dialects/verify.h"
 #include "gpu/target.h"
 
@@ -43,12 +42,10 @@ static bool check_op(Op op, bool types_are_checked) {
 
 bool check_meaning(Op module) { return check_op(module, false); }
 
-#define ONLY_RUN ", which can be read and run in ref but not compiled; start from the kernel's TTIR"
-static const char IN_TENSOR_MEMORY[] = "needs Blackwell's tensor memory" ONLY_RUN;
-static const char IN_NVWS[] = "is a step inside Triton's warp specialization" ONLY_RUN;
+static const char IN_NVWS[] = "is a step inside Triton's warp specialization, which can be read "
+                              "and run in ref but not compiled; start from the kernel's TTIR";
 
 static const char *why_type_is_refused(Type type) {
-  if (in_tensor_memory(type)) return IN_TENSOR_MEMORY;
   return aref_buffer_count(type) || is_channel(type) ? IN_NVWS : NULL;
 }
 
@@ -59,7 +56,6 @@ bool check_type_compilable(Type type, Loc loc) {
 
 // An op that uses such a type comes after the one that gives it.
 static const char *why_op_is_refused(Op op) {
-  if (op_kind(op) == OP_TTNG_TC_GEN5_COMMIT) return IN_TENSOR_MEMORY;
   const char *reason = is_in_dialect(op, "nvws.") ? IN_NVWS : NULL;
   for (int i = 0; !reason && i < result_count(op); i++)
     reason = why_type_is_refused(result_type(op, i));

@@ -72,3 +72,11 @@ bool find_matrix_format(const SharedLayout *shared, const Shape *shape, int k_di
     }
   return false;
 }
+
+uint64_t matrix_descriptor(const MatrixFormat *format) {
+  enum { LEADING_SHIFT = 16, STRIDE_SHIFT = 32, MODE_SHIFT = 62 };
+  int bytes = format->swizzle_bytes;
+  uint64_t mode = bytes ? (uint64_t)floor_log2(2 * BANK_ROW_BYTES / bytes) : 0;
+  return mode << MODE_SHIFT | (uint64_t)format->stride_bytes >> MATRIX_UNIT_BITS << STRIDE_SHIFT |
+         format->leading_bytes >> MATRIX_UNIT_BITS << LEADING_SHIFT;
+}

@@ -2,7 +2,10 @@
 #include "codegen/lower/lowering.h"
 
 #include "codegen/lower/partitions.h"
+#include "codegen/lower/tensor_memory.h"
+#include "codegen/lower/tma_rows.h"
 #include "codegen/lower/wgmma.h"
+#include "dialects/ttng/tensor_memory.h"
 
 static void lower_barrier(Lowering *l, Op op) {
   if (op_kind(op) == OP_TTG_LOCAL_BARRIER) emit_block_barrier(l->e);
@@ -75,12 +78,23 @@ static Family *const families[OP_KIND_COUNT] = {
     [OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL] = lower_bulk_copy,
     [OP_TTNG_ASYNC_TMA_REDUCE] = lower_bulk_copy,
     [OP_TTNG_ASYNC_TMA_STORE_WAIT] = lower_bulk_copy,
+    [OP_TTNG_ASYNC_TMA_GATHER] = lower_row_copy,
+    [OP_TTNG_ASYNC_TMA_SCATTER] = lower_row_copy,
     [OP_TTG_GLOBAL_SCRATCH_ALLOC] = lower_tensor_map,
     [OP_TTNG_TENSORMAP_CREATE] = lower_tensor_map,
     [OP_TTNG_TENSORMAP_FENCEPROXY_ACQUIRE] = lower_tensor_map,
     [OP_TTNG_TENSORMAP_FIELDS] = lower_tensor_map,
     [OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR] = lower_tensor_map,
     [OP_TTNG_FENCE_ASYNC_SHARED] = lower_proxy_fence,
+
+    [OP_TTNG_TMEM_ALLOC] = lower_tensor_memory_op,
+    [OP_TTNG_TMEM_LOAD] = lower_tensor_memory_op,
+    [OP_TTNG_TMEM_STORE] = lower_tensor_memory_op,
+    [OP_TTNG_TMEM_SUBSLICE] = lower_tensor_memory_op,
+    [OP_TTNG_TMEM_COPY] = lower_tensor_core_op,
+    [OP_TTNG_TC_GEN5_MMA] = lower_tensor_core_op,
+    [OP_TTNG_TC_GEN5_MMA_SCALED] = lower_tensor_core_op,
+    [OP_TTNG_TC_GEN5_COMMIT] = lower_tensor_core_op,
 
     [OP_SCF_EXECUTE_REGION] = lower_control_flow,
     [OP_SCF_FOR] = lower_control_flow,
@@ -118,9 +132,10 @@ static void lower_buffer_select(Lowering *l, Op op) {
 
 Family *family_of(Op op) {
   OpKind kind = op_kind(op);
+  Type type = result_type(op, 0);
+  if (families[kind] == lower_buffer_op && in_tensor_memory(type)) return lower_tensor_memory_op;
   if (families[kind]) return families[kind];
   if (kind == OP_UB_POISON) return lower_poison;
-  Type type = result_type(op, 0);
   if (kind == OP_ARITH_SELECT && (is_memdesc(type) || is_token(type) || is_tensordesc(type)))
     return lower_buffer_select;
   return can_lower_elementwise(op) ? lower_elementwise : NULL;

@@ -3,6 +3,7 @@
 
 #include "analysis/pressure.h"
 #include "codegen/lower/partitions.h"
+#include "codegen/lower/tensor_memory.h"
 #include "codegen/lower/tma.h"
 #include "utils/bits.h"
 
@@ -77,10 +78,12 @@ void lower_function(Lowering *l, Op function) {
   set_threads(l, function_threads(function));
   e->b.loc = op_loc(function);
   bool is_entry = exists(op_attr(block_parent(entry), "nvvm.kernel"));
+  begin_tensor_memory(l, function);
   if (is_entry) begin_workers(l, function);
   Values arguments =
       is_entry ? emit_kernel_parameters(l, function) : block_arguments(l->arena, entry);
   Values results = lower_region(l, tt_func_body(function), arguments);
+  end_tensor_memory(l);
   if (is_entry) end_workers(l);
   if (results.count > 1) results.at[0] = emit_struct(e, results);
   emit(e, (Instruction){LLVM_RETURN, .operands = values_slice(results, 0, results.count > 0)});

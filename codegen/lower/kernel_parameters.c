@@ -21,6 +21,7 @@ static Attr dictionary(Arena *arena, Context context, NamedAttrs entries) {
 static Attr describe(Arena *arena, Type tensor_map) {
   Context context = type_context(tensor_map);
   TmaFormat format = tma_format(tensor_map);
+  format.box.size[format.box.rank - 1] <<= format.is_padded;
   return dictionary(
       arena, context,
       ATTRS({"swizzle", attr_i32(context, format.swizzle_mode)},

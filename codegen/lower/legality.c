@@ -3,13 +3,16 @@
 #include "analysis/flow.h"
 #include "codegen/lower/elementwise.h"
 #include "codegen/lower/partitions.h"
+#include "codegen/lower/tensor_memory.h"
 #include "codegen/lower/tma.h"
+#include "codegen/lower/tma_rows.h"
 #include "codegen/lower/wgmma.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
+#include "dialects/ttng/tensor_memory.h"
 #include "utils/bits.h"
 
 #include <inttypes.h>
@@ -41,6 +44,11 @@ static bool check_type(Legality *legality, Op op, Type type) {
   if (!is_lowered_element(element))
     return op_error(op, "has a value of type %s, which cannot be compiled for %s",
                     type_string(legality->arena, element), legality->target->name);
+  if (in_tensor_memory(type))
+    return (element_bits(type) >= 8 || op_error(op, "needs whole bytes in tensor memory")) &&
+           (target_has(legality->target, FEATURE_TENSOR_MEMORY) ||
+            op_error(op, "needs tensor memory, which %s lacks; compile the TTIR for it instead",
+                     legality->target->name));
   if (is_memdesc(type)) {
     SharedLayout layout = buffer_layout(type);
     return bases_mask(&layout.ranks) < (uint32_t)module_num_ctas(op) ||
@@ -115,6 +123,9 @@ static Feature feature_needed(Op op) {
   case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE: return FEATURE_ASYNC_COPY;
   case OP_TTNG_CLUSTER_ARRIVE:
   case OP_TTNG_CLUSTER_WAIT: return FEATURE_CLUSTERS;
+  case OP_TTNG_ASYNC_TMA_GATHER:
+  case OP_TTNG_ASYNC_TMA_SCATTER:
+  case OP_TTNG_TC_GEN5_COMMIT: return FEATURE_TENSOR_MEMORY;
   default: return strncmp(op_name(op), "ttng.", strlen("ttng.")) ? FEATURE_NONE : FEATURE_TMA;
   }
 }
@@ -133,13 +144,17 @@ static bool is_in_kernel(const Legality *legality, Op op) {
   return is_kernel(function, set_has(&legality->called, tt_func_sym_name(function)));
 }
 
-// Only a kernel is handed the scratch.
-static bool check_global_scratch(Legality *legality, Op op) {
+// Only a kernel is handed global scratch, or takes tensor memory.
+static bool check_in_kernel(Legality *legality, Op op) {
   return is_in_kernel(legality, op) ||
          op_error(op, "must be in a kernel, not in a function that is called; inline it");
 }
 
 static bool check_kind(Legality *legality, Op op) {
+  if (family_of(op) == lower_tensor_memory_op)
+    return check_in_kernel(legality, op) && check_tensor_memory_op(op);
+  if (family_of(op) == lower_tensor_core_op)
+    return check_in_kernel(legality, op) && check_tensor_core_op(legality->arena, op);
   switch (op_kind(op)) {
   case OP_TT_FUNC: {
     Type signature = mlirTypeAttrGetValue(tt_func_function_type(op));
@@ -151,7 +166,9 @@ static bool check_kind(Legality *legality, Op op) {
   case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
   case OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL:
   case OP_TTNG_ASYNC_TMA_REDUCE: return check_bulk_copy(op);
-  case OP_TTG_GLOBAL_SCRATCH_ALLOC: return check_global_scratch(legality, op);
+  case OP_TTNG_ASYNC_TMA_GATHER:
+  case OP_TTNG_ASYNC_TMA_SCATTER: return check_row_copy(op);
+  case OP_TTG_GLOBAL_SCRATCH_ALLOC: return check_in_kernel(legality, op);
   case OP_TTG_WARP_SPECIALIZE:
     return check_fork(legality->arena, op, is_in_kernel(legality, op), legality->target);
   case OP_TT_ELEMENTWISE_INLINE_ASM: return check_inline_asm(legality->arena, op);

@@ -11,7 +11,8 @@ typedef struct Lowering {
   Arena *arena;
   Emitter *e;
   const Target *target;
-  struct Workers *workers; // Of the kernel being lowered; null if it has none.
+  struct Workers *workers;       // Of the kernel being lowered; null if it has none.
+  struct KernelColumns *columns; // Its tensor memory; null if it has none.
   struct Alignments *alignments;
   Map values, layouts, functions;
   Map texts;        // From each string attribute that a message needs to the symbol of its copy.

@@ -16,12 +16,15 @@ Value emit_is_first_warp(Emitter *e) {
 }
 
 // From an election ptxas knows that one lane runs the instruction, and needs no loop over lanes.
+Value emit_is_elected(Emitter *e) {
+  return emit(e, (Instruction){NVVM_ELECT, TYPES(e->i32, e->i1), VALUES(emit_i32(e, -1))}).at[1];
+}
+
 Value emit_is_leader(Emitter *e) {
   if (!target_has(e->target, FEATURE_CLUSTERS))
     return emit_icmp(e, IS_EQ, emit_thread_in_block(e), emit_i32(e, 0));
-  Values elected =
-      emit(e, (Instruction){NVVM_ELECT, TYPES(e->i32, e->i1), VALUES(emit_i32(e, -1))});
-  return emit_and(e, emit_is_first_warp(e), elected.at[1]);
+  Value is_elected = emit_is_elected(e);
+  return emit_and(e, emit_is_first_warp(e), is_elected);
 }
 
 Value emit_leader_if(Lowering *l, Value condition) {
@@ -69,9 +72,11 @@ static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index)
     uint32_t first = bases_apply(&steps, number);
     for (int dim = block.rank - 1; dim >= 0; dim--) {
       Value index = dim ? lowered_at(l, op_operand(op, 1 + dim), 0) : outermost_index;
-      Value start = emit_add(e, index, emit_part_start(e, &view.layout, &tile, dim));
+      bool counts_halves = dim == block.rank - 1 && tma_format(operand_type(op, 0)).is_padded;
+      Value part = emit_shift(e, emit_part_start(e, &view.layout, &tile, dim), counts_halves);
+      Value start = emit_add(e, index, part);
       PUSH(l->arena, box.coordinates,
-           emit_add(e, start, emit_i32(e, layout_coordinate(&tile, first, dim))));
+           emit_add(e, start, emit_i32(e, layout_coordinate(&tile, first, dim) << counts_halves)));
     }
     uint32_t offset = bases_apply(&view.layout.offsets, first);
     box.address = emit_offset(e, view.base, emit_or(e, view.flipped, emit_i32(e, offset)), 1);
@@ -199,9 +204,8 @@ bool check_bulk_copy(Op op) {
   bool loads = op_kind(op) == OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL;
   Type buffer = loads ? type_of(ttng_async_tma_copy_global_to_local_result(op))
                       : operand_type(op, operand_count(op) - 1);
-  Shape box = tma_format(map).box;
-  Swizzle swizzle = tma_swizzle(map, box.rank);
-  SharedLayout wanted = shared_layout_swizzled(&box, stored_bytes(buffer), &swizzle);
+  if (!loads && tma_format(map).is_padded) return op_error(op, "cannot store padded elements");
+  SharedLayout wanted = tma_box_layout(map);
   SharedLayout present = buffer_layout(buffer);
   // Each box must be laid out as TMA writes one, and start where TMA can.
   uint32_t inside = box_bits(map), starts = present.view_bits;

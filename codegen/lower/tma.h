@@ -15,6 +15,8 @@ Value emit_edge_store(Lowering *l, Op op);
 const char *reduction_text(DescriptorReduce kind);
 
 Value emit_is_first_warp(Emitter *e);
+// True in one thread of each warp, from Hopper on.
+Value emit_is_elected(Emitter *e);
 // True in one thread of the first warp, and always the same. All threads must ask together.
 Value emit_is_leader(Emitter *e);
 // Lets wgmma and TMA see this thread's stores to shared memory.

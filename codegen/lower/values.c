@@ -2,6 +2,7 @@
 #include "codegen/lower/lowering.h"
 
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttng/tensor_memory.h"
 #include "utils/bits.h"
 
 Type lowered_type(const Lowering *l, Type type) {
@@ -61,7 +62,7 @@ static Carriage carriage_of(Lowering *l, Type type) {
 
 static void append_carried_types(Lowering *l, Types *flat, Type type) {
   if (is_memdesc(type)) {
-    PUSH(l->arena, *flat, l->e->shared_pointer);
+    if (!in_tensor_memory(type)) PUSH(l->arena, *flat, l->e->shared_pointer);
     PUSH(l->arena, *flat, l->e->i32);
   } else if (is_tensordesc(type)) {
     PUSH(l->arena, *flat, l->e->generic_pointer);

@@ -16,8 +16,6 @@
 
 #include <string.h>
 
-// Fields of a matrix descriptor. Addresses and strides are in units of 16 bytes.
-enum { UNIT_BITS = 4, FIELD_MASK = 0x3FFF, LEADING_SHIFT = 16, STRIDE_SHIFT = 32, MODE_SHIFT = 62 };
 enum { TILE_COLUMNS = 8, GROUP_WARP_BITS = 2 };
 
 typedef struct SharedMatrix {
@@ -33,13 +31,6 @@ static uint32_t matrix_offset(const SharedMatrix *matrix, uint32_t across, uint3
   uint32_t element = across << layout_dim_shift(shape, 1 - matrix->k_dim) |
                      k << layout_dim_shift(shape, matrix->k_dim);
   return bases_apply(&matrix->layout.offsets, element);
-}
-
-static uint64_t descriptor_fields(const MatrixFormat *format) {
-  int bytes = format->swizzle_bytes;
-  uint64_t mode = bytes ? (uint64_t)floor_log2(2 * BANK_ROW_BYTES / bytes) : 0;
-  return mode << MODE_SHIFT | (uint64_t)format->stride_bytes >> UNIT_BITS << STRIDE_SHIFT |
-         format->leading_bytes >> UNIT_BITS << LEADING_SHIFT;
 }
 
 static SharedMatrix shared_matrix(Lowering *l, Op op, int index) {
@@ -60,15 +51,15 @@ static SharedMatrix shared_matrix(Lowering *l, Op op, int index) {
   }
   Value start = emit_add(e, emit_bitcast(e, view.base, e->i32), view.flipped);
   if (bases_mask(&groups)) start = emit_add(e, start, emit_linear_map(e, &groups, emit_warp_id(e)));
-  start = emit_mask(e, emit_shift(e, start, -UNIT_BITS), FIELD_MASK);
+  start = emit_mask(e, emit_shift(e, start, -MATRIX_UNIT_BITS), MATRIX_FIELD_MASK);
   matrix.descriptor = emit_add(e, emit_resize(e, start, e->i64, false),
-                               emit_int(e, e->i64, (int64_t)descriptor_fields(&format)));
+                               emit_int(e, e->i64, (int64_t)matrix_descriptor(&format)));
   return matrix;
 }
 
 static Value emit_descriptor(Emitter *e, const SharedMatrix *matrix, uint32_t across, uint32_t k) {
   return emit_add(e, matrix->descriptor,
-                  emit_int(e, e->i64, matrix_offset(matrix, across, k) >> UNIT_BITS));
+                  emit_int(e, e->i64, matrix_offset(matrix, across, k) >> MATRIX_UNIT_BITS));
 }
 
 static void emit_fence(Emitter *e) { emit(e, (Instruction){PTX_WGMMA_FENCE}); }

@@ -61,10 +61,21 @@ TmaFormat tma_format(Type tensor_map) {
   Swizzle swizzle = tma_swizzle(tensor_map, rank);
   TmaFormat format = {own_part(block), stored_bytes(block), element_of(tensor_map),
                       floor_log2((uint64_t)swizzle.max_phase)};
+  format.is_padded = layout_fields(tensor_map).fp4_padded;
+  if (format.is_padded) format.element = TMA_PADDED_4_BITS;
   for (int dim = 0; dim < rank; dim++)
-    format.box.size[dim] =
-        MIN(format.box.size[dim], dim == rank - 1 ? swizzle.panel : MAX_BOX_EXTENT);
+    format.box.size[dim] = MIN(
+        format.box.size[dim], dim == rank - 1 ? swizzle.panel >> format.is_padded : MAX_BOX_EXTENT);
   return format;
+}
+
+SharedLayout tma_box_layout(Type tensor_map) {
+  Type block = tensordesc_block(tensor_map);
+  Shape box = tma_format(tensor_map).box;
+  Encoding undivided = layout_fields(tensor_map);
+  undivided.blocks = cuts_attr(type_context(block), &(Cuts){0}, box.rank);
+  return encoding_placement(encoding_create(type_context(block), &undivided), &box,
+                            stored_bytes(block));
 }
 
 static int64_t row_length(Type block) { return dim_size(block, rank_of(block) - 1); }
@@ -114,13 +125,14 @@ const char *tensor_map_problem(Type tensor_map) {
   int64_t row_bytes = row_length(block) * stored_bytes(block);
   if (layout.kind != ENCODING_NVMMA_SHARED || (layout.transposed && rank_of(block) > 1))
     return "its block needs an nvmma_shared layout that is not transposed";
-  if (layout.element_bits != element_bits(block) || layout.fp4_padded)
-    return "its elements are not whole bytes";
+  if (layout.element_bits != element_bits(block)) return "its elements are not whole bytes";
+  if (layout.fp4_padded && (layout.swizzle_bytes != BANK_ROW_BYTES || layout.element_bits != 8))
+    return "padded elements need bytes, and a swizzle of 128";
   if (row_bytes < TMA_ALIGNMENT) return "its block's rows are under 16 bytes";
-  if (layout.swizzle_bytes && rank_of(block) == 2 && dim_size(block, 0) == 1)
-    return "one swizzled row is for a gather or a scatter, which sm_90a lacks; compile the TTIR";
-  if (layout.swizzle_bytes && (row_bytes < layout.swizzle_bytes ||
-                               element_count(block) < SWIZZLED_ROWS * row_length(block)))
+  bool is_for_rows = rank_of(block) == 2 && dim_size(block, 0) == 1; // A gather's or a scatter's.
+  if (layout.swizzle_bytes &&
+      (row_bytes << layout.fp4_padded < layout.swizzle_bytes ||
+       (!is_for_rows && element_count(block) < SWIZZLED_ROWS * row_length(block))))
     return "its block is too small for its swizzle";
   return NULL;
 }

@@ -19,6 +19,7 @@ typedef enum TmaElement {
   TMA_F32,
   TMA_F64 = 9,
   TMA_BF16,
+  TMA_PADDED_4_BITS = 14,
 } TmaElement;
 
 typedef struct TmaFormat {
@@ -26,6 +27,7 @@ typedef struct TmaFormat {
   int element_bytes;
   TmaElement element;
   int swizzle_mode; // 1, 2 and 3 for 32, 64 and 128 bytes; 0 for none.
+  bool is_padded;   // Each 8 bytes take 16 in shared memory, and the map counts their halves.
 } TmaFormat;
 
 bool is_tensor_map(Type type);
@@ -35,6 +37,8 @@ bool is_tma_access(Op op);
 Type accessed_tile(Op access);
 Swizzle access_swizzle(Op access);
 TmaFormat tma_format(Type tensor_map);
+// How one instruction lays out its box.
+SharedLayout tma_box_layout(Type tensor_map);
 // The same descriptor as a tensor map, with the widest swizzle that its block allows.
 Type as_tensor_map(Type descriptor, Cuts cuts);
 // Of a buffer for the map's block, which may leave out leading dimensions of extent 1.

@@ -107,3 +107,14 @@ TmemLayout tmem_layout(MlirAttribute encoding) {
 bool is_tensor_memory(MlirAttribute space) {
   return isa_and_present<TensorMemoryAttr>(unwrap(space));
 }
+
+MlirAttribute tmem_encoding(MlirContext context, const TmemLayout *l) {
+  if (l->contents == TMEM_SCALES)
+    return wrap(ScalesAttr::get(unwrap(context), l->row_parts, l->column_parts));
+  return wrap(MatrixAttr::get(unwrap(context), l->tile_rows, l->tile_columns, l->stride,
+                              l->row_parts, l->column_parts, l->is_paired));
+}
+
+MlirAttribute tensor_memory_space(MlirContext context) {
+  return wrap(TensorMemoryAttr::get(unwrap(context)));
+}

@@ -20,6 +20,9 @@ typedef struct TmemLayout {
 
 TmemLayout tmem_layout(MlirAttribute encoding);
 bool is_tensor_memory(MlirAttribute space);
+// The fields must be valid.
+MlirAttribute tmem_encoding(MlirContext context, const TmemLayout *layout);
+MlirAttribute tensor_memory_space(MlirContext context);
 
 // Implemented in C: what is wrong with the fields, or null.
 const char *tmem_layout_problem(const TmemLayout *layout);

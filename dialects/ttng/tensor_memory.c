@@ -3,7 +3,7 @@
 #include "gpu/target.h"
 #include "utils/bits.h"
 
-enum { SCALE_BITS = 8, SCALE_ROWS = 32, SCALES_IN_COLUMN = 4, LEAST_SCALE_COLUMNS = 2 };
+enum { SCALE_BITS = 8, SCALE_ROWS = 32, SCALES_IN_COLUMN = 4 };
 
 static bool is_count(int64_t number, int64_t most) {
   return is_power_of_two(number) && number <= most;
@@ -40,6 +40,18 @@ TmemExtent tmem_extent(Type memdesc) {
   TmemExtent extent = stage_extent(&layout, &shape, element_bits(memdesc));
   if (shape.rank > 2) extent.columns *= shape.size[0];
   return extent;
+}
+
+int64_t tmem_stage_columns(Type memdesc) {
+  TmemLayout layout = tmem_layout_of(memdesc);
+  Shape whole = memdesc_of(memdesc).alloc_shape;
+  return stage_extent(&layout, &whole, element_bits(memdesc)).columns;
+}
+
+Type tmem_buffer_type(const Shape *shape, Type element, const TmemLayout *layout, bool is_mutable) {
+  Context context = type_context(element);
+  return memdesc_type(&(MemDesc){*shape, element, tmem_encoding(context, layout),
+                                 tensor_memory_space(context), is_mutable});
 }
 
 const char *tmem_buffer_problem(Type memdesc) {

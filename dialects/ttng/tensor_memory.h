@@ -3,8 +3,9 @@
 
 #include "dialects/ops.h"
 #include "dialects/ttng/layouts.h"
+#include "gpu/tensor_access.h"
 
-enum { TMEM_LANES = 128, TMEM_COLUMNS = 512, TMEM_COLUMN_BITS = 32 };
+enum { LEAST_SCALE_COLUMNS = 2 };
 
 // These two take any type.
 static inline bool in_tensor_memory(Type type) {
@@ -22,6 +23,10 @@ typedef struct TmemExtent {
   int64_t lanes, columns;
 } TmemExtent;
 TmemExtent tmem_extent(Type memdesc);
+// From one stage to the next.
+int64_t tmem_stage_columns(Type memdesc);
+
+Type tmem_buffer_type(const Shape *shape, Type element, const TmemLayout *layout, bool is_mutable);
 
 // The barriers that either form of product signals, and then the condition for each.
 Values tmem_product_signals(Arena *arena, Op product);

@@ -187,9 +187,11 @@ bool check_tensor_memory_support(Op op) {
   case OP_TTG_MEMDESC_SUBSLICE:
   case OP_TTG_MEMDESC_TRANS:
   case OP_TTG_MEMDESC_RESHAPE:
-  case OP_TTG_MEMDESC_REINTERPRET:
     return verify_in_shared_memory(op, operand_type(op, 0)) &&
            verify_in_shared_memory(op, result_type(op, 0));
+  case OP_TTG_MEMDESC_REINTERPRET:
+    return in_tensor_memory(operand_type(op, 0)) == in_tensor_memory(result_type(op, 0)) ||
+           op_error(op, "cannot change the memory that a buffer is in");
   default: return check_spaces(op);
   }
 }

@@ -3,6 +3,7 @@
 // first byte, with the element's width above it. A cluster's blocks follow one another.
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/module.h"
+#include "dialects/ttng/tensor_memory.h"
 #include "exec/ref/cells.h"
 #include "exec/ref/doubt.h"
 
@@ -102,6 +103,11 @@ static bool run_reinterpret(Interpreter *in, const Step *step) {
 }
 
 void ref_decode_reinterpret(Decoder *decoder, Step *step) {
+  if (in_tensor_memory(result_type(step->op, 0))) {
+    fault_set(decoder->fault, FAULT_UNSUPPORTED,
+              "the interpreter cannot reinterpret a buffer in tensor memory");
+    return;
+  }
   step->plan = places_of(decoder, result_type(step->op, 0));
   step->run = run_reinterpret;
 }

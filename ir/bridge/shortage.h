@@ -8,8 +8,9 @@
 extern "C" {
 #endif
 
-// As Triton's OutOfResources names it.
+// As Triton's OutOfResources names them.
 #define RESOURCE_SHARED_MEMORY "shared memory"
+#define RESOURCE_TENSOR_MEMORY "tensor memory"
 
 typedef struct Shortage {
   const char *resource; // A literal.

@@ -91,8 +91,8 @@ static Buffers live_at_peak(const SharedMemory *memory) {
   return peak;
 }
 
-static void describe_buffer(Text *text, const Buffer *buffer) {
-  text_format(text, "\n  %" PRId64 " bytes: ", buffer->bytes);
+static void describe_buffer(Text *text, const Buffer *buffer, const char *unit) {
+  text_format(text, "\n  %" PRId64 " %s: ", buffer->bytes, unit);
   if (buffer->is_scratch || !is_memdesc(result_type(buffer->op, 0))) {
     text_format(text, "scratch of %s", op_name(buffer->op));
   } else {
@@ -113,18 +113,19 @@ static bool report_overflow(const PassRun *run, const SharedMemory *memory, int6
   Text list = {.arena = run->arena};
   for (int i = 0; i < peak.count; i++) {
     if (peak.at[i]->bytes > largest.bytes) largest = *peak.at[i];
-    if (i < MAX_BUFFERS_LISTED) describe_buffer(&list, peak.at[i]);
+    if (i < MAX_BUFFERS_LISTED) describe_buffer(&list, peak.at[i], memory->space->unit);
   }
   if (peak.count > MAX_BUFFERS_LISTED)
     text_format(&list, "\n  and %d more", peak.count - MAX_BUFFERS_LISTED);
   int64_t capacity = memory->space->capacity(run->target);
   const char *message =
       arena_format(run->arena,
-                   "the kernel needs %" PRId64 " bytes of %s, but %s has %" PRId64 "; use smaller "
+                   "the kernel needs %" PRId64 " %s of %s, but %s has %" PRId64 "; use smaller "
                    "block sizes or fewer stages to shrink these, which are live together:%s",
-                   needed, memory->space->name, run->target->name, capacity, text_string(&list));
-  if (memory->space != &shared_space) return loc_error(op_loc(largest.op), "%s", message);
-  Shortage shortage = {RESOURCE_SHARED_MEMORY, needed, capacity};
+                   needed, memory->space->unit, memory->space->name, run->target->name, capacity,
+                   text_string(&list));
+  if (!memory->space->resource) return loc_error(op_loc(largest.op), "%s", message);
+  Shortage shortage = {memory->space->resource, needed, capacity};
   return shortage_error(op_loc(largest.op), shortage, message);
 }
 
@@ -169,12 +170,31 @@ static bool allocate(const PassRun *run, const MemorySpace *space) {
   return true;
 }
 
+// The hardware hands out a power of two of columns, and their address through shared memory.
+static bool allocate_columns(const PassRun *run) {
+  enum { LEAST_COLUMNS = 32, ADDRESS_BYTES = 4 };
+  if (!allocate(run, &tensor_space)) return false;
+  int64_t used = attr_int_or(op_attr(run->module, TENSOR_COLUMNS_ATTRIBUTE), 1);
+  int64_t taken = MAX(LEAST_COLUMNS, 1LL << floor_log2((uint64_t)(2 * used - 1)));
+  op_set_attr(run->module, TENSOR_COLUMNS_ATTRIBUTE, attr_i32(run->context, taken));
+  if (attr_int_or(op_attr(run->module, SHARED_BYTES_ATTRIBUTE), 0) < ADDRESS_BYTES)
+    op_set_attr(run->module, SHARED_BYTES_ATTRIBUTE, attr_i32(run->context, ADDRESS_BYTES));
+  return true;
+}
+
 static bool allocate_shared_memory(PassRun *run) {
-  if (!pass_call(run, &lower_tma_pass)) return false;
+  if (!pass_call(run, &lower_tma_pass) || !pass_call(run, &await_products_pass)) return false;
   copy_partition_callees(run->arena, run->module);
   Ops ops = ops_under(run->arena, run->module);
-  FOR_EACH (op, ops) op_set_attr(*op, BUDGET_ATTRIBUTE, NO_ATTR);
-  return allocate(run, &shared_space) && allocate(run, &global_scratch_space);
+  bool has_columns = false;
+  FOR_EACH (op, ops) {
+    op_set_attr(*op, BUDGET_ATTRIBUTE, NO_ATTR);
+    if (!tensor_space.room_of(*op).alignment) continue;
+    op_set_attr(*op, "tensor_memory_row_offset", NO_ATTR); // Triton's; ours start in lane 0.
+    has_columns = true;
+  }
+  return allocate(run, &shared_space) && allocate(run, &global_scratch_space) &&
+         (!has_columns || allocate_columns(run));
 }
 
 const Pass allocate_shared_memory_pass = {
@@ -183,7 +203,8 @@ const Pass allocate_shared_memory_pass = {
     .description =
         "Sets `allocation.offset` on each `ttg.local_alloc` and on each op that needs scratch, and "
         "`ttg.shared` on the module. Buffers share bytes unless they are live together. It is an "
-        "error if the total is more than the target has. Each `ttg.global_scratch_alloc` gets its "
+        "error if the total is more than the target has. Each `ttg.global_scratch_alloc` and "
+        "`ttng.tmem_alloc` gets its "
         "offset too, and each partition of a `ttg.warp_specialize` its own copy of the functions "
         "that it calls.",
     .required = true,

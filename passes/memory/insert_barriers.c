@@ -1,5 +1,5 @@
-// Two accesses to the same bytes of shared memory, one of them a write, need a barrier on every
-// path from one to the other.
+// Two accesses to the same bytes of shared or tensor memory, one of them a write, need a barrier on
+// every path from one to the other.
 //
 // 1. In the order of the text, each access that such a path still reaches gets a barrier before it.
 // 2. Barriers that the later ones made needless go again.
@@ -34,12 +34,13 @@ static bool is_loop(Op op) { return op_kind(op) == OP_SCF_FOR || op_kind(op) == 
 // Whether a conflicting access reaches the point without a barrier on the way.
 static bool races(Placement *p, const Point *point) {
   const Step *step = &p->steps[point->index];
-  if (step->gets_barrier || !step->first.ranges.count) return false;
+  if (step->gets_barrier || !(step->first.ranges.count || step->tensor.access.ranges.count))
+    return false;
   walk_restart(&p->backward);
   walk_add_all(&p->backward, point->previous);
   for (Point *earlier; (earlier = walk_next(&p->backward));) {
     const Step *before = &p->steps[earlier->index];
-    if (accesses_race(&before->last, &step->first)) return true;
+    if (steps_race(before, step)) return true;
     if (!has_barrier(before)) walk_add_all(&p->backward, earlier->previous);
   }
   return false;

@@ -150,11 +150,3 @@ module attributes {"ttg.num-warps" = 4 : i32} {
   // expected-error @below {{its block is too small for its swizzle}}
   tt.func @f(%d: !tt.tensordesc<tensor<4x64xf16, #shared>>) { tt.return }
 }
-
-// -----
-
-#shared = #ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = false, elementBitWidth = 16}>
-module attributes {"ttg.num-warps" = 4 : i32} {
-  // expected-error @below {{one swizzled row is for a gather or a scatter, which sm_90a lacks; compile the TTIR}}
-  tt.func @f(%d: !tt.tensordesc<tensor<1x64xf16, #shared>>) { tt.return }
-}

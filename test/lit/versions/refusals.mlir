@@ -23,13 +23,6 @@ tt.func @innocent() {
 
 // -----
 
-// expected-error @+1 {{needs Blackwell's tensor memory}}
-tt.func @blackwell(%d: !ttg.memdesc<128x4xi8, #ttng.tensor_memory_scales_encoding<>, #ttng.tensor_memory>) {
-  tt.return
-}
-
-// -----
-
 // From 3.2 on, this name means AMD's format.
 // expected-error @+1 {{is not supported: the number types are}}
 tt.func @amd_fp8(%x: tensor<4xf8E4M3FNUZ>, %y: tensor<4xf8E4M3FN>) {

@@ -1,0 +1,95 @@
+// --await-products leaves tcgen05's ops in the forms that the hardware has:
+//
+//   tc_gen5_mma %a, %b, %d                 tc_gen5_mma %a, %b, %d {is_async}
+//   %p = tt.addptr ...              ->     tc_gen5_commit %done
+//   tmem_load %d                           %p = tt.addptr ...
+//                                          wait_barrier %done
+//                                          tmem_load %d
+#include "dialects/ops.h"
+#include "dialects/ttg/encoding.h"
+#include "dialects/ttng/products.h"
+#include "dialects/ttng/tensor_memory.h"
+#include "ir/rewrite.h"
+#include "passes/list.h"
+#include "passes/tmem/completion.h"
+
+static void copy_scales(Arena *arena, Op product, int index) {
+  Value scales = op_operand(product, index);
+  MemDesc buffer = memdesc_of(type_of(scales));
+  if (in_tensor_memory(type_of(scales))) return;
+  Shape part = block_part(buffer.encoding, &buffer.shape);
+  TmemLayout layout = {TMEM_SCALES, buffer.shape.size[0] / part.size[0],
+                       buffer.shape.size[1] / part.size[1]};
+  Builder b = builder_before(arena, product);
+  Type type = tmem_buffer_type(&buffer.shape, buffer.element, &layout, true);
+  Value copy = op_result(build_ttng_tmem_alloc(&b, TYPES(type), NO_VALUE), 0);
+  build_ttng_tmem_copy(&b, scales, copy, NO_VALUE);
+  set_operand(product, index, copy);
+}
+
+// The last two groups of operands are the barriers and their conditions.
+static void drop_signals(Arena *arena, Op product, int count) {
+  set_operands(product,
+               values_slice(op_operands(arena, product), 0, operand_count(product) - count));
+  Attr sizes = op_attr(product, "operandSegmentSizes");
+  int32_t *kept = NEW(arena, int32_t, attr_length(sizes));
+  for (int i = 0; i < attr_length(sizes) - 2; i++) kept[i] = (int32_t)attr_int_item(sizes, i);
+  op_set_attr(product, "operandSegmentSizes",
+              attr_i32_array(op_context(product), kept, attr_length(sizes)));
+}
+
+static Value build_both(Builder *b, Value x, Value y) {
+  int64_t known;
+  if (match_int(x, &known)) return known ? y : x;
+  return match_int(y, &known) && known ? x : build_arith_andi(b, x, y);
+}
+
+static void commit_apart(Arena *arena, Op product) {
+  Values signals = tmem_product_signals(arena, product);
+  Builder b = builder_after(arena, product);
+  for (int i = 0, count = signals.count / 2; i < count; i++) {
+    Value condition = build_both(&b, product_pred(product), signals.at[count + i]);
+    Op commit = build_ttng_tc_gen5_commit(&b, signals.at[i], condition);
+    op_set_attr(commit, "two_ctas", op_attr(product, "two_ctas"));
+  }
+  if (signals.count) drop_signals(arena, product, signals.count);
+}
+
+static void settle_product(Arena *arena, Op product) {
+  for (int i = PRODUCT_D + 1; i < product_use_d_index(product); i++)
+    if (is_memdesc(operand_type(product, i))) copy_scales(arena, product, i);
+  commit_apart(arena, product);
+  if (product_is_async(product)) return;
+  Op wait_at = start_product(product);
+  build_completion(arena, (Completion){op_next(product), wait_at, product});
+}
+
+static void settle_copy(Arena *arena, Op copy) {
+  if (!exists(ttng_tmem_copy_barrier(copy))) return;
+  Builder b = builder_after(arena, copy);
+  build_ttng_tc_gen5_commit(&b, ttng_tmem_copy_barrier(copy), NO_VALUE);
+  set_operands(copy, VALUES(ttng_tmem_copy_src(copy), ttng_tmem_copy_dst(copy)));
+}
+
+static bool await_products(PassRun *run) {
+  if (!target_has(run->target, FEATURE_TENSOR_MEMORY)) return true;
+  Ops ops = ops_under(run->arena, run->module), chosen = {0};
+  FOR_EACH (op, ops)
+    if (is_tensor_product(*op) || op_kind(*op) == OP_TTNG_TMEM_COPY) PUSH(run->arena, chosen, *op);
+  FOR_EACH (op, chosen) (is_tensor_product(*op) ? settle_product : settle_copy)(run->arena, *op);
+  return true;
+}
+
+const Pass await_products_pass = {
+    .flag = "await-products",
+    .summary = "Give each tcgen05 product its commit and its wait",
+    .description =
+        "A `ttng.tc_gen5_mma` without `is_async` gets an mbarrier, and is waited for before the "
+        "next op that uses shared or tensor memory. The barriers that a product or a copy signals "
+        "become `ttng.tc_gen5_commit` ops, and scales in shared memory are copied to tensor "
+        "memory. `--allocate-shared-memory` and `--convert-to-llvm` do this themselves if such ops "
+        "are left.",
+    .required = true,
+    .uses = USES_TARGET,
+    .run = await_products,
+};
