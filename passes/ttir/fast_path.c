@@ -10,7 +10,8 @@
 typedef struct Version {
   Builder b;
   Map copies;
-  const Map *dependents;
+  Map widened_copies;
+  const Supposition *supposition;
   const Map *members; // The ops of the stretch, and those nested in them.
 } Version;
 
@@ -20,7 +21,7 @@ static void repeat_inputs(Version *v, Op op) {
     Value input = op_operand(op, i);
     Op source = defining_op(input);
     if (!exists(source) || set_has(v->members, source.ptr) || !is_index_arithmetic(source) ||
-        !set_has(v->dependents, input.ptr) || map_get(&v->copies, input.ptr))
+        !set_has(&v->supposition->dependents, input.ptr) || map_get(&v->copies, input.ptr))
       continue;
     repeat_inputs(v, source);
     clone_op(&v->b, source, &v->copies);
@@ -29,7 +30,13 @@ static void repeat_inputs(Version *v, Op op) {
 
 static void build_version(Version *v, Ops ops, Ops nested, Values results) {
   FOR_EACH (op, nested) repeat_inputs(v, *op);
-  FOR_EACH (op, ops) clone_op(&v->b, *op, &v->copies);
+  FOR_EACH (op, ops) {
+    Ops copies = ops_under(v->b.arena, clone_op(&v->b, *op, &v->copies));
+    Ops originals = ops_under(v->b.arena, *op);
+    for (int i = 0; i < copies.count; i++)
+      if (set_has(&v->supposition->widened, originals.at[i].ptr))
+        set_add(&v->widened_copies, copies.at[i].ptr);
+  }
   build_scf_yield(&v->b, mapped_values(&v->copies, results));
 }
 
@@ -57,8 +64,8 @@ static Value build_test(Builder *b, Values scalars, const Map *limits, Map *clam
   return all;
 }
 
-void build_fast_path(Arena *arena, Stretch stretch, Values scalars, const Map *limits,
-                     const Map *dependents) {
+void build_fast_path(Arena *arena, Stretch stretch, Values scalars,
+                     const Supposition *supposition) {
   Ops ops = {0}, nested = {0};
   for (Op op = stretch.first; !same(op, op_next(stretch.last)); op = op_next(op)) {
     PUSH(arena, ops, op);
@@ -71,10 +78,13 @@ void build_fast_path(Arena *arena, Stretch stretch, Values scalars, const Map *l
   Values results = used_outside(arena, ops, &members);
 
   Builder b = builder_before(arena, stretch.first);
-  Version fast = {.copies = {.arena = arena}, .dependents = dependents, .members = &members};
+  Version fast = {.copies = {.arena = arena},
+                  .widened_copies.arena = arena,
+                  .supposition = supposition,
+                  .members = &members};
   Version general = fast;
-  Op choice =
-      build_scf_if(&b, types_of(arena, results), build_test(&b, scalars, limits, &fast.copies));
+  Op choice = build_scf_if(&b, types_of(arena, results),
+                           build_test(&b, scalars, &supposition->limits, &fast.copies));
   Block likely = append_block(scf_if_then_region(choice), (Types){0}, b.loc);
   Block rare = append_block(scf_if_else_region(choice), (Types){0}, b.loc);
   fast.b = builder_at_end(arena, likely, b.loc);
@@ -82,7 +92,7 @@ void build_fast_path(Arena *arena, Stretch stretch, Values scalars, const Map *l
   map_values(&general.copies, scalars, scalars);
   build_version(&fast, ops, nested, results);
   build_version(&general, ops, nested, results);
-  make_frugal(arena, rare);
+  make_frugal(arena, rare, &general.widened_copies);
 
   for (int i = 0; i < results.count; i++) replace_uses(results.at[i], op_result(choice, i));
   for (int i = ops.count - 1; i >= 0; i--) erase_op(ops.at[i]);

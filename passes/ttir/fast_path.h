@@ -8,8 +8,13 @@ typedef struct Stretch {
   Op first, last;
 } Stretch;
 
-// Puts the stretch in an scf.if. Its first region is taken if each of `scalars` lies between zero
-// and the int64_t that `limits` maps it to, and is written so that the alignment analysis sees as
-// much. `dependents` is the set of values computed from any scalar in `limits`.
-void build_fast_path(Arena *arena, Stretch stretch, Values scalars, const Map *limits,
-                     const Map *dependents);
+// That each scalar in `limits` lies between zero and the int64_t that it maps to.
+typedef struct Supposition {
+  Map limits;
+  Map dependents; // The values that are computed from any of those scalars.
+  Map widened;    // The accesses that are wider if it holds.
+} Supposition;
+
+// Puts the stretch in an scf.if. Its first region is taken if `scalars` are within their limits,
+// and is written so that the alignment analysis sees as much.
+void build_fast_path(Arena *arena, Stretch stretch, Values scalars, const Supposition *supposition);

@@ -1,5 +1,5 @@
 // No loop is pipelined. Beside a dot's accumulator there is no room for an address for each
-// element either, so there a tile is loaded one column at a time:
+// element either, so there a narrow tile is loaded one column at a time:
 //
 //   tile = load(p + rows[:, None] * n + columns[None, :])
 //
@@ -111,20 +111,20 @@ static bool loads_tile(Op op) {
   return op_kind(op) == OP_TT_LOAD && rank_of(operand_type(op, 0)) > 1 && !tt_load_is_volatile(op);
 }
 
-static void make_loop_frugal(Arena *arena, Op loop) {
+static void make_loop_frugal(Arena *arena, Op loop, const Map *narrow) {
   leave_as_written(loop);
   if (!loop_multiplies(arena, loop)) return;
   carry_all_as_scalars(arena, loop);
   FOR_OPS (op, op_body(loop, 0))
-    if (loads_tile(op)) load_by_columns(arena, op);
+    if (loads_tile(op) && set_has(narrow, op.ptr)) load_by_columns(arena, op);
 }
 
-void make_frugal(Arena *arena, Block rare) {
+void make_frugal(Arena *arena, Block rare, const Map *narrow) {
   FOR_OPS (outer, rare) {
     Ops ops = ops_under_children_first(arena, outer), loops = {0};
     PUSH(arena, ops, outer);
     FOR_EACH (op, ops)
       if (op_kind(*op) == OP_SCF_FOR) PUSH(arena, loops, *op);
-    FOR_EACH (loop, loops) make_loop_frugal(arena, *loop);
+    FOR_EACH (loop, loops) make_loop_frugal(arena, *loop, narrow);
   }
 }

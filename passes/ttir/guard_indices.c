@@ -31,7 +31,7 @@ typedef struct Guarding {
   Arena *arena;
   const Alignments *proved, *supposed;
   Flow flow;
-  Map limits, dependents;
+  Supposition given;
   VEC(Guard) guards; // In the order of the text; none holds another.
 } Guarding;
 
@@ -46,10 +46,10 @@ static Values inputs_of(const Guarding *g, Value value) {
 }
 
 static void note_if_dependent(Guarding *g, Value value) {
-  bool depends = map_get(&g->limits, value.ptr);
+  bool depends = map_get(&g->given.limits, value.ptr);
   Values inputs = inputs_of(g, value);
-  FOR_EACH (input, inputs) depends |= set_has(&g->dependents, input->ptr);
-  if (depends) set_add(&g->dependents, value.ptr);
+  FOR_EACH (input, inputs) depends |= set_has(&g->given.dependents, input->ptr);
+  if (depends) set_add(&g->given.dependents, value.ptr);
 }
 
 static void find_dependents(Guarding *g, Ops ops) {
@@ -68,9 +68,9 @@ static Values scalars_behind(const Guarding *g, Op op) {
   Map seen = {.arena = g->arena};
   while (waiting.count) {
     Value value = waiting.at[--waiting.count];
-    if (!set_has(&g->dependents, value.ptr) || !set_add(&seen, value.ptr)) continue;
+    if (!set_has(&g->given.dependents, value.ptr) || !set_add(&seen, value.ptr)) continue;
     if (seen.count > MAX_SLICE) return (Values){0};
-    if (map_get(&g->limits, value.ptr)) {
+    if (map_get(&g->given.limits, value.ptr)) {
       PUSH(g->arena, scalars, value);
       continue;
     }
@@ -82,10 +82,12 @@ static Values scalars_behind(const Guarding *g, Op op) {
 
 // An access gains by being wider. It and float arithmetic also gain by being done once for a run of
 // equal elements.
-static bool gains(const Guarding *g, Op op) {
+static bool gains(Guarding *g, Op op) {
   if (is_tensor_access(op) &&
-      widest_access(g->supposed, op).elements > widest_access(g->proved, op).elements)
+      widest_access(g->supposed, op).elements > widest_access(g->proved, op).elements) {
+    set_add(&g->given.widened, op.ptr);
     return true;
+  }
   Value result = op_result(op, 0);
   return is_tensor(type_of(result)) && !region_count(op) && !is_index_arithmetic(op) &&
          value_constant_bits(g->supposed, result) != value_constant_bits(g->proved, result);
@@ -158,10 +160,11 @@ static void plan_guard(Guarding *g, Op op) {
 static bool guard_indices(PassRun *run) {
   Arena *arena = run->arena;
   Ops ops = ops_under(arena, run->module);
-  Guarding g = {arena, analyze_alignments(arena, run->module), .dependents = {.arena = arena}};
-  g.limits = limits_for_dividends(arena, g.proved, ops);
-  if (!g.limits.count) return true;
-  g.supposed = analyze_alignments_supposing(arena, run->module, &g.limits);
+  Guarding g = {arena, analyze_alignments(arena, run->module),
+                .given = {.dependents.arena = arena, .widened.arena = arena}};
+  g.given.limits = limits_for_dividends(arena, g.proved, ops);
+  if (!g.given.limits.count) return true;
+  g.supposed = analyze_alignments_supposing(arena, run->module, &g.given.limits);
   g.flow = flow_of(arena, run->module);
   find_dependents(&g, ops);
   FOR_EACH (op, ops)
@@ -170,7 +173,7 @@ static bool guard_indices(PassRun *run) {
   for (int i = g.guards.count - 1; i >= 0; i--) {
     const Guard *guard = &g.guards.at[i];
     if (pass_allows_rewrite(run, guard->stretch.first))
-      build_fast_path(arena, guard->stretch, guard->scalars, &g.limits, &g.dependents);
+      build_fast_path(arena, guard->stretch, guard->scalars, &g.given);
   }
   erase_dead_ops(arena, run->module);
   return true;
