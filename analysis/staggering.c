@@ -15,7 +15,7 @@ bool is_staggered(Op op) {
 
 bool can_stagger_warps(Op loop) {
   return module_num_warps(loop) % (2 * WARP_GROUP_WARPS) == 0 && module_num_ctas(loop) == 1 &&
-         !exists(enclosing_op(loop, OP_TTG_WARP_SPECIALIZE));
+         !exists(enclosing_op(loop, OP_TTG_WARP_SPECIALIZE_PARTITIONS));
 }
 
 static bool is_private(Op op) {
@@ -43,9 +43,11 @@ static bool is_described_by_step(Op op) {
   case OP_TTG_ASYNC_WAIT:
   case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
   case OP_TTNG_BARRIER_EXPECT:
+  case OP_TTNG_FENCE_ASYNC_SHARED:
   case OP_TTNG_WAIT_BARRIER:
   case OP_TTNG_WARP_GROUP_DOT:
   case OP_TTNG_WARP_GROUP_DOT_WAIT: return true;
+  case OP_TTNG_ARRIVE_BARRIER: return arrives_by_warps(op);
   default: return false;
   }
 }

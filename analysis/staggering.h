@@ -7,7 +7,7 @@
 #define STAGGERED_ATTRIBUTE "ttg.staggered"
 
 bool is_staggered(Op op);
-// Whether the loop runs on all the warps of a lone block, and each half is whole warp groups.
+// Whether the loop runs on the default warps of a lone block, and each half is whole warp groups.
 bool can_stagger_warps(Op loop);
 
 // Whether the op, with all in it, neither writes nor waits for anything outside its warp's

@@ -69,7 +69,9 @@ void start_turn_at(Lowering *l, Op fence, Ops steps) {
   Ops loose = loose_ops(l, op_previous(fence)), copies = copies_among(l, loose);
   l->last_multiply = LAST(steps);
   Op barrier = op_previous(loose.count ? LAST(loose) : fence);
-  if (!exists(barrier) || !emitted_as(l->e, barrier, NVVM_BARRIER)) return;
+  if (!exists(barrier) ||
+      !(emitted_as(l->e, barrier, NVVM_BARRIER) || emitted_as(l->e, barrier, NVVM_NAMED_BARRIER)))
+    return;
   FOR_EACH (op, loose)
     if (is_shared_load(l, *op)) return;
   move_after(barrier, fence);

@@ -11,7 +11,7 @@
 #include "utils/bits.h"
 
 // What setmaxnreg takes.
-enum { REGISTER_STEP = 8, LEAST_BUDGET = 24, GREATEST_BUDGET = 256 };
+enum { LEAST_BUDGET = 24, GREATEST_BUDGET = 256 };
 
 Threads default_threads(Op op) {
   Op module = op_kind(op) == OP_BUILTIN_MODULE ? op : enclosing_op(op, OP_BUILTIN_MODULE);
@@ -93,6 +93,8 @@ static int whole_steps(int64_t registers) {
   return (int)MIN(registers / REGISTER_STEP * REGISTER_STEP, GREATEST_BUDGET);
 }
 
+int launch_registers(int warps) { return whole_steps(REGISTERS_PER_BLOCK / WARP_SIZE / warps); }
+
 int fork_registers(const BlockPlan *plan, Op fork, int warp) {
   int own = default_threads(fork).warps, left = plan->launch_registers * plan->warps;
   if (warp >= own) return worker_registers(fork, warp);
@@ -105,8 +107,8 @@ static bool plan_budgets(Op module, Ops forks, BlockPlan *plan) {
   int own = default_threads(module).warps;
   plan->warps = (int)round_up(plan->warps, WARP_GROUP_WARPS);
   if (own < 1 || plan->warps <= own || own % WARP_GROUP_WARPS) return false;
-  int64_t limit = attr_int_or(op_attr(module, "ttg.maxnreg"), GREATEST_BUDGET);
-  plan->launch_registers = whole_steps(MIN(limit, REGISTERS_PER_BLOCK / WARP_SIZE / plan->warps));
+  int64_t limit = attr_int_or(op_attr(module, MAX_REGISTERS_ATTRIBUTE), GREATEST_BUDGET);
+  plan->launch_registers = MIN(whole_steps(limit), launch_registers(plan->warps));
   if (plan->launch_registers < LEAST_BUDGET || plan->launch_registers == GREATEST_BUDGET)
     return false;
   plan->idle_registers = LEAST_BUDGET;

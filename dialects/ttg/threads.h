@@ -9,9 +9,11 @@
 
 // On a lowered module with workers: the warps that a launch must start in each block.
 #define TOTAL_WARPS_ATTRIBUTE "ttg.total-num-warps"
+// On a module with budgets: the most registers that each thread starts with.
+#define MAX_REGISTERS_ATTRIBUTE "ttg.maxnreg"
 
 // The hardware changes register budgets, and runs wgmma, for aligned groups of this many warps.
-enum { WARP_GROUP_WARPS = 4 };
+enum { WARP_GROUP_WARPS = 4, REGISTER_STEP = 8 };
 
 // A block's named barriers.
 enum { DEFAULT_BARRIER, FORK_BARRIER, FIRST_PARTITION_BARRIER, NAMED_BARRIERS = 16 };
@@ -44,6 +46,8 @@ typedef struct BlockPlan {
   int launch_registers, default_registers, idle_registers;
 } BlockPlan;
 
+// The most that each thread can start with, if so many warps share a multiprocessor.
+int launch_registers(int warps);
 BlockPlan plan_block(Op module, const Target *target);
 // The budget of a warp while the op runs.
 int fork_registers(const BlockPlan *plan, Op fork, int warp);

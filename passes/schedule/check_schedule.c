@@ -5,6 +5,7 @@
 #include "passes/schedule/running_ahead.h"
 #include "passes/schedule/schedule.h"
 #include "passes/schedule/wgmma.h"
+#include "utils/bits.h"
 
 static int stage_of(const Schedule *schedule, Op op) { return timing_in(schedule, op).stage; }
 
@@ -41,16 +42,29 @@ static bool check_input(const Schedule *schedule, Op op, Value input) {
 
 static bool is_dot_wait(Op op) { return op_kind(op) == OP_TTNG_WARP_GROUP_DOT_WAIT; }
 
+// Whether the wait's result is only carried on, and the next trip gets to it after the wait.
+static bool precedes_next_users(const Schedule *schedule, Op wait) {
+  if (!same(only_user(op_result(wait, 0)), last_op(schedule->body))) return false;
+  FOR_USES (use, block_argument(schedule->body, use_index(first_use(op_result(wait, 0))) + 1)) {
+    Op user = op_ancestor_in(use_op(use), schedule->body);
+    if (op_is_terminator(user) || !runs_before(schedule, wait, user, 1)) return false;
+  }
+  return true;
+}
+
+// A wait that comes before its dot in a trip waits for all dots, so others may run meanwhile.
 static bool check_deferred_wait(const PassRun *run, const Schedule *schedule, Op wait) {
   Op dot = defined_by(op_operand(wait, 0), OP_TT_DOT);
-  if (lead_of(schedule, wait) < -1 || operand_count(wait) != 1 || !exists(dot) ||
-      !same(only_user(op_result(dot, 0)), wait) ||
-      accumulator_position(tt_dot_c(dot), op_result(wait, 0)) < 0 ||
-      position_of(schedule, wait) < position_of(schedule, dot))
-    return op_error(wait, "may be after the last stage only by one, ordered after its tt.dot, and "
-                          "if the loop only accumulates with that");
+  bool is_own = lead_of(schedule, wait) == -1 && operand_count(wait) == 1 && exists(dot) &&
+                same(op_block(dot), schedule->body) && same(only_user(op_result(dot, 0)), wait);
+  bool comes_first = is_own && position_of(schedule, wait) < position_of(schedule, dot);
+  if (!is_own || !(comes_first ? precedes_next_users(schedule, wait)
+                               : accumulator_position(tt_dot_c(dot), op_result(wait, 0)) >= 0))
+    return op_error(wait, "may be after the last stage only by one, and only if the loop just "
+                          "accumulates with its tt.dot, or next uses the sum after this wait");
   FOR_EACH (op, schedule->text)
     if (!ring_of(schedule, *op) && !same(*op, dot) && !same(*op, wait) &&
+        !(comes_first && (is_dot_wait(*op) || op_kind(*op) == OP_TT_DOT)) &&
         disturbs_running_dot(schedule->arena, *op, run->target))
       return op_error(wait, "leaves its dot running across a %s", op_name(*op));
   return true;
@@ -139,7 +153,7 @@ static bool check_readers(const Schedule *schedule, const Ring *ring, Value view
 static bool check_fill(const Schedule *schedule, const Ring *ring, Op store) {
   int stage = stage_of(schedule, ring->acquire);
   Op parts[] = {load_behind(store), store, ring->commit};
-  for (int i = 0; i < COUNT_OF(parts); i++)
+  for (int i = stands_for_copy(store) ? 0 : 1; i < COUNT_OF(parts); i++)
     if (stage_of(schedule, parts[i]) != stage)
       return op_error(parts[i], "needs the stage of its ttg.ring_acquire, %d", stage);
   return check_precedes(schedule, store, ring->commit, "that fills its slot");
@@ -188,6 +202,48 @@ static bool check_flattening(GlobalMemory *memory, const Schedule *schedule) {
   return !obstacle || op_error(schedule->loop, "cannot be flattened: %s", obstacle);
 }
 
+// Producers
+
+static const char *obstacle_in_rings(const Schedule *schedule) {
+  if (!schedule->rings.count) return "it has no ring";
+  int lead = lead_of(schedule, schedule->rings.at[0]->acquire);
+  FOR_EACH (ring, schedule->rings) {
+    if ((*ring)->depth < 2) return "a ring has only one slot";
+    if (lead < 1 || lead_of(schedule, (*ring)->acquire) != lead)
+      return "its rings are not all filled in one stage before the last";
+    if (lead_of(schedule, (*ring)->wait) != 0 || lead_of(schedule, (*ring)->release) < -1)
+      return "a ring is not waited for in the last stage, and released by the one after";
+  }
+  return NULL;
+}
+
+// Expanding a loop around it would change what the producer needs.
+static const char *obstacle_in_nest(Arena *arena, Op loop, Op extent) {
+  for (Op outer = op_parent(loop); exists(outer); outer = op_parent(outer))
+    if (is_scheduled(outer)) return "a loop around it has a schedule";
+  Ops ops = ops_under(arena, extent);
+  FOR_EACH (op, ops)
+    if (has_producer(*op) && !same(*op, loop)) return "another loop of its nest has one";
+  return NULL;
+}
+
+static bool check_producer(const PassRun *run, GlobalMemory *memory, const Schedule *schedule) {
+  Op loop = schedule->loop;
+  if (!has_producer(loop)) return true;
+  int warps = (int)attr_int_or(op_attr(loop, PRODUCER_WARPS_ATTRIBUTE), 0);
+  if (!is_power_of_two(warps) || !target_has(run->target, FEATURE_TMA))
+    return op_error(loop, "can have a producer only from sm_90 on, of a power of two of warps");
+  Production production = schedule_production(schedule);
+  Map copied = {.arena = schedule->arena};
+  FOR_EACH (ring, schedule->rings)
+    FOR_EACH (store, (*ring)->stores)
+      if (stands_for_copy(*store)) set_add(&copied, load_behind(*store).ptr);
+  const char *obstacle = obstacle_in_rings(schedule);
+  if (!obstacle) obstacle = obstacle_in_nest(schedule->arena, loop, production.extent);
+  if (!obstacle) obstacle = obstacle_to_producer(memory, &production, &copied, warps);
+  return !obstacle || op_error(loop, "cannot have a producer: %s", obstacle);
+}
+
 bool check_schedule(const PassRun *run, GlobalMemory *memory, const Schedule *schedule) {
   Hazards hazards = hazards_in(memory, schedule->loop);
   FOR_EACH (op, schedule->text) {
@@ -199,5 +255,6 @@ bool check_schedule(const PassRun *run, GlobalMemory *memory, const Schedule *sc
     if (!check_stage(run, schedule, &hazards, *op)) return false;
   FOR_EACH (ring, schedule->rings)
     if (!check_ring(run, schedule, *ring)) return false;
-  return check_effects_keep_order(schedule) && check_flattening(memory, schedule);
+  return check_effects_keep_order(schedule) && check_flattening(memory, schedule) &&
+         check_producer(run, memory, schedule);
 }

@@ -13,10 +13,6 @@
 #include "passes/tma/tma_copies.h"
 #include "utils/bits.h"
 
-static Value build_i32(Builder *b, int number) {
-  return build_int(b, int_type(b->context, 32), number);
-}
-
 static Value mbarriers_of(const Expansion *x, const Ring *ring) {
   return (Value){map_get(&x->mbarriers, ring)};
 }
@@ -28,7 +24,7 @@ void build_ring_barriers(Expansion *x, Builder *b) {
 
 void open_rings(const Expansion *x, Builder *b) {
   FOR_EACH (ring, x->schedule->rings)
-    if ((*ring)->tma_bytes) build_init_mbarriers(b, mbarriers_of(x, *ring));
+    if ((*ring)->tma_bytes) build_init_mbarriers(b, mbarriers_of(x, *ring), 1);
 }
 
 // One wait serves for two that follow each other.
@@ -59,6 +55,11 @@ Value build_next_slot(Builder *b, Value slot, int depth) {
                             build_arith_addi(b, slot, build_i32(b, 1)));
 }
 
+Value build_next_phase(Builder *b, Value phase, Value slot, int depth) {
+  Value wraps = build_arith_extui(b, type_of(phase), build_is_last_slot(b, slot, depth));
+  return build_arith_xori(b, phase, wraps);
+}
+
 static void carry_once(Expansion *x, Value *argument, Value initial) {
   if (!exists(*argument)) *argument = carry_value(x->arena, x->schedule->loop, &x->added, initial);
 }
@@ -82,10 +83,9 @@ static void advance_cursor(Expansion *x, Builder *b, const Cursor *cursor, int d
       set_next_value(x->added, slot,
                      exists(following) ? following : build_next_slot(b, slot, depth));
   }
-  if (!exists(cursor->phase)) return;
-  Value wraps =
-      build_arith_extui(b, type_of(cursor->phase), build_is_last_slot(b, cursor->slots[0], depth));
-  set_next_value(x->added, cursor->phase, build_arith_xori(b, cursor->phase, wraps));
+  if (exists(cursor->phase))
+    set_next_value(x->added, cursor->phase,
+                   build_next_phase(b, cursor->phase, cursor->slots[0], depth));
 }
 
 void advance_cursors(Expansion *x, Builder *b) {
@@ -99,14 +99,13 @@ Value slot_in_loop(const Expansion *x, const Ring *ring, int lead) {
 
 // Filling
 
-// `result` is that of an acquire or a wait.
-static Value build_view(Builder *b, Value result, Value slot) {
+Value build_slot_view(Builder *b, Value result, Value slot) {
   Value buffer = op_operand(defining_op(result), value_index(result));
   return build_ttg_memdesc_index(b, type_of(result), buffer, slot);
 }
 
 Value build_full_slot(const Expansion *x, Builder *b, Value result) {
-  return build_view(b, result, slot_in_loop(x, ring_of(x->schedule, defining_op(result)), 0));
+  return build_slot_view(b, result, slot_in_loop(x, ring_of(x->schedule, defining_op(result)), 0));
 }
 
 // A load only prepares its copy. In the iteration, its result then stands for the copy's mask, or
@@ -115,11 +114,24 @@ static void prepare_copy(const Expansion *x, Builder *b, Op load, Iteration *ite
                          Value slot) {
   Value tile = op_result(load, 0), empty = ttg_local_store_dst(only_user(tile));
   map_inputs(iteration, load);
-  map_value(&iteration->map, empty, build_view(b, empty, slot));
+  map_value(&iteration->map, empty, build_slot_view(b, empty, slot));
   map_value(&iteration->map, tile,
             is_tma_access(load)
                 ? build_mbarrier(b, mbarriers_of(x, ring_of(x->schedule, load)), slot)
                 : build_mask_for(b, load, iteration));
+}
+
+Value build_async_copy(Builder *b, Op load, const Map *map, Value view, Value mask,
+                       const Map *contiguities) {
+  Value token = build_ttg_async_copy_global_to_local(b, token_type(b->context),
+                                                     mapped(map, tt_load_ptr(load)), view, mask,
+                                                     mapped(map, tt_load_other(load)));
+  Op copy = defining_op(token);
+  const int *contiguity = map_get(contiguities, load.ptr);
+  ttg_async_copy_global_to_local_set_cache(copy, tt_load_cache(load));
+  ttg_async_copy_global_to_local_set_evict(copy, tt_load_evict(load));
+  ttg_async_copy_global_to_local_set_contiguity(copy, *contiguity);
+  return token;
 }
 
 static void start_copy(Expansion *x, Builder *b, Op store, const Iteration *iteration) {
@@ -130,14 +142,7 @@ static void start_copy(Expansion *x, Builder *b, Op store, const Iteration *iter
     build_tma_load(b, load, &iteration->map, view, prepared, iteration->comes);
     return;
   }
-  Value token = build_ttg_async_copy_global_to_local(
-      b, token_type(b->context), value_in(iteration, tt_load_ptr(load)), view, prepared,
-      value_in(iteration, tt_load_other(load)));
-  Op copy = defining_op(token);
-  const int *contiguity = map_get(x->contiguities, load.ptr);
-  ttg_async_copy_global_to_local_set_cache(copy, tt_load_cache(load));
-  ttg_async_copy_global_to_local_set_evict(copy, tt_load_evict(load));
-  ttg_async_copy_global_to_local_set_contiguity(copy, *contiguity);
+  Value token = build_async_copy(b, load, &iteration->map, view, prepared, x->contiguities);
   map_put(&x->tokens, store.ptr, token.ptr);
 }
 

@@ -207,12 +207,20 @@ static void finish_body(Trip *trip) {
     if (!stays_in_loop(schedule, schedule->text.at[i])) erase_op(schedule->text.at[i]);
 }
 
-// A wait in the stage after the last is for the last iteration's dot, so the newest may go on.
+// A wait in the stage after the last is for the last iteration's dot. If it follows this
+// iteration's, that may go on. If it comes first, it takes the running sum that the loop carries.
 static void defer_waits(const Schedule *schedule, Builder *after_loop) {
   FOR_EACH (op, schedule->text) {
     if (op_kind(*op) != OP_TTNG_WARP_GROUP_DOT_WAIT || lead_of(schedule, *op) >= 0) continue;
-    ttng_warp_group_dot_wait_set_pendings(*op, 1);
     int position = use_index(first_use(op_result(*op, 0)));
+    Value running = op_operand(*op, 0), carried = block_argument(schedule->body, position + 1);
+    if (position_of(schedule, *op) > position_of(schedule, defining_op(running))) {
+      ttng_warp_group_dot_wait_set_pendings(*op, 1);
+    } else {
+      replace_uses(op_result(*op, 0), running);
+      replace_uses(carried, op_result(*op, 0));
+      set_operand(*op, 0, carried);
+    }
     wait_before_use(after_loop, op_result(schedule->loop, position));
   }
 }
@@ -311,7 +319,8 @@ static bool expand_schedule(PassRun *run) {
   }
   if (!loops.count) return true;
   Map contiguities = {.arena = run->arena};
-  if (!check_schedules(run, loops, &contiguities) || !expand_loops(run, &contiguities))
+  if (!check_schedules(run, loops, &contiguities) ||
+      !split_off_producers(run, loops, &contiguities) || !expand_loops(run, &contiguities))
     return false;
   erase_dead_ops(run->arena, run->module);
   return true;
@@ -323,7 +332,8 @@ const Pass expand_schedule_pass = {
     .description =
         "Checks each schedule, and refuses one that could change what its loop computes. Ops of "
         "earlier stages then run for later iterations, rings become `cp.async` groups or TMA "
-        "copies with mbarriers, and a barrier goes between partitions. `--lower-tma`, "
+        "copies with mbarriers, and a barrier goes between partitions. A loop with a producer "
+        "becomes a `ttg.warp_specialize`. `--lower-tma`, "
         "`--issue-wgmma` and the passes after them do this themselves if a schedule is left.",
     .required = true,
     .uses = USES_TARGET,

@@ -24,6 +24,10 @@ typedef struct Expansion {
 // The iterations that a prologue starts, from the loop's first.
 typedef VEC(Iteration *) Iterations;
 
+static inline Value build_i32(Builder *b, int number) {
+  return build_int(b, int_type(b->context, 32), number);
+}
+
 // expand_schedule.c
 
 // Runs the trips before the first, for the run of the loop that `outer` stands for. Only ops among
@@ -43,6 +47,12 @@ void carry_cursors(Expansion *x, Builder *before_loop, const Cursor *start);
 void advance_cursors(Expansion *x, Builder *b);
 Value slot_in_loop(const Expansion *x, const Ring *ring, int lead);
 Value build_next_slot(Builder *b, Value slot, int depth);
+Value build_next_phase(Builder *b, Value phase, Value slot, int depth);
+// The view that a result of an acquire or a wait stands for.
+Value build_slot_view(Builder *b, Value result, Value slot);
+// Starts a tt.load, with mapped operands, as cp.async. Returns the token.
+Value build_async_copy(Builder *b, Op load, const Map *map, Value view, Value mask,
+                       const Map *contiguities);
 
 // Expands a ring's acquire or commit, or the load or the store that fills one of its slots.
 void expand_fill(Expansion *x, Builder *b, Op op, Iteration *iteration, Value slot);
@@ -62,3 +72,9 @@ Iterations open_runs_early(Expansion *x, Builder *before_nest, Builder *before_l
 void offer_slot_in_loop(Expansion *x, Builder *b, Value comes, Value slot);
 // Takes the rebuilt inner loop, and replaces the outer one.
 void finish_relay(const Expansion *x, Op loop);
+
+// expand_producer.c
+
+// Turns each of the loops that has a producer into a ttg.warp_specialize of two scheduled loops
+// without rings. False after an error diagnostic.
+bool split_off_producers(const PassRun *run, Ops loops, const Map *contiguities);

@@ -22,7 +22,7 @@ typedef struct Trial {
   VEC(Claim) claims;
   Buffer *mbarriers, *flattened_mbarriers;
   int wanted_stages, tiles;
-  int64_t wanted_bytes;
+  int64_t wanted_bytes, producer_bytes;
   bool is_flattened;
 } Trial;
 
@@ -53,9 +53,11 @@ static Trial start_trial(SharedMemory *memory, Plan *plan) {
     Claim claim = {*copy, reserve(memory, loop, alignment)};
     claim.flattened_slots = reserve(memory, outer, alignment);
     add_tile_buffers(memory, op_result(copy->load, 0), &claim.replaced);
-    if (!copy->width) PUSH(memory->arena, claim.replaced, shared_memory_buffer(memory, copy->load));
+    if (copy->carrier == BY_TMA)
+      PUSH(memory->arena, claim.replaced, shared_memory_buffer(memory, copy->load));
     PUSH(memory->arena, trial.claims, claim);
   }
+  trial.producer_bytes = producer_bytes(memory->arena, plan);
   trial.mbarriers = reserve(memory, loop, SHARED_ALIGNMENT);
   trial.flattened_mbarriers = reserve(memory, outer, SHARED_ALIGNMENT);
   return trial;
@@ -70,13 +72,14 @@ static int64_t pack(const Fitting *fitting) {
   FOR_EACH (trial, fitting->trials) {
     bool has_tma = false;
     FOR_EACH (claim, trial->claims) {
-      has_tma |= !claim->is_dropped && !claim->copy.width;
+      has_tma |= !claim->is_dropped && claim->copy.carrier == BY_TMA;
       set_bytes(trial, claim->slots, claim->flattened_slots,
                 claim->is_dropped ? 0 : trial->plan->stages * tile_bytes(&claim->copy));
       FOR_EACH (buffer, claim->replaced)
         (*buffer)->bytes = claim->is_dropped ? fitting->usual_bytes[(*buffer)->index] : 0;
     }
-    set_bytes(trial, trial->mbarriers, trial->flattened_mbarriers, has_tma ? SHARED_ALIGNMENT : 0);
+    set_bytes(trial, trial->mbarriers, trial->flattened_mbarriers,
+              MAX(trial->tiles ? trial->producer_bytes : 0, has_tma ? SHARED_ALIGNMENT : 0));
   }
   return shared_memory_pack(fitting->memory);
 }
@@ -141,7 +144,8 @@ static void trade_slots_for_blocks(const Fitting *fitting) {
   FOR_EACH (trial, fitting->trials) {
     Plan *plan = trial->plan;
     most = MIN(most, blocks_by_registers(fitting->run->arena, plan->loop));
-    if (!plan->multiplies || plan->stages < MAX(3, trial->wanted_stages)) continue;
+    if (!plan->multiplies || plan->producer_warps || plan->stages < MAX(3, trial->wanted_stages))
+      continue;
     plan->stages--;
     PUSH(fitting->run->arena, traded, plan);
   }
@@ -196,14 +200,14 @@ static void settle(const PassRun *run, const Trial *trial) {
     if (!claim->is_dropped) PUSH(run->arena, plan->copies, claim->copy);
 }
 
-void fit_slots(const PassRun *run, Plans plans) {
+int fit_slots(const PassRun *run, Plans plans) {
   Fitting fitting = {run};
   FOR_EACH (plan, plans) {
     if (!(*plan)->copies.count) continue;
     if (!fitting.memory) fitting.memory = shared_memory_of(run->arena, run->module);
     PUSH(run->arena, fitting.trials, start_trial(fitting.memory, *plan));
   }
-  if (!fitting.memory) return;
+  if (!fitting.memory) return 1;
   fitting.usual_bytes = NEW(run->arena, int64_t, fitting.memory->buffers.count);
   FOR_EACH (buffer, fitting.memory->buffers)
     fitting.usual_bytes[(*buffer)->index] = (*buffer)->bytes;
@@ -211,4 +215,5 @@ void fit_slots(const PassRun *run, Plans plans) {
   trade_slots_for_blocks(&fitting);
   fit_flattening(&fitting);
   FOR_EACH (trial, fitting.trials) settle(run, trial);
+  return (int)MAX(1, blocks_by_shared_memory(&fitting));
 }

@@ -17,7 +17,20 @@ typedef struct Issued {
   bool is_scheduled; // Whether the wait was there before.
 } Issued;
 
-// The wait is null if the dot stays, or needs none.
+// Whether the loop hands the sum on, and a wait is the first to get it both there and after the
+// end.
+static bool is_awaited_next_trip(Value sum) {
+  Op yield = only_user(sum), loop = block_parent(value_block(sum));
+  if (op_kind(loop) != OP_SCF_FOR || !same(yield, last_op(value_block(sum)))) return false;
+  int position = use_index(first_use(sum));
+  Op inside = only_user(block_argument(op_body(loop, 0), position + 1));
+  Op after = only_user(op_result(loop, position));
+  return op_kind(inside) == OP_TTNG_WARP_GROUP_DOT_WAIT && same(op_parent(inside), loop) &&
+         op_kind(after) == OP_TTNG_WARP_GROUP_DOT_WAIT && same(after, op_next(loop)) &&
+         !ttng_warp_group_dot_wait_pendings(inside) && !ttng_warp_group_dot_wait_pendings(after);
+}
+
+// The wait is null if the dot stays, needs none, or has one in the loop's next trip.
 static Issued issue(const PassRun *run, Op dot) {
   WgmmaForm form = wgmma_form(dot, run->target);
   if (!exists(form.right) || !pass_allows_rewrite(run, dot)) return (Issued){0};
@@ -31,7 +44,8 @@ static Issued issue(const PassRun *run, Op dot) {
   replace_uses(op_result(dot, 0), sum);
   issued.is_scheduled =
       op_kind(issued.wait) == OP_TTNG_WARP_GROUP_DOT_WAIT && operand_count(issued.wait) == 1;
-  if (!issued.is_scheduled) issued.wait = form.is_async ? wait_before_use(&b, sum) : NO_OP;
+  if (!issued.is_scheduled)
+    issued.wait = form.is_async && !is_awaited_next_trip(sum) ? wait_before_use(&b, sum) : NO_OP;
   erase_op(dot);
   return issued;
 }

@@ -63,6 +63,23 @@ Ops slice_ops(const LoopSlice *slice) {
   return ops;
 }
 
+Values slice_inputs(Arena *arena, const LoopSlice *slice) {
+  Op loop = block_parent(slice->body);
+  Values inputs = {0};
+  PUSH(arena, inputs, scf_for_lower_bound(loop));
+  PUSH(arena, inputs, scf_for_upper_bound(loop));
+  PUSH(arena, inputs, scf_for_step(loop));
+  Ops ops = slice_ops(slice);
+  FOR_EACH (op, ops) push_inputs(arena, &inputs, *op);
+  CarriedValues carried = loop_carried_values(arena, loop);
+  FOR_EACH (value, carried) {
+    if (!slice_has_argument(slice, value->argument)) continue;
+    PUSH(arena, inputs, value->initial);
+    PUSH(arena, inputs, value->next);
+  }
+  return inputs;
+}
+
 Map ops_that_follow_from(Arena *arena, Op op) {
   Map followers = {.arena = arena};
   for (Op next = op; exists(next); next = op_next(next)) {

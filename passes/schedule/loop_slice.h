@@ -28,6 +28,8 @@ static inline bool slice_has_argument(const LoopSlice *slice, Value argument) {
 }
 // In the order of the body.
 Ops slice_ops(const LoopSlice *slice);
+// All that a loop of only the slice would use, from its body or from outside it.
+Values slice_inputs(Arena *arena, const LoopSlice *slice);
 
 // The values from outside the op that it, or an op in it, uses.
 Values inputs_of(Arena *arena, Op op);

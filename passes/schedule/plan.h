@@ -6,11 +6,14 @@
 #include "gpu/shared_access.h"
 #include "passes/schedule/schedule.h"
 
-// A load whose tiles go through a ring.
+typedef enum Carrier { BY_CP_ASYNC, BY_TMA, BY_PRODUCER } Carrier;
+
+// A load whose tiles go through a ring, or with BY_PRODUCER the op that computes them from loads.
 typedef struct Copy {
   Op load;
-  int width;       // The elements that one cp.async moves; 0 for TMA.
+  Carrier carrier;
   Swizzle swizzle; // Of its slots.
+  int width;       // The elements that one cp.async moves.
 } Copy;
 typedef VEC(Copy) Copies;
 
@@ -29,8 +32,9 @@ typedef struct Plan {
   const char *obstacle; // Why some load, or every one, must stay; null if none must.
   Copies copies;
   bool is_flattened;
-  Layer layers[MAX_STAGE + 1]; // By their lead. The loop's own iteration has none.
-  int deepest;                 // The greatest lead.
+  int producer_warps, producer_registers; // 0 without a producer, and without a budget for it.
+  Layer layers[MAX_STAGE + 1];            // By their lead. The loop's own iteration has none.
+  int deepest;                            // The greatest lead.
 } Plan;
 typedef VEC(Plan *) Plans;
 
@@ -49,11 +53,24 @@ void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
 // The copies' loads, with all that they depend on.
 LoopSlice copied_slice(Arena *arena, const Plan *plan);
 
+// plan_producers.c
+
+// Whether the loop, or one around it, has tl.range(warp_specialize=True), on a target that can.
+bool asks_for_producer(const PassRun *run, Op loop);
+// Sets `producer_warps`, and may flatten the loop and change its copies to suit.
+void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan);
+// Once the slots are fitted, and leave room for so many blocks: drops the producers that can no
+// longer be had, and shares out the registers.
+void settle_producers(const PassRun *run, GlobalMemory *memory, Plans plans, int blocks);
+// The shared memory that a producer needs besides the slots.
+int64_t producer_bytes(Arena *arena, const Plan *plan);
+
 // fit_slots.c
 
 // Takes stages, copies and flattening from the plans until the module's shared memory fits. Inner
-// loops come before outer ones, and are the last to lose anything.
-void fit_slots(const PassRun *run, Plans plans);
+// loops come before outer ones, and are the last to lose anything. Returns how many
+// blocks a multiprocessor then has shared memory for.
+int fit_slots(const PassRun *run, Plans plans);
 
 // write_stages.c
 
@@ -67,3 +84,16 @@ Ring split_ring(Arena *arena, Ring *ring, const bool *leaves);
 
 // Gives every op its order and its partition, and places the waits of dots.
 void write_order(const PassRun *run, const Plan *plan, Ring ring);
+// Moves the reads of a dot's operands to just before it, where they can go, and returns the first.
+Op gather_reads(Op dot);
+// Puts the ops from `first` to before `end` in the second partition.
+void set_partition(Op first, Op end);
+// Puts a wait between the dot and its users, so many stages after it.
+Op add_wait(Arena *arena, Op dot, int stages_later);
+
+// write_handovers.c
+
+// For a loop with a producer. First edits the text, and returns what is then to be moved.
+typedef struct Handing Handing;
+Handing *write_handovers(const PassRun *run, Op loop, Ring ring, Op deferred);
+void order_handovers(const Handing *handing);

@@ -92,13 +92,13 @@ void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
   FOR_EACH (load, plan->loads) {
     if (slice_has_op(&addresses, *load) || slice_has_op(kept, *load)) continue;
     if (is_tma_load(*load)) {
-      PUSH(run->arena, plan->copies, (Copy){*load, 0, access_swizzle(*load)});
+      PUSH(run->arena, plan->copies, (Copy){*load, BY_TMA, access_swizzle(*load)});
     } else if (is_worth_copying(*load) && stays_in_its_blocks(run->arena, op_result(*load, 0))) {
       AccessWidth width = access_width(alignments, *load);
       Value tile = op_result(*load, 0);
       if (width.elements * stored_bytes(type_of(tile)) < MIN_COPY_BYTES) continue;
       Layout layout = layout_of(type_of(tile));
-      Copy copy = {*load, width.elements, choose_slot_swizzle(run, tile, width.dim)};
+      Copy copy = {*load, BY_CP_ASYNC, choose_slot_swizzle(run, tile, width.dim), width.elements};
       copy.swizzle.cuts = layout_cuts(&layout);
       PUSH(run->arena, plan->copies, copy);
     }

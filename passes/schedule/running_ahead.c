@@ -61,18 +61,9 @@ const char *obstacle_to(const Hazards *hazards, Ops ops) {
 }
 
 LoopSlice opening_inputs(Arena *arena, const LoopSlice *inner) {
-  Op loop = block_parent(inner->body);
-  LoopSlice inputs = slice_new(arena, op_parent(loop));
-  Ops ops = slice_ops(inner);
-  FOR_EACH (op, ops) slice_add_inputs(&inputs, *op);
-  CarriedValues carried = loop_carried_values(arena, loop);
-  FOR_EACH (value, carried) {
-    if (!slice_has_argument(inner, value->argument)) continue;
-    slice_add_value(&inputs, value->initial);
-    slice_add_value(&inputs, value->next);
-  }
-  Values bounds = VALUES(scf_for_lower_bound(loop), scf_for_upper_bound(loop), scf_for_step(loop));
-  FOR_EACH (bound, bounds) slice_add_value(&inputs, *bound);
+  LoopSlice inputs = slice_new(arena, op_parent(block_parent(inner->body)));
+  Values needed = slice_inputs(arena, inner);
+  FOR_EACH (value, needed) slice_add_value(&inputs, *value);
   return inputs;
 }
 

@@ -44,7 +44,7 @@ bool is_scheduled(Op op) {
   if (op_kind(op) != OP_SCF_FOR) return false;
   FOR_OPS (inner, op_body(op, 0))
     if (is_ring_op(inner) || (has_timing(inner) && !op_is_terminator(inner))) return true;
-  return false;
+  return has_producer(op);
 }
 
 LoopSlice ring_fills(const Schedule *schedule) {
@@ -52,6 +52,18 @@ LoopSlice ring_fills(const Schedule *schedule) {
   FOR_EACH (ring, schedule->rings)
     FOR_EACH (store, (*ring)->stores) slice_add_op(&fills, *store);
   return fills;
+}
+
+Production schedule_production(const Schedule *schedule) {
+  LoopSlice fills = ring_fills(schedule);
+  FOR_EACH (ring, schedule->rings) slice_add_op(&fills, (*ring)->commit);
+  return production_of(schedule->arena, fills,
+                       exists(op_attr(schedule->loop, FLATTENED_ATTRIBUTE)));
+}
+
+bool stands_for_copy(Op store) {
+  Op load = load_behind(store);
+  return (is_plain_load(load) || is_tma_load(load)) && same(only_user(op_result(load, 0)), store);
 }
 
 // Timings
@@ -162,12 +174,18 @@ static bool check_ring_buffer(const Schedule *schedule, const Ring *ring, int in
 static bool read_fill(Schedule *schedule, Ring *ring, Value slot) {
   Op store = only_user(slot);
   Op load = op_kind(store) == OP_TTG_LOCAL_STORE ? load_behind(store) : NO_OP;
-  if (!(is_plain_load(load) || is_tma_load(load)) || !entry_of(schedule, load) ||
-      !entry_of(schedule, store) || !same(only_user(op_result(load, 0)), store))
+  if (!exists(load) || !entry_of(schedule, load) || !entry_of(schedule, store) ||
+      !(stands_for_copy(store) || has_producer(schedule->loop)))
     return op_error(ring->acquire, "needs each slot to get one ttg.local_store, of a load in the "
                                    "loop's body that has no other use");
   if (!op_is_before(store, ring->commit))
     return op_error(store, "writes a slot after its ttg.ring_commit");
+  PUSH(schedule->arena, ring->stores, store);
+  map_put(&schedule->ring_of_op, store.ptr, ring);
+  if (!stands_for_copy(store)) {
+    ring->has_stores = true;
+    return true;
+  }
   if (is_tma_load(load)) {
     Swizzle swizzle = access_swizzle(load);
     Type wanted = tile_buffer_type(result_type(load, 0), &swizzle, true);
@@ -177,8 +195,6 @@ static bool read_fill(Schedule *schedule, Ring *ring, Value slot) {
   } else {
     ring->has_groups = true;
   }
-  PUSH(schedule->arena, ring->stores, store);
-  map_put(&schedule->ring_of_op, store.ptr, ring);
   map_put(&schedule->ring_of_op, load.ptr, ring);
   return true;
 }
@@ -207,7 +223,10 @@ bool read_schedule(Arena *arena, Op loop, Schedule *schedule) {
     if (!op_is_terminator(op)) PUSH(arena, schedule->text, op);
   if (exists(op_attr(loop, FLATTENED_ATTRIBUTE)) && op_kind(op_parent(loop)) != OP_SCF_FOR)
     return op_error(loop, "has " FLATTENED_ATTRIBUTE ", but is not in the body of an scf.for");
-  if (!read_timings(schedule)) return false;
+  if (!check_number(loop, PRODUCER_WARPS_ATTRIBUTE, MAX_THREADS_PER_BLOCK / WARP_SIZE) ||
+      !check_number(loop, PRODUCER_REGISTERS_ATTRIBUTE, MAX_REGISTERS_PER_THREAD) ||
+      !read_timings(schedule))
+    return false;
   FOR_EACH (op, schedule->text) {
     if (op_kind(*op) == OP_TTG_RING_ACQUIRE && !read_ring(schedule, *op)) return false;
     if (is_ring_op(*op) && !ring_of(schedule, *op))

@@ -19,7 +19,7 @@
 #include "dialects/ops.h"
 #include "dialects/ttg/timing.h"
 #include "passes/pass.h"
-#include "passes/schedule/loop_slice.h"
+#include "passes/schedule/producer.h"
 
 // On a loop whose rings start to fill for its next run while the loop around it ends this one.
 #define FLATTENED_ATTRIBUTE "schedule.flattened"
@@ -33,9 +33,10 @@ enum { MAX_SLOTS = 16, MAX_STAGE = 2 * MAX_SLOTS };
 
 typedef struct Ring {
   Op acquire, commit, wait, release;
-  Ops stores;        // For each buffer, the ttg.local_store of a load that fills its slot.
+  Ops stores;        // For each buffer, the ttg.local_store that fills its slot.
   int depth;         // The number of slots.
   bool has_groups;   // Whether cp.async fills any of them.
+  bool has_stores;   // Whether a producer computes any tile, and stores it.
   int64_t tma_bytes; // What TMA brings to each slot.
 } Ring;
 typedef VEC(Ring *) Rings;
@@ -69,8 +70,11 @@ bool runs_before(const Schedule *schedule, Op first, Op second, int distance);
 Ring *ring_of(const Schedule *schedule, Op op);
 
 static inline Op load_behind(Op store) { return defining_op(ttg_local_store_src(store)); }
-// The stores that fill the rings, with all that they depend on.
+// Whether a store to a slot and the load behind it are to become one asynchronous copy.
+bool stands_for_copy(Op store);
+// The ops that fill the rings, with all that they depend on.
 LoopSlice ring_fills(const Schedule *schedule);
+Production schedule_production(const Schedule *schedule);
 
 // False after an error diagnostic, if running the schedule could change what the loop computes.
 bool check_schedule(const PassRun *run, GlobalMemory *memory, const Schedule *schedule);

@@ -40,9 +40,10 @@ static bool multiplies(Arena *arena, Op loop) {
 static Plan *start_plan(const PassRun *run, Op loop) {
   Attr asked = op_attr(loop, STAGES_ATTRIBUTE);
   int64_t stages = MIN(attr_int_or(asked, run->num_stages), MAX_SLOTS);
+  bool has_dot = multiplies(run->arena, loop);
+  if (has_dot && asks_for_producer(run, loop)) stages = MAX(stages, 2);
   uint64_t trips;
   if (constant_trip_count(loop, &trips) && trips < MAX_SLOTS) stages = MIN(stages, (int64_t)trips);
-  bool has_dot = multiplies(run->arena, loop);
   if (stages < 2 || !(attr_is_int(asked) || has_dot)) return NULL;
   Plan *plan = NEW(run->arena, Plan, 1);
   *plan = (Plan){loop, (int)stages, has_dot};
@@ -136,24 +137,38 @@ static LoopSlice opening_loads(Arena *arena, Op loop, const Map *plan_of) {
   return kept;
 }
 
-static void plan_copies(const PassRun *run, GlobalMemory *memory, const Alignments *alignments,
-                        Plans plans) {
-  Map plan_of = {.arena = run->arena};
+// Returns the plans less those of loops around one with a producer, which keep their order.
+static Plans plan_copies(const PassRun *run, GlobalMemory *memory, const Alignments *alignments,
+                         Plans plans) {
+  Map plan_of = {.arena = run->arena}, around_producers = {.arena = run->arena};
+  Plans planned = {0};
   FOR_EACH (plan, plans) {
+    if (set_has(&around_producers, (*plan)->loop.ptr)) continue;
     LoopSlice kept = opening_loads(run->arena, (*plan)->loop, &plan_of);
     choose_copies(run, alignments, *plan, &kept);
     (*plan)->is_flattened = can_flatten(run, memory, *plan);
+    choose_producer(run, memory, *plan);
     map_put(&plan_of, (*plan)->loop.ptr, *plan);
+    PUSH(run->arena, planned, *plan);
+    for (Op op = (*plan)->loop; (*plan)->producer_warps && exists(op); op = op_parent(op))
+      set_add(&around_producers, op.ptr);
   }
-  fit_slots(run, plans);
+  settle_producers(run, memory, planned, fit_slots(run, planned));
+  return planned;
 }
 
 static void remark_on(const Plan *plan) {
   if (plan->is_flattened)
     report(op_loc(op_parent(plan->loop)), SEVERITY_REMARK,
            "each iteration starts the loads of the next");
+  if (plan->producer_warps)
+    report(op_loc(plan->loop), SEVERITY_REMARK, "a producer of %d more warp%s fills its slots",
+           plan->producer_warps, plan->producer_warps > 1 ? "s" : "");
   FOR_EACH (copy, plan->copies)
-    if (!copy->width)
+    if (copy->carrier == BY_PRODUCER)
+      report(op_loc(copy->load), SEVERITY_REMARK, "computed by the producer in %d stages",
+             plan->stages);
+    else if (copy->carrier == BY_TMA)
       report(op_loc(copy->load), SEVERITY_REMARK, "pipelined by TMA in %d stages", plan->stages);
     else
       report(op_loc(copy->load), SEVERITY_REMARK,
@@ -174,7 +189,7 @@ static bool schedule_loops(PassRun *run) {
   plans = plans_with_loads(run, guarded);
   if (!plans.count) return true;
   const Alignments *alignments = analyze_alignments(run->arena, run->module);
-  plan_copies(run, memory, alignments, plans);
+  plans = plan_copies(run, memory, alignments, plans);
   FOR_EACH (plan, plans) {
     plan_layers(run->arena, alignments, *plan);
     if (run->remarks) remark_on(*plan);

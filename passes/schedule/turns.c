@@ -100,14 +100,6 @@ static bool find_phases(const PassRun *run, const Ring *ring, Turns *turns) {
   return true;
 }
 
-static bool is_read_by_wgmma(const PassRun *run, Op read) {
-  FOR_USES (use, op_result(read, 0)) {
-    WgmmaForm form = wgmma_form(use_op(use), run->target);
-    if (!same(use_index(use) ? form.right : form.left, ttg_local_load_src(read))) return false;
-  }
-  return true;
-}
-
 static bool fills_slot(const Ring *ring, Op op) {
   FOR_EACH (store, ring->stores)
     if (same(op, *store) || same(op, load_behind(*store))) return true;
@@ -123,20 +115,22 @@ static bool sort_ops(const PassRun *run, Op loop, const Ring *ring, Turns *turns
       if (!form.is_async) return false;
       PUSH(run->arena, turns->dots, op);
     } else if (op_kind(op) == OP_TTG_LOCAL_LOAD) {
-      if (is_read_by_wgmma(run, op)) continue;
+      if (is_read_by_wgmma(op, run->target)) continue;
       PUSH(run->arena, turns->reads, op);
       registers += registers_for(result_type(op, 0));
     } else if (!is_ring_op(op) && !fills_slot(ring, op) && !keeps_to_its_warp(run->arena, op)) {
       return false;
     }
   }
-  return !registers || registers <= spare_registers(run->arena, loop, FOR_TILES_READ_EARLY);
+  return !registers || has_producer(loop) ||
+         registers <= spare_registers(run->arena, loop, FOR_TILES_READ_EARLY);
 }
 
 // A cp.async must have arrived two barriers before it is read, which takes a third slot. Slots that
-// pass from run to run are refilled at no fixed place.
+// pass from run to run are refilled at no fixed place. A producer's slots need no barrier.
 static bool can_take_turns(Op loop, const Ring *ring) {
   if (!can_stagger_warps(loop) || !ring->stores.count) return false;
+  if (has_producer(loop)) return true;
   return ring->has_groups ? !ring->tma_bytes && ring->depth > 2
                           : !exists(op_attr(loop, FLATTENED_ATTRIBUTE));
 }
@@ -153,7 +147,7 @@ Turns choose_turns(const PassRun *run, Op loop, const Ring *ring) {
     int64_t cost = staggered_cycles(cut, total - cut);
     Map followers = ops_that_follow_from(run->arena, found.first);
     if (cost > least || !cut || !set_has(&followers, found.second.ptr) ||
-        !find_phases(run, ring, &found))
+        (!has_producer(loop) && !find_phases(run, ring, &found)))
       continue;
     best = found;
     least = cost;

@@ -34,6 +34,14 @@ WgmmaForm wgmma_form(Op op, const Target *target) {
   return (WgmmaForm){left, right, !imprecise_depth(op, row)};
 }
 
+bool is_read_by_wgmma(Op read, const Target *target) {
+  FOR_USES (use, op_result(read, 0)) {
+    WgmmaForm form = wgmma_form(use_op(use), target);
+    if (!same(use_index(use) ? form.right : form.left, ttg_local_load_src(read))) return false;
+  }
+  return true;
+}
+
 Op wait_before_use(Builder *b, Value sum) {
   Op wait = build_ttng_warp_group_dot_wait(b, TYPES(type_of(sum)), VALUES(sum), 0);
   replace_uses(sum, op_result(wait, 0));

@@ -11,6 +11,8 @@ typedef struct WgmmaForm {
 } WgmmaForm;
 
 WgmmaForm wgmma_form(Op op, const Target *target);
+// Whether all users of a ttg.local_load are such dots, and would read the buffer instead.
+bool is_read_by_wgmma(Op read, const Target *target);
 
 // Puts a ttng.warp_group_dot_wait between a sum and its users, and returns it.
 Op wait_before_use(Builder *b, Value sum);

@@ -19,7 +19,7 @@ static int stage_of(Op op) { return timing_of(op).stage; }
 
 static void set_stage(Op op, int stage) { set_timing(op, (Timing){stage}); }
 
-static Op add_wait(Arena *arena, Op dot, int stages_later) {
+Op add_wait(Arena *arena, Op dot, int stages_later) {
   Builder b = builder_after(arena, dot);
   Op wait = wait_before_use(&b, op_result(dot, 0));
   set_stage(wait, stage_of(dot) + stages_later);
@@ -92,7 +92,7 @@ static void move_read(Op read, Op place) {
 }
 
 // A dot becomes a wgmma only if nothing comes between the reads of its operands and itself.
-static Op gather_reads(Op dot) {
+Op gather_reads(Op dot) {
   Op first = dot;
   for (int i = 1; i >= 0; i--) {
     Op read = defined_by(op_operand(dot, i), OP_TTG_LOCAL_LOAD);
@@ -148,7 +148,7 @@ static void move_wait(Op op, Op place) {
         move_wait(use_op(use), place);
 }
 
-static void set_partition(Op first, Op end) {
+void set_partition(Op first, Op end) {
   for (Op op = first; !same(op, end); op = op_next(op))
     set_timing(op, (Timing){stage_of(op), .partition = 1});
 }
@@ -208,25 +208,51 @@ static void number_ops(Arena *arena, Block body, Ops text) {
   FOR_EACH (op, text) move_before(*op, last_op(body));
 }
 
-void write_order(const PassRun *run, const Plan *plan, Ring ring) {
-  Arena *arena = run->arena;
-  Block body = op_body(plan->loop, 0);
-  Op dot = dot_to_leave_in_flight(run, plan->loop, &ring);
-  Op deferred = exists(dot) ? add_wait(arena, dot, 1) : NO_OP;
-  Turns turns = exists(dot) ? (Turns){0} : choose_turns(run, plan->loop, &ring);
-  Staggering staggering = exists(turns.first) ? prepare_turns(arena, turns, ring) : (Staggering){0};
+static Ops text_of(Arena *arena, Op loop) {
+  Ops text = {0};
+  FOR_OPS (op, op_body(loop, 0))
+    if (!op_is_terminator(op)) PUSH(arena, text, op);
+  return text;
+}
+
+// Both return the body as its text has it.
+
+static Ops order_own_refills(const PassRun *run, Op loop, Ring ring, Op deferred) {
+  Turns turns = exists(deferred) ? (Turns){0} : choose_turns(run, loop, &ring);
+  Staggering staggering =
+      exists(turns.first) ? prepare_turns(run->arena, turns, ring) : (Staggering){0};
   if (exists(turns.first))
     ring = exists(staggering.early.wait) ? staggering.early : staggering.late;
-  Ops text = {0};
-  FOR_OPS (op, body)
-    if (!op_is_terminator(op)) PUSH(arena, text, op);
-
+  Ops text = text_of(run->arena, loop);
   if (ring.stores.count) wait_before_refilling(&ring);
   if (ring.stores.count && exists(deferred)) refill_after(&ring, deferred);
   if (exists(turns.first)) take_turns(&staggering);
+  return text;
+}
+
+static Ops order_beside_producer(const PassRun *run, Op loop, Ring ring, Op deferred) {
+  int last_stage = stage_of(ring.wait);
+  const Handing *handing = write_handovers(run, loop, ring, deferred);
+  Ops text = text_of(run->arena, loop);
+  order_handovers(handing);
+  // The producer keeps no step with the others, but a slot is only ever filled after its release.
   FOR_EACH (op, text)
+    if (stage_of(*op) < last_stage && (is_ring_op(*op) || op_kind(*op) == OP_TTG_LOCAL_STORE))
+      move_before(*op, last_op(op_body(loop, 0)));
+  return text;
+}
+
+void write_order(const PassRun *run, const Plan *plan, Ring ring) {
+  Op loop = plan->loop, dot = dot_to_leave_in_flight(run, loop, &ring);
+  Op deferred = exists(dot) ? add_wait(run->arena, dot, 1) : NO_OP;
+  Ops text =
+      (has_producer(loop) ? order_beside_producer : order_own_refills)(run, loop, ring, deferred);
+  bool takes_turns = false;
+  FOR_EACH (op, text) {
     if (op_kind(*op) == OP_TT_LOAD && stage_of(*op) < plan->deepest) delay_until_consumed(*op);
-  number_ops(arena, body, text);
-  if (run->remarks && exists(turns.first))
-    report(op_loc(plan->loop), SEVERITY_REMARK, "two halves of the warps take turns at its dots");
+    takes_turns |= timing_of(*op).partition;
+  }
+  number_ops(run->arena, op_body(loop, 0), text);
+  if (run->remarks && takes_turns)
+    report(op_loc(loop), SEVERITY_REMARK, "two halves of the warps take turns at its dots");
 }

@@ -33,8 +33,8 @@ static void make_buffers(Writer *w) {
     PUSH(w->arena, w->slots, slot);
     PUSH(w->arena, w->buffers, build_ttg_local_alloc(&before, memdesc_type(&all), NO_VALUE));
     build_ttg_local_dealloc(&after, LAST(w->buffers));
-    w->ring.has_groups |= copy->width > 0;
-    if (!copy->width) w->ring.tma_bytes += shared_bytes(slot);
+    w->ring.has_groups |= copy->carrier == BY_CP_ASYNC;
+    if (copy->carrier == BY_TMA) w->ring.tma_bytes += shared_bytes(slot);
   }
 }
 
@@ -93,6 +93,10 @@ static void read_slots(Writer *w) {
   }
 }
 
+static void set_count(Op loop, const char *name, int count) {
+  if (count) op_set_attr(loop, name, attr_i32(op_context(loop), count));
+}
+
 Ring write_stages(Arena *arena, Plan *plan) {
   Block body = op_body(plan->loop, 0);
   Writer w = {arena, plan, builder_at_start(arena, body, op_loc(plan->loop)),
@@ -108,6 +112,8 @@ Ring write_stages(Arena *arena, Plan *plan) {
   set_stage_above(last_op(body), plan->deepest);
   if (plan->is_flattened)
     op_set_attr(plan->loop, FLATTENED_ATTRIBUTE, attr_unit(op_context(plan->loop)));
+  set_count(plan->loop, PRODUCER_WARPS_ATTRIBUTE, plan->producer_warps);
+  set_count(plan->loop, PRODUCER_REGISTERS_ATTRIBUTE, plan->producer_registers);
   return w.ring;
 }
 

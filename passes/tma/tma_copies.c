@@ -26,9 +26,9 @@ static Values build_each_mbarrier(Builder *b, Value mbarriers) {
   return each;
 }
 
-void build_init_mbarriers(Builder *b, Value mbarriers) {
+void build_init_mbarriers(Builder *b, Value mbarriers, int arrivals) {
   Values each = build_each_mbarrier(b, mbarriers);
-  FOR_EACH (mbarrier, each) build_ttng_init_barrier(b, *mbarrier, 1);
+  FOR_EACH (mbarrier, each) build_ttng_init_barrier(b, *mbarrier, arrivals);
 }
 
 void build_inval_mbarriers(Builder *b, Value mbarriers) {

@@ -6,8 +6,8 @@
 // A buffer of mbarriers, and a view of one of them.
 Value build_mbarriers(Builder *b, int count);
 Value build_mbarrier(Builder *b, Value mbarriers, Value index);
-// Each mbarrier then waits for one arrival and the bytes that it announces.
-void build_init_mbarriers(Builder *b, Value mbarriers);
+// Each phase then takes so many arrivals, and the bytes that they announce.
+void build_init_mbarriers(Builder *b, Value mbarriers, int arrivals);
 void build_inval_mbarriers(Builder *b, Value mbarriers);
 void build_mbarrier_wait(Builder *b, Value mbarrier, Value phase);
 

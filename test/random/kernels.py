@@ -12,6 +12,8 @@ MAX_DOT_SUM = 2048
 
 
 class Kernel(Corners):
+    specializes = 0.1  # The share of loops that ask for a producer.
+
     def __init__(self, seed):
         super().__init__(seed)
         self.functions = []
@@ -42,11 +44,15 @@ class Kernel(Corners):
             f"iter_args({starts}) -> ({types(initial)}) : {element} {{"
         )
         self.counters.append(self.apply("minsi", self.cast(counter, "i32"), 12))
-        attributes = [f"tt.num_stages = {self.random.randint(1, 4)} : i32", "tt.flatten"]
-        attributes += [f"tt.loop_unroll_factor = {self.pick([2, 3])} : i32"]
-        self.close(body(*carried), f" {{{self.pick(attributes)}}}" if self.chance(0.3) else "")
+        self.close(body(*carried), f" {{{', '.join(self.loop_attributes())}}}")
         self.counters.pop()
         return results
+
+    def loop_attributes(self):
+        attributes = [f"tt.num_stages = {self.random.randint(1, 4)} : i32", "tt.flatten"]
+        attributes += [f"tt.loop_unroll_factor = {self.pick([2, 3])} : i32"]
+        chosen = [self.pick(attributes)] * self.chance(0.3)
+        return chosen + ["tt.warp_specialize"] * self.chance(self.specializes)
 
     def carriable(self, x):
         """A value whose bound can hold for every iteration."""

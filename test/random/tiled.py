@@ -24,6 +24,8 @@ class Stream(NamedTuple):
 
 
 class TiledKernel(Kernel):
+    specializes = 0.4
+
     def __init__(self, seed):
         super().__init__(seed)
         self.num_warps = self.pick([4, 4, 4, 4, 8, 8, 8, 8, 2, 16])

@@ -9,7 +9,7 @@ so that none passes by falling back to pointers unseen.
 import argparse
 import json
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import Template
 
@@ -211,6 +211,10 @@ def matmul(name, load_b, stages, warps=4, flatten=True, programs=3):
     )
 
 
+def specialized(case, remark):
+    return replace(case, text=case.text.replace("tt.flatten", "tt.warp_specialize"), remark=remark)
+
+
 def matmuls():
     yield matmul("unpipelined", B_BY_TMA, 1)
     yield matmul("two_stages", B_TRANSPOSED, 2, flatten=False)
@@ -219,6 +223,9 @@ def matmuls():
     yield matmul("idle_programs", B_BY_TMA, 3, programs=9)
     yield matmul("without_wgmma", B_TRANSPOSED, 3, warps=2)
     yield matmul("mixed", B_BY_POINTERS, 3)
+    yield specialized(matmul("producer", B_BY_TMA, 3), "1 more warp")
+    yield specialized(matmul("producer_of_two_slots", B_TRANSPOSED, 2, programs=1), "1 more warp")
+    yield specialized(matmul("producer_of_pointers", B_BY_POINTERS, 4), "4 more warps")
 
 
 ROWS = Template("""
