@@ -7,19 +7,17 @@ It needs Triton, whose ptxas and disassembler judge both compilers' PTX, and no 
 import argparse
 import contextlib
 import os
-import re
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import triton
 import triton.language as tl
+from assembled import CUDA_TOOLS, assemble, output_of
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 ROOT = Path(__file__).resolve().parent.parent
-CUDA_TOOLS = Path(triton.__file__).parent / "backends" / "nvidia" / "bin"
+PTXAS = CUDA_TOOLS / "ptxas"
 TYPES = {"i8": "i32", "fp16": "fp32", "bf16": "fp32", "fp32": "fp32"}
 
 
@@ -59,29 +57,12 @@ def triton_stages(operand: str, capability: int) -> dict[str, str]:
         return {}
 
 
-def output_of(*command: str | Path, stdin: str | None = None) -> str:
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
-    return done.stdout + done.stderr
-
-
 def describe(ptx: str | None, capability: int) -> str:
     """The longest loop's instructions, the registers and the bytes spilled, as table cells."""
     if ptx is None:
         return "fails | |"
-    with tempfile.TemporaryDirectory() as folder:
-        source, cubin = Path(folder, "k.ptx"), Path(folder, "k.cubin")
-        source.write_text(ptx)
-        log = output_of(CUDA_TOOLS / "ptxas", "-v", f"-arch=sm_{capability}", source, "-o", cubin)
-        listing = output_of(CUDA_TOOLS / "nvdisasm", "-c", cubin)
-    count, labels, longest = 0, {}, 0
-    for line in listing.splitlines():
-        count += bool(re.match(r"\s+/\*[0-9a-f]+\*/", line))
-        if label := re.match(r"(\.L\w+):", line):
-            labels[label[1]] = count
-        if branch := re.search(r"BRA.*\((\.L\w+)\)", line):
-            longest = max(longest, count - labels.get(branch[1], count))
-    registers, spills = (re.findall(rf"(\d+) {x}", log)[0] for x in ("registers", "bytes spill st"))
-    return f"{longest} | {registers} | {spills}"
+    code = assemble(ptx, f"sm_{capability}", PTXAS)
+    return f"{max(map(len, code.loops))} | {code.registers} | {code.spilled_bytes}"
 
 
 def main() -> None:
@@ -92,7 +73,7 @@ def main() -> None:
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     for capability in (61, 70, 75):
         for operand in TYPES:
-            flags = [f"--target=sm_{capability}", f"--ptxas={CUDA_TOOLS / 'ptxas'}"]
+            flags = [f"--target=sm_{capability}", f"--ptxas={PTXAS}"]
             ours = output_of(compiler, "-", *flags, stdin=triton_stages(operand, 80)["ttir"])
             theirs = triton_stages(operand, capability).get("ptx")
             cells = describe(ours, capability), describe(theirs, capability)

@@ -10,6 +10,7 @@
 #include "codegen/lower/lowering.h"
 #include "dialects/ttg/module.h"
 #include "passes/list.h"
+#include "passes/ttir/required.h"
 
 #include <mlir-c/Dialect/LLVM.h>
 #include <string.h>
@@ -58,8 +59,7 @@ static bool is_lowered_already(Op module) {
 
 static bool convert_to_llvm(PassRun *run) {
   if (is_lowered_already(run->module)) return true;
-  if (!pass_call(run, &lower_tma_pass) || !pass_call(run, &await_products_pass) ||
-      !check_legality(run->arena, run->module, run->target) ||
+  if (!run_late_rewrites(run) || !check_legality(run->arena, run->module, run->target) ||
       !pass_require(run, &insert_barriers_pass))
     return false;
   lower_module(run);

@@ -25,6 +25,9 @@ bool has_arithmetic(const Target *target, Scalar scalar);
 Values emit_fp8_widening(Emitter *e, Values codes, Scalar from, Scalar to);
 Values emit_fp8_narrowing(Emitter *e, Values values, Cast cast);
 
+// From pairs of e2m1 to e4m3, f16 or bf16: the low halves of the bytes, and then the high ones.
+Values emit_fp4_widening(Emitter *e, Values bytes, Scalar to);
+
 // ".rn", ".rz", ".rm" or ".rp"
 const char *rounding_suffix(Rounding rounding);
 // Each pair of 16-bit floats in an i32, times or plus the pair in another.

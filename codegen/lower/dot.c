@@ -1,9 +1,10 @@
-// tt.dot by a row of the multiply table: for each step along K, one instruction for each tile.
+// A dot by a row of the multiply table: for each step along K, one instruction for each tile.
 #include "dialects/ttg/dot.h"
 
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/fragments.h"
 #include "codegen/lower/interleave.h"
+#include "dialects/ttg/block_scales.h"
 
 static Values multiply_add(const Dot *dot, Values a, Values b, Values c) {
   Emitter *e = dot->e;
@@ -23,8 +24,17 @@ static Values multiply_add(const Dot *dot, Values a, Values b, Values c) {
   return sum;
 }
 
+static Values multiply_scaled(Lowering *l, Op op, const Dot *dot, Values a, Values b, Tile tile) {
+  return emit_ptx(l->e, PTX_MMA_SCALED, ptx_text(dot->row->instruction), ptx_outs(tile.sum),
+                  ptx_ins(a), ptx_ins(b), ptx_ins(tile.sum),
+                  ptx_in(scale_word(l, op, dot->row, 0, tile.place)),
+                  ptx_in(scale_word(l, op, dot->row, 1, tile.place)));
+}
+
 void lower_dot(Lowering *l, Op op) {
-  Dot dot = dot_begin(l, op, dot_row(op, l->target));
+  bool is_scaled = op_kind(op) == OP_TT_DOT_SCALED;
+  Dot dot =
+      dot_begin(l, op, is_scaled ? scaled_row(op, l->target, UNIT_WARP) : dot_row(op, l->target));
   Tiles tiles = cut_into_tiles(&dot);
   Ops steps = {0};
   end_step(l, &steps);
@@ -33,7 +43,8 @@ void lower_dot(Lowering *l, Op op) {
       tile->place.at[DIM_K] = bases_apply(&dot.k_steps, step);
       Values a = fragment_words(&dot, &dot.a, tile->place);
       Values b = fragment_words(&dot, &dot.b, tile->place);
-      tile->sum = multiply_add(&dot, a, b, tile->sum);
+      tile->sum = is_scaled ? multiply_scaled(l, op, &dot, a, b, *tile)
+                            : multiply_add(&dot, a, b, tile->sum);
     }
     end_step(l, &steps);
   }

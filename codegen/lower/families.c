@@ -43,6 +43,7 @@ static Family *const families[OP_KIND_COUNT] = {
     [OP_TT_TRANS] = lower_movement,
 
     [OP_TT_DOT] = lower_dot,
+    [OP_TT_DOT_SCALED] = lower_dot,
     [OP_TTNG_WARP_GROUP_DOT] = lower_warp_group_dot,
     [OP_TTNG_WARP_GROUP_DOT_WAIT] = lower_warp_group_wait,
     [OP_TT_REDUCE] = lower_reduce,

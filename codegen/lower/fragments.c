@@ -6,6 +6,7 @@
 #include "codegen/lower/fragments.h"
 
 #include "codegen/lower/casts.h"
+#include "dialects/tt/scaled_dot.h"
 
 static uint32_t element_at(const Operand *operand, Place place) {
   const Layout *layout = operand->layout;
@@ -44,12 +45,35 @@ Values fragment_words(const Dot *dot, const Operand *operand, Place place) {
   return emit_repack(e, fragment, as_bits ? e->i32 : type);
 }
 
-static Operand operand_of(Lowering *l, Value value, Scalar wide, const Fragment *fragment,
-                          MultiplyDim rows, MultiplyDim columns) {
+// Of the elements in pairs along `dim`, with the second of each in the upper half of the registers.
+static Layout unpacked_layout(const Layout *pairs, int dim) {
+  Shape shape = layout_shape(pairs), apart = shape_insert(shape, dim + 1, 1);
+  Layout layout = layout_reshape(*pairs, &apart);
+  shape.size[dim] *= 2;
+  return layout_reshape(layout_resize(&layout, dim + 1, 2), &shape);
+}
+
+// A scaled dot's bytes stay as they are, unless pairs of e2m1 go to an instruction for e4m3.
+static void widen(Lowering *l, Op op, int index, Scalar wide, Operand *operand) {
+  if (op_kind(op) != OP_TT_DOT_SCALED || index == DOT_ACCUMULATOR) {
+    Cast cast = {scalar_of(operand_type(op, index)), wide};
+    operand->registers = emit_casts(l->e, operand->registers, cast);
+    return;
+  }
+  ScaledOperand scaled = scaled_operand(op, index);
+  if (scaled.packed_dim < 0 || wide == SCALAR_E2M1) return;
+  Layout unpacked = unpacked_layout(operand->layout, scaled.packed_dim);
+  operand->layout = arena_copy(l->arena, &unpacked, 1, sizeof unpacked);
+  operand->registers = emit_fp4_widening(l->e, operand->registers, wide);
+}
+
+static Operand operand_of(Lowering *l, Op op, int index, Scalar wide, const Fragment *fragment) {
   Emitter *e = l->e;
+  Value value = op_operand(op, index);
   if (!is_tensor(type_of(value))) return (Operand){0};
-  Operand operand = {lowered_layout(l, type_of(value)), fragment, rows, columns,
-                     emit_casts(e, lowered(l, value), (Cast){scalar_of(type_of(value)), wide})};
+  Operand operand = {lowered_layout(l, type_of(value)), fragment, index == 1 ? DIM_K : DIM_M,
+                     index == 0 ? DIM_K : DIM_N, lowered(l, value)};
+  widen(l, op, index, wide, &operand);
   uint32_t past_k = 0;
   for (int lane = 0; lane < LANE_BITS; lane++)
     if (fragment->lanes[lane].dim == DIM_K && !operand.layout->lanes.at[lane]) past_k |= 1U << lane;
@@ -58,6 +82,24 @@ static Operand operand_of(Lowering *l, Value value, Scalar wide, const Fragment 
   operand.registers = values_concat(l->arena, operand.registers, (Values){0});
   FOR_EACH (element, operand.registers) *element = emit_select(e, inside, *element, zero);
   return operand;
+}
+
+// The instruction reads as many bytes as it has runs. Their neighbours fill the word, since taking
+// them as they lie is cheaper than clearing them.
+Value scale_word(Lowering *l, Op op, const MultiplyRow *row, int index, Place place) {
+  enum { EXPONENTS_OF_ONE = 0x7F7F7F7F, E4M3_ONES = 0x38383838 };
+  ScaledOperand scaled = scaled_operand(op, index);
+  if (!exists(scaled.scale))
+    return emit_i32(l->e, row->scaling.type == SCALAR_I8 ? EXPONENTS_OF_ONE : E4M3_ONES);
+  Operand scales = {lowered_layout(l, type_of(scaled.scale)), NULL, index ? DIM_N : DIM_M, DIM_K,
+                    lowered(l, scaled.scale)};
+  int64_t first = (int64_t)place.at[DIM_K] << (row->a == SCALAR_E2M1);
+  Value bytes[WORD_BYTES];
+  for (int i = 0; i < WORD_BYTES; i++) {
+    place.at[DIM_K] = (uint32_t)((first ^ i * row->scaling.run) / scale_run(&scaled));
+    bytes[i] = scales.registers.at[layout_register_of(scales.layout, element_at(&scales, place))];
+  }
+  return emit_repack(l->e, (Values){bytes, WORD_BYTES}, l->e->i32).at[0];
 }
 
 static void split_k(Dot *dot) {
@@ -71,9 +113,9 @@ static void split_k(Dot *dot) {
 
 Dot dot_begin(Lowering *l, Op op, const MultiplyRow *row) {
   Dot dot = {l->e, row, encoding_fields(encoding_of(result_type(op, 0)))};
-  dot.a = operand_of(l, op_operand(op, 0), row->a, row->a_fragment, DIM_M, DIM_K);
-  dot.b = operand_of(l, op_operand(op, 1), row->b, row->b_fragment, DIM_K, DIM_N);
-  dot.c = operand_of(l, op_operand(op, 2), row->accumulator, row->c_fragment, DIM_M, DIM_N);
+  dot.a = operand_of(l, op, 0, row->a, row->a_fragment);
+  dot.b = operand_of(l, op, 1, row->b, row->b_fragment);
+  dot.c = operand_of(l, op, DOT_ACCUMULATOR, row->accumulator, row->c_fragment);
   if (dot.a.layout) split_k(&dot);
   return dot;
 }

@@ -37,5 +37,7 @@ Dot dot_begin(Lowering *l, Op op, const MultiplyRow *row);
 Tiles cut_into_tiles(const Dot *dot);
 // The registers of the instruction's operand at this place.
 Values fragment_words(const Dot *dot, const Operand *operand, Place place);
+// The register with the scales of a tt.dot_scaled's operand 0 or 1 at this place.
+Value scale_word(Lowering *l, Op op, const MultiplyRow *row, int index, Place place);
 // Gives the op its result from the tiles' sums.
 void dot_end(Lowering *l, Op op, const Dot *dot, Tiles tiles);

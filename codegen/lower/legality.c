@@ -7,6 +7,7 @@
 #include "codegen/lower/tma.h"
 #include "codegen/lower/tma_rows.h"
 #include "codegen/lower/wgmma.h"
+#include "dialects/ttg/block_scales.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/encoding.h"
@@ -84,6 +85,17 @@ static bool check_region(Legality *legality, Op op, Region region) {
   return blocks.count == 0 || op_error(op, "has a region that can never finish");
 }
 
+static bool check_multiplies(const Legality *legality, Op op, const MultiplyRow *row, int64_t k) {
+  Layout result = layout_of(result_type(op, 0));
+  int64_t multiplies =
+      (layout_register_count(&result) * k / row->k) >> fragment_register_bits(row->c_fragment);
+  return multiplies <= MAX_MULTIPLIES_PER_THREAD ||
+         op_error(op,
+                  "unrolls to %" PRId64 " multiply instructions on %s, and the limit is %d; use "
+                  "smaller blocks or more warps",
+                  multiplies, legality->target->name, MAX_MULTIPLIES_PER_THREAD);
+}
+
 static bool check_dot(const Legality *legality, Op op) {
   const MultiplyRow *row = dot_row(op, legality->target);
   Product product = dot_product(op);
@@ -98,15 +110,14 @@ static bool check_dot(const Legality *legality, Op op) {
       attr_int_item(parent.instr_shape, encoding_rank(a.parent) - 2) < row_extent(row, DIM_M))
     return op_error(op, "has instrShape [8, 8], but %s needs [16, 8]", row->instruction);
 
-  Layout result = layout_of(result_type(op, 0));
-  int64_t multiplies = (layout_register_count(&result) * product.k / row->k) >>
-                       fragment_register_bits(row->c_fragment);
-  if (multiplies > MAX_MULTIPLIES_PER_THREAD)
-    return op_error(op,
-                    "unrolls to %" PRId64 " multiply instructions on %s, and the limit is %d; use "
-                    "smaller blocks or more warps",
-                    multiplies, legality->target->name, MAX_MULTIPLIES_PER_THREAD);
-  return true;
+  return check_multiplies(legality, op, row, product.k);
+}
+
+// Any that lacks its instruction's layouts has been decomposed.
+static bool check_scaled_dot(const Legality *legality, Op op) {
+  ScaledOperand a = scaled_operand(op, 0);
+  return check_multiplies(legality, op, scaled_row(op, legality->target, UNIT_WARP),
+                          a.shape.size[a.k_dim]);
 }
 
 static bool check_same_layout(Op op, Value first, Value second, const char *names) {
@@ -163,6 +174,7 @@ static bool check_kind(Legality *legality, Op op) {
   }
   case OP_TTNG_WARP_GROUP_DOT: return check_warp_group_dot(op, legality->target);
   case OP_TT_DOT: return check_dot(legality, op);
+  case OP_TT_DOT_SCALED: return check_scaled_dot(legality, op);
   case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
   case OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL:
   case OP_TTNG_ASYNC_TMA_REDUCE: return check_bulk_copy(op);

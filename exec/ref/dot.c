@@ -22,6 +22,7 @@ typedef struct {
   int64_t batch, m, n, k;
   Factor a, b;
   DataType result;
+  bool scales_in_f16;
   double product_error; // how far its input precision lets a product be off, relative to its size
 } Dot;
 
@@ -68,6 +69,8 @@ static void unpack_e2m1(const Factor *factor, const Tensor *bytes, Real *values)
   }
 }
 
+static double rounded_to_f16(double x) { return f16_to_f32(f32_to_f16((float)x)); }
+
 // The scales are M x runs for A, and N x runs for B.
 static void apply_scales(const Dot *dot, const Factor *factor, const Tensor *scales, Real *values) {
   int64_t lines = factor->k_is_rows ? factor->columns : factor->rows;
@@ -77,8 +80,10 @@ static void apply_scales(const Dot *dot, const Factor *factor, const Tensor *sca
     int64_t column = i % factor->columns;
     int64_t line = i / (lines * dot->k) * lines + (factor->k_is_rows ? column : row);
     uint64_t scale = scales->at[line * runs + (factor->k_is_rows ? row : column) * runs / dot->k];
-    values[i] *= data_is_float(factor->scale_type) ? data_to_double(factor->scale_type, scale)
-                                                   : e8m0_decode((uint8_t)scale);
+    double by = data_is_float(factor->scale_type) ? data_to_double(factor->scale_type, scale)
+                                                  : e8m0_decode((uint8_t)scale);
+    values[i] =
+        dot->scales_in_f16 ? rounded_to_f16(values[i] * rounded_to_f16(by)) : values[i] * by;
   }
 }
 
@@ -108,10 +113,14 @@ static void multiply_batches(const Dot *dot, Tensor *a, Tensor *b, Tensor *sums)
 }
 
 // The radii of a widened factor. Packed or scaled numbers may be expanded in f32's range.
-static Tensor *radii_of(Interpreter *in, Tensor *wide, const Tensor *source, const Tensor *scales) {
+static Tensor *radii_of(Interpreter *in, const Factor *factor, Tensor *wide, const Tensor *source,
+                        const Tensor *scales) {
   Tensor *radii = filled_tensor(in, wide->count, 0);
   bool is_plain = !scales && source->count == wide->count;
   bool is_open = !is_plain && (source->doubts || (scales && scales->doubts));
+  // Block-scaled instructions drop the sign of an e4m3 scale.
+  for (int64_t i = 0; scales && factor->scale_type == DATA_E4M3 && i < scales->count; i++)
+    is_open |= data_to_double(DATA_E4M3, scales->at[i]) < 0;
   for (int64_t i = 0; i < wide->count; i++) {
     double size = fabs(reals(wide)[i]);
     if (is_plain) reals(radii)[i] = radius_in_place(doubt_at(source, i));
@@ -136,8 +145,8 @@ static void track_dot(Interpreter *in, const Step *step, Tensor *a, Tensor *b, T
   const Tensor *c = operand(in, step, C);
   const double error = sum_error(dot);
   const double underflow = error > 0 ? (double)dot->k * data_to_double(dot->result, 1) : 0;
-  Tensor *of_a = radii_of(in, a, operand(in, step, A), operand(in, step, A_SCALE));
-  Tensor *of_b = radii_of(in, b, operand(in, step, B), operand(in, step, B_SCALE));
+  Tensor *of_a = radii_of(in, &dot->a, a, operand(in, step, A), operand(in, step, A_SCALE));
+  Tensor *of_b = radii_of(in, &dot->b, b, operand(in, step, B), operand(in, step, B_SCALE));
   Tensor *radii = new_tensor(in, c->count);
   for (int64_t i = 0; i < c->count; i++) {
     double size = fabs(data_to_double(dot->result, c->at[i]));
@@ -272,6 +281,7 @@ void ref_plan_dot(Decoder *decoder, Step *step, InputPrecision precision) {
 void ref_plan_scaled_dot(Decoder *decoder, Step *step) {
   Dot dot = plain_dot(step->op);
   ScaledOperand a = scaled_operand(step->op, A), b = scaled_operand(step->op, B);
+  dot.scales_in_f16 = scales_in_f16(step->op);
   if (apply_format(&dot.a, &a) && apply_format(&dot.b, &b))
     finish_dot(decoder, step, &dot, a.scale, b.scale);
 }

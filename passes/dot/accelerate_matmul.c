@@ -7,6 +7,7 @@
 // A dot for wgmma stays a tt.dot that loads its operands from buffers, so that the passes after
 // this one need no second case. --issue-wgmma then drops those loads.
 #include "dialects/ops.h"
+#include "dialects/ttg/block_scales.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
@@ -29,8 +30,8 @@ static bool has_chained_dots(Arena *arena, Op function) {
   Map from_dot = {.arena = arena};
   Ops ops = ops_under(arena, function);
   FOR_EACH (op, ops) {
-    bool derived = op_kind(*op) == OP_TT_DOT;
-    if (derived && set_has(&from_dot, tt_dot_a(*op).ptr)) return true;
+    bool derived = is_dot(*op);
+    if (derived && set_has(&from_dot, op_operand(*op, 0).ptr)) return true;
     for (int i = 0; i < operand_count(*op); i++)
       derived |= set_has(&from_dot, op_operand(*op, i).ptr);
     for (int i = 0; derived && i < result_count(*op); i++)
@@ -138,20 +139,52 @@ static void accelerate(PassRun *run, Op dot, bool chained) {
   replace_op(dot, VALUES(build_in_encoding(&b, sum, old_encoding)));
 }
 
-static Ops unaccelerated_dots(Arena *arena, Op function) {
+static void lay_out_scaled_operand(Arena *arena, Op dot, const DotPlan *plan, int index) {
+  load_own_parts(arena, plan, index);
+  int k_width = scaled_k_width(dot, index, plan->row);
+  convert_operand(arena, dot, index, dot_operand_encoding(plan->encoding, index, k_width));
+  Value scales = scaled_operand(dot, index).scale;
+  if (!exists(scales)) return;
+  Layout layout = scale_layout(operand_type(dot, index), index, type_of(scales));
+  int position = index ? operand_count(dot) - 1 : DOT_ACCUMULATOR + 1;
+  convert_operand(arena, dot, position, encoding_from_layout(op_context(dot), &layout));
+}
+
+static void accelerate_scaled(PassRun *run, Op dot, bool chained) {
+  DotPlan plan = plan_scaled_dot(dot, run->target, chained);
+  if (!plan.row || !pass_allows_rewrite(run, dot)) return;
+  if (run->remarks)
+    report(op_loc(dot), SEVERITY_REMARK, "this dot runs on %s", plan.row->instruction);
+  for (int i = 0; i < COUNT_OF(plan.operands); i++)
+    lay_out_scaled_operand(run->arena, dot, &plan, i);
+  convert_operand(run->arena, dot, DOT_ACCUMULATOR, plan.encoding);
+  convert_result(run->arena, op_result(dot, 0), plan.encoding);
+}
+
+static Ops unaccelerated_dots(Arena *arena, Op function, OpKind kind) {
   Ops ops = ops_under(arena, function), dots = {0};
   FOR_EACH (op, ops)
-    if (op_kind(*op) == OP_TT_DOT &&
-        encoding_kind(encoding_of(result_type(*op, 0))) == ENCODING_BLOCKED)
+    if (op_kind(*op) == kind && encoding_kind(encoding_of(result_type(*op, 0))) == ENCODING_BLOCKED)
       PUSH(arena, dots, *op);
   return dots;
 }
 
+// Those that have no instruction become plain dots.
+static bool accelerate_scaled_dots(PassRun *run) {
+  FOR_OPS (function, op_body(run->module, 0)) {
+    Ops dots = unaccelerated_dots(run->arena, function, OP_TT_DOT_SCALED);
+    bool chained = dots.count && has_chained_dots(run->arena, function);
+    FOR_EACH (dot, dots) accelerate_scaled(run, *dot, chained);
+  }
+  return pass_call(run, &decompose_scaled_dot_pass);
+}
+
 static bool accelerate_matmul(PassRun *run) {
   if (!module_num_warps(run->module)) return true;
+  if (!accelerate_scaled_dots(run)) return false;
   bool has_dots = false;
   FOR_OPS (function, op_body(run->module, 0)) {
-    Ops dots = unaccelerated_dots(run->arena, function);
+    Ops dots = unaccelerated_dots(run->arena, function, OP_TT_DOT);
     if (dots.count == 0) continue;
     has_dots = true;
     bool chained = has_chained_dots(run->arena, function);
@@ -169,7 +202,8 @@ const Pass accelerate_matmul_pass = {
         "Gives each `tt.dot` in a blocked layout the layouts of a tensor-core instruction, after "
         "any widening that changes no value. A dot that tensor cores cannot compute, such as ieee "
         "f32, gets a square tile for each thread and runs on `dp4a` or multiply-add. `tf32x3` and "
-        "`bf16x3` become three tf32 dots. With `remarks`, it says what each dot got, and why if "
+        "`bf16x3` become three tf32 dots. A `tt.dot_scaled` gets the layouts of a block-scaled "
+        "instruction, or is decomposed. With `remarks`, it says what each dot got, and why if "
         "that is not the fastest instruction.",
     .uses = USES_TARGET | USES_REMARKS,
     .run = accelerate_matmul,

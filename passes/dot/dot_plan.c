@@ -3,6 +3,7 @@
 // from registers. So when B needs a cast or a transposition and A does not, they change places.
 #include "passes/dot/dot_plan.h"
 
+#include "dialects/ttg/block_scales.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/module.h"
@@ -84,17 +85,35 @@ static DotOperand operand_of(Op dot, int index) {
   return operand;
 }
 
+// Whether it repeats a smaller tensor, as scales do.
+static bool is_repeated(Value value) {
+  Op op = defining_op(before_conversions(value));
+  if (op_kind(op) == OP_TT_RESHAPE || op_kind(op) == OP_TT_TRANS)
+    return is_repeated(op_operand(op, 0));
+  return op_kind(op) == OP_TT_BROADCAST;
+}
+
+// Whether an op only decodes its first operand, each element in its place.
+static bool decodes(Op op) {
+  OpKind kind = op_kind(op);
+  if (kind == OP_ARITH_MULF) return is_repeated(arith_mulf_rhs(op));
+  return kind == OP_TTG_FP4_TO_FP ||
+         (operand_count(op) == 1 && layout_rule(op) == RULE_SAME && kind != OP_TT_SPLAT);
+}
+
 Origin origin_of(const DotOperand *operand) {
   Value tile = operand->tile;
   int k_dim = operand->k_dim;
+  bool in_pairs = false;
   for (Op op; exists(op = defining_op(tile)); tile = before_conversions(op_operand(op, 0))) {
     OpKind kind = op_kind(op);
     if (kind == OP_TT_LOAD || kind == OP_TT_DESCRIPTOR_LOAD)
       return (Origin){
           tile, k_dim == (kind == OP_TT_LOAD ? contiguous_dim(tile) : rank_of(type_of(tile)) - 1),
-          k_dim};
+          k_dim, in_pairs};
     if (kind == OP_TT_TRANS) k_dim = (int)attr_int_item(tt_trans_order(op), k_dim);
-    else if (operand_count(op) != 1 || layout_rule(op) != RULE_SAME || kind == OP_TT_SPLAT) break;
+    else if (!decodes(op)) break;
+    in_pairs |= kind == OP_TTG_FP4_TO_FP && ttg_fp4_to_fp_axis(op) == k_dim;
   }
   return (Origin){NO_VALUE, true};
 }
@@ -108,9 +127,11 @@ static bool gains_from_interleaving(const DotOperand *operand) {
          dim_size(type_of(operand->tile), across) >= WARP_ROWS;
 }
 
-static bool is_bytes_along_k(const DotOperand *operand) {
+// How many elements along K lie in a word, if the operand is loaded as bytes along K; else 0.
+static int packed_along_k(const DotOperand *operand) {
   Origin origin = origin_of(operand);
-  return exists(origin.tile) && origin.along_k && element_bits(type_of(origin.tile)) == 8;
+  bool is_bytes = exists(origin.tile) && origin.along_k && element_bits(type_of(origin.tile)) == 8;
+  return is_bytes ? BANK_BYTES << origin.in_pairs : 0;
 }
 
 // Whether both fit in shared memory, once widened, and leave room for other ops' scratch.
@@ -191,12 +212,31 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
 // K's order is free if both operands agree, so bytes keep the order that ldmatrix gives them. The
 // other operand is then loaded in vectors, which land in the right registers only for B.
 static void keep_byte_order(DotPlan *plan, Shape *shape, Op dot, const Target *target) {
-  bool a = is_bytes_along_k(&plan->operands[0]), b = is_bytes_along_k(&plan->operands[1]);
+  int a = packed_along_k(&plan->operands[0]), b = packed_along_k(&plan->operands[1]);
   if (!(a || b) || dot_product(dot).k < 2 * MAX_VECTOR_BYTES || scalar_bits(plan->row->a) != 16)
     return;
   if (!a && (shape->rank != 2 || shape->size[1] < WARP_ROWS)) return;
   if (!a) exchange_operands(plan, shape, dot_product(dot), target);
-  plan->k_width = BANK_BYTES;
+  plan->k_width = MAX(a, b);
+}
+
+static Attr warp_encoding(Op dot, const DotPlan *plan, Shape shape, bool chained) {
+  MmaTiling tiling = spread_team(plan->row, shape, module_team(dot), chained);
+  if (plan->row->unit == UNIT_WARP && !chained) {
+    if (gains_from_interleaving(&plan->operands[0])) tiling.interleaved |= INTERLEAVED_ROWS;
+    // B's neighbours go to different instructions, so wider ones would need moves.
+    if (gains_from_interleaving(&plan->operands[1]) && tiling.columns >= WARP_ROWS &&
+        element_bits(type_of(origin_of(&plan->operands[1]).tile)) == 8)
+      tiling.interleaved |= INTERLEAVED_COLUMNS;
+  }
+  return mma_encoding(op_context(dot), &tiling);
+}
+
+DotPlan plan_scaled_dot(Op dot, const Target *target, bool chained) {
+  DotPlan plan = {scaled_row(dot, target, UNIT_WARP),
+                  .operands = {operand_of(dot, 0), operand_of(dot, 1)}};
+  if (plan.row) plan.encoding = warp_encoding(dot, &plan, shape_of(result_type(dot, 0)), chained);
+  return plan;
 }
 
 DotPlan plan_dot(Op dot, const Target *target, bool chained) {
@@ -209,17 +249,8 @@ DotPlan plan_dot(Op dot, const Target *target, bool chained) {
     return plan;
   }
   Shape shape = shape_of(result_type(dot, 0));
-  bool is_free = plan.row->unit == UNIT_WARP && !chained;
   plan.k_width = row_k_width(plan.row);
-  if (is_free) keep_byte_order(&plan, &shape, dot, target);
-  MmaTiling tiling = spread_team(plan.row, shape, module_team(dot), chained);
-  if (is_free) {
-    if (gains_from_interleaving(&plan.operands[0])) tiling.interleaved |= INTERLEAVED_ROWS;
-    // B's neighbours go to different instructions, so wider ones would need moves.
-    if (gains_from_interleaving(&plan.operands[1]) && tiling.columns >= WARP_ROWS &&
-        element_bits(type_of(origin_of(&plan.operands[1]).tile)) == 8)
-      tiling.interleaved |= INTERLEAVED_COLUMNS;
-  }
-  plan.encoding = mma_encoding(op_context(dot), &tiling);
+  if (plan.row->unit == UNIT_WARP && !chained) keep_byte_order(&plan, &shape, dot, target);
+  plan.encoding = warp_encoding(dot, &plan, shape, chained);
   return plan;
 }

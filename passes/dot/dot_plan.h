@@ -13,9 +13,10 @@ typedef struct DotOperand {
 } DotOperand;
 
 typedef struct Origin {
-  Value tile; // Before any casts and transposes; null if it is computed rather than loaded.
+  Value tile; // Before any casts, scales and transposes; null if it is not loaded.
   bool along_k;
   int k_dim;
+  bool in_pairs; // Whether a byte holds two elements along K.
 } Origin;
 
 Origin origin_of(const DotOperand *operand);
@@ -31,3 +32,5 @@ typedef struct DotPlan {
 
 // `chained` says that results of dots become operands of others.
 DotPlan plan_dot(Op dot, const Target *target, bool chained);
+// The row is null if the target has no instruction for the tt.dot_scaled.
+DotPlan plan_scaled_dot(Op dot, const Target *target, bool chained);

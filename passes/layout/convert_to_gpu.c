@@ -3,6 +3,7 @@
 // something else, such as dots and those that change a shape, get conversions around them.
 #include "dialects/ttg/module.h"
 #include "ir/rewrite.h"
+#include "passes/layout/default_layouts.h"
 #include "passes/layout/layout_rules.h"
 #include "passes/list.h"
 #include "passes/ttir/required.h"
@@ -94,22 +95,23 @@ static Team team_for(Ops ops, Team requested) {
   return requested;
 }
 
-static bool convert_to_gpu(PassRun *run) {
-  if (!run_required_rewrites(run)) return false;
-  Ops ops = ops_under(run->arena, run->module);
-  Conversion c = {run->arena,
-                  team_for(ops, (Team){run->num_warps, run->num_ctas}),
-                  {.arena = run->arena},
-                  {.arena = run->arena}};
-  module_set_target(run->module, run->target);
-  module_set_threads(run->module, c.team);
-
+void give_default_layouts(Arena *arena, Ops ops, Team team) {
+  Conversion c = {arena, team, {.arena = arena}, {.arena = arena}};
   FOR_EACH (op, ops) assign_defaults(&c, *op);
   FOR_EACH (op, ops) {
     if (!set_has(&c.touched, op->ptr)) continue;
     if (op_kind(*op) == OP_TT_DOT) convert_dot(&c, *op);
-    else if (layout_rule(*op) != RULE_NONE) relayout_op(c.arena, *op, settled_sides(*op));
+    else if (layout_rule(*op) != RULE_NONE) relayout_op(arena, *op, settled_sides(*op));
   }
+}
+
+static bool convert_to_gpu(PassRun *run) {
+  if (!run_required_rewrites(run)) return false;
+  Ops ops = ops_under(run->arena, run->module);
+  Team team = team_for(ops, (Team){run->num_warps, run->num_ctas});
+  module_set_target(run->module, run->target);
+  module_set_threads(run->module, team);
+  give_default_layouts(run->arena, ops, team);
   return true;
 }
 
@@ -120,7 +122,8 @@ const Pass convert_to_gpu_pass = {
         "Records the target and the warp count on the module, and gives each tensor that has no "
         "layout a blocked one with one element a thread. Dots get `dot_op` operands, and ops that "
         "change a shape get layouts under which they move no data, with `ttg.convert_layout` "
-        "around them. Block pointers, descriptors and `tt.dot_scaled` are rewritten first.",
+        "around them. Block pointers, descriptors and `tt.dot_scaled` without an instruction are "
+        "rewritten first.",
     .required = true,
     .uses = USES_TARGET | USES_NUM_WARPS | USES_NUM_CTAS,
     .run = convert_to_gpu,

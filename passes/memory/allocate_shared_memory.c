@@ -13,6 +13,7 @@
 #include "ir/bridge/shortage.h"
 #include "passes/list.h"
 #include "passes/memory/partition_callees.h"
+#include "passes/ttir/required.h"
 #include "utils/bits.h"
 
 #include <inttypes.h>
@@ -183,7 +184,7 @@ static bool allocate_columns(const PassRun *run) {
 }
 
 static bool allocate_shared_memory(PassRun *run) {
-  if (!pass_call(run, &lower_tma_pass) || !pass_call(run, &await_products_pass)) return false;
+  if (!run_late_rewrites(run)) return false;
   copy_partition_callees(run->arena, run->module);
   Ops ops = ops_under(run->arena, run->module);
   bool has_columns = false;

@@ -1,7 +1,16 @@
-// A tt.dot_scaled becomes a plain dot. Both operands are decoded to the narrowest float type that
-// holds every scaled element exactly, and multiplied by their scales there.
-#include "dialects/tt/scaled_dot.h"
+// A tt.dot_scaled that no instruction computes becomes a plain dot. Both operands are decoded to
+// the narrowest float type that holds their scaled elements, and multiplied by their scales there:
+//
+//   tt.dot_scaled %x, %w scale %s   ->   %e = ttg.fp4_to_fp %w
+//       lhs = bf16 rhs = e2m1            %p = powers of two from %s, each repeated 32 times along K
+//                                        tt.dot %x, (%e * %p)
+//
+// Every new op has a layout rule, so all of them can run in the operand's own layout, and only the
+// packed bytes and the scales cross shared memory.
+#include "dialects/ttg/block_scales.h"
+#include "dialects/ttg/encoding.h"
 #include "ir/rewrite.h"
+#include "passes/layout/default_layouts.h"
 #include "passes/list.h"
 #include "passes/ttir/required.h"
 #include "utils/bits.h"
@@ -23,7 +32,7 @@ static const BitFields SCALAR_FIELDS[] = {
     [SCALAR_BF16] = {8, 7}, [SCALAR_F32] = {8, 23}, [SCALAR_F64] = {11, 52},
 };
 
-enum { TF32_MANTISSA = 10, NIBBLE_BITS = 4, NAN_EXPONENT = 255 };
+enum { TF32_MANTISSA = 10, EXPONENT_OF_ONE = 127 };
 
 static int bias_of(BitFields fields) { return (1 << (fields.exponent - 1)) - 1; }
 
@@ -34,8 +43,10 @@ static int mantissa_needed(const ScaledOperand *operand) {
   return FORMAT_FIELDS[operand->format].mantissa + from_scale;
 }
 
+// Whether f16 holds every scaled element exactly.
 static bool fits_f16(const ScaledOperand *operand) {
-  return !exists(operand->scale) && operand->format != SCALED_FORMAT_BF16;
+  if (!exists(operand->scale)) return operand->format != SCALED_FORMAT_BF16;
+  return operand->format == SCALED_FORMAT_E2M1 && scalar_of(type_of(operand->scale)) == SCALAR_E4M3;
 }
 
 static bool is_plain_fp8(const ScaledOperand *operand) {
@@ -80,19 +91,19 @@ static Value decode_minifloat(Builder *b, Value bytes, BitFields from, Scalar to
   return build_arith_mulf(b, small, build_number(b, type, ldexp(1, bias_of(wide) - bias_of(from))));
 }
 
-// The byte s stands for 2^(s - 127): it is the exponent field of a bf16 or an f32.
-static Value decode_exponents(Builder *b, Value bytes, Scalar to, bool may_be_nan) {
-  int mantissa = SCALAR_FIELDS[to].mantissa;
-  Value codes = widen_bytes(b, bytes, to);
-  Type integers = type_of(codes), type = with_scalar(integers, to);
+// The byte s stands for 2^(s - 127): it is the exponent field of an f32. Setting the last bit makes
+// NaN of 255, and is rounded away from the others.
+static Value decode_exponents(Builder *b, Value bytes, Scalar to) {
+  int mantissa = SCALAR_FIELDS[SCALAR_F32].mantissa;
+  Value codes = widen_bytes(b, bytes, SCALAR_F32);
+  Type integers = type_of(codes);
   Value bits = build_arith_shli(b, codes, build_int(b, integers, mantissa));
-  // 2^-127 is the one subnormal among them.
-  bits = build_arith_maxui(b, bits, build_int(b, integers, 1LL << (mantissa - 1)));
-  Value powers = build_tt_bitcast(b, type, bits);
-  if (!may_be_nan) return powers;
-  Value is_nan =
-      build_arith_cmpi(b, mask_type(type), codes, build_int(b, integers, NAN_EXPONENT), CMPI_EQ);
-  return build_arith_select(b, type, is_nan, build_number(b, type, NAN), powers);
+  bits = build_arith_addi(b, bits, build_int(b, integers, 1));
+  // 2^-127 is the one subnormal among them, and is zero in f16.
+  if (to != SCALAR_F16)
+    bits = build_arith_maxui(b, bits, build_int(b, integers, 1LL << (mantissa - 1)));
+  Value powers = build_tt_bitcast(b, with_scalar(integers, SCALAR_F32), bits);
+  return convert_float(b, convert_float(b, powers, to == SCALAR_F16 ? to : SCALAR_BF16), to);
 }
 
 static Type in_shape(Value x, Shape shape) {
@@ -109,18 +120,12 @@ static Value move_last_dim(Builder *b, Value x, int to) {
   return build_tt_trans(b, in_shape(x, moved), x, attr_i32_array(b->context, order, shape.rank));
 }
 
-// Gives each element a byte of its own, in whose low half it lies.
-static Value unpack_nibbles(Builder *b, const ScaledOperand *operand) {
-  Value low = operand->stored;
-  Value high = build_arith_shrui(b, low, build_int(b, type_of(low), NIBBLE_BITS));
-  Shape paired = shape_insert(shape_of(type_of(low)), operand->shape.rank, 2);
-  Value pairs = build_tt_join(b, in_shape(low, paired), low, high);
-  return build_tt_reshape(b, in_shape(low, operand->shape),
-                          move_last_dim(b, pairs, operand->packed_dim + 1));
-}
-
 static Value decode_elements(Builder *b, const ScaledOperand *operand, Scalar to) {
-  Value stored = operand->packed_dim < 0 ? operand->stored : unpack_nibbles(b, operand);
+  Value stored = operand->stored;
+  if (operand->packed_dim >= 0) {
+    Type type = with_scalar(in_shape(stored, operand->shape), to == SCALAR_F32 ? SCALAR_BF16 : to);
+    return convert_float(b, build_ttg_fp4_to_fp(b, type, stored, operand->packed_dim), to);
+  }
   Scalar natural = scaled_format_scalar(operand->format);
   if (natural == SCALAR_OTHER)
     return decode_minifloat(b, stored, FORMAT_FIELDS[operand->format], to);
@@ -134,61 +139,85 @@ static Value spread_scales(Builder *b, const ScaledOperand *operand, Value scale
   int k_dim = operand->k_dim;
   Value runs = move_last_dim(b, scales, k_dim);
   Shape shape = shape_of(type_of(runs));
-  int64_t length = shape_elements(&operand->shape) / shape_elements(&shape);
   runs =
       build_tt_expand_dims(b, in_shape(runs, shape_insert(shape, k_dim + 1, 1)), runs, k_dim + 1);
-  runs = build_tt_broadcast(b, in_shape(runs, shape_insert(shape, k_dim + 1, length)), runs);
+  runs = build_tt_broadcast(b, in_shape(runs, shape_insert(shape, k_dim + 1, scale_run(operand))),
+                            runs);
   return build_tt_reshape(b, in_shape(runs, operand->shape), runs);
 }
 
-static Value decode_operand(Builder *b, Op dot, const ScaledOperand *operand, Scalar to) {
+static Value decode_operand(Builder *b, const ScaledOperand *operand, Scalar to) {
   Value elements = decode_elements(b, operand, to), scales = operand->scale;
   if (!exists(scales)) return elements;
-  scales = type_holds_floats(type_of(scales))
-               ? convert_float(b, scales, to)
-               : decode_exponents(b, scales, to, !tt_dot_scaled_fast_math(dot));
+  scales = type_holds_floats(type_of(scales)) ? convert_float(b, scales, to)
+                                              : decode_exponents(b, scales, to);
   return build_arith_mulf(b, elements, spread_scales(b, operand, scales));
 }
 
+// Kernels pass ones for an operand that has no scales.
+static ScaledOperand without_unit_scales(Op dot, int index) {
+  ScaledOperand operand = scaled_operand(dot, index);
+  Attr scale = exists(operand.scale) ? uniform_constant(operand.scale) : NO_ATTR;
+  Type element = exists(scale) ? element_type(type_of(operand.scale)) : NO_TYPE;
+  if (exists(scale) && same(scale, attr_number(element, is_float(element) ? 1 : EXPONENT_OF_ONE)))
+    operand.scale = NO_VALUE;
+  return operand;
+}
+
 static Value build_product(Builder *b, Op dot, Value sum) {
-  ScaledOperand lhs = scaled_operand(dot, 0), rhs = scaled_operand(dot, 1);
+  ScaledOperand lhs = without_unit_scales(dot, 0), rhs = without_unit_scales(dot, 1);
   int mantissa = MAX(mantissa_needed(&lhs), mantissa_needed(&rhs));
   Scalar lhs_type = mantissa <= SCALAR_FIELDS[SCALAR_BF16].mantissa ? SCALAR_BF16 : SCALAR_F32;
-  if (fits_f16(&lhs) && fits_f16(&rhs)) lhs_type = SCALAR_F16;
+  if (scales_in_f16(dot) || (fits_f16(&lhs) && fits_f16(&rhs))) lhs_type = SCALAR_F16;
   Scalar rhs_type = lhs_type;
   if (is_plain_fp8(&lhs) && is_plain_fp8(&rhs)) {
     lhs_type = scaled_format_scalar(lhs.format);
     rhs_type = scaled_format_scalar(rhs.format);
   }
-  Value left = decode_operand(b, dot, &lhs, lhs_type),
-        right = decode_operand(b, dot, &rhs, rhs_type);
+  Value left = decode_operand(b, &lhs, lhs_type), right = decode_operand(b, &rhs, rhs_type);
   Value product = build_tt_dot(b, type_of(sum), left, right, sum);
   if (lhs_type == SCALAR_F32 && mantissa <= TF32_MANTISSA)
     tt_dot_set_input_precision(defining_op(product), INPUT_PRECISION_TF32);
   return product;
 }
 
-static void decompose(Arena *arena, Op dot) {
-  Builder b = builder_before(arena, dot);
+static Value build_sum(Builder *b, Op dot) {
   Value sum = tt_dot_scaled_c(dot);
   Scalar scalar = scalar_of(type_of(sum));
-  if (scalar == SCALAR_F32) {
-    sum = build_product(&b, dot, sum);
-  } else {
-    Value zero = build_number(&b, with_scalar(type_of(sum), SCALAR_F32), 0);
-    sum = build_arith_addf(&b, sum, convert_float(&b, build_product(&b, dot, zero), scalar));
-  }
+  if (scalar == SCALAR_F32) return build_product(b, dot, sum);
+  Value zero = build_number(b, with_scalar(type_of(sum), SCALAR_F32), 0);
+  return build_arith_addf(b, sum, convert_float(b, build_product(b, dot, zero), scalar));
+}
+
+// The new ops are made without layouts, between conversions, and then given the default ones.
+static void decompose_among_layouts(Arena *arena, Op dot) {
+  Builder b = builder_before(arena, dot);
+  for (int i = 0; i < operand_count(dot); i++)
+    set_operand(dot, i,
+                build_ttg_convert_layout(&b, with_encoding(operand_type(dot, i), NO_ATTR),
+                                         op_operand(dot, i)));
+  Value sum = build_ttg_convert_layout(&b, result_type(dot, 0), build_sum(&b, dot));
+  Ops added = {0};
+  for (Op op = defining_op(op_operand(dot, 0)); !same(op, dot); op = op_next(op))
+    PUSH(arena, added, op);
+  Team team = encoding_team(encoding_of(type_of(sum)));
   replace_op(dot, VALUES(sum));
+  give_default_layouts(arena, added, team);
 }
 
 static bool decompose_scaled_dot(PassRun *run) {
-  Ops ops = ops_under(run->arena, run->module), dots = {0};
+  Ops ops = ops_under(run->arena, run->module);
   FOR_EACH (op, ops) {
     if (op_kind(*op) != OP_TT_DOT_SCALED) continue;
-    if (!check_before_layouts(run, *op)) return false;
-    PUSH(run->arena, dots, *op);
+    if (exists(encoding_of(result_type(*op, 0)))) {
+      if (!is_laid_out_for_warps(*op, run->target)) decompose_among_layouts(run->arena, *op);
+    } else if (!check_before_layouts(run, *op)) {
+      return false;
+    } else if (!scaled_row(*op, run->target, UNIT_WARP)) {
+      Builder b = builder_before(run->arena, *op);
+      replace_op(*op, VALUES(build_sum(&b, *op)));
+    }
   }
-  FOR_EACH (dot, dots) decompose(run->arena, *dot);
   return true;
 }
 
@@ -196,8 +225,11 @@ const Pass decompose_scaled_dot_pass = {
     .flag = "decompose-scaled-dot",
     .summary = "Turn tt.dot_scaled into casts, products and a plain dot",
     .description =
-        "The operands are decoded and scaled in a type that loses no bit of them: bf16 for the "
-        "microscaling formats, and tf32 where fp16 meets a scale or bf16. `--convert-to-gpu` does "
-        "this itself if scaled dots are left.",
+        "The operands are decoded and scaled in bf16 or f16, or in f32 if neither holds them. A "
+        "dot "
+        "that the target has an instruction for stays, until it is found in layouts that the "
+        "instruction does not take. `--convert-to-gpu` and `--allocate-shared-memory` do this "
+        "themselves.",
+    .uses = USES_TARGET,
     .run = decompose_scaled_dot,
 };

@@ -123,6 +123,56 @@ def test_scaled(scaled, other, side, tile):
 
 
 @triton.jit
+def scaled_matmul(
+    a, b, a_scales, b_scales, c, b_k, b_n, A: tl.constexpr, B: tl.constexpr, M: tl.constexpr,
+    N: tl.constexpr, BK: tl.constexpr, RUNS: tl.constexpr,
+):  # fmt: skip
+    A_WIDTH: tl.constexpr = BK // 2 if A == "e2m1" else BK
+    B_WIDTH: tl.constexpr = BK // 2 if B == "e2m1" else BK
+    rows, columns = tl.arange(0, M)[:, None], tl.arange(0, N)[:, None]
+    total = tl.zeros((M, N), tl.float32)
+    for step in range(3):
+        x = tl.load(a + (rows * 3 + step) * A_WIDTH + tl.arange(0, A_WIDTH))
+        ks = step * B_WIDTH + tl.arange(0, B_WIDTH)[:, None]
+        y = tl.load(b + ks * b_k + tl.arange(0, N) * b_n)
+        x_scales = None
+        if a_scales is not None:
+            x_scales = tl.load(a_scales + (rows * 3 + step) * RUNS + tl.arange(0, RUNS))
+        y_scales = tl.load(b_scales + (columns * 3 + step) * RUNS + tl.arange(0, RUNS))
+        total = tl.dot_scaled(x, x_scales, A, y, y_scales, B, total)
+    tl.store(c + rows * N + tl.arange(0, N), total)
+
+
+@since(3, 6)
+@each(
+    formats=[
+        ("e4m3", "e5m2", 32), ("e2m1", "e2m1", 32), ("e2m1", "e2m1", 16), ("e4m3", "e2m1", 32),
+        ("e2m1", "e5m2", 32), ("bf16", "e2m1", 32), ("fp16", "e2m1", 32), ("fp16", "e2m1", 16),
+    ],
+    tile=[(16, 32, 64), (128, 64, 128)],
+    k_major=[False, True],
+)  # fmt: skip
+def test_scaled_loop(formats, tile, k_major):
+    (*names, run_length), (m, n, k) = formats, tile
+    stored, scales, values = [], [], []
+    for name, rows in zip(names, (m, n), strict=True):
+        elements, value = microscaled(name, rows, 3 * k)
+        if run_length == 32:
+            scale = rng.integers(126, 129, (rows, 3 * k // 32)).astype("u1")
+            factors = scale.view(ml_dtypes.float8_e8m0fnu)
+        else:
+            scale = factors = rng.choice([0.5, 1, 1.5, 2], (rows, 3 * k // 16)).astype(FLOAT8S[0])
+        is_scaled = name not in ("bf16", "fp16")
+        stored.append(elements)
+        scales.append(scale if is_scaled else None)
+        values.append(value * factors.astype("f8").repeat(run_length, 1) if is_scaled else value)
+    a, b, c = stored[0], stored[1] if k_major else stored[1].T.copy(), np.ones((m, n), "f4")
+    strides = (1, b.shape[1]) if k_major else (n, 1)
+    run(scaled_matmul, a, b, *scales, c, *strides, *names, m, n, k, k // run_length)
+    assert_same(c, product(values[0], values[1].T))
+
+
+@triton.jit
 def matmul(
     a,
     b,

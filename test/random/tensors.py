@@ -17,6 +17,8 @@ DOTS = [
     *(("f32", "f32", f", inputPrecision = {name}") for name in ("ieee", "tf32", "tf32", "tf32x3")),
 ]
 
+SCALED_FORMATS = {"e2m1": "i8", "e4m3": "f8E4M3FN", "e5m2": "f8E5M2", "bf16": "bf16", "fp16": "f16"}
+
 
 class Tensors(Accesses):
     def __init__(self, seed):
@@ -230,16 +232,32 @@ class Tensors(Accesses):
         )
 
     def scaled_dot(self, x, pool):
-        """Four-bit floats, scaled by 2 or 4 so that they are integers."""
-        m, n, k = self.pick([16, 32]), self.pick([8, 16]), self.pick([32, 64])
-        a = self.load((m, k // 2), "i8", False)
-        scale = self.apply(
-            "addi", self.apply("andi", self.load((m, k // 32), "i8", False), 1), -128
+        m, n, k = self.pick([8, 16, 32, 128]), self.pick([8, 16, 32]), self.pick([32, 64, 128])
+        names = [self.pick(["e2m1", "e2m1", "e4m3", "e5m2"]), self.pick(list(SCALED_FORMATS))]
+        if self.pick([False, True]):
+            names.reverse()
+        runs = self.pick([k // 32, k // 32, k // 16, 1])
+        in_floats = runs == k // 16 and self.pick([False, True])
+        a, b = (
+            self.scaled_operand(name, side, outer, k, runs, in_floats)
+            for side, (name, outer) in enumerate(zip(names, (m, n), strict=True))
         )
-        element, name = self.pick([("bf16", "bf16"), ("f16", "fp16"), ("f8E4M3FN", "e4m3")])
-        b, c = self.load((k, n), element, True), self.constant(1, (m, n), "f32")
-        formats = f"lhs = e2m1 rhs = {name} {{fastMath = false}}"
-        text = f"tt.dot_scaled {a} scale {scale}, {b}, {c} {formats}"
-        return self.value(
-            f"{text} : {types([a, scale])} * {b.type} -> {c.type}", c.shape, "f32", 48 * k + 1
-        )
+        c = self.constant(1, (m, n), "f32")
+        operands = ", ".join(" scale ".join(map(str, values)) for values in (a, b, [c]))
+        formats = f"lhs = {names[0]} rhs = {names[1]} {{fastMath = false}}"
+        text = f"tt.dot_scaled {operands} {formats} : {types(a)} * {types(b)} -> {c.type}"
+        return self.value(text, c.shape, "f32", 24 * 24 * k + 1)
+
+    def scaled_operand(self, name, side, outer, k, runs, in_floats):
+        """Its elements and any scales. Those are 2 or 4, which makes e2m1 numbers integers."""
+        shape = (outer, k // 2 if name == "e2m1" else k)
+        stored = self.load(shape[::-1] if side else shape, SCALED_FORMATS[name], name != "e2m1")
+        if name != "e2m1" and self.pick([False, True]):
+            return [stored]
+        bit = self.apply("andi", self.load((outer, runs), "i8", False), 8 if in_floats else 1)
+        scales = self.apply("addi", bit, 0x40 if in_floats else -128)
+        if in_floats:
+            floats = scales.type.replace("xi8", "xf8E4M3FN")
+            text = f"tt.bitcast {scales} : {scales.type} -> {floats}"
+            scales = self.value(text, scales.shape, "f8E4M3FN", 4)
+        return [stored, scales]

@@ -62,7 +62,7 @@ def kernel(inputs, out_shape, dot):
 }}"""
 
 
-def run(folder, inputs, out_shape, dot):
+def run(folder, inputs, out_shape, dot, device):
     arrays = {name: array for name, (array, _) in inputs.items()}
     arrays["out"] = np.zeros(out_shape, np.float32)
     for name, array in arrays.items():
@@ -70,15 +70,18 @@ def run(folder, inputs, out_shape, dot):
     launch = {"grid": [1, 1, 1], "args": [{"file": f"{name}.npy"} for name in arrays]}
     (folder / "launch.json").write_text(json.dumps(launch))
     (folder / "scaled.mlir").write_text(kernel(inputs, out_shape, dot))
-    for command in (
-        "tt-opt scaled.mlir --decompose-scaled-dot -o plain.mlir",
-        "tt-run plain.mlir --launch launch.json --out result",
-    ):
+    commands = ["tt-opt scaled.mlir --decompose-scaled-dot -o plain.mlir", "tt-run plain.mlir"]
+    if device:
+        commands = [f"tt-run scaled.mlir --device {device}"]
+    commands[-1] += " --launch launch.json --out result"
+    for command in commands:
         subprocess.run(command.split(), cwd=folder, check=True)
     return np.load(folder / "result/out.npy")
 
 
-def check(folder, name, *, on_left, along_k=True, other="bf16", float_scales=False, batch=()):
+def check(
+    folder, name, *, on_left, along_k=True, other="bf16", float_scales=False, batch=(), on=""
+):
     stored = finite_codes(name)
     want = decode(stored, name)
     if name == "e2m1":
@@ -96,8 +99,12 @@ def check(folder, name, *, on_left, along_k=True, other="bf16", float_scales=Fal
         if name == "e2m1":
             scales[1, 0], factors[1, 0] = 0, 2.0**-127
     identity = np.eye(K, dtype=np.uint16) * {"bf16": 0x3F80, "fp16": 0x3C00}[other]
-    want = want * factors.repeat(K // RUNS, 1)
-    want[np.isnan(want).any(1)] = np.nan
+    with np.errstate(all="ignore"):
+        if other == "fp16" and not float_scales:
+            want = (want * factors.astype("f2").repeat(K // RUNS, 1)).astype("f2").astype("f8")
+        else:
+            want = want * factors.repeat(K // RUNS, 1)
+        want = (want[:, :, None] * np.eye(K)).sum(1)  # Zero times infinity is NaN.
     if not on_left:
         stored, want = stored.T, want.T
     stored, scales, identity, want = (
@@ -116,7 +123,7 @@ def check(folder, name, *, on_left, along_k=True, other="bf16", float_scales=Fal
     (a, a_format, a_types), (b, b_format, b_types) = sides if on_left else sides[::-1]
     packing = f"{'lhs' if on_left else 'rhs'}_k_pack = {str(along_k).lower()}"
     dot = f"{a}, {b}, %zero lhs = {a_format} rhs = {b_format} {{fastMath = false, {packing}}}"
-    got = run(folder, inputs, want.shape, f"{dot} : {a_types} * {b_types}")
+    got = run(folder, inputs, want.shape, f"{dot} : {a_types} * {b_types}", on)
     np.testing.assert_array_equal(got, want, err_msg=dot)
 
 
@@ -130,6 +137,10 @@ def main():
         check(folder, "e2m1", on_left=on_left, float_scales=True, batch=(2,))
         check(folder, "e3m2", on_left=on_left, other="fp16")
         check(folder, "e4m3", on_left=on_left, float_scales=True)
+        check(folder, "e4m3", on_left=on_left, other="fp16", float_scales=True)
+    for on in "ref", "sim --target sm_61", "sim --target sm_80", "sim --target sm_120a":
+        check(folder, "e2m1", on_left=True, on=on)
+        check(folder, "e2m1", on_left=False, other="fp16", on=on)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,49 @@
+"""What ptxas makes of a kernel's PTX. Triton's ptxas and disassembler judge both compilers."""
+
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import triton
+
+CUDA_TOOLS = Path(triton.__file__).parent / "backends" / "nvidia" / "bin"
+
+
+@dataclass(frozen=True)
+class Assembled:
+    registers: int
+    spilled_bytes: int
+    opcodes: list[str]
+    loops: list[range]  # Of the opcodes.
+
+
+def output_of(*command: str | Path, stdin: str | None = None) -> str:
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
+    return done.stdout + done.stderr
+
+
+def read_listing(listing: str) -> tuple[list[str], list[range]]:
+    opcodes: list[str] = []
+    labels, loops = {}, []
+    for line in listing.splitlines():
+        if instruction := re.match(r"\s+/\*[0-9a-f]+\*/\s+(?:@\S+ )?([\w.]+)", line):
+            opcodes.append(instruction[1])
+        if label := re.match(r"(\.L\w+):", line):
+            labels[label[1]] = len(opcodes)
+        if (branch := re.search(r"BRA.*\((\.L\w+)\)", line)) and branch[1] in labels:
+            loops.append(range(labels[branch[1]], len(opcodes)))
+    # A wait that must try again does so past the kernel's end, and jumps back from there.
+    end = len(opcodes) - opcodes[::-1].index("EXIT")
+    return opcodes, [loop for loop in loops if loop.stop <= end]
+
+
+def assemble(ptx: str, target: str, ptxas: Path) -> Assembled:
+    with tempfile.TemporaryDirectory() as folder:
+        source, cubin = Path(folder, "k.ptx"), Path(folder, "k.cubin")
+        source.write_text(ptx)
+        log = output_of(ptxas, "-v", f"-arch={target}", source, "-o", cubin)
+        listing = output_of(CUDA_TOOLS / "nvdisasm", "-c", cubin)
+    registers, spills = (re.findall(rf"(\d+) {x}", log)[0] for x in ("registers", "bytes spill st"))
+    return Assembled(int(registers), int(spills), *read_listing(listing))

@@ -1,0 +1,56 @@
+// Widens e2m1 numbers, eight from each word. A number's low three bits are a selector of prmt,
+// which so looks up four magnitudes at once in a table of eight bytes. The signs are added
+// afterwards.
+#include "codegen/emit/ptx.h"
+#include "codegen/lower/casts.h"
+
+enum { MAGNITUDES = 8, NIBBLE_BITS = 4, HALF_BITS = 16 };
+
+// Byte `index` of each magnitude, as the type `to` spells it.
+static Value look_up(Emitter *e, Value selectors, Scalar to, int index) {
+  FloatFormat format = to == SCALAR_E4M3 ? FLOAT_E4M3 : to == SCALAR_F16 ? FLOAT_F16 : FLOAT_BF16;
+  uint64_t table = 0;
+  for (uint64_t code = 0; code < MAGNITUDES; code++) {
+    uint64_t bits =
+        float_encode(format, float_decode(FLOAT_E2M1, code), ROUND_NEAREST_EVEN, OVERFLOW_SATURATE);
+    table |= (bits >> 8 * index & 0xFF) << 8 * code;
+  }
+  if (!table) return emit_i32(e, 0);
+  Values arguments =
+      VALUES(emit_i32(e, (int32_t)table), emit_i32(e, (int32_t)(table >> 32)), selectors);
+  return emit_value(e, (Instruction){NVVM_PRMT, TYPES(e->i32), arguments});
+}
+
+// The four numbers in one half of a word, as words of the type `to`.
+static void widen_by_table(Emitter *e, Value word, int half, Scalar to, Values *words) {
+  Value selectors = emit_shift(e, emit_mask(e, word, 0x77777777), -HALF_BITS * half);
+  Value signs =
+      emit_permute_bytes(e, emit_shift(e, word, NIBBLE_BITS), word, half ? 0x7362 : 0x5140);
+  Value high =
+      emit_or(e, look_up(e, selectors, to, to != SCALAR_E4M3), emit_mask(e, signs, 0x80808080));
+  if (to == SCALAR_E4M3) {
+    PUSH(e->b.arena, *words, high);
+    return;
+  }
+  Value low = look_up(e, selectors, to, 0);
+  PUSH(e->b.arena, *words, emit_permute_bytes(e, low, high, 0x5140));
+  PUSH(e->b.arena, *words, emit_permute_bytes(e, low, high, 0x7362));
+}
+
+static void widen_by_cvt(Emitter *e, Value word, Values *words) {
+  PtxOperand pair = ptx_out(e, e->i32);
+  Values pairs = emit_ptx(e, PTX_CVT_FROM_E2M1, ptx_in(word), pair, pair, pair, pair);
+  FOR_EACH (both, pairs) PUSH(e->b.arena, *words, *both);
+}
+
+Values emit_fp4_widening(Emitter *e, Values bytes, Scalar to) {
+  Values packed = emit_repack(e, bytes, e->i32), words = {0};
+  FOR_EACH (word, packed)
+    if (to == SCALAR_F16 && target_has(e->target, FEATURE_FP4_CVT)) widen_by_cvt(e, *word, &words);
+    else
+      for (int half = 0; half < 2; half++) widen_by_table(e, *word, half, to, &words);
+  Values numbers = emit_repack(e, words, register_type(e, to));
+  Values halves = values_new(e->b.arena, 2 * bytes.count);
+  for (int i = 0; i < halves.count; i++) halves.at[i % 2 * bytes.count + i / 2] = numbers.at[i];
+  return halves;
+}
