@@ -6,10 +6,11 @@
 //   p + k[:, None] * 9 + n[None, :] * stride      it has one, and lanes still go along k
 //
 // Agreement between accesses is left to --remove-layout-conversions.
+#include "analysis/async_copy.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
 #include "passes/layout/access_pattern.h"
-#include "passes/layout/layout_rules.h"
+#include "passes/layout/layout_graph.h"
 #include "passes/list.h"
 #include "utils/bits.h"
 
@@ -31,14 +32,14 @@ static bool give_to_thread(Blocking *blocking, const Layout *shape, uint32_t bit
   return true;
 }
 
-static Attr coalesced_encoding(Type tile, const AccessPattern *pattern) {
+static Attr coalesced_encoding(Type tile, const AccessPattern *pattern, int64_t least_share) {
   Shape part = shape_of(tile);
   Layout whole = layout_empty(&part);
   Team team = encoding_team(encoding_of(tile));
   Blocking blocking = unit_blocking(part.rank);
   memcpy(blocking.order, pattern->order, sizeof blocking.order);
   blocking.cuts = default_cuts(&part, team);
-  int64_t share = shape_elements(&part) / (team.warps * WARP_SIZE);
+  int64_t share = MAX(least_share, shape_elements(&part) / (team.warps * WARP_SIZE));
   FOR_EACH (bit, pattern->run)
     if (!give_to_thread(&blocking, &whole, *bit, &share)) break;
   // Lanes would only read one address along these.
@@ -48,6 +49,13 @@ static Attr coalesced_encoding(Type tile, const AccessPattern *pattern) {
       give_to_thread(&blocking, &whole, bit, &share);
   blocking_spread_threads(&blocking, &part, team.warps);
   return blocked_encoding(type_context(tile), &blocking);
+}
+
+// A dot's scales are better copied ahead by some of the threads than loaded by all.
+static int64_t least_share(Op access) {
+  if (op_kind(access) != OP_TT_LOAD || is_small_access(access)) return 0;
+  int64_t share = MIN_COPY_BYTES / stored_bytes(result_type(access, 0));
+  return share > 1 && feeds_dot_in_loop(access) ? share : 0;
 }
 
 // An asynchronous copy keeps its layout, which its `contiguity` speaks of.
@@ -63,7 +71,7 @@ static Attr tma_encoding(Type tile) {
   memcpy(rows.order, unit_blocking(rank_of(tile)).order, sizeof rows.order);
   int64_t run = MIN(MAX_VECTOR_BYTES / stored_bytes(tile), dim_size(tile, rank_of(tile) - 1));
   for (uint32_t bit = 1; bit < run; bit *= 2) bases_push(&rows.run, bit);
-  return coalesced_encoding(tile, &rows);
+  return coalesced_encoding(tile, &rows, 0);
 }
 
 static bool coalesce(PassRun *run) {
@@ -77,7 +85,8 @@ static bool coalesce(PassRun *run) {
       PUSH(run->arena, plan, (Coalesced){*op, tma_encoding(accessed_tile(*op))});
     if (!can_coalesce(*op) || !pass_allows_rewrite(run, *op)) continue;
     AccessPattern pattern = access_pattern(alignments, distances, *op);
-    PUSH(run->arena, plan, (Coalesced){*op, coalesced_encoding(operand_type(*op, 0), &pattern)});
+    PUSH(run->arena, plan,
+         (Coalesced){*op, coalesced_encoding(operand_type(*op, 0), &pattern, least_share(*op))});
   }
   FOR_EACH (access, plan)
     relayout_op(run->arena, access->op, (Sides){access->encoding, access->encoding});

@@ -9,6 +9,7 @@
 // twice over one tensor in a round, and a budget keeps the whole search proportional to the size of
 // the graph.
 #include "analysis/async_copy.h"
+#include "analysis/pressure.h"
 #include "ir/bridge/core.h"
 #include "passes/layout/layout_graph.h"
 #include "utils/bits.h"
@@ -173,20 +174,19 @@ static void price_optional(Move *move, const Tensor *tensor, Attr encoding, Wish
 }
 
 // A loop that multiplies gets its tiles through shared memory anyway, and reads them as cheaply
-// into an operand's layout, unless that has copies.
+// into an operand's layout, unless that has copies. Scales are so few that any layout will do.
 static bool is_read_as_operand(const LayoutGraph *graph, Value tile, Attr encoding) {
   Op load = defining_op(tile);
-  if (encoding_kind(encoding) != ENCODING_DOT_OPERAND) return false;
-  Layout operand = layout_of(with_encoding(type_of(tile), encoding));
-  if (layout_copy_mask(&operand)) return false;
   if (op_kind(load) != OP_TT_LOAD && op_kind(load) != OP_TT_DESCRIPTOR_LOAD) return false;
   if (op_kind(load) == OP_TT_LOAD &&
       widest_access(graph->alignments, load).elements * element_bits(type_of(tile)) <
           8 * MIN_COPY_BYTES)
     return false;
-  if (op_kind(op_parent(load)) != OP_SCF_FOR) return false;
-  while (exists(load) && op_kind(load) != OP_TT_DOT) load = op_next(load);
-  return exists(load);
+  Layout operand = layout_of(with_encoding(type_of(tile), encoding));
+  bool is_scales =
+      element_bits(type_of(tile)) == 8 && registers_for(type_of(tile)) <= FEW_REGISTERS;
+  bool is_operand = encoding_kind(encoding) == ENCODING_DOT_OPERAND && !layout_copy_mask(&operand);
+  return (is_scales || is_operand) && feeds_dot_in_loop(load);
 }
 
 static void price_conversion(Move *move, const Tensor *tensor, Attr encoding) {
