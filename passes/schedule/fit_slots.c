@@ -73,8 +73,9 @@ static int64_t pack(const Fitting *fitting) {
     bool has_tma = false;
     FOR_EACH (claim, trial->claims) {
       has_tma |= !claim->is_dropped && claim->copy.carrier == BY_TMA;
-      set_bytes(trial, claim->slots, claim->flattened_slots,
-                claim->is_dropped ? 0 : trial->plan->stages * tile_bytes(&claim->copy));
+      set_bytes(
+          trial, claim->slots, claim->flattened_slots,
+          claim->is_dropped ? 0 : slot_count(trial->plan, &claim->copy) * tile_bytes(&claim->copy));
       FOR_EACH (buffer, claim->replaced)
         (*buffer)->bytes = claim->is_dropped ? fitting->usual_bytes[(*buffer)->index] : 0;
     }
@@ -91,6 +92,17 @@ static int64_t end_within(const SharedMemory *memory, Op loop) {
        i++)
     FOR_EACH (buffer, memory->live[i]) end = MAX(end, (*buffer)->offset + (*buffer)->bytes);
   return end;
+}
+
+// Returns whether that changed any copy.
+static bool set_tight(Trial *trial, bool is_tight) {
+  bool has_changed = false;
+  FOR_EACH (claim, trial->claims) {
+    if (trial->plan->producer_warps || !can_be_tight(&claim->copy)) continue;
+    has_changed |= claim->copy.is_tight != is_tight;
+    claim->copy.is_tight = is_tight;
+  }
+  return has_changed;
 }
 
 // Gives up a stage, and below two the largest tile.
@@ -114,9 +126,10 @@ static bool shrink_past(const Fitting *fitting, int64_t room) {
     if (!trial->tiles || (exists(shrunk) && op_is_inside(loop, shrunk))) continue;
     int64_t end = end_within(fitting->memory, loop);
     if (end <= room) continue;
+    shrunk = loop;
+    if (set_tight(trial, true)) continue;
     trial->wanted_bytes = MAX(trial->wanted_bytes, end);
     shrink(trial);
-    shrunk = loop;
   }
   return exists(shrunk);
 }
@@ -133,24 +146,16 @@ static int64_t blocks_by_shared_memory(const Fitting *fitting) {
   return (fitting->run->target->shared_bytes + RESERVED_BYTES) / (pack(fitting) + RESERVED_BYTES);
 }
 
-// mma.sync keeps the tensor cores busy only with other warps to turn to. So where few blocks are
-// resident, one more is worth the slot that the next copies go to while the others are in flight.
+// A tight copy costs a second barrier in each iteration, which one more resident block outweighs.
 static void trade_slots_for_blocks(const Fitting *fitting) {
-  // TUNING: not measured. It keeps to where one more block is half as many again.
-  enum { MAX_BLOCKS = 3 };
-  if (target_has(fitting->run->target, FEATURE_WGMMA)) return;
-  int64_t blocks = blocks_by_shared_memory(fitting), most = MAX_BLOCKS;
-  Plans traded = {0};
-  FOR_EACH (trial, fitting->trials) {
-    Plan *plan = trial->plan;
-    most = MIN(most, blocks_by_registers(fitting->run->arena, plan->loop));
-    if (!plan->multiplies || plan->producer_warps || plan->stages < MAX(3, trial->wanted_stages))
-      continue;
-    plan->stages--;
-    PUSH(fitting->run->arena, traded, plan);
-  }
-  if (blocks < most && blocks < blocks_by_shared_memory(fitting)) return;
-  FOR_EACH (plan, traded) (*plan)->stages++;
+  int64_t blocks = blocks_by_shared_memory(fitting);
+  FOR_EACH (trial, fitting->trials)
+    if (blocks_by_registers(fitting->run->arena, trial->plan->loop) <= blocks) return;
+  VEC(Trial *) traded = {0};
+  FOR_EACH (trial, fitting->trials)
+    if (set_tight(trial, true)) PUSH(fitting->run->arena, traded, trial);
+  if (blocks_by_shared_memory(fitting) > blocks) return;
+  FOR_EACH (trial, traded) set_tight(*trial, false);
 }
 
 static bool unflatten_past(const Fitting *fitting, int64_t room) {

@@ -14,6 +14,7 @@ typedef struct Copy {
   Carrier carrier;
   Swizzle swizzle; // Of its slots.
   int width;       // The elements that one cp.async moves.
+  bool is_tight;   // It has a slot fewer, and refills each as soon as the iteration has read it.
 } Copy;
 typedef VEC(Copy) Copies;
 
@@ -38,6 +39,10 @@ typedef struct Plan {
 } Plan;
 typedef VEC(Plan *) Plans;
 
+static inline int slot_count(const Plan *plan, const Copy *copy) {
+  return plan->stages - copy->is_tight;
+}
+
 // plan_loads.c
 
 // Sets `loads`, `held` and `obstacle`.
@@ -50,6 +55,8 @@ void plan_layers(Arena *arena, const Alignments *alignments, Plan *plan);
 // Sets `copies`, but to none of the loads in `kept`.
 void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
                    const LoopSlice *kept);
+// Whether the threads read the copy's slots themselves, and are done with each within an iteration.
+bool can_be_tight(const Copy *copy);
 // The copies' loads, with all that they depend on.
 LoopSlice copied_slice(Arena *arena, const Plan *plan);
 

@@ -29,13 +29,22 @@ static void add_readers(Arena *arena, Value tile, Layouts *readers) {
   }
 }
 
-// Of the swizzles that are best for one reader, the best for all.
-static Swizzle choose_slot_swizzle(const PassRun *run, Value tile, int copied_dim) {
+// The swizzle in which tensor cores read the tile from shared memory; it has no panel if none do.
+static Swizzle staged_swizzle(Value tile) {
   FOR_USES (use, tile) {
     if (!only_stages_tile(use_op(use))) continue;
     Swizzle staged = swizzle_of(memdesc_of(result_type(use_op(use), 0)).encoding);
     if (staged.panel) return staged;
   }
+  return (Swizzle){0};
+}
+
+bool can_be_tight(const Copy *copy) { return !staged_swizzle(op_result(copy->load, 0)).panel; }
+
+// Of the swizzles that are best for one reader, the best for all.
+static Swizzle choose_slot_swizzle(const PassRun *run, Value tile, int copied_dim) {
+  Swizzle staged = staged_swizzle(tile);
+  if (staged.panel) return staged;
   Layout writer = layout_of(type_of(tile));
   Shape shape = shape_of(type_of(tile));
   int bytes = stored_bytes(type_of(tile));

@@ -8,7 +8,9 @@
 //                             refill its slot           ---
 //                                                       refill the second dot's slot; that dot
 //
+// A tight ring has no slot to spare, so it is refilled at the end of the trip that reads it.
 // The ops are moved into the order, numbered, and put back as the text had them.
+#include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
 #include "passes/layout/sink.h"
 #include "passes/schedule/plan.h"
@@ -38,18 +40,51 @@ static void wait_before_refilling(const Ring *ring) {
   move_before(ring->wait, first);
 }
 
-// If a dot follows the tile's last use, the next tile's load goes there: it can take the same
-// registers, and the dot still hides its latency.
-static void delay_until_consumed(Op load) {
+// The next tile's load goes after this tile's last use, where it can take the same registers, if
+// its latency is still hidden: by a dot that follows, or by the whole trip if it only gives an
+// address.
+static void delay_until_consumed(Op load, int last_stage) {
   Op last = load;
+  bool is_hidden = true;
   FOR_USES (use, op_result(load, 0)) {
     Op user = op_ancestor_in(use_op(use), op_block(load));
     if (op_is_terminator(user) || stage_of(user) == stage_of(load)) return;
     if (op_is_before(last, user)) last = user;
+    is_hidden &= stage_of(user) < last_stage;
   }
-  Op later = op_next(last);
-  while (exists(later) && op_kind(later) != OP_TT_DOT) later = op_next(later);
-  if (exists(later) && !same(last, load)) move_after(load, last);
+  for (Op later = op_next(last); exists(later); later = op_next(later)) is_hidden |= is_dot(later);
+  if (is_hidden && !same(last, load)) move_after(load, last);
+}
+
+// Tight
+
+static void refill_on_release(const Ring *ring) {
+  move_after(ring->commit, ring->release);
+  move_before(ring->acquire, ring->commit);
+  FOR_EACH (store, ring->stores) move_before(*store, ring->commit);
+}
+
+// The addresses are worked out there too, so that they hold no registers across the dots.
+static void refill_last(const Ring *ring) {
+  refill_on_release(ring);
+  FOR_EACH (store, ring->stores) move_before(load_behind(*store), *store);
+  for (Op op = op_previous(ring->release), next; exists(op); op = next) {
+    next = op_previous(op);
+    if (stage_of(op) == stage_of(ring->acquire) && op_has_no_effects(op) && op_is_used(op))
+      move_before(op, op_ancestor_in(latest_place(op), op_block(op)));
+  }
+}
+
+// Returns the ring of the tight copies, and leaves the others in `ring`. Either may be empty.
+static Ring take_tight_ring(Arena *arena, const Plan *plan, Ring *ring) {
+  bool *is_tight = NEW(arena, bool, plan->copies.count);
+  int count = 0;
+  for (int i = 0; i < plan->copies.count; i++) count += is_tight[i] = plan->copies.at[i].is_tight;
+  if (!count) return (Ring){0};
+  if (count < plan->copies.count) return split_ring(arena, ring, is_tight);
+  Ring whole = *ring;
+  *ring = (Ring){0};
+  return whole;
 }
 
 // A dot in flight
@@ -73,12 +108,10 @@ static Op dot_to_leave_in_flight(const PassRun *run, Op loop, const Ring *ring) 
   return dot;
 }
 
-static void refill_after(const Ring *ring, Op wait) {
+static void release_after(const Ring *ring, Op wait) {
   move_after(ring->release, wait);
   set_stage(ring->release, stage_of(wait));
-  move_after(ring->commit, ring->release);
-  move_before(ring->acquire, ring->commit);
-  FOR_EACH (store, ring->stores) move_before(*store, ring->commit);
+  refill_on_release(ring);
 }
 
 // Staggered
@@ -217,20 +250,26 @@ static Ops text_of(Arena *arena, Op loop) {
 
 // Both return the body as its text has it.
 
-static Ops order_own_refills(const PassRun *run, Op loop, Ring ring, Op deferred) {
-  Turns turns = exists(deferred) ? (Turns){0} : choose_turns(run, loop, &ring);
+static Ops order_own_refills(const PassRun *run, const Plan *plan, Ring ring, Op deferred) {
+  Op loop = plan->loop;
+  Ring tight = take_tight_ring(run->arena, plan, &ring);
+  Turns turns =
+      exists(deferred) || tight.stores.count ? (Turns){0} : choose_turns(run, loop, &ring);
   Staggering staggering =
       exists(turns.first) ? prepare_turns(run->arena, turns, ring) : (Staggering){0};
   if (exists(turns.first))
     ring = exists(staggering.early.wait) ? staggering.early : staggering.late;
   Ops text = text_of(run->arena, loop);
   if (ring.stores.count) wait_before_refilling(&ring);
-  if (ring.stores.count && exists(deferred)) refill_after(&ring, deferred);
+  if (ring.stores.count && exists(deferred)) release_after(&ring, deferred);
+  if (ring.stores.count && tight.stores.count) move_after(tight.wait, ring.wait);
+  if (tight.stores.count) refill_last(&tight);
   if (exists(turns.first)) take_turns(&staggering);
   return text;
 }
 
-static Ops order_beside_producer(const PassRun *run, Op loop, Ring ring, Op deferred) {
+static Ops order_beside_producer(const PassRun *run, const Plan *plan, Ring ring, Op deferred) {
+  Op loop = plan->loop;
   int last_stage = stage_of(ring.wait);
   const Handing *handing = write_handovers(run, loop, ring, deferred);
   Ops text = text_of(run->arena, loop);
@@ -246,10 +285,11 @@ void write_order(const PassRun *run, const Plan *plan, Ring ring) {
   Op loop = plan->loop, dot = dot_to_leave_in_flight(run, loop, &ring);
   Op deferred = exists(dot) ? add_wait(run->arena, dot, 1) : NO_OP;
   Ops text =
-      (has_producer(loop) ? order_beside_producer : order_own_refills)(run, loop, ring, deferred);
+      (has_producer(loop) ? order_beside_producer : order_own_refills)(run, plan, ring, deferred);
   bool takes_turns = false;
   FOR_EACH (op, text) {
-    if (op_kind(*op) == OP_TT_LOAD && stage_of(*op) < plan->deepest) delay_until_consumed(*op);
+    if (op_kind(*op) == OP_TT_LOAD && stage_of(*op) < plan->deepest)
+      delay_until_consumed(*op, plan->deepest);
     takes_turns |= timing_of(*op).partition;
   }
   number_ops(run->arena, op_body(loop, 0), text);

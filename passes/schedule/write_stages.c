@@ -28,7 +28,7 @@ static void make_buffers(Writer *w) {
   FOR_EACH (copy, plan->copies) {
     Type slot = tile_buffer_type(result_type(copy->load, 0), &copy->swizzle, true);
     MemDesc all = memdesc_of(slot);
-    all.alloc_shape = all.shape = shape_insert(all.shape, 0, plan->stages);
+    all.alloc_shape = all.shape = shape_insert(all.shape, 0, slot_count(plan, copy));
     before.loc = op_loc(copy->load);
     PUSH(w->arena, w->slots, slot);
     PUSH(w->arena, w->buffers, build_ttg_local_alloc(&before, memdesc_type(&all), NO_VALUE));

@@ -7,13 +7,13 @@
 !one_tile = !ttg.memdesc<256x64xf16, #shared, #ttg.shared_memory, mutable>
 !two_tiles = !ttg.memdesc<512x64xf16, #shared, #ttg.shared_memory, mutable>
 
-// The target has room for three tiles.
+// The target has room for three tiles. The threads read these, so n slots serve n + 1 stages.
 module attributes {"ttg.num-warps" = 8 : i32, ttg.target = "cuda:86"} {
 
 // CHECK-LABEL: @alone
 // CHECK: !ttg.memdesc<3x256x64xf16
 tt.func @alone(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !results, %n: i32) {
-  // expected-warning @below {{5 stages of this loop need 163840 bytes of shared memory, but sm_86 has 101376; using 3}}
+  // expected-warning @below {{5 stages of this loop need 131072 bytes of shared memory, but sm_86 has 101376; using 4}}
   scf.for %i = %n to %n step %n : i32 {
     %x = tt.load %p : !pointers
     %wide = arith.extf %x : tensor<256x64xf16, #blocked> to tensor<256x64xf32, #blocked>
@@ -26,7 +26,6 @@ tt.func @alone(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.co
 // CHECK: !ttg.memdesc<2x256x64xf16
 tt.func @beside_a_buffer(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !results, %n: i32) {
   %buffer = ttg.local_alloc : () -> !one_tile
-  // expected-warning @below {{3 stages of this loop need 131072 bytes of shared memory, but sm_86 has 101376; using 2}}
   scf.for %i = %n to %n step %n : i32 {
     %x = tt.load %p : !pointers
     %wide = arith.extf %x : tensor<256x64xf16, #blocked> to tensor<256x64xf32, #blocked>
@@ -42,12 +41,14 @@ tt.func @beside_a_buffer(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi
 // CHECK: scf.for
 tt.func @no_room(%p: !pointers {tt.divisibility = dense<16> : tensor<2xi32>, tt.contiguity = dense<[1, 64]> : tensor<2xi32>}, %q: !results, %n: i32) {
   %buffer = ttg.local_alloc : () -> !two_tiles
+  %third = ttg.local_alloc : () -> !one_tile
   // expected-warning @below {{but sm_86 has 101376; 1 of its 1 tiles will not be copied ahead}}
   scf.for %i = %n to %n step %n : i32 {
     %x = tt.load %p : !pointers
     %wide = arith.extf %x : tensor<256x64xf16, #blocked> to tensor<256x64xf32, #blocked>
     tt.store %q, %wide : !results
   } {tt.num_stages = 2 : i32}
+  ttg.local_dealloc %third : !one_tile
   ttg.local_dealloc %buffer : !two_tiles
   tt.return
 }
