@@ -23,13 +23,7 @@ static bool has_same_tile(const Footprint *write, const Footprint *read) {
          element_bits(written) == element_bits(loaded);
 }
 
-static bool may_alias(const Footprint *write, const Footprint *read) {
-  return !roots_may_meet(write->roots, read->roots) && write->has_address && read->has_address &&
-         has_same_tile(write, read);
-}
-
-// Both are in the loop.
-static bool comes_first(Op op, Op other) {
+bool comes_first(Op op, Op other) {
   while (!exists(op_ancestor_in(other, op_block(op)))) op = op_parent(op);
   return !op_is_before(op_ancestor_in(other, op_block(op)), op);
 }
@@ -37,19 +31,11 @@ static bool comes_first(Op op, Op other) {
 static bool may_be_seen(GlobalMemory *memory, Op loop, const Footprint *write,
                         const Footprint *read, Aliasing aliasing) {
   if (!roots_may_meet(write->roots, read->roots))
-    return aliasing == PARAMETERS_MAY_ALIAS && may_alias(write, read);
+    return aliasing == ANY_TILES_MAY_ALIAS ||
+           (write->has_address && read->has_address && has_same_tile(write, read));
   if (!never_overlaps(overlap_of(memory, &(AccessPair){write, read, loop, read->op}))) return true;
   return comes_first(write->op, read->op) &&
          !never_overlaps(overlap_of(memory, &(AccessPair){write, read, NO_OP, read->op}));
-}
-
-static bool is_seen(GlobalMemory *memory, Op loop, const Footprint *write, Ops readers,
-                    Aliasing aliasing) {
-  FOR_EACH (reader, readers) {
-    if (op_access(*reader, IN_GLOBAL_MEMORY).action != READS) continue;
-    if (may_be_seen(memory, loop, write, footprints_of(memory, *reader).at, aliasing)) return true;
-  }
-  return false;
 }
 
 static Footprints writes_under(GlobalMemory *memory, Op loop) {
@@ -65,16 +51,10 @@ static Footprints writes_under(GlobalMemory *memory, Op loop) {
   return *writes;
 }
 
-Op writer_missed_by(GlobalMemory *memory, Op loop, Ops readers, Aliasing aliasing) {
-  Footprints writes = writes_under(memory, loop);
+Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing aliasing) {
+  Footprints writes = writes_under(memory, loop), missed = {0};
   FOR_EACH (write, writes)
-    if (is_seen(memory, loop, write, readers, aliasing)) return write->op;
-  return NO_OP;
-}
-
-Footprints writes_through_others(GlobalMemory *memory, Op loop, Op load) {
-  Footprints writes = writes_under(memory, loop), found = {0};
-  FOR_EACH (write, writes)
-    if (may_alias(write, footprints_of(memory, load).at)) PUSH(memory->arena, found, *write);
-  return found;
+    if (may_be_seen(memory, loop, write, footprints_of(memory, load).at, aliasing))
+      PUSH(memory->arena, missed, *write);
+  return missed;
 }

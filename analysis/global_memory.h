@@ -8,11 +8,10 @@ bool orders_loads(Op op);
 // By itself, whatever the ops in its regions do.
 bool may_write_global_memory(Op op);
 
-// Two parameters may point into one array. Even then, a load sees a store without a barrier only if
-// both go through pointers, and their tiles have the same shape and element size.
-typedef enum Aliasing { PARAMETERS_MAY_ALIAS, PARAMETERS_APART } Aliasing;
-// An op of the loop whose write one of the loads among `readers` would miss if it ran in an earlier
-// iteration; null if there is none.
-Op writer_missed_by(GlobalMemory *memory, Op loop, Ops readers, Aliasing aliasing);
-// The loop's writes through other parameters that the load would see, if both led to one array.
-Footprints writes_through_others(GlobalMemory *memory, Op loop, Op load);
+// Two parameters may point into one array. Even then, a load is sure to see a store without a
+// barrier only if both go through pointers, and their tiles have the same shape and element size.
+typedef enum Aliasing { SAME_TILES_MAY_ALIAS, ANY_TILES_MAY_ALIAS } Aliasing;
+// The loop's writes that the load could miss if it ran in an earlier iteration.
+Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing aliasing);
+// Whether `op` comes before `other` in an iteration of a loop that holds both.
+bool comes_first(Op op, Op other);

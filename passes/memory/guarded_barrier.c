@@ -9,9 +9,7 @@
 
 static bool are_at_hand(const Symbolic *symbolic, Polynomials margins, Op place) {
   FOR_EACH (margin, margins)
-    FOR_EACH (term, margin->terms)
-      for (int i = 0; i < monomial_degree(term->monomial); i++)
-        if (!is_at_hand(symbolic_unknown(symbolic, term->monomial.of[i]), place)) return false;
+    if (!is_polynomial_at_hand(symbolic, *margin, place)) return false;
   return true;
 }
 

@@ -1,16 +1,17 @@
-// Two parameters may point into one array, so a load through one may not pass a store through the
-// other. Where that is all that holds a loop back, the kernel can test it before the loop:
+// A load may not pass a store that could write what it reads, and two parameters may point into one
+// array. Where only run-time values decide that, the kernel can test them before the loop:
 //
-//   if the bytes that the loop loads lie apart from those that it stores:
+//   if no store of the loop touches what a later iteration loads:
 //     the loop, with its loads marked as tested
 //   else:
 //     the loop as it was
 #pragma once
 
-#include "analysis/footprint.h"
+#include "passes/schedule/running_ahead.h"
 
-// Builds the test before the loop, and returns it with the loads that it vouches for: those that
-// the stores can be told apart from. Null if there are none.
-Value build_array_test(GlobalMemory *memory, Op loop, Ops loads, Ops *tested);
+// Whether a test could clear the load of every write that it might miss.
+bool can_be_tested(const Hazards *hazards, Op load);
+// Builds that test before the loop, for loads that can be tested.
+Value build_array_test(const Hazards *hazards, Ops loads);
 // Returns the loop that runs where the test fails.
 Op guard_loop(Arena *arena, Op loop, Value test, Ops tested);

@@ -4,6 +4,7 @@
 
 #include "analysis/alignment.h"
 #include "gpu/shared_access.h"
+#include "passes/schedule/running_ahead.h"
 #include "passes/schedule/schedule.h"
 
 typedef enum Carrier { BY_CP_ASYNC, BY_TMA, BY_PRODUCER } Carrier;
@@ -26,10 +27,10 @@ typedef struct Layer {
 
 typedef struct Plan {
   Op loop;
-  int stages; // The slots of a ring, whose copies run one iteration fewer ahead.
-  bool multiplies;
+  int stages;           // The slots of a ring, whose copies run one iteration fewer ahead.
+  bool is_recurrence;   // It is pipelined unasked, and only through registers: see recurrence.h.
   Ops loads;            // All that may run ahead and are worth it.
-  Ops held;             // Those that a store holds back, with the loads that they need.
+  Ops held;             // Those that a store holds back, unless a test clears them.
   const char *obstacle; // Why some load, or every one, must stay; null if none must.
   Copies copies;
   bool is_flattened;
@@ -45,6 +46,7 @@ static inline int slot_count(const Plan *plan, const Copy *copy) {
 
 // plan_loads.c
 
+Hazards planned_hazards(GlobalMemory *memory, const Plan *plan);
 // Sets `loads`, `held` and `obstacle`.
 void choose_loads(GlobalMemory *memory, Plan *plan, bool every_load);
 // Sets `layers`, once the copies are settled.

@@ -8,7 +8,7 @@
 #include "analysis/global_memory.h"
 #include "analysis/pressure.h"
 #include "dialects/tt/scaled_dot.h"
-#include "dialects/ttg/encoding.h"
+#include "passes/schedule/arrays_apart.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/running_ahead.h"
 #include "utils/bits.h"
@@ -47,15 +47,29 @@ static Ops early_slice(Arena *arena, Op loop, Op load) {
   return ops;
 }
 
-static void hold_back(Arena *arena, Plan *plan, Ops early, Map *held) {
-  FOR_EACH (op, early)
-    if (is_plain_load(*op) && set_add(held, op->ptr)) PUSH(arena, plan->held, *op);
+// Only if a test could clear them all.
+static void hold_back(const Hazards *hazards, Plan *plan, Ops early, Map *held) {
+  Ops loads = {0};
+  FOR_EACH (op, early) {
+    if (!obstacle_to(hazards, (Ops){op, 1})) continue;
+    if (!can_be_tested(hazards, *op)) return;
+    PUSH(hazards->memory->arena, loads, *op);
+  }
+  FOR_EACH (load, loads)
+    if (set_add(held, load->ptr)) PUSH(hazards->memory->arena, plan->held, *load);
+}
+
+// Nobody asked for a recurrence to be pipelined, so there even an unlikely overlap counts.
+Hazards planned_hazards(GlobalMemory *memory, const Plan *plan) {
+  Hazards hazards = hazards_in(memory, plan->loop);
+  hazards.aliasing = plan->is_recurrence ? ANY_TILES_MAY_ALIAS : SAME_TILES_MAY_ALIAS;
+  return hazards;
 }
 
 void choose_loads(GlobalMemory *memory, Plan *plan, bool every_load) {
   Arena *arena = memory->arena;
   LoopSlice multiplied = dot_inputs(arena, plan->loop);
-  Hazards hazards = hazards_in(memory, plan->loop);
+  Hazards hazards = planned_hazards(memory, plan);
   Map held = {.arena = arena};
   FOR_OPS (op, multiplied.body) {
     if (!(is_plain_load(op) || is_tma_load(op)) || !op_is_used(op) || is_ahead_already(op))
@@ -68,21 +82,10 @@ void choose_loads(GlobalMemory *memory, Plan *plan, bool every_load) {
     if (!obstacle) continue;
     plan->obstacle = obstacle;
     // A small load is not worth a second version of the loop.
-    if (is_tile && !exists(hazards.fence) &&
-        !exists(writer_missed_by(memory, plan->loop, early, PARAMETERS_APART)))
-      hold_back(arena, plan, early, &held);
+    if (is_tile && !exists(hazards.fence)) hold_back(&hazards, plan, early, &held);
   }
   if (!plan->obstacle && !plan->loads.count)
     plan->obstacle = "it has no load whose address can be computed early";
-}
-
-// However little a load brings, it holds a register until that has come.
-static int64_t registers_in_flight(const Alignments *alignments, Op load) {
-  Type type = result_type(load, 0);
-  if (!is_register_encoding(encoding_of(type))) return registers_for(type);
-  Layout layout = layout_of(type);
-  return MAX(registers_for(type),
-             layout_register_count(&layout) / access_width(alignments, load).elements);
 }
 
 typedef struct Budget {

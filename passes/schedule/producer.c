@@ -161,8 +161,7 @@ static const char *obstacle_in_kernel(Arena *arena, Op extent) {
 // Nothing says when the producer's own loads run, so nothing may write what they read. The two
 // sides could otherwise disagree even on the number of iterations.
 static bool may_change(GlobalMemory *memory, Op load, Op scope) {
-  if (exists(hazards_in(memory, scope).fence) || writes_through_others(memory, scope, load).count)
-    return true;
+  if (exists(hazards_in(memory, scope).fence)) return true;
   Roots read = footprints_of(memory, load).at->roots;
   Ops ops = ops_under(memory->arena, scope);
   FOR_EACH (op, ops) {
@@ -170,7 +169,7 @@ static bool may_change(GlobalMemory *memory, Op load, Op scope) {
     FOR_EACH (access, accesses)
       if (footprint_writes(access) && roots_may_meet(access->roots, read)) return true;
   }
-  return false;
+  return writes_missed_by(memory, scope, load, SAME_TILES_MAY_ALIAS).count;
 }
 
 static const char *obstacle_in_op(GlobalMemory *memory, Op extent, Op op, int warps) {

@@ -1,11 +1,13 @@
 #include "passes/schedule/running_ahead.h"
 
-#include "analysis/global_memory.h"
+#include "analysis/pressure.h"
 #include "analysis/scratch.h"
 #include "analysis/shared_memory.h"
 #include "dialects/ops.h"
+#include "dialects/ttg/encoding.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
+#include "utils/bits.h"
 
 bool is_plain_load(Op op) {
   return op_kind(op) == OP_TT_LOAD && !tt_load_is_volatile(op) &&
@@ -38,6 +40,14 @@ bool can_run_ahead(Arena *arena, Op op) {
   return is_plain_load(op) || is_harmless_to_repeat(op);
 }
 
+int64_t registers_in_flight(const Alignments *alignments, Op load) {
+  Type type = result_type(load, 0);
+  if (!is_register_encoding(encoding_of(type))) return registers_for(type);
+  Layout layout = layout_of(type);
+  return MAX(registers_for(type),
+             layout_register_count(&layout) / access_width(alignments, load).elements);
+}
+
 Hazards hazards_in(GlobalMemory *memory, Op loop) {
   Ops ops = ops_under(memory->arena, loop);
   FOR_EACH (op, ops)
@@ -51,11 +61,11 @@ const char *obstacle_to(const Hazards *hazards, Ops ops) {
     return arena_format(arena, "no load may pass its %s", op_name(hazards->fence));
   FOR_EACH (op, ops) {
     if (!is_plain_load(*op) && !is_tma_access(*op)) continue;
-    bool is_tested = exists(op_attr(*op, TESTED_ATTRIBUTE)) && same(op_parent(*op), hazards->loop);
-    Op writer = writer_missed_by(hazards->memory, hazards->loop, (Ops){op, 1},
-                                 is_tested ? PARAMETERS_APART : PARAMETERS_MAY_ALIAS);
-    if (exists(writer))
-      return arena_format(arena, "its %s may write what a later iteration loads", op_name(writer));
+    if (exists(op_attr(*op, TESTED_ATTRIBUTE)) && same(op_parent(*op), hazards->loop)) continue;
+    Footprints missed = writes_missed_by(hazards->memory, hazards->loop, *op, hazards->aliasing);
+    if (missed.count)
+      return arena_format(arena, "its %s may write what a later iteration loads",
+                          op_name(missed.at[0].op));
   }
   return NULL;
 }

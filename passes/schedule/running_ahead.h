@@ -1,11 +1,11 @@
 // What may run before its iteration does, for the scheduler to ask and the expander to check.
 #pragma once
 
-#include "analysis/footprint.h"
+#include "analysis/alignment.h"
+#include "analysis/global_memory.h"
 #include "passes/schedule/loop_slice.h"
 
-// On a load that runs only after a test has shown that its loop's stores through other parameters
-// lie apart from it.
+// On a load that runs only after a test has shown that its loop's stores miss it.
 #define TESTED_ATTRIBUTE "schedule.tested"
 
 // A tt.load that a mask can turn off, and a load that TMA can bring to a slot.
@@ -15,11 +15,15 @@ bool is_tma_load(Op op);
 // Whether the op may run for an iteration that never comes, once loads are masked.
 bool can_run_ahead(Arena *arena, Op op);
 
+// However little a load brings, it holds a register until that has come.
+int64_t registers_in_flight(const Alignments *alignments, Op load);
+
 // The ops of a loop that a load may not pass.
 typedef struct Hazards {
   GlobalMemory *memory;
   Op loop;
   Op fence; // One that no load may pass; may be null.
+  Aliasing aliasing;
 } Hazards;
 
 Hazards hazards_in(GlobalMemory *memory, Op loop);

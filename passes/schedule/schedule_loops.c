@@ -1,7 +1,7 @@
 // The one place that decides what a loop runs when. schedule.h shows what it writes.
 //
-// 1. For each loop that multiplies or asks for stages, find the loads that may run ahead. Where
-//    only a store through another parameter forbids it, test at run time (arrays_apart.h).
+// 1. For each loop that multiplies, asks for stages or is a recurrence, find the loads that may run
+//    ahead. Where only run-time values decide that, test them (arrays_apart.h).
 // 2. Choose those to copy through a ring, and fit all the rings in shared memory.
 // 3. Run other loads ahead in the registers that are left.
 // 4. Write the stages, and then the order and the partitions.
@@ -14,7 +14,7 @@
 #include "passes/list.h"
 #include "passes/schedule/arrays_apart.h"
 #include "passes/schedule/plan.h"
-#include "passes/schedule/running_ahead.h"
+#include "passes/schedule/recurrence.h"
 #include "passes/ttir/loops.h"
 #include "utils/bits.h"
 
@@ -44,9 +44,10 @@ static Plan *start_plan(const PassRun *run, Op loop) {
   if (has_dot && asks_for_producer(run, loop)) stages = MAX(stages, 2);
   uint64_t trips;
   if (constant_trip_count(loop, &trips) && trips < MAX_SLOTS) stages = MIN(stages, (int64_t)trips);
-  if (stages < 2 || !(attr_is_int(asked) || has_dot)) return NULL;
+  bool is_unasked = !attr_is_int(asked) && !has_dot;
+  if (stages < 2 || (is_unasked && !is_recurrence(run->arena, loop))) return NULL;
   Plan *plan = NEW(run->arena, Plan, 1);
-  *plan = (Plan){loop, (int)stages, has_dot};
+  *plan = (Plan){loop, is_unasked ? 2 : (int)stages, is_unasked};
   return plan;
 }
 
@@ -62,13 +63,27 @@ static Plans start_plans(const PassRun *run) {
   return plans;
 }
 
-static GlobalMemory *choose_all_loads(const PassRun *run, Plans plans) {
-  GlobalMemory *memory = global_memory_of(run->arena, run->module);
-  FOR_EACH (plan, plans) {
-    **plan = (Plan){(*plan)->loop, (*plan)->stages, (*plan)->multiplies};
-    choose_loads(memory, *plan, attr_is_int(op_attr((*plan)->loop, STAGES_ATTRIBUTE)));
+// Holds until the module changes.
+typedef struct Analyses {
+  GlobalMemory *memory;
+  const Alignments *alignments;
+} Analyses;
+
+static Analyses choose_all_loads(const PassRun *run, Plans plans) {
+  Arena *arena = run->arena;
+  Analyses known = {global_memory_of(arena, run->module), analyze_alignments(arena, run->module)};
+  FOR_EACH (each, plans) {
+    Plan *plan = *each, blank = {plan->loop, plan->stages, plan->is_recurrence};
+    *plan = blank;
+    choose_loads(known.memory, plan,
+                 plan->is_recurrence || attr_is_int(op_attr(plan->loop, STAGES_ATTRIBUTE)));
+    if (!plan->is_recurrence) continue;
+    Ops ahead = {0};
+    FOR_EACH (load, plan->loads) PUSH(arena, ahead, *load);
+    FOR_EACH (load, plan->held) PUSH(arena, ahead, *load);
+    if (!pays_to_prefetch(arena, known.alignments, plan->loop, ahead)) *plan = blank;
   }
-  return memory;
+  return known;
 }
 
 static bool holds_loop(Arena *arena, Op loop) {
@@ -78,27 +93,32 @@ static bool holds_loop(Arena *arena, Op loop) {
   return false;
 }
 
-// Only innermost loops get a second version, or a nest would double at each level. Returns
-// the plans with those for the second versions.
-static Plans guard_loops(const PassRun *run, GlobalMemory *memory, Plans plans) {
-  Values tests = values_new(run->arena, plans.count);
-  Ops *tested = NEW(run->arena, Ops, plans.count);
-  for (int i = 0; i < plans.count; i++) {
-    Op loop = plans.at[i]->loop;
-    if (plans.at[i]->held.count && !runs_rarely(loop) && !holds_loop(run->arena, loop))
-      tests.at[i] = build_array_test(memory, loop, plans.at[i]->held, &tested[i]);
+// Only innermost loops get a second version, or a nest would double at each level. Adds the plans
+// for those, and returns whether there were any.
+static bool guard_loops(const PassRun *run, GlobalMemory *memory, Plans *plans) {
+  Values tests = values_new(run->arena, plans->count);
+  for (int i = 0; i < plans->count; i++) {
+    const Plan *plan = plans->at[i];
+    if (!plan->held.count || runs_rarely(plan->loop) || holds_loop(run->arena, plan->loop))
+      continue;
+    Hazards hazards = planned_hazards(memory, plan);
+    tests.at[i] = build_array_test(&hazards, plan->held);
   }
   Plans all = {0};
-  for (int i = 0; i < plans.count; i++) {
-    PUSH(run->arena, all, plans.at[i]);
+  bool has_changed = false;
+  for (int i = 0; i < plans->count; i++) {
+    Plan *plan = plans->at[i];
+    PUSH(run->arena, all, plan);
     if (!exists(tests.at[i])) continue;
-    Op careful = guard_loop(run->arena, plans.at[i]->loop, tests.at[i], tested[i]);
-    PUSH(run->arena, all, start_plan(run, careful));
+    has_changed = true;
+    Plan *careful = start_plan(run, guard_loop(run->arena, plan->loop, tests.at[i], plan->held));
+    if (careful) PUSH(run->arena, all, careful);
     if (run->remarks)
-      report(op_loc(plans.at[i]->loop), SEVERITY_REMARK,
+      report(op_loc(plan->loop), SEVERITY_REMARK,
              "this loop is pipelined where a test shows that its stores miss what it loads");
   }
-  return all;
+  *plans = all;
+  return has_changed;
 }
 
 static Plans plans_with_loads(const PassRun *run, Plans plans) {
@@ -145,7 +165,7 @@ static Plans plan_copies(const PassRun *run, GlobalMemory *memory, const Alignme
   FOR_EACH (plan, plans) {
     if (set_has(&around_producers, (*plan)->loop.ptr)) continue;
     LoopSlice kept = opening_loads(run->arena, (*plan)->loop, &plan_of);
-    choose_copies(run, alignments, *plan, &kept);
+    if (!(*plan)->is_recurrence) choose_copies(run, alignments, *plan, &kept);
     (*plan)->is_flattened = can_flatten(run, memory, *plan);
     choose_producer(run, memory, *plan);
     map_put(&plan_of, (*plan)->loop.ptr, *plan);
@@ -183,15 +203,11 @@ static bool schedule_loops(PassRun *run) {
   Plans plans = start_plans(run);
   op_set_attr(run->module, DECIDED_ATTRIBUTE, attr_unit(run->context));
   if (!plans.count) return true;
-  GlobalMemory *memory = choose_all_loads(run, plans);
-  Plans guarded = guard_loops(run, memory, plans);
-  if (guarded.count > plans.count) memory = choose_all_loads(run, guarded);
-  plans = plans_with_loads(run, guarded);
-  if (!plans.count) return true;
-  const Alignments *alignments = analyze_alignments(run->arena, run->module);
-  plans = plan_copies(run, memory, alignments, plans);
+  Analyses known = choose_all_loads(run, plans);
+  if (guard_loops(run, known.memory, &plans)) known = choose_all_loads(run, plans);
+  plans = plan_copies(run, known.memory, known.alignments, plans_with_loads(run, plans));
   FOR_EACH (plan, plans) {
-    plan_layers(run->arena, alignments, *plan);
+    plan_layers(run->arena, known.alignments, *plan);
     if (run->remarks) remark_on(*plan);
   }
   FOR_EACH (plan, plans)
@@ -206,7 +222,8 @@ const Pass schedule_loops_pass = {
         "Applies to each `scf.for` that holds a dot or has `tt.num_stages`, and writes a stage, an "
         "order and a partition on each op of its body. From sm_80 on, tiles pass through rings of "
         "`num-stages` slots of shared memory, or fewer with a warning if those do not fit. Other "
-        "loads run one iteration ahead in registers. No load passes a store that may write what it "
+        "loads run one iteration ahead in registers, as do those of a loop that reduces, or that "
+        "stores and carries floats. No load passes a store that may write what it "
         "reads. On sm_90a it also places the waits for dots, and has the warps take turns where "
         "that costs less. Leaving `--pipeline` out of `tt-compile` leaves this pass out too.",
     .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS,

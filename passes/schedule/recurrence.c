@@ -1,0 +1,44 @@
+#include "passes/schedule/recurrence.h"
+
+#include "analysis/global_memory.h"
+#include "analysis/pressure.h"
+#include "analysis/rare_paths.h"
+#include "dialects/ops.h"
+#include "passes/schedule/running_ahead.h"
+#include "utils/bits.h"
+
+// TUNING: not measured. A thread with 128 bytes on their way keeps memory busy without help.
+enum { MAX_PREFETCHED_REGISTERS = 32 };
+
+static bool carries_floats(Op loop) {
+  for (int i = 0; i < result_count(loop); i++)
+    if (type_holds_floats(result_type(loop, i))) return true;
+  return false;
+}
+
+// A loop that only maps its elements often runs once, and has many blocks to turn to.
+bool is_recurrence(Arena *arena, Op loop) {
+  if (runs_rarely(loop)) return false;
+  bool combines = false, stores = false;
+  Ops ops = ops_under(arena, loop);
+  FOR_EACH (op, ops) {
+    OpKind kind = op_kind(*op);
+    if (kind == OP_SCF_FOR || kind == OP_SCF_WHILE) return false;
+    combines |= kind == OP_TT_REDUCE || kind == OP_TT_SCAN;
+    stores |= may_write_global_memory(*op);
+  }
+  return combines || (stores && carries_floats(loop));
+}
+
+bool pays_to_prefetch(Arena *arena, const Alignments *alignments, Op loop, Ops loads) {
+  Map ahead = {.arena = arena};
+  FOR_EACH (load, loads) set_add(&ahead, load->ptr);
+  int64_t registers = 0;
+  Ops ops = ops_under(arena, loop);
+  FOR_EACH (op, ops) {
+    if (op_access(*op, IN_GLOBAL_MEMORY).action != READS) continue;
+    if (!is_plain_load(*op) || !set_has(&ahead, op->ptr)) return false;
+    registers += registers_in_flight(alignments, *op);
+  }
+  return registers <= MIN(MAX_PREFETCHED_REGISTERS, spare_registers(arena, loop, FOR_LOADS_AHEAD));
+}
