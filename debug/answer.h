@@ -42,4 +42,5 @@ bool answer_check_order(const Answer *answer, const Memory *memory, const Tracki
 typedef struct Strictness {
   bool has_fences;  // Between threads' writes to shared memory and asynchronous reads.
   bool keeps_order; // Of accesses to global memory, with barriers.
+  FenceRule fence_rule;
 } Strictness;

@@ -46,6 +46,33 @@ const char *without_locations(Arena *arena, const char *module) {
   return text_string(&text);
 }
 
+// Aliases in a broken log may form a cycle, so `budget` bounds those that are looked up.
+static void spell_location(Text *text, const char *module, const char *at, int *budget) {
+  for (const char *end = skip_parentheses(at); at < end;) {
+    bool is_alias = starts_with(at, "#loc");
+    size_t length = is_alias ? strcspn(at, " ,)]\n") : 1;
+    const char *start =
+        is_alias ? arena_format(text->arena, "\n%.*s = loc", (int)length, at) : NULL;
+    const char *definition = start && --*budget > 0 ? strstr(module, start) : NULL;
+    if (definition) spell_location(text, module, definition + strlen(start), budget);
+    else text_append(text, at, length);
+    at += length;
+  }
+}
+
+Strings locations_of(Arena *arena, const char *module, const char *word) {
+  enum { MAX_ALIASES = 256 };
+  Strings locations = {0};
+  module = arena_format(arena, "\n%s", module);
+  for (const char *at = module; (at = strstr(at, word)); at += strcspn(at, "\n")) {
+    const char *location = strstr(arena_string(arena, at, strcspn(at, "\n")), " loc(");
+    Text text = {.arena = arena};
+    if (location) spell_location(&text, module, location + strlen(" loc"), &(int){MAX_ALIASES});
+    if (location) PUSH(arena, locations, text_string(&text));
+  }
+  return locations;
+}
+
 // Lines
 
 typedef struct {

@@ -1,12 +1,14 @@
 // Differences between two printed modules, which leave out mere renumbering.
 #pragma once
 
-#include "utils/vec.h"
+#include "utils/words.h"
 
 #include <stdbool.h>
 
 // Drops each loc(...) and the #loc lines.
 const char *without_locations(Arena *arena, const char *module);
+// The location of each op whose line holds `word`, spelt out so that two modules' can be compared.
+Strings locations_of(Arena *arena, const char *module, const char *word);
 
 // A line of either module or of both. With `is_changed` and both, the line was edited.
 typedef struct DiffRow {

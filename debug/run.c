@@ -78,6 +78,9 @@ static bool open_ir(Run *run) {
   if (!run->compilation) return false;
   PassSettings counts = counts_of_launch(run);
   compilation_suggest(run->compilation, &counts);
+  // From TTIR on, every fence is ours to place.
+  if (module_stage(compilation_module(run->compilation)) == STAGE_TTIR)
+    run->launch.fence_rule = FENCES_OF_THE_ISA;
   Op kernel = ref_find_kernel(compilation_module(run->compilation));
   if (exists(kernel)) return ref_signature(run->arena, kernel, &run->signature, &run->fault);
   if (run->request->device == DEVICE_REF) {
@@ -145,6 +148,7 @@ bool run_open(Arena *arena, const RunRequest *request, Run *run) {
   run->launch = (Launch){.memory = memory_create(),
                          .step_limit = (uint64_t)request->max_steps,
                          .threads = request->threads,
+                         .fence_rule = request->is_strict ? FENCES_OF_THE_ISA : FENCES_AFTER_STORES,
                          .output = request->output};
   if (!(request->input_is_ptx ? open_ptx(run) : open_ir(run))) return false;
   return bind_inputs(arena, &request->inputs, &run->signature, &run->launch, &run->inputs,

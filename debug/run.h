@@ -10,6 +10,7 @@ typedef struct RunRequest {
   const char *input;    // A path.
   const char *metadata; // Of PTX; null for the .json beside it.
   bool input_is_ptx;
+  bool is_strict; // Asks for every fence that the ISA does.
   Device device;
   InputRequest inputs;
   int64_t max_steps;

@@ -123,7 +123,7 @@ static Judgement *as_run_on(const Bisection *b, Device device, Judgement *judgem
   return judgement;
 }
 
-static Judgement *run_ptx(Bisection *b, Ptx ptx, Device device, Strictness strictness) {
+Judgement *trial_of_ptx(Bisection *b, Ptx ptx, Device device, Strictness strictness) {
   Judgement *judgement = skip_without_answer(b);
   if (judgement) return judgement;
   Trial trial = {TRIAL_RUN, ptx.text, .device = device, ptx.name, ptx.metadata, strictness};
@@ -132,15 +132,15 @@ static Judgement *run_ptx(Bisection *b, Ptx ptx, Device device, Strictness stric
   return judgement;
 }
 
-Judgement *trial_of_ptx(Bisection *b, Ptx ptx, Device device) {
-  return run_ptx(b, ptx, device, (Strictness){0});
-}
-
 static Judgement *lower_and_run(Bisection *b, const Snapshot *snapshot, Device device) {
   Trial trial = {TRIAL_LOWER, snapshot->text, .before_lowering = snapshot->before_lowering};
   Outcome *lowered = run_trial(b, trial, "compiling it");
   if (!lowered->text) return as_run_on(b, device, &lowered->judgement);
-  return run_ptx(b, (Ptx){"<PTX>", lowered->text, lowered->metadata}, device, snapshot->strictness);
+  // From TTIR on, every fence is ours to place.
+  Strictness strictness = snapshot->strictness;
+  if (!b->is_foreign && b->snapshots.at->stage == STAGE_TTIR)
+    strictness.fence_rule = FENCES_OF_THE_ISA;
+  return trial_of_ptx(b, (Ptx){"<PTX>", lowered->text, lowered->metadata}, device, strictness);
 }
 
 Judgement *trial_on_device(Bisection *b, const Snapshot *snapshot, Device device) {

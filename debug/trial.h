@@ -18,7 +18,7 @@ void settle_answer(Bisection *bisection, int snapshot);
 // Runs the snapshot's module and compares the answer. For sim and cuda it is first lowered, with no
 // optimization.
 Judgement *trial_on_device(Bisection *bisection, const Snapshot *snapshot, Device device);
-Judgement *trial_of_ptx(Bisection *bisection, Ptx ptx, Device device);
+Judgement *trial_of_ptx(Bisection *bisection, Ptx ptx, Device device, Strictness strictness);
 // Where the options have PTX run.
 Device ptx_device(const JudgeOptions *options);
 // Seconds for a trial that compiles or runs a kernel.

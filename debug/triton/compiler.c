@@ -123,11 +123,12 @@ static Ptx ptx_of(const Compile *compile) {
 static void judge_result(Bisection *b, const Compile *compile) {
   Snapshot *result = &LAST(b->snapshots);
   result->text = compile->made;
-  result->strictness = (Strictness){.has_fences = true};
+  result->strictness = (Strictness){.has_fences = true, .fence_rule = FENCES_BEFORE_READS};
   do {
-    result->judgement = ptx_of(compile).text
-                            ? trial_of_ptx(b, ptx_of(compile), ptx_device(b->options))
-                            : trial_on_device(b, result, DEVICE_REF);
+    result->judgement =
+        ptx_of(compile).text
+            ? trial_of_ptx(b, ptx_of(compile), ptx_device(b->options), result->strictness)
+            : trial_on_device(b, result, DEVICE_REF);
     b->culprit = verdict_is_bad(result->judgement->verdict);
   } while (bisection_vary_inputs(b));
 }
@@ -184,9 +185,18 @@ static Bisection *judge_log(Bisection *b, Compile *compile) {
   return b;
 }
 
+// Only the log can tell a barrier that Triton has lost from one that the kernel never had.
+static bool may_lack_barrier(Bisection *b, const char *text) {
+  Strictness ordered = {.keeps_order = true};
+  return b->last_good_ptx.text && strstr(text, ".barrier") &&
+         verdict_is_bad(
+             trial_of_ptx(b, b->last_good_ptx, ptx_device(b->options), ordered)->verdict);
+}
+
 Bisection *bisect_triton(Arena *arena, const JudgeOptions *options, const char *name,
                          const char *text, Stage last_stage) {
   Bisection *b = judge_triton(arena, options, name, text, last_stage);
   Compile compile = {text, last_stage, .wants_log = true};
-  return b->culprit && !b->has_failed && run_triton(b, &compile) ? judge_log(b, &compile) : b;
+  bool is_suspect = !b->has_failed && (b->culprit || may_lack_barrier(b, text));
+  return is_suspect && run_triton(b, &compile) ? judge_log(b, &compile) : b;
 }

@@ -5,45 +5,13 @@
 #include "debug/input_sets.h"
 #include "debug/trial.h"
 #include "debug/triton/log_stages.h"
+#include "debug/triton/strictness.h"
 #include "dialects/reader/reader.h"
 #include "utils/platform.h"
 
 static const char LOWERING[] = "convert-triton-gpu-to-llvm";
 
 // Stages
-
-static int occurrences(const char *text, const char *word) {
-  int count = 0;
-  for (; text && (text = strstr(text, word)); text++) count++;
-  return count;
-}
-
-static bool has_fewer(const Snapshot *snapshot, const char *op) {
-  return occurrences(snapshot->shown, op) < occurrences(snapshot[-1].shown, op);
-}
-
-static Judgement *run_stage(Bisection *b, const Snapshot *snapshot) {
-  Device device = snapshot->stage == STAGE_LLVM ? ptx_device(b->options) : DEVICE_REF;
-  return trial_on_device(b, snapshot, device);
-}
-
-// Whether the pass took out such an op, from a module that was good even when held to this.
-static bool has_dropped(Bisection *b, const Snapshot *snapshot, const char *op, Strictness strict) {
-  Snapshot before = snapshot[-1];
-  before.strictness = strict;
-  return before.stage == snapshot->stage && has_fewer(snapshot, op) &&
-         run_stage(b, &before)->verdict == VERDICT_GOOD;
-}
-
-// Early stages lack their fences by design, and a kernel may race by its own fault. So these are
-// checked only where a pass has dropped one, and fences also once Triton's pass has put them in.
-static Strictness strictness_of(Bisection *b, const Snapshot *snapshot) {
-  return (Strictness){
-      .has_fences =
-          snapshot[-1].strictness.has_fences || strstr(snapshot->pass.flag, "fence-insertion") ||
-          has_dropped(b, snapshot, "fence_async_shared", (Strictness){.has_fences = true}),
-      .keeps_order = has_dropped(b, snapshot, ".barrier", (Strictness){.keeps_order = true})};
-}
 
 // The first module that we can read gives the answer.
 static void judge_first_module(Bisection *b, int index) {
@@ -58,8 +26,8 @@ static void judge_first_module(Bisection *b, int index) {
 // A pass that changes nothing is still run if it was to put fences in.
 static bool repeats_previous(const Snapshot *snapshot) {
   const Snapshot *previous = snapshot - 1;
-  bool needs_fences = snapshot->strictness.has_fences && !previous->strictness.has_fences &&
-                      strstr(snapshot->text, "nvmma_shared");
+  bool needs_fences =
+      strstr(snapshot->pass.flag, "fence-insertion") && strstr(snapshot->text, "nvmma_shared");
   return previous->shown && !strcmp(previous->shown, snapshot->shown) && !needs_fences;
 }
 
@@ -110,7 +78,10 @@ static int stage_of_ptx(Bisection *b) {
 }
 
 static void judge_ptx(Bisection *b, Ptx ptx) {
-  Judgement *judgement = trial_of_ptx(b, ptx, ptx_device(b->options));
+  const Snapshot *last_llvm = NULL;
+  FOR_EACH (stage, b->snapshots)
+    if (stage->stage == STAGE_LLVM && stage->judgement->was_run) last_llvm = stage;
+  Judgement *judgement = run_final_ptx(b, ptx, last_llvm);
   int index = stage_of_ptx(b);
   Snapshot *snapshot = &b->snapshots.at[index];
   *snapshot = (Snapshot){snapshot->pass, .stage = STAGE_LLVM, .judgement = judgement};

@@ -87,9 +87,10 @@ void run_and_compare(const Work *work, const Answer *answer) {
   Compilation *compilation = is_ir ? open_module(work, work->trial->text) : NULL;
   if (is_ir && !compilation) return;
   Launch launch;
-  bool ran = answer_new_launch(work->arena, answer, &launch, &judgement->fault) &&
-             (is_ir ? run_in_ref(work, answer, compilation_module(compilation), &launch)
-                    : run_ptx(work, answer, &launch));
+  bool ran = answer_new_launch(work->arena, answer, &launch, &judgement->fault);
+  launch.fence_rule = work->trial->strictness.fence_rule;
+  ran = ran && (is_ir ? run_in_ref(work, answer, compilation_module(compilation), &launch)
+                      : run_ptx(work, answer, &launch));
   if (ran) answer_compare(answer, launch.memory, judgement);
   else judge_fault(judgement);
   memory_destroy(launch.memory);

@@ -34,6 +34,15 @@ typedef struct {
 // A step is one instruction of one warp, or one op on up to 32 elements.
 #define DEFAULT_STEP_LIMIT 100000000ULL
 
+// Which missing fences are faults. Each rule includes those above it. The last two are the ISA's,
+// but Triton's kernels and CUTLASS's do without them.
+typedef enum {
+  FENCES_BEFORE_READS = -1, // a proxy fence from a thread's store to an asynchronous read; ref only
+  FENCES_AFTER_STORES,      // and to a bulk copy over the same bytes
+  FENCES_AFTER_LOADS,       // and from a thread's load to such a copy
+  FENCES_OF_THE_ISA,        // tcgen05.fence, even in a kernel that has none
+} FenceRule;
+
 typedef struct {
   uint32_t grid[3];
   Argument *arguments; // one for each parameter that the kernel's source declares
@@ -44,6 +53,7 @@ typedef struct {
   int threads;               // the most host threads to use; 0 means one for each processor
   bool ignores_hints;        // ref lets a false hint pass
   bool ignores_global_races; // sim lets them pass
+  FenceRule fence_rule;
   // As in newer Tritons, a spread descriptor ends in one more flag: whether to round f32 to tf32.
   bool has_rounding_flags;
   FILE *output; // receives what the kernel prints; NULL drops it

@@ -139,6 +139,7 @@ static bool run_store_wait(Interpreter *in, const Step *step) {
 static bool run_fence(Interpreter *in, const Step *step) {
   (void)step;
   in->shared->fences++;
+  in->shared->unfenced.count = 0;
   return true;
 }
 

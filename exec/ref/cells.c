@@ -44,6 +44,7 @@ SharedMemory *ref_shared_memory(Arena *arena, int buffer_count, bool fences_are_
 
 void ref_reset_shared_memory(SharedMemory *shared) {
   shared->barriers.count = shared->arefs.count = shared->aref_slots.count = 0;
+  shared->unfenced.count = 0;
   for (int i = 1; i < shared->count; i++) {
     shared->buffers[i].ended_by = "is another program's";
     memset(shared->buffers[i].read_by, 0, sizeof shared->buffers[i].read_by);
@@ -174,14 +175,16 @@ bool ref_write_cells(Interpreter *in, const Tensor *view, const Tensor *values, 
     cell->writing = writing;
     if (buffer->doubts) buffer->doubts[index] = doubt_at(values, i);
   }
-  return true;
+  if (writing.writer == WRITER_THREADS) ref_note_unfenced(in, buffer->allocation, view, true);
+  return writing.writer != WRITER_BULK_COPY || ref_may_overwrite(in, buffer->allocation, view);
 }
 
 Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader) {
   if (view->at[0] >> WIDTH_SHIFT) return ref_read_bytes(in, view, reader);
   SharedBuffer *buffer = buffer_of(in, view, "read of");
   if (!buffer) return NULL;
-  if (reader != READER_THREADS) buffer->read_by[reader] = in->strand->readers[reader].started;
+  if (reader == READER_THREADS) ref_note_unfenced(in, buffer->allocation, view, false);
+  else buffer->read_by[reader] = in->strand->readers[reader].started;
   // Ahead of a loop with no trips, Triton's pipeliner loads the result of a product that it skips.
   bool may_be_unwritten = buffer->allocation->lanes && reader == READER_THREADS;
   Tensor *result = new_tensor(in, view->count);

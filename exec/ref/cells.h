@@ -41,11 +41,17 @@ typedef struct {
   const Step *last[RING_STEP_COUNT]; // that did each
 } Ring;
 
+// Bytes that threads have used since the last proxy fence.
+typedef struct {
+  int64_t begin, end;
+} Unfenced;
+
 struct SharedMemory {
   struct SharedBuffer *buffers; // by number; the first is never made
   int count;
   uint64_t fences;
   bool fences_are_placed; // so that a missing one is a fault
+  VEC(Unfenced) unfenced;
   VEC(Barrier) barriers;
   VEC(struct Aref) arefs; // see arefs.c
   VEC(struct ArefSlot) aref_slots;
@@ -95,6 +101,12 @@ Ring *ref_ring_in(Interpreter *in, const Tensor *view);
 int ref_barrier_in(Interpreter *in, const Tensor *view);
 // Arrives at that barrier for all that the strand has given the tensor cores (bulk.c).
 bool ref_commit_to_barrier(Interpreter *in, const Tensor *view);
+
+// Proxy fences before bulk loads (overwrites.c)
+
+void ref_note_unfenced(Interpreter *in, const Allocation *allocation, const Tensor *view,
+                       bool is_store);
+bool ref_may_overwrite(Interpreter *in, const Allocation *allocation, const Tensor *view);
 
 // Buffers with a cell for each byte (bytes.c)
 

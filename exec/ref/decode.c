@@ -128,6 +128,7 @@ static bool decode_region(Decoder *decoder, Region region, Body *body) {
     FOR_OPS (op, block) {
       Step step;
       if (!decode_op(decoder, op, &step)) return false;
+      ref_decode_scratch(decoder, op, code);
       PUSH(decoder->arena, code->steps, step);
       ref_decode_hints(decoder, op_results(decoder->arena, op), code);
     }

@@ -241,6 +241,8 @@ void ref_decode_foreign(Decoder *decoder, Step *step);
 
 // Adds a step that checks each of these values that has hints.
 void ref_decode_hints(Decoder *decoder, Values values, Code *code);
+// Adds a step that notes the op's use of scratch, if it has some.
+void ref_decode_scratch(Decoder *decoder, Op op, Code *code);
 // The largest number in any hint about the value; 0 if it has none.
 int64_t ref_largest_hint(Value value);
 

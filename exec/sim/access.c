@@ -95,9 +95,17 @@ static bool report_hazard(Step *step, const Hazard *hazard) {
                      mine, me.at, address.space, address.at, theirs, them.at, there.at);
   case HAZARD_UNFENCED:
     return fault_set(fault_of(step), FAULT_ASYNC,
-                     "%s by %s reads shared address %s with no fence.proxy.async since the %s by "
+                     "%s by %s %s shared address %s with no fence.proxy.async since the %s by "
                      "%s (%s)",
-                     mine, me.at, address.at, theirs, them.at, there.at);
+                     mine, me.at, hazard->use == USE_COPY ? "overwrites" : "reads", address.at,
+                     theirs, them.at, there.at);
+  case HAZARD_NOT_HANDED:
+  case HAZARD_NOT_TAKEN:
+    return fault_set(fault_of(step), FAULT_ASYNC,
+                     "%s by %s uses tensor address %s with no tcgen05.fence::%s_thread_sync since "
+                     "the %s by %s (%s)",
+                     mine, me.at, address.at, hazard->kind == HAZARD_NOT_TAKEN ? "after" : "before",
+                     theirs, them.at, there.at);
   default:
     return fault_set(fault_of(step), FAULT_RACE,
                      "%s-memory race at address %s: no barrier lies between this %s by %s and "
@@ -106,11 +114,22 @@ static bool report_hazard(Step *step, const Hazard *hazard) {
   }
 }
 
+static Proxy proxy_of(const Instruction *instruction) {
+  unsigned traits = instruction->reading->form->traits;
+  return traits & FORM_ASYNC_PROXY ? PROXY_ASYNC
+         : traits & FORM_UNPROXIED ? PROXY_NONE
+                                   : PROXY_GENERIC;
+}
+
 bool sim_touch(Step *step, int agent, Use use, Hold stretch, const uint8_t *before,
                const uint8_t *after) {
   Program *program = step->program;
-  Touch touch = {program->touches, agent, (int)(step->instruction - module_of(step)->code.at), use,
-                 stretch.ticket};
+  Touch touch = {program->touches,
+                 agent,
+                 (int)(step->instruction - module_of(step)->code.at),
+                 use,
+                 stretch.ticket,
+                 proxy_of(step->instruction)};
   Hazard hazard;
   return shadow_touch(program->shadow, &touch, stretch.offset, stretch.size, before, after,
                       &hazard) ||

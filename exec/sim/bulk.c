@@ -234,9 +234,10 @@ static bool run_proxy_fence(Step *step) {
 #define FROM_GLOBAL " global mbarrier::complete_tx::bytes L2::cache_hint?"
 #define TO_GLOBAL "global shared::cta bulk_group L2::cache_hint?"
 #define LOADS(kind, operands, run)                                                                 \
-  BULK(kind "shared::cluster" FROM_GLOBAL, operands " h", run, 80, 0),                             \
-      BULK(kind "shared::cluster multicast::cluster" FROM_GLOBAL, operands " y h", run, 80, 0),    \
-      BULK(kind "shared::cta" FROM_GLOBAL, operands " h", run, 86, 0)
+  BULK(kind "shared::cluster" FROM_GLOBAL, operands " h", run, 80, FORM_ASYNC_PROXY),              \
+      BULK(kind "shared::cluster multicast::cluster" FROM_GLOBAL, operands " y h", run, 80,        \
+           FORM_ASYNC_PROXY),                                                                      \
+      BULK(kind "shared::cta" FROM_GLOBAL, operands " h", run, 86, FORM_ASYNC_PROXY)
 
 const Form ptx_bulk_forms[] = {
     LOADS("", "s g u s", run_load),

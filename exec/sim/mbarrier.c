@@ -206,7 +206,7 @@ static bool run_test(Step *step) {
 
 #define OWN " " SHARED_SPACE "? b64"
 #define MBARRIER(words, operands, run, sm, ptx)                                                    \
-  FORM("mbarrier " words, operands, run, .since = {sm, ptx}, .traits = FORM_JUMPS)
+  FORM("mbarrier " words, operands, run, .since = {sm, ptx}, .traits = FORM_JUMPS | FORM_UNPROXIED)
 // An order and a scope come together or not at all.
 #define ORDERED(words, order, space, operands, run, sm, ptx)                                       \
   MBARRIER(words space, operands, run, sm, ptx),                                                   \

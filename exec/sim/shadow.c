@@ -34,13 +34,15 @@ struct Shadow {
   uint32_t size;
   int warps; // also the number of the bulk-copy engine
   int agents;
-  bool watches_proxies;
+  ShadowOptions options;
+  bool needs_handover;  // between the accesses to the addresses in hand
   uint32_t *history_of; // by byte
   VEC(History) histories;
   VEC(uint32_t) free, emptied, made; // the last two by the instruction at `step`
   uint64_t step;
   Entries draft;
   Clock *clocks; // by agent
+  Clock *taken;  // by warp: in `of`, what its last tcgen05.fence::after_thread_sync came after
   Clock settled; // what every warp is ordered after
 };
 
@@ -61,17 +63,18 @@ static const unsigned RACES_WITH[] = {
     [USE_ATOMIC] = BIT(USE_READ) | BIT(USE_OVERWRITTEN),
 };
 
-Shadow *shadow_create(Arena *arena, uint32_t size, int warps, bool watches_proxies,
-                      bool has_pipelines) {
-  int agents = warps + 1 + (has_pipelines ? warps : 0);
+Shadow *shadow_create(Arena *arena, ShadowOptions options) {
+  int warps = options.warps, agents = warps + 1 + (options.tensor_cells ? warps : 0);
+  uint32_t size = options.shared_bytes + options.tensor_cells;
   Shadow *shadow = NEW(arena, Shadow, 1);
   *shadow = (Shadow){arena,
                      size,
                      warps,
                      agents,
-                     watches_proxies,
+                     options,
                      .history_of = NEW(arena, uint32_t, size),
-                     .clocks = NEW(arena, Clock, agents)};
+                     .clocks = NEW(arena, Clock, agents),
+                     .taken = NEW(arena, Clock, warps)};
   PUSH(arena, shadow->histories, (History){0});
   return shadow;
 }
@@ -88,6 +91,7 @@ void shadow_reset(Shadow *shadow) {
     shadow->clocks[agent] = (Clock){0};
     shadow->clocks[agent].of[agent] = 1;
   }
+  if (shadow->options.tensor_cells) memset(shadow->taken, 0, shadow->warps * sizeof(Clock));
 }
 
 static void join(const Shadow *shadow, uint32_t *into, const uint32_t *other) {
@@ -97,6 +101,8 @@ static void join(const Shadow *shadow, uint32_t *into, const uint32_t *other) {
 void shadow_join(const Shadow *shadow, Clock *into, const Clock *other) {
   join(shadow, into->of, other->of);
   join(shadow, into->fenced, other->fenced);
+  for (int warp = 0; shadow->options.tensor_cells && warp < shadow->warps; warp++)
+    into->handed[warp] = MAX(into->handed[warp], other->handed[warp]);
 }
 
 uint32_t shadow_time(const Shadow *shadow, int warp, int other) {
@@ -145,12 +151,17 @@ int shadow_issue(Shadow *shadow, int warp) {
 void shadow_hand_over(Shadow *shadow, int warp) {
   int pipeline = pipeline_of(shadow, warp);
   shadow->clocks[warp].fenced[pipeline] = shadow->clocks[pipeline].of[pipeline]++;
+  shadow->clocks[warp].handed[warp] = shadow->clocks[warp].of[warp]++;
 }
 
 void shadow_take_over(Shadow *shadow, int warp) {
-  uint32_t *over = shadow->clocks[pipeline_of(shadow, warp)].of;
-  for (int agent = pipeline_of(shadow, 0); agent < shadow->agents; agent++)
-    over[agent] = MAX(over[agent], shadow->clocks[warp].fenced[agent]);
+  const Clock *clock = &shadow->clocks[warp];
+  uint32_t *over = shadow->clocks[pipeline_of(shadow, warp)].of, *taken = shadow->taken[warp].of;
+  memcpy(taken, clock->handed, shadow->warps * sizeof *taken);
+  for (int agent = pipeline_of(shadow, 0); agent < shadow->agents; agent++) {
+    over[agent] = MAX(over[agent], clock->fenced[agent]);
+    taken[agent] = MAX(clock->of[agent], clock->fenced[agent]);
+  }
 }
 
 // Histories are freed only between instructions, so that `next` never dangles.
@@ -167,9 +178,13 @@ static void begin_step(Shadow *shadow, uint64_t step) {
 
 static bool is_in_flight(Entry entry) { return entry.use == USE_COPY || entry.use == USE_BORROW; }
 
+static bool is_unfenced(Entry entry) {
+  return entry.use == USE_UNFENCED || entry.use == USE_UNFENCED_READ;
+}
+
 static void draft_entry(Shadow *shadow, Entry entry) {
-  const uint32_t *settled = entry.use == USE_UNFENCED ? shadow->settled.fenced : shadow->settled.of;
-  if (!is_in_flight(entry) && entry.time <= settled[entry.warp]) return;
+  const uint32_t *settled = is_unfenced(entry) ? shadow->settled.fenced : shadow->settled.of;
+  if (!is_in_flight(entry) && !shadow->needs_handover && entry.time <= settled[entry.warp]) return;
   FOR_EACH (same, shadow->draft) {
     if (same->warp != entry.warp || same->use != entry.use) continue;
     if (entry.time >= same->time) *same = entry;
@@ -224,36 +239,55 @@ static Entry after_change(Entry entry) {
 
 static bool is_store(Use use) { return use == USE_WRITE || use == USE_COPY; }
 
-static bool conflicts(const Shadow *shadow, Entry now, Entry earlier, bool changes) {
-  const Clock *clock = &shadow->clocks[now.warp];
-  switch (earlier.use) {
-  case USE_COPY: return changes || now.use == USE_READ || now.use == USE_BORROW;
-  case USE_BORROW: return changes || is_store(now.use);
-  case USE_UNFENCED: return now.use == USE_BORROW && earlier.time > clock->fenced[earlier.warp];
-  default:
-    return earlier.time > clock->of[earlier.warp] && (RACES_WITH[now.use] & BIT(earlier.use));
-  }
+static bool is_wait(Use use) {
+  return use == USE_LAND || use == USE_LAND_BULK || use == USE_RETURN;
 }
 
-static bool is_safe(const Shadow *shadow, const History *history, Entry now, bool changes,
-                    Hazard *hazard) {
+// For two accesses to tensor memory that conflict, and that a wait has put in order. A warp's own
+// loads and stores need no fence, nor does its pipeline's work among itself.
+static HazardKind missing_handover(const Shadow *shadow, Entry now, Entry earlier) {
+  bool is_piped = is_pipeline(shadow, now.warp);
+  int warp = is_piped ? now.warp - pipeline_of(shadow, 0) : now.warp;
+  if (!(is_piped || is_in_flight(now)) || earlier.warp == warp || earlier.warp == now.warp ||
+      earlier.time <= shadow->taken[warp].of[earlier.warp])
+    return HAZARD_NONE;
+  bool is_handed = is_pipeline(shadow, earlier.warp) || // by tcgen05.commit
+                   earlier.time <= shadow->clocks[warp].handed[earlier.warp];
+  return is_handed ? HAZARD_NOT_TAKEN : HAZARD_NOT_HANDED;
+}
+
+static HazardKind conflict(const Shadow *shadow, Entry now, Proxy proxy, Entry earlier,
+                           bool changes) {
+  const Clock *clock = &shadow->clocks[now.warp];
+  if (is_in_flight(earlier)) {
+    bool reads = now.use == USE_READ || now.use == USE_BORROW;
+    return changes || (earlier.use == USE_COPY ? reads : is_store(now.use)) ? HAZARD_OWNED
+                                                                            : HAZARD_NONE;
+  }
+  if (is_unfenced(earlier)) {
+    bool overtakes = now.use == USE_COPY || (now.use == USE_BORROW && earlier.use == USE_UNFENCED);
+    return proxy == PROXY_ASYNC && overtakes && earlier.time > clock->fenced[earlier.warp]
+               ? HAZARD_UNFENCED
+               : HAZARD_NONE;
+  }
+  if (!(RACES_WITH[now.use] & BIT(earlier.use))) return HAZARD_NONE;
+  if (earlier.time > clock->of[earlier.warp])
+    return is_pipeline(shadow, earlier.warp) ? HAZARD_OWNED : HAZARD_RACE;
+  return shadow->needs_handover ? missing_handover(shadow, now, earlier) : HAZARD_NONE;
+}
+
+static bool is_safe(const Shadow *shadow, const History *history, Entry now, Proxy proxy,
+                    bool changes, Hazard *hazard) {
   FOR_EACH (entry, history->entries) {
-    if (!conflicts(shadow, now, changes ? after_change(*entry) : *entry, changes)) continue;
-    HazardKind kind = entry->use == USE_UNFENCED ? HAZARD_UNFENCED : HAZARD_RACE;
-    bool is_owned = is_in_flight(*entry) || is_pipeline(shadow, entry->warp);
-    *hazard = (Hazard){.kind = is_owned ? HAZARD_OWNED : kind,
-                       .instruction = now.instruction,
-                       .other_warp = entry->warp,
-                       .other = entry->instruction};
+    HazardKind kind =
+        conflict(shadow, now, proxy, changes ? after_change(*entry) : *entry, changes);
+    if (!kind) continue;
+    *hazard = (Hazard){kind, 0, now.use, now.instruction, entry->warp, entry->instruction};
     return false;
   }
   if (history->written || is_store(now.use)) return true;
   *hazard = (Hazard){.kind = HAZARD_UNWRITTEN, .instruction = now.instruction};
   return false;
-}
-
-static bool is_wait(Use use) {
-  return use == USE_LAND || use == USE_LAND_BULK || use == USE_RETURN;
 }
 
 // The entry in flight that a wait ends. Null if an equal copy has landed already, or if the bytes
@@ -280,8 +314,10 @@ static void draft_access(Shadow *shadow, const Touch *touch, Entry now, bool saf
   default: break;
   }
   draft_entry(shadow, now);
-  if (safe && shadow->watches_proxies && !is_piped && touch->use == USE_WRITE)
-    draft_entry(shadow, (Entry){now.time, now.instruction, now.warp, USE_UNFENCED});
+  if (!safe || !shadow->options.watches_proxies || touch->proxy != PROXY_GENERIC) return;
+  if (touch->use == USE_WRITE || (touch->use == USE_READ && shadow->options.fences_loads))
+    draft_entry(shadow, (Entry){now.time, now.instruction, now.warp,
+                                touch->use == USE_WRITE ? USE_UNFENCED : USE_UNFENCED_READ});
 }
 
 // The history that follows history `id`.
@@ -292,10 +328,10 @@ static uint32_t follow(Shadow *shadow, uint32_t id, const Touch *touch, bool cha
   const Entry *ended = is_wait(touch->use) ? ended_by(history, touch) : NULL;
   if (is_wait(touch->use) && !ended) return id;
   if (ended) now.instruction = ended->instruction;
-  *safe = is_safe(shadow, history, now, changes, hazard);
+  *safe = is_safe(shadow, history, now, touch->proxy, changes, hazard);
   shadow->draft.count = 0;
   FOR_EACH (entry, history->entries)
-    if (entry != ended && !(entry->use == USE_UNFENCED && is_store(touch->use)))
+    if (entry != ended && !(is_unfenced(*entry) && is_store(touch->use)))
       draft_entry(shadow, changes ? after_change(*entry) : *entry);
   draft_access(shadow, touch, now, *safe);
   return finish_draft(shadow, history->written || *safe);
@@ -334,6 +370,8 @@ void shadow_forget(Shadow *shadow, uint32_t address, uint32_t size) {
 bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t size,
                   const uint8_t *before, const uint8_t *after, Hazard *hazard) {
   if (touch->step != shadow->step) begin_step(shadow, touch->step);
+  shadow->needs_handover =
+      shadow->options.fences_threads && address >= shadow->options.shared_bytes;
   uint32_t *ids = shadow->history_of + address;
   bool must_change = touch->use == USE_ATOMIC || is_store(touch->use);
   for (uint32_t start = 0, end = 1; start < size; start = end++) {

@@ -18,6 +18,7 @@ typedef struct Shadow Shadow;
 // that a fence is known to have followed: a proxy fence, or for a pipeline a tcgen05.fence.
 typedef struct {
   uint32_t of[MAX_AGENTS], fenced[MAX_AGENTS];
+  uint32_t handed[MAX_CLUSTER_WARPS]; // likewise for a warp's tcgen05.fence::before_thread_sync
 } Clock;
 
 typedef enum {
@@ -30,10 +31,13 @@ typedef enum {
   USE_BORROW,    // a wgmma or a bulk copy starts to read
   USE_RETURN,    // its warp has waited for it
   // What earlier uses can turn into:
-  USE_READ_BACK,   // a read of what the warp has just written itself
-  USE_OVERWRITTEN, // a write of a value that the bytes no longer hold
-  USE_UNFENCED,    // a write that the asynchronous proxy may not see
+  USE_READ_BACK,     // a read of what the warp has just written itself
+  USE_OVERWRITTEN,   // a write of a value that the bytes no longer hold
+  USE_UNFENCED,      // a write that the asynchronous proxy may not see
+  USE_UNFENCED_READ, // a read that it may overtake
 } Use;
+
+typedef enum { PROXY_GENERIC, PROXY_ASYNC, PROXY_NONE } Proxy;
 
 // One use that one warp's execution of an instruction makes.
 typedef struct {
@@ -41,21 +45,37 @@ typedef struct {
   int warp, instruction;
   Use use;
   uint32_t ticket; // pairs a return with its borrowing; later ones are higher
+  Proxy proxy;
 } Touch;
 
-typedef enum { HAZARD_UNWRITTEN, HAZARD_OWNED, HAZARD_RACE, HAZARD_UNFENCED } HazardKind;
+typedef enum {
+  HAZARD_NONE,
+  HAZARD_UNWRITTEN,
+  HAZARD_OWNED,
+  HAZARD_RACE,
+  HAZARD_UNFENCED,   // by a proxy fence
+  HAZARD_NOT_HANDED, // over, by the first half of tcgen05.fence
+  HAZARD_NOT_TAKEN,  // over, by the second
+} HazardKind;
 
 typedef struct {
   HazardKind kind;
   uint32_t address;
-  int instruction;       // of the access that met the hazard
+  Use use;               // of the access that met the hazard
+  int instruction;       // likewise
   int other_warp, other; // the earlier access and its instruction, unless the bytes are unwritten
 } Hazard;
 
-// Lives in the arena. Reset it before each program. Only if it `watches_proxies` may it be borrowed
-// from.
-Shadow *shadow_create(Arena *arena, uint32_t size, int warps, bool watches_proxies,
-                      bool has_pipelines);
+typedef struct {
+  uint32_t shared_bytes, tensor_cells; // whose addresses follow one another
+  int warps;
+  bool watches_proxies; // only then may shared memory be borrowed
+  bool fences_loads;    // a bulk copy needs a proxy fence after loads as well as stores
+  bool fences_threads;  // work that has been waited for still needs tcgen05.fence
+} ShadowOptions;
+
+// Lives in the arena. Reset it before each program.
+Shadow *shadow_create(Arena *arena, ShadowOptions options);
 void shadow_reset(Shadow *shadow);
 
 // Records a use of bytes that are in bounds. A write or a copy gives the bytes as they are and as
@@ -88,5 +108,6 @@ int shadow_issue(Shadow *shadow, int warp);
 
 // The two halves of tcgen05.fence. With a barrier between them, they put the second warp's pipeline
 // behind what the first one's has been given, though that may still be running.
+// They also order the tensor-memory accesses that have been waited for.
 void shadow_hand_over(Shadow *shadow, int warp);
 void shadow_take_over(Shadow *shadow, int warp);

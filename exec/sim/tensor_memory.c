@@ -176,12 +176,13 @@ static bool run_fence_after(Step *step) {
 #define COMMIT "commit " CTA_GROUPS " mbarrier::arrive::one shared::cluster? b64"
 
 const Form ptx_tensor_memory_forms[] = {
-    TCGEN05("alloc" BY_WARP " shared::cta? b32", "m u", run_allocate, FORM_WHOLE_WARP | FORM_JUMPS),
+    TCGEN05("alloc" BY_WARP " shared::cta? b32", "m u", run_allocate,
+            FORM_WHOLE_WARP | FORM_JUMPS | FORM_UNPROXIED),
     TCGEN05("dealloc" BY_WARP " b32", "u u", run_free, FORM_WHOLE_WARP),
     TCGEN05("relinquish_alloc_permit" BY_WARP, "", run_give_up_permit, FORM_WHOLE_WARP),
     TCGEN05(COMMIT, "m", run_commit, 0),
     TCGEN05(COMMIT " multicast::cluster", "m y", run_commit, 0),
-    TCGEN05("fence::before_thread_sync", "", run_fence_before, 0),
-    TCGEN05("fence::after_thread_sync", "", run_fence_after, 0),
+    TCGEN05("fence::before_thread_sync", "", run_fence_before, FORM_THREAD_FENCE),
+    TCGEN05("fence::after_thread_sync", "", run_fence_after, FORM_THREAD_FENCE),
     {0},
 };

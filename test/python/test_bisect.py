@@ -17,6 +17,7 @@ from tt_opt._versions import triton_version
 pytestmark = pytest.mark.skipif(triton_version() != (3, 6), reason="these are Triton 3.6's passes")
 
 HEADER = "// -----// IR Dump Before "
+PROXY_FENCES = "triton-nvidia-gpu-proxy-fence-insertion"
 MATMUL = """
     import sys, triton, triton.language as tl
     from triton.backends.compiler import GPUTarget
@@ -38,6 +39,24 @@ MATMUL = """
     signature = {"a": "*fp16", "b": "*fp16", "c": "*fp32", "K": "i32"}
     aligned = {(index,): [["tt.divisibility", 16]] for index in range(4)}
     source = triton.compiler.ASTSource(matmul, signature, attrs=aligned)
+    triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32))
+"""
+# A tile is loaded by TMA, read by threads and loaded again; then it takes a sum's scratch.
+TILES = """
+    import sys, triton, triton.language as tl
+    from triton.backends.compiler import GPUTarget
+
+    @triton.jit
+    def tiles(x, y):
+        source = tl.make_tensor_descriptor(x, [64, 32], [32, 1], [16, 32])
+        total = tl.zeros((16, 32), tl.float32)
+        for at in tl.range(0, 48, 16, num_stages=1):
+            total += source.load([at, 0])
+        total = tl.sum(total, 0)[None, :] + source.load([48, 0])
+        tl.store(y + tl.arange(0, 512).reshape(16, 32), total)
+
+    aligned = {(index,): [["tt.divisibility", 16]] for index in range(2)}
+    source = triton.compiler.ASTSource(tiles, {"x": "*fp32", "y": "*fp32"}, attrs=aligned)
     triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32))
 """
 ROWS = """
@@ -69,20 +88,20 @@ def bisect_log(text):
 @pytest.fixture(scope="module")
 def logs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
-    script = write_script(folder, MATMUL)
-    environment = os.environ | {"MLIR_ENABLE_DUMP": "1", "TRITON_CACHE_DIR": str(folder)}
     texts = {}
-    for capability in (80, 90, 100):
+    for name, text, capability in [*((n, MATMUL, n) for n in (80, 90, 100)), ("tiles", TILES, 90)]:
+        cache = str(folder / str(name))
+        environment = os.environ | {"MLIR_ENABLE_DUMP": "1", "TRITON_CACHE_DIR": cache}
         with open(folder / "log", "w") as log:
-            command = [sys.executable, script, str(capability)]
+            command = [sys.executable, write_script(folder, text), str(capability)]
             subprocess.run(command, stderr=log, env=environment, check=True)
-        texts[capability] = (folder / "log").read_text()
+        texts[name] = (folder / "log").read_text()
     return texts
 
 
-@pytest.mark.parametrize("capability", [80, 90])
-def test_clean_log_is_judged_to_its_end(logs, capability):
-    status, finding = bisect_log(logs[capability])
+@pytest.mark.parametrize("name", [80, 90, "tiles"])
+def test_clean_log_is_judged_to_its_end(logs, name):
+    status, finding = bisect_log(logs[name])
     assert (status, finding["conclusion"]) == (0, "good")
     assert {each["verdict"] for each in finding["passes"]} == {"good", "unchanged"}
     lowering = next(each for each in finding["passes"] if each["pass"].endswith("gpu-to-llvm"))
@@ -98,7 +117,7 @@ def test_llvm_stages_with_tensor_memory_run(logs):
 
 
 @pytest.mark.parametrize(
-    ("capability", "guilty", "old", "new"),
+    ("name", "guilty", "old", "new"),
     [
         (80, "convert-triton-gpu-to-llvm", r"nvvm\.barrier0.*", ""),
         (
@@ -112,6 +131,11 @@ def test_llvm_stages_with_tensor_memory_run(logs):
         (80, "tritongpu-prefetch", r"(ttg\.async_wait .*num =) \d", r"\1 9"),
         (80, "tritongpu-coalesce", r"gpu\.barrier.*", ""),
         (80, "convert-nvvm-to-llvm", r"(?s)(.*)nvvm\.barrier0[^\n]*", r"\1"),
+        (80, "convert-triton-gpu-to-llvm", r"(?s)(.*)nvvm\.barrier0[^\n]*", r"\1"),
+        ("tiles", PROXY_FENCES, r"ttng\.fence_async_shared.*", ""),
+        ("tiles", PROXY_FENCES, r"(?s)(.*)ttng\.fence_async_shared[^\n]*", r"\1"),
+        ("tiles", "convert-triton-gpu-to-llvm", r"nvvm\.fence\.proxy.*", ""),
+        ("tiles", "convert-nvvm-to-llvm", r"(?s)(.*)fence\.proxy\.async[^;]*;", r"\1"),
         (90, "sccp", r"ttng\.fence_async_shared.*", ""),
         (90, "convert-nv-gpu-to-llvm", r"nvvm\.fence\.proxy.*", ""),
         (90, "convert-nv-gpu-to-llvm", r"wait_group\.sync\.aligned 0", "wait_group.sync.aligned 3"),
@@ -122,8 +146,8 @@ def test_llvm_stages_with_tensor_memory_run(logs):
         (100, "convert-nvvm-to-llvm", r"mbarrier\.try_wait[^;]*;", "mov.pred complete, 1;"),
     ],
 )
-def test_planted_fault_is_pinned(logs, capability, guilty, old, new):
-    dumps = logs[capability].split(HEADER)
+def test_planted_fault_is_pinned(logs, name, guilty, old, new):
+    dumps = logs[name].split(HEADER)
     after = 1 + next(i for i, dump in enumerate(dumps) if f"({guilty})" in dump.partition("\n")[0])
     dumps[after], count = re.subn(old, new, dumps[after])
     assert count

@@ -52,7 +52,7 @@ static uint32_t output(const TestResult *result, int index) {
 // Waits for the mbarrier, and puts out four columns.
 #define FINISH(group)                                                                              \
   "WAIT: mbarrier.try_wait.parity.shared.b64 p2, [smem+6144], 0; @!p2 bra WAIT;\n"                 \
-  "tcgen05.ld.sync.aligned.32x32b.x4.b32 {r4, r5, r6, r7}, [r2+6];\n"                              \
+  "/* waited */ tcgen05.ld.sync.aligned.32x32b.x4.b32 {r4, r5, r6, r7}, [r2+6];\n"                 \
   "tcgen05.wait::ld.sync.aligned;\n"                                                               \
   "mov.u32 r3, %cluster_ctarank; mad.wide.u32 d1, r3, 2048, d1;\n"                                 \
   "st.global.v4.b32 [d1+8192], {r4, r5, r6, r7};\n"                                                \
@@ -88,6 +88,25 @@ static void check_product(const TestKernel *kernel, float factor, float addend) 
 }
 
 #define F16_DESCRIPTOR "8 << 24 | 2 << 17 | 1 << 4"
+
+#define BEFORE "tcgen05.fence::before_thread_sync;"
+#define AFTER "tcgen05.fence::after_thread_sync;"
+
+// A kernel that has one of these needs them all.
+static void check_thread_fences(TestKernel kernel) {
+  Arena arena = {0};
+  kernel.body = replaced(&arena, kernel.body, "bar.sync 1;", BEFORE "bar.sync 1;" AFTER);
+  kernel.body = replaced(&arena, kernel.body, "/* waited */", "/* waited */" AFTER);
+  check_product(&kernel, -1, 3);
+  static const Edit edits[] = {
+      {BEFORE, "", FAULT_ASYNC, "::before_thread_sync since the tcgen05.st"},
+      {"bar.sync 1;" AFTER, AFTER "bar.sync 1;", FAULT_ASYNC,
+       "::after_thread_sync since the tcgen05.st"},
+      {"/* waited */" AFTER, "", FAULT_ASYNC, "::after_thread_sync since the tcgen05.mma"},
+  };
+  check_edits(kernel, edits, COUNT_OF(edits));
+  arena_free(&arena);
+}
 
 static void test_multiply(void) {
   TestKernel kernel =
@@ -126,6 +145,7 @@ static void test_multiply(void) {
       {"1 << 46 | ", "", FAULT_INVALID, "bits 46 to 48"},
   };
   check_edits(kernel, edits, COUNT_OF(edits));
+  check_thread_fences(kernel);
   kernel.target = "sm_120a";
   check_stops(&kernel, FAULT_INVALID, "needs a target such as sm_100a");
 }
@@ -138,6 +158,8 @@ static void test_handing_over(void) {
                "@p3 tcgen05.mma.cta_group::1.kind::f16 [r1], [r1+16], d3, " F16_DESCRIPTOR
                ", {0, 0, 0, 0}, 0;\n"
                "@p3 " COMMIT FINISH(1));
+  Arena arena = {0};
+  kernel.body = replaced(&arena, kernel.body, "/* waited */", AFTER);
   check_product(&kernel, 1, 0);
   static const Edit edits[] = {
       {"tcgen05.fence::before_thread_sync;", "", FAULT_ASYNC, "the asynchronous tcgen05.cp"},
@@ -145,6 +167,7 @@ static void test_handing_over(void) {
       {"{0, 0, 0, 0}", "{0, 4, 0, 0}", FAULT_UNINITIALIZED, "(lane 34, "},
   };
   check_edits(kernel, edits, COUNT_OF(edits));
+  arena_free(&arena);
 }
 
 static void test_pair(void) {

@@ -181,6 +181,26 @@ static void test_tensor_copies(TestKernel kernel) {
   check_deletions(kernel, TENSOR, COUNT_OF(TENSOR), deletions, COUNT_OF(deletions));
 }
 
+// A bulk copy takes over bytes that threads have stored to, and an mbarrier's that is done with.
+static const char *const OVERWRITE[] = {
+    "setp.eq.u32 p0, t, 0; st.shared.b32 [slot], t;",
+    "fence.proxy.async;",
+    "@p0 mbarrier.init.shared.b64 [smem+256], 1; @p0 mbarrier.inval.shared.b64 [smem+256];",
+    "@p0 mbarrier.init.shared.b64 [smem+512], 1; bar.sync 0;",
+    "@p0 mbarrier.arrive.expect_tx.shared.b64 d1, [smem+512], 512;",
+    ("@p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [smem], [buffer], 512, "
+     "[smem+512];"),
+    "WAIT: mbarrier.try_wait.parity.shared.b64 p2, [smem+512], 0; @!p2 bra WAIT;",
+};
+
+static void test_overwrite(TestKernel kernel) {
+  kernel.warps = 2;
+  TestResult result;
+  check_whole(kernel, OVERWRITE, COUNT_OF(OVERWRITE), &result);
+  const Deletion deletion = {"fence", FAULT_ASYNC, "overwrites shared address 0x0 with no fence"};
+  check_deletions(kernel, OVERWRITE, COUNT_OF(OVERWRITE), &deletion, 1);
+}
+
 // Block 0 copies 128 bytes to both blocks; then each block reads what the other made of them.
 static const char *const CLUSTER[] = {
     "mov.u32 r1, %cluster_ctarank; setp.eq.u32 p0, t, 0; setp.eq.and.u32 p1, r1, 0, p0;",
@@ -241,6 +261,7 @@ int main(int argc, char **argv) {
   TestKernel kernel = {.target = "sm_90a", .shared = 4096, .on_gpu = wants_gpu(argc, argv)};
   test_multiply(kernel);
   test_tensor_copies(kernel);
+  test_overwrite(kernel);
   test_cluster(kernel);
   test_mbarrier_orders_warps();
   return check_status();
