@@ -6,6 +6,13 @@
 
 enum { MAGNITUDES = 8, NIBBLE_BITS = 4, HALF_BITS = 16 };
 
+// prmt needs one word of its table in a register, and ptxas would move a constant there before each
+// use. It cannot tell that t * (t + 1) is even.
+static Value emit_resident_constant(Emitter *e, uint32_t bits) {
+  Value t = emit_thread_id(e), even = emit_mul(e, t, emit_add(e, t, emit_i32(e, 1)));
+  return emit_or(e, emit_mask(e, even, 1), emit_i32(e, (int32_t)bits));
+}
+
 // Byte `index` of each magnitude, as the type `to` spells it.
 static Value look_up(Emitter *e, Value selectors, Scalar to, int index) {
   FloatFormat format = to == SCALAR_E4M3 ? FLOAT_E4M3 : to == SCALAR_F16 ? FLOAT_F16 : FLOAT_BF16;
@@ -16,8 +23,8 @@ static Value look_up(Emitter *e, Value selectors, Scalar to, int index) {
     table |= (bits >> 8 * index & 0xFF) << 8 * code;
   }
   if (!table) return emit_i32(e, 0);
-  Values arguments =
-      VALUES(emit_i32(e, (int32_t)table), emit_i32(e, (int32_t)(table >> 32)), selectors);
+  Values arguments = VALUES(emit_resident_constant(e, (uint32_t)table),
+                            emit_i32(e, (int32_t)(table >> 32)), selectors);
   return emit_value(e, (Instruction){NVVM_PRMT, TYPES(e->i32), arguments});
 }
 
