@@ -36,6 +36,7 @@ typedef enum Feature {
   FEATURE_FP4_CVT = 1 << 22,
   FEATURE_MMA_SCALED = 1 << 23,    // mma.sync with block scales.
   FEATURE_TENSOR_MEMORY = 1 << 24, // tcgen05, and TMA's gather and scatter.
+  FEATURE_REDUX = 1 << 25,         // Integers are reduced across a warp in one instruction.
 } Feature;
 
 typedef struct Target {

@@ -50,7 +50,9 @@ Values combine(Lowering *l, Op op, Values first, Values second) {
 bool is_symmetric(Op op) {
   Block body = op_body(op, 0);
   int count = operand_count(op);
-  if (exists(next_block(body)) || argument_count(body) != 2 * count) return false;
+  int ops = 0;
+  FOR_OPS (inner, body) ops++;
+  if (exists(next_block(body)) || ops != count + 1) return false;
   for (int i = 0; i < count; i++) {
     Op maker = defining_op(op_operand(last_op(body), i));
     if (!exists(maker) || !op_is_commutative(maker) || operand_count(maker) != 2 ||

@@ -18,7 +18,7 @@ Values tuple_of(const Tuples *tuples, uint32_t element);
 Tuples transfer_tuples(Lowering *l, Op op, const Tuples *tuples, const Layout *to);
 
 Values combine(Lowering *l, Op op, Values first, Values second);
-// Whether the combiner is seen to give the same bits for its two tuples in either order.
+// Whether the combiner is one commutative op for each operand, and nothing else.
 bool is_symmetric(Op op);
 Values shuffle_tuple(Lowering *l, Opcode shuffle, Values own, Value lane);
 Values select_tuple(Lowering *l, Value condition, Values if_true, Values if_false);

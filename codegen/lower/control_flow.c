@@ -164,30 +164,49 @@ static void lower_while(Lowering *l, Op op, Block exit) {
   annotate_back_edge(l, op);
 }
 
-// The test is at the bottom, and is `index < upper - step` with a saturating difference: adding the
-// step to an index near the type's end would wrap, and the loop would never stop.
+// A loop's test is at its bottom, and cannot be `index + step < upper`: near the type's end that
+// wraps, and the loop would never stop. ptxas unrolls a loop only if its trips are easy to count,
+// so where a constant step makes that cheap they are counted down. Null if they are not.
+static Value emit_trips(Emitter *e, Value lower, Value upper, Value step) {
+  int64_t constant = 0;
+  if (!emitted_int(step, &constant) || constant <= 1) return NO_VALUE;
+  Value one = emit_int(e, type_of(step), 1);
+  Value span = emit_sub(e, emit_sub(e, upper, lower), one);
+  return emit_add(e, emit_binary(e, LLVM_UDIV, span, step), one);
+}
+
+// `upper - step`, saturating: the loop goes on after each index that is less.
+static Value emit_last_start(Emitter *e, Value upper, Value step, Comparison less) {
+  Type type = type_of(step);
+  Value least = emit_int(e, type, less == IS_ULT ? 0 : (int64_t)~low_mask(number_bits(type) - 1));
+  return emit_select(e, emit_icmp(e, less, upper, emit_add(e, least, step)), least,
+                     emit_sub(e, upper, step));
+}
+
 static void lower_for(Lowering *l, Op op, Block exit) {
   Emitter *e = l->e;
   Value lower = lowered_at(l, scf_for_lower_bound(op), 0);
   Value upper = lowered_at(l, scf_for_upper_bound(op), 0);
   Value step = lowered_at(l, scf_for_step(op), 0);
-  Type type = type_of(step);
-  bool is_unsigned = scf_for_unsigned_cmp(op);
-  Comparison less = is_unsigned ? IS_ULT : IS_SLT;
-  Value least = emit_int(e, type, is_unsigned ? 0 : (int64_t)~low_mask(number_bits(type) - 1));
-  Value limit = emit_select(e, emit_icmp(e, less, upper, emit_add(e, least, step)), least,
-                            emit_sub(e, upper, step));
+  Comparison less = scf_for_unsigned_cmp(op) ? IS_ULT : IS_SLT;
+  Value limit = emit_last_start(e, upper, step, less), trips = emit_trips(e, lower, upper, step);
 
   Block body = block_for_region(l, scf_for_region(op));
   Values initial = carried(l, scf_for_init_args(l->arena, op));
-  emit_branch(e, emit_icmp(e, less, lower, upper), body,
-              values_concat(l->arena, VALUES(lower), initial), exit, initial);
+  Values first = values_concat(l->arena, VALUES(lower), initial);
+  Value left = exists(trips) ? mlirBlockAddArgument(body, type_of(trips), e->b.loc) : NO_VALUE;
+  if (exists(trips)) PUSH(l->arena, first, trips);
+  emit_branch(e, emit_icmp(e, less, lower, upper), body, first, exit, initial);
   Values yielded = lower_region_in(l, body, scf_for_region(op));
+
   emit_scope_begin(e);
   Value index = block_argument(body, 0), next = emit_add(e, index, step);
-  Value again =
-      emitted_is(step, 1) ? emit_icmp(e, less, next, upper) : emit_icmp(e, less, index, limit);
-  emit_branch(e, again, body, values_concat(l->arena, VALUES(next), yielded), exit, yielded);
+  Values later = values_concat(l->arena, VALUES(next), yielded);
+  if (exists(trips)) PUSH(l->arena, later, emit_sub(e, left, emit_int(e, type_of(left), 1)));
+  Value again = exists(trips) ? emit_icmp(e, IS_SGT, LAST(later), emit_zero(e, type_of(left)))
+                : emitted_is(step, 1) ? emit_icmp(e, less, next, upper)
+                                      : emit_icmp(e, less, index, limit);
+  emit_branch(e, again, body, later, exit, yielded);
   annotate_back_edge(l, op);
   emit_scope_end(e);
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/pressure.h"
 #include "codegen/lower/partitions.h"
+#include "codegen/lower/pressure_order.h"
 #include "codegen/lower/tensor_memory.h"
 #include "codegen/lower/tma.h"
 #include "utils/bits.h"
@@ -25,19 +26,12 @@ bool is_kernel(Op function, bool is_called) {
          mlirFunctionTypeGetNumResults(signature_of(function)) == 0;
 }
 
-// Left to choose, ptxas may give a kernel that must spill heavily only 32 registers.
-static bool spills_heavily(Lowering *l, Op function) {
-  int available = register_limit(l->e->plan.warps);
-  return peak_registers(l->arena, function) > available + available / 8;
-}
-
-static void describe_launch(Lowering *l, Op function, Op kernel) {
+static void describe_launch(Lowering *l, Op kernel) {
   const Emitter *e = l->e;
   Context context = e->b.context;
   const int32_t threads = e->plan.warps * WARP_SIZE, cluster[] = {e->cluster_blocks, 1, 1};
   op_set_attr(kernel, "nvvm.kernel", attr_unit(context));
   op_set_attr(kernel, "nvvm.reqntid", attr_i32_array(context, &threads, 1));
-  if (spills_heavily(l, function)) op_set_attr(kernel, "nvvm.minctasm", attr_i32(context, 1));
   if (e->cluster_blocks > 1)
     op_set_attr(kernel, "nvvm.cluster_dim", attr_i32_array(context, cluster, COUNT_OF(cluster)));
   if (e->plan.launch_registers)
@@ -62,7 +56,7 @@ void declare_function(Lowering *l, Op function, bool is_called) {
   if (!has_body) return;
   append_block(op_region(lowered, 0), parameters, op_loc(function));
   if (is_entry) {
-    describe_launch(l, function, lowered);
+    describe_launch(l, lowered);
     declare_tensor_maps(l, function, lowered);
     return;
   }
@@ -70,11 +64,21 @@ void declare_function(Lowering *l, Op function, bool is_called) {
   if (is_called) op_set_attr(lowered, "linkage", attr_parse(context, "#llvm.linkage<internal>"));
 }
 
+// False if the function needs all the registers that a thread can have. ptxas must be told so, or
+// it may give a kernel that spills heavily only 32, and holds loads back to save a few.
+static bool fit_registers(Lowering *l, Op function) {
+  int limit = register_limit(l->e->plan.warps);
+  // The code around a dot has been put in order already.
+  if (exists(l->last_multiply)) return peak_registers(l->arena, function) <= limit + limit / 8;
+  return order_for_registers(l->e, limit);
+}
+
 void lower_function(Lowering *l, Op function) {
   Emitter *e = l->e;
   Block entry = op_body((Op){map_get(&l->functions, function.ptr)}, 0);
   if (!exists(entry)) return;
   emit_enter_function(e, entry);
+  l->last_multiply = NO_OP;
   set_threads(l, function_threads(function));
   e->b.loc = op_loc(function);
   bool is_entry = exists(op_attr(block_parent(entry), "nvvm.kernel"));
@@ -87,6 +91,8 @@ void lower_function(Lowering *l, Op function) {
   if (is_entry) end_workers(l);
   if (results.count > 1) results.at[0] = emit_struct(e, results);
   emit(e, (Instruction){LLVM_RETURN, .operands = values_slice(results, 0, results.count > 0)});
+  if (!fit_registers(l, function) && is_entry)
+    op_set_attr(block_parent(entry), "nvvm.minctasm", attr_i32(e->b.context, 1));
 }
 
 void lower_call(Lowering *l, Op op) {

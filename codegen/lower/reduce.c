@@ -8,13 +8,21 @@
 //   lane 1:  a1 b1      sends a1, and computes b0 + b1
 #include "codegen/lower/combine.h"
 
+#include "codegen/emit/ptx.h"
 #include "utils/bits.h"
 
-static Tuples fold_register_bit(Lowering *l, Op op, const Tuples *tuples, uint32_t bit) {
-  Tuples folded = tuples_new(l, layout_without(tuples->layout, bit));
+// TUNING: a chain lets each product fuse with its sum, and keeps one value live where a tree keeps
+// several. Eight links leave seven of every eight products fused.
+enum { CHAIN_BITS = 3 };
+
+static Tuples fold_registers(Lowering *l, Op op, const Tuples *tuples, Bases bits) {
+  Tuples folded = tuples_new(l, layout_without(tuples->layout, bases_mask(&bits)));
   for (int reg = 0; reg < layout_register_count(&folded.layout); reg++) {
-    uint32_t element = layout_element(&folded.layout, reg, 0);
-    folded.at[reg] = combine(l, op, tuple_of(tuples, element), tuple_of(tuples, element | bit));
+    uint32_t first = layout_element(&folded.layout, reg, 0);
+    folded.at[reg] = tuple_of(tuples, first);
+    for (uint32_t i = 1; i < 1U << bits.count; i++)
+      folded.at[reg] =
+          combine(l, op, folded.at[reg], tuple_of(tuples, first | bases_apply(&bits, i)));
   }
   return folded;
 }
@@ -67,9 +75,48 @@ static Values fold_lanes(Lowering *l, Op op, Values own, uint32_t lanes) {
                        emit_mask(e, emit_thread_id(e), (WARP_SIZE - 1) & ~lanes));
 }
 
+typedef struct Redux {
+  OpKind kind;
+  const char *name;
+  bool is_signed, ignores_copies;
+} Redux;
+
+// Null unless one instruction can fold all the lanes of a warp, in place of several shuffles.
+static const Redux *choose_redux(Lowering *l, Op op, const Layout *layout, uint32_t axis) {
+  static const Redux forms[] = {
+      {OP_ARITH_ADDI, "add.s32", true},         {OP_ARITH_XORI, "xor.b32"},
+      {OP_ARITH_ANDI, "and.b32", false, true},  {OP_ARITH_ORI, "or.b32", false, true},
+      {OP_ARITH_MINSI, "min.s32", true, true},  {OP_ARITH_MAXSI, "max.s32", true, true},
+      {OP_ARITH_MINUI, "min.u32", false, true}, {OP_ARITH_MAXUI, "max.u32", false, true}};
+  int steps = bases_within(&layout->lanes, axis).count;
+  if (!target_has(l->target, FEATURE_REDUX) || operand_count(op) != 1 || !is_symmetric(op) ||
+      element_bits(operand_type(op, 0)) > 32 || steps < 2 || bases_mask(&layout->lanes) & ~axis)
+    return NULL;
+  OpKind kind = op_kind(defining_op(op_operand(last_op(op_body(op, 0)), 0)));
+  for (int i = 0; i < COUNT_OF(forms); i++)
+    if (forms[i].kind == kind && (steps == LANE_BITS || forms[i].ignores_copies)) return &forms[i];
+  return NULL;
+}
+
+static Tuples fold_by_redux(Lowering *l, const Redux *redux, const Tuples *tuples, uint32_t axis) {
+  Emitter *e = l->e;
+  Layout layout = layout_without(tuples->layout, axis & bases_mask(&tuples->layout.lanes));
+  Tuples folded = tuples_new(l, layout);
+  for (int reg = 0; reg < layout_register_count(&layout); reg++) {
+    Value own = tuples->at[reg].at[0];
+    folded.at[reg] = emit_ptx(e, PTX_REDUX, ptx_text(redux->name), ptx_out(e, e->i32),
+                              ptx_in(emit_resize(e, own, e->i32, redux->is_signed)));
+    folded.at[reg].at[0] = emit_resize(e, folded.at[reg].at[0], type_of(own), false);
+  }
+  return folded;
+}
+
 static Tuples fold_within_warp(Lowering *l, Op op, Tuples tuples, uint32_t axis) {
   Bases in_registers = bases_within(&tuples.layout.registers, axis);
-  FOR_EACH (bit, in_registers) tuples = fold_register_bit(l, op, &tuples, *bit);
+  for (int i = 0; i < in_registers.count; i += CHAIN_BITS)
+    tuples = fold_registers(l, op, &tuples, bases_slice(&in_registers, i, CHAIN_BITS));
+  const Redux *redux = choose_redux(l, op, &tuples.layout, axis);
+  if (redux) return fold_by_redux(l, redux, &tuples, axis);
   Bases in_lanes = bases_within(&tuples.layout.lanes, axis);
   int shared_out = plan_lane_folds(&tuples.layout, axis).shared_out;
   for (int i = 0; i < shared_out; i++) tuples = fold_and_share_out(l, op, &tuples, in_lanes.at[i]);

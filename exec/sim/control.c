@@ -85,6 +85,7 @@ const Form ptx_control_forms[] = {
     FORM("trap", "", run_trap),
     FORM("brkpt", "", run_trap),
     FORM("nanosleep u32", "0", sim_do_nothing, .since = {70, 62}),
+    FORM("pmevent mask?", "u", sim_do_nothing),
     FORM("griddepcontrol launch_dependents|wait", "", sim_do_nothing, .since = {90, 78}),
     {0},
 };

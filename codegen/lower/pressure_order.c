@@ -1,0 +1,332 @@
+// Lowering takes one op at a time, so a thread would compute all of one tensor before any of the
+// next. ptxas undoes that only in part, and not at all across the branches of a library function.
+// So in each block the ops with effects keep their order, and every other op goes to where one of
+// them first needs it, or to where it frees as many registers as it takes:
+//
+//   x0 x1 = load    e0 = exp x0    e1 = exp x1    y0 = e0 * 2    y1 = e1 * 2    store y0 y1
+//   x0 x1 = load    e0 = exp x0    y0 = e0 * 2    e1 = exp x1    y1 = e1 * 2    store y0 y1
+//
+// To save a few registers ptxas also likes to wait for one load before it starts the next. Where
+// there is room for all the loads that stand together, it is told to leave them so. Where there is
+// not, each load too goes to where it is needed.
+#include "codegen/lower/pressure_order.h"
+
+#include "codegen/emit/ptx.h"
+#include "utils/bits.h"
+
+#include <mlir-c/Dialect/LLVM.h>
+#include <string.h>
+
+// TUNING: what ptxas needs beside the values that are counted here, and the most ops in a loop that
+// it unrolls, whose loads it then groups across trips. Both are read from its output.
+enum { SPARE_REGISTERS = 24, MAX_UNROLLED_OPS = 40 };
+
+// TUNING: an estimate. With this many awaited by every thread that fits beside it, a multiprocessor
+// has some 100 KB on its way, several times what hides the latency of an H100's memory.
+enum { ENOUGH_REGISTERS_IN_FLIGHT = 32 };
+
+// TUNING: a value with more users is one that many elements share. Passing those over also keeps
+// the work linear.
+enum { MAX_PRIVATE_USES = 8 };
+
+typedef enum Role {
+  FREE,    // Only its operands hold it.
+  LOAD,    // It may go later, but not past a FIXED op.
+  SHUFFLE, // It keeps its order, but loads may pass it.
+  FIXED,
+} Role;
+
+typedef struct Item {
+  Op op; // Null for a value that enters the block.
+  Role role;
+  int registers, depth, use_count;
+  VEC(struct Item *) operands, users;
+  bool is_part; // It names a part of its operand, which needs no instruction.
+
+  // While an order is made.
+  bool is_placed, is_awaited;
+  int uses_left;
+} Item;
+typedef VEC(Item *) Items;
+
+typedef struct Graph {
+  Arena *arena;
+  Items ops, entering;
+} Graph;
+
+typedef struct Order {
+  Arena *arena;
+  Items items;
+  int live, peak;
+} Order;
+
+// The graph of a block
+
+static bool is_pure_library_call(Op op) {
+  if (!exists(emitted_by(op_result(op, 0), LLVM_CALL))) return false;
+  for (int i = 0; i < operand_count(op); i++)
+    if (!number_bits(operand_type(op, i))) return false;
+  const char *callee = attr_text(op_attr(op, "callee"));
+  return callee && !strncmp(callee, "__nv_", strlen("__nv_"));
+}
+
+static Role role_of(const Emitter *e, Op op) {
+  if (op_is_terminator(op)) return FIXED;
+  if (emitted_is_pure(e, op) || is_pure_library_call(op)) return FREE;
+  if (emitted_as(e, op, PTX_LD))
+    return strstr(attr_text(op_attr(op, "asm_string")), ".volatile") ? FIXED : LOAD;
+  bool shuffles = emitted_as(e, op, NVVM_SHUFFLE_XOR) || emitted_as(e, op, NVVM_SHUFFLE_INDEX) ||
+                  emitted_as(e, op, PTX_REDUX);
+  return shuffles ? SHUFFLE : FIXED;
+}
+
+// Predicates have registers of their own, and a struct's are counted in its fields.
+static int registers_of(Value value) {
+  Type type = type_of(value);
+  if (!exists(type) || exists(emitted_by(value, LLVM_CONSTANT)) || number_bits(type) == 1 ||
+      mlirTypeIsALLVMStructType(type))
+    return 0;
+  return (int)ceil_div(packed_bits(type), 8 * (int64_t)WORD_BYTES);
+}
+
+static Item *new_item(Arena *arena, Map *by_value, Value value) {
+  Item *item = NEW(arena, Item, 1);
+  item->registers = registers_of(value);
+  if (!exists(value)) return item;
+  FOR_USES (use, value) item->use_count++;
+  map_put(by_value, value.ptr, item);
+  return item;
+}
+
+// ptxas folds an index that is a shared one plus a constant into its user, or computes it again.
+static bool is_cheap_index(const Item *item) {
+  Value value = op_result(item->op, 0);
+  if (!exists(emitted_by(value, LLVM_ADD)) && !exists(emitted_by(value, LLVM_SEXT)) &&
+      !exists(emitted_by(value, LLVM_GEP)))
+    return false;
+  FOR_EACH (operand, item->operands)
+    if ((*operand)->registers && (*operand)->use_count <= MAX_PRIVATE_USES) return false;
+  return true;
+}
+
+static Graph graph_of(Arena *arena, const Emitter *e, Block block) {
+  Graph graph = {arena};
+  Map by_value = {.arena = arena};
+  FOR_OPS (op, block) {
+    Item *item = new_item(arena, &by_value, op_result(op, 0));
+    item->op = op;
+    item->role = role_of(e, op);
+    item->is_part = exists(emitted_by(op_result(op, 0), LLVM_EXTRACTVALUE));
+    for (int i = 0; i < operand_count(op); i++) {
+      Item *operand = map_get(&by_value, op_operand(op, i).ptr);
+      if (!operand) {
+        operand = new_item(arena, &by_value, op_operand(op, i));
+        PUSH(arena, graph.entering, operand);
+      }
+      PUSH(arena, item->operands, operand);
+      if (exists(operand->op) || operand->registers) PUSH(arena, operand->users, item);
+      item->depth = MAX(item->depth, operand->depth + 1);
+    }
+    if (is_cheap_index(item)) item->registers = 0;
+    PUSH(arena, graph.ops, item);
+  }
+  return graph;
+}
+
+// Making an order
+
+static Order start_order(const Graph *graph) {
+  Order order = {graph->arena};
+  FOR_EACH (item, graph->ops) {
+    (*item)->is_placed = false;
+    (*item)->uses_left = (*item)->use_count;
+  }
+  FOR_EACH (item, graph->entering) {
+    (*item)->is_placed = true;
+    (*item)->uses_left = (*item)->use_count;
+    order.live += (*item)->registers;
+  }
+  return order;
+}
+
+static void append(Order *order, Item *item) {
+  item->is_placed = true;
+  PUSH(order->arena, order->items, item);
+  FOR_EACH (operand, item->operands)
+    if (--(*operand)->uses_left == 0) order->live -= (*operand)->registers;
+  if (item->use_count) order->live += item->registers;
+  order->peak = MAX(order->peak, order->live);
+}
+
+// Whether its operands are at hand, and those that die with it leave room for its result.
+static bool costs_nothing_now(const Item *item) {
+  if (item->is_placed || item->role != FREE) return false;
+  int freed = 0;
+  FOR_EACH (operand, item->operands) {
+    if (!(*operand)->is_placed && (*operand)->role == FREE && !(*operand)->operands.count) continue;
+    if (!(*operand)->is_placed) return false;
+    int uses = 0;
+    FOR_EACH (other, item->operands) uses += *other == *operand;
+    if ((*operand)->uses_left == uses) freed += (*operand)->registers;
+  }
+  return item->is_part || (freed && freed >= item->registers);
+}
+
+static void add_users(Arena *arena, Items *waiting, const Item *item) {
+  if (item->users.count > MAX_PRIVATE_USES) return;
+  FOR_EACH (user, item->users) PUSH(arena, *waiting, *user);
+}
+
+// Places an op whose operands are placed, and then all that has become free to follow it. Nothing
+// follows a load, or it would be waited for.
+static void place_with_followers(Order *order, Item *item) {
+  append(order, item);
+  Items waiting = {0};
+  if (item->role == LOAD) {
+    FOR_EACH (user, item->users)
+      if ((*user)->is_part) append(order, *user);
+    return;
+  }
+  for (Item *done = item; done;) {
+    if (done->operands.count) add_users(order->arena, &waiting, done);
+    FOR_EACH (operand, done->operands) add_users(order->arena, &waiting, *operand);
+    for (done = NULL; waiting.count && !done;) {
+      Item *next = POP(waiting);
+      if (costs_nothing_now(next)) done = next;
+    }
+    if (!done) break;
+    FOR_EACH (constant, done->operands)
+      if (!(*constant)->is_placed) append(order, *constant);
+    append(order, done);
+  }
+}
+
+// Null if all are placed.
+static Item *deepest_missing_operand(const Item *item) {
+  Item *deepest = NULL;
+  FOR_EACH (operand, item->operands)
+    if (!(*operand)->is_placed && (!deepest || (*operand)->depth > deepest->depth))
+      deepest = *operand;
+  return deepest;
+}
+
+static void place(Order *order, Item *goal) {
+  Items path = {0};
+  PUSH(order->arena, path, goal);
+  while (path.count) {
+    Item *item = LAST(path), *missing = item->is_placed ? NULL : deepest_missing_operand(item);
+    if (missing) PUSH(order->arena, path, missing);
+    else if (!POP(path)->is_placed) place_with_followers(order, item);
+  }
+}
+
+static Order order_by_need(const Graph *graph, bool loads_may_sink) {
+  Order order = start_order(graph);
+  Items sinking = {0};
+  FOR_EACH (at, graph->ops) {
+    Item *item = *at;
+    if (item->role == LOAD && loads_may_sink) PUSH(order.arena, sinking, item);
+    else if (item->role == LOAD || item->role == SHUFFLE) place(&order, item);
+    if (item->role != FIXED) continue;
+    FOR_EACH (operand, item->operands) place(&order, *operand);
+    FOR_EACH (load, sinking) place(&order, *load);
+    sinking.count = 0;
+    if (item == LAST(graph->ops))
+      FOR_EACH (left, graph->ops) place(&order, *left);
+    else place(&order, item);
+  }
+  return order;
+}
+
+static Order order_as_emitted(const Graph *graph) {
+  Order order = start_order(graph);
+  FOR_EACH (item, graph->ops) append(&order, *item);
+  return order;
+}
+
+// Following an order
+
+static void move_into_order(const Order *order) {
+  Op terminator = LAST(order->items)->op;
+  FOR_EACH (item, order->items)
+    if (!same((*item)->op, terminator)) move_before((*item)->op, terminator);
+}
+
+static bool waits_for_load(const Item *item) {
+  FOR_EACH (operand, item->operands)
+    if ((*operand)->is_awaited) return true;
+  return false;
+}
+
+static void fence_after(Emitter *e, const Item *item) {
+  Builder end = e->b;
+  e->b = builder_before(end.arena, op_next(item->op));
+  emit(e, (Instruction){PTX_KEEP_ORDER});
+  e->b = end;
+}
+
+// Loads, and their parts, that are started before any of them is waited for.
+static void keep_together(Emitter *e, Items started) {
+  int loads = 0, registers = 0;
+  const Item *last = NULL;
+  FOR_EACH (item, started) {
+    if ((*item)->role == LOAD && registers >= ENOUGH_REGISTERS_IN_FLIGHT) break;
+    loads += (*item)->role == LOAD;
+    registers += (*item)->registers;
+    last = *item;
+  }
+  if (loads > 1) fence_after(e, last);
+}
+
+static void keep_loads_together(Emitter *e, const Order *order) {
+  Items started = {0};
+  FOR_EACH (at, order->items) {
+    Item *item = *at;
+    if (!item->is_part && (waits_for_load(item) || item == LAST(order->items))) {
+      keep_together(e, started);
+      while (started.count) POP(started)->is_awaited = false;
+    }
+    if (item->role != LOAD && !waits_for_load(item)) continue;
+    item->is_awaited = true;
+    PUSH(order->arena, started, item);
+  }
+}
+
+static bool may_be_unrolled(const Graph *graph) {
+  Op terminator = LAST(graph->ops)->op;
+  return graph->ops.count <= MAX_UNROLLED_OPS &&
+         same(op_successor(terminator, 0), op_block(terminator));
+}
+
+// Whether it then has room.
+static bool order_block(Emitter *e, Block block, int limit) {
+  Arena arena = {0};
+  Graph graph = graph_of(&arena, e, block);
+  Order best = order_by_need(&graph, false);
+  bool has_room = best.peak + SPARE_REGISTERS <= limit;
+  if (!has_room) {
+    const Order others[] = {order_by_need(&graph, true), order_as_emitted(&graph)};
+    for (int i = 0; i < COUNT_OF(others); i++)
+      if (others[i].peak < best.peak) best = others[i];
+  }
+  move_into_order(&best);
+  if (has_room && !may_be_unrolled(&graph)) keep_loads_together(e, &best);
+  arena_free(&arena);
+  return best.peak + SPARE_REGISTERS <= limit;
+}
+
+// Most of a tensor of addresses, say, which would seem to keep its operands alive.
+static void erase_unused(Emitter *e, Op function) {
+  Ops ops = ops_under(e->b.arena, function);
+  while (ops.count) {
+    Op op = POP(ops);
+    if (result_count(op) && !op_is_used(op) && emitted_is_pure(e, op)) erase_op(op);
+  }
+}
+
+bool order_for_registers(Emitter *e, int limit) {
+  erase_unused(e, block_parent(e->entry));
+  bool fits = true;
+  FOR_BLOCKS (block, block_region(e->entry)) fits &= order_block(e, block, limit);
+  return fits;
+}
