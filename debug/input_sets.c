@@ -45,8 +45,8 @@ static bool shows_fault(Bisection *probe) {
   if (!runs_ptx) return false;
   // Threads that hold copies of an undefined element may differ, and then seem to race to store it.
   // A missing barrier does not depend on the data, and would have shown already.
-  const Judgement *judgement =
-      trial_of_ptx(probe, ptx, ptx_device(probe->options), (Strictness){0});
+  const Judgement *judgement = trial_of_ptx(probe, ptx, ptx_device(probe->options),
+                                            (Strictness){.fence_rule = FENCES_BEFORE_READS});
   return verdict_is_bad(judgement->verdict) && judgement->fault.kind != FAULT_RACE;
 }
 

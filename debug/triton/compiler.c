@@ -125,10 +125,9 @@ static void judge_result(Bisection *b, const Compile *compile) {
   result->text = compile->made;
   result->strictness = (Strictness){.has_fences = true, .fence_rule = FENCES_BEFORE_READS};
   do {
-    result->judgement =
-        ptx_of(compile).text
-            ? trial_of_ptx(b, ptx_of(compile), ptx_device(b->options), result->strictness)
-            : trial_on_device(b, result, DEVICE_REF);
+    result->judgement = ptx_of(compile).text ? trial_of_ptx(b, ptx_of(compile),
+                                                            ptx_device(b->options), (Strictness){0})
+                                             : trial_on_device(b, result, DEVICE_REF);
     b->culprit = verdict_is_bad(result->judgement->verdict);
   } while (bisection_vary_inputs(b));
 }

@@ -39,10 +39,10 @@ static void judge_snapshot(Bisection *b, int index) {
     judgement_set(snapshot->judgement, VERDICT_SKIPPED, "the log ends before its result");
     return;
   }
-  if (previous && b->reference.has_answer) snapshot->strictness = strictness_of(b, snapshot);
   if (previous)
     snapshot->before_lowering =
         previous->stage == STAGE_TTGIR ? previous->text : previous->before_lowering;
+  if (previous && b->reference.has_answer) snapshot->strictness = strictness_of(b, snapshot);
   if (previous && repeats_previous(snapshot)) {
     if (previous->judgement->verdict == VERDICT_SKIPPED) snapshot->judgement = previous->judgement;
     else snapshot->judgement->verdict = VERDICT_UNCHANGED;
@@ -80,7 +80,8 @@ static int stage_of_ptx(Bisection *b) {
 static void judge_ptx(Bisection *b, Ptx ptx) {
   const Snapshot *last_llvm = NULL;
   FOR_EACH (stage, b->snapshots)
-    if (stage->stage == STAGE_LLVM && stage->judgement->was_run) last_llvm = stage;
+    if (stage > b->snapshots.at && stage->stage == STAGE_LLVM && stage->judgement->was_run)
+      last_llvm = stage;
   Judgement *judgement = run_final_ptx(b, ptx, last_llvm);
   int index = stage_of_ptx(b);
   Snapshot *snapshot = &b->snapshots.at[index];

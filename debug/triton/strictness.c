@@ -15,10 +15,10 @@ typedef struct {
 
 // Of those for one op, the strictest comes first.
 static const Demand DEMANDS[] = {
-    {".barrier", ".barrier", {.keeps_order = true}},
+    {".barrier", ".barrier", {.keeps_order = true, FENCES_BEFORE_READS}},
     {NULL, "tcgen05.fence", {.fence_rule = FENCES_OF_THE_ISA}},
     {"fence_async_shared", "fence.proxy", {true, .fence_rule = FENCES_AFTER_LOADS}},
-    {"fence_async_shared", NULL, {true, .fence_rule = FENCES_AFTER_STORES}},
+    {"fence_async_shared", "fence.proxy", {true, .fence_rule = FENCES_AFTER_STORES}},
     {"fence_async_shared", NULL, {true, .fence_rule = FENCES_BEFORE_READS}},
 };
 
@@ -65,27 +65,32 @@ static bool has_lost(Arena *arena, const Snapshot *snapshot, const Demand *deman
   return occurrences(snapshot->shown, after) < occurrences(snapshot[-1].shown, before);
 }
 
-// Triton's second pass for fences looks at loads too, but not from one partition to another.
+// Triton's second pass for fences looks at loads too, but sees nothing outside a partition.
 static Strictness due_by_now(const Snapshot *snapshot) {
   const char *flag = snapshot->pass.flag;
-  Strictness due = {snapshot[-1].strictness.has_fences || strstr(flag, "fence-insertion")};
-  if (!strstr(flag, "proxy-fence-insertion"))
-    due.fence_rule = snapshot->stage == STAGE_LLVM ? FENCES_AFTER_STORES : FENCES_BEFORE_READS;
-  else if (!strstr(snapshot->shown, "warp_specialize")) due.fence_rule = FENCES_AFTER_LOADS;
+  const char *ttgir = snapshot->stage == STAGE_LLVM ? snapshot->before_lowering : snapshot->text;
+  Strictness due = {snapshot[-1].strictness.has_fences || strstr(flag, "fence-insertion"),
+                    .fence_rule = FENCES_BEFORE_READS};
+  if (ttgir && strstr(ttgir, "ttg.warp_specialize(")) return due;
+  if (snapshot->stage == STAGE_LLVM) due.fence_rule = FENCES_AFTER_STORES;
+  else if (strstr(flag, "proxy-fence-insertion")) due.fence_rule = FENCES_AFTER_LOADS;
   return due;
+}
+
+static bool implies(Strictness strict, Strictness rule) {
+  return !rule.keeps_order && strict.has_fences && strict.fence_rule >= rule.fence_rule;
 }
 
 Strictness strictness_of(Bisection *b, const Snapshot *snapshot) {
   Strictness strict = due_by_now(snapshot);
   for (const Demand *demand = DEMANDS; demand < DEMANDS + COUNT_OF(DEMANDS); demand++) {
     Strictness rule = demand->rule;
-    bool is_implied =
-        !rule.keeps_order && strict.has_fences && strict.fence_rule >= rule.fence_rule;
-    if (is_implied || !has_lost(b->arena, snapshot, demand) || !keeps_to(b, snapshot[-1], rule))
+    if (implies(strict, rule) || !has_lost(b->arena, snapshot, demand) ||
+        !keeps_to(b, snapshot[-1], rule))
       continue;
     strict.has_fences |= rule.has_fences;
     strict.keeps_order |= rule.keeps_order;
-    if (!rule.keeps_order) strict.fence_rule = MAX(strict.fence_rule, rule.fence_rule);
+    strict.fence_rule = MAX(strict.fence_rule, rule.fence_rule);
   }
   return strict;
 }
@@ -93,10 +98,13 @@ Strictness strictness_of(Bisection *b, const Snapshot *snapshot) {
 // LLVM copies and merges code, so there is no counting what it has lost.
 Judgement *run_final_ptx(Bisection *b, Ptx ptx, const Snapshot *last_llvm) {
   Device device = ptx_device(b->options);
-  Judgement *judgement = trial_of_ptx(b, ptx, device, (Strictness){0});
+  Strictness due = last_llvm ? due_by_now(last_llvm) : (Strictness){0};
+  Judgement *judgement = trial_of_ptx(b, ptx, device, due);
   if (!last_llvm || judgement->verdict != VERDICT_GOOD || device != DEVICE_SIM) return judgement;
   for (const Demand *demand = DEMANDS; demand < DEMANDS + COUNT_OF(DEMANDS); demand++) {
-    if (!demand->in_llvm || !strstr(last_llvm->shown, demand->in_llvm)) continue;
+    if (!demand->in_llvm || implies(due, demand->rule) ||
+        !strstr(last_llvm->shown, demand->in_llvm))
+      continue;
     Judgement *strictly = trial_of_ptx(b, ptx, device, demand->rule);
     if (verdict_is_bad(strictly->verdict) && keeps_to(b, *last_llvm, demand->rule)) return strictly;
   }

@@ -37,7 +37,7 @@ typedef struct {
 // Which missing fences are faults. Each rule includes those above it. The last two are the ISA's,
 // but Triton's kernels and CUTLASS's do without them.
 typedef enum {
-  FENCES_BEFORE_READS = -1, // a proxy fence from a thread's store to an asynchronous read; ref only
+  FENCES_BEFORE_READS = -1, // a proxy fence from a thread's store to an asynchronous read
   FENCES_AFTER_STORES,      // and to a bulk copy over the same bytes
   FENCES_AFTER_LOADS,       // and from a thread's load to such a copy
   FENCES_OF_THE_ISA,        // tcgen05.fence, even in a kernel that has none

@@ -195,5 +195,6 @@ void ref_decode_elementwise(Decoder *decoder, Step *step) {
   if (!plan.kernels[0]) return;
   step->plan = arena_copy(decoder->arena, &plan, 1, sizeof plan);
   step->run = step->kind == OP_ARITH_SELECT ? run_select : run_elementwise;
+  step->takes_unfinished = step->kind == OP_ARITH_SELECT && !is_tensor(operand_type(op, 0));
   step->is_lanewise = plan.to_width > 0 && !type_is_block_pointer(result_type(op, 0));
 }

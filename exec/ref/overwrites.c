@@ -54,10 +54,13 @@ static bool run_scratch(Interpreter *in, const Step *step) {
   return true;
 }
 
-// In a called function, Triton counts offsets from that of the call.
+// Making a tensor map ends in a fence of its own. In a called function, Triton counts offsets from
+// that of the call.
 void ref_decode_scratch(Decoder *decoder, Op op, Code *code) {
   int64_t offset = attr_int_or(op_attr(op, "allocation.offset"), -1);
-  if (offset < 0 || op_kind(op) == OP_TTG_LOCAL_ALLOC || op_kind(op) == OP_TT_CALL) return;
+  if (offset < 0 || op_kind(op) == OP_TTG_LOCAL_ALLOC || op_kind(op) == OP_TT_CALL ||
+      op_kind(op) == OP_TTNG_TENSORMAP_CREATE)
+    return;
   Op function = enclosing_op(op, OP_TT_FUNC);
   if (!same(function, ref_find_kernel(op_parent(function)))) return;
   PUSH(decoder->arena, code->steps, (Step){.run = run_scratch, .immediate = offset, .op = op});

@@ -22,7 +22,7 @@ enum {
   FORM_MOVES = 1 << 8,        // costs nothing once registers are allocated
   FORM_ASYNC_PROXY = 1 << 9,  // reaches shared memory through the asynchronous proxy
   FORM_TENSOR_MEMORY = 1 << 10, // needs sm_100a or another target that has tensor memory
-  FORM_UNPROXIED = 1 << 11,     // keeps its own books in shared memory, which need no proxy fence
+  FORM_UNPROXIED = 1 << 11,     // leaves its bytes of shared memory in need of no proxy fence
   FORM_THREAD_FENCE = 1 << 12,  // is a tcgen05.fence
 };
 

@@ -13,13 +13,10 @@ void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
   uint32_t cells = module->traits & FORM_TENSOR_MEMORY ? (uint32_t)blocks * TENSOR_CELLS : 0;
   if (cells) program->tensor_memory = NEW(arena, uint32_t, cells);
   program->shared = NEW(arena, uint8_t, shared_bytes);
-  FenceRule rule = program->grid->launch->fence_rule;
-  program->shadow =
-      shadow_create(arena, (ShadowOptions){shared_bytes, cells, warps,
-                                           .watches_proxies = module->traits & FORM_ASYNC_PROXY,
-                                           .fences_loads = rule >= FENCES_AFTER_LOADS,
-                                           .fences_threads = rule == FENCES_OF_THE_ISA ||
-                                                             module->traits & FORM_THREAD_FENCE});
+  program->shadow = shadow_create(arena, (ShadowOptions){shared_bytes, cells, warps,
+                                                         module->traits & FORM_ASYNC_PROXY,
+                                                         program->grid->launch->fence_rule,
+                                                         module->traits & FORM_THREAD_FENCE});
   program->races = races_create(arena, grid);
   program->blocks = NEW(arena, Block, blocks);
   program->warps = NEW(arena, Warp, warps);

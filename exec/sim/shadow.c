@@ -265,7 +265,8 @@ static HazardKind conflict(const Shadow *shadow, Entry now, Proxy proxy, Entry e
                                                                             : HAZARD_NONE;
   }
   if (is_unfenced(earlier)) {
-    bool overtakes = now.use == USE_COPY || (now.use == USE_BORROW && earlier.use == USE_UNFENCED);
+    bool overtakes = now.use == USE_COPY ? shadow->options.fence_rule >= FENCES_AFTER_STORES
+                                         : now.use == USE_BORROW && earlier.use == USE_UNFENCED;
     return proxy == PROXY_ASYNC && overtakes && earlier.time > clock->fenced[earlier.warp]
                ? HAZARD_UNFENCED
                : HAZARD_NONE;
@@ -315,7 +316,8 @@ static void draft_access(Shadow *shadow, const Touch *touch, Entry now, bool saf
   }
   draft_entry(shadow, now);
   if (!safe || !shadow->options.watches_proxies || touch->proxy != PROXY_GENERIC) return;
-  if (touch->use == USE_WRITE || (touch->use == USE_READ && shadow->options.fences_loads))
+  if (touch->use == USE_WRITE ||
+      (touch->use == USE_READ && shadow->options.fence_rule >= FENCES_AFTER_LOADS))
     draft_entry(shadow, (Entry){now.time, now.instruction, now.warp,
                                 touch->use == USE_WRITE ? USE_UNFENCED : USE_UNFENCED_READ});
 }
@@ -329,9 +331,10 @@ static uint32_t follow(Shadow *shadow, uint32_t id, const Touch *touch, bool cha
   if (is_wait(touch->use) && !ended) return id;
   if (ended) now.instruction = ended->instruction;
   *safe = is_safe(shadow, history, now, touch->proxy, changes, hazard);
+  bool takes_over = is_store(touch->use) || touch->proxy == PROXY_NONE;
   shadow->draft.count = 0;
   FOR_EACH (entry, history->entries)
-    if (entry != ended && !(is_unfenced(*entry) && is_store(touch->use)))
+    if (entry != ended && !(is_unfenced(*entry) && takes_over))
       draft_entry(shadow, changes ? after_change(*entry) : *entry);
   draft_access(shadow, touch, now, *safe);
   return finish_draft(shadow, history->written || *safe);
@@ -371,7 +374,8 @@ bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t
                   const uint8_t *before, const uint8_t *after, Hazard *hazard) {
   if (touch->step != shadow->step) begin_step(shadow, touch->step);
   shadow->needs_handover =
-      shadow->options.fences_threads && address >= shadow->options.shared_bytes;
+      address >= shadow->options.shared_bytes &&
+      (shadow->options.has_thread_fences || shadow->options.fence_rule == FENCES_OF_THE_ISA);
   uint32_t *ids = shadow->history_of + address;
   bool must_change = touch->use == USE_ATOMIC || is_store(touch->use);
   for (uint32_t start = 0, end = 1; start < size; start = end++) {

@@ -3,7 +3,7 @@
 // found whichever of its two accesses happens to run first.
 #pragma once
 
-#include "utils/arena.h"
+#include "exec/launch/launch.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -70,8 +70,8 @@ typedef struct {
   uint32_t shared_bytes, tensor_cells; // whose addresses follow one another
   int warps;
   bool watches_proxies; // only then may shared memory be borrowed
-  bool fences_loads;    // a bulk copy needs a proxy fence after loads as well as stores
-  bool fences_threads;  // work that has been waited for still needs tcgen05.fence
+  FenceRule fence_rule;
+  bool has_thread_fences; // so that work that has been waited for needs them too
 } ShadowOptions;
 
 // Lives in the arena. Reset it before each program.

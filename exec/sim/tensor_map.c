@@ -130,7 +130,7 @@ const Form ptx_tensor_map_forms[] = {
     REPLACE("fill_mode", "b32", "i=0,1", replace_fills_with_nan),
     FORM("tensormap cp_fenceproxy global shared::cta tensormap::generic release " SCOPES
          " sync aligned",
-         "g s i=128", run_publish, .since = {90, 83}, .traits = FORM_WHOLE_WARP),
+         "g s i=128", run_publish, .since = {90, 83}, .traits = FORM_WHOLE_WARP | FORM_UNPROXIED),
     FORM("fence proxy tensormap::generic acquire " SCOPES, "m i=128", run_acquire,
          .since = {90, 83}),
     FORM("fence proxy tensormap::generic release " SCOPES, "", sim_do_nothing, .since = {90, 83}),
