@@ -17,6 +17,7 @@ bool may_write_global_memory(Op op) {
 
 // Whatever the layouts, since only these are the author's to choose.
 static bool has_same_tile(const Footprint *write, const Footprint *read) {
+  if (!write->has_address || !read->has_address) return false;
   Type written = operand_type(write->op, 1), loaded = result_type(read->op, 0);
   Shape written_shape = shape_of(written), loaded_shape = shape_of(loaded);
   return shape_equal(&written_shape, &loaded_shape) &&
@@ -31,8 +32,7 @@ bool comes_first(Op op, Op other) {
 static bool may_be_seen(GlobalMemory *memory, Op loop, const Footprint *write,
                         const Footprint *read, Aliasing aliasing) {
   if (!roots_may_meet(write->roots, read->roots))
-    return aliasing == ANY_TILES_MAY_ALIAS ||
-           (write->has_address && read->has_address && has_same_tile(write, read));
+    return aliasing == ANY_TILES_MAY_ALIAS || has_same_tile(write, read);
   if (!never_overlaps(overlap_of(memory, &(AccessPair){write, read, loop, read->op}))) return true;
   return comes_first(write->op, read->op) &&
          !never_overlaps(overlap_of(memory, &(AccessPair){write, read, NO_OP, read->op}));
@@ -57,4 +57,22 @@ Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing ali
     if (may_be_seen(memory, loop, write, footprints_of(memory, load).at, aliasing))
       PUSH(memory->arena, missed, *write);
   return missed;
+}
+
+static bool writes_for(GlobalMemory *memory, Op op, Op load, bool through_others) {
+  Footprints accesses = region_count(op) ? writes_under(memory, op) : footprints_of(memory, op);
+  const Footprint *read = footprints_of(memory, load).at;
+  FOR_EACH (write, accesses)
+    if (footprint_writes(write) && (roots_may_meet(write->roots, read->roots) ||
+                                    (through_others && has_same_tile(write, read))))
+      return true;
+  return false;
+}
+
+bool writes_through_base_of(GlobalMemory *memory, Op op, Op load) {
+  return writes_for(memory, op, load, false);
+}
+
+bool may_change_loaded(GlobalMemory *memory, Op op, Op load) {
+  return writes_for(memory, op, load, true);
 }

@@ -15,3 +15,8 @@ typedef enum Aliasing { SAME_TILES_MAY_ALIAS, ANY_TILES_MAY_ALIAS } Aliasing;
 Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing aliasing);
 // Whether `op` comes before `other` in an iteration of a loop that holds both.
 bool comes_first(Op op, Op other);
+
+// Whether the op, or one inside it, writes through the load's base pointer. No ranges are compared.
+bool writes_through_base_of(GlobalMemory *memory, Op op, Op load);
+// The same, or through another parameter where SAME_TILES_MAY_ALIAS says so.
+bool may_change_loaded(GlobalMemory *memory, Op op, Op load);

@@ -6,6 +6,9 @@
 #include "analysis/flow.h"
 #include "analysis/memory_spaces.h"
 
+// A multiprocessor has the shared memory of the largest block, and keeps this back for each.
+enum { RESERVED_SHARED_BYTES = 1024 };
+
 // A ttg.local_alloc, an op's scratch, or room that an optimization is thinking of taking.
 typedef struct Buffer {
   Op op;         // Where its life starts.
@@ -49,6 +52,8 @@ int64_t shared_memory_pack(SharedMemory *memory);
 
 // Whether the module fits the target without these buffers. If it does, they stay left out.
 bool shared_memory_fits_without(SharedMemory *memory, Buffers buffers, const Target *target);
+// The same for `room` bytes.
+bool shared_memory_fits_in(SharedMemory *memory, Buffers buffers, int64_t room);
 
 // What a value takes of each thread's registers; all of it, if it has no layout.
 int64_t bytes_per_thread(Type type);

@@ -108,13 +108,17 @@ int64_t shared_memory_pack(SharedMemory *memory) {
   return total;
 }
 
-bool shared_memory_fits_without(SharedMemory *memory, Buffers buffers, const Target *target) {
+bool shared_memory_fits_in(SharedMemory *memory, Buffers buffers, int64_t room) {
   int64_t *sizes = NEW(memory->arena, int64_t, buffers.count);
   for (int i = 0; i < buffers.count; i++) {
     sizes[i] = buffers.at[i]->bytes;
     buffers.at[i]->bytes = 0;
   }
-  if (shared_memory_pack(memory) <= memory->space->capacity(target)) return true;
+  if (shared_memory_pack(memory) <= room) return true;
   for (int i = buffers.count - 1; i >= 0; i--) buffers.at[i]->bytes = sizes[i];
   return false;
+}
+
+bool shared_memory_fits_without(SharedMemory *memory, Buffers buffers, const Target *target) {
+  return shared_memory_fits_in(memory, buffers, memory->space->capacity(target));
 }

@@ -36,9 +36,11 @@ static const PipelineStep steps[] = {
     {"lower-tma", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
+    {"share-buffers", STAGE_TTGIR},
     {"reorder-instructions", STAGE_TTGIR},
     {"issue-wgmma", STAGE_TTGIR},
     {"stagger-warp-groups", STAGE_TTGIR},
+    {"copy-tiles", STAGE_TTGIR},
 
     {"allocate-shared-memory", STAGE_LLVM},
     {"insert-barriers", STAGE_LLVM},

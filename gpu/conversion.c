@@ -12,6 +12,8 @@
 // TUNING: estimates, not measurements. Each exchange costs two selects for every register, so past
 // two, shared memory is taken to be quicker. A barrier counts as this many issue slots.
 enum { MAX_PROFITABLE_EXCHANGES = 2, BARRIER_COST = 32 };
+// TUNING: an estimate too: a warp that is alone has nobody to wait for.
+enum { LONE_WARP_BARRIER_COST = 8 };
 // TUNING: an estimate too: a word that goes to another block, against one that stays.
 enum { PEER_STORE_FACTOR = 4 };
 
@@ -58,6 +60,14 @@ bool plan_shuffle(const Layout *from, const Layout *to, ShufflePlan *plan) {
   return true;
 }
 
+// A shuffle brings one word, and a load from shared memory four. Where each element goes to many
+// threads there is little to store, so the loads save more than the barrier costs.
+static bool spreads_many_copies(const Layout *from, const Layout *to) {
+  int written = layout_register_count(from), read = layout_register_count(to);
+  int barrier = from->warps.count ? BARRIER_COST : LONE_WARP_BARRIER_COST;
+  return read >= 4 * written && written + read / 4 + barrier < read;
+}
+
 ConversionKind conversion_kind(const Layout *from, const Layout *to) {
   if (layout_same_threads(from, to)) return CONVERT_RENAME;
   ConversionKind through_memory = layout_same_blocks(from, to) ? CONVERT_SHARED : CONVERT_PEERS;
@@ -65,8 +75,8 @@ ConversionKind conversion_kind(const Layout *from, const Layout *to) {
   if (!plan_shuffle(from, to, &plan)) return through_memory;
   int swaps = 0;
   for (int i = 0; i < plan.exchange_count; i++) swaps += plan.exchanges[i].arriving != 0;
-  return swaps <= MAX_PROFITABLE_EXCHANGES || through_memory == CONVERT_PEERS ? CONVERT_SHUFFLE
-                                                                              : CONVERT_SHARED;
+  bool is_dear = swaps > MAX_PROFITABLE_EXCHANGES || spreads_many_copies(from, to);
+  return is_dear && through_memory == CONVERT_SHARED ? CONVERT_SHARED : CONVERT_SHUFFLE;
 }
 
 // The element bits that vary within a block.

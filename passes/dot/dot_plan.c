@@ -7,6 +7,7 @@
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/module.h"
+#include "ir/bridge/core.h"
 #include "passes/dot/split_tf32.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/layout/layout_graph.h"
@@ -20,6 +21,8 @@ enum {
   MAX_COLUMNS = 256,
   THREAD_TILE_COLUMNS = 4, // TUNING: four f32 neighbours fill the widest load from shared memory.
 };
+
+enum { MAX_OPS_SEARCHED = 64 };
 
 // Spreading threads
 
@@ -154,10 +157,13 @@ static void exchange_operands(DotPlan *plan, Shape *shape, Product p, const Targ
 
 // wgmma
 
+static bool can_run_across_k(const DotOperand *operand, Scalar wanted) {
+  return scalar_bits(wanted) == 16 && dim_size(type_of(operand->tile), 1 - operand->k_dim) >= 16;
+}
+
 // Whether its rows can run in shared memory as they do in global memory.
 static bool keeps_direction(const DotOperand *operand, Scalar wanted) {
-  return origin_of(operand).along_k ||
-         (scalar_bits(wanted) == 16 && dim_size(type_of(operand->tile), 1 - operand->k_dim) >= 16);
+  return origin_of(operand).along_k || can_run_across_k(operand, wanted);
 }
 
 // Whether it can be copied to shared memory and read there, without passing through registers.
@@ -166,9 +172,12 @@ static bool is_direct(const DotOperand *operand, Scalar wanted) {
          scalar_of(type_of(operand->tile)) == wanted && keeps_direction(operand, wanted);
 }
 
+// A computed tile's rows are taken to run along its last dimension, whichever dot reads it.
 static void place_in_panels(DotOperand *operand, Scalar wanted) {
+  Origin origin = origin_of(operand);
   operand->in_panels = true;
-  operand->panels_along_k = origin_of(operand).along_k || !keeps_direction(operand, wanted);
+  operand->panels_along_k = (exists(origin.tile) ? origin.along_k : operand->k_dim == 1) ||
+                            !can_run_across_k(operand, wanted);
 }
 
 static bool prefers_exchange(const DotOperand *a, const DotOperand *b, const MultiplyRow *row) {
@@ -220,6 +229,31 @@ static void keep_byte_order(DotPlan *plan, Shape *shape, Op dot, const Target *t
   plan->k_width = MAX(a, b);
 }
 
+// Whether it is another dot's result, after elementwise ops.
+static bool follows_from_dot(Value tile) {
+  Arena arena = {0};
+  Map seen = {.arena = &arena};
+  Values waiting = {0};
+  PUSH(&arena, waiting, tile);
+  bool found = false;
+  while (waiting.count && !found && seen.count < MAX_OPS_SEARCHED) {
+    Op op = defining_op(before_conversions(POP(waiting)));
+    found = is_dot(op);
+    if (!exists(op) || !op_is_elementwise(op) || !set_add(&seen, op.ptr)) continue;
+    for (int i = 0; i < operand_count(op); i++) PUSH(&arena, waiting, op_operand(op, i));
+  }
+  arena_free(&arena);
+  return found;
+}
+
+// A thread holds a result's columns in pairs. With K in that order, tf32 needs no shuffles either.
+static void keep_result_order(DotPlan *plan, Op dot) {
+  const DotOperand *a = &plan->operands[0];
+  if (plan->row->rounds_to_tf32 && dot_product(dot).k >= plan->row->k && !a->transposed &&
+      follows_from_dot(a->tile))
+    plan->k_width = 2;
+}
+
 static Attr warp_encoding(Op dot, const DotPlan *plan, Shape shape, bool chained) {
   MmaTiling tiling = spread_team(plan->row, shape, module_team(dot), chained);
   if (plan->row->unit == UNIT_WARP && !chained) {
@@ -251,6 +285,7 @@ DotPlan plan_dot(Op dot, const Target *target, bool chained) {
   Shape shape = shape_of(result_type(dot, 0));
   plan.k_width = row_k_width(plan.row);
   if (plan.row->unit == UNIT_WARP && !chained) keep_byte_order(&plan, &shape, dot, target);
+  if (plan.row->unit == UNIT_WARP && chained) keep_result_order(&plan, dot);
   plan.encoding = warp_encoding(dot, &plan, shape, chained);
   return plan;
 }

@@ -303,7 +303,22 @@ static bool converts_to_operand(Op op, const Map *ingredients) {
          op_kind(only_user(result)) != OP_TT_BROADCAST;
 }
 
+// A transposition between the conversion and the dot goes before the conversion, to become a view.
+static void convert_after_transposing(const PassRun *run, Op trans) {
+  Op conversion = defined_by(tt_trans_src(trans), OP_TTG_CONVERT_LAYOUT);
+  if (!exists(conversion) || !has_operand_layout(op_result(trans, 0)) ||
+      !can_be_source(op_operand(conversion, 0)) || !pass_allows_rewrite(run, trans))
+    return;
+  Builder b = builder_before(run->arena, trans);
+  Value transposed = build_transposed(&b, op_operand(conversion, 0), tt_trans_order(trans));
+  replace_op(trans, VALUES(build_ttg_convert_layout(&b, result_type(trans, 0), transposed)));
+  if (!op_is_used(conversion)) erase_op(conversion);
+}
+
 static bool optimize_dot_operands(PassRun *run) {
+  Ops before = ops_under(run->arena, run->module);
+  FOR_EACH (op, before)
+    if (op_kind(*op) == OP_TT_TRANS) convert_after_transposing(run, *op);
   Ops ops = ops_under(run->arena, run->module);
   SharedMemory *memory = NULL;
   VEC(Operand) operands = {0};

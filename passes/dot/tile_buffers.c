@@ -2,6 +2,7 @@
 #include "passes/dot/tile_buffers.h"
 
 #include "dialects/ops.h"
+#include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/timing.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
@@ -33,9 +34,9 @@ int contiguous_dim(Value tile) {
   return tells ? (int)attr_int_item(fields.order, 0) : rank_of(type_of(tile)) - 1;
 }
 
-Value build_transposed_view(Builder *b, Value buffer, Attr order) {
+Type transposed_view_type(Type buffer, Attr order) {
   Permutation permutation = permutation_of(order);
-  MemDesc source = memdesc_of(type_of(buffer)), view = source;
+  MemDesc source = memdesc_of(buffer), view = source;
   Swizzle swizzle = swizzle_of(source.encoding);
   for (int i = 0; i < source.shape.rank; i++) {
     view.shape.size[i] = source.shape.size[permutation.source_of[i]];
@@ -44,8 +45,12 @@ Value build_transposed_view(Builder *b, Value buffer, Attr order) {
   FOR_EACH (cut, swizzle.cuts)
     if (cut->dim != NO_DIM) cut->dim = permutation.result_of[cut->dim];
   view.alloc_shape = view.shape;
-  view.encoding = swizzled_encoding(b->context, view.shape.rank, &swizzle);
-  return build_ttg_memdesc_trans(b, memdesc_type(&view), buffer, order);
+  view.encoding = swizzled_encoding(type_context(buffer), view.shape.rank, &swizzle);
+  return memdesc_type(&view);
+}
+
+Value build_transposed_view(Builder *b, Value buffer, Attr order) {
+  return build_ttg_memdesc_trans(b, transposed_view_type(type_of(buffer), order), buffer, order);
 }
 
 Value build_transposed(Builder *b, Value tensor, Attr order) {
@@ -70,9 +75,10 @@ Layout layout_before_transpose(const Layout *result, Attr order) {
 static bool is_only_read(Value view, bool may_transpose) {
   FOR_USES (use, view) {
     Op user = use_op(use);
-    bool reads = op_kind(user) == OP_TTG_MEMDESC_TRANS
-                     ? may_transpose && is_only_read(op_result(user, 0), true)
-                     : op_kind(user) == OP_TTG_LOCAL_LOAD;
+    bool reads =
+        op_kind(user) == OP_TTG_MEMDESC_TRANS
+            ? may_transpose && is_only_read(op_result(user, 0), true)
+            : op_kind(user) == OP_TTG_LOCAL_LOAD || op_kind(user) == OP_TTNG_WARP_GROUP_DOT;
     if (!reads) return false;
   }
   return true;
@@ -89,6 +95,58 @@ bool only_stages_tile(Op user) {
                             (!exists(tma) || swizzle.panel == access_swizzle(tma).panel));
 }
 
+void add_tile_readers(Arena *arena, Value tile, Layouts *readers) {
+  FOR_USES (use, tile) {
+    Op user = use_op(use);
+    OpKind kind = op_kind(user);
+    if (kind == OP_TTG_MEMDESC_TRANS) {
+      int first = readers->count;
+      add_tile_readers(arena, op_result(user, 0), readers);
+      for (int i = first; i < readers->count; i++)
+        readers->at[i] = layout_before_transpose(&readers->at[i], ttg_memdesc_trans_order(user));
+    } else if (only_stages_tile(user)) {
+      add_tile_readers(arena, op_result(user, 0), readers);
+    } else {
+      bool relays = kind == OP_TTG_LOCAL_LOAD || kind == OP_TTG_CONVERT_LAYOUT;
+      Type read = relays ? result_type(user, 0) : type_of(tile);
+      if (is_register_encoding(encoding_of(read))) PUSH(arena, *readers, layout_of(read));
+    }
+  }
+}
+
+Swizzle staged_swizzle(Value tile) {
+  FOR_USES (use, tile) {
+    if (!only_stages_tile(use_op(use))) continue;
+    Swizzle staged = swizzle_of(memdesc_of(result_type(use_op(use), 0)).encoding);
+    if (staged.panel) return staged;
+  }
+  return (Swizzle){0};
+}
+
+Swizzle swizzle_for_copy(Arena *arena, Value tile, int copied_dim, const Target *target) {
+  Swizzle staged = staged_swizzle(tile);
+  if (staged.panel) return staged;
+  Layout writer = layout_of(type_of(tile));
+  Shape shape = shape_of(type_of(tile));
+  int bytes = stored_bytes(type_of(tile));
+  Layouts readers = {0};
+  add_tile_readers(arena, tile, &readers);
+  if (!readers.count) PUSH(arena, readers, writer);
+  Swizzle best = {0};
+  int64_t best_cost = INT64_MAX;
+  FOR_EACH (favoured, readers) {
+    Swizzle swizzle = choose_swizzle(&writer, favoured, bytes, copied_dim, target);
+    SharedLayout shared = shared_layout_swizzled(&shape, bytes, &swizzle);
+    int64_t cost = 0;
+    FOR_EACH (reader, readers)
+      cost += plan_shared_access(reader, &shared, target_has(target, FEATURE_LDMATRIX)).cost;
+    if (cost >= best_cost) continue;
+    best = swizzle;
+    best_cost = cost;
+  }
+  return best;
+}
+
 void add_tile_buffers(const SharedMemory *memory, Value tile, Buffers *replaced) {
   FOR_USES (use, tile) {
     Op user = use_op(use);
@@ -101,8 +159,8 @@ void add_tile_buffers(const SharedMemory *memory, Value tile, Buffers *replaced)
 static void read_through(Arena *arena, Value old_view, Value view) {
   FOR_USES (use, old_view) {
     Op user = use_op(use);
-    if (op_kind(user) == OP_TTG_LOCAL_LOAD) {
-      ttg_local_load_set_src(user, view);
+    if (op_kind(user) != OP_TTG_MEMDESC_TRANS) {
+      set_operand(user, use_index(use), view);
       continue;
     }
     Builder b = builder_before(arena, user);

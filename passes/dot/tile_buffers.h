@@ -12,6 +12,7 @@ Type tile_buffer_type(Type tensor, const Swizzle *swizzle, bool is_mutable);
 int contiguous_dim(Value tile);
 
 // `order` is that of a tt.trans or a ttg.memdesc_trans.
+Type transposed_view_type(Type buffer, Attr order);
 Value build_transposed_view(Builder *b, Value buffer, Attr order);
 // A tt.trans that moves nothing.
 Value build_transposed(Builder *b, Value tensor, Attr order);
@@ -23,6 +24,13 @@ Layout layout_before_transpose(const Layout *result, Attr order);
 
 // Whether a user of the tile only puts it in a buffer to be read, so that the copy's can serve.
 bool only_stages_tile(Op user);
+typedef VEC(Layout) Layouts;
+// Adds the layouts into which a tile or a view of it is read, in its own coordinates.
+void add_tile_readers(Arena *arena, Value tile, Layouts *readers);
+// The swizzle in which tensor cores read the tile from shared memory; it has no panel if none do.
+Swizzle staged_swizzle(Value tile);
+// That one, or of the swizzles that are best for one reader, the best for all.
+Swizzle swizzle_for_copy(Arena *arena, Value tile, int copied_dim, const Target *target);
 // Adds the buffers and the scratch that the tile's users will no longer need.
 void add_tile_buffers(const SharedMemory *memory, Value tile, Buffers *replaced);
 // Makes the users read the buffer: where they are if they stage or convert, else at the builder.

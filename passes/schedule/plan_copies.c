@@ -7,64 +7,7 @@
 #include "passes/schedule/plan.h"
 #include "passes/schedule/running_ahead.h"
 
-typedef VEC(Layout) Layouts;
-
-// Adds the layouts into which a tile or a view of it is read, in its own coordinates.
-static void add_readers(Arena *arena, Value tile, Layouts *readers) {
-  FOR_USES (use, tile) {
-    Op user = use_op(use);
-    OpKind kind = op_kind(user);
-    if (kind == OP_TTG_MEMDESC_TRANS) {
-      int first = readers->count;
-      add_readers(arena, op_result(user, 0), readers);
-      for (int i = first; i < readers->count; i++)
-        readers->at[i] = layout_before_transpose(&readers->at[i], ttg_memdesc_trans_order(user));
-    } else if (only_stages_tile(user)) {
-      add_readers(arena, op_result(user, 0), readers);
-    } else {
-      bool relays = kind == OP_TTG_LOCAL_LOAD || kind == OP_TTG_CONVERT_LAYOUT;
-      Type read = relays ? result_type(user, 0) : type_of(tile);
-      if (is_register_encoding(encoding_of(read))) PUSH(arena, *readers, layout_of(read));
-    }
-  }
-}
-
-// The swizzle in which tensor cores read the tile from shared memory; it has no panel if none do.
-static Swizzle staged_swizzle(Value tile) {
-  FOR_USES (use, tile) {
-    if (!only_stages_tile(use_op(use))) continue;
-    Swizzle staged = swizzle_of(memdesc_of(result_type(use_op(use), 0)).encoding);
-    if (staged.panel) return staged;
-  }
-  return (Swizzle){0};
-}
-
 bool can_be_tight(const Copy *copy) { return !staged_swizzle(op_result(copy->load, 0)).panel; }
-
-// Of the swizzles that are best for one reader, the best for all.
-static Swizzle choose_slot_swizzle(const PassRun *run, Value tile, int copied_dim) {
-  Swizzle staged = staged_swizzle(tile);
-  if (staged.panel) return staged;
-  Layout writer = layout_of(type_of(tile));
-  Shape shape = shape_of(type_of(tile));
-  int bytes = stored_bytes(type_of(tile));
-  Layouts readers = {0};
-  add_readers(run->arena, tile, &readers);
-  if (!readers.count) PUSH(run->arena, readers, writer);
-  Swizzle best = {0};
-  int64_t best_cost = INT64_MAX;
-  FOR_EACH (favoured, readers) {
-    Swizzle swizzle = choose_swizzle(&writer, favoured, bytes, copied_dim, run->target);
-    SharedLayout shared = shared_layout_swizzled(&shape, bytes, &swizzle);
-    int64_t cost = 0;
-    FOR_EACH (reader, readers)
-      cost += plan_shared_access(reader, &shared, target_has(run->target, FEATURE_LDMATRIX)).cost;
-    if (cost >= best_cost) continue;
-    best = swizzle;
-    best_cost = cost;
-  }
-  return best;
-}
 
 static bool is_worth_copying(Op load) {
   Type type = result_type(load, 0);
@@ -82,7 +25,7 @@ static bool stays_in_its_blocks(Arena *arena, Value tile) {
   Layout writer = layout_of(type_of(tile));
   Cuts cuts = layout_cuts(&writer);
   Layouts readers = {0};
-  add_readers(arena, tile, &readers);
+  add_tile_readers(arena, tile, &readers);
   for (int bit = 0; bit < cuts.count; bit++) {
     uint32_t basis = writer.blocks.at[bit];
     if (basis && cuts.at[bit].dim == NO_DIM) return false;
@@ -107,7 +50,8 @@ void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
       Value tile = op_result(*load, 0);
       if (width.elements * stored_bytes(type_of(tile)) < MIN_COPY_BYTES) continue;
       Layout layout = layout_of(type_of(tile));
-      Copy copy = {*load, BY_CP_ASYNC, choose_slot_swizzle(run, tile, width.dim), width.elements};
+      Copy copy = {*load, BY_CP_ASYNC, swizzle_for_copy(run->arena, tile, width.dim, run->target),
+                   width.elements};
       copy.swizzle.cuts = layout_cuts(&layout);
       PUSH(run->arena, plan->copies, copy);
     }
