@@ -55,14 +55,20 @@ static bool add_reads(Arena *arena, Tile *tile, Value view, Read read) {
   return true;
 }
 
+// Only wgmma's needs are known here, and other tensor cores read panels too.
+static bool can_be_replaced(Type buffer, const Target *target) {
+  EncodingKind kind = encoding_kind(memdesc_of(buffer).encoding);
+  return !memdesc_of(buffer).is_mutable &&
+         (kind == ENCODING_SWIZZLED_SHARED ||
+          (kind == ENCODING_NVMMA_SHARED && target_has(target, FEATURE_WGMMA)));
+}
+
 static bool find_reads(Arena *arena, Tile *tile) {
   FOR_USES (use, tile->value) {
     Op user = use_op(use);
     Type made = result_type(user, 0);
     if (op_kind(user) == OP_TTG_LOCAL_ALLOC) {
-      EncodingKind kind = encoding_kind(memdesc_of(made).encoding);
-      if (memdesc_of(made).is_mutable ||
-          (kind != ENCODING_SWIZZLED_SHARED && kind != ENCODING_NVMMA_SHARED) ||
+      if (!can_be_replaced(made, tile->target) ||
           !add_reads(arena, tile, op_result(user, 0), (Read){.buffer = made}))
         return false;
     } else if (op_kind(user) == OP_TTG_CONVERT_LAYOUT && scratch_bytes(user)) {
