@@ -24,7 +24,7 @@ static const char NAMING_FLAGS[] = "disable-pass mlir-print-ir-after mlir-print-
 // Triton's options that mean nothing to our passes.
 static const char IDLE_OPTIONS[] =
     "disable-remat-splitting dump-intermediate-steps emu-tf32 enable-concurrency-sanitizer "
-    "enable-source-remat ftz hoist-layout-conversion is-rocm ptx-version";
+    "enable-source-remat ftz hoist-layout-conversion hoist-out-of-if is-rocm ptx-version";
 // Options of MLIR's canonicalizer, in whichever release, that ours also has.
 static const char CANONICALIZER_OPTIONS[] = "max-iterations max-num-rewrites region-simplify "
                                             "test-convergence top-down disable-patterns "

@@ -37,6 +37,7 @@ static const Fragment
 #define SCALED(shape, kind, count, types) \
   "mma.sync.aligned." #shape ".row.col.kind::" #kind ".block_scale.scale_vec::" #count ".f32." #types
 #define BYTES &a_16x32_by_4, &b_32x8_by_4, &c_16x8
+#define TCGEN05(kind) "tcgen05.mma.kind::" #kind, UNIT_BLOCK, FEATURE_TENSOR_MEMORY
 #define TYPES_OF(a, b, accumulator) SCALAR_##a, SCALAR_##b, SCALAR_##accumulator
 
 // Faster rows come first, and of one type the deeper.
@@ -72,6 +73,18 @@ static const MultiplyRow rows[] = {
   {WGMMA(k16, f32.f16.f16),   UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(F16, F16, F32),   false, 16, &a_16x16_by_2, NULL,         &c_16x8},
   {WGMMA(k16, f32.bf16.bf16), UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(BF16, BF16, F32), false, 16, &a_16x16_by_2, NULL,         &c_16x8},
   {WGMMA(k8, f32.tf32.tf32),  UNIT_WARP_GROUP, FEATURE_WGMMA,      TYPES_OF(F32, F32, F32),   true,   8, &a_16x8_by_1,  NULL,         &c_16x8},
+  {TCGEN05(f8f6f4), TYPES_OF(E4M3, E4M3, F16), false, 32},
+  {TCGEN05(f8f6f4), TYPES_OF(E4M3, E5M2, F16), false, 32},
+  {TCGEN05(f8f6f4), TYPES_OF(E5M2, E4M3, F16), false, 32},
+  {TCGEN05(f8f6f4), TYPES_OF(E5M2, E5M2, F16), false, 32},
+  {TCGEN05(f8f6f4), TYPES_OF(E4M3, E4M3, F32), false, 32},
+  {TCGEN05(f8f6f4), TYPES_OF(E4M3, E5M2, F32), false, 32},
+  {TCGEN05(f8f6f4), TYPES_OF(E5M2, E4M3, F32), false, 32},
+  {TCGEN05(f8f6f4), TYPES_OF(E5M2, E5M2, F32), false, 32},
+  {TCGEN05(f16),    TYPES_OF(F16, F16, F16),   false, 16},
+  {TCGEN05(f16),    TYPES_OF(F16, F16, F32),   false, 16},
+  {TCGEN05(f16),    TYPES_OF(BF16, BF16, F32), false, 16},
+  {TCGEN05(tf32),   TYPES_OF(F32, F32, F32),   true,   8},
   {"dp4a.s32.s32",                 UNIT_THREAD, FEATURE_DP4A,       TYPES_OF(I8, I8, I32),     false,  4, &four_of_k,    &four_of_k,   &one_element},
   {"mad.lo.s32",                   UNIT_THREAD, FEATURE_NONE,       TYPES_OF(I32, I32, I32),   false,  1, &one_element,  &one_element, &one_element},
   {"mad.lo.s64",                   UNIT_THREAD, FEATURE_NONE,       TYPES_OF(I64, I64, I64),   false,  1, &one_element,  &one_element, &one_element},

@@ -11,6 +11,7 @@ typedef enum MultiplyUnit {
   UNIT_QUAD_PAIR = 1, // Volta's tensor cores.
   UNIT_WARP = 2,
   UNIT_WARP_GROUP = 3, // Hopper's wgmma. Its fragments are one warp's, for 8 columns.
+  UNIT_BLOCK = 5,      // Blackwell's tcgen05, which works on buffers and so has no fragments.
 } MultiplyUnit;
 
 typedef enum MultiplyDim { DIM_NONE, DIM_M, DIM_N, DIM_K } MultiplyDim;
@@ -56,7 +57,7 @@ typedef struct Product {
 // The fastest row of the unit that computes the product, after widenings that change no value.
 // UNIT_THREAD has one for every product without scales on every target; the others may give null.
 const MultiplyRow *multiply_row(const Target *target, MultiplyUnit unit, Product product);
-// The same over all units but the warp group, which also asks for a large enough tile.
+// The same over the units up to a warp. The others also ask for a large enough tile.
 const MultiplyRow *best_multiply_row(const Target *target, Product product);
 // A row whose lanes lie as those of all the unit's rows do.
 const MultiplyRow *multiply_unit_model(MultiplyUnit unit);
@@ -68,3 +69,8 @@ int row_k_width(const MultiplyRow *row);
 int fragment_register_bits(const Fragment *fragment);
 // Whether every value of `narrow` is one of `wide`.
 bool scalar_fits_in(Scalar narrow, Scalar wide);
+
+// Whether the tensor cores read operands from shared memory, and run beside the threads.
+static inline bool has_async_dots(const Target *target) {
+  return target_has(target, FEATURE_WGMMA) || target_has(target, FEATURE_TENSOR_MEMORY);
+}

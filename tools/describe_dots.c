@@ -6,8 +6,9 @@
 
 enum { DEEP_K = 64 };
 
-static const char *const target_names[] = {"sm_60", "sm_61", "sm_70",  "sm_75",  "sm_80", "sm_86",
-                                           "sm_89", "sm_90", "sm_90a", "sm_100", "sm_120"};
+static const char *const target_names[] = {"sm_60",  "sm_61",  "sm_70",   "sm_75",
+                                           "sm_80",  "sm_86",  "sm_89",   "sm_90",
+                                           "sm_90a", "sm_100", "sm_100a", "sm_120"};
 
 static const Product products[] = {
     {SCALAR_I8, SCALAR_I8, SCALAR_I32, false, DEEP_K},
@@ -22,6 +23,7 @@ static const Product products[] = {
 
 static void write_cell(const Target *target, const Product *product) {
   const MultiplyRow *row = multiply_row(target, UNIT_WARP_GROUP, *product);
+  if (!row) row = multiply_row(target, UNIT_BLOCK, *product);
   if (!row) row = best_multiply_row(target, *product);
   const char *shape = strstr(row->instruction, "aligned.");
   printf(" `%.*s`", (int)strcspn(row->instruction, "."), row->instruction);

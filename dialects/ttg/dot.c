@@ -52,8 +52,7 @@ bool wgmma_operand_format(Op dot, Type memdesc, int index, MatrixFormat *format)
                             format);
 }
 
-// Whether each block has the rows of A, or the columns of B, for its part of the result.
-static bool is_in_own_block(Op dot, Type memdesc, int index) {
+bool is_in_own_block(Op dot, Type memdesc, int index) {
   Shape shape = memdesc_of(memdesc).shape;
   Layout result = layout_of(result_type(dot, 0)), read = layout_empty(&shape);
   FOR_EACH (basis, result.blocks)

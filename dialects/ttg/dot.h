@@ -20,3 +20,5 @@ bool needs_precise_sums(Op dot, const MultiplyRow *row);
 int wgmma_columns(Op dot);
 // How wgmma would read operand 0 or 1 from such a buffer; false if it cannot.
 bool wgmma_operand_format(Op dot, Type memdesc, int index, MatrixFormat *format);
+// Whether each block has the rows of A, or the columns of B, for its part of the result.
+bool is_in_own_block(Op dot, Type memdesc, int index);

@@ -4,6 +4,7 @@
 
 #include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/dot.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttng/placement.h"
 #include "dialects/ttng/tensor_memory.h"
@@ -22,6 +23,16 @@ int product_use_d_index(Op product) {
   int index = PRODUCT_D;
   while (scalar_of(operand_type(product, index)) != SCALAR_I1) index++;
   return index;
+}
+
+void empty_operand_group(Op product, int group) {
+  enum { MOST_GROUPS = 10 };
+  Attr before = op_attr(product, "operandSegmentSizes");
+  int32_t sizes[MOST_GROUPS] = {0};
+  int count = attr_length(before);
+  for (int i = 0; i < count; i++)
+    if (i != (group + count) % count) sizes[i] = (int32_t)attr_int_item(before, i);
+  op_set_attr(product, "operandSegmentSizes", attr_i32_array(op_context(product), sizes, count));
 }
 
 // Matrices in shared memory
@@ -146,6 +157,54 @@ const char *plan_plain_product(Type a, Type b, Type d, bool is_paired, TensorPro
                           (uint32_t)(scalar_in(d) == SCALAR_F32) << D_TYPE};
   const Factor factors[] = {{a, code_of(scalar_in(a)), NO_DIM}, {b, code_of(scalar_in(b)), NO_DIM}};
   return plan_factors(factors, d, is_paired, plan);
+}
+
+// Dots
+
+// The low bits of a block's rank must choose its rows, and the next ones its columns.
+static bool count_parts(const Layout *sums, int64_t parts[2]) {
+  Cuts cuts = layout_cuts(sums);
+  int bit = 0;
+  for (int dim = 0; dim < 2; dim++)
+    for (parts[dim] = 1; bit < cuts.count && cuts.at[bit].dim == dim; parts[dim] *= 2)
+      if (cuts.at[bit++].step != parts[dim]) return false;
+  return count_ones(bases_mask(&sums->blocks)) == bit;
+}
+
+Type sums_buffer_type(Type sums) {
+  if (rank_of(sums) != 2 || !is_register_encoding(encoding_of(sums))) return NO_TYPE;
+  Layout held = layout_of(sums);
+  Shape shape = shape_of(sums);
+  int64_t parts[2];
+  if (!count_parts(&held, parts)) return NO_TYPE;
+  TmemLayout layout = {TMEM_MATRIX,
+                       parts[0],
+                       parts[1],
+                       MIN(TMEM_LANES, shape.size[0] / parts[0]),
+                       MIN(MOST_COLUMNS, shape.size[1] / parts[1]),
+                       TMEM_COLUMN_BYTES / stored_bytes(sums)};
+  if (tmem_layout_problem(&layout)) return NO_TYPE;
+  Type type = tmem_buffer_type(&shape, element_type(sums), &layout, true);
+  return !tmem_buffer_problem(type) && plan_tmem_access(sums, type, &(TensorAccess){0}) ? type
+                                                                                        : NO_TYPE;
+}
+
+// Whether each block's part of the factor is the one that its part of the result needs.
+static bool is_divided_alike(Op dot, Type buffer, int index) {
+  EncodingKind kind = encoding_kind(memdesc_of(buffer).encoding);
+  return (kind == ENCODING_NVMMA_SHARED || kind == ENCODING_SHARED_LINEAR) &&
+         is_in_own_block(dot, buffer, index);
+}
+
+bool suits_tcgen05(Op dot, Type a, Type b, const Target *target) {
+  Product product = dot_product(dot);
+  const MultiplyRow *row = multiply_row(target, UNIT_BLOCK, product);
+  if (!row || row->a != product.a || row->b != product.b || row->accumulator != product.accumulator)
+    return false;
+  Type sums = sums_buffer_type(result_type(dot, 0));
+  return exists(sums) && is_divided_alike(dot, a, PRODUCT_A) &&
+         is_divided_alike(dot, b, PRODUCT_B) &&
+         !plan_plain_product(a, b, sums, false, &(TensorProduct){0});
 }
 
 // Scaled products

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/matrix_format.h"
+#include "gpu/target.h"
 #include "ir/types.h"
 
 // Both forms of product start with these operands.
@@ -19,6 +20,13 @@ static inline Value product_pred(Op product) {
 static inline bool product_is_async(Op product) { return exists(op_attr(product, "is_async")); }
 // Whether a product or a commit is the work of a pair of blocks.
 static inline bool is_paired(Op op) { return exists(op_attr(op, "two_ctas")); }
+
+// Says that an optional or variadic operand of the product has no values any more. A negative
+// number counts from the end.
+void empty_operand_group(Op product, int group);
+
+// The buffer for a dot's sums; null unless their threads can load and store one as they hold them.
+Type sums_buffer_type(Type sums);
 
 // A matrix in shared memory, as a descriptor walks through it.
 typedef struct StoredMatrix {
@@ -40,6 +48,8 @@ typedef struct TensorProduct {
 const char *plan_tensor_product(Op product, TensorProduct *plan);
 // The same for a ttng.tc_gen5_mma on buffers of these types.
 const char *plan_plain_product(Type a, Type b, Type d, bool is_paired, TensorProduct *plan);
+// Whether such a product computes the tt.dot from buffers of these types.
+bool suits_tcgen05(Op dot, Type a, Type b, const Target *target);
 
 typedef struct TensorCopy {
   const char *shape;   // As PTX spells it.

@@ -4,8 +4,9 @@
 //   3. each operand is widened to the row's type, and converted to the layout of that type;
 //   4. a tf32x3 dot becomes three tf32 dots.
 //
-// A dot for wgmma stays a tt.dot that loads its operands from buffers, so that the passes after
-// this one need no second case. --issue-wgmma then drops those loads.
+// A dot for wgmma or tcgen05 stays a tt.dot that loads its operands from buffers, so that the
+// passes after this one need no second case. --issue-wgmma or --issue-tcgen05 then drops those
+// loads.
 #include "dialects/ops.h"
 #include "dialects/ttg/block_scales.h"
 #include "dialects/ttg/buffer_layout.h"
@@ -191,7 +192,7 @@ static bool accelerate_matmul(PassRun *run) {
     FOR_EACH (dot, dots) accelerate(run, *dot, chained);
     erase_dead_ops(run->arena, function);
   }
-  if (has_dots && target_has(run->target, FEATURE_WGMMA)) fit_buffers(run);
+  if (has_dots && has_async_dots(run->target)) fit_buffers(run);
   return true;
 }
 

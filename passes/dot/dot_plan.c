@@ -7,11 +7,15 @@
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/module.h"
+#include "dialects/ttng/products.h"
+#include "gpu/conversion.h"
 #include "ir/bridge/core.h"
 #include "passes/dot/split_tf32.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/layout/layout_graph.h"
 #include "utils/bits.h"
+
+#include <string.h>
 
 enum {
   WARP_ROWS = 16,
@@ -39,7 +43,7 @@ static void split_once(Shape *rest, int *counts, int64_t least_rows, bool rows_f
 // Blocks take the outermost dimensions, as they do in the tensors around the dot, while each keeps
 // whole tiles of the instruction. A result that goes on to another dot keeps its rows whole.
 static Cuts spread_blocks(const MultiplyRow *row, Shape *rest, int blocks, bool chained) {
-  const int least[] = {1, row->unit == UNIT_WARP_GROUP ? GROUP_ROWS : WARP_ROWS, WARP_ROWS};
+  const int least[] = {1, row->unit >= UNIT_WARP_GROUP ? GROUP_ROWS : WARP_ROWS, WARP_ROWS};
   Cuts cuts = {0};
   for (int dim = 0; 1 << cuts.count < blocks;)
     if (dim == rest->rank - chained) cuts_push(&cuts, rest, NO_DIM);
@@ -216,6 +220,56 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
   return true;
 }
 
+// tcgen05
+
+// A thread for each row, as tcgen05.ld gives them. Further warps, and half of each warp if there
+// are only 64 rows, divide the columns.
+static Attr row_encoding(Op dot, const MultiplyRow *row, bool chained) {
+  Shape part = shape_of(result_type(dot, 0));
+  Team team = module_team(dot);
+  Blocking b = unit_blocking(2);
+  b.cuts = spread_blocks(row, &part, team.blocks, chained);
+  b.order[0] = 0;
+  b.order[1] = 1;
+  b.threads_per_warp[0] = (int)MIN(WARP_SIZE, part.size[0] / GROUP_WARPS);
+  b.threads_per_warp[1] = WARP_SIZE / b.threads_per_warp[0];
+  b.warps_per_cta[0] = (int)MIN(team.warps, part.size[0] / b.threads_per_warp[0]);
+  b.warps_per_cta[1] = team.warps / b.warps_per_cta[0];
+  b.size_per_thread[1] = (int)MAX(1, part.size[1] / b.threads_per_warp[1] / b.warps_per_cta[1]);
+  return blocked_encoding(op_context(dot), &b);
+}
+
+// Only a kernel has tensor memory. Both operands go whole to shared memory, twice if they are
+// split.
+static bool has_room_for_tcgen05(Op dot, const MultiplyRow *row, const Target *target) {
+  const char *visibility = attr_text(op_attr(enclosing_op(dot, OP_TT_FUNC), "sym_visibility"));
+  int64_t elements = element_count(operand_type(dot, 0)) + element_count(operand_type(dot, 1));
+  return (!visibility || !strcmp(visibility, "public")) &&
+         (elements << asks_for_three_dots(dot)) * scalar_bits(row->a) / 8 <=
+             target->shared_bytes - 2 * SCRATCH_BUDGET_BYTES;
+}
+
+static bool plan_tensor_memory(Op dot, const Target *target, bool chained, DotPlan *plan) {
+  Product product = product_after_split(dot);
+  Type result = result_type(dot, 0);
+  const MultiplyRow *row = multiply_row(target, UNIT_BLOCK, product);
+  if (!row || row->accumulator != product.accumulator || product.k < row->k ||
+      rank_of(result) != 2 || dim_size(result, 0) < GROUP_ROWS ||
+      dim_size(result, 1) < 2 * MIN_COLUMNS || module_num_warps(dot) < GROUP_WARPS ||
+      !has_room_for_tcgen05(dot, row, target))
+    return false;
+  Attr encoding = row_encoding(dot, row, chained);
+  if (!exists(sums_buffer_type(with_encoding(result, encoding)))) return false;
+  plan->row = row;
+  plan->encoding = encoding;
+  // Only tf32 must be contiguous along K.
+  for (int i = 0; i < COUNT_OF(plan->operands); i++) {
+    plan->operands[i].in_panels = true;
+    plan->operands[i].panels_along_k = row->rounds_to_tf32 || origin_of(&plan->operands[i]).along_k;
+  }
+  return true;
+}
+
 // mma.sync
 
 // K's order is free if both operands agree, so bytes keep the order that ldmatrix gives them. The
@@ -276,7 +330,9 @@ DotPlan plan_scaled_dot(Op dot, const Target *target, bool chained) {
 DotPlan plan_dot(Op dot, const Target *target, bool chained) {
   DotPlan plan = {best_multiply_row(target, product_after_split(dot)),
                   .operands = {operand_of(dot, 0), operand_of(dot, 1)}};
-  if (plan_warp_groups(dot, target, chained, &plan)) return plan;
+  if (plan_warp_groups(dot, target, chained, &plan) ||
+      plan_tensor_memory(dot, target, chained, &plan))
+    return plan;
   if (plan.row->unit == UNIT_THREAD) {
     plan.encoding = register_tile_encoding(dot);
     plan.widens_late = !operands_fit(dot, plan.row, target);

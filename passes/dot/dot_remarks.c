@@ -47,9 +47,15 @@ void remark_on_dot(Arena *arena, Op dot, const MultiplyRow *row, const Target *t
   else if (row->unit == UNIT_WARP && group_row)
     text_format(&text, ": wgmma needs 4 warps or more, no batch, 64 rows, 8 columns, 32 bytes "
                        "along K, and room for its operands in shared memory");
+  else if (row->unit == UNIT_WARP && multiply_row(target, UNIT_BLOCK, product))
+    text_format(&text,
+                ": tcgen05 needs 4 warps or more of a kernel, no batch, 64 rows, 16 columns, "
+                "32 bytes along K, and room in shared and tensor memory");
   Type result = result_type(dot, 0);
-  explain_padding(&text, "M", dim_size(result, rank_of(result) - 2), row_extent(row, DIM_M));
-  explain_padding(&text, "N", dim_size(result, rank_of(result) - 1), row_extent(row, DIM_N));
+  if (row->c_fragment) {
+    explain_padding(&text, "M", dim_size(result, rank_of(result) - 2), row_extent(row, DIM_M));
+    explain_padding(&text, "N", dim_size(result, rank_of(result) - 1), row_extent(row, DIM_N));
+  }
   explain_padding(&text, "K", product.k, row->k);
   report(op_loc(dot), SEVERITY_REMARK, "%s", text.at);
 }

@@ -9,6 +9,9 @@
 
 #include <inttypes.h>
 
+// TUNING: room for the mbarriers of a few tcgen05 products, which are made after the schedule.
+enum { COMPLETION_BYTES = 12 * SHARED_ALIGNMENT };
+
 // The room for one copy's slots, and the buffers and scratch that these replace.
 typedef struct Claim {
   Copy copy;
@@ -79,8 +82,10 @@ static int64_t pack(const Fitting *fitting) {
       FOR_EACH (buffer, claim->replaced)
         (*buffer)->bytes = claim->is_dropped ? fitting->usual_bytes[(*buffer)->index] : 0;
     }
-    set_bytes(trial, trial->mbarriers, trial->flattened_mbarriers,
-              MAX(trial->tiles ? trial->producer_bytes : 0, has_tma ? SHARED_ALIGNMENT : 0));
+    int64_t bytes = MAX(trial->tiles ? trial->producer_bytes : 0, has_tma ? SHARED_ALIGNMENT : 0);
+    if (trial->tiles && target_has(fitting->run->target, FEATURE_TENSOR_MEMORY))
+      bytes += COMPLETION_BYTES;
+    set_bytes(trial, trial->mbarriers, trial->flattened_mbarriers, bytes);
   }
   return shared_memory_pack(fitting->memory);
 }

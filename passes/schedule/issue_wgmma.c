@@ -144,6 +144,7 @@ static void tidy_around(Arena *arena, Issued issued) {
 
 static bool issue_wgmma(PassRun *run) {
   if (!pass_call(run, &expand_schedule_pass)) return false;
+  if (!target_has(run->target, FEATURE_WGMMA)) return true;
   Ops ops = ops_under(run->arena, run->module);
   VEC(Issued) all = {0};
   FOR_EACH (op, ops) {

@@ -136,6 +136,7 @@ static bool can_take_turns(Op loop, const Ring *ring) {
 }
 
 Turns choose_turns(const PassRun *run, Op loop, const Ring *ring) {
+  if (!target_has(run->target, FEATURE_WGMMA)) return (Turns){0};
   Turns best = {0}, found = {0};
   if (!can_take_turns(loop, ring) || !sort_ops(run, loop, ring, &found)) return best;
   Block body = op_body(loop, 0);

@@ -1,14 +1,18 @@
 #include "passes/schedule/wgmma.h"
 
+#include "dialects/effects.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/tma_format.h"
+#include "dialects/ttng/products.h"
 #include "ir/rewrite.h"
 
 // A new buffer is another one, and multiplying only reads.
 static bool may_change_buffers(Op op) {
   return op_may_write_memory(op) && op_kind(op) != OP_TTG_LOCAL_ALLOC &&
-         op_kind(op) != OP_TTNG_WARP_GROUP_DOT && op_kind(op) != OP_TTNG_WARP_GROUP_DOT_WAIT;
+         op_kind(op) != OP_TTNG_WARP_GROUP_DOT &&
+         op_access(op, IN_TENSOR_MEMORY).action == NO_ACTION &&
+         op_kind(op) != OP_TTNG_WARP_GROUP_DOT_WAIT;
 }
 
 // The buffer that the operand was loaded from, if it holds the same at the dot; else the operand.
@@ -27,6 +31,11 @@ WgmmaForm wgmma_form(Op op, const Target *target) {
   if (op_kind(op) != OP_TT_DOT) return (WgmmaForm){0};
   Value left = buffer_behind(op, 0), right = buffer_behind(op, 1);
   if (!is_memdesc(type_of(right))) return (WgmmaForm){0};
+  if (target_has(target, FEATURE_TENSOR_MEMORY)) {
+    bool suits =
+        is_memdesc(type_of(left)) && suits_tcgen05(op, type_of(left), type_of(right), target);
+    return suits ? (WgmmaForm){left, right, true} : (WgmmaForm){0};
+  }
   if (wgmma_problem(op, type_of(left), type_of(right), target)) left = tt_dot_a(op);
   if (wgmma_problem(op, type_of(left), type_of(right), target)) return (WgmmaForm){0};
   const MultiplyRow *row = multiply_row(target, UNIT_WARP_GROUP, dot_product(op));

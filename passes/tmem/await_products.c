@@ -27,17 +27,6 @@ static void copy_scales(Arena *arena, Op product, int index) {
   set_operand(product, index, copy);
 }
 
-// The last two groups of operands are the barriers and their conditions.
-static void drop_signals(Arena *arena, Op product, int count) {
-  set_operands(product,
-               values_slice(op_operands(arena, product), 0, operand_count(product) - count));
-  Attr sizes = op_attr(product, "operandSegmentSizes");
-  int32_t *kept = NEW(arena, int32_t, attr_length(sizes));
-  for (int i = 0; i < attr_length(sizes) - 2; i++) kept[i] = (int32_t)attr_int_item(sizes, i);
-  op_set_attr(product, "operandSegmentSizes",
-              attr_i32_array(op_context(product), kept, attr_length(sizes)));
-}
-
 static Value build_both(Builder *b, Value x, Value y) {
   int64_t known;
   if (match_int(x, &known)) return known ? y : x;
@@ -52,16 +41,20 @@ static void commit_apart(Arena *arena, Op product) {
     Op commit = build_ttng_tc_gen5_commit(&b, signals.at[i], condition);
     op_set_attr(commit, "two_ctas", op_attr(product, "two_ctas"));
   }
-  if (signals.count) drop_signals(arena, product, signals.count);
+  set_operands(product, values_slice(op_operands(arena, product), 0,
+                                     operand_count(product) - signals.count));
+  empty_operand_group(product, -2);
+  empty_operand_group(product, -1);
 }
 
-static void settle_product(Arena *arena, Op product) {
+static void settle_product(const PassRun *run, Op product) {
+  Arena *arena = run->arena;
   for (int i = PRODUCT_D + 1; i < product_use_d_index(product); i++)
     if (is_memdesc(operand_type(product, i))) copy_scales(arena, product, i);
   commit_apart(arena, product);
   if (product_is_async(product)) return;
-  Op wait_at = start_product(product);
-  build_completion(arena, (Completion){op_next(product), wait_at, product});
+  op_set_attr(product, "is_async", attr_unit(run->context));
+  await_after(run, product, product);
 }
 
 static void settle_copy(Arena *arena, Op copy) {
@@ -73,10 +66,13 @@ static void settle_copy(Arena *arena, Op copy) {
 
 static bool await_products(PassRun *run) {
   if (!target_has(run->target, FEATURE_TENSOR_MEMORY)) return true;
+  if (!pass_call(run, &issue_tcgen05_pass)) return false;
   Ops ops = ops_under(run->arena, run->module), chosen = {0};
   FOR_EACH (op, ops)
     if (is_tensor_product(*op) || op_kind(*op) == OP_TTNG_TMEM_COPY) PUSH(run->arena, chosen, *op);
-  FOR_EACH (op, chosen) (is_tensor_product(*op) ? settle_product : settle_copy)(run->arena, *op);
+  FOR_EACH (op, chosen)
+    if (is_tensor_product(*op)) settle_product(run, *op);
+    else settle_copy(run->arena, *op);
   return true;
 }
 
@@ -85,7 +81,8 @@ const Pass await_products_pass = {
     .summary = "Give each tcgen05 product its commit and its wait",
     .description =
         "A `ttng.tc_gen5_mma` without `is_async` gets an mbarrier, and is waited for before the "
-        "next op that uses shared or tensor memory. The barriers that a product or a copy signals "
+        "first op that could tell that it still runs, in this iteration or the next. The barriers "
+        "that a product or a copy signals "
         "become `ttng.tc_gen5_commit` ops, and scales in shared memory are copied to tensor "
         "memory. `--allocate-shared-memory` and `--convert-to-llvm` do this themselves if such ops "
         "are left.",

@@ -10,10 +10,8 @@
 //   inval %done
 #include "passes/tmem/completion.h"
 
-#include "analysis/scratch.h"
 #include "dialects/effects.h"
 #include "dialects/ops.h"
-#include "dialects/ttng/products.h"
 #include "ir/rewrite.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/tma/tma_copies.h"
@@ -65,27 +63,10 @@ void build_completion(Arena *arena, Completion completion) {
   Op committed = build_ttng_tc_gen5_commit(&commit, mbarrier, NO_VALUE);
   op_set_attr(committed, "two_ctas", op_attr(completion.product, "two_ctas"));
   Op waited = build_ttng_wait_barrier(&wait, mbarrier, zero, NO_VALUE, (Values){0});
+  op_set_attr(waited, COMPLETION_ATTRIBUTE, attr_unit(wait.context));
   ttng_wait_barrier_set_phase(waited, carry_phase(arena, waited, zero, one));
 
   for (last = waited; is_in_for(last);) last = op_parent(last);
   Builder after = builder_after(arena, last);
   build_ttng_inval_barrier(&after, mbarrier);
-}
-
-// What touches neither shared nor tensor memory cannot tell that the product still runs.
-static bool may_overlap_product(Op op) {
-  if (op_is_terminator(op) || region_count(op) || scratch_bytes(op)) return false;
-  OpEffects effects = op_effects(op);
-  FOR_EACH (effect, effects)
-    if (effect->memory != IN_GLOBAL_MEMORY || effect->action != READS || effect->queue ||
-        is_tensordesc(type_of(effect->on)))
-      return false;
-  return true;
-}
-
-Op start_product(Op product) {
-  op_set_attr(product, "is_async", attr_unit(op_context(product)));
-  Op place = op_next(product);
-  while (may_overlap_product(place)) place = op_next(place);
-  return place;
 }

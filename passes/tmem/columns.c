@@ -1,0 +1,48 @@
+#include "passes/tmem/columns.h"
+
+#include "analysis/shared_memory.h"
+#include "dialects/ttng/tensor_memory.h"
+#include "utils/bits.h"
+
+static int64_t all_columns(const PassRun *run) {
+  Arena arena = {0};
+  Ops ops = ops_under(&arena, run->module);
+  int64_t columns = 0;
+  FOR_EACH (op, ops) columns += round_up(tensor_space.room_of(*op).bytes, tensor_space.granule);
+  arena_free(&arena);
+  return columns;
+}
+
+bool has_columns_to_spare(const PassRun *run) { return all_columns(run) <= TMEM_COLUMNS; }
+
+bool has_columns_for(const PassRun *run, Type buffer, Op first, Op last, Ops replaced) {
+  int64_t columns = tmem_extent(buffer).columns;
+  if (all_columns(run) + (replaced.count ? 0 : columns) <= TMEM_COLUMNS) return true;
+  Arena arena = {0};
+  SharedMemory *memory = memory_of(&arena, run->module, &tensor_space);
+  Buffers dropped = {0};
+  FOR_EACH (op, replaced) PUSH(&arena, dropped, shared_memory_buffer(memory, *op));
+  shared_memory_reserve(memory, columns, first, last);
+  bool fits = shared_memory_fits_without(memory, dropped, run->target);
+  arena_free(&arena);
+  return fits;
+}
+
+Op first_use_in(Value value, Block block, Op from) {
+  Op first = NO_OP;
+  FOR_USES (use, value) {
+    Op user = op_ancestor_in(use_op(use), block);
+    if (!exists(user) || (exists(from) && !op_is_before(from, user))) continue;
+    if (!exists(first) || op_is_before(user, first)) first = user;
+  }
+  return first;
+}
+
+Op last_use_in(Value value, Block block) {
+  Op last = NO_OP;
+  FOR_USES (use, value) {
+    Op user = op_ancestor_in(use_op(use), block);
+    if (exists(user) && (!exists(last) || op_is_before(last, user))) last = user;
+  }
+  return last;
+}

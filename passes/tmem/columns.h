@@ -1,0 +1,17 @@
+// What the passes that move values into tensor memory ask before they do.
+#pragma once
+
+#include "ir/ir.h"
+#include "passes/pass.h"
+
+// Whether every buffer could have columns of its own, so that no lifetime matters.
+bool has_columns_to_spare(const PassRun *run);
+
+// Whether the module fits if a buffer of this type lives from the start of `first` to the end of
+// `last`, in place of those that the `replaced` ops make.
+bool has_columns_for(const PassRun *run, Type buffer, Op first, Op last, Ops replaced);
+
+// The first and the last op of the block that use the value, themselves or in their regions. Only
+// those after `from` count, unless that is null. Null if there is none.
+Op first_use_in(Value value, Block block, Op from);
+Op last_use_in(Value value, Block block);
