@@ -71,6 +71,7 @@ static void read_mask(GlobalMemory *memory, Footprint *f, Value mask, Ops reshap
     Polynomial high = symbolic_value(memory->symbolic, op_operand(op, predicate == CMPI_SLT));
     Polynomial slack = polynomial_add(memory->arena, high, -1, low);
     while (reshaped.count) slack = symbolic_rearranged(memory->symbolic, slack, POP(reshaped));
+    if (!slack.is_too_large) PUSH(memory->arena, f->slacks, slack);
     bound_row(memory, f, slack);
     break;
   }

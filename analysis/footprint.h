@@ -16,6 +16,7 @@ typedef struct Footprint {
   Polynomial address;
   int bytes; // Of an element.
   Bases threads;
+  Polynomials slacks; // Each is positive wherever the mask is set.
   // Where the mask cuts rows short, as in `column < n`: the terms of `address` that make up the
   // column, which stay below `row_bytes`.
   Polynomial column, row_bytes;

@@ -1,7 +1,6 @@
 // A store and a load are told apart in one of two ways. Through two parameters, their extents may
-// lie apart: each covers every element of every iteration, masked or not. And through one base, or
-// two that turn out to be one because the kernel works in place, the strides may keep iterations
-// apart.
+// lie apart: each covers what all iterations touch. And through one base, or two that turn out to
+// be one because the kernel works in place, the strides may keep the iterations apart.
 #include "passes/schedule/arrays_apart.h"
 
 #include "analysis/global_memory.h"
@@ -11,9 +10,14 @@
 #include "ir/rewrite.h"
 #include "passes/ttir/polynomials.h"
 
-// An address is `fixed` plus, for each term of the others, anything from zero to that term.
-typedef struct Extent {
+// A value is `fixed` plus, for each term of the others, anything from zero to that term.
+typedef struct Spread {
   Polynomial fixed, rising, falling; // By the sign of their coefficients.
+} Spread;
+
+typedef struct Extent {
+  Spread address, ceiling; // The second is no less than the first, wherever the mask is set,
+  Polynomials strides;     // if none of these is negative.
   int bytes;
   bool is_known;
   Value start, end; // Once they are built.
@@ -26,18 +30,38 @@ typedef struct Tester {
   Map extents;
 } Tester;
 
+// The factors of a term that differ from one element or iteration to another, or the rest.
+static Monomial part_of(const Tester *t, Monomial whole, bool varies) {
+  Monomial part = {0};
+  for (int i = 0; i < monomial_degree(whole); i++)
+    if (is_at_hand(symbolic_unknown(t->memory->symbolic, whole.of[i]), t->loop) != varies)
+      part = monomial_times(part, whole.of[i]);
+  return part;
+}
+
+// What multiplies `varying` in a polynomial.
+static Polynomial factor_of(const Tester *t, Polynomial p, Monomial varying) {
+  Arena *arena = t->b.arena;
+  Polynomial factor = {0};
+  FOR_EACH (term, p.terms)
+    if (!monomial_compare(part_of(t, term->monomial, true), varying))
+      factor = polynomial_add(arena, factor, term->coefficient,
+                              polynomial_term(arena, 1, part_of(t, term->monomial, false)));
+  return factor;
+}
+
 // Extents
 
 // False if the term has an unknown that cannot be bounded before the loop.
-static bool add_term(const Tester *t, Extent *extent, const Term *term) {
+static bool add_term(const Tester *t, Spread *spread, const Term *term) {
   Arena *arena = t->b.arena;
   Symbolic *symbolic = t->memory->symbolic;
   Polynomial most = polynomial_constant(arena, term->coefficient);
-  Polynomial *sum = &extent->fixed;
+  Polynomial *sum = &spread->fixed;
   for (int i = 0; i < monomial_degree(term->monomial); i++) {
     Unknown unknown = symbolic_unknown(symbolic, term->monomial.of[i]);
     Polynomial factor = polynomial_term(arena, 1, (Monomial){{term->monomial.of[i]}});
-    if (unknown.kind != SCALAR) sum = term->coefficient > 0 ? &extent->rising : &extent->falling;
+    if (unknown.kind != SCALAR) sum = term->coefficient > 0 ? &spread->rising : &spread->falling;
     if (unknown.kind == INDEX_BIT) continue;
     if (unknown.kind == TRIP) {
       if (op_kind(unknown.loop) != OP_SCF_FOR || scf_for_unsigned_cmp(unknown.loop)) return false;
@@ -51,39 +75,89 @@ static bool add_term(const Tester *t, Extent *extent, const Term *term) {
   return !sum->is_too_large;
 }
 
+static bool find_spread(const Tester *t, Polynomial p, Spread *spread) {
+  bool is_known = !p.is_too_large;
+  FOR_EACH (term, p.terms) is_known &= add_term(t, spread, term);
+  return is_known;
+}
+
+// A tile often overhangs its array, and would then seem to reach into the next. Under the mask
+// `row < n`, the address `row * stride` is at most `(n - 1) * stride`.
+static void lower_ceiling(const Tester *t, Extent *extent, Polynomial *ceiling, Polynomial slack) {
+  Arena *arena = t->b.arena;
+  FOR_EACH (step, slack.terms) {
+    if (step->coefficient != -1 || monomial_degree(part_of(t, step->monomial, false))) continue;
+    if (!monomial_degree(step->monomial)) continue;
+    Polynomial stride = factor_of(t, *ceiling, step->monomial);
+    Polynomial spare = polynomial_add(arena, slack, -1, polynomial_constant(arena, 1));
+    Polynomial lower =
+        polynomial_add(arena, *ceiling, 1, polynomial_multiply(arena, stride, spare));
+    Spread spread = {0};
+    if (stride.terms.count != 1 || stride.terms.at[0].coefficient < 0 ||
+        !find_spread(t, lower, &spread))
+      return;
+    *ceiling = lower;
+    extent->ceiling = spread;
+    PUSH(arena, extent->strides, stride);
+    return;
+  }
+}
+
 static Extent *extent_of(Tester *t, const Footprint *access) {
   Extent *extent = map_get(&t->extents, access->op.ptr);
   if (extent) return extent;
   map_put(&t->extents, access->op.ptr, extent = NEW(t->b.arena, Extent, 1));
-  *extent = (Extent){.bytes = access->bytes, .is_known = access->has_address};
-  FOR_EACH (term, access->address.terms) extent->is_known &= add_term(t, extent, term);
+  extent->bytes = access->bytes;
+  extent->is_known = access->has_address && find_spread(t, access->address, &extent->address);
+  Polynomial ceiling = access->address;
+  FOR_EACH (slack, access->slacks) lower_ceiling(t, extent, &ceiling, *slack);
   return extent;
 }
 
-static void widen(Tester *t, Extent *extent, Polynomial spread) {
+static Value build_extreme(Tester *t, const Spread *spread,
+                           Value (*pick)(Builder *, Value, Value)) {
   Builder *b = &t->b;
-  Value zero = build_int(b, type_of(extent->start), 0);
-  FOR_EACH (term, spread.terms) {
-    Value most = build_polynomial(b, t->memory->symbolic,
-                                  polynomial_term(b->arena, term->coefficient, term->monomial));
-    extent->start = build_arith_addi(b, extent->start, build_arith_minsi(b, most, zero));
-    extent->end = build_arith_addi(b, extent->end, build_arith_maxsi(b, most, zero));
+  Value sum = build_polynomial(b, t->memory->symbolic, spread->fixed);
+  Value zero = build_int(b, type_of(sum), 0);
+  const Polynomial parts[] = {spread->rising, spread->falling};
+  for (int i = 0; i < COUNT_OF(parts); i++)
+    FOR_EACH (term, parts[i].terms) {
+      Polynomial most = polynomial_term(b->arena, term->coefficient, term->monomial);
+      sum = build_arith_addi(b, sum, pick(b, build_polynomial(b, t->memory->symbolic, most), zero));
+    }
+  return sum;
+}
+
+static Value build_all_are(Tester *t, Polynomials all, CmpIPredicate to_zero) {
+  Builder *b = &t->b;
+  Value so_far = build_int(b, int_type(b->context, 1), true);
+  FOR_EACH (p, all) {
+    Value value = build_polynomial(b, t->memory->symbolic, *p);
+    Value zero = build_int(b, type_of(value), 0);
+    so_far =
+        build_arith_andi(b, so_far, build_arith_cmpi(b, type_of(so_far), value, zero, to_zero));
   }
+  return so_far;
+}
+
+static void build_extent(Tester *t, Extent *extent) {
+  if (exists(extent->start)) return;
+  Builder *b = &t->b;
+  extent->start = build_extreme(t, &extent->address, build_arith_minsi);
+  Value last = build_extreme(t, &extent->address, build_arith_maxsi);
+  if (extent->strides.count) {
+    Value masked =
+        build_arith_minsi(b, last, build_extreme(t, &extent->ceiling, build_arith_maxsi));
+    last = build_arith_select(b, type_of(last), build_all_are(t, extent->strides, CMPI_SGE), masked,
+                              last);
+  }
+  extent->end = build_arith_addi(b, last, build_int(b, type_of(last), extent->bytes));
 }
 
 static Value build_ends_before(Tester *t, Extent *first, Extent *second) {
-  Builder *b = &t->b;
-  Extent *both[] = {first, second};
-  for (int i = 0; i < COUNT_OF(both); i++) {
-    Extent *extent = both[i];
-    if (exists(extent->start)) continue;
-    extent->start = build_polynomial(b, t->memory->symbolic, extent->fixed);
-    extent->end =
-        build_arith_addi(b, extent->start, build_int(b, type_of(extent->start), extent->bytes));
-    widen(t, extent, extent->rising);
-    widen(t, extent, extent->falling);
-  }
-  return build_arith_cmpi(b, int_type(b->context, 1), first->end, second->start, CMPI_SLE);
+  build_extent(t, first);
+  build_extent(t, second);
+  return build_arith_cmpi(&t->b, int_type(t->b.context, 1), first->end, second->start, CMPI_SLE);
 }
 
 // Strides
@@ -103,15 +177,6 @@ static void require_apart(const Tester *t, Condition *c, AccessPair pair) {
   }
 }
 
-// The factors of a term that differ from one element or iteration to another, or the rest.
-static Monomial part_of(const Tester *t, Monomial whole, bool varies) {
-  Monomial part = {0};
-  for (int i = 0; i < monomial_degree(whole); i++)
-    if (is_at_hand(symbolic_unknown(t->memory->symbolic, whole.of[i]), t->loop) != varies)
-      part = monomial_times(part, whole.of[i]);
-  return part;
-}
-
 // Two addresses are always equal if whatever varies has the same factor in both.
 static void require_equal(const Tester *t, Condition *c, Polynomial a, Polynomial b) {
   Arena *arena = t->b.arena;
@@ -119,16 +184,11 @@ static void require_equal(const Tester *t, Condition *c, Polynomial a, Polynomia
   c->is_known &= !rest.is_too_large;
   while (c->is_known && rest.terms.count) {
     Monomial varying = part_of(t, rest.terms.at[0].monomial, true);
-    Polynomial factor = {0}, others = {0};
-    FOR_EACH (term, rest.terms) {
-      bool belongs = !monomial_compare(part_of(t, term->monomial, true), varying);
-      Polynomial *sum = belongs ? &factor : &others;
-      Monomial kept = belongs ? part_of(t, term->monomial, false) : term->monomial;
-      *sum = polynomial_add(arena, *sum, 1, polynomial_term(arena, term->coefficient, kept));
-    }
+    Polynomial factor = factor_of(t, rest, varying);
     c->is_known = polynomial_degree(factor) > 0;
     PUSH(arena, c->zeros, factor);
-    rest = others;
+    rest = polynomial_add(arena, rest, -1,
+                          polynomial_multiply(arena, factor, polynomial_term(arena, 1, varying)));
   }
 }
 
@@ -143,17 +203,6 @@ static Condition strides_condition(const Tester *t, const Footprint *write, cons
   if (c.is_known && comes_first(write->op, read->op))
     require_apart(t, &c, (AccessPair){&in_place, read, NO_OP, read->op});
   return c;
-}
-
-static Value build_all_are(Tester *t, Value so_far, Polynomials all, CmpIPredicate to_zero) {
-  Builder *b = &t->b;
-  FOR_EACH (p, all) {
-    Value value = build_polynomial(b, t->memory->symbolic, *p);
-    Value holds =
-        build_arith_cmpi(b, type_of(so_far), value, build_int(b, type_of(value), 0), to_zero);
-    so_far = build_arith_andi(b, so_far, holds);
-  }
-  return so_far;
 }
 
 // The test
@@ -182,9 +231,11 @@ bool can_be_tested(const Hazards *hazards, Op load) {
 static Value build_misses(Tester *t, const Footprint *write, const Footprint *read) {
   Builder *b = &t->b;
   Condition c = strides_condition(t, write, read);
-  Value misses = build_int(b, int_type(b->context, 1), c.is_known);
-  if (c.is_known)
-    misses = build_all_are(t, build_all_are(t, misses, c.zeros, CMPI_EQ), c.margins, CMPI_SGT);
+  Value misses = build_int(b, int_type(b->context, 1), false);
+  if (c.is_known) {
+    Value is_in_place = build_all_are(t, c.zeros, CMPI_EQ);
+    misses = build_arith_andi(b, is_in_place, build_all_are(t, c.margins, CMPI_SGT));
+  }
   if (!have_extents(t, write, read)) return misses;
   Value below = build_ends_before(t, extent_of(t, read), extent_of(t, write));
   Value above = build_ends_before(t, extent_of(t, write), extent_of(t, read));

@@ -21,6 +21,8 @@ tt.func public @kernel(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32},
   %one = arith.constant 1 : i32
   %ones = arith.constant dense<1> : !row
   %columns = tt.make_range {start = 0 : i32, end = 512 : i32} : !row
+  %width = arith.constant dense<LENGTH> : !row
+  %inside = arith.cmpi slt, %columns, %width : !row
   %next_row = tt.addptr %x, %stride : !tt.ptr<i32>, i32
   %xs = tt.splat %x : !tt.ptr<i32> -> !pointers
   %ys = tt.splat TO : !tt.ptr<i32> -> !pointers
@@ -32,9 +34,9 @@ tt.func public @kernel(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32},
     %offsets = arith.addi %starts, %columns : !row
     %from = tt.addptr %xs, %offsets : !pointers, !row
     %to = tt.addptr %ys, %offsets : !pointers, !row
-    %old = tt.load %from : !pointers
+    %old = tt.load %from, %inside : !pointers
     %new = arith.addi %old, %ones : !row
-    tt.store %to, %new : !pointers
+    tt.store %to, %new, %inside : !pointers
     %more = arith.sitofp %row : i32 to f32
     %next = arith.addf %sum, %more : f32
     scf.yield %next : f32
@@ -61,11 +63,11 @@ def run(*command):
     return done
 
 
-def check(to, remark, source, destination, stride, stages=ASKED, first=""):
+def check(to, remark, source, destination, stride, stages=ASKED, first="", width=WIDTH):
     """The source and the destination are offsets into one array. Returns whether the kernel's test
     chose the pipelined loop."""
     text = KERNEL.replace("TO", to).replace("FIRST", first).replace("STAGES", stages)
-    (folder / "kernel.ttir").write_text(text)
+    (folder / "kernel.ttir").write_text(text.replace("LENGTH", str(width)))
     compiled = run("tt-compile", folder / "kernel.ttir", "--emit=ttgir", "--remarks", "-o", "-")
     assert remark in compiled.stderr, compiled.stderr
     (folder / "kernel.ttgir").write_text(compiled.stdout.replace("} else {", CAREFUL))
@@ -78,7 +80,7 @@ def check(to, remark, source, destination, stride, stages=ASKED, first=""):
     options = ["--launch", folder / "launch.json", "--device=sim", "--out", folder / "out"]
     printed = run("tt-run", folder / "kernel.ttgir", *options).stdout
     for row in range(ROWS):
-        data[destination + row * stride :][:WIDTH] = data[source + row * stride :][:WIDTH] + 1
+        data[destination + row * stride :][:width] = data[source + row * stride :][:width] + 1
     assert np.array_equal(np.load(folder / "out" / "data.npy"), data), (to, source, destination)
     return "careful" not in printed
 
@@ -92,5 +94,8 @@ for stages, remark in (ASKED, "through shared memory"), ("", "through registers"
             assert is_pipelined == (apart == ROWS or (apart == 0 and stride > 0)), (stride, apart)
     for stride in WIDTH, WIDTH - 16, 0:
         assert check("%x", remark, middle, middle, stride, stages) == (stride == WIDTH)
+# A row's tile overhangs the array, which its mask says.
+assert check("%y", "through shared memory", 0, ROWS * 320, 320, width=320)
+assert not check("%y", "through shared memory", 0, ROWS * 320 - 16, 320, width=320)
 check("%next_row", "not pipelined: its tt.store may write", 0, WIDTH, WIDTH)
 check("%y", "no load may pass its tt.atomic_rmw", 0, middle, WIDTH, first=ACQUIRE)
