@@ -2,6 +2,7 @@
 // text says, and otherwise refused at the op that is to blame.
 #include "analysis/global_memory.h"
 #include "ir/rewrite.h"
+#include "passes/schedule/multiplier.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/schedule/schedule.h"
 #include "passes/schedule/wgmma.h"
@@ -256,5 +257,5 @@ bool check_schedule(const PassRun *run, GlobalMemory *memory, const Schedule *sc
   FOR_EACH (ring, schedule->rings)
     if (!check_ring(run, schedule, *ring)) return false;
   return check_effects_keep_order(schedule) && check_flattening(memory, schedule) &&
-         check_producer(run, memory, schedule);
+         check_producer(run, memory, schedule) && check_multiplier(run, memory, schedule);
 }

@@ -18,15 +18,10 @@
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
 #include "passes/schedule/expansion.h"
-#include "passes/schedule/handover.h"
+#include "passes/schedule/multiplier.h"
 #include "passes/tma/tma_copies.h"
 
 // The producer's loops
-
-typedef struct Copier {
-  const Production *production;
-  Map values, ops;
-} Copier;
 
 static Op copy_loop(Copier *c, Builder *b, const LoopSlice *slice) {
   Op loop = block_parent(slice->body), inner = block_parent(c->production->fills.body);
@@ -56,7 +51,13 @@ static Op copy_loop(Copier *c, Builder *b, const LoopSlice *slice) {
   return copy;
 }
 
-static Op copy_of(const Copier *c, Op op) { return (Op){map_get(&c->ops, op.ptr)}; }
+Copier copy_production(Builder *b, const Production *production, Op fork) {
+  Copier c = {production, {.arena = b->arena}, {.arena = b->arena}};
+  map_values(&c.values, op_operands(b->arena, fork), block_arguments(b->arena, b->block));
+  FOR_EACH (op, production->repeated) clone_op(b, *op, &c.values);
+  copy_loop(&c, b, exists(production->outer.body) ? &production->outer : &production->fills);
+  return c;
+}
 
 static void change_warps(Arena *arena, Op op, int warps) {
   Attr constant = op_kind(op) == OP_ARITH_CONSTANT ? uniform_constant(op_result(op, 0)) : NO_ATTR;
@@ -88,10 +89,7 @@ static void build_producer(const Schedule *schedule, const Production *productio
   Values captures = op_operands(arena, fork);
   b = builder_at_end(arena, append_block(op_region(holder, 0), types_of(arena, captures), loc),
                      loc);
-  Copier c = {production, {.arena = arena}, {.arena = arena}};
-  map_values(&c.values, captures, block_arguments(arena, b.block));
-  FOR_EACH (op, production->repeated) clone_op(&b, *op, &c.values);
-  copy_loop(&c, &b, exists(production->outer.body) ? &production->outer : &production->fills);
+  Copier c = copy_production(&b, production, fork);
 
   Handovers own = {0};
   Map own_contiguities = {.arena = arena};
@@ -172,6 +170,7 @@ static Op split_off_producer(const Schedule *schedule, const Map *contiguities) 
   op_set_attr(loop, PRODUCER_REGISTERS_ATTRIBUTE, NO_ATTR);
   build_producer(schedule, &production, fork, handovers, contiguities);
   empty_rings(schedule, handovers);
+  split_off_multiplier(arena, fork, schedule->body, handovers);
   Builder after = builder_after(arena, fork);
   FOR_EACH (handover, handovers) {
     build_inval_mbarriers(&after, handover->full);

@@ -12,6 +12,7 @@
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
 #include "passes/schedule/expansion.h"
+#include "passes/schedule/multiplier.h"
 #include "passes/schedule/wgmma.h"
 #include "passes/tma/tma_copies.h"
 
@@ -41,10 +42,12 @@ Handovers build_handovers(Builder *b, const Schedule *schedule) {
     const Ring *ring = *each;
     Handover handover = {*ring, build_mbarriers(b, ring->depth)};
     handover.needs_fence = needs_fence(ring);
+    handover.is_for_multiplier = is_read_by_multiplier(ring);
     handover.empty = build_mbarriers(b, ring->depth);
     build_init_mbarriers(b, handover.full,
                          (ring->tma_bytes > 0) + (is_filled_by_threads(ring) ? producers : 0));
-    build_init_mbarriers(b, handover.empty, module_num_warps(schedule->loop));
+    build_init_mbarriers(b, handover.empty,
+                         handover.is_for_multiplier ? 1 : module_num_warps(schedule->loop));
     PUSH(b->arena, handovers, handover);
   }
   return handovers;
@@ -114,9 +117,10 @@ static void replace_by_views(Builder *b, Op op, Value slot) {
   give_way(op);
 }
 
-static void build_warps_arrive(Builder *b, Value mbarrier, Value condition) {
+Op build_warps_arrive(Builder *b, Value mbarrier, Value condition) {
   Op arrive = build_ttng_arrive_barrier(b, mbarrier, condition, 1);
   op_set_attr(arrive, BY_WARPS_ATTRIBUTE, attr_unit(b->context));
+  return arrive;
 }
 
 static Value build_true(Builder *b) { return build_int(b, int_type(b->context, 1), true); }
@@ -216,8 +220,12 @@ static void release_last_slots(const Side *side, Handovers owing) {
   }
 }
 
-void empty_rings(const Schedule *schedule, Handovers handovers) {
+void empty_rings(const Schedule *schedule, Handovers all) {
   Arena *arena = schedule->arena;
+  Handovers handovers = {0};
+  FOR_EACH (handover, all)
+    if (handover->is_for_multiplier) drop_fills(&handover->ring);
+    else PUSH(arena, handovers, *handover);
   Side side = start_side(arena, schedule->loop, handovers, 0);
   Handovers owing = {0};
   FOR_EACH (handover, handovers) {

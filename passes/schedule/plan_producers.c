@@ -10,6 +10,7 @@
 #include "dialects/ttg/threads.h"
 #include "ir/rewrite.h"
 #include "passes/dot/tile_buffers.h"
+#include "passes/schedule/multiplier.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/running_ahead.h"
 #include "utils/bits.h"
@@ -20,7 +21,7 @@ bool asks_for_producer(const PassRun *run, Op loop) {
   if (!target_has(run->target, FEATURE_TMA | FEATURE_REGISTER_BUDGETS)) return false;
   for (Op op = loop; exists(op); op = op_parent(op))
     if (exists(op_attr(op, SPECIALIZE_ATTRIBUTE))) return true;
-  return false;
+  return run->num_stages > 1 && gains_from_multiplier(run, loop);
 }
 
 static Production plan_production(Arena *arena, const Plan *plan) {

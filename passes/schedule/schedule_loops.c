@@ -13,6 +13,7 @@
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/schedule/arrays_apart.h"
+#include "passes/schedule/multiplier.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/recurrence.h"
 #include "passes/ttir/loops.h"
@@ -212,6 +213,7 @@ static bool schedule_loops(PassRun *run) {
   }
   FOR_EACH (plan, plans)
     if ((*plan)->deepest) write_order(run, *plan, write_stages(run->arena, *plan));
+  choose_multiplied_dots(run);
   return true;
 }
 

@@ -20,6 +20,7 @@ struct Handing {
   Turns turns;
   Op first_wait, cut; // The waits for the first dot of a chain, and for the first of the turns.
   Ops carried_over;   // The wait for a chain's last dot and the release after it, if a stage late.
+  Op late_release, next_wait; // On tcgen05, that release, and the ring's wait that it goes before.
 };
 
 static Ops wgmmas_in(const PassRun *run, Op loop) {
@@ -91,6 +92,14 @@ static Op release_after(const PassRun *run, Ring *rest, Op done) {
   return own.release;
 }
 
+// tcgen05's waits go before whatever could tell, as a release can. So the last dot's comes when the
+// next iteration is about to start its own.
+static void release_late(Handing *h, const Ring *ring) {
+  set_timing(ring->release, (Timing){timing_of(ring->wait).stage + 1});
+  h->late_release = ring->release;
+  h->next_wait = ring->wait;
+}
+
 Handing *write_handovers(const PassRun *run, Op loop, Ring ring, Op deferred) {
   Arena *arena = run->arena;
   Handing *h = NEW(arena, Handing, 1);
@@ -109,6 +118,8 @@ Handing *write_handovers(const PassRun *run, Op loop, Ring ring, Op deferred) {
   if (carries_over) deferred = add_wait(arena, LAST(dots), 1);
   Op release = exists(deferred) ? release_after(run, &ring, deferred) : NO_OP;
   if (ring.stores.count) tighten(&ring, ring.release);
+  if (starts_chain && ring.stores.count && target_has(run->target, FEATURE_TENSOR_MEMORY))
+    release_late(h, &ring);
   if (carries_over) PUSH(arena, h->carried_over, deferred);
   if (carries_over && exists(release)) PUSH(arena, h->carried_over, release);
   return h;
@@ -116,6 +127,7 @@ Handing *write_handovers(const PassRun *run, Op loop, Ring ring, Op deferred) {
 
 void order_handovers(const Handing *h) {
   Op cut = h->cut;
+  if (exists(h->late_release)) move_before(h->late_release, h->next_wait);
   FOR_EACH (op, h->carried_over) move_before(*op, h->first_wait);
   if (h->carried_over.count && same(cut, h->first_wait)) cut = h->carried_over.at[0];
   if (exists(cut)) set_partition(cut, gather_reads(h->turns.second));

@@ -121,21 +121,24 @@ static bool always_adds_to(Op op, Value buffer) {
          is_true(product_use_d(op));
 }
 
-// A loop that never runs leaves the zeros to be stored after all.
+void store_zeros_unless_run(Arena *arena, Op loop, Value zeros, Value buffer, Op place) {
+  uint64_t trips = 0;
+  if (constant_trip_count(loop, &trips) && trips) return;
+  Builder b = builder_before(arena, place);
+  Value has_run = build_below(&b, loop, scf_for_lower_bound(loop), scf_for_upper_bound(loop));
+  build_ttng_tmem_store(&b, (Types){0}, buffer, NO_VALUE, zeros,
+                        build_arith_xori(&b, has_run, build_int(&b, type_of(has_run), true)));
+}
+
 static void skip_in_first_iteration(Arena *arena, Op product, Value zeros) {
   Op loop = op_parent(product);
-  Value buffer = op_operand(product, PRODUCT_D), lower = scf_for_lower_bound(loop);
+  Value buffer = op_operand(product, PRODUCT_D), counter = block_argument(op_block(product), 0);
   Builder b = builder_before(arena, product);
-  Type i1 = int_type(b.context, 1);
-  set_operand(product, product_use_d_index(product),
-              build_arith_cmpi(&b, i1, block_argument(op_block(product), 0), lower, CMPI_NE));
-  uint64_t trips = 0;
+  set_operand(
+      product, product_use_d_index(product),
+      build_arith_cmpi(&b, int_type(b.context, 1), counter, scf_for_lower_bound(loop), CMPI_NE));
   Op next = first_use_in(buffer, op_block(loop), loop);
-  if (!exists(next) || (constant_trip_count(loop, &trips) && trips)) return;
-  b = builder_before(arena, next);
-  Value has_run = build_below(&b, loop, lower, scf_for_upper_bound(loop));
-  build_ttng_tmem_store(&b, (Types){0}, buffer, NO_VALUE, zeros,
-                        build_arith_xori(&b, has_run, build_int(&b, i1, true)));
+  if (exists(next)) store_zeros_unless_run(arena, loop, zeros, buffer, next);
 }
 
 void skip_zeros(Arena *arena, Op alloc) {

@@ -9,3 +9,5 @@
 Op hoist_sums(const PassRun *run, Op alloc);
 // If the buffer starts as zeros, lets its first product overwrite it instead. May replace the op.
 void skip_zeros(Arena *arena, Op alloc);
+// Before `place`, for a buffer that the loop's first product overwrites.
+void store_zeros_unless_run(Arena *arena, Op loop, Value zeros, Value buffer, Op place);

@@ -13,6 +13,7 @@
 #include "dialects/effects.h"
 #include "dialects/ttng/products.h"
 #include "dialects/ttng/tensor_memory.h"
+#include "passes/schedule/multiplier.h"
 #include "passes/tmem/columns.h"
 #include "passes/tmem/completion.h"
 
@@ -56,8 +57,8 @@ static bool effect_disturbs(const Running *r, Op op, const Effect *effect) {
   switch (effect->action) {
   case IS_OPAQUE:
   case RELEASES:
-  case STAYS:
   case MEETS: return true;
+  case STAYS: return !exists(op_attr(op, RETURNS_SUMS_ATTRIBUTE));
   // Whoever hears a signal may take the product to be complete, as after a commit it is.
   case SIGNALS: return !is_tensor_product(op) && op_kind(op) != OP_TTNG_TC_GEN5_COMMIT;
   case ALLOCATES: return !r->spares[effect->memory] || meets_buffers(r, effect);
