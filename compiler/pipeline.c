@@ -41,6 +41,8 @@ static const PipelineStep steps[] = {
     {"issue-tcgen05", STAGE_TTGIR},
     {"keep-sums-in-tensor-memory", STAGE_TTGIR},
     {"promote-left-factors", STAGE_TTGIR},
+    {"keep-rows-in-warps", STAGE_TTGIR},
+    {"interleave-tensor-loads", STAGE_TTGIR},
     {"await-products", STAGE_TTGIR},
     {"issue-wgmma", STAGE_TTGIR},
     {"stagger-warp-groups", STAGE_TTGIR},

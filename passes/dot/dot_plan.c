@@ -24,6 +24,7 @@ enum {
   MIN_COLUMNS = 8,
   MAX_COLUMNS = 256,
   THREAD_TILE_COLUMNS = 4, // TUNING: four f32 neighbours fill the widest load from shared memory.
+  ROW_RUN = 32, // What one tcgen05.ld brings. Wider tiles can then be halved within each thread.
 };
 
 enum { MAX_OPS_SEARCHED = 64 };
@@ -235,7 +236,8 @@ static Attr row_encoding(Op dot, const MultiplyRow *row, bool chained) {
   b.threads_per_warp[1] = WARP_SIZE / b.threads_per_warp[0];
   b.warps_per_cta[0] = (int)MIN(team.warps, part.size[0] / b.threads_per_warp[0]);
   b.warps_per_cta[1] = team.warps / b.warps_per_cta[0];
-  b.size_per_thread[1] = (int)MAX(1, part.size[1] / b.threads_per_warp[1] / b.warps_per_cta[1]);
+  b.size_per_thread[1] =
+      (int)MIN(ROW_RUN, MAX(1, part.size[1] / b.threads_per_warp[1] / b.warps_per_cta[1]));
   return blocked_encoding(op_context(dot), &b);
 }
 

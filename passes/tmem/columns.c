@@ -1,6 +1,7 @@
 #include "passes/tmem/columns.h"
 
 #include "analysis/shared_memory.h"
+#include "dialects/effects.h"
 #include "dialects/ttng/tensor_memory.h"
 #include "utils/bits.h"
 
@@ -45,4 +46,20 @@ Op last_use_in(Value value, Block block) {
     if (exists(user) && (!exists(last) || op_is_before(last, user))) last = user;
   }
   return last;
+}
+
+Op allocation_of(Value view) {
+  Op op = defining_op(view);
+  while (exists(op) && !op_does(op, ALLOCATES))
+    op = region_count(op) || !is_memdesc(operand_type(op, 0)) ? NO_OP
+                                                              : defining_op(op_operand(op, 0));
+  return op;
+}
+
+bool may_overlap(Value a, Value b) {
+  if (!is_memdesc(type_of(a)) || !is_memdesc(type_of(b)) ||
+      in_tensor_memory(type_of(a)) != in_tensor_memory(type_of(b)))
+    return false;
+  Op first = allocation_of(a), second = allocation_of(b);
+  return !exists(first) || !exists(second) || same(first, second);
 }

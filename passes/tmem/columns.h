@@ -1,4 +1,4 @@
-// What the passes that move values into tensor memory ask before they do.
+// What the passes on tensor memory ask about its room, and about the uses of its buffers.
 #pragma once
 
 #include "ir/ir.h"
@@ -15,3 +15,8 @@ bool has_columns_for(const PassRun *run, Type buffer, Op first, Op last, Ops rep
 // those after `from` count, unless that is null. Null if there is none.
 Op first_use_in(Value value, Block block, Op from);
 Op last_use_in(Value value, Block block);
+
+// The op that makes the buffer; null if control flow hands the view on.
+Op allocation_of(Value view);
+// Takes any two values.
+bool may_overlap(Value a, Value b);

@@ -57,6 +57,16 @@ static bool is_alone_in_loop(Op product) {
   return true;
 }
 
+// A pointer that steps on before its copy has been started needs a second pair of registers.
+static void step_pointers_last(Block body) {
+  Op yield = last_op(body);
+  for (int i = 0; i < operand_count(yield); i++) {
+    Op step = defined_by(op_operand(yield, i), OP_TT_ADDPTR);
+    if (exists(step) && same(op_block(step), body) && same(only_user(op_result(step, 0)), yield))
+      move_before(step, yield);
+  }
+}
+
 // A commit just before the product covers the one of the iteration before.
 static void leave_running(const PassRun *run, Issued issued) {
   Op product = issued.product;
@@ -66,6 +76,7 @@ static void leave_running(const PassRun *run, Issued issued) {
   skip_zeros(run->arena, alloc);
   if (!is_alone_in_loop(product)) return;
   op_set_attr(product, "is_async", attr_unit(run->context));
+  step_pointers_last(op_block(product));
   build_completion(run->arena, (Completion){product, issued.late_wait, product});
   await_after(run, product, op_parent(product));
 }

@@ -17,23 +17,6 @@
 #include "passes/tmem/columns.h"
 #include "passes/tmem/completion.h"
 
-// The op that makes the buffer; null if control flow hands the view on.
-static Op allocation_of(Value view) {
-  Op op = defining_op(view);
-  while (exists(op) && !op_does(op, ALLOCATES))
-    op = region_count(op) || !is_memdesc(operand_type(op, 0)) ? NO_OP
-                                                              : defining_op(op_operand(op, 0));
-  return op;
-}
-
-static bool may_overlap(Value a, Value b) {
-  if (!is_memdesc(type_of(a)) || !is_memdesc(type_of(b)) ||
-      in_tensor_memory(type_of(a)) != in_tensor_memory(type_of(b)))
-    return false;
-  Op first = allocation_of(a), second = allocation_of(b);
-  return !exists(first) || !exists(second) || same(first, second);
-}
-
 typedef struct Running {
   Arena *arena;
   Op product;

@@ -26,8 +26,9 @@ from scramble import scramble_layouts
 from tiled import TiledKernel
 
 TARGETS = [f"sm_{name}" for name in (61, 70, 75, 80, 80, 86, 89, 90, "90a", "90a", 120)]
-# One seed in this many is a tiled kernel, and half of those go to the target with most to do.
-TILED_PERIOD, TILED_TARGET = 4, "sm_90a"
+TARGETS += ["sm_100a", "sm_103a"]
+# One seed in this many is a tiled kernel, and half of those go to the targets with most to do.
+TILED_PERIOD, TILED_TARGETS = 4, ["sm_90a", "sm_90a", "sm_100a"]
 # MLIR's own passes, which may run anywhere.
 UPSTREAM = [
     "--canonicalize",
@@ -92,19 +93,22 @@ class Trial:
         self.choose = random.Random(f"settings {seed}")
         targets = options.target or TARGETS
         self.target = self.choose.choice(targets)
-        if is_tiled and TILED_TARGET in targets and self.choose.random() < 0.5:
-            self.target = TILED_TARGET
+        favoured = [target for target in TILED_TARGETS if target in targets]
+        if is_tiled and favoured and self.choose.random() < 0.5:
+            self.target = self.choose.choice(favoured)
         if options.device == "cuda" and not the_gpu().can_run(self.target):
             runnable = list(filter(the_gpu().can_run, targets))
             self.target = runnable[seed % len(runnable)] if runnable else self.target
         self.settings = [f"--target={self.target}", f"--num-warps={self.kernel.num_warps}"]
         self.settings.append(f"--num-stages={self.choose.randint(1, 5)}")
-        self.blocks = self.choose.choice([1] * 12 + [2, 2, 4]) if "90" in self.target else 1
+        has_clusters = self.target.startswith(("sm_90", "sm_10"))
+        self.blocks = self.choose.choice([1] * 12 + [2, 2, 4]) if has_clusters else 1
         self.blocks = options.num_ctas or self.blocks
         self.settings.append(f"--num-ctas={self.blocks}")
         self.flags = [] if self.kernel.fuses else ["--no-fma"]
         # Line information and the search for ptxas's version each cost a tenth of the time.
-        self.flags += ["--no-line-info", "--ptx-version=8.7"] * (self.choose.random() < 0.9)
+        version = "8.8" if self.target == "sm_103a" else "8.7"
+        self.flags += ["--no-line-info", f"--ptx-version={version}"] * (self.choose.random() < 0.9)
         self.is_standard = self.choose.random() < (0.6 if is_tiled else 0.4)
         self.passes = []  # Empty for the standard pipeline.
 
@@ -206,7 +210,7 @@ def parse_options():
     parser.add_argument("--step", type=int, default=1, help="between seeds")
     parser.add_argument("--device", choices=["sim", "cuda"], default="sim")
     parser.add_argument("--target", action="append", help="may be repeated (default: all)")
-    parser.add_argument("--num-ctas", type=int, help="default: sometimes 2 or 4 on Hopper")
+    parser.add_argument("--num-ctas", type=int, help="default: sometimes 2 or 4 from Hopper on")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument(
         "--investigate",
