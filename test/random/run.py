@@ -143,6 +143,8 @@ class Trial:
             self.choose_passes()
             file, flags = self.folder / "optimized.ttgir", [*flags, "-O0"]
             tool("tt-opt", self.source, *self.settings, *self.passes, "-o", file)
+        if self.options.assemble:
+            tool("tt-compile", file, *flags, "--emit=cubin", "-o", os.devnull)
         if self.options.device == "sim":
             return self.outputs(file, "sim", *flags)
         metadata = self.folder / "kernel.json"
@@ -211,6 +213,7 @@ def parse_options():
     parser.add_argument("--device", choices=["sim", "cuda"], default="sim")
     parser.add_argument("--target", action="append", help="may be repeated (default: all)")
     parser.add_argument("--num-ctas", type=int, help="default: sometimes 2 or 4 from Hopper on")
+    parser.add_argument("--assemble", action="store_true", help="also require a cubin from ptxas")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument(
         "--investigate",
