@@ -12,6 +12,7 @@ static const PipelineStep steps[] = {
     {"rewrite-tensor-pointer", STAGE_TTGIR},
     {"choose-tma", STAGE_TTGIR},
     {"rewrite-tensor-descriptor", STAGE_TTGIR},
+    {"scale-in-f16", STAGE_TTGIR},
     {"decompose-scaled-dot", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
     {"fold-comparisons", STAGE_TTGIR},

@@ -26,7 +26,11 @@ Values emit_fp8_widening(Emitter *e, Values codes, Scalar from, Scalar to);
 Values emit_fp8_narrowing(Emitter *e, Values values, Cast cast);
 
 // From pairs of e2m1 to e4m3, f16 or bf16: the low halves of the bytes, and then the high ones.
-Values emit_fp4_widening(Emitter *e, Values bytes, Scalar to);
+// Each is multiplied by the factor, at no cost.
+Values emit_fp4_widening(Emitter *e, Values bytes, Scalar to, double factor);
+// If the op is a ttg.fp4_to_fp whose only user multiplies it by a constant, that is done by the
+// op's table, and this is the constant. Otherwise it is 1.
+double factor_in_fp4_table(Op op);
 
 // ".rn", ".rz", ".rm" or ".rp"
 const char *rounding_suffix(Rounding rounding);

@@ -1,6 +1,7 @@
 // Which function lowers each op.
 #include "codegen/lower/lowering.h"
 
+#include "codegen/lower/casts.h"
 #include "codegen/lower/partitions.h"
 #include "codegen/lower/tensor_memory.h"
 #include "codegen/lower/tma_rows.h"
@@ -131,11 +132,17 @@ static void lower_buffer_select(Lowering *l, Op op) {
   set_lowered(l, op_result(op, 0), parts);
 }
 
+static void lower_as_first_operand(Lowering *l, Op op) {
+  set_lowered(l, op_result(op, 0), lowered(l, op_operand(op, 0)));
+}
+
 Family *family_of(Op op) {
   OpKind kind = op_kind(op);
   Type type = result_type(op, 0);
   if (families[kind] == lower_buffer_op && in_tensor_memory(type)) return lower_tensor_memory_op;
   if (families[kind]) return families[kind];
+  if (kind == OP_ARITH_MULF && factor_in_fp4_table(defining_op(op_operand(op, 0))) != 1)
+    return lower_as_first_operand;
   if (kind == OP_UB_POISON) return lower_poison;
   if (kind == OP_ARITH_SELECT && (is_memdesc(type) || is_token(type) || is_tensordesc(type)))
     return lower_buffer_select;

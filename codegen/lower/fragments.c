@@ -64,7 +64,7 @@ static void widen(Lowering *l, Op op, int index, Scalar wide, Operand *operand) 
   if (scaled.packed_dim < 0 || wide == SCALAR_E2M1) return;
   Layout unpacked = unpacked_layout(operand->layout, scaled.packed_dim);
   operand->layout = arena_copy(l->arena, &unpacked, 1, sizeof unpacked);
-  operand->registers = emit_fp4_widening(l->e, operand->registers, wide);
+  operand->registers = emit_fp4_widening(l->e, operand->registers, wide, 1);
 }
 
 static Operand operand_of(Lowering *l, Op op, int index, Scalar wide, const Fragment *fragment) {

@@ -23,7 +23,8 @@ void lower_movement(Lowering *l, Op op) {
   Values registers =
       values_concat(l->arena, lowered(l, op_operand(op, 0)), lowered(l, op_operand(op, 1)));
   if (op_kind(op) == OP_TTG_FP4_TO_FP)
-    registers = emit_fp4_widening(l->e, registers, scalar_of(result_type(op, 0)));
+    registers =
+        emit_fp4_widening(l->e, registers, scalar_of(result_type(op, 0)), factor_in_fp4_table(op));
   emit_transfer(l->e, &transfer, op, &registers, 1);
   if (op_kind(op) == OP_TT_BROADCAST) registers = repeat_registers(l, op, registers);
   int each = registers.count / result_count(op);

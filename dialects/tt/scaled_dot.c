@@ -41,18 +41,6 @@ int64_t scale_run(const ScaledOperand *operand) {
   return operand->shape.size[operand->k_dim] / scales.size[scales.rank - 1];
 }
 
-bool scales_in_f16(Op dot) {
-  bool has_fp16 = false;
-  for (int index = 0; index < 2; index++) {
-    ScaledOperand operand = scaled_operand(dot, index);
-    if (operand.format == SCALED_FORMAT_BF16 ||
-        (exists(operand.scale) && type_holds_floats(type_of(operand.scale))))
-      return false;
-    has_fp16 |= operand.format == SCALED_FORMAT_FP16;
-  }
-  return has_fp16;
-}
-
 Scalar scaled_format_scalar(ScaledFormat format) {
   switch (format) {
   case SCALED_FORMAT_E4M3: return SCALAR_E4M3;

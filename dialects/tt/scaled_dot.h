@@ -23,9 +23,6 @@ ScaledOperand scaled_operand(Op dot, int index);
 
 // How many elements along K share one of the operand's scales.
 int64_t scale_run(const ScaledOperand *operand);
-// Whether the dot's elements are scaled in f16, where they may overflow or underflow: fp16 meets
-// exponents, and nothing that needs more bits.
-bool scales_in_f16(Op dot);
 
 // The float type with this format's bits; SCALAR_OTHER for those narrower than a byte.
 Scalar scaled_format_scalar(ScaledFormat format);

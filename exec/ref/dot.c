@@ -22,7 +22,6 @@ typedef struct {
   int64_t batch, m, n, k;
   Factor a, b;
   DataType result;
-  bool scales_in_f16;
   double product_error; // how far its input precision lets a product be off, relative to its size
 } Dot;
 
@@ -69,8 +68,6 @@ static void unpack_e2m1(const Factor *factor, const Tensor *bytes, Real *values)
   }
 }
 
-static double rounded_to_f16(double x) { return f16_to_f32(f32_to_f16((float)x)); }
-
 // The scales are M x runs for A, and N x runs for B.
 static void apply_scales(const Dot *dot, const Factor *factor, const Tensor *scales, Real *values) {
   int64_t lines = factor->k_is_rows ? factor->columns : factor->rows;
@@ -80,10 +77,8 @@ static void apply_scales(const Dot *dot, const Factor *factor, const Tensor *sca
     int64_t column = i % factor->columns;
     int64_t line = i / (lines * dot->k) * lines + (factor->k_is_rows ? column : row);
     uint64_t scale = scales->at[line * runs + (factor->k_is_rows ? row : column) * runs / dot->k];
-    double by = data_is_float(factor->scale_type) ? data_to_double(factor->scale_type, scale)
-                                                  : e8m0_decode((uint8_t)scale);
-    values[i] =
-        dot->scales_in_f16 ? rounded_to_f16(values[i] * rounded_to_f16(by)) : values[i] * by;
+    values[i] *= data_is_float(factor->scale_type) ? data_to_double(factor->scale_type, scale)
+                                                   : e8m0_decode((uint8_t)scale);
   }
 }
 
@@ -281,7 +276,6 @@ void ref_plan_dot(Decoder *decoder, Step *step, InputPrecision precision) {
 void ref_plan_scaled_dot(Decoder *decoder, Step *step) {
   Dot dot = plain_dot(step->op);
   ScaledOperand a = scaled_operand(step->op, A), b = scaled_operand(step->op, B);
-  dot.scales_in_f16 = scales_in_f16(step->op);
   if (apply_format(&dot.a, &a) && apply_format(&dot.b, &b))
     finish_dot(decoder, step, &dot, a.scale, b.scale);
 }

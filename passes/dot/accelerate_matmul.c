@@ -7,6 +7,7 @@
 // A dot for wgmma or tcgen05 stays a tt.dot that loads its operands from buffers, so that the
 // passes after this one need no second case. --issue-wgmma or --issue-tcgen05 then drops those
 // loads.
+#include "analysis/rare_paths.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/block_scales.h"
 #include "dialects/ttg/buffer_layout.h"
@@ -128,7 +129,7 @@ static Value build_product(Builder *b, Op dot, const DotPlan *plan, Value sum) {
 static void accelerate(PassRun *run, Op dot, bool chained) {
   DotPlan plan = plan_dot(dot, run->target, chained);
   Attr old_encoding = encoding_of(result_type(dot, 0));
-  if (run->remarks) remark_on_dot(run->arena, dot, plan.row, run->target);
+  if (run->remarks && !runs_rarely(dot)) remark_on_dot(run->arena, dot, plan.row, run->target);
   if (same(plan.encoding, old_encoding) || !pass_allows_rewrite(run, dot)) return;
 
   for (int i = 0; i < COUNT_OF(plan.operands); i++) load_own_parts(run->arena, &plan, i);

@@ -9,7 +9,7 @@
 #include "dialects/ttg/module.h"
 #include "dialects/ttng/products.h"
 #include "gpu/conversion.h"
-#include "ir/bridge/core.h"
+#include "ir/rewrite.h"
 #include "passes/dot/split_tf32.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/layout/layout_graph.h"
@@ -98,7 +98,7 @@ static bool is_repeated(Value value) {
   Op op = defining_op(before_conversions(value));
   if (op_kind(op) == OP_TT_RESHAPE || op_kind(op) == OP_TT_TRANS)
     return is_repeated(op_operand(op, 0));
-  return op_kind(op) == OP_TT_BROADCAST;
+  return op_kind(op) == OP_TT_BROADCAST || exists(uniform_constant(before_conversions(value)));
 }
 
 // Whether an op only decodes its first operand, each element in its place.

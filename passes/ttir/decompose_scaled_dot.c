@@ -7,6 +7,8 @@
 //
 // Every new op has a layout rule, so all of them can run in the operand's own layout, and only the
 // packed bytes and the scales cross shared memory.
+#include "passes/ttir/decompose_scaled_dot.h"
+
 #include "dialects/ttg/block_scales.h"
 #include "dialects/ttg/encoding.h"
 #include "ir/rewrite.h"
@@ -32,9 +34,13 @@ static const BitFields SCALAR_FIELDS[] = {
     [SCALAR_BF16] = {8, 7}, [SCALAR_F32] = {8, 23}, [SCALAR_F64] = {11, 52},
 };
 
-enum { TF32_MANTISSA = 10, EXPONENT_OF_ONE = 127 };
+enum { TF32_MANTISSA = 10 };
 
 static int bias_of(BitFields fields) { return (1 << (fields.exponent - 1)) - 1; }
+
+int least_exponent(ScaledFormat format) {
+  return 1 - bias_of(FORMAT_FIELDS[format]) - FORMAT_FIELDS[format].mantissa;
+}
 
 // The mantissa bits that a scaled element may need. A scale that is a power of two adds none.
 static int mantissa_needed(const ScaledOperand *operand) {
@@ -93,7 +99,7 @@ static Value decode_minifloat(Builder *b, Value bytes, BitFields from, Scalar to
 
 // The byte s stands for 2^(s - 127): it is the exponent field of an f32. Setting the last bit makes
 // NaN of 255, and is rounded away from the others.
-static Value decode_exponents(Builder *b, Value bytes, Scalar to) {
+Value decode_exponents(Builder *b, Value bytes, Scalar to) {
   int mantissa = SCALAR_FIELDS[SCALAR_F32].mantissa;
   Value codes = widen_bytes(b, bytes, SCALAR_F32);
   Type integers = type_of(codes);
@@ -120,7 +126,7 @@ static Value move_last_dim(Builder *b, Value x, int to) {
   return build_tt_trans(b, in_shape(x, moved), x, attr_i32_array(b->context, order, shape.rank));
 }
 
-static Value decode_elements(Builder *b, const ScaledOperand *operand, Scalar to) {
+Value decode_elements(Builder *b, const ScaledOperand *operand, Scalar to) {
   Value stored = operand->stored;
   if (operand->packed_dim >= 0) {
     Type type = with_scalar(in_shape(stored, operand->shape), to == SCALAR_F32 ? SCALAR_BF16 : to);
@@ -134,8 +140,7 @@ static Value decode_elements(Builder *b, const ScaledOperand *operand, Scalar to
   return convert_float(b, stored, to);
 }
 
-// Repeats each scale over its run of K.
-static Value spread_scales(Builder *b, const ScaledOperand *operand, Value scales) {
+Value spread_scales(Builder *b, const ScaledOperand *operand, Value scales) {
   int k_dim = operand->k_dim;
   Value runs = move_last_dim(b, scales, k_dim);
   Shape shape = shape_of(type_of(runs));
@@ -154,8 +159,7 @@ static Value decode_operand(Builder *b, const ScaledOperand *operand, Scalar to)
   return build_arith_mulf(b, elements, spread_scales(b, operand, scales));
 }
 
-// Kernels pass ones for an operand that has no scales.
-static ScaledOperand without_unit_scales(Op dot, int index) {
+ScaledOperand without_unit_scales(Op dot, int index) {
   ScaledOperand operand = scaled_operand(dot, index);
   Attr scale = exists(operand.scale) ? uniform_constant(operand.scale) : NO_ATTR;
   Type element = exists(scale) ? element_type(type_of(operand.scale)) : NO_TYPE;
@@ -168,7 +172,7 @@ static Value build_product(Builder *b, Op dot, Value sum) {
   ScaledOperand lhs = without_unit_scales(dot, 0), rhs = without_unit_scales(dot, 1);
   int mantissa = MAX(mantissa_needed(&lhs), mantissa_needed(&rhs));
   Scalar lhs_type = mantissa <= SCALAR_FIELDS[SCALAR_BF16].mantissa ? SCALAR_BF16 : SCALAR_F32;
-  if (scales_in_f16(dot) || (fits_f16(&lhs) && fits_f16(&rhs))) lhs_type = SCALAR_F16;
+  if (fits_f16(&lhs) && fits_f16(&rhs)) lhs_type = SCALAR_F16;
   Scalar rhs_type = lhs_type;
   if (is_plain_fp8(&lhs) && is_plain_fp8(&rhs)) {
     lhs_type = scaled_format_scalar(lhs.format);
@@ -226,8 +230,7 @@ const Pass decompose_scaled_dot_pass = {
     .summary = "Turn tt.dot_scaled into casts, products and a plain dot",
     .description =
         "The operands are decoded and scaled in bf16 or f16, or in f32 if neither holds them. A "
-        "dot "
-        "that the target has an instruction for stays, until it is found in layouts that the "
+        "dot that the target has an instruction for stays, until it is found in layouts that the "
         "instruction does not take. `--convert-to-gpu` and `--allocate-shared-memory` do this "
         "themselves.",
     .uses = USES_TARGET,

@@ -238,24 +238,34 @@ class Tensors(Accesses):
             names.reverse()
         runs = self.pick([k // 32, k // 32, k // 16, 1])
         in_floats = runs == k // 16 and self.pick([False, True])
+        # Scales far from one, which f16 does not hold. The result is scaled back.
+        shift = 0 if in_floats else self.pick([0, 0, -50, -26, -23, -12, 11, 40])
         a, b = (
-            self.scaled_operand(name, side, outer, k, runs, in_floats)
+            self.scaled_operand(name, side, outer, k, runs, in_floats, shift)
             for side, (name, outer) in enumerate(zip(names, (m, n), strict=True))
         )
-        c = self.constant(1, (m, n), "f32")
+        shift *= len(a) + len(b) - 2
+        c = self.power_of_two(shift, (m, n))
         operands = ", ".join(" scale ".join(map(str, values)) for values in (a, b, [c]))
         formats = f"lhs = {names[0]} rhs = {names[1]} {{fastMath = false}}"
         text = f"tt.dot_scaled {operands} {formats} : {types(a)} * {types(b)} -> {c.type}"
-        return self.value(text, c.shape, "f32", 24 * 24 * k + 1)
+        product = self.value(text, c.shape, "f32")
+        return self.apply(
+            "mulf", product, self.power_of_two(-shift, c.shape), bound=24 * 24 * k + 1
+        )
 
-    def scaled_operand(self, name, side, outer, k, runs, in_floats):
-        """Its elements and any scales. Those are 2 or 4, which makes e2m1 numbers integers."""
+    def power_of_two(self, exponent, shape):
+        text = f"arith.constant dense<{127 + exponent << 23:#010x}> : {type_text(shape, 'f32')}"
+        return self.value(text, shape, "f32")
+
+    def scaled_operand(self, name, side, outer, k, runs, in_floats, shift):
+        """Its elements and any scales, which but for the shift make e2m1 numbers integers."""
         shape = (outer, k // 2 if name == "e2m1" else k)
         stored = self.load(shape[::-1] if side else shape, SCALED_FORMATS[name], name != "e2m1")
         if name != "e2m1" and self.pick([False, True]):
             return [stored]
         bit = self.apply("andi", self.load((outer, runs), "i8", False), 8 if in_floats else 1)
-        scales = self.apply("addi", bit, 0x40 if in_floats else -128)
+        scales = self.apply("addi", bit, 0x40 if in_floats else shift % 256 - 128)
         if in_floats:
             floats = scales.type.replace("xi8", "xf8E4M3FN")
             text = f"tt.bitcast {scales} : {scales.type} -> {floats}"

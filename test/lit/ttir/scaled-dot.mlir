@@ -10,8 +10,9 @@ tt.func @microscaled(%a: tensor<16x32xi8>, %s: tensor<16x2xi8>, %b: tensor<64x16
   tt.return %d : !sum
 }
 
+// f16 does not hold every scale.
 // CHECK-LABEL: @scaled_against_f16
-// CHECK: tt.dot {{.*}} : tensor<16x64xf16> * tensor<64x16xf16>
+// CHECK: tt.dot {{.*}} inputPrecision = tf32 : tensor<16x64xf32> * tensor<64x16xf32>
 tt.func @scaled_against_f16(%a: tensor<16x32xi8>, %s: tensor<16x2xi8>, %b: tensor<64x16xf16>, %c: !sum) -> !sum {
   %d = tt.dot_scaled %a scale %s, %b, %c lhs = e2m1 rhs = fp16 {fastMath = true} : tensor<16x32xi8>, tensor<16x2xi8> * tensor<64x16xf16> -> !sum
   tt.return %d : !sum

@@ -100,10 +100,7 @@ def check(
             scales[1, 0], factors[1, 0] = 0, 2.0**-127
     identity = np.eye(K, dtype=np.uint16) * {"bf16": 0x3F80, "fp16": 0x3C00}[other]
     with np.errstate(all="ignore"):
-        if other == "fp16" and not float_scales:
-            want = (want * factors.astype("f2").repeat(K // RUNS, 1)).astype("f2").astype("f8")
-        else:
-            want = want * factors.repeat(K // RUNS, 1)
+        want = want * factors.repeat(K // RUNS, 1)
         want = (want[:, :, None] * np.eye(K)).sum(1)  # Zero times infinity is NaN.
     if not on_left:
         stored, want = stored.T, want.T
