@@ -19,23 +19,27 @@ Tuples operand_tuples(Lowering *l, Op op) {
   return zip(l, lowered_layout(l, operand_type(op, 0)), tensors, operand_count(op));
 }
 
-static Values *unzip_into(Lowering *l, Op op, const Tuples *tuples, const Layout *to) {
+static Values *unzip(Lowering *l, Op op, const Tuples *tuples, Transfer transfer) {
   Values *tensors = NEW(l->arena, Values, operand_count(op));
   for (int i = 0; i < operand_count(op); i++) {
     tensors[i] = values_new(l->arena, layout_register_count(&tuples->layout));
     for (int reg = 0; reg < tensors[i].count; reg++) tensors[i].at[reg] = tuples->at[reg].at[i];
   }
-  Transfer transfer = transfer_between(&tuples->layout, to);
   emit_transfer(l->e, &transfer, op, tensors, operand_count(op));
   return tensors;
 }
 
 Tuples transfer_tuples(Lowering *l, Op op, const Tuples *tuples, const Layout *to) {
-  return zip(l, to, unzip_into(l, op, tuples, to), operand_count(op));
+  return zip(l, to, unzip(l, op, tuples, transfer_between(&tuples->layout, to)), operand_count(op));
+}
+
+Tuples shuffle_tuples(Lowering *l, Op op, const Tuples *tuples, const Layout *to) {
+  return zip(l, to, unzip(l, op, tuples, (Transfer){tuples->layout, *to}), operand_count(op));
 }
 
 void set_result_tuples(Lowering *l, Op op, const Tuples *tuples) {
-  const Values *tensors = unzip_into(l, op, tuples, lowered_layout(l, result_type(op, 0)));
+  const Layout *to = lowered_layout(l, result_type(op, 0));
+  const Values *tensors = unzip(l, op, tuples, (Transfer){tuples->layout, *to});
   for (int i = 0; i < result_count(op); i++) set_lowered(l, op_result(op, i), tensors[i]);
 }
 

@@ -12,10 +12,13 @@ typedef struct Tuples {
 
 Tuples tuples_new(Lowering *l, Layout layout);
 Tuples operand_tuples(Lowering *l, Op op);
-// Moves the tuples to the results' layout, which must cost no scratch.
+// Shuffles the tuples into the results' layout.
 void set_result_tuples(Lowering *l, Op op, const Tuples *tuples);
 Values tuple_of(const Tuples *tuples, uint32_t element);
+// An op has scratch for one such move, the one that scratch_bytes() foresees.
 Tuples transfer_tuples(Lowering *l, Op op, const Tuples *tuples, const Layout *to);
+// For a move that leaves each element in its warp. It uses no scratch, even if that were quicker.
+Tuples shuffle_tuples(Lowering *l, Op op, const Tuples *tuples, const Layout *to);
 
 Values combine(Lowering *l, Op op, Values first, Values second);
 // Whether the combiner is one commutative op for each operand, and nothing else.

@@ -154,7 +154,7 @@ static Tuples scan(Lowering *l, Op op, const Tuples *tuples, uint32_t bits, Exte
   Layout layout = totals_in_each_warp(op, &tuples->layout, bits);
   Tuples gathered = transfer_tuples(l, op, tuples, &layout);
   Tuples scanned = scan(l, op, &gathered, bits, extent);
-  return transfer_tuples(l, op, &scanned, &tuples->layout);
+  return shuffle_tuples(l, op, &scanned, &tuples->layout);
 }
 
 void lower_scan(Lowering *l, Op op) {
