@@ -83,7 +83,7 @@ void declare_tensor_maps(Lowering *l, Op function, Op kernel) {
 
 static Value emit_host_row_limit(Emitter *e, Value map, Type descriptor) {
   MapFields fields = emit_map_fields(e, map, descriptor, /*may_change=*/false);
-  Value is_empty = emit_icmp(e, IS_EQ, emit_bitcast(e, fields.base, e->i64), emit_zero(e, e->i64));
+  Value is_empty = emit_icmp(e, IS_SLT, fields.extents.at[0], emit_i32(e, 0));
   return emit_row_limit(e, is_empty, LAST(fields.extents),
                         stored_bytes(tensordesc_block(descriptor)));
 }

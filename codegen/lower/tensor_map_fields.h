@@ -6,8 +6,8 @@
 
 // Dimensions are numbered as a descriptor's, from the outermost.
 typedef struct MapFields {
-  Value base;     // A global pointer; null for an empty tensor, whose extents the map gives as 1.
-  Values extents; // i32.
+  Value base;     // A global pointer.
+  Values extents; // i32. The first is negative if the host stood in for an empty tensor.
   Values strides; // i64, in bytes.
   Value pads_with_nan;
 } MapFields;

@@ -1,6 +1,7 @@
 // Tensor maps that a kernel makes or reads. One is filled in shared memory, where alone that is
 // allowed, and copied to the program's part of global scratch. The hardware has no empty tensor, so
-// that is given one element and no address.
+// that is given one element. TMA faults on a bad address even if it reads nothing there, so the
+// element is the map itself.
 #include "analysis/scratch.h"
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/tensor_map_fields.h"
@@ -71,8 +72,8 @@ static void replace_tensor(const Draft *draft, Op create) {
   Value is_empty = emit_makes_empty(l, create);
   Value base =
       emit_bitcast(e, lowered_at(l, ttng_tensormap_create_global_address(create), 0), e->i64);
-  replace(draft, "global_address", 64, PTX_NONE,
-          ptx_in(emit_select(e, is_empty, emit_zero(e, e->i64), base)));
+  Value itself = emit_bitcast(e, lowered_at(l, op_operand(create, 0), 0), e->i64);
+  replace(draft, "global_address", 64, PTX_NONE, ptx_in(emit_select(e, is_empty, itself, base)));
   Values extents = carried(l, ttng_tensormap_create_global_dim(l->arena, create));
   FOR_EACH (extent, extents) *extent = emit_select(e, is_empty, emit_i32(e, 1), *extent);
   replace_list(draft, "global_dim", extents);

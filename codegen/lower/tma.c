@@ -91,7 +91,6 @@ static const char *destination_space(const Target *target, bool is_multicast) {
   return !is_multicast && target->min_ptx_version >= FIRST_PTX_WITH_OWN_BLOCK ? "cta" : "cluster";
 }
 
-// A map cannot be empty, so an empty tensor's has one element. A load from it is moved past that.
 // The rank bits along which blocks hold copies of the buffer.
 static uint32_t copying_ranks(const Emitter *e, Value buffer) {
   SharedLayout layout = buffer_layout(type_of(buffer));
@@ -116,9 +115,16 @@ static Value emit_multicast_targets(Emitter *e, Op op, uint32_t copies) {
   return emit_resize(e, mask, e->i16, false);
 }
 
+// A map cannot be empty, so a load from an empty tensor is moved to before its stand-in.
+static Value emit_first_index(Lowering *l, Op op) {
+  Value map = op_operand(op, 0);
+  int64_t before = -TMA_ALIGNMENT * shape_of(tensordesc_block(type_of(map))).size[0];
+  return emit_select(l->e, emit_is_empty(l, map), emit_i32(l->e, before),
+                     lowered_at(l, op_operand(op, 1), 0));
+}
+
 static void emit_bulk_load(Lowering *l, Op op) {
-  Value index = emit_select(l->e, emit_is_empty(l, op_operand(op, 0)),
-                            emit_i32(l->e, TMA_ALIGNMENT), lowered_at(l, op_operand(op, 1), 0));
+  Value index = emit_first_index(l, op);
   Value buffer = ttng_async_tma_copy_global_to_local_result(op);
   Value targets = emit_multicast_targets(l->e, op, copying_ranks(l->e, buffer));
   Boxes boxes = emit_boxes(l, op, buffer, index);

@@ -52,7 +52,7 @@ static bool add_scratch(const Launch *launch, const char *name, uint64_t bytes_p
   return true;
 }
 
-static bool complete_map(TensorMap *map, const Argument *argument, Error *error) {
+static bool complete_map(TensorMap *map, const Argument *argument, Memory *memory, Error *error) {
   const Descriptor *descriptor = &argument->descriptor;
   int last = descriptor->rank - 1;
   if (descriptor->rank != map->rank)
@@ -66,7 +66,12 @@ static bool complete_map(TensorMap *map, const Argument *argument, Error *error)
     map->element_strides[d] = 1;
     if (d > 0) map->strides[d - 1] = (uint64_t)descriptor->strides[last - d] * element_bytes;
   }
-  tensor_map_stand_in_if_empty(map);
+  if (tensor_map_is_empty(map)) {
+    Buffer *stand_in = memory_add(memory, "an empty tensor", DATA_I8, TENSOR_MAP_BYTES);
+    if (!stand_in) return fail(error, "there is no memory left");
+    stand_in->internal = true;
+    tensor_map_stand_in(map, stand_in->address);
+  }
   tensor_map_expose(map);
   return tensor_map_check(map, error);
 }
@@ -116,7 +121,7 @@ bool launch_machine_arguments(Arena *arena, const Launch *launch, MachineArgumen
     }
     TensorMap *map = arena_copy(arena, &metadata->tensor_maps[maps_made++], 1, sizeof *map);
     Error error;
-    if (!complete_map(map, argument, &error))
+    if (!complete_map(map, argument, launch->memory, &error))
       return fault_set(fault, FAULT_INVALID, "args[%zu].descriptor cannot be a tensor map: %s", i,
                        error.message);
     arguments->maps[arguments->count++] = map;

@@ -2,6 +2,7 @@
 #include "exec/launch/tensor_map.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { GRANULE = DESCRIPTOR_ALIGNMENT, LARGEST_BOX = 256, STRIDE_BITS = 40 };
 
@@ -24,12 +25,16 @@ void tensor_map_expose(TensorMap *map) {
   }
 }
 
-void tensor_map_stand_in_if_empty(TensorMap *map) {
-  bool is_empty = false;
-  for (int d = 0; d < map->rank; d++) is_empty |= (int32_t)map->shape[d] <= 0;
-  if (!is_empty) return;
-  map->address = 0;
-  for (int d = 0; d < map->rank; d++) map->shape[d] = 1;
+bool tensor_map_is_empty(const TensorMap *map) {
+  for (int d = 0; d < map->rank; d++)
+    if ((int32_t)map->shape[d] <= 0) return true;
+  return false;
+}
+
+void tensor_map_stand_in(TensorMap *map, uint64_t address) {
+  map->address = address;
+  for (int d = 0; d < map->rank; d++) map->shape[d] = d == map->rank - 1 ? 1U << 31 : 1;
+  memset(map->strides, 0, sizeof map->strides);
 }
 
 static bool check_dimension(const TensorMap *map, int d, Error *error) {

@@ -53,8 +53,10 @@ typedef union {
 DataType map_element_type(MapElement element);
 
 void tensor_map_expose(TensorMap *map);
-// The hardware has no empty tensor. Compiled code takes one element at no address for that.
-void tensor_map_stand_in_if_empty(TensorMap *map);
+bool tensor_map_is_empty(const TensorMap *map);
+// The hardware has no empty tensor, and needs a mapped `address` even to read nothing. Compiled
+// code knows the stand-in by an outermost extent that no i32 can give.
+void tensor_map_stand_in(TensorMap *map, uint64_t address);
 
 // Whether the hardware takes the map; the error says which of its rules is broken.
 bool tensor_map_check(const TensorMap *map, Error *error);

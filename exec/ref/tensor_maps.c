@@ -37,7 +37,7 @@ static bool run_create(Interpreter *in, const Step *step) {
   for (int d = 0; d < map.rank; d++) map.shape[d] = scalar_operand(in, step, next++);
   for (int d = 1; d < map.rank; d++) map.strides[d - 1] = scalar_operand(in, step, next++);
   for (int d = 0; d < map.rank; d++) map.element_strides[d] = scalar_operand(in, step, next++);
-  tensor_map_stand_in_if_empty(&map);
+  if (tensor_map_is_empty(&map)) tensor_map_stand_in(&map, scalar_operand(in, step, 0));
   map.bytes[UNFENCED_BYTE] = true;
   uint8_t *bytes = reach_map(in, scalar_operand(in, step, 0), ACCESS_WRITE);
   if (bytes) memcpy(bytes, map.bytes, sizeof map);
@@ -81,6 +81,7 @@ bool ref_read_tensor_map(Interpreter *in, int rank, DataType type, uint64_t *win
   if (!bytes) return false;
   TensorMap map;
   memcpy(map.bytes, bytes, sizeof map);
+  bool is_empty = tensor_map_is_empty(&map);
   if (map.element == MAP_B4X16_P64) {
     map.element = MAP_U8;
     map.shape[0] /= 2;
@@ -90,7 +91,7 @@ bool ref_read_tensor_map(Interpreter *in, int rank, DataType type, uint64_t *win
   window[window_padding_at(rank)] = map.fills_with_nan != 0;
   for (int d = 0; d < rank; d++) {
     int inward = rank - 1 - d;
-    window[WINDOW_SHAPE + d] = map.address ? map.shape[inward] : 0;
+    window[WINDOW_SHAPE + d] = is_empty ? 0 : map.shape[inward];
     window[window_strides_at(rank) + d] = inward ? map.strides[inward - 1] / data_bytes(type) : 1;
   }
   return true;

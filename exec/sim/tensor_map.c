@@ -47,6 +47,9 @@ bool tensor_map_read(Step *step, unsigned lane, uint64_t address, int rank, Tens
   if (!tensor_map_check(map, &error))
     return fault_set(fault_of(step), FAULT_INVALID, "the tensor map at 0x%llx is invalid: %s",
                      where, error.message);
+  if (!map->address) // Hopper faults even if the box lies wholly outside the tensor.
+    return fault_set(fault_of(step), FAULT_INVALID, "the tensor map at 0x%llx has a null address",
+                     where);
   if (map->rank != rank)
     return fault_set(fault_of(step), FAULT_INVALID, "the tensor map at 0x%llx has rank %d, not %d",
                      where, map->rank, rank);
