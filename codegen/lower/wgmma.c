@@ -170,7 +170,8 @@ static void multiply(Lowering *l, Op op, GroupDot *g, Tiles tiles, Value keeps_s
 
 // The tensor cores sum fp8 products with fewer bits than f32 has, so only `depth` of them at a
 // time.
-static void multiply_in_parts(Op op, const GroupDot *g, Tiles tiles, Value keeps_sum, int depth) {
+static void multiply_in_parts(Lowering *l, Op op, const GroupDot *g, Tiles tiles, Value keeps_sum,
+                              int depth) {
   Emitter *e = g->dot.e;
   FOR_EACH (tile, tiles) {
     FOR_EACH (sum, tile->sum) *sum = emit_select(e, keeps_sum, *sum, emit_zero(e, e->f32));
@@ -184,6 +185,7 @@ static void multiply_in_parts(Op op, const GroupDot *g, Tiles tiles, Value keeps
         tile->sum.at[i] = emit_binary(e, LLVM_FADD, tile->sum.at[i], part.sum.at[i]);
     }
   }
+  l->last_multiply = last_op(e->b.block);
 }
 
 void lower_warp_group_dot(Lowering *l, Op op) {
@@ -198,7 +200,7 @@ void lower_warp_group_dot(Lowering *l, Op op) {
   Tiles tiles = cut_into_tiles(&g.dot);
   Tiles joined = join_tiles(l->arena, tiles, g.columns / TILE_COLUMNS);
   int depth = imprecise_depth(op, g.dot.row);
-  if (depth) multiply_in_parts(op, &g, joined, keeps_sum, depth);
+  if (depth) multiply_in_parts(l, op, &g, joined, keeps_sum, depth);
   else multiply(l, op, &g, joined, keeps_sum);
   if (dot_outlives_its_registers(op)) finish_tiles(l->e, joined);
   split_tiles(joined, tiles, g.columns / TILE_COLUMNS);
