@@ -88,6 +88,7 @@ static Footprint of_access(GlobalMemory *memory, Op op, Effect access) {
   if (!f.has_address) return f;
   f.address = symbolic_value(memory->symbolic, access.on);
   f.bytes = (int)ceil_div(element_bits(pointee_type(pointers)), 8);
+  f.period = symbolic_period(memory->symbolic, access.on);
   if (module_num_warps(op) && (!is_tensor(pointers) || exists(encoding_of(pointers)))) {
     Layout layout = thread_layout(pointers, module_team(op));
     f.threads = layout_threads(&layout);

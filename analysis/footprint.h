@@ -14,7 +14,8 @@ typedef struct Footprint {
   // The rest is set only for an access through pointers. Without it, any thread may touch any byte.
   bool has_address;
   Polynomial address;
-  int bytes; // Of an element.
+  int64_t period; // The true address may differ from it by a multiple of this.
+  int bytes;      // Of an element.
   Bases threads;
   Polynomials slacks; // Each is positive wherever the mask is set.
   // Where the mask cuts rows short, as in `column < n`: the terms of `address` that make up the

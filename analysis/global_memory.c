@@ -1,7 +1,12 @@
 #include "analysis/global_memory.h"
 
+#include "analysis/flow.h"
+#include "analysis/forwarding.h"
 #include "analysis/overlap.h"
+#include "analysis/scratch.h"
 #include "dialects/ops.h"
+#include "ir/bridge/core.h"
+#include "utils/bits.h"
 
 static bool is_barrier(Op op) { return op_effect(op, MEETS, IN_GLOBAL_MEMORY).action; }
 
@@ -22,6 +27,50 @@ static bool has_same_tile(const Footprint *write, const Footprint *read) {
   Shape written_shape = shape_of(written), loaded_shape = shape_of(loaded);
   return shape_equal(&written_shape, &loaded_shape) &&
          element_bits(written) == element_bits(loaded);
+}
+
+// The bits of a warp's number that choose between copies of an element.
+static uint32_t copy_bits(const Footprint *f) {
+  uint32_t bits = 0;
+  for (int bit = floor_log2(WARP_SIZE); bit < f->threads.count; bit++)
+    bits |= (uint32_t)!f->threads.at[bit] << bit;
+  return bits;
+}
+
+bool loads_copies(const Footprint *f) { return copy_bits(f) && op_kind(f->op) == OP_TT_LOAD; }
+
+// What an op makes of an operand, within each warp. Empty if it does anything else with it.
+static Values made_from(Arena *arena, Op op, int operand) {
+  Destinations to = forwarded_to(arena, op)[operand];
+  if (to.count) return (Values){arena_copy(arena, to.at, to.count, sizeof(Value)), to.count};
+  bool computes = op_has_no_effects(op) && !is_structured_control(op) && !scratch_bytes(op);
+  return computes ? op_results(arena, op) : (Values){0};
+}
+
+// Only the first copy is stored, so the others matter if they go anywhere else.
+bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footprint *write) {
+  if (!loads_copies(read) || op_kind(write->op) != OP_TT_STORE || !has_same_tile(write, read) ||
+      roots_may_meet(read->roots, write->roots))
+    return false;
+  Arena scratch = {0};
+  Map seen = {.arena = &scratch};
+  Values waiting = {0};
+  PUSH(&scratch, waiting, op_result(read->op, 0));
+  bool feeds_write = false, copies_matter = false;
+  while (waiting.count) {
+    Value value = POP(waiting);
+    FOR_USES (use, value) {
+      Op user = use_op(use);
+      Values made = made_from(&scratch, user, use_index(use));
+      FOR_EACH (next, made)
+        if (set_add(&seen, next->ptr)) PUSH(&scratch, waiting, *next);
+      feeds_write |= same(user, write->op);
+      if (op_kind(user) != OP_TT_STORE) copies_matter |= !made.count;
+      else copies_matter |= copy_bits(read) & ~copy_bits(footprints_of(memory, user).at);
+    }
+  }
+  arena_free(&scratch);
+  return feeds_write && copies_matter;
 }
 
 bool comes_first(Op op, Op other) {

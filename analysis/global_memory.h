@@ -13,6 +13,12 @@ bool may_write_global_memory(Op op);
 typedef enum Aliasing { SAME_TILES_MAY_ALIAS, ANY_TILES_MAY_ALIAS } Aliasing;
 // The loop's writes that the load could miss if it ran in an earlier iteration.
 Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing aliasing);
+// Whether several warps load each element.
+bool loads_copies(const Footprint *access);
+// A kernel may work in place through two parameters. The thread that stores has loaded by then, but
+// those with copies may not have. This is whether that could matter.
+bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footprint *write);
+
 // Whether `op` comes before `other` in an iteration of a loop that holds both.
 bool comes_first(Op op, Op other);
 

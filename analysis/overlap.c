@@ -9,12 +9,17 @@
 // only where every dimension is. That is a linear equation with constant coefficients for each, and
 // here the second has no solution. What remains is the margin, 4 * stride - 255 > 0, which is
 // proved or else left to be tested at run time.
+//
+// Offsets of 32 bits wrap, so a difference of 2^32 is as good as none. One more margin says that it
+// cannot get so far, unless that is proved or would change nothing.
 #include "analysis/overlap.h"
 
 #include "analysis/equation.h"
 #include "dialects/ops.h"
 #include "ir/bridge/core.h"
 #include "utils/bits.h"
+
+#include <math.h>
 
 typedef enum Side { EARLIER, LATER } Side;
 
@@ -41,6 +46,7 @@ typedef struct Difference {
   const AccessPair *pair;
   const Footprint *side[2];
   bool uses_masks;
+  bool is_near;              // The carrier goes round at most MAX_TRIPS_AHEAD times.
   VEC(Dimension) dimensions; // The first has the stride 1, and holds the bytes of an element.
   uint32_t compared_threads; // Bits of the thread's number whose difference is a marked summand.
 } Difference;
@@ -146,7 +152,12 @@ static void add_common(Difference *d, Dimension *to, const Common *common) {
   case NOTHING: to->offset = earlier - later; break;
   case THREAD_BIT: add_thread_bit(d, to, common->number, earlier, later); break;
   // The later trip is the earlier one, plus at least 1 if the loop went round.
-  case CARRIED_TRIP: add_trips(d, to, -later, 1, common->number); __attribute__((fallthrough));
+  case CARRIED_TRIP:
+    if (!d->is_near) add_trips(d, to, -later, 1, common->number);
+    else if (later)
+      add_summand(d, to, (Summand){-later, 1, MAX_TRIPS_AHEAD},
+                  polynomial_constant(d->arena, MAX_TRIPS_AHEAD));
+    __attribute__((fallthrough));
   case SAME_TRIP: add_trips(d, to, earlier - later, 0, common->number);
   }
 }
@@ -334,9 +345,58 @@ static bool bounds_rows(const Difference *d, const Footprint *f) {
   return f->column.terms.count && all_are_fixed(d, f->row_bytes);
 }
 
+// Wrapping
+
+static int64_t period_of(const Difference *d) {
+  return MIN(d->side[EARLIER]->period, d->side[LATER]->period);
+}
+
+// After a wrap, trips and unknown elements add up to any multiple of what divides them and 2^32.
+static bool can_meet_after_wrap(Difference d) {
+  if (d.dimensions.count > 1) return true;
+  Dimension wrapped = {.offset = d.dimensions.at->offset};
+  Summand multiple = {period_of(&d), -UNBOUNDED, UNBOUNDED};
+  FOR_EACH (s, d.dimensions.at->summands)
+    if (s->max > 1) multiple.stride = common_divisor(multiple.stride, s->stride);
+    else PUSH(d.arena, wrapped.summands, *s);
+  PUSH(d.arena, wrapped.summands, multiple);
+  d.dimensions.at = &wrapped;
+  return dimensions_can_meet(&d);
+}
+
+// Whether it is positive whatever its scalars of 32 bits are.
+static bool is_positive_by_type(const Difference *d, Polynomial p) {
+  double least = 0;
+  FOR_EACH (term, p.terms) {
+    Value value = symbolic_unknown(d->symbolic, term->monomial.of[0]).value;
+    if (!monomial_degree(term->monomial)) least += (double)term->coefficient;
+    else if (term->monomial.of[1] || element_bits(type_of(value)) != 32) return false;
+    else least -= ldexp(fabs((double)term->coefficient), 31);
+  }
+  return least > 0;
+}
+
+static void rule_out_wrap(const Difference *d, Overlap *overlap) {
+  Arena *arena = d->arena;
+  if (!can_meet_after_wrap(*d)) return;
+  for (int sign = -1; sign <= 1; sign += 2) {
+    Polynomial reach = polynomial_constant(arena, d->side[sign > 0 ? EARLIER : LATER]->bytes - 1);
+    FOR_EACH (dimension, d->dimensions) reach = extended(d, reach, dimension, sign);
+    Polynomial margin = polynomial_add(arena, polynomial_constant(arena, period_of(d)), -1, reach);
+    if (!is_positive_by_type(d, margin)) require_positive(d, overlap, margin);
+  }
+}
+
 static Overlap compare(Difference d) {
+  Difference near = d;
   subtract(&d);
-  return dimensions_can_meet(&d) ? (Overlap){.is_possible = true} : keep_dimensions_apart(&d);
+  if (dimensions_can_meet(&d)) return (Overlap){.is_possible = true};
+  Overlap overlap = keep_dimensions_apart(&d);
+  if (overlap.is_possible || period_of(&d) == NEVER_WRAPS) return overlap;
+  near.is_near = !d.pair->by_other_thread;
+  if (near.is_near) subtract(&near);
+  rule_out_wrap(near.is_near ? &near : &d, &overlap);
+  return overlap;
 }
 
 Overlap overlap_of(GlobalMemory *memory, const AccessPair *pair) {

@@ -3,11 +3,16 @@
 
 #include "analysis/footprint.h"
 
+// No schedule runs a load further ahead.
+enum { MAX_TRIPS_AHEAD = 32 };
+
 typedef struct AccessPair {
   const Footprint *earlier, *later;
-  Op carrier;           // The loop that goes round between them; null if they are in one iteration.
-  Op place;             // `later` or a loop around it, before which a test could stand.
-  bool by_other_thread; // Leaves out the bytes that both touch from one and the same thread.
+  Op carrier; // The loop that goes round between them; null if they are in one iteration.
+  Op place;   // `later` or a loop around it, before which a test could stand.
+  // Leaves out the bytes that both touch from one and the same thread. Without it, the question is
+  // whether `later` may run ahead, and only iterations up to MAX_TRIPS_AHEAD apart count.
+  bool by_other_thread;
 } AccessPair;
 
 typedef struct Overlap {

@@ -4,6 +4,8 @@
 #include "ir/rewrite.h"
 #include "utils/bits.h"
 
+#include <math.h>
+
 // Narrower integers wrap too soon to be polynomials.
 enum { MIN_BITS = 32 };
 // Deeper expressions are unknowns, which also ends the cycles that unreachable blocks may have.
@@ -17,6 +19,7 @@ struct Symbolic {
   Map values;
   Map trips; // A loop's TRIP. Its FINAL_TRIP has the next number.
   int depth;
+  bool has_pointer_casts; // So that some offset may count smaller elements.
   // While a loop's body is searched for an argument's increment, what is found in it is kept apart.
   Op searched;
   Map trial;
@@ -173,6 +176,8 @@ static Polynomial of_product(Symbolic *s, Op op) {
 
 static Polynomial of_result(Symbolic *s, Op op) {
   int64_t shift;
+  s->has_pointer_casts |= op_kind(op) == OP_TT_INT_TO_PTR ||
+                          (op_kind(op) == OP_TT_BITCAST && type_holds_pointers(result_type(op, 0)));
   switch (op_kind(op)) {
   case OP_TT_MAKE_RANGE: return of_range(s, op);
   case OP_ARITH_ADDI: return of_sum(s, op, 1);
@@ -220,4 +225,40 @@ Polynomial symbolic_value(Symbolic *s, Value value) {
   Polynomial p = work_out(s, value);
   s->depth--;
   return keep(s, kept, value, p.is_too_large ? lone(s, new_unknown(s, value)) : p);
+}
+
+// Wrapping
+
+static bool is_lone(Polynomial p) {
+  return p.terms.count == 1 && p.terms.at->coefficient == 1 &&
+         monomial_degree(p.terms.at->monomial) == 1;
+}
+
+// Whether it has only index bits, and stays within 32 bits.
+static bool is_small_range(const Symbolic *s, Polynomial p) {
+  double most = 0;
+  FOR_EACH (term, p.terms) {
+    for (int i = 0; i < monomial_degree(term->monomial); i++)
+      if (s->unknowns.at[term->monomial.of[i]].kind != INDEX_BIT) return false;
+    most += fabs((double)term->coefficient);
+  }
+  return most <= INT32_MAX;
+}
+
+// Whether the value is its polynomial, because all arithmetic that could wrap has 64 bits.
+static bool is_exact(Symbolic *s, Value value, int *steps_left) {
+  Polynomial p = symbolic_value(s, value);
+  Op op = defining_op(value);
+  if (element_bits(type_of(value)) <= MIN_BITS) return is_lone(p) || is_small_range(s, p);
+  if (is_lone(p) && same(s->unknowns.at[p.terms.at->monomial.of[0]].value, value)) return true;
+  if (!exists(op) || op_kind(op) == OP_ARITH_EXTUI || --*steps_left < 0) return false;
+  for (int i = 0; i < operand_count(op); i++)
+    if (!is_exact(s, op_operand(op, i), steps_left)) return false;
+  return true;
+}
+
+int64_t symbolic_period(Symbolic *s, Value pointers) {
+  if (is_exact(s, pointers, &(int){MAX_DEPTH})) return NEVER_WRAPS;
+  int64_t bytes = ceil_div(element_bits(pointee_type(type_of(pointers))), 8);
+  return (s->has_pointer_casts ? 1 : bytes) << MIN_BITS;
 }

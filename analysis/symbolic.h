@@ -4,8 +4,7 @@
 //
 // the f32 pointers are  x + 4 first stride + 4 TRIP stride + 4 BIT0 + 8 BIT1.
 //
-// A polynomial gives its value modulo 2^32 elements. So two addresses whose polynomials differ are
-// different, short of a program that strays that far from one base and wraps around.
+// A polynomial gives its value modulo 2^32 elements, since offsets of 32 bits wrap.
 #pragma once
 
 #include "analysis/polynomial.h"
@@ -33,6 +32,9 @@ Symbolic *symbolic_new(Arena *arena);
 
 // Of integers, or of pointers in bytes. It is never too large.
 Polynomial symbolic_value(Symbolic *symbolic, Value value);
+#define NEVER_WRAPS INT64_MAX
+// The bytes modulo which the polynomial of some pointers is right.
+int64_t symbolic_period(Symbolic *symbolic, Value pointers);
 // What a tt.broadcast or a tt.trans makes of a tensor.
 Polynomial symbolic_rearranged(Symbolic *symbolic, Polynomial operand, Op op);
 Unknown symbolic_unknown(const Symbolic *symbolic, int number);

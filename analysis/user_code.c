@@ -43,11 +43,16 @@ static const char *find_word(const char *text, const char *const *words) {
   return NULL;
 }
 
-const char *thread_dependence(const char *assembly) {
-  static const char *const words[] = {"%tid",   "%laneid",    "%lanemask", "%warpid",
-                                      "shfl.",  "vote.",      "redux.",    "match.",
-                                      "elect.", "activemask", NULL};
+static const char *own_number(const char *assembly) {
+  static const char *const words[] = {"%tid", "%laneid", "%lanemask", "%warpid", "elect.", NULL};
   return find_word(assembly, words);
+}
+
+bool differs_between_threads(const char *assembly) { return own_number(assembly); }
+
+const char *thread_dependence(const char *assembly) {
+  static const char *const words[] = {"shfl.", "vote.", "redux.", "match.", "activemask", NULL};
+  return own_number(assembly) ? own_number(assembly) : find_word(assembly, words);
 }
 
 // The empty text for any other op.

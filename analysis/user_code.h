@@ -14,6 +14,8 @@ Layout layout_with_packs(Layout layout, int pack);
 
 // A word of the assembly by which its result depends on the thread that runs it; null if none.
 const char *thread_dependence(const char *assembly);
+// Whether it reads the thread's own number, unlike a vote or a shuffle, on which threads may agree.
+bool differs_between_threads(const char *assembly);
 
 typedef struct UserCodePlan {
   Transfer in, out; // To the layout in which the code runs, and back.

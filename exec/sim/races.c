@@ -16,10 +16,12 @@ typedef struct {
 
 typedef struct {
   Mark write, reads[2];
+  uint32_t reading_warps; // a bit for each that may have read it
 } Word;
 
 typedef struct {
   uint64_t number;
+  bool has_forgotten;
   Word words[PAGE_WORDS];
 } Page;
 
@@ -59,13 +61,13 @@ void races_start_program(Races *races, const uint32_t id[3]) {
 
 void races_sync_warp(Races *races, int warp) { races->warp_syncs[warp]++; }
 
-static Word *word_at(Races *races, uint64_t address) {
+static Page *page_at(Races *races, uint64_t address) {
   uint64_t number = address / PAGE_BYTES;
   Page **page = &races->pages[(number + hash_combine(0, address >> SLOT_BITS)) % PAGES];
   if (!*page) *page = NEW(races->arena, Page, 1);
-  else if ((*page)->number != number) memset(*page, 0, sizeof(Page));
+  else if ((*page)->number != number) **page = (Page){.has_forgotten = true};
   (*page)->number = number;
-  return &(*page)->words[address / WORD_BYTES % PAGE_WORDS];
+  return *page;
 }
 
 // An access that is being checked.
@@ -109,17 +111,22 @@ static bool report_race(const Watched *now, const Mark *earlier) {
                    mine, theirs, id[0], id[1], id[2], there.at);
 }
 
-// Where two parameters share a buffer, threads that load a copy of an element and never use it may
-// run beside the one that stores it.
-static bool races_with(const Watched *now, const Mark *earlier, unsigned bytes) {
+static uint32_t warp_bit(const Mark *mark) { return 1U << mark->thread / LANES % 32; }
+
+// Where two parameters share a buffer, a warp may replace what it has loaded. Threads that load a
+// copy of that and never use it may run beside it.
+static bool races_with(const Watched *now, const Word *word, const Mark *earlier, unsigned bytes) {
   if (!(earlier->bytes & bytes) || !is_unordered(now, earlier)) return false;
+  const Mark *write = earlier->kind == MARK_READ ? &now->mark : earlier;
   bool one_reads = earlier->kind == MARK_READ || now->mark.kind == MARK_READ;
-  return !(one_reads && now->is_aliased && earlier->program == now->mark.program);
+  bool is_in_place = now->is_aliased && word->reading_warps & warp_bit(write);
+  return !(one_reads && is_in_place && earlier->program == now->mark.program);
 }
 
 static bool watch_read(const Watched *now, Word *word) {
-  if (word->write.kind != MARK_SAME_VALUE && races_with(now, &word->write, now->mark.bytes))
+  if (word->write.kind != MARK_SAME_VALUE && races_with(now, word, &word->write, now->mark.bytes))
     return report_race(now, &word->write);
+  word->reading_warps |= warp_bit(&now->mark);
   word->reads[word->reads[0].bytes && is_unordered(now, &word->reads[0])] = now->mark;
   return true;
 }
@@ -127,9 +134,10 @@ static bool watch_read(const Watched *now, Word *word) {
 // Storing the value that is there already disturbs nobody.
 static bool watch_write(const Watched *now, Word *word, unsigned changed) {
   bool are_atomic = now->mark.kind == MARK_ATOMIC && word->write.kind == MARK_ATOMIC;
-  if (!are_atomic && races_with(now, &word->write, changed)) return report_race(now, &word->write);
+  if (!are_atomic && races_with(now, word, &word->write, changed))
+    return report_race(now, &word->write);
   for (int i = 0; i < COUNT_OF(word->reads); i++)
-    if (races_with(now, &word->reads[i], changed)) return report_race(now, &word->reads[i]);
+    if (races_with(now, word, &word->reads[i], changed)) return report_race(now, &word->reads[i]);
   word->write = now->mark;
   if (!changed) word->write.kind = MARK_SAME_VALUE;
   return true;
@@ -145,7 +153,9 @@ static bool watch_words(Watched *now, const Request *request, uint64_t address,
     unsigned changed = request->stored ? 0 : now->mark.bytes;
     for (unsigned i = 0; request->stored && i < size; i++)
       changed |= (unsigned)(bytes[done + i] != request->stored[done + i]) << (first + i);
-    Word *word = word_at(now->races, now->address);
+    Page *page = page_at(now->races, now->address);
+    Word *word = &page->words[now->address / WORD_BYTES % PAGE_WORDS];
+    if (page->has_forgotten) word->reading_warps = UINT32_MAX;
     if (!(request->use == USE_READ ? watch_read(now, word) : watch_write(now, word, changed)))
       return false;
   }
@@ -156,7 +166,7 @@ static bool watch_words(Watched *now, const Request *request, uint64_t address,
 static bool is_worth_watching(Step *step, Races *races, Use use, uint64_t slot) {
   if (step->program->grid->launch->ignores_global_races) return false;
   races->is_written[slot] |= use != USE_READ;
-  return races->is_written[slot] || races->programs.count == 1;
+  return races->is_written[slot] || races->is_aliased[slot] || races->programs.count == 1;
 }
 
 bool sim_watch(Step *step, const Request *request, unsigned lane, uint64_t address,

@@ -10,7 +10,9 @@
 // finds it; and with what came before the loop, for which a barrier before the loop is enough.
 #include "passes/memory/global_order.h"
 
+#include "analysis/global_memory.h"
 #include "analysis/overlap.h"
+#include "analysis/user_code.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/threads.h"
@@ -19,7 +21,7 @@
 
 // TUNING: bounds on compile time and on the cost of a test, not measured. More accesses through one
 // base are remembered as one that may touch anything, and more margins give way to a plain barrier.
-enum { MAX_ALIKE = 64, MAX_MARGINS = 6 };
+enum { MAX_ALIKE = 64, MAX_MARGINS = 8 };
 
 typedef struct Tested {
   Polynomial margin;
@@ -166,6 +168,7 @@ static void order_pair(Planner *o, const Pending *p, const Footprint *later, Op 
   Precaution *needed = precaution_at(o, place);
   bool waits = p->is_in_flight && is_bulk_store(p);
   bool fences = p->is_unfenced && later->effect.proxy == PROXY_ASYNC;
+  needed->meets = needed->meets || (p->is_unmet && may_replace_copies(o->memory, p->access, later));
   if (!(waits || fences || (p->is_unmet && !needed->meets)) || !may_conflict(p->access, later))
     return;
   Overlap overlap = overlap_of(o->memory, &(AccessPair){p->access, later, carrier, place, true});
@@ -196,27 +199,29 @@ static void publish(Planner *o, State *state, Op op) {
   pass_precaution(o, state, needed);
 }
 
-// Where the walk cannot follow: back to an earlier block, or out to a caller.
-static void settle(Planner *o, State *state, Op op) {
-  Precaution *needed = precaution_at(o, op);
-  FOR_EACH (p, *state) needed->meets |= p->is_unmet || p->is_unfenced || is_bulk_store(p);
-  publish(o, state, op);
-}
-
-// Ops
-
 static bool may_be_written(const Planner *o, Roots roots) {
   FOR_EACH (base, roots.bases)
     if (set_has(&o->written, base->ptr)) return true;
   return o->writes_unknown || (roots.is_unknown && o->writes_any);
 }
 
+// Where the walk cannot follow: back to an earlier block, or out to a caller.
+static void settle(Planner *o, State *state, Op op) {
+  Precaution *needed = precaution_at(o, op);
+  FOR_EACH (p, *state)
+    if (p->access->effect.action != READS || may_be_written(o, p->access->roots))
+      needed->meets |= p->is_unmet || p->is_unfenced || is_bulk_store(p);
+  publish(o, state, op);
+}
+
+// Ops
+
 // Every thread waits for a bulk load by itself, so that leaves nothing behind.
 static void record_accesses(Planner *o, State *state, Op op) {
   Footprints accesses = footprints_of(o->memory, op);
   FOR_EACH (f, accesses) {
     AsyncQueue queue = f->effect.queue;
-    if (queue == BULK_LOAD_QUEUE || !may_be_written(o, f->roots)) continue;
+    if (queue == BULK_LOAD_QUEUE || !(may_be_written(o, f->roots) || loads_copies(f))) continue;
     remember(o, state, (Pending){f, true, o->uses_tma && !queue && !f->effect.by_leader, queue});
   }
 }
@@ -361,7 +366,7 @@ static void mark_divergence(Planner *o, Op source) {
 static void survey(Planner *o, Op op) {
   if (op_kind(op) == OP_TT_ELEMENTWISE_INLINE_ASM) {
     const char *text = tt_elementwise_inline_asm_asm_string(op);
-    if (strstr(text, "%tid") || strstr(text, "%laneid")) mark_divergence(o, op);
+    if (differs_between_threads(text)) mark_divergence(o, op);
   }
   if (region_count(op)) return;
   Footprints accesses = footprints_of(o->memory, op);

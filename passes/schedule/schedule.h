@@ -16,6 +16,7 @@
 #pragma once
 
 #include "analysis/footprint.h"
+#include "analysis/overlap.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/timing.h"
 #include "passes/pass.h"
@@ -29,7 +30,7 @@
 #define DECIDED_ATTRIBUTE "schedule.decided"
 
 // Each stage adds a copy of the address computation, and deeper rings hide no more latency.
-enum { MAX_SLOTS = 16, MAX_STAGE = 2 * MAX_SLOTS };
+enum { MAX_SLOTS = 16, MAX_STAGE = MAX_TRIPS_AHEAD };
 
 typedef struct Ring {
   Op acquire, commit, wait, release;

@@ -4,6 +4,7 @@ Each program works in a part of an output that is its own. Elements are integers
 them back as another type gives the same bits everywhere.
 """
 
+from accesses import argument
 from emitter import BITS, INTS, names, types
 from tensors import Tensors
 
@@ -23,7 +24,14 @@ class Rewrites(Tensors):
         index = self.dense_index(shape, self.constant(0))
         if shape and self.chance(0.4):
             index = self.apply("xori", index, self.pick([1, 32, count // 2, count - 1]) % count)
+        if self.chance(0.1):
+            area = self.add_pointer(area, self.wrapped_zero())
         return self.add_pointer(area, self.apply("addi", index, start))
+
+    def wrapped_zero(self):
+        """2^32, as a product that only the launch knows."""
+        root = self.apply("ori", argument("zero"), 1 << 16)
+        return self.apply("muli", root, root)
 
     def read(self, pointers, element):
         return self.value(f"tt.load {pointers} : {pointers.type}", pointers.shape, element)

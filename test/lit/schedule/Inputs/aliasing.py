@@ -63,7 +63,7 @@ def run(*command):
     return done
 
 
-def check(to, remark, source, destination, stride, stages=ASKED, first="", width=WIDTH):
+def check(to, remark, source, destination, stride, stages=ASKED, first="", width=WIDTH, on="sim"):
     """The source and the destination are offsets into one array. Returns whether the kernel's test
     chose the pipelined loop."""
     text = KERNEL.replace("TO", to).replace("FIRST", first).replace("STAGES", stages)
@@ -77,7 +77,7 @@ def check(to, remark, source, destination, stride, stages=ASKED, first="", width
     pointers = [{"file": "data.npy", "offset": offset} for offset in (source, destination)]
     launch = {"grid": [1], "args": [*pointers, stride, ROWS, {"file": "flag.npy"}]}
     (folder / "launch.json").write_text(json.dumps(launch))
-    options = ["--launch", folder / "launch.json", "--device=sim", "--out", folder / "out"]
+    options = ["--launch", folder / "launch.json", f"--device={on}", "--out", folder / "out"]
     printed = run("tt-run", folder / "kernel.ttgir", *options).stdout
     for row in range(ROWS):
         data[destination + row * stride :][:width] = data[source + row * stride :][:width] + 1
@@ -96,6 +96,7 @@ for stages, remark in (ASKED, "through shared memory"), ("", "through registers"
         assert check("%x", remark, middle, middle, stride, stages) == (stride == WIDTH)
 # A row's tile overhangs the array, which its mask says.
 assert check("%y", "through shared memory", 0, ROWS * 320, 320, width=320)
-assert not check("%y", "through shared memory", 0, ROWS * 320 - 16, 320, width=320)
+# These arrays overlap in another thread's columns, which is a race in sim.
+assert not check("%y", "through shared memory", 0, ROWS * 320 - 16, 320, width=320, on="ref")
 check("%next_row", "not pipelined: its tt.store may write", 0, WIDTH, WIDTH)
 check("%y", "no load may pass its tt.atomic_rmw", 0, middle, WIDTH, first=ACQUIRE)
