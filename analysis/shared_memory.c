@@ -5,6 +5,7 @@
 #include "analysis/scratch.h"
 #include "dialects/effects.h"
 #include "dialects/ops.h"
+#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttng/products.h"
@@ -96,8 +97,11 @@ static void keep_live_since(SharedMemory *memory, const Point *definition, Buffe
 static Op last_reader(Op user) {
   if (op_kind(user) != OP_TTG_LOCAL_LOAD) return user;
   Op dot = only_user(op_result(user, 0));
-  bool in_panels = encoding_fields(memdesc_of(operand_type(user, 0)).encoding).swizzle_bytes;
-  return in_panels && op_kind(dot) == OP_TT_DOT && same(op_block(dot), op_block(user)) ? dot : user;
+  Encoding layout = encoding_fields(memdesc_of(operand_type(user, 0)).encoding);
+  bool reads_in_place = op_kind(dot) == OP_TT_DOT
+                            ? layout.swizzle_bytes != 0
+                            : is_dot(dot) && layout.kind != ENCODING_SWIZZLED_SHARED;
+  return reads_in_place && same(op_block(dot), op_block(user)) ? dot : user;
 }
 
 static void trace_memdesc(SharedMemory *memory, const Point *definition, Value memdesc) {

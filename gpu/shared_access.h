@@ -40,6 +40,9 @@ typedef struct Swizzle {
   // buffer is a sequence of boxes: one panel wide, and at most MAX_BOX_EXTENT in each dimension.
   int panel;
   Cuts cuts; // The rest describes one block's part. Without any, each block has all.
+  // For tcgen05: every 8 bytes of 4-bit numbers take 16, or the rows lie as those of scales must.
+  // Only a buffer's type gives these two their meaning.
+  bool is_padded, holds_scales;
 } Swizzle;
 
 enum { MAX_BOX_EXTENT = 256 };

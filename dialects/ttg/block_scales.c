@@ -3,9 +3,10 @@
 #include "dialects/ttg/block_scales.h"
 
 #include "dialects/ttg/encoding.h"
+#include "gpu/tensor_access.h"
 #include "utils/bits.h"
 
-enum { MX_RUN = 32, LOWER_ROWS_BIT = 3, TILE_ROWS = 16 };
+enum { MX_RUN = 32, LOWER_ROWS_BIT = 3, TILE_ROWS = 16, LEAST_BLOCK_COLUMNS = 16 };
 
 static Scalar element_scalar(const ScaledOperand *operand) {
   if (operand->packed_dim < 0) return scaled_format_scalar(operand->format);
@@ -28,6 +29,19 @@ const MultiplyRow *scaled_row(Op dot, const Target *target, MultiplyUnit unit) {
                       (Product){element_scalar(&a), element_scalar(&b), SCALAR_F32,
                                 .k = a.shape.size[a.k_dim],
                                 .scaling = {of_a.type, MIN(of_a.run, of_b.run)}});
+}
+
+const MultiplyRow *block_scaled_row(Op dot, const Target *target) {
+  const MultiplyRow *row = scaled_row(dot, target, UNIT_BLOCK);
+  Type sums = result_type(dot, 0);
+  if (!row || rank_of(sums) != 2 || dim_size(sums, 0) < TMEM_LANES ||
+      dim_size(sums, 1) < LEAST_BLOCK_COLUMNS)
+    return NULL;
+  for (int index = 0; index < DOT_ACCUMULATOR; index++) {
+    ScaledOperand operand = scaled_operand(dot, index);
+    if (exists(operand.scale) && scale_run(&operand) != row->scaling.run) return NULL;
+  }
+  return row;
 }
 
 int scaled_k_width(Op dot, int index, const MultiplyRow *row) {

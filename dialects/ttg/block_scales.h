@@ -8,6 +8,9 @@
 // scales is given ones.
 const MultiplyRow *scaled_row(Op dot, const Target *target, MultiplyUnit unit);
 
+// The same for tcgen05, if the dot also has the shape for it.
+const MultiplyRow *block_scaled_row(Op dot, const Target *target);
+
 // The kWidth of an operand's stored bytes. Each thread must hold the same K of both operands.
 int scaled_k_width(Op dot, int index, const MultiplyRow *row);
 // Where the scales of operand 0 or 1 must be, if the operand has this type.

@@ -196,6 +196,7 @@ Attr swizzled_encoding(Context context, int rank, const Swizzle *swizzle) {
                        .element_bits = 8 * MAX_VECTOR_BYTES / swizzle->vec,
                        .rank = rank,
                        .transposed = swizzle->order[0] != rank - 1,
+                       .fp4_padded = swizzle->is_padded,
                        .blocks = blocks};
     return encoding_create(context, &fields);
   }
@@ -223,6 +224,7 @@ static Swizzle swizzle_within_part(Attr swizzled) {
 
 Swizzle swizzle_of(Attr swizzled) {
   Swizzle swizzle = swizzle_within_part(swizzled);
+  swizzle.is_padded = encoding_fields(swizzled).fp4_padded;
   if (!exists(encoding_fields(swizzled).offsets)) swizzle.cuts = cuts_of(swizzled);
   return swizzle;
 }

@@ -244,6 +244,8 @@ static Attribute create(MLIRContext *context, const Encoding &f) {
   case ENCODING_NVMMA_SHARED:
     return NvmmaSharedAttr::get(context, f.swizzle_bytes, f.transposed, f.element_bits,
                                 f.fp4_padded, f.rank, list(f.blocks));
+  case ENCODING_SHARED_LINEAR:
+    return SharedLinearAttr::get(context, list(f.offsets), list(f.blocks), f.alignment);
   case ENCODING_SHARED_MEMORY: return SharedMemoryAttr::get(context);
   default: return {};
   }

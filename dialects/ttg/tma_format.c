@@ -82,10 +82,15 @@ static int64_t row_length(Type block) { return dim_size(block, rank_of(block) - 
 
 Type as_tensor_map(Type descriptor, Cuts cuts) {
   Type block = tensordesc_block(descriptor);
-  int bytes = stored_bytes(block), rank = rank_of(block);
   bool fills_a_pattern = element_count(block) >= SWIZZLED_ROWS * row_length(block);
-  Swizzle swizzle = panel_swizzle(
-      rank, false, bytes, fills_a_pattern ? widest_swizzle_bytes(row_length(block) * bytes) : 0);
+  int widest = widest_swizzle_bytes(row_length(block) * stored_bytes(block));
+  return as_swizzled_map(descriptor, cuts, fills_a_pattern ? widest : 0);
+}
+
+Type as_swizzled_map(Type descriptor, Cuts cuts, int swizzle_bytes) {
+  Type block = tensordesc_block(descriptor);
+  int rank = rank_of(block);
+  Swizzle swizzle = panel_swizzle(rank, false, stored_bytes(block), swizzle_bytes);
   swizzle.cuts = cuts;
   return tensordesc_type(
       with_encoding(block, swizzled_encoding(type_context(block), rank, &swizzle)));

@@ -41,6 +41,7 @@ TmaFormat tma_format(Type tensor_map);
 SharedLayout tma_box_layout(Type tensor_map);
 // The same descriptor as a tensor map, with the widest swizzle that its block allows.
 Type as_tensor_map(Type descriptor, Cuts cuts);
+Type as_swizzled_map(Type descriptor, Cuts cuts, int swizzle_bytes);
 // Of a buffer for the map's block, which may leave out leading dimensions of extent 1.
 Swizzle tma_swizzle(Type tensor_map, int rank);
 

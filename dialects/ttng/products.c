@@ -3,10 +3,12 @@
 #include "dialects/ttng/products.h"
 
 #include "dialects/tt/scaled_dot.h"
+#include "dialects/ttg/block_scales.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttng/placement.h"
+#include "dialects/ttng/scales.h"
 #include "dialects/ttng/tensor_memory.h"
 #include "utils/bits.h"
 
@@ -233,9 +235,8 @@ static const char *scaled_factor(const ScaledOperand *operand, bool is_dense, Fa
              : "an e2m1 factor needs fp4Padded, unless both are e2m1 and contiguous along K";
 }
 
-static const char *plan_scales(const ScaledOperand operands[2], bool is_dense,
-                               TensorProduct *plan) {
-  Type scales = type_of(operands[PRODUCT_A].scale), other = type_of(operands[PRODUCT_B].scale);
+static const char *plan_scales(const Type both[2], bool is_dense, TensorProduct *plan) {
+  Type scales = both[PRODUCT_A], other = both[PRODUCT_B];
   bool is_e8m0 = scalar_in(scales) == SCALAR_I8;
   plan->kind = !is_dense ? "mxf8f6f4.block_scale.scale_vec::1X"
                : is_e8m0 ? "mxf4.block_scale.scale_vec::2X"
@@ -245,18 +246,16 @@ static const char *plan_scales(const ScaledOperand operands[2], bool is_dense,
   bool suits = (is_e8m0 || (is_dense && scalar_in(scales) == SCALAR_E4M3)) &&
                scalar_in(scales) == scalar_in(other);
   for (int i = PRODUCT_A; i <= PRODUCT_B; i++) {
-    Type type = type_of(operands[i].scale);
-    if (tmem_layout_of(type).contents != TMEM_SCALES) return "scales need their own layout";
-    suits &= tmem_part(type).size[1] == (int64_t)plan->steps * plan->scale_step;
+    if (tmem_layout_of(both[i]).contents != TMEM_SCALES) return "scales need their own layout";
+    suits &= tmem_part(both[i]).size[1] == (int64_t)plan->steps * plan->scale_step;
   }
   return suits ? NULL
                : "it needs an i8 scale for each 32 elements, or an e4m3 one for each 16 of e2m1";
 }
 
-static const char *plan_scaled_product(Op product, TensorProduct *plan) {
-  const ScaledOperand operands[] = {scaled_operand(product, 0), scaled_operand(product, 1)};
+static const char *plan_scaled_product(const ScaledOperand operands[2], const Type scales[2],
+                                       Type d, TensorProduct *plan) {
   bool is_dense = is_dense_e2m1(&operands[PRODUCT_A]) && is_dense_e2m1(&operands[PRODUCT_B]);
-  Type d = operand_type(product, PRODUCT_D);
   Factor factors[2];
   *plan = (TensorProduct){0};
   const char *problem = scaled_factor(&operands[PRODUCT_A], is_dense, &factors[PRODUCT_A]);
@@ -266,15 +265,49 @@ static const char *plan_scaled_product(Op product, TensorProduct *plan) {
   if (plan->rows != TMEM_LANES || scalar_in(d) != SCALAR_F32)
     return "its sums must be f32, with blockM = 128";
   for (int i = PRODUCT_A; i <= PRODUCT_B; i++)
-    if (tmem_part(type_of(operands[i].scale)).size[0] != tmem_part(d).size[i])
+    if (tmem_part(scales[i]).size[0] != tmem_part(d).size[i])
       return "each block of a cluster needs the scales of its own rows and columns";
-  return plan_scales(operands, is_dense, plan);
+  return plan_scales(scales, is_dense, plan);
+}
+
+static bool can_bring_scales(Type scales) {
+  if (is_memdesc(scales)) return can_copy_scales(scales);
+  return is_register_encoding(encoding_of(scales)) &&
+         plan_tmem_access(scales, scales_buffer_type(scales, false), &(TensorAccess){0});
+}
+
+// Whether each block holds the scales of the rows of A, or the columns of B, that it multiplies.
+static bool follows_sums(Type scales, int index, Type sums) {
+  Layout result = layout_of(sums);
+  if (is_memdesc(scales)) return !result.blocks.count;
+  Layout given = layout_of(scales), wanted = stored_scales_layout(scales, index, sums);
+  return layout_same_blocks(&given, &wanted);
+}
+
+bool suits_scaled_tcgen05(Op dot, const Value buffers[2], const Value scales[2],
+                          const Target *target) {
+  Type result = result_type(dot, 0), sums = sums_buffer_type(result), held[2];
+  if (!block_scaled_row(dot, target) || !exists(sums)) return false;
+  ScaledOperand operands[2];
+  for (int i = PRODUCT_A; i <= PRODUCT_B; i++) {
+    operands[i] = scaled_operand_in(dot, i, buffers[i]);
+    if (operands[i].packed_dim != scaled_operand(dot, i).packed_dim ||
+        !is_divided_alike(dot, type_of(buffers[i]), i) || !can_bring_scales(type_of(scales[i])) ||
+        !follows_sums(type_of(scales[i]), i, result))
+      return false;
+    held[i] = scales_buffer_type(type_of(scales[i]), true);
+  }
+  return !plan_scaled_product(operands, held, sums, &(TensorProduct){0});
 }
 
 const char *plan_tensor_product(Op product, TensorProduct *plan) {
-  if (op_kind(product) == OP_TTNG_TC_GEN5_MMA_SCALED) return plan_scaled_product(product, plan);
-  return plan_plain_product(operand_type(product, PRODUCT_A), operand_type(product, PRODUCT_B),
-                            operand_type(product, PRODUCT_D), is_paired(product), plan);
+  Type d = operand_type(product, PRODUCT_D);
+  if (op_kind(product) == OP_TTNG_TC_GEN5_MMA)
+    return plan_plain_product(operand_type(product, PRODUCT_A), operand_type(product, PRODUCT_B), d,
+                              is_paired(product), plan);
+  const ScaledOperand operands[] = {scaled_operand(product, 0), scaled_operand(product, 1)};
+  const Type scales[] = {type_of(operands[PRODUCT_A].scale), type_of(operands[PRODUCT_B].scale)};
+  return plan_scaled_product(operands, scales, d, plan);
 }
 
 // Copies

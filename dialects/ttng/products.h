@@ -50,6 +50,9 @@ const char *plan_tensor_product(Op product, TensorProduct *plan);
 const char *plan_plain_product(Type a, Type b, Type d, bool is_paired, TensorProduct *plan);
 // Whether such a product computes the tt.dot from buffers of these types.
 bool suits_tcgen05(Op dot, Type a, Type b, const Target *target);
+// The same for a tt.dot_scaled. Its scales are in buffers of shared memory, or in tensors.
+bool suits_scaled_tcgen05(Op dot, const Value buffers[2], const Value scales[2],
+                          const Target *target);
 
 typedef struct TensorCopy {
   const char *shape;   // As PTX spells it.

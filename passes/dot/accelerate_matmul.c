@@ -18,10 +18,12 @@
 #include "passes/dot/dot_remarks.h"
 #include "passes/dot/fit_buffers.h"
 #include "passes/dot/own_parts.h"
+#include "passes/dot/scale_buffers.h"
 #include "passes/dot/split_tf32.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/layout/layout_rules.h"
 #include "passes/list.h"
+#include "passes/schedule/count_runs.h"
 
 static Attr matrix_transposition(Context context) {
   return attr_i32_array(context, (int32_t[]){1, 0}, 2);
@@ -52,17 +54,6 @@ static Value widen(Builder *b, Value value, Scalar wide) {
                                   : build_arith_extf(b, type, value);
 }
 
-// Written where the tile is made, so once for all its dots, and outside any loop that does not
-// change it.
-static Value buffer_for(Arena *arena, Value tile, const Swizzle *swizzle) {
-  Type type = tile_buffer_type(type_of(tile), swizzle, false);
-  Builder writer = builder_after_value(arena, tile);
-  for (Op op = writer.before; op_kind(op) == OP_TTG_LOCAL_ALLOC; op = op_next(op))
-    if (same(ttg_local_alloc_src(op), tile) && same(result_type(op, 0), type))
-      return op_result(op, 0);
-  return build_ttg_local_alloc(&writer, type, tile);
-}
-
 // A tile that TMA brings is divided as its tensor map says, so that the two buffers can be one.
 static Cuts buffer_cuts(const DotOperand *operand, Type result) {
   Op load = defined_by(operand->tile, OP_TT_DESCRIPTOR_LOAD);
@@ -78,10 +69,11 @@ static Value build_through_panels(Builder *b, const DotOperand *operand, Type re
   int bytes = stored_bytes(tile);
   Cuts cuts = buffer_cuts(operand, result);
   Shape part = cuts_part(&cuts, shape_of(tile));
-  Swizzle swizzle =
-      panel_swizzle(2, contiguous == 0, bytes, widest_swizzle_bytes(part.size[contiguous] * bytes));
+  int64_t row_bytes = part.size[contiguous] * bytes << operand->is_padded;
+  Swizzle swizzle = panel_swizzle(2, contiguous == 0, bytes, widest_swizzle_bytes(row_bytes));
   swizzle.cuts = cuts;
-  Value view = buffer_for(b->arena, operand->tile, &swizzle);
+  swizzle.is_padded = operand->is_padded;
+  Value view = build_tile_buffer(b->arena, operand->tile, &swizzle);
   if (operand->transposed) view = build_transposed_view(b, view, matrix_transposition(b->context));
   return build_ttg_local_load(b, result, view, NO_VALUE);
 }
@@ -152,13 +144,45 @@ static void lay_out_scaled_operand(Arena *arena, Op dot, const DotPlan *plan, in
   convert_operand(arena, dot, position, encoding_from_layout(op_context(dot), &layout));
 }
 
+// Made once, ahead of any loop.
+static Value build_unit_scales(Arena *arena, Op dot, int index, Scaling scaling) {
+  ScaledOperand operand = scaled_operand(dot, index);
+  Shape shape = {2, {operand.shape.size[index], operand.shape.size[operand.k_dim] / scaling.run}};
+  Builder b = builder_at_start(arena, op_block(nest_around(dot)), op_loc(dot));
+  Type type = tensor_type(&shape, scalar_type(b.context, scaling.type),
+                          default_encoding(b.context, &shape, module_team(dot)));
+  return build_number(&b, type, scalar_is_float(scaling.type) ? 1 : EXPONENT_OF_ONE);
+}
+
+static void lay_out_for_tcgen05(Arena *arena, Op dot, const DotPlan *plan) {
+  Builder b = builder_before(arena, dot);
+  Type sums = with_encoding(result_type(dot, 0), plan->encoding);
+  Values operands = values_new(arena, DOT_FIRST_SCALES + COUNT_OF(plan->operands));
+  operands.at[DOT_ACCUMULATOR] = dot_addend(dot);
+  for (int i = 0; i < COUNT_OF(plan->operands); i++) {
+    load_own_parts(arena, plan, i);
+    const DotOperand *operand = &plan->operands[i];
+    Type stored = with_element(operand_type(dot, i), element_type(type_of(operand->tile)));
+    operands.at[i] = build_through_panels(
+        &b, operand, with_encoding(stored, dot_operand_encoding(plan->encoding, i, plan->k_width)));
+    Value scales = scaled_operand(dot, i).scale;
+    if (!exists(scales)) scales = build_unit_scales(arena, dot, i, plan->row->scaling);
+    operands.at[DOT_FIRST_SCALES + i] = build_scales_for_tcgen05(&b, scales, i, sums);
+  }
+  set_operands(dot, operands);
+  op_set_attr(dot, "operandSegmentSizes",
+              attr_i32_array(b.context, (int32_t[]){1, 1, 1, 1, 1}, operands.count));
+}
+
 static void accelerate_scaled(PassRun *run, Op dot, bool chained) {
   DotPlan plan = plan_scaled_dot(dot, run->target, chained);
   if (!plan.row || !pass_allows_rewrite(run, dot)) return;
   if (run->remarks)
     report(op_loc(dot), SEVERITY_REMARK, "this dot runs on %s", plan.row->instruction);
-  for (int i = 0; i < COUNT_OF(plan.operands); i++)
-    lay_out_scaled_operand(run->arena, dot, &plan, i);
+  if (plan.row->unit == UNIT_BLOCK) lay_out_for_tcgen05(run->arena, dot, &plan);
+  else
+    for (int i = 0; i < COUNT_OF(plan.operands); i++)
+      lay_out_scaled_operand(run->arena, dot, &plan, i);
   convert_operand(run->arena, dot, DOT_ACCUMULATOR, plan.encoding);
   convert_result(run->arena, op_result(dot, 0), plan.encoding);
 }
@@ -187,7 +211,8 @@ static bool accelerate_matmul(PassRun *run) {
   bool has_dots = false;
   FOR_OPS (function, op_body(run->module, 0)) {
     Ops dots = unaccelerated_dots(run->arena, function, OP_TT_DOT);
-    if (dots.count == 0) continue;
+    if (dots.count == 0 && !unaccelerated_dots(run->arena, function, OP_TT_DOT_SCALED).count)
+      continue;
     has_dots = true;
     bool chained = has_chained_dots(run->arena, function);
     FOR_EACH (dot, dots) accelerate(run, *dot, chained);

@@ -112,7 +112,7 @@ static Op place_of_read(Op conversion) {
 static void add_reads(Span *span, Value value, Block block, bool sinks) {
   FOR_USES (use, value) {
     Op user = use_op(use);
-    if (only_stages_tile(user) || op_kind(user) == OP_TTG_MEMDESC_TRANS)
+    if (only_stages_tile(user) || is_tile_view(user))
       add_reads(span, op_result(user, 0), block, sinks);
     else if (sinks && op_kind(user) == OP_TTG_CONVERT_LAYOUT)
       widen(span, place_of_read(user), block);

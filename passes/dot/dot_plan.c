@@ -7,7 +7,9 @@
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/module.h"
+#include "dialects/ttng/placement.h"
 #include "dialects/ttng/products.h"
+#include "dialects/ttng/tensor_memory.h"
 #include "gpu/conversion.h"
 #include "ir/rewrite.h"
 #include "passes/dot/split_tf32.h"
@@ -44,7 +46,8 @@ static void split_once(Shape *rest, int *counts, int64_t least_rows, bool rows_f
 // Blocks take the outermost dimensions, as they do in the tensors around the dot, while each keeps
 // whole tiles of the instruction. A result that goes on to another dot keeps its rows whole.
 static Cuts spread_blocks(const MultiplyRow *row, Shape *rest, int blocks, bool chained) {
-  const int least[] = {1, row->unit >= UNIT_WARP_GROUP ? GROUP_ROWS : WARP_ROWS, WARP_ROWS};
+  int least[] = {1, row->unit >= UNIT_WARP_GROUP ? GROUP_ROWS : WARP_ROWS, WARP_ROWS};
+  if (row->unit == UNIT_BLOCK && row->scaling.type) least[1] = TMEM_LANES;
   Cuts cuts = {0};
   for (int dim = 0; 1 << cuts.count < blocks;)
     if (dim == rest->rank - chained) cuts_push(&cuts, rest, NO_DIM);
@@ -82,12 +85,19 @@ static Attr register_tile_encoding(Op dot) {
 
 // Where an operand comes from
 
+// A tt.dot_scaled also takes an operand's bits as integers.
+static bool only_names_format(Op dot, Op op) {
+  return op_kind(dot) == OP_TT_DOT_SCALED && op_kind(op) == OP_TT_BITCAST &&
+         type_holds_integers(operand_type(op, 0));
+}
+
 static DotOperand operand_of(Op dot, int index) {
   DotOperand operand = {before_conversions(op_operand(dot, index))};
   int rank = rank_of(type_of(operand.tile));
-  for (Op op; rank == 2 && exists(op = defined_by(operand.tile, OP_TT_TRANS));) {
-    operand.transposed ^= attr_int_item(tt_trans_order(op), 0) == 1;
-    operand.tile = before_conversions(tt_trans_src(op));
+  for (Op op; rank == 2 && exists(op = defining_op(operand.tile));) {
+    if (op_kind(op) == OP_TT_TRANS) operand.transposed ^= attr_int_item(tt_trans_order(op), 0) == 1;
+    else if (!only_names_format(dot, op)) break;
+    operand.tile = before_conversions(op_operand(op, 0));
   }
   operand.k_dim = rank - 1 - (index ^ operand.transposed);
   return operand;
@@ -225,8 +235,7 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
 
 // A thread for each row, as tcgen05.ld gives them. Further warps, and half of each warp if there
 // are only 64 rows, divide the columns.
-static Attr row_encoding(Op dot, const MultiplyRow *row, bool chained) {
-  Shape part = shape_of(result_type(dot, 0));
+static Attr row_encoding(Op dot, Shape part, const MultiplyRow *row, bool chained) {
   Team team = module_team(dot);
   Blocking b = unit_blocking(2);
   b.cuts = spread_blocks(row, &part, team.blocks, chained);
@@ -241,35 +250,69 @@ static Attr row_encoding(Op dot, const MultiplyRow *row, bool chained) {
   return blocked_encoding(op_context(dot), &b);
 }
 
-// Only a kernel has tensor memory. Both operands go whole to shared memory, twice if they are
-// split.
-static bool has_room_for_tcgen05(Op dot, const MultiplyRow *row, const Target *target) {
+// Only a kernel of four warps has tensor memory, and both operands go whole to shared memory.
+static bool has_room_for_tcgen05(Op dot, int64_t operand_bytes, const Target *target) {
   const char *visibility = attr_text(op_attr(enclosing_op(dot, OP_TT_FUNC), "sym_visibility"));
-  int64_t elements = element_count(operand_type(dot, 0)) + element_count(operand_type(dot, 1));
-  return (!visibility || !strcmp(visibility, "public")) &&
-         (elements << asks_for_three_dots(dot)) * scalar_bits(row->a) / 8 <=
-             target->shared_bytes - 2 * SCRATCH_BUDGET_BYTES;
+  return (!visibility || !strcmp(visibility, "public")) && module_num_warps(dot) >= GROUP_WARPS &&
+         operand_bytes <= target->shared_bytes - 2 * SCRATCH_BUDGET_BYTES;
 }
 
-static bool plan_tensor_memory(Op dot, const Target *target, bool chained, DotPlan *plan) {
-  Product product = product_after_split(dot);
-  Type result = result_type(dot, 0);
-  const MultiplyRow *row = multiply_row(target, UNIT_BLOCK, product);
-  if (!row || row->accumulator != product.accumulator || product.k < row->k ||
-      rank_of(result) != 2 || dim_size(result, 0) < GROUP_ROWS ||
-      dim_size(result, 1) < 2 * MIN_COLUMNS || module_num_warps(dot) < GROUP_WARPS ||
-      !has_room_for_tcgen05(dot, row, target))
-    return false;
-  Attr encoding = row_encoding(dot, row, chained);
-  if (!exists(sums_buffer_type(with_encoding(result, encoding)))) return false;
-  plan->row = row;
-  plan->encoding = encoding;
+// Sets the encoding, and returns the buffer for the sums; null if there is none.
+static Type place_in_rows(Op dot, Shape shape, bool chained, DotPlan *plan) {
+  if (shape.size[0] < GROUP_ROWS || shape.size[1] < 2 * MIN_COLUMNS) return NO_TYPE;
+  plan->encoding = row_encoding(dot, shape, plan->row, chained);
   // Only tf32 must be contiguous along K.
   for (int i = 0; i < COUNT_OF(plan->operands); i++) {
-    plan->operands[i].in_panels = true;
-    plan->operands[i].panels_along_k = row->rounds_to_tf32 || origin_of(&plan->operands[i]).along_k;
+    DotOperand *operand = &plan->operands[i];
+    operand->in_panels = true;
+    operand->panels_along_k = plan->row->rounds_to_tf32 || origin_of(operand).along_k;
   }
+  return sums_buffer_type(tensor_type(&shape, element_type(result_type(dot, 0)), plan->encoding));
+}
+
+static bool is_decoded_from_blocks(const DotOperand *operand) {
+  Op op = defining_op(operand->tile);
+  return op_kind(op) == OP_TTG_FP4_TO_FP || (op_kind(op) == OP_ARITH_MULF && decodes(op));
+}
+
+// Few rows times scaled weights become the transposed product, whose left factor can stay out of
+// shared memory.
+static bool plan_tensor_memory(Op dot, const Target *target, bool chained, DotPlan *found) {
+  Product product = product_after_split(dot);
+  Shape shape = shape_of(result_type(dot, 0));
+  const MultiplyRow *row = multiply_row(target, UNIT_BLOCK, product);
+  int64_t elements = element_count(operand_type(dot, 0)) + element_count(operand_type(dot, 1));
+  if (!row || row->accumulator != product.accumulator || product.k < row->k || shape.rank != 2 ||
+      !has_room_for_tcgen05(dot, (elements << asks_for_three_dots(dot)) * scalar_bits(row->a) / 8,
+                            target))
+    return false;
+  DotPlan plan = *found;
+  plan.row = row;
+  if (shape.size[0] < GROUP_ROWS && is_decoded_from_blocks(&plan.operands[1]))
+    exchange_operands(&plan, &shape, product, target);
+  if (!exists(place_in_rows(dot, shape, chained, &plan))) return false;
+  *found = plan;
   return true;
+}
+
+// Beside anything but e2m1, e2m1 is padded. Its pairs are those along a buffer's rows.
+static bool plan_scaled_tensor_memory(Op dot, const Target *target, bool chained, DotPlan *plan) {
+  plan->row = block_scaled_row(dot, target);
+  if (!plan->row || module_num_warps(dot) < GROUP_WARPS) return false;
+  Type sums = place_in_rows(dot, shape_of(result_type(dot, 0)), chained, plan);
+  if (!exists(sums)) return false;
+  int64_t bytes = 0, columns = tmem_extent(sums).columns;
+  for (int i = 0; i < COUNT_OF(plan->operands); i++) {
+    ScaledOperand stored = scaled_operand(dot, i);
+    DotOperand *operand = &plan->operands[i];
+    operand->panels_along_k |= stored.packed_dim >= 0;
+    operand->is_padded = stored.packed_dim >= 0 && plan->row->a != SCALAR_E2M1;
+    int64_t k = stored.shape.size[stored.k_dim], runs = k / plan->row->scaling.run;
+    int64_t rows = tmem_part(sums).size[i];
+    bytes += rows * (k * scalar_bits(plan->row->a) / 8 + runs);
+    columns += MAX(rows, TMEM_LANES) / WARP_SIZE * MAX(1, runs / TMEM_COLUMN_BYTES);
+  }
+  return columns <= TMEM_COLUMNS && has_room_for_tcgen05(dot, bytes, target);
 }
 
 // mma.sync
@@ -323,8 +366,9 @@ static Attr warp_encoding(Op dot, const DotPlan *plan, Shape shape, bool chained
 }
 
 DotPlan plan_scaled_dot(Op dot, const Target *target, bool chained) {
-  DotPlan plan = {scaled_row(dot, target, UNIT_WARP),
-                  .operands = {operand_of(dot, 0), operand_of(dot, 1)}};
+  DotPlan plan = {.operands = {operand_of(dot, 0), operand_of(dot, 1)}};
+  if (plan_scaled_tensor_memory(dot, target, chained, &plan)) return plan;
+  plan.row = scaled_row(dot, target, UNIT_WARP);
   if (plan.row) plan.encoding = warp_encoding(dot, &plan, shape_of(result_type(dot, 0)), chained);
   return plan;
 }

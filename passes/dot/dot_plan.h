@@ -10,6 +10,7 @@ typedef struct DotOperand {
   int k_dim;       // Of the tile.
   // Whether wgmma reads it from shared memory, and which way its rows then run.
   bool in_panels, panels_along_k;
+  bool is_padded; // Whether its pairs of e2m1 take the room of two bytes there.
 } DotOperand;
 
 typedef struct Origin {

@@ -1,10 +1,10 @@
 // A transposed view moves no data: its swizzle names the same dimensions by their new numbers.
 #include "passes/dot/tile_buffers.h"
 
-#include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/timing.h"
 #include "dialects/ttg/tma_format.h"
+#include "dialects/ttng/scales.h"
 #include "ir/rewrite.h"
 
 typedef struct Permutation {
@@ -23,9 +23,32 @@ static Permutation permutation_of(Attr order) {
 Type tile_buffer_type(Type tensor, const Swizzle *swizzle, bool is_mutable) {
   Swizzle in_cluster = *swizzle;
   cuts_fill(&in_cluster.cuts, encoding_team(encoding_of(tensor)).blocks);
-  Attr encoding = swizzled_encoding(type_context(tensor), rank_of(tensor), &in_cluster);
+  Attr encoding = swizzle->holds_scales
+                      ? memdesc_of(copied_scales_type(tensor)).encoding
+                      : swizzled_encoding(type_context(tensor), rank_of(tensor), &in_cluster);
   return memdesc_type(
       &(MemDesc){shape_of(tensor), element_type(tensor), encoding, .is_mutable = is_mutable});
+}
+
+Swizzle scales_swizzle(void) {
+  return (Swizzle){1, 1, 1, {1, 0}, .panel = BANK_BYTES, .holds_scales = true};
+}
+
+static Swizzle swizzle_made_by(Op alloc) {
+  Type buffer = result_type(alloc, 0);
+  Attr encoding = memdesc_of(buffer).encoding;
+  bool holds_scales =
+      encoding_kind(encoding) == ENCODING_SHARED_LINEAR && same(buffer, copied_scales_type(buffer));
+  return holds_scales ? scales_swizzle() : swizzle_of(encoding);
+}
+
+Value build_tile_buffer(Arena *arena, Value tile, const Swizzle *swizzle) {
+  Type type = tile_buffer_type(type_of(tile), swizzle, false);
+  Builder writer = builder_after_value(arena, tile);
+  for (Op op = writer.before; op_kind(op) == OP_TTG_LOCAL_ALLOC; op = op_next(op))
+    if (same(ttg_local_alloc_src(op), tile) && same(result_type(op, 0), type))
+      return op_result(op, 0);
+  return build_ttg_local_alloc(&writer, type, tile);
 }
 
 int contiguous_dim(Value tile) {
@@ -72,14 +95,27 @@ Layout layout_before_transpose(const Layout *result, Attr order) {
   return layout_transpose(result, permutation.result_of);
 }
 
-static bool is_only_read(Value view, bool may_transpose) {
+static bool is_only_read(Value view, bool may_transpose, bool may_reinterpret) {
   FOR_USES (use, view) {
     Op user = use_op(use);
-    bool reads =
-        op_kind(user) == OP_TTG_MEMDESC_TRANS
-            ? may_transpose && is_only_read(op_result(user, 0), true)
-            : op_kind(user) == OP_TTG_LOCAL_LOAD || op_kind(user) == OP_TTNG_WARP_GROUP_DOT;
+    OpKind kind = op_kind(user);
+    bool reads = kind == OP_TTG_LOCAL_LOAD || kind == OP_TTNG_WARP_GROUP_DOT;
+    if (kind == OP_TTG_MEMDESC_TRANS)
+      reads = may_transpose && is_only_read(op_result(user, 0), true, false);
+    if (kind == OP_TTG_MEMDESC_REINTERPRET)
+      reads = may_reinterpret && is_only_read(op_result(user, 0), false, false);
     if (!reads) return false;
+  }
+  return true;
+}
+
+// Whether the tile's other buffers in panels, if any, are like this one.
+static bool has_one_staging(Op alloc) {
+  FOR_USES (use, op_operand(alloc, 0)) {
+    Op other = use_op(use);
+    if (op_kind(other) == OP_TTG_LOCAL_ALLOC && swizzle_made_by(other).panel &&
+        !same(result_type(other, 0), result_type(alloc, 0)))
+      return false;
   }
   return true;
 }
@@ -89,8 +125,13 @@ bool only_stages_tile(Op user) {
   if (op_kind(user) != OP_TTG_LOCAL_ALLOC) return false;
   Value tile = op_operand(user, 0);
   Op tma = defined_by(tile, OP_TT_DESCRIPTOR_LOAD);
-  if (!is_only_read(op_result(user, 0), !exists(tma) || rank_of(type_of(tile)) == 2)) return false;
-  Swizzle swizzle = swizzle_of(memdesc_of(result_type(user, 0)).encoding);
+  Swizzle swizzle = swizzle_made_by(user);
+  bool is_special = swizzle.is_padded || swizzle.holds_scales;
+  bool is_exact = swizzle.panel && has_one_staging(user);
+  bool may_transpose = !swizzle.holds_scales && (!exists(tma) || rank_of(type_of(tile)) == 2);
+  if (!is_only_read(op_result(user, 0), may_transpose, is_exact) ||
+      (is_special && (exists(tma) || !is_exact)))
+    return false;
   return !swizzle.panel || (swizzle.order[0] == contiguous_dim(tile) &&
                             (!exists(tma) || swizzle.panel == access_swizzle(tma).panel));
 }
@@ -104,6 +145,8 @@ void add_tile_readers(Arena *arena, Value tile, Layouts *readers) {
       add_tile_readers(arena, op_result(user, 0), readers);
       for (int i = first; i < readers->count; i++)
         readers->at[i] = layout_before_transpose(&readers->at[i], ttg_memdesc_trans_order(user));
+    } else if (kind == OP_TTG_MEMDESC_REINTERPRET) {
+      continue; // Its readers have coordinates of their own.
     } else if (only_stages_tile(user)) {
       add_tile_readers(arena, op_result(user, 0), readers);
     } else {
@@ -117,7 +160,7 @@ void add_tile_readers(Arena *arena, Value tile, Layouts *readers) {
 Swizzle staged_swizzle(Value tile) {
   FOR_USES (use, tile) {
     if (!only_stages_tile(use_op(use))) continue;
-    Swizzle staged = swizzle_of(memdesc_of(result_type(use_op(use), 0)).encoding);
+    Swizzle staged = swizzle_made_by(use_op(use));
     if (staged.panel) return staged;
   }
   return (Swizzle){0};
@@ -156,16 +199,23 @@ void add_tile_buffers(const SharedMemory *memory, Value tile, Buffers *replaced)
   }
 }
 
+static Value build_same_view(Builder *b, Op model, Value buffer) {
+  if (op_kind(model) == OP_TTG_MEMDESC_TRANS)
+    return build_transposed_view(b, buffer, ttg_memdesc_trans_order(model));
+  MemDesc view = memdesc_of(result_type(model, 0));
+  view.is_mutable = memdesc_of(type_of(buffer)).is_mutable;
+  return build_ttg_memdesc_reinterpret(b, memdesc_type(&view), buffer);
+}
+
 static void read_through(Arena *arena, Value old_view, Value view) {
   FOR_USES (use, old_view) {
     Op user = use_op(use);
-    if (op_kind(user) != OP_TTG_MEMDESC_TRANS) {
+    if (!is_tile_view(user)) {
       set_operand(user, use_index(use), view);
       continue;
     }
     Builder b = builder_before(arena, user);
-    read_through(arena, op_result(user, 0),
-                 build_transposed_view(&b, view, ttg_memdesc_trans_order(user)));
+    read_through(arena, op_result(user, 0), build_same_view(&b, user, view));
     erase_op(user);
   }
 }

@@ -2,11 +2,23 @@
 #pragma once
 
 #include "analysis/shared_memory.h"
+#include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "ir/builder.h"
 
 // A memdesc for one tensor of this type.
 Type tile_buffer_type(Type tensor, const Swizzle *swizzle, bool is_mutable);
+
+// For a matrix of scales that has a copied_scales_type.
+Swizzle scales_swizzle(void);
+// Written where the tile is made, so once for all its dots, and outside any loop that does not
+// change it.
+Value build_tile_buffer(Arena *arena, Value tile, const Swizzle *swizzle);
+
+// Whether the op shows a whole tile's buffer in another order.
+static inline bool is_tile_view(Op op) {
+  return op_kind(op) == OP_TTG_MEMDESC_TRANS || op_kind(op) == OP_TTG_MEMDESC_REINTERPRET;
+}
 
 // The dimension that changes fastest in a tile's layout: after --coalesce, that of its memory.
 int contiguous_dim(Value tile);

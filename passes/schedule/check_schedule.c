@@ -1,7 +1,9 @@
 // A schedule may come from anyone's hand. It is taken only if the loop is sure to compute what its
 // text says, and otherwise refused at the op that is to blame.
 #include "analysis/global_memory.h"
+#include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
+#include "passes/dot/tile_buffers.h"
 #include "passes/schedule/multiplier.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/schedule/schedule.h"
@@ -55,17 +57,17 @@ static bool precedes_next_users(const Schedule *schedule, Op wait) {
 
 // A wait that comes before its dot in a trip waits for all dots, so others may run meanwhile.
 static bool check_deferred_wait(const PassRun *run, const Schedule *schedule, Op wait) {
-  Op dot = defined_by(op_operand(wait, 0), OP_TT_DOT);
-  bool is_own = lead_of(schedule, wait) == -1 && operand_count(wait) == 1 && exists(dot) &&
+  Op dot = defining_op(op_operand(wait, 0));
+  bool is_own = lead_of(schedule, wait) == -1 && operand_count(wait) == 1 && is_dot(dot) &&
                 same(op_block(dot), schedule->body) && same(only_user(op_result(dot, 0)), wait);
   bool comes_first = is_own && position_of(schedule, wait) < position_of(schedule, dot);
   if (!is_own || !(comes_first ? precedes_next_users(schedule, wait)
-                               : accumulator_position(tt_dot_c(dot), op_result(wait, 0)) >= 0))
+                               : accumulator_position(dot_addend(dot), op_result(wait, 0)) >= 0))
     return op_error(wait, "may be after the last stage only by one, and only if the loop just "
                           "accumulates with its tt.dot, or next uses the sum after this wait");
   FOR_EACH (op, schedule->text)
     if (!ring_of(schedule, *op) && !same(*op, dot) && !same(*op, wait) &&
-        !(comes_first && (is_dot_wait(*op) || op_kind(*op) == OP_TT_DOT)) &&
+        !(comes_first && (is_dot_wait(*op) || is_dot(*op))) &&
         disturbs_running_dot(schedule->arena, *op, run->target))
       return op_error(wait, "leaves its dot running across a %s", op_name(*op));
   return true;
@@ -77,7 +79,7 @@ static bool check_stage(const PassRun *run, const Schedule *schedule, const Haza
                         Op op) {
   int lead = lead_of(schedule, op);
   bool is_of_ring = ring_of(schedule, op);
-  if (is_dot_wait(op) && exists(defined_by(op_operand(op, 0), OP_TT_DOT)) &&
+  if (is_dot_wait(op) && is_dot(defining_op(op_operand(op, 0))) &&
       ttng_warp_group_dot_wait_pendings(op))
     return op_error(op, "needs pendings = 0 in a schedule, where its stage says what it waits for");
   if (lead < 0) return is_of_ring || check_deferred_wait(run, schedule, op);
@@ -95,7 +97,7 @@ static bool check_stage(const PassRun *run, const Schedule *schedule, const Haza
 static bool reads_slot(Op op) {
   if (op_kind(op) != OP_TTG_LOCAL_LOAD) return false;
   do op = defining_op(op_operand(op, 0));
-  while (op_kind(op) == OP_TTG_MEMDESC_TRANS);
+  while (is_tile_view(op));
   return op_kind(op) == OP_TTG_RING_WAIT;
 }
 
@@ -132,7 +134,7 @@ static bool check_read(const Schedule *schedule, const Ring *ring, Op reader) {
 // A dot that is waited for may read its operands' slots until then.
 static bool check_waits_after(const Schedule *schedule, const Ring *ring, Op read) {
   FOR_USES (use, op_result(read, 0)) {
-    Op wait = op_kind(use_op(use)) == OP_TT_DOT ? only_user(op_result(use_op(use), 0)) : NO_OP;
+    Op wait = is_dot(use_op(use)) ? only_user(op_result(use_op(use), 0)) : NO_OP;
     if (is_dot_wait(wait) && !check_read(schedule, ring, wait)) return false;
   }
   return true;
@@ -141,8 +143,7 @@ static bool check_waits_after(const Schedule *schedule, const Ring *ring, Op rea
 static bool check_readers(const Schedule *schedule, const Ring *ring, Value view) {
   FOR_USES (use, view) {
     Op user = use_op(use);
-    bool is_fine = op_kind(user) == OP_TTG_MEMDESC_TRANS
-                       ? check_readers(schedule, ring, op_result(user, 0))
+    bool is_fine = is_tile_view(user) ? check_readers(schedule, ring, op_result(user, 0))
                    : op_kind(user) == OP_TTG_LOCAL_LOAD
                        ? check_read(schedule, ring, user) && check_waits_after(schedule, ring, user)
                        : op_error(user, "uses a ring's slot, which only ttg.local_load may read");

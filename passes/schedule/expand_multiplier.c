@@ -18,12 +18,14 @@
 // The multiplier never waits for a product, since the tensor cores themselves give the slots on.
 #include "passes/schedule/multiplier.h"
 
+#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttng/products.h"
 #include "passes/schedule/count_runs.h"
 #include "passes/schedule/expansion.h"
 #include "passes/tma/tma_copies.h"
 #include "passes/tmem/keep_sums.h"
+#include "passes/tmem/products_of_dots.h"
 
 // TUNING: the least that setmaxnreg gives. Descriptors are computed in uniform registers.
 enum { MULTIPLIER_REGISTERS = 24 };
@@ -45,7 +47,7 @@ static Sums build_sums(Arena *arena, Op fork, Op dot) {
                (int)attr_int_or(op_attr(dot, SUM_SLOTS_ATTRIBUTE), 1), position_of_sums(dot) >= 0};
   MemDesc all = memdesc_of(sums.slot);
   all.alloc_shape = all.shape = shape_insert(all.shape, 0, sums.slots);
-  sums.buffer = op_result(build_ttng_tmem_alloc(&b, TYPES(memdesc_type(&all)), NO_VALUE), 0);
+  sums.buffer = build_tmem_buffer(&b, memdesc_type(&all), NO_VALUE);
   sums.full = build_mbarriers(&b, sums.slots);
   sums.empty = build_mbarriers(&b, sums.slots);
   build_init_mbarriers(&b, sums.full, 1);
@@ -97,10 +99,6 @@ typedef struct Multiplier {
   Block body; // Of its own loop.
 } Multiplier;
 
-static Value factor_of(Op dot, int index) {
-  return ttg_local_load_src(defining_op(op_operand(dot, index)));
-}
-
 static Value own(const Multiplier *m, Value value) { return mapped(&m->copier.values, value); }
 
 static Value build_own_mbarrier(const Multiplier *m, Builder *b, Value mbarriers, Value slot) {
@@ -130,10 +128,9 @@ static void build_product(const Multiplier *m, const Sums *sums) {
   build_mbarrier_wait(&first, build_own_mbarrier(m, &first, sums->empty, turn.slot), turn.phase);
   Value slot = build_ttg_memdesc_index(&first, sums->slot, own(m, sums->buffer), turn.slot);
 
-  Op product = build_ttng_tc_gen5_mma(&b, (Types){0}, own(m, factor_of(dot, PRODUCT_A)),
-                                      own(m, factor_of(dot, PRODUCT_B)), slot, NO_VALUE, adds,
-                                      build_int(&b, i1, true), (Values){0}, (Values){0});
-  ttng_tc_gen5_mma_set_is_async(product, true);
+  Values factors = mapped_values(&m->copier.values, factors_of(m->arena, dot));
+  Op product = build_product_for(&b, dot, factors, slot, adds);
+  op_set_attr(product, "is_async", attr_unit(b.context));
   Builder last = builder_after(m->arena, sums->is_for_whole_run ? op_parent(product) : product);
   build_ttng_tc_gen5_commit(&last, build_own_mbarrier(m, &last, sums->full, turn.slot), NO_VALUE);
 }
@@ -162,11 +159,10 @@ static Production plan_multiplier(Arena *arena, Op fork, Block body, Rings rings
   }
   FOR_EACH (sums, all) {
     capture(arena, fork, VALUES(sums->buffer, sums->full, sums->empty));
-    for (int i = PRODUCT_A; i <= PRODUCT_B; i++) {
-      Value factor = factor_of(sums->dot, i);
-      if (value_is_defined_inside(factor, loop)) slice_add_value(&slice, factor);
-      else capture(arena, fork, VALUES(factor));
-    }
+    Values factors = factors_of(arena, sums->dot);
+    FOR_EACH (factor, factors)
+      if (value_is_defined_inside(*factor, loop)) slice_add_value(&slice, *factor);
+      else capture(arena, fork, VALUES(*factor));
   }
   Production production = production_of(arena, slice, op_kind(op_parent(loop)) == OP_SCF_FOR);
   capture(arena, fork, production.captures);
@@ -216,7 +212,7 @@ static void consume_each_iteration(Arena *arena, const Sums *sums) {
 
 static void consume_whole_run(Arena *arena, const Sums *sums) {
   Op dot = sums->dot, load = receive_sums(arena, sums, op_next(op_parent(dot)));
-  Carried carried = carried_as(tt_dot_c(dot));
+  Carried carried = carried_as(dot_addend(dot));
   store_zeros_unless_run(arena, op_parent(dot), carried.initial, ttng_tmem_load_src(load), load);
   replace_uses(carried.result, op_result(load, 0));
   replace_dot(dot, carried.argument);

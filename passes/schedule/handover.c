@@ -11,6 +11,7 @@
 
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
+#include "passes/dot/tile_buffers.h"
 #include "passes/schedule/expansion.h"
 #include "passes/schedule/multiplier.h"
 #include "passes/schedule/wgmma.h"
@@ -21,8 +22,8 @@ static bool is_filled_by_threads(const Ring *ring) { return ring->has_groups || 
 static bool is_read_by_threads(Value view) {
   FOR_USES (use, view) {
     Op user = use_op(use);
-    if (op_kind(user) == OP_TTG_MEMDESC_TRANS ? is_read_by_threads(op_result(user, 0))
-                                              : !is_read_by_wgmma(user, module_target(user)))
+    if (is_tile_view(user) ? is_read_by_threads(op_result(user, 0))
+                           : !is_read_by_wgmma(user, module_target(user)))
       return true;
   }
   return false;

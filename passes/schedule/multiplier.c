@@ -4,65 +4,74 @@
 // - One that starts from zero in each iteration, as attention's scores do. The next scores are then
 //   made during the softmax.
 // - One with which the loop only accumulates, from zero. In a persistent loop, the next tile is
-// then
-//   made during the epilogue.
+//   then made during the epilogue.
 #include "passes/schedule/multiplier.h"
 
+#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttng/products.h"
 #include "dialects/ttng/tensor_memory.h"
 #include "ir/rewrite.h"
+#include "passes/dot/tile_buffers.h"
 #include "passes/schedule/wgmma.h"
+#include "passes/tmem/products_of_dots.h"
 
 enum { MOST_SUM_SLOTS = 2 };
 
 int position_of_sums(Op dot) {
   Op wait = only_user(op_result(dot, 0));
   return accumulator_position(
-      tt_dot_c(dot), op_result(op_kind(wait) == OP_TTNG_WARP_GROUP_DOT_WAIT ? wait : dot, 0));
+      dot_addend(dot), op_result(op_kind(wait) == OP_TTNG_WARP_GROUP_DOT_WAIT ? wait : dot, 0));
 }
 
 static bool starts_from_zero(Op dot) {
-  Value start = tt_dot_c(dot);
+  Value start = dot_addend(dot);
   return is_zero_constant(position_of_sums(dot) < 0 ? start : carried_as(start).initial);
 }
 
 static bool is_candidate(const PassRun *run, Op op) {
-  return target_has(run->target, FEATURE_TENSOR_MEMORY) && op_kind(op) == OP_TT_DOT &&
-         exists(wgmma_form(op, run->target).right) && module_num_ctas(op) == 1 &&
-         starts_from_zero(op);
+  return target_has(run->target, FEATURE_TENSOR_MEMORY) && wgmma_form(op, run->target).is_async &&
+         module_num_ctas(op) == 1 && starts_from_zero(op);
 }
 
 static Value before_views(Value view) {
-  for (Op op; exists(op = defined_by(view, OP_TTG_MEMDESC_TRANS));) view = op_operand(op, 0);
+  while (is_tile_view(defining_op(view))) view = op_operand(defining_op(view), 0);
   return view;
 }
 
-static Value factor_of(const PassRun *run, Op dot, int index) {
-  WgmmaForm form = wgmma_form(dot, run->target);
-  return before_views(index ? form.right : form.left);
+Values factors_of(Arena *arena, Op dot) {
+  Values views = {0};
+  for (int i = 0; i < operand_count(dot); i++)
+    if (i != DOT_ACCUMULATOR)
+      PUSH(arena, views, ttg_local_load_src(defining_op(op_operand(dot, i))));
+  return views;
 }
 
 // Before there are rings
 
-static bool is_loaded_or_fixed(Value buffer, Op loop) {
-  Op alloc = defined_by(buffer, OP_TTG_LOCAL_ALLOC);
-  Op maker = exists(alloc) ? defining_op(ttg_local_alloc_src(alloc)) : NO_OP;
-  return !value_is_defined_inside(buffer, loop) || op_kind(maker) == OP_TT_LOAD ||
-         op_kind(maker) == OP_TT_DESCRIPTOR_LOAD;
+static bool has_loaded_or_fixed_factors(Arena *arena, Op dot, Op loop) {
+  Values factors = factors_of(arena, dot);
+  FOR_EACH (factor, factors) {
+    Value buffer = before_views(*factor);
+    Op alloc = defined_by(buffer, OP_TTG_LOCAL_ALLOC);
+    Op maker = exists(alloc) ? defining_op(ttg_local_alloc_src(alloc)) : NO_OP;
+    if (value_is_defined_inside(buffer, loop) && op_kind(maker) != OP_TT_LOAD &&
+        op_kind(maker) != OP_TT_DESCRIPTOR_LOAD)
+      return false;
+  }
+  return true;
 }
 
 static bool feeds_dot(Arena *arena, Op dot) {
   Map followers = ops_that_follow_from(arena, dot);
   for (Op op = op_next(dot); exists(op); op = op_next(op))
-    if (op_kind(op) == OP_TT_DOT && set_has(&followers, op.ptr)) return true;
+    if (is_dot(op) && set_has(&followers, op.ptr)) return true;
   return false;
 }
 
 bool gains_from_multiplier(const PassRun *run, Op loop) {
   FOR_OPS (op, op_body(loop, 0))
-    if (is_candidate(run, op) && is_loaded_or_fixed(factor_of(run, op, 0), loop) &&
-        is_loaded_or_fixed(factor_of(run, op, 1), loop) &&
+    if (is_candidate(run, op) && has_loaded_or_fixed_factors(run->arena, op, loop) &&
         (position_of_sums(op) < 0 ? feeds_dot(run->arena, op)
                                   : op_kind(op_parent(loop)) == OP_SCF_FOR))
       return true;
@@ -78,7 +87,7 @@ typedef struct Readers {
 static void find_readers(Value view, Readers *readers) {
   FOR_USES (use, view) {
     Op user = use_op(use);
-    if (op_kind(user) == OP_TTG_MEMDESC_TRANS || op_kind(user) == OP_TTG_LOCAL_LOAD)
+    if (is_tile_view(user) || op_kind(user) == OP_TTG_LOCAL_LOAD)
       find_readers(op_result(user, 0), readers);
     else if (is_multiplied_apart(user)) readers->multiplier = true;
     else readers->others = true;
@@ -102,8 +111,7 @@ static Op extent_of(const Schedule *schedule) {
 }
 
 // A view that the outer loop makes could not be handed over.
-static bool is_fixed(const Schedule *schedule, Value operand, Value buffer) {
-  Value view = ttg_local_load_src(defining_op(operand));
+static bool is_fixed(const Schedule *schedule, Value view, Value buffer) {
   while (value_is_defined_inside(view, schedule->loop) && !same(view, buffer))
     view = op_operand(defining_op(view), 0);
   return !memdesc_of(type_of(buffer)).is_mutable &&
@@ -114,11 +122,12 @@ static const char *obstacle_to_dot(const PassRun *run, const Schedule *schedule,
   if (!has_producer(schedule->loop) || !is_candidate(run, dot))
     return "that takes a producer, and a dot for tcgen05 that starts from zero";
   bool has_ring = false;
-  for (int i = PRODUCT_A; i <= PRODUCT_B; i++) {
-    Value buffer = factor_of(run, dot, i);
+  Values factors = factors_of(run->arena, dot);
+  FOR_EACH (factor, factors) {
+    Value buffer = before_views(*factor);
     Op wait = defined_by(buffer, OP_TTG_RING_WAIT);
     has_ring |= exists(wait);
-    if (exists(wait) ? readers_of(wait).others : !is_fixed(schedule, op_operand(dot, i), buffer))
+    if (exists(wait) ? readers_of(wait).others : !is_fixed(schedule, *factor, buffer))
       return "the consumers read or write the buffer of a factor";
   }
   return has_ring ? NULL : "none of its factors comes through a ring";
@@ -142,7 +151,8 @@ static int64_t spare_columns(const PassRun *run, const Schedule *schedule) {
   Ops ops = ops_under(run->arena, extent_of(schedule));
   FOR_EACH (op, ops)
     if (exists(wgmma_form(*op, run->target).right))
-      spare -= columns_of(*op) * attr_int_or(op_attr(*op, SUM_SLOTS_ATTRIBUTE), 1);
+      spare -= columns_of(*op) * attr_int_or(op_attr(*op, SUM_SLOTS_ATTRIBUTE), 1) +
+               columns_for_scales(*op);
   return spare;
 }
 

@@ -22,6 +22,8 @@ bool check_multiplier(const PassRun *run, GlobalMemory *memory, const Schedule *
 
 // Whether the multiplier reads the ring's slots, which then nothing else does.
 bool is_read_by_multiplier(const Ring *ring);
+// The views from which such a dot loads A, B and any scales.
+Values factors_of(Arena *arena, Op dot);
 // If the loop only accumulates with the dot, the position of that carried value; else -1.
 int position_of_sums(Op dot);
 

@@ -1,10 +1,11 @@
 #include "passes/schedule/wgmma.h"
 
 #include "dialects/effects.h"
-#include "dialects/ops.h"
+#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/tma_format.h"
 #include "dialects/ttng/products.h"
+#include "dialects/ttng/scales.h"
 #include "ir/rewrite.h"
 
 // A new buffer is another one, and multiplying only reads.
@@ -27,7 +28,23 @@ static Value buffer_behind(Op dot, int index) {
   return buffer;
 }
 
+static WgmmaForm scaled_form(Op dot, const Target *target) {
+  if (!exists(tt_dot_scaled_a_scale(dot)) || !exists(tt_dot_scaled_b_scale(dot)))
+    return (WgmmaForm){0};
+  const Value buffers[] = {buffer_behind(dot, 0), buffer_behind(dot, 1)};
+  WgmmaForm form = {buffers[0], buffers[1], true};
+  for (int i = 0; i < COUNT_OF(buffers); i++) {
+    if (!is_memdesc(type_of(buffers[i]))) return (WgmmaForm){0};
+    Value behind = buffer_behind(dot, DOT_FIRST_SCALES + i);
+    bool is_copied = is_memdesc(type_of(behind)) && can_copy_scales(type_of(behind));
+    form.scales[i] = is_copied ? behind : op_operand(dot, DOT_FIRST_SCALES + i);
+    form.is_async &= is_copied;
+  }
+  return suits_scaled_tcgen05(dot, buffers, form.scales, target) ? form : (WgmmaForm){0};
+}
+
 WgmmaForm wgmma_form(Op op, const Target *target) {
+  if (op_kind(op) == OP_TT_DOT_SCALED) return scaled_form(op, target);
   if (op_kind(op) != OP_TT_DOT) return (WgmmaForm){0};
   Value left = buffer_behind(op, 0), right = buffer_behind(op, 1);
   if (!is_memdesc(type_of(right))) return (WgmmaForm){0};
@@ -43,10 +60,17 @@ WgmmaForm wgmma_form(Op op, const Target *target) {
   return (WgmmaForm){left, right, !imprecise_depth(op, row)};
 }
 
+bool is_for_tcgen05(Op op, const Target *target, const Map *called_functions) {
+  return target_has(target, FEATURE_TENSOR_MEMORY) && exists(wgmma_form(op, target).right) &&
+         !set_has(called_functions, tt_func_sym_name(enclosing_op(op, OP_TT_FUNC)));
+}
+
 bool is_read_by_wgmma(Op read, const Target *target) {
   FOR_USES (use, op_result(read, 0)) {
     WgmmaForm form = wgmma_form(use_op(use), target);
-    if (!same(use_index(use) ? form.right : form.left, ttg_local_load_src(read))) return false;
+    const Value operands[] = {form.left, form.right, NO_VALUE, form.scales[0], form.scales[1]};
+    if (!exists(form.right) || !same(operands[use_index(use)], ttg_local_load_src(read)))
+      return false;
   }
   return true;
 }

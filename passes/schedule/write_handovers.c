@@ -12,6 +12,7 @@
 // instructions comes between them.
 #include "analysis/pressure.h"
 #include "ir/rewrite.h"
+#include "passes/dot/tile_buffers.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/turns.h"
 #include "passes/schedule/wgmma.h"
@@ -55,7 +56,7 @@ static Op last_need(Value view, Op last) {
   FOR_USES (use, view) {
     Op user = use_op(use), need = op_ancestor_in(user, op_block(last));
     if (op_is_before(last, need)) last = need;
-    if (op_kind(user) == OP_TTG_MEMDESC_TRANS || op_kind(user) == OP_TTG_LOCAL_LOAD)
+    if (is_tile_view(user) || op_kind(user) == OP_TTG_LOCAL_LOAD)
       last = last_need(op_result(user, 0), last);
   }
   return last;

@@ -101,7 +101,7 @@ static Op dot_to_leave_in_flight(const PassRun *run, Op loop, const Ring *ring) 
     if (is_of_ring(ring, op) || !disturbs_running_dot(run->arena, op, run->target)) continue;
     WgmmaForm form = wgmma_form(op, run->target);
     if (exists(dot) || !form.is_async || !is_memdesc(type_of(form.left)) ||
-        accumulator_position(tt_dot_c(op), op_result(op, 0)) < 0)
+        accumulator_position(dot_addend(op), op_result(op, 0)) < 0)
       return NO_OP;
     dot = op;
   }
@@ -127,8 +127,8 @@ static void move_read(Op read, Op place) {
 // A dot becomes a wgmma only if nothing comes between the reads of its operands and itself.
 Op gather_reads(Op dot) {
   Op first = dot;
-  for (int i = 1; i >= 0; i--) {
-    Op read = defined_by(op_operand(dot, i), OP_TTG_LOCAL_LOAD);
+  for (int i = operand_count(dot) - 1; i >= 0; i--) {
+    Op read = i == DOT_ACCUMULATOR ? NO_OP : defined_by(op_operand(dot, i), OP_TTG_LOCAL_LOAD);
     if (!exists(read) || !same(op_block(read), op_block(dot)) || !same(latest_place(read), dot))
       continue;
     move_before(read, first);

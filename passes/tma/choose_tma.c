@@ -14,6 +14,7 @@
 #include "analysis/shared_memory.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
+#include "passes/dot/scale_buffers.h"
 #include "passes/list.h"
 #include "passes/tma/map_types.h"
 
@@ -187,6 +188,18 @@ static bool settle(const Choice *c, Value descriptor) {
   return stays_map;
 }
 
+// tcgen05.cp reads scales where TMA has put them, if that was without a swizzle.
+static void unswizzle_scales(const Choice *c, Value descriptor) {
+  if (!target_has(c->run->target, FEATURE_TENSOR_MEMORY) || c->run->num_ctas > 1 ||
+      !has_twin(c, descriptor) || !is_used(descriptor))
+    return;
+  FOR_USES (use, descriptor)
+    if (op_kind(use_op(use)) != OP_TT_DESCRIPTOR_LOAD ||
+        !serves_as_scales(op_result(use_op(use), 0)))
+      return;
+  set_type(descriptor, as_swizzled_map(type_of(descriptor), (Cuts){0}, 0));
+}
+
 static bool choose_tma(PassRun *run) {
   if (!target_has(run->target, FEATURE_TMA)) return true;
   Arena *arena = run->arena;
@@ -209,6 +222,7 @@ static bool choose_tma(PassRun *run) {
   FOR_EACH (value, descriptors)
     if ((takes_maps || !is_from_host(&c, *value)) && settle(&c, *value))
       PUSH(arena, chosen, *value);
+  FOR_EACH (value, chosen) unswizzle_scales(&c, *value);
   make_tensor_maps(run, chosen);
   return true;
 }

@@ -29,7 +29,7 @@ static bool extend_to_readers(Value tile, Op *last) {
     Op user = use_op(use), holder = op_ancestor_in(user, op_block(*last));
     if (!exists(holder)) return false;
     if (op_is_before(*last, holder)) *last = holder;
-    bool relays = op_kind(user) == OP_TTG_MEMDESC_TRANS || only_stages_tile(user);
+    bool relays = is_tile_view(user) || only_stages_tile(user);
     if (relays && !extend_to_readers(op_result(user, 0), last)) return false;
   }
   return true;

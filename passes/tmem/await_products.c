@@ -6,25 +6,23 @@
 //                                          wait_barrier %done
 //                                          tmem_load %d
 #include "dialects/ops.h"
-#include "dialects/ttg/encoding.h"
 #include "dialects/ttng/products.h"
+#include "dialects/ttng/scales.h"
 #include "dialects/ttng/tensor_memory.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/tmem/completion.h"
+#include "passes/tmem/products_of_dots.h"
 
-static void copy_scales(Arena *arena, Op product, int index) {
-  Value scales = op_operand(product, index);
-  MemDesc buffer = memdesc_of(type_of(scales));
-  if (in_tensor_memory(type_of(scales))) return;
-  Shape part = block_part(buffer.encoding, &buffer.shape);
-  TmemLayout layout = {TMEM_SCALES, buffer.shape.size[0] / part.size[0],
-                       buffer.shape.size[1] / part.size[1]};
+static void copy_scales(Arena *arena, Op product) {
   Builder b = builder_before(arena, product);
-  Type type = tmem_buffer_type(&buffer.shape, buffer.element, &layout, true);
-  Value copy = op_result(build_ttng_tmem_alloc(&b, TYPES(type), NO_VALUE), 0);
-  build_ttng_tmem_copy(&b, scales, copy, NO_VALUE);
-  set_operand(product, index, copy);
+  for (int i = PRODUCT_D + 1; i < product_use_d_index(product); i++) {
+    Value scales = op_operand(product, i);
+    if (!is_memdesc(type_of(scales)) || in_tensor_memory(type_of(scales))) continue;
+    Value copy = build_tmem_buffer(&b, scales_buffer_type(type_of(scales), true), NO_VALUE);
+    build_ttng_tmem_copy(&b, scales, copy, NO_VALUE);
+    set_operand(product, i, copy);
+  }
 }
 
 static Value build_both(Builder *b, Value x, Value y) {
@@ -48,10 +46,7 @@ static void commit_apart(Arena *arena, Op product) {
 }
 
 static void settle_product(const PassRun *run, Op product) {
-  Arena *arena = run->arena;
-  for (int i = PRODUCT_D + 1; i < product_use_d_index(product); i++)
-    if (is_memdesc(operand_type(product, i))) copy_scales(arena, product, i);
-  commit_apart(arena, product);
+  commit_apart(run->arena, product);
   if (product_is_async(product)) return;
   op_set_attr(product, "is_async", attr_unit(run->context));
   await_after(run, product, product);
@@ -73,6 +68,9 @@ static bool await_products(PassRun *run) {
   FOR_EACH (op, chosen)
     if (is_tensor_product(*op)) settle_product(run, *op);
     else settle_copy(run->arena, *op);
+  // Only now, since a wait must also come before whatever overwrites the scales in shared memory.
+  FOR_EACH (op, chosen)
+    if (is_tensor_product(*op)) copy_scales(run->arena, *op);
   return true;
 }
 
@@ -82,10 +80,9 @@ const Pass await_products_pass = {
     .description =
         "A `ttng.tc_gen5_mma` without `is_async` gets an mbarrier, and is waited for before the "
         "first op that could tell that it still runs, in this iteration or the next. The barriers "
-        "that a product or a copy signals "
-        "become `ttng.tc_gen5_commit` ops, and scales in shared memory are copied to tensor "
-        "memory. `--allocate-shared-memory` and `--convert-to-llvm` do this themselves if such ops "
-        "are left.",
+        "that a product or a copy signals become `ttng.tc_gen5_commit` ops, and scales in shared "
+        "memory are copied to tensor memory. `--allocate-shared-memory` and `--convert-to-llvm` do "
+        "this themselves if such ops are left.",
     .required = true,
     .uses = USES_TARGET,
     .run = await_products,

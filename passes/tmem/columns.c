@@ -3,13 +3,16 @@
 #include "analysis/shared_memory.h"
 #include "dialects/effects.h"
 #include "dialects/ttng/tensor_memory.h"
+#include "passes/tmem/products_of_dots.h"
 #include "utils/bits.h"
 
 static int64_t all_columns(const PassRun *run) {
   Arena arena = {0};
   Ops ops = ops_under(&arena, run->module);
   int64_t columns = 0;
-  FOR_EACH (op, ops) columns += round_up(tensor_space.room_of(*op).bytes, tensor_space.granule);
+  FOR_EACH (op, ops)
+    columns +=
+        round_up(tensor_space.room_of(*op).bytes, tensor_space.granule) + columns_for_scales(*op);
   arena_free(&arena);
   return columns;
 }
@@ -24,6 +27,9 @@ bool has_columns_for(const PassRun *run, Type buffer, Op first, Op last, Ops rep
   Buffers dropped = {0};
   FOR_EACH (op, replaced) PUSH(&arena, dropped, shared_memory_buffer(memory, *op));
   shared_memory_reserve(memory, columns, first, last);
+  Ops ops = ops_under(&arena, run->module);
+  FOR_EACH (op, ops)
+    if (columns_for_scales(*op)) shared_memory_reserve(memory, columns_for_scales(*op), *op, *op);
   bool fits = shared_memory_fits_without(memory, dropped, run->target);
   arena_free(&arena);
   return fits;

@@ -8,13 +8,15 @@
 // Where a loop's schedule waits for the dot an iteration late, the sums leave the loop and the
 // product runs on until then. Any other is complete when its op is, until --await-products.
 #include "analysis/flow.h"
-#include "dialects/ops.h"
+#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttng/products.h"
+#include "dialects/ttng/scales.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/schedule/wgmma.h"
 #include "passes/tmem/completion.h"
 #include "passes/tmem/keep_sums.h"
+#include "passes/tmem/products_of_dots.h"
 
 typedef struct Issued {
   Op product;
@@ -29,13 +31,16 @@ static Issued issue(Arena *arena, Op dot, WgmmaForm form) {
   Builder b = builder_before(arena, dot);
   Type type = result_type(dot, 0);
   Value always = build_int(&b, int_type(b.context, 1), true);
-  Value sums =
-      op_result(build_ttng_tmem_alloc(&b, TYPES(sums_buffer_type(type)), tt_dot_c(dot)), 0);
-  Issued issued = {build_ttng_tc_gen5_mma(&b, (Types){0}, form.left, form.right, sums, NO_VALUE,
-                                          always, always, (Values){0}, (Values){0})};
+  Values factors = VALUES(form.left, form.right, form.scales[0], form.scales[1]);
+  FOR_EACH (factor, factors)
+    if (is_tensor(type_of(*factor)))
+      *factor = build_tmem_buffer(&b, scales_buffer_type(type_of(*factor), false), *factor);
+  Value sums = build_tmem_buffer(&b, sums_buffer_type(type), dot_addend(dot));
+  Issued issued = {build_product_for(&b, dot, factors, sums, always)};
   Op wait = only_user(op_result(dot, 0));
   replace_op(dot, op_results(arena, build_ttng_tmem_load(&b, TYPES(type), sums, NO_VALUE)));
-  if (is_dot_wait(wait) && ttng_warp_group_dot_wait_pendings(wait)) issued.late_wait = wait;
+  if (form.is_async && is_dot_wait(wait) && ttng_warp_group_dot_wait_pendings(wait))
+    issued.late_wait = wait;
   return issued;
 }
 
@@ -87,11 +92,9 @@ static bool issue_tcgen05(PassRun *run) {
   Map called = called_functions(run->arena, run->module);
   Ops ops = ops_under(run->arena, run->module);
   VEC(Issued) all = {0};
-  FOR_EACH (op, ops) {
-    WgmmaForm form = wgmma_form(*op, run->target);
-    if (exists(form.right) && !set_has(&called, tt_func_sym_name(enclosing_op(*op, OP_TT_FUNC))))
-      PUSH(run->arena, all, issue(run->arena, *op, form));
-  }
+  FOR_EACH (op, ops)
+    if (is_for_tcgen05(*op, run->target, &called))
+      PUSH(run->arena, all, issue(run->arena, *op, wgmma_form(*op, run->target)));
   if (all.count) erase_dead_ops(run->arena, run->module);
   Ops waits = bypass_waits(run->arena, run->module);
   FOR_EACH (issued, all)
@@ -106,9 +109,9 @@ const Pass issue_tcgen05_pass = {
     .description =
         "On a target with tensor memory, a `tt.dot` whose operands are loaded from `nvmma_shared` "
         "buffers, and whose result has a layout that tensor memory can be loaded in, becomes a "
-        "`ttng.tc_gen5_mma`. One that its loop's schedule waits for an iteration late keeps its "
-        "sums in tensor memory and runs on until then. `--await-products` does this itself if such "
-        "dots are left.",
+        "`ttng.tc_gen5_mma`, and such a `tt.dot_scaled` its scaled form. One that its loop's "
+        "schedule waits for an iteration late keeps its sums in tensor memory and runs on until "
+        "then. `--await-products` does this itself if such dots are left.",
     .required = true,
     .uses = USES_TARGET,
     .run = issue_tcgen05,

@@ -18,11 +18,8 @@
 #include "passes/schedule/iteration.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/tmem/columns.h"
+#include "passes/tmem/products_of_dots.h"
 #include "passes/ttir/loops.h"
-
-static Value build_allocation(Builder *b, Type type, Value contents) {
-  return op_result(build_ttng_tmem_alloc(b, TYPES(type), contents), 0);
-}
 
 static Value build_load(Builder *b, Type type, Value buffer) {
   return op_result(build_ttng_tmem_load(b, TYPES(type), buffer, NO_VALUE), 0);
@@ -105,7 +102,7 @@ Op hoist_sums(const PassRun *run, Op alloc) {
   Carried sums = carried_as(argument);
   Builder before = builder_before(run->arena, loop), after = builder_after(run->arena, loop);
   before.loc = after.loc = op_loc(alloc);
-  Value buffer = build_allocation(&before, type, sums.initial);
+  Value buffer = build_tmem_buffer(&before, type, sums.initial);
   work_in_place(run->arena, alloc, argument, buffer);
   if (is_used(sums.result))
     replace_uses(sums.result, build_load(&after, type_of(argument), buffer));
@@ -191,9 +188,8 @@ const Pass keep_sums_in_tensor_memory_pass = {
     .summary = "Leave accumulators in tensor memory between products",
     .description =
         "A sum that is loaded from tensor memory only to be stored there again stays in its "
-        "buffer, "
-        "and one that an `scf.for` carries gets a buffer for the whole loop, as far as the 512 "
-        "columns allow. A first product overwrites its buffer instead of adding to zeros.",
+        "buffer, and one that an `scf.for` carries gets a buffer for the whole loop, as far as the "
+        "512 columns allow. A first product overwrites its buffer instead of adding to zeros.",
     .uses = USES_TARGET,
     .run = keep_sums_in_tensor_memory,
 };

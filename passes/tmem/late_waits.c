@@ -16,6 +16,7 @@
 #include "passes/schedule/multiplier.h"
 #include "passes/tmem/columns.h"
 #include "passes/tmem/completion.h"
+#include "passes/tmem/products_of_dots.h"
 
 typedef struct Running {
   Arena *arena;
@@ -56,6 +57,7 @@ static bool disturbs(const Running *r, Op op) {
   PUSH(r->arena, ops, op);
   FOR_EACH (each, ops) {
     if (scratch_bytes(*each) && !r->spares[IN_SHARED_MEMORY]) return true;
+    if (columns_for_scales(*each) && !r->spares[IN_TENSOR_MEMORY]) return true;
     OpEffects effects = op_effects(*each);
     FOR_EACH (effect, effects)
       if (effect_disturbs(r, *each, effect)) return true;
@@ -73,7 +75,8 @@ static Running running_in(const PassRun *run, Op product, Op holder) {
     if (is_memdesc(type_of(view)) && !lasts)
       r.spares[in_tensor_memory(type_of(view)) ? IN_TENSOR_MEMORY : IN_SHARED_MEMORY] = false;
   }
-  r.spares[IN_TENSOR_MEMORY] = r.spares[IN_TENSOR_MEMORY] || has_columns_to_spare(run);
+  r.spares[IN_TENSOR_MEMORY] =
+      (r.spares[IN_TENSOR_MEMORY] && !columns_for_scales(product)) || has_columns_to_spare(run);
   return r;
 }
 

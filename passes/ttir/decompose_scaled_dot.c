@@ -9,11 +9,13 @@
 // packed bytes and the scales cross shared memory.
 #include "passes/ttir/decompose_scaled_dot.h"
 
+#include "analysis/flow.h"
 #include "dialects/ttg/block_scales.h"
 #include "dialects/ttg/encoding.h"
 #include "ir/rewrite.h"
 #include "passes/layout/default_layouts.h"
 #include "passes/list.h"
+#include "passes/schedule/wgmma.h"
 #include "passes/ttir/required.h"
 #include "utils/bits.h"
 
@@ -211,13 +213,15 @@ static void decompose_among_layouts(Arena *arena, Op dot) {
 
 static bool decompose_scaled_dot(PassRun *run) {
   Ops ops = ops_under(run->arena, run->module);
+  Map called = called_functions(run->arena, run->module);
   FOR_EACH (op, ops) {
     if (op_kind(*op) != OP_TT_DOT_SCALED) continue;
     if (exists(encoding_of(result_type(*op, 0)))) {
-      if (!is_laid_out_for_warps(*op, run->target)) decompose_among_layouts(run->arena, *op);
+      if (!is_laid_out_for_warps(*op, run->target) && !is_for_tcgen05(*op, run->target, &called))
+        decompose_among_layouts(run->arena, *op);
     } else if (!check_before_layouts(run, *op)) {
       return false;
-    } else if (!scaled_row(*op, run->target, UNIT_WARP)) {
+    } else if (!scaled_row(*op, run->target, UNIT_WARP) && !block_scaled_row(*op, run->target)) {
       Builder b = builder_before(run->arena, *op);
       replace_op(*op, VALUES(build_sum(&b, *op)));
     }

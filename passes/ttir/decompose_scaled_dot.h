@@ -3,8 +3,6 @@
 
 #include "dialects/tt/scaled_dot.h"
 
-enum { EXPONENT_OF_ONE = 127 };
-
 // As scaled_operand, but kernels pass ones for an operand that has no scales.
 ScaledOperand without_unit_scales(Op dot, int index);
 // Every number of the format is a multiple of two to this power.

@@ -10,6 +10,8 @@ PROGRAMS = 3
 # An input holds a region of small integers, then one of anything. Indices count from the middle.
 REGION, MIDDLE, SMALL = 16384, 4096, 2
 INPUTS = INTS + FP8 + FLOATS
+# One more input holds scales, in a region each: 1, 2 and 4 as exponents, and then as e4m3.
+SCALE_CODES = [[127, 128, 129], [0x38, 0x40, 0x48]]
 OUTPUTS, OUTPUT_BYTES = ["out0", "out1"], 1 << 17
 SCALARS = {"aligned": 48, "odd": 37, "negative": -32, "zero": 0, "three": 3}
 
@@ -34,7 +36,7 @@ class Slot(NamedTuple):
 def parameters():
     aligned = " {tt.divisibility = 16 : i32}"
     pointers = [f"%in_{element}: !tt.ptr<{element}>{aligned}" for element in INPUTS]
-    pointers += [f"%{output}: !tt.ptr<i8>{aligned}" for output in OUTPUTS]
+    pointers += [f"%{name}: !tt.ptr<i8>{aligned}" for name in ["in_scales", *OUTPUTS]]
     return pointers + [f"%{name}: i32{aligned * (n % 16 == 0)}" for name, n in SCALARS.items()]
 
 
@@ -58,6 +60,7 @@ def input_data(element, random):
 def buffers():
     random = np.random.default_rng(0)
     inputs = {f"in_{element}": input_data(element, random) for element in INPUTS}
+    inputs["in_scales"] = np.uint8([random.choice(codes, REGION) for codes in SCALE_CODES]).ravel()
     return inputs | {output: np.zeros(OUTPUT_BYTES, np.uint8) for output in OUTPUTS}
 
 

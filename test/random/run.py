@@ -22,13 +22,16 @@ import launch
 import numpy as np
 from card import Gpu
 from kernels import Kernel
+from scaled import ScaledKernel
 from scramble import scramble_layouts
 from tiled import TiledKernel
 
 TARGETS = [f"sm_{name}" for name in (61, 70, 75, 80, 80, 86, 89, 90, "90a", "90a", 120)]
-TARGETS += ["sm_100a", "sm_103a"]
+TARGETS += ["sm_100a", "sm_103a", "sm_120a"]
 # One seed in this many is a tiled kernel, and half of those go to the targets with most to do.
 TILED_PERIOD, TILED_TARGETS = 4, ["sm_90a", "sm_90a", "sm_100a"]
+# Block-scaled matmuls take the place of some tiled kernels. Their tiles need tensor cores.
+SCALED_PERIOD, SCALED_TARGETS = 28, ["sm_100a", "sm_100a", "sm_103a", "sm_120a"]
 # MLIR's own passes, which may run anywhere.
 UPSTREAM = [
     "--canonicalize",
@@ -85,16 +88,18 @@ def some_passes(choose, standard):
 
 class Trial:
     def __init__(self, seed, options):
-        is_tiled = seed % TILED_PERIOD == 0
-        self.options, self.kernel = options, (TiledKernel if is_tiled else Kernel)(seed)
+        targets = options.target or TARGETS
+        scaling = [target for target in SCALED_TARGETS if target in targets]
+        is_tiled, is_scaled = seed % TILED_PERIOD == 0, seed % SCALED_PERIOD == 0 and scaling
+        kind = ScaledKernel if is_scaled else TiledKernel if is_tiled else Kernel
+        self.options, self.kernel = options, kind(seed)
         self.folder = options.work / str(seed)
         self.source = self.folder / "kernel.ttir"
         self.launch = f"--launch={options.work / 'launch.json'}"
         self.choose = random.Random(f"settings {seed}")
-        targets = options.target or TARGETS
-        self.target = self.choose.choice(targets)
+        self.target = self.choose.choice(scaling if is_scaled else targets)
         favoured = [target for target in TILED_TARGETS if target in targets]
-        if is_tiled and favoured and self.choose.random() < 0.5:
+        if is_tiled and not is_scaled and favoured and self.choose.random() < 0.5:
             self.target = self.choose.choice(favoured)
         if options.device == "cuda" and not the_gpu().can_run(self.target):
             runnable = list(filter(the_gpu().can_run, targets))
@@ -136,6 +141,8 @@ class Trial:
             text = scramble_layouts(self.choose, text, self.kernel.num_warps, self.blocks)
             self.source.write_text(text)
         self.passes += after
+        if isinstance(self.kernel, ScaledKernel) and "--accelerate-matmul" not in after:
+            self.passes.append("--accelerate-matmul")
 
     def compiled_outputs(self):
         file, flags = self.source, self.settings + self.flags
