@@ -8,6 +8,7 @@
 //   ttg.local_load %b
 #include "analysis/scratch.h"
 #include "analysis/shared_memory.h"
+#include "dialects/effects.h"
 #include "dialects/ops.h"
 #include "gpu/conversion.h"
 #include "ir/bridge/shortage.h"
@@ -162,10 +163,33 @@ static void loosen_scratch(const PassRun *run, SharedMemory *memory, int64_t tig
     record_offsets(run, memory, spread);
 }
 
+// A small buffer, such as an mbarrier, can do with less alignment unless the async proxy uses it.
+static void crowd_small_buffers(SharedMemory *memory) {
+  Map kept = {.arena = memory->arena};
+  FOR_EACH (point, memory->flow.points) {
+    OpEffects effects = op_effects((*point)->op);
+    FOR_EACH (effect, effects) {
+      if (effect->proxy != PROXY_ASYNC || !is_access(effect->action)) continue;
+      Buffers viewed = shared_memory_viewed(memory, effect->on);
+      FOR_EACH (buffer, viewed) set_add(&kept, *buffer);
+    }
+  }
+  FOR_EACH (each, memory->buffers) {
+    Buffer *buffer = *each;
+    if (op_kind(buffer->op) == OP_TTG_LOCAL_ALLOC && buffer->bytes < SHARED_ALIGNMENT &&
+        buffer->alignment == SHARED_ALIGNMENT && !set_has(&kept, buffer))
+      buffer->alignment = MAX(MAX_VECTOR_BYTES, ttg_local_alloc_alignment(buffer->op));
+  }
+}
+
 static bool allocate(const PassRun *run, const MemorySpace *space) {
   SharedMemory *memory = memory_of(run->arena, run->module, space);
   if (!check_lifetimes(run, memory)) return false;
   int64_t tight = bytes_needed(memory);
+  if (tight > space->capacity(run->target) && space == &shared_space) {
+    crowd_small_buffers(memory);
+    tight = bytes_needed(memory);
+  }
   if (tight > space->capacity(run->target)) return report_overflow(run, memory, tight);
   loosen_scratch(run, memory, tight);
   return true;
