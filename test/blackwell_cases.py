@@ -116,6 +116,20 @@ def scaled_matmul(
     tl.store(out + tl.arange(0, 128)[:, None] * N + tl.arange(0, N), total)
 
 
+@triton.jit
+def matmul_packed_across_k(a, b, a_scales, b_scales, out):
+    total = tl.zeros([128, 128], tl.float32)
+    for step in range(3):
+        pairs = (step * 128 + tl.arange(0, 128))[:, None] * 64 + tl.arange(0, 64)
+        left_scales = load_slice(a_scales, step, 128, 4)
+        right_scales = load_slice(b_scales, step, 128, 4)
+        total = tl.dot_scaled(
+            tl.load(a + pairs).T, left_scales, "e2m1", tl.load(b + pairs), right_scales, "e2m1",
+            total, lhs_k_pack=False, rhs_k_pack=False,
+        )  # fmt: skip
+    tl.store(out + tl.arange(0, 128)[:, None] * 128 + tl.arange(0, 128), total)
+
+
 @gluon.jit
 def places(ROWS: gl.constexpr, COLUMNS: gl.constexpr, layout: gl.constexpr):
     rows = gl.arange(0, ROWS, gl.SliceLayout(1, layout))
@@ -224,6 +238,13 @@ def write_scaled(folder, a_type, b_type, columns, block=32, tiled=False):
     write_case(folder, scaled_matmul, matrices + all_scales, scaled[0] @ scaled[1].T, **constants)
 
 
+def write_packed_across_k(folder):
+    matrices, values = zip(*(narrow_numbers("e2m1", 384, 128) for _ in range(2)), strict=True)
+    scales, factors = zip(*(narrow_numbers("ue8m0", 128, 12) for _ in range(2)), strict=True)
+    a, b = (x.T * y.repeat(32, axis=1) for x, y in zip(values, factors, strict=True))
+    write_case(folder, matmul_packed_across_k, [*matrices, *scales], a @ b.T)
+
+
 def write_described(corpus):
     a, b = whole_numbers(384, 192), whole_numbers(64, 192)
     for name, specialize in ("descriptors/matmul", False), ("specialized/matmul", True):
@@ -255,6 +276,7 @@ def main(corpus):
     write_scaled(corpus / "scaled/nvfp4", "e2m1", "e2m1", 128, block=16)
     write_scaled(corpus / "scaled/mixed", "e4m3", "e2m1", 128)
     write_scaled(corpus / "scaled/mixed_tiled", "e4m3", "e2m1", 128, tiled=True)
+    write_packed_across_k(corpus / "scaled/packed_across_k")
     write_gluon(corpus)
     shutil.copy(Path(__file__).parent / "cases/verdict.py", corpus)
 

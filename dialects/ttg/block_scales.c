@@ -3,14 +3,19 @@
 #include "dialects/ttg/block_scales.h"
 
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttg/module.h"
 #include "gpu/tensor_access.h"
 #include "utils/bits.h"
 
-enum { MX_RUN = 32, LOWER_ROWS_BIT = 3, TILE_ROWS = 16, LEAST_BLOCK_COLUMNS = 16 };
+enum { MX_RUN = 32, LOWER_ROWS_BIT = 3, TILE_ROWS = 16 };
+enum { LEAST_BLOCK_COLUMNS = 16, PADDED_ROW_ELEMENTS = 128 };
 
-static Scalar element_scalar(const ScaledOperand *operand) {
+// tcgen05 reads pairs across K from padded rows, at the rate of fp8.
+static Scalar element_scalar(const ScaledOperand *operand, MultiplyUnit unit) {
   if (operand->packed_dim < 0) return scaled_format_scalar(operand->format);
-  return operand->packed_dim == operand->k_dim ? SCALAR_E2M1 : SCALAR_OTHER;
+  if (operand->packed_dim == operand->k_dim) return SCALAR_E2M1;
+  bool fills_rows = operand->shape.size[operand->packed_dim] >= PADDED_ROW_ELEMENTS;
+  return unit == UNIT_BLOCK && fills_rows ? SCALAR_E4M3 : SCALAR_OTHER;
 }
 
 static Scaling scaling_of(const ScaledOperand *operand, Scaling otherwise) {
@@ -26,7 +31,7 @@ const MultiplyRow *scaled_row(Op dot, const Target *target, MultiplyUnit unit) {
   if (!of_a.type || of_a.type != of_b.type || scalar_of(result_type(dot, 0)) != SCALAR_F32)
     return NULL;
   return multiply_row(target, unit,
-                      (Product){element_scalar(&a), element_scalar(&b), SCALAR_F32,
+                      (Product){element_scalar(&a, unit), element_scalar(&b, unit), SCALAR_F32,
                                 .k = a.shape.size[a.k_dim],
                                 .scaling = {of_a.type, MIN(of_a.run, of_b.run)}});
 }
@@ -40,6 +45,7 @@ const MultiplyRow *block_scaled_row(Op dot, const Target *target) {
   for (int index = 0; index < DOT_ACCUMULATOR; index++) {
     ScaledOperand operand = scaled_operand(dot, index);
     if (exists(operand.scale) && scale_run(&operand) != row->scaling.run) return NULL;
+    if (operand.packed_dim == operand.outer_dim && module_num_ctas(dot) > 1) return NULL;
   }
   return row;
 }

@@ -305,7 +305,7 @@ static bool plan_scaled_tensor_memory(Op dot, const Target *target, bool chained
   for (int i = 0; i < COUNT_OF(plan->operands); i++) {
     ScaledOperand stored = scaled_operand(dot, i);
     DotOperand *operand = &plan->operands[i];
-    operand->panels_along_k |= stored.packed_dim >= 0;
+    if (stored.packed_dim >= 0) operand->panels_along_k = stored.packed_dim == stored.k_dim;
     operand->is_padded = stored.packed_dim >= 0 && plan->row->a != SCALAR_E2M1;
     int64_t k = stored.shape.size[stored.k_dim], runs = k / plan->row->scaling.run;
     int64_t rows = tmem_part(sums).size[i];
@@ -317,19 +317,25 @@ static bool plan_scaled_tensor_memory(Op dot, const Target *target, bool chained
 
 // mma.sync
 
+// TUNING: for tf32 this saves a quarter of the loop in sm_120a's machine code. It has not been
+// timed, so the targets before Blackwell's go without.
+static bool has_wider_operands(const MultiplyRow *row, const Target *target) {
+  return scalar_bits(row->a) == 16 || (row->rounds_to_tf32 && target_has(target, FEATURE_FP4_CVT));
+}
+
 // K's order is free if both operands agree, so bytes keep the order that ldmatrix gives them. The
 // other operand is then loaded in vectors, which land in the right registers only for B.
 static void keep_byte_order(DotPlan *plan, Shape *shape, Op dot, const Target *target) {
   int a = packed_along_k(&plan->operands[0]), b = packed_along_k(&plan->operands[1]);
-  if (!(a || b) || dot_product(dot).k < 2 * MAX_VECTOR_BYTES || scalar_bits(plan->row->a) != 16)
+  if (!(a || b) || dot_product(dot).k < 2 * MAX_VECTOR_BYTES ||
+      !has_wider_operands(plan->row, target))
     return;
   if (!a && (shape->rank != 2 || shape->size[1] < WARP_ROWS)) return;
   if (!a) exchange_operands(plan, shape, dot_product(dot), target);
   plan->k_width = MAX(a, b);
 }
 
-// Whether it is another dot's result, after elementwise ops.
-static bool follows_from_dot(Value tile) {
+bool follows_from_dot(Value tile) {
   Arena arena = {0};
   Map seen = {.arena = &arena};
   Values waiting = {0};

@@ -35,3 +35,5 @@ typedef struct DotPlan {
 DotPlan plan_dot(Op dot, const Target *target, bool chained);
 // The row is null if the target has no instruction for the tt.dot_scaled.
 DotPlan plan_scaled_dot(Op dot, const Target *target, bool chained);
+// Whether it is another dot's result, after elementwise ops.
+bool follows_from_dot(Value tile);

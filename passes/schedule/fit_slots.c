@@ -5,12 +5,14 @@
 #include "analysis/scratch.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/schedule/plan.h"
+#include "passes/tmem/promote_left_factors.h"
 #include "utils/bits.h"
 
 #include <inttypes.h>
 
-// TUNING: room for the mbarriers of a few tcgen05 products, which are made after the schedule.
-enum { COMPLETION_BYTES = 12 * SHARED_ALIGNMENT };
+// TUNING: room for the mbarriers of a few tcgen05 products, which are made after the schedule. The
+// allocator crowds them together if it must.
+enum { COMPLETION_BYTES = 4 * SHARED_ALIGNMENT };
 
 // The room for one copy's slots, and the buffers and scratch that these replace.
 typedef struct Claim {
@@ -139,9 +141,21 @@ static bool shrink_past(const Fitting *fitting, int64_t room) {
   return exists(shrunk);
 }
 
+// Left factors that tensor memory can take make way before any loop gives up a stage.
+static void promote_past(const Fitting *fitting, int64_t room) {
+  FOR_EACH (each, fitting->memory->buffers) {
+    Buffer *buffer = *each;
+    if (buffer->is_scratch || !can_be_promoted(fitting->run, buffer->op) || pack(fitting) <= room)
+      continue;
+    buffer->bytes = fitting->usual_bytes[buffer->index] = 0;
+    op_set_attr(buffer->op, PROMOTED_ATTRIBUTE, attr_unit(fitting->run->context));
+  }
+}
+
 // Slots may also push a buffer past the end that is live elsewhere. Then every loop gives way.
 static void fit_stages(const Fitting *fitting) {
   int64_t room = fitting->run->target->shared_bytes;
+  promote_past(fitting, room);
   while (pack(fitting) > room && (shrink_past(fitting, room) || shrink_past(fitting, 0))) continue;
 }
 

@@ -145,6 +145,11 @@ static int64_t columns_of(Op dot) {
   return tmem_extent(sums_buffer_type(result_type(dot, 0))).columns;
 }
 
+int64_t most_columns_for_sums(Op dot) {
+  bool runs_again = position_of_sums(dot) < 0 || op_kind(op_parent(op_parent(dot))) == OP_SCF_FOR;
+  return columns_of(dot) * (runs_again && starts_from_zero(dot) ? MOST_SUM_SLOTS : 1);
+}
+
 // Every dot of the nest may need its columns at the same time.
 static int64_t spare_columns(const PassRun *run, const Schedule *schedule) {
   int64_t spare = TMEM_COLUMNS;

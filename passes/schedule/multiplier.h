@@ -26,6 +26,8 @@ bool is_read_by_multiplier(const Ring *ring);
 Values factors_of(Arena *arena, Op dot);
 // If the loop only accumulates with the dot, the position of that carried value; else -1.
 int position_of_sums(Op dot);
+// Of tensor memory, however the dot's loop is scheduled.
+int64_t most_columns_for_sums(Op dot);
 
 // expand_multiplier.c
 

@@ -17,6 +17,7 @@
 #include "passes/tmem/completion.h"
 #include "passes/tmem/keep_sums.h"
 #include "passes/tmem/products_of_dots.h"
+#include "passes/tmem/promote_left_factors.h"
 
 typedef struct Issued {
   Op product;
@@ -86,6 +87,13 @@ static void leave_running(const PassRun *run, Issued issued) {
   await_after(run, product, op_parent(product));
 }
 
+static void promote_marked_factors(const PassRun *run) {
+  Ops ops = ops_under(run->arena, run->module);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TTG_LOCAL_ALLOC && exists(op_attr(*op, PROMOTED_ATTRIBUTE)))
+      promote_left_factor(run, *op);
+}
+
 static bool issue_tcgen05(PassRun *run) {
   if (!target_has(run->target, FEATURE_TENSOR_MEMORY)) return true;
   if (!pass_call(run, &lower_tma_pass)) return false;
@@ -96,6 +104,7 @@ static bool issue_tcgen05(PassRun *run) {
     if (is_for_tcgen05(*op, run->target, &called))
       PUSH(run->arena, all, issue(run->arena, *op, wgmma_form(*op, run->target)));
   if (all.count) erase_dead_ops(run->arena, run->module);
+  promote_marked_factors(run);
   Ops waits = bypass_waits(run->arena, run->module);
   FOR_EACH (issued, all)
     if (exists(issued->late_wait)) leave_running(run, *issued);

@@ -19,6 +19,7 @@ class ScaledKernel(TiledKernel):
         if self.has_float_scales or self.chance(0.2):
             self.formats = ["e2m1", "e2m1"]
         self.run = 16 if self.has_float_scales else 32
+        self.packs_k = [name != "e2m1" or self.chance(0.8) for name in self.formats]
 
     def tile_sizes(self):
         m = self.pick([128] * 6 + [256, 64])
@@ -28,7 +29,8 @@ class ScaledKernel(TiledKernel):
 
     def elements(self, side, outer, k):
         name = self.formats[side]
-        shape = (outer, k // 2 if name == "e2m1" else k)
+        packed = (outer, k // 2) if self.packs_k[side] else (outer // 2, k)
+        shape = packed if name == "e2m1" else (outer, k)
         element, transposes = SCALED_FORMATS[name], self.chance(0.3) != bool(side)
         source = self.stored_stream(shape if transposes == bool(side) else shape[::-1], element)
         return self.changed(source, lambda x: self.transpose(x, [1, 0]) if transposes else x)
@@ -102,9 +104,11 @@ class ScaledKernel(TiledKernel):
 
     def product(self, a, b, total=None):
         """An operand is its elements and any scales."""
-        total = total or self.constant(0, (a[0].shape[0], b[0].shape[1]), "f32")
+        shape = tuple(x[0].shape[i] << (not self.packs_k[i]) for i, x in enumerate((a, b)))
+        total = total or self.constant(0, shape, "f32")
         operands = ", ".join(" scale ".join(map(str, values)) for values in (a, b, [total]))
-        formats = f"lhs = {self.formats[0]} rhs = {self.formats[1]} {{fastMath = false}}"
+        packing = "lhs_k_pack = {}, rhs_k_pack = {}".format(*self.packs_k).lower()
+        formats = f"lhs = {self.formats[0]} rhs = {self.formats[1]} {{fastMath = false, {packing}}}"
         text = f"tt.dot_scaled {operands} {formats} : {types(a)} * {types(b)} -> {total.type}"
         return self.value(text, total.shape, "f32", MAX_DOT_SUM)
 
