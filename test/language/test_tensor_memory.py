@@ -1,0 +1,186 @@
+"""Gluon kernels that use Blackwell's tensor memory and tcgen05."""
+
+import numpy as np
+import pytest
+from gluon_kernels import Tiled, gl, gluon, needs, rows_of, tile
+from launching import assert_same, each, rng, run, small
+from triton.experimental.gluon.language.nvidia import blackwell
+
+mbarrier, tma = blackwell.mbarrier, blackwell.tma
+
+
+@pytest.fixture(autouse=True)
+def on_blackwell(capability):
+    needs(capability, 100, 103)
+
+
+@gluon.jit
+def new_mbarrier():
+    barrier = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(barrier, count=1)
+    return barrier
+
+
+@gluon.jit
+def in_shared(matrix, M: gl.constexpr, N: gl.constexpr, layout: gl.constexpr):
+    dtype: gl.constexpr = matrix.dtype.element_ty
+    swizzled: gl.constexpr = gl.NVMMASharedLayout.get_default_for([M, N], dtype)
+    return gl.allocate_shared_memory(dtype, [M, N], swizzled, gl.load(tile(matrix, M, N, layout)))
+
+
+@gluon.jit
+def new_sums(M: gl.constexpr, N: gl.constexpr):
+    layout: gl.constexpr = blackwell.TensorMemoryLayout((M, N), col_stride=1)
+    return blackwell.allocate_tensor_memory(gl.float32, [M, N], layout)
+
+
+@gluon.constexpr_function
+def registers_for(buffer, shape="32x32b"):
+    return blackwell.get_tmem_reg_layout(
+        buffer.element_ty, tuple(buffer.shape), buffer.layout, 4, shape
+    )
+
+
+@gluon.jit
+def store_buffer(out, buffer, SHAPE: gl.constexpr):
+    layout: gl.constexpr = registers_for(buffer.type, SHAPE)
+    gl.store(tile(out, buffer.shape[0], buffer.shape[1], layout), buffer.load(layout))
+
+
+@gluon.jit
+def right_half(x, out, SHAPE: gl.constexpr):
+    buffer = new_sums(128, 64)
+    buffer.store(gl.load(tile(x, 128, 64, registers_for(buffer.type))))
+    store_buffer(out, buffer.slice(32, 32), SHAPE)
+
+
+@each(shape=["32x32b", "16x64b", "16x128b", "16x256b"])
+def test_slice_in_each_shape(shape):
+    x, out = small("float32", 128, 64, limit=999), np.zeros((128, 32), "float32")
+    run(right_half, x, out, shape)
+    assert_same(out, x[:, 32:])
+
+
+@gluon.jit
+def product(a, b, out, M: gl.constexpr, PROMOTES: gl.constexpr, layout: gl.constexpr):
+    if PROMOTES:
+        stored: gl.constexpr = blackwell.TensorMemoryLayout((M, 32), col_stride=1)
+        left = blackwell.allocate_tensor_memory(gl.float16, [M, 32], stored)
+        left.store(gl.load(tile(a, M, 32, registers_for(left.type))))
+    else:
+        left = in_shared(a, M, 32, layout)
+    right, sums, done = in_shared(b, 32, 64, layout), new_sums(M, 64), new_mbarrier()
+    blackwell.fence_async_shared()
+    blackwell.tcgen05_mma(left, right, sums, use_acc=False)
+    blackwell.tcgen05_mma(left, right, sums)
+    blackwell.tcgen05_commit(done)
+    mbarrier.wait(done, phase=0)
+    store_buffer(out, sums, "32x32b")
+
+
+@each(rows=[64, 128], promotes=[False, True])
+def test_product(rows, promotes):
+    a, b = small("float16", rows, 32), small("float16", 32, 64)
+    out = np.zeros((rows, 64), "float32")
+    run(product, a, b, out, rows, promotes, rows_of())
+    assert_same(out, 2 * a.astype("f8") @ b.astype("f8"))
+
+
+@gluon.jit
+def in_tensor_memory(scales):
+    stored: gl.constexpr = blackwell.TensorMemoryScalesLayout()
+    buffer = blackwell.allocate_tensor_memory(gl.uint8, [128, 4], stored)
+    buffer.store(gl.load(tile(scales, 128, 4, registers_for(buffer.type))))
+    return buffer
+
+
+@gluon.jit
+def scaled_product(a, b, a_scales, b_scales, out, layout: gl.constexpr):
+    left, right = in_shared(a, 128, 128, layout), in_shared(b, 128, 128, layout)
+    sums, done = new_sums(128, 128), new_mbarrier()
+    x, y = in_tensor_memory(a_scales), in_tensor_memory(b_scales)
+    blackwell.fence_async_shared()
+    blackwell.tcgen05_mma_scaled(
+        left, right, sums, x, y, "e5m2", "e5m2", use_acc=False, mbarriers=[done]
+    )
+    mbarrier.wait(done, phase=0)
+    store_buffer(out, sums, "32x32b")
+
+
+def test_scaled_product():
+    a, b = small("float8_e5m2", 128, 128), small("float8_e5m2", 128, 128)
+    scales = rng.integers(126, 129, (2, 128, 4), "uint8")
+    out = np.zeros((128, 128), "float32")
+    run(scaled_product, a, b, *scales, out, rows_of())
+    x, y = np.exp2(scales - 127.0).repeat(32, axis=2)
+    assert_same(out, (a.astype("f8") * x) @ (b.astype("f8") * y.T))
+
+
+@gluon.jit
+def fetch(a, b, left, right, full, empty, steps):
+    for step in range(steps):
+        mbarrier.wait(empty, phase=~step & 1)
+        mbarrier.expect(full, a.block_type.nbytes + b.block_type.nbytes)
+        tma.async_copy_global_to_shared(a, [0, step * 32], full, left)
+        tma.async_copy_global_to_shared(b, [step * 32, 0], full, right)
+
+
+@gluon.jit
+def multiply(left, right, sums, full, empty, done, steps):
+    for step in range(steps):
+        mbarrier.wait(full, phase=step & 1)
+        blackwell.tcgen05_mma(left, right, sums, use_acc=step > 0, mbarriers=[empty])
+    blackwell.tcgen05_commit(done)
+
+
+@gluon.jit
+def finish(out, sums, done):
+    mbarrier.wait(done, phase=0)
+    store_buffer(out, sums, "32x32b")
+
+
+@gluon.jit
+def specialized(a, b, out, steps):
+    left = gl.allocate_shared_memory(a.dtype, a.block_type.shape, a.layout)
+    right = gl.allocate_shared_memory(b.dtype, b.block_type.shape, b.layout)
+    sums, full, empty, done = new_sums(128, 64), new_mbarrier(), new_mbarrier(), new_mbarrier()
+    gl.warp_specialize(
+        [
+            (finish, (out, sums, done)),
+            (fetch, (a, b, left, right, full, empty, steps)),
+            (multiply, (left, right, sums, full, empty, done, steps)),
+        ],
+        [1, 1],
+        [24, 24],
+    )
+
+
+def test_specialized_matmul():
+    a, b = small("float16", 128, 96), small("float16", 96, 64)
+    out = np.zeros((128, 64), "float32")
+    run(specialized, Tiled(a, (128, 32)), Tiled(b, (32, 64)), out, 3)
+    assert_same(out, a.astype("f8") @ b.astype("f8"))
+
+
+@gluon.jit
+def crowded(x, out, COUNT: gl.constexpr):
+    """The tiles leave less than 128 bytes for each mbarrier."""
+    layout: gl.constexpr = gl.BlockedLayout([1], [32], [4], [0])
+    plain: gl.constexpr = gl.SwizzledSharedLayout(1, 1, 1, [0])
+    tiles = gl.allocate_shared_memory(gl.int32, [226, 256], plain)
+    barriers = ()
+    for _ in gl.static_range(COUNT):
+        barriers += (new_mbarrier(),)
+    at = gl.arange(0, 256, layout)
+    tiles.index(225).store(gl.load(x + at))
+    for i in gl.static_range(COUNT):
+        mbarrier.arrive(barriers[i])
+    for i in gl.static_range(COUNT):
+        mbarrier.wait(barriers[i], phase=0)
+    gl.store(out + at, tiles.index(225).load(layout))
+
+
+def test_many_mbarriers_beside_full_shared_memory():
+    x, out = small("int32", 256), np.zeros(256, "int32")
+    run(crowded, x, out, 24)
+    assert_same(out, x)
