@@ -9,6 +9,7 @@ from pathlib import Path
 import triton
 
 CUDA_TOOLS = Path(triton.__file__).parent / "backends" / "nvidia" / "bin"
+SPIN_INSTRUCTIONS = 3
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,9 @@ def read_listing(listing: str) -> tuple[list[str], list[range]]:
             labels[label[1]] = len(opcodes)
         if (branch := re.search(r"BRA.*\((\.L\w+)\)", line)) and branch[1] in labels:
             loops.append(range(labels[branch[1]], len(opcodes)))
-    # A wait that must try again does so past the kernel's end, and jumps back from there.
-    end = len(opcodes) - opcodes[::-1].index("EXIT")
-    return opcodes, [loop for loop in loops if loop.stop <= end]
+    # A wait that must try again spins past the kernel's end, and then jumps back from there.
+    spins = {loop.stop for loop in loops if len(loop) <= SPIN_INSTRUCTIONS}
+    return opcodes, [loop for loop in loops if not spins & {loop.stop, loop.stop - 1}]
 
 
 def assemble(ptx: str, target: str, ptxas: Path) -> Assembled:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Sets our inner loop beside Triton's for each workload, from the code that ptxas assembles.
 
-It needs Triton 3.6 and no GPU. TRITON_PTXAS_BLACKWELL_PATH must name a ptxas of 12.9 or later.
+It needs Triton 3.6 and no GPU. docs/blackwell.md has the result, and explains the columns.
 """
 
 import argparse
@@ -69,11 +69,22 @@ def multiplies(opcodes: list[str]) -> list[str]:
     return [opcode for opcode in opcodes if re.match(r"\w*MMA\b", opcode)]
 
 
-def inner_loop(code: Assembled) -> list[str]:
-    """The loop with the fewest instructions for each multiply; without a dot, the whole kernel."""
+def role(loop: list[str]) -> tuple[bool, ...]:
+    """Whether it loads sums from tensor memory, multiplies, and copies tiles."""
+    patterns = "LDTM", r"\w*MMA\b", "LDGSTS|UTMALDG"
+    return tuple(any(re.match(pattern, opcode) for opcode in loop) for pattern in patterns)
+
+
+def inner_loops(code: Assembled, is_specialized: bool) -> list[list[str]]:
+    """The best loop for each role of the warps; without a dot, the whole kernel."""
     loops = [code.opcodes[loop.start : loop.stop] for loop in code.loops]
-    loops = [loop for loop in loops if multiplies(loop)] or [code.opcodes]
-    return min(loops, key=lambda loop: len(loop) / max(1, len(multiplies(loop))))
+    loops.sort(key=lambda loop: len(loop) / max(1, len(multiplies(loop))))
+    if not is_specialized:
+        return [next(filter(multiplies, loops), code.opcodes)]
+    # Workers come back to a barrier for their next task, which makes a loop of all their code.
+    loops = [loop for loop in loops if not any(x.startswith("BAR.RED") for x in loop)]
+    best = {role(loop): loop for loop in reversed(loops) if any(role(loop)[1:])}
+    return [best[key] for key in sorted(best, reverse=True)]
 
 
 def tensor_memory_shape(ttgir: str) -> str:
@@ -84,11 +95,12 @@ def tensor_memory_shape(ttgir: str) -> str:
 
 def cells(compiled: Compiled, target: str) -> list[str]:
     code = assemble(compiled.ptx, target, PTXAS)
-    loop = [opcode for opcode in inner_loop(code) if opcode != "NOP"]
-    names = Counter(re.sub(r"(\.\d\w+)\..*", r"\1", opcode) for opcode in multiplies(loop))
+    loops = inner_loops(code, "ttg.warp_specialize" in compiled.ttgir)
+    names = Counter(re.sub(r"(\.\d\w+)\..*", r"\1", x) for loop in loops for x in multiplies(loop))
+    length = " + ".join(str(len(loop) - loop.count("NOP")) for loop in loops)
     used = ", ".join(f"{count} {name}" for name, count in names.items())
     slots = re.findall(r"local_alloc .*\(\) -> !ttg.memdesc<(\d+)x\d+x\d+x", compiled.ttgir)
-    figures = len(loop), code.registers, code.spilled_bytes, max(map(int, slots), default=0)
+    figures = length, code.registers, code.spilled_bytes, max(map(int, slots), default=0)
     return [used + tensor_memory_shape(compiled.ttgir), *map(str, figures)]
 
 
