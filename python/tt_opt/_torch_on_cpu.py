@@ -33,6 +33,8 @@ ANSWERS = {
     torch.Tensor.get_device: 0,
 }
 NAME_DEVICES = (torch.device, torch._C._nn._parse_to)
+# A GPU sums their gradients in f32, and the CPU in the operands' type.
+SUM_IN_F32 = (torch.nn.functional.layer_norm, torch.layer_norm)
 
 
 def _tensors(value: Any) -> Iterator[Any]:
@@ -74,6 +76,16 @@ def _move(tensor: Any, *arguments: Any, copy: bool = False, **named: Any) -> Any
     return _mark(moved) if to_gpu else moved
 
 
+def _widened(value: Any) -> Any:
+    is_narrow = isinstance(value, torch.Tensor) and value.dtype in (torch.half, torch.bfloat16)
+    return value.float() if is_narrow else value
+
+
+def _in_f32(function: Any, arguments: Any, named: dict[str, Any]) -> Any:
+    result = function(*map(_widened, arguments), **{k: _widened(v) for k, v in named.items()})
+    return result.to((arguments[0] if arguments else named["input"]).dtype)
+
+
 class _Mode(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         named = dict(kwargs or {})
@@ -95,6 +107,8 @@ class _Mode(TorchFunctionMode):  # type: ignore[misc]
         if device is not None and on_gpu:
             named["device"] = CPU
         named.pop("pin_memory", None)
+        if on_gpu and function in SUM_IN_F32:
+            return _mark(_in_f32(function, args, named))
         result = function(*args, **named)
         # An input that comes back, as from `on_cpu.copy_(on_gpu)`, stays where it was.
         return _mark(result, except_for=inputs) if on_gpu else result

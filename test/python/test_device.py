@@ -110,6 +110,9 @@ def test_program_that_asks_for_cuda(tmp_path):
             Twice.apply(layer(x.float())).sum().backward()
             torch.optim.AdamW(layer.parameters()).step()
             assert layer.weight.is_cuda and layer.bias.grad.tolist() == [2] * 8
+            norm = torch.nn.LayerNorm(8).to("cuda", torch.bfloat16)
+            norm(torch.randn(4096, 8, device=device).bfloat16()).sum().backward()
+            assert norm.bias.grad.is_cuda and norm.bias.grad.tolist() == [4096] * 8
             assert triton.testing.do_bench(lambda: twice[(1,)](x, x), 1, 1) > 0
         """,
     )
