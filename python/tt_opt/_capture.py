@@ -85,19 +85,24 @@ def on_launch(callback: Callable[[Any, Any, tuple[Any, ...]], None]) -> Iterator
         callback(kernel, grid, arguments)
         return original(kernel, grid, stream, *arguments)
 
-    # torch.compile calls launch_metadata only if there is a hook, and only if it does not use its
-    # own launcher. From Triton 3.5 on there always is a hook.
+    # torch.compile calls launch_metadata only if there is a hook, and only without its static
+    # launcher. From Triton 3.5 on there always is a hook.
     hooks = triton.knobs.runtime if hasattr(triton, "knobs") else CompiledKernel
     with contextlib.ExitStack() as stack:
         stack.enter_context(replaced(CompiledKernel, "launch_metadata", launch_metadata))
         if hooks.launch_enter_hook is None:
             stack.enter_context(replaced(hooks, "launch_enter_hook", _ignore))
-        if "torch" in sys.modules:
-            from torch._inductor import config
-
-            if hasattr(config, "use_static_cuda_launcher"):
-                stack.enter_context(config.patch(use_static_cuda_launcher=False))
         yield
+
+
+def _without_static_launcher() -> Any:
+    """Not for use while Triton is being imported, which PyTorch may do from these very modules."""
+    if "torch" in sys.modules:
+        from torch._inductor import config
+
+        if hasattr(config, "use_static_cuda_launcher"):
+            return config.patch(use_static_cuda_launcher=False)
+    return contextlib.nullcontext()
 
 
 @contextlib.contextmanager
@@ -108,6 +113,6 @@ def capture(folder: str | os.PathLike[str]) -> Iterator[list[Path]]:
     is left out. Gives the list of the folders, which grows as they are written.
     """
     recorder = _Recorder(Path(folder).absolute())
-    with on_launch(recorder.record):
+    with on_launch(recorder.record), _without_static_launcher():
         recorder.folder.mkdir(parents=True, exist_ok=True)
         yield recorder.saved

@@ -1,5 +1,6 @@
 """`compare`, kernels that are left to Triton, and remarks."""
 
+import importlib.util
 import json
 import os
 
@@ -159,6 +160,15 @@ def test_command(tmp_path):
     assert row["remarks"][0]["message"] in done.stdout
     assert "<td>matmul" in (tmp_path / "all.html").read_text()
     assert "would be overwritten" in python(*compare, script.name, script, cwd=tmp_path).stderr
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="it needs PyTorch")
+def test_triton_that_pytorch_imports_first():
+    tt_opt.disable()
+    paths = f"import sys; sys.path.append({os.path.dirname(__file__)!r})"
+    program = f"{paths}; import torch._dynamo, kernels; kernels.run_scale()"
+    done = python("-m", "tt_opt", "compare", "--device", "sim", "-c", program)
+    assert "Answers: 1 same." in done.stdout, done.stderr
 
 
 def test_page_keeps_text_as_text():
