@@ -3,11 +3,14 @@
 // the digits of any narrower type.
 #include "exec/ref/elementwise.h"
 
+#include "utils/platform.h"
+
 #include <math.h>
 
 enum { CHUNK = 256 };
 
-void ref_decode_floats(DataType type, const uint64_t *bits, double *values, int64_t count) {
+FOR_WIDER_VECTORS static void decode(DataType type, const uint64_t *bits, double *values,
+                                     int64_t count) {
   if (type == DATA_F32)
     for (int64_t i = 0; i < count; i++) values[i] = f32_from_bits((uint32_t)bits[i]);
   else if (type == DATA_F16)
@@ -18,19 +21,41 @@ void ref_decode_floats(DataType type, const uint64_t *bits, double *values, int6
     for (int64_t i = 0; i < count; i++) values[i] = data_to_double(type, bits[i]);
 }
 
+void ref_decode_floats(DataType type, const uint64_t *bits, double *values, int64_t count) {
+  decode(type, bits, values, count);
+}
+
 static Overflow overflow_of(DataType type) {
   return data_bytes(type) == 1 ? OVERFLOW_SATURATE : OVERFLOW_IEEE;
+}
+
+// The commonest results, in loops that vectorize.
+FOR_WIDER_VECTORS static void encode_f32(const double *values, uint64_t *bits, int64_t count) {
+  for (int64_t i = 0; i < count; i++)
+    bits[i] = isnan(values[i]) ? INT32_MAX : f32_to_bits((float)values[i]);
+}
+
+// False if a value is no f32, and so was rounded twice.
+FOR_WIDER_VECTORS static bool encode_halves(bool is_f16, const double *values, uint64_t *bits,
+                                            int64_t count) {
+  bool are_f32 = true;
+  for (int64_t i = 0; i < count; i++) {
+    float value = (float)values[i];
+    are_f32 &= value == values[i];
+    bits[i] = is_f16 ? f32_to_f16(value) : f32_to_bf16(value);
+  }
+  return are_f32;
 }
 
 static void encode_rounding(DataType type, Rounding rounding, const double *values, uint64_t *bits,
                             int64_t count) {
   FloatFormat format = data_format(type);
   Overflow overflow = overflow_of(type);
-  bool host_rounds = type == DATA_F32 && rounding == ROUND_NEAREST_EVEN;
-  for (int64_t i = 0; i < count; i++)
-    bits[i] = host_rounds && !isnan(values[i])
-                  ? f32_to_bits((float)values[i])
-                  : float_encode(format, values[i], rounding, overflow);
+  bool is_nearest = rounding == ROUND_NEAREST_EVEN, is_half = type == DATA_F16 || type == DATA_BF16;
+  if (is_nearest && type == DATA_F32) encode_f32(values, bits, count);
+  else if (!is_nearest || !is_half || !encode_halves(type == DATA_F16, values, bits, count))
+    for (int64_t i = 0; i < count; i++)
+      bits[i] = float_encode(format, values[i], rounding, overflow);
 }
 
 void ref_encode_floats(DataType type, const double *values, uint64_t *bits, int64_t count) {

@@ -35,8 +35,10 @@ static inline int64_t run_length(const Transfer *transfer, int64_t first, int by
 }
 
 // Gives the host's copy of a run, which it shortens to one element if the whole is not accessible.
-static inline uint8_t *reach_run(Interpreter *in, const Transfer *transfer, int64_t first,
-                                 int bytes, Access access, int64_t *length) {
+static inline __attribute__((always_inline)) uint8_t *reach_run(Interpreter *in,
+                                                                const Transfer *transfer,
+                                                                int64_t first, int bytes,
+                                                                Access access, int64_t *length) {
   uint64_t address = transfer->addresses->at[first];
   *length = run_length(transfer, first, bytes);
   uint8_t *host =
@@ -58,7 +60,8 @@ Tensor *ref_load(Interpreter *in, const Transfer *transfer, const Tensor *other)
     }
     const uint8_t *host = reach_run(in, transfer, i, bytes, ACCESS_READ, &length);
     if (!host) return NULL;
-    for (int64_t j = 0; j < length; j++) result->at[i + j] = load_bits(host + j * bytes, bytes);
+    result->at[i] = load_bits(host, bytes); // the whole run, in a transposed tile
+    for (int64_t j = 1; j < length; j++) result->at[i + j] = load_bits(host + j * bytes, bytes);
   }
   for (int64_t i = 0; transfer->type == DATA_I1 && i < result->count; i++)
     result->at[i] = result->at[i] != 0;

@@ -51,7 +51,11 @@ Tensor *ref_take(Interpreter *in, const Tensor *from, const Walk *walk) {
   const int64_t stride = rows.stride;
   for (int64_t done = 0; done < to->count; done += length, next_row(&rows)) {
     const uint64_t *row = from->at + rows.start;
-    for (int64_t i = 0; i < length; i++) to->at[done + i] = row[i * stride];
+    const uint64_t first = *row;
+    if (stride == 0) // a broadcast, which vectorizes
+      for (int64_t i = 0; i < length; i++) to->at[done + i] = first;
+    else
+      for (int64_t i = 0; i < length; i++) to->at[done + i] = row[i * stride];
   }
   if (from->doubts) to->doubts = ref_take(in, from->doubts, walk);
   return to;

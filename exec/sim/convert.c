@@ -63,6 +63,10 @@ LANEWISE(float_to_float) { return write_result(x, read_source(x, x.a)); }
 LANEWISE(widen_f16) { return write_real(FLOAT_F32, f16_to_f32((uint16_t)x.a)); }
 LANEWISE(widen_bf16) { return f32_to_bits(bf16_to_f32((uint16_t)x.a)); }
 LANEWISE(narrow_to_f16) { return f32_to_f16(f32_from_bits((uint32_t)x.a)); }
+LANEWISE(narrow_to_f16_pair) {
+  return (uint64_t)f32_to_f16(f32_from_bits((uint32_t)x.a)) << 16 |
+         f32_to_f16(f32_from_bits((uint32_t)x.b));
+}
 
 // The first of two sources becomes the upper half.
 LANEWISE(floats_to_pair) {
@@ -135,6 +139,7 @@ const Form ptx_convert_forms[] = {
     FORM("cvt f32 f16", ONE, run_widen_f16),
     FORM("cvt f32 bf16", ONE, run_widen_bf16, .since = {80, 71}),
     FORM("cvt rn f16 f32", ONE, run_narrow_to_f16),
+    FORM("cvt rn f16x2 f32", TWO, run_narrow_to_f16_pair, .since = {80, 70}),
 
     FORM("cvt " INTEGERS " " INTEGERS, ONE, run_resize),
     // .sat is legal only where a value may not fit.

@@ -61,13 +61,15 @@ static inline __attribute__((always_inline)) bool each_real(Step *step, RealFunc
   const Modifiers *modifiers = step->modifiers;
   const PtxType *type = &modifiers->types[0];
   if (type->format != FLOAT_F32 || type->elements > 1 || modifiers->type_count > 1 ||
-      modifiers->rounding != ROUND_NEAREST_EVEN || has_flag(modifiers, FLAG_SAT | FLAG_FTZ))
+      modifiers->rounding != ROUND_NEAREST_EVEN || has_flag(modifiers, FLAG_SAT))
     return any_reals(step, compute);
   const uint64_t *a = step->in[0], *b = step->in[1], *c = step->in[2];
+  const bool flush = has_flag(modifiers, FLAG_FTZ);
   FOR_LANES (lane, step->lanes) {
-    Reals x = {modifiers, FLOAT_F32, read_real(FLOAT_F32, a[lane], false),
-               read_real(FLOAT_F32, b[lane], false), read_real(FLOAT_F32, c[lane], false)};
-    step->out[0][lane] = write_real(FLOAT_F32, compute(x));
+    Reals x = {modifiers, FLOAT_F32, read_real(FLOAT_F32, a[lane], flush),
+               read_real(FLOAT_F32, b[lane], flush), read_real(FLOAT_F32, c[lane], flush)};
+    uint64_t bits = write_real(FLOAT_F32, compute(x));
+    step->out[0][lane] = flush ? flush_bits(FLOAT_F32, bits) : bits;
   }
   return true;
 }

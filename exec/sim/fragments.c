@@ -1,6 +1,8 @@
 // Where the elements of a multiply's matrices lie among the lanes' registers.
 #include "exec/sim/fragments.h"
 
+#include "utils/platform.h"
+
 typedef struct {
   int row, column;
 } Cell;
@@ -57,7 +59,8 @@ static inline int offset_of(const Modifiers *modifiers, Matrix matrix, Cell cell
   return cell.row * (matrix == MATRIX_A ? modifiers->k : modifiers->n) + cell.column;
 }
 
-void read_numbers(const PtxType *type, const uint64_t *row, int shift, double numbers[LANES]) {
+FOR_WIDER_VECTORS static void read_row(const PtxType *type, const uint64_t *row, int shift,
+                                       double numbers[LANES]) {
   if (type->kind != KIND_FLOAT)
     for (int i = 0; i < LANES; i++) numbers[i] = (double)(int64_t)extend(type, row[i] >> shift);
   else if (type->format == FLOAT_F16) // the two commonest, in loops that vectorize
@@ -66,6 +69,10 @@ void read_numbers(const PtxType *type, const uint64_t *row, int shift, double nu
     for (int i = 0; i < LANES; i++) numbers[i] = f32_from_bits((uint32_t)row[i]);
   else
     for (int i = 0; i < LANES; i++) numbers[i] = read_real(type->format, row[i] >> shift, false);
+}
+
+void read_numbers(const PtxType *type, const uint64_t *row, int shift, double numbers[LANES]) {
+  read_row(type, row, shift, numbers);
 }
 
 double read_number(const PtxType *type, uint64_t bits) {
@@ -99,7 +106,10 @@ const uint64_t *const *fragment_gather(const Modifiers *modifiers, Matrix matrix
       read_numbers(&fragment.type, rows[index], part * fragment.type.bits + padding, numbers);
       int offset =
           offset_of(modifiers, matrix, cell_of(modifiers, matrix, per_register, 0, index, part));
-      FOR_LANES (lane, lanes) cells[starts[lane] + offset] = numbers[lane];
+      if (lanes == ALL_LANES)
+        for (int lane = 0; lane < LANES; lane++) cells[starts[lane] + offset] = numbers[lane];
+      else
+        FOR_LANES (lane, lanes) cells[starts[lane] + offset] = numbers[lane];
     }
   }
   return rows + registers;
@@ -131,8 +141,8 @@ void fragment_scatter(Step *step, LaneMask lanes, const double *sums) {
 
 // Adds a row of a, times a tile's width of b, to the sums. For single bits, `and` is a product and
 // `xor` an inequality.
-static __attribute__((noinline)) void multiply_row(const Modifiers *modifiers, const double *a,
-                                                   const double *b, double *restrict sums) {
+FOR_WIDER_VECTORS static void multiply_row(const Modifiers *modifiers, const double *a,
+                                           const double *b, double *restrict sums) {
   int depth = modifiers->k, stride = modifiers->n;
   if (modifiers->types[MATRIX_A].bits == 64) {
     for (int k = 0; k < depth; k++, b += stride)

@@ -378,7 +378,8 @@ bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t
       (shadow->options.has_thread_fences || shadow->options.fence_rule == FENCES_OF_THE_ISA);
   uint32_t *ids = shadow->history_of + address;
   bool must_change = touch->use == USE_ATOMIC || is_store(touch->use);
-  for (uint32_t start = 0, end = 1; start < size; start = end++) {
+  bool is_one_run = !after && size && !memcmp(ids, ids + 1, (size - 1) * sizeof *ids);
+  for (uint32_t start = 0, end = is_one_run ? size : 1; start < size; start = end++) {
     bool changes = after ? before[start] != after[start] : must_change;
     while (end < size && ids[end] == ids[start] &&
            (!after || (before[end] != after[end]) == changes))
