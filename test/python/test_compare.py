@@ -145,7 +145,7 @@ def test_command(tmp_path):
         tmp_path,
         f"""
         import os, sys
-        sys.path.append({os.path.dirname(__file__)!r})
+        sys.path.insert(0, {os.path.dirname(__file__)!r})
         from kernels import run_matmul
         run_matmul(BK=32)
         os.chdir(os.sep)
@@ -165,7 +165,7 @@ def test_command(tmp_path):
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="it needs PyTorch")
 def test_triton_that_pytorch_imports_first():
     tt_opt.disable()
-    paths = f"import sys; sys.path.append({os.path.dirname(__file__)!r})"
+    paths = f"import sys; sys.path.insert(0, {os.path.dirname(__file__)!r})"
     program = f"{paths}; import torch._dynamo, kernels; kernels.run_scale()"
     done = python("-m", "tt_opt", "compare", "--device", "sim", "-c", program)
     assert "Answers: 1 same." in done.stdout, done.stderr
@@ -191,7 +191,7 @@ def test_kernel_left_to_triton():
 
 
 def test_remarks_are_printed_from_the_cache_too(tmp_path):
-    program = f"import sys; sys.path.append({os.path.dirname(__file__)!r}); import kernels as k"
+    program = f"import sys; sys.path.insert(0, {os.path.dirname(__file__)!r}); import kernels as k"
     command = ["-m", "tt_opt", "--remarks", "--device=sim", "-c", f"{program}; k.run_matmul(BK=32)"]
     first, second = (python(*command).stderr for _ in range(2))
     assert "kernels.py:" in first and "remark: this dot runs on mma" in first and first == second
