@@ -38,12 +38,13 @@ CODES = {
 
 @triton.jit
 def described_matmul(a, b, out, M: tl.constexpr, K: tl.constexpr, SPECIALIZE: tl.constexpr):
-    left = tl.make_tensor_descriptor(a, [M, K], [K, 1], [128, 64])
-    right = tl.make_tensor_descriptor(b, [64, K], [K, 1], [64, 64])
+    STEP: tl.constexpr = 32 if SPECIALIZE else 64  # Triton's further slot must fit sm_120a.
+    left = tl.make_tensor_descriptor(a, [M, K], [K, 1], [128, STEP])
+    right = tl.make_tensor_descriptor(b, [64, K], [K, 1], [64, STEP])
     result = tl.make_tensor_descriptor(out, [M, 64], [64, 1], [128, 64])
     for m in tl.range(0, M, 128, flatten=True, warp_specialize=SPECIALIZE):
         total = tl.zeros([128, 64], tl.float32)
-        for k in range(0, K, 64):
+        for k in range(0, K, STEP):
             total = tl.dot(left.load([m, k]), right.load([0, k]).T, total)
         result.store([m, 0], total)
 
@@ -160,6 +161,33 @@ def through_tensor_memory(a, out, SHAPE: gl.constexpr, SWIZZLE: gl.constexpr):
 
 
 @gluon.jit
+def stored_in_shape(a, out, SHAPE: gl.constexpr):
+    stored: gl.constexpr = bw.TensorMemoryLayout((128, 32), col_stride=1)
+    rows: gl.constexpr = bw.get_tmem_reg_layout(gl.float32, (128, 32), stored, 4)
+    shaped: gl.constexpr = bw.get_tmem_reg_layout(gl.float32, (128, 32), stored, 4, SHAPE)
+    tile = gl.load(a + places(128, 32, shaped))
+    memory = bw.allocate_tensor_memory(gl.float32, [128, 32], stored, tile)
+    gl.store(out + places(128, 32, rows), memory.load(rows))
+
+
+@gluon.jit
+def promoted_fp8_matmul(a, b, out):
+    square: gl.constexpr = bw.TensorMemoryLayout((128, 64), col_stride=1)
+    rows: gl.constexpr = bw.get_tmem_reg_layout(gl.float32, (128, 64), square, 4)
+    x = gl.load(a + places(128, 64, rows)).to(gl.float8e4nv, bitcast=True)
+    y = gl.load(b + places(64, 64, rows)).to(gl.float8e4nv, bitcast=True)
+    left = bw.allocate_tensor_memory(gl.float8e4nv, [128, 64], square, x)
+    right = gl.allocate_shared_memory(gl.float8e4nv, [64, 64], gl.NVMMASharedLayout(64, 8), y)
+    done = gl.allocate_shared_memory(gl.int64, [1], bw.mbarrier.MBarrierLayout())
+    bw.mbarrier.init(done, count=1)
+    bw.fence_async_shared()
+    total = bw.allocate_tensor_memory(gl.float32, [128, 64], square)
+    bw.tcgen05_mma(left, right, total, use_acc=False, mbarriers=[done])
+    bw.mbarrier.wait(done, phase=0)
+    gl.store(out + places(128, 64, rows), total.load(rows))
+
+
+@gluon.jit
 def paired_matmul(a, b, out, M: gl.constexpr):
     by_rows: gl.constexpr = gl.BlockedLayout([1, 8], [8, 4], [4, 1], [1, 0], [[1, 0]])
     by_columns: gl.constexpr = gl.BlockedLayout([1, 8], [8, 4], [4, 1], [1, 0], [[0, 1]])
@@ -263,6 +291,10 @@ def write_gluon(corpus):
     for shape, swizzle in ("16x64b", 0), ("16x128b", 0), ("16x256b", 0), ("32x32b", 128):
         folder = corpus / f"gluon/{'copy' if swizzle else 'load'}_{shape}"
         write_case(folder, through_tensor_memory, [a], a, SHAPE=shape, SWIZZLE=swizzle)
+    for shape in "16x64b", "16x128b", "16x256b":
+        write_case(corpus / f"gluon/store_{shape}", stored_in_shape, [a], a, SHAPE=shape)
+    codes, values = zip(*(narrow_numbers("e4m3", rows, 64) for rows in (128, 64)), strict=True)
+    write_case(corpus / "gluon/promoted_fp8", promoted_fp8_matmul, codes, product(*values))
     for rows in 128, 256:
         a, b = whole_numbers(rows, 32), whole_numbers(32, 64)
         write_case(corpus / f"gluon/pair_{rows}", paired_matmul, [a, b], product(a, b), 2, M=rows)

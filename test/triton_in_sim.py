@@ -54,6 +54,7 @@ BUGS_ON_SM_100 = {
 BUGS_ON_SM_120 = {
     "descriptors/gather": ("ttgir", "scatter4", NO_SCATTER),
     "memory/descriptor_gather_scatter": ("ttgir", "scatter4", NO_SCATTER),
+    "scaled/packed_across_k": ("ptx", WRONG, "gives mma.sync pairs along M and N as pairs along K"),
 }
 BUGS_BY_CAPABILITY = {
     80: BUGS_BEFORE_HOPPER,
