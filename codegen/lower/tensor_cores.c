@@ -5,6 +5,7 @@
 
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/tma.h"
+#include "codegen/lower/wgmma.h"
 #include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttng/placement.h"
@@ -62,7 +63,7 @@ static Value emit_descriptor(Emitter *e, const Descriptor *first, int64_t across
   uint32_t offset = bases_apply(&first->matrix->across, (uint32_t)across) ^
                     bases_apply(&first->matrix->k, (uint32_t)k);
   Value low = emit_add(e, first->low, emit_i32(e, offset >> MATRIX_UNIT_BITS));
-  return emit_repack(e, VALUES(low, emit_i32(e, (int64_t)(first->high >> 32))), e->i64).at[0];
+  return emit_matrix_descriptor(e, low, (int32_t)(first->high >> 32));
 }
 
 // Products

@@ -19,7 +19,8 @@
 enum { TILE_COLUMNS = 8, GROUP_WARP_BITS = 2 };
 
 typedef struct SharedMatrix {
-  Value descriptor; // Of this warp group's first tile; null for an operand in registers.
+  Value descriptor; // The low half, for this warp group's first tile; null for registers.
+  int32_t high_half;
   SharedLayout layout;
   Layout shape;
   int k_dim;
@@ -40,7 +41,7 @@ static SharedMatrix shared_matrix(Lowering *l, Op op, int index) {
   MatrixFormat format;
   wgmma_operand_format(op, operand_type(op, index), index, &format);
   SharedView view = shared_view(l, op_operand(op, index));
-  SharedMatrix matrix = {NO_VALUE, view.layout, layout_empty(&buffer.shape), 1 - index,
+  SharedMatrix matrix = {NO_VALUE,      0, view.layout, layout_empty(&buffer.shape), 1 - index,
                          format.along_k};
 
   const Layout *result = lowered_layout(l, result_type(op, 0));
@@ -52,14 +53,20 @@ static SharedMatrix shared_matrix(Lowering *l, Op op, int index) {
   Value start = emit_add(e, emit_bitcast(e, view.base, e->i32), view.flipped);
   if (bases_mask(&groups)) start = emit_add(e, start, emit_linear_map(e, &groups, emit_warp_id(e)));
   start = emit_mask(e, emit_shift(e, start, -MATRIX_UNIT_BITS), MATRIX_FIELD_MASK);
-  matrix.descriptor = emit_add(e, emit_resize(e, start, e->i64, false),
-                               emit_int(e, e->i64, (int64_t)matrix_descriptor(&format)));
+  uint64_t fields = matrix_descriptor(&format);
+  matrix.descriptor = emit_add(e, start, emit_i32(e, (int32_t)fields));
+  matrix.high_half = (int32_t)(fields >> 32);
   return matrix;
 }
 
+Value emit_matrix_descriptor(Emitter *e, Value low, int32_t high) {
+  return emit_ptx(e, PTX_JOIN_64, ptx_out(e, e->i64), ptx_in(low), ptx_number(high)).at[0];
+}
+
 static Value emit_descriptor(Emitter *e, const SharedMatrix *matrix, uint32_t across, uint32_t k) {
-  return emit_add(e, matrix->descriptor,
-                  emit_int(e, e->i64, matrix_offset(matrix, across, k) >> MATRIX_UNIT_BITS));
+  Value low = emit_add(e, matrix->descriptor,
+                       emit_i32(e, matrix_offset(matrix, across, k) >> MATRIX_UNIT_BITS));
+  return emit_matrix_descriptor(e, low, matrix->high_half);
 }
 
 static void emit_fence(Emitter *e) { emit(e, (Instruction){PTX_WGMMA_FENCE}); }

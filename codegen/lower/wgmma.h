@@ -12,3 +12,7 @@ bool dot_outlives_its_registers(Op dot);
 
 void lower_warp_group_dot(Lowering *l, Op op);
 void lower_warp_group_wait(Lowering *l, Op op);
+
+// Joins the halves in a way that LLVM leaves alone. Given 64-bit arithmetic for that, ptxas 12.8
+// may take a descriptor from uniform registers that it never wrote.
+Value emit_matrix_descriptor(Emitter *e, Value low, int32_t high);
