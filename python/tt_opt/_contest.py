@@ -22,6 +22,7 @@ from ._front_end import Translations
 from ._launch import takes_descriptors
 from ._processes import Jobs, job_count
 from ._progress import Progress
+from ._timer import Timer
 from ._trial import Trial
 
 Bench = Callable[..., Any]
@@ -42,6 +43,10 @@ AHEAD_PER_JOB = 4
 PROGRESS_SECONDS = 0.25
 
 
+class _TimedAlready(BaseException):
+    """Passes through a timer of the program's, whatever errors that catches."""
+
+
 @dataclass(eq=False)
 class _Entrant:
     config: Any
@@ -59,11 +64,6 @@ def _work_for_a_warp(entrant: _Entrant) -> float:
     return float(abs(math.prod(sizes)) / (entrant.config.num_warps or 1))
 
 
-def _has_default_timer(tuner: Any) -> bool:
-    """A timer that the program gave is used as it is. Triton 3.1's cannot be replaced."""
-    return hasattr(tuner, "do_bench") and tuner.do_bench is driver.active.get_benchmarker()
-
-
 def _build_launcher(source: Any) -> None:
     """Up to Triton 3.6, a kernel's first launch waits for a C compiler. It may as well run now."""
     # Only for descriptors does the C code depend on the metadata. Triton caches what it has built
@@ -78,7 +78,7 @@ class Contest:
         self, tuner: Any, bench: Bench, arguments: tuple[Any, ...], named: dict[str, Any]
     ) -> None:
         self.tuner, self.bench, self.arguments, self.named = tuner, bench, arguments, named
-        self.is_timer_ours = _has_default_timer(tuner)
+        self.timer = Timer(tuner)
         self.by_identity: dict[Any, _Entrant] = {}
         self.quantiles: Any = None
         self.first_error = math.inf
@@ -94,7 +94,7 @@ class Contest:
                 for entrant in self._as_compiled(entrants, jobs, progress):
                     self._enter(entrant)
                     progress.advance()
-            if self.is_timer_ours and self.first_error == math.inf:
+            if self.timer.was_hurried and self.first_error == math.inf:
                 self._run_later_rounds()
         finally:
             _workers.dismiss(keep=1)
@@ -146,24 +146,28 @@ class Contest:
             entrant.error = error
             self.first_error = min(self.first_error, entrant.index)
 
-    def _run_first_round(self, entrant: _Entrant, launch: Callable[[], Any], quantiles: Any) -> Any:
-        launch()
+    def _identity(self, entrant: _Entrant) -> Any:
         config = entrant.config
         sees_config = config.pre_hook or getattr(self.tuner, "user_defined_pre_hook", False)
         hooks = (id(config.pre_hook), repr(config.kwargs)) if sees_config else None
-        identity = (entrant.trial.launch_identity, hooks)
-        entrant.twin = self.by_identity.get(identity)
-        if entrant.twin:
-            return entrant.twin.timing
-        entrant.launch, self.quantiles = launch, quantiles
-        timing = self._time(entrant, FIRST_ROUND)
-        self.by_identity[identity] = entrant
-        return timing
+        return entrant.trial.launch_identity, hooks
 
-    def _time(self, entrant: _Entrant, this: _Round) -> Any:
-        lengths = {"warmup": this.milliseconds / 4, "rep": this.milliseconds}
-        options = lengths if self.is_timer_ours else {}
-        return self.tuner.do_bench(entrant.launch, quantiles=self.quantiles, **options)
+    def _run_first_round(self, entrant: _Entrant, launch: Callable[[], Any], quantiles: Any) -> Any:
+        # A timer may watch what the first launch does to the GPU, so that too is left to it.
+        def launch_unless_timed() -> None:
+            is_first = not entrant.trial.launch_identity
+            launch()
+            if is_first and self._identity(entrant) in self.by_identity:
+                raise _TimedAlready
+
+        try:
+            timing = self.timer(launch_unless_timed, quantiles, FIRST_ROUND.milliseconds)
+        except _TimedAlready:
+            entrant.twin = twin = self.by_identity[self._identity(entrant)]
+            return twin.timing
+        entrant.launch, self.quantiles = launch, quantiles
+        self.by_identity[self._identity(entrant)] = entrant
+        return timing
 
     def _run_later_rounds(self) -> None:
         everyone = left = list(self.by_identity.values())
@@ -172,7 +176,7 @@ class Contest:
             left = sorted(left, key=lambda entrant: entrant.timing[1])[: this.entrants]
             left = [each for each in left if each.timing[1] <= left[0].timing[0] * this.margin]
             for entrant in left if len(left) > 1 else []:
-                entrant.timing = self._time(entrant, this)
+                entrant.timing = self.timer(entrant.launch, self.quantiles, this.milliseconds)
         # A brief run meets a cooler GPU, so one that dropped out may seem to beat the winner.
         floor = math.nextafter(min((entrant.timing[0] for entrant in left), default=0), math.inf)
         for entrant in set(everyone) - set(left):

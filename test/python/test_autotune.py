@@ -107,7 +107,23 @@ def test_nothing_is_done_twice(timer):
     with spy(ASTSource, "make_ir") as front_end, spy(_ptxas.Assembly, "make") as ptxas:
         autotuned(takes, configs, do_bench=own_timer)[(1,)](timer.out)
     assert (front_end.call_count, ptxas.call_count) == (2, 2)
-    assert own_timer.call_args_list == [mock.call(mock.ANY, quantiles=(0.5, 0.2, 0.8))] * 2
+    assert own_timer.call_args == mock.call(mock.ANY, quantiles=(0.5, 0.2, 0.8))
+    assert timer.milliseconds == {1: 2 * 100}
+
+
+@pytest.mark.skipif(triton_version() < (3, 3), reason="its decorator drops do_bench")
+@pytest.mark.parametrize(("lengths", "spent"), [({}, {1: 2, 2: 2}), ({"rep": 7}, {1: 7, 2: 7})])
+def test_timer_that_wraps_tritons_is_brief_and_sees_every_launch(lengths, spent, timer):
+    def wrapper(launch, quantiles):
+        assert timer.out.array[0] == 0
+        timing = triton.runtime.driver.active.get_benchmarker()(
+            launch, quantiles=quantiles, **lengths
+        )
+        timer.out.zero_()
+        return timing
+
+    autotuned(takes, timed(2, 1), do_bench=wrapper)[(1,)](timer.out)
+    assert timer.milliseconds == spent and timer.out.array[0] == 1
 
 
 @has_own_timer
