@@ -6,6 +6,7 @@
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
 #include "gpu/conversion.h"
+#include "ir/rewrite.h"
 #include "passes/layout/layout_graph.h"
 #include "utils/bits.h"
 #include "utils/min_cut.h"
@@ -13,7 +14,7 @@
 #include <string.h>
 
 // TUNING: estimates of issue slots, not measured one by one.
-enum { SLOW_OP_COST = 8, SHUFFLE_STEP_COST = 3, CROSS_WARP_COST = 64 };
+enum { SHUFFLE_COST = 2, CROSS_WARP_COST = 64 };
 // TUNING: a conversion also stalls, and takes shared memory from other blocks.
 enum { CONVERSION_FACTOR = 2, RENAME_COST = 1 };
 
@@ -58,6 +59,14 @@ bool is_small_access(Op op) {
 
 static int64_t combinations(uint32_t bits) { return 1LL << count_ones(bits); }
 
+int64_t recompute_cost(LayoutGraph *graph, Value value, Attr encoding) {
+  const Recomputable *recomputable = map_get(&graph->recomputable, value.ptr);
+  uint32_t held = bases_mask(&layout_at(graph, type_of(value), encoding)->registers);
+  int64_t cost = 0;
+  FOR_EACH (work, recomputable->works) cost += work->cost * combinations(work->bits & held);
+  return cost;
+}
+
 const AccessPattern *pattern_of(LayoutGraph *graph, Op access) {
   AccessPattern *pattern = map_get(&graph->patterns, access.ptr);
   if (pattern) return pattern;
@@ -98,11 +107,15 @@ static int64_t combining_cost(Op op, const Layout *layout, int axis, int64_t par
   int lane_steps = count_ones(bases_mask(&layout->lanes) & along);
   int warp_steps = count_ones(bases_mask(&layout->warps) & along);
   int block_steps = count_ones(bases_mask(&layout->blocks) & along);
-  int64_t each = layout_register_count(layout) +
-                 partials * (lane_steps + warp_steps + block_steps) * SHUFFLE_STEP_COST;
-  return each * operand_count(op) + (block_steps  ? CROSS_BLOCK_COST
-                                     : warp_steps ? CROSS_WARP_COST
-                                                  : 0);
+  int64_t combiner = 0;
+  FOR_OPS (inner, op_body(op, 0))
+    if (!op_is_terminator(inner)) combiner += is_slow_op(inner) ? SLOW_OP_COST : 1;
+  int64_t step = combiner + (int64_t)operand_count(op) * SHUFFLE_COST;
+  return layout_register_count(layout) * combiner +
+         partials * (lane_steps + warp_steps + block_steps) * step +
+         (block_steps  ? CROSS_BLOCK_COST
+          : warp_steps ? CROSS_WARP_COST
+                       : 0);
 }
 
 // The threads' part is only the way between their registers and TMA's buffer.

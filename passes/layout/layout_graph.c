@@ -3,6 +3,7 @@
 
 #include "analysis/forwarding.h"
 #include "analysis/rare_paths.h"
+#include "analysis/transfer.h"
 #include "ir/bridge/core.h"
 #include "utils/bits.h"
 
@@ -57,7 +58,23 @@ static int depth_added_by(Op op) {
   }
 }
 
-static bool add_if_recomputable(LayoutGraph *graph, Op op) {
+// Where bits of the index of an op's operand lie in that of its result.
+static uint32_t bits_after(Op op, uint32_t bits) {
+  if (op_is_elementwise(op) || op_kind(op) == OP_TT_LOAD) return bits;
+  Facts before = unknown_facts(operand_type(op, 0));
+  before = facts_opaque(before.width, before.index_bits, ~bits);
+  Facts after = transfer(op_result(op, 0), (const Facts *[MAX_TRANSFER_INPUTS]){&before});
+  return (uint32_t)low_mask(after.index_bits) & ~facts_constant_bits(&after);
+}
+
+static Work *work_on(Arena *arena, Works *works, uint32_t bits) {
+  FOR_EACH (work, *works)
+    if (work->bits == bits) return work;
+  PUSH(arena, *works, (Work){bits});
+  return &LAST(*works);
+}
+
+static bool add_if_recomputable(LayoutGraph *graph, Op op, int64_t frequency) {
   int added = depth_added_by(op);
   if (!added) return false;
   Recomputable whole = {added, added < SLOW_DEPTH};
@@ -68,7 +85,15 @@ static bool add_if_recomputable(LayoutGraph *graph, Op op) {
     if (!part) return false;
     whole.depth = MAX(whole.depth, part->depth + added);
     whole.is_trivial &= part->is_trivial;
+    FOR_EACH (work, part->works) {
+      Work *kept = work_on(graph->arena, &whole.works, bits_after(op, work->bits));
+      kept->cost = MAX(kept->cost, work->cost);
+    }
   }
+  uint32_t all = (uint32_t)element_count(result_type(op, 0)) - 1;
+  if (added == SLOW_DEPTH)
+    work_on(graph->arena, &whole.works, all)->cost +=
+        frequency * (is_slow_op(op) ? SLOW_OP_COST : 1);
   if (whole.depth > MAX_DEPTH) return false;
   if (!whole.is_trivial && is_dot_operand(encoding_of(result_type(op, 0)))) return false;
   map_put(&graph->recomputable, op_result(op, 0).ptr,
@@ -110,6 +135,9 @@ static void add_demand(LayoutGraph *graph, Op op, int index, Node *user, int64_t
   Demand demand = {op, index, before_conversions(op_operand(op, index)), user, frequency};
   PUSH(graph->arena, graph->demands, demand);
   Tensor *tensor = map_get(&graph->tensor_of, demand.value.ptr);
+  const Recomputable *recomputable = map_get(&graph->recomputable, demand.value.ptr);
+  if (user && recomputable && !recomputable->is_trivial)
+    PUSH(graph->arena, user->recomputed, demand.value);
   if (!tensor || !user) return;
   PUSH(graph->arena, tensor->demands, demand);
   PUSH(graph->arena, user->inputs, tensor);
@@ -172,7 +200,7 @@ static void add_regions(GraphBuilder *b, Op op, int64_t outside);
 
 static void add_op(GraphBuilder *b, Op op, int64_t frequency) {
   LayoutGraph *graph = b->graph;
-  if (op_kind(op) == OP_TTG_CONVERT_LAYOUT || add_if_recomputable(graph, op)) {
+  if (op_kind(op) == OP_TTG_CONVERT_LAYOUT || add_if_recomputable(graph, op, frequency)) {
     PUSH(b->arena, graph->dissolved, op);
     return;
   }

@@ -17,6 +17,14 @@ typedef struct Placed {
   int64_t frequency; // A guess at how often it runs.
 } Placed;
 
+// Slow ops that are repeated for each combination of some bits of the element index that a thread
+// holds. That makes a row's scale dear where a thread has many rows.
+typedef struct Work {
+  uint32_t bits;
+  int64_t cost; // For each, times how often it runs.
+} Work;
+typedef VEC(Work) Works;
+
 // One op; or accesses that must keep one layout; or, without ops, a place where control flow merges
 // values or where an op such as a dot dictates a layout.
 typedef struct Node {
@@ -24,6 +32,7 @@ typedef struct Node {
   bool is_fixed;
   Sides sides;
   Tensors inputs, outputs;
+  VEC(Value) recomputed; // Its recomputable operands that are not trivial.
 
   // The move under trial, if `move` is its number.
   int move, choice;
@@ -52,6 +61,7 @@ typedef struct Tensor {
 typedef struct Recomputable {
   int depth;
   bool is_trivial; // It has no load and no slow op, so that even a dot's operand may repeat it.
+  Works works;     // For each set of bits, along the dearest path.
 } Recomputable;
 
 typedef struct LayoutGraph {
@@ -73,7 +83,7 @@ void choose_layouts(LayoutGraph *graph);
 
 typedef struct Suggestions {
   int count;
-  Attr at[2];
+  Attr at[3];
 } Suggestions;
 
 // For a demand that has a user.
@@ -87,8 +97,12 @@ bool is_dot_operand(Attr encoding);
 
 // Costs, in rough issue slots for one warp.
 
+// TUNING: an estimate, for an op such as a division or exp.
+enum { SLOW_OP_COST = 8 };
+
 // FORBIDDEN if a global access would become narrower than it is, or would need a barrier.
 int64_t op_cost(LayoutGraph *graph, Op op, Sides sides);
+int64_t recompute_cost(LayoutGraph *graph, Value value, Attr encoding);
 int64_t convert_cost(LayoutGraph *graph, Type type, Attr from, Attr to);
 const AccessPattern *pattern_of(LayoutGraph *graph, Op access);
 bool is_slow_op(Op op);

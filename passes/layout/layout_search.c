@@ -16,7 +16,7 @@
 #include "utils/min_cut.h"
 
 // TUNING: bounds on compile time, not measured against larger ones.
-enum { MAX_ROUNDS = 3, VISITS_PER_TENSOR = 48 };
+enum { MAX_ROUNDS = 3, VISITS_PER_TENSOR = 48, VISITS_KEPT_FOR_ACCESSES = 8 };
 // TUNING: an estimate of what is left of a conversion that needs no store and no barrier.
 enum { COPIED_TILE_DIVISOR = 4 };
 
@@ -106,6 +106,7 @@ static int64_t node_cost(LayoutGraph *graph, const Node *node, Sides sides) {
     if (cost == FORBIDDEN) return FORBIDDEN;
     total += cost * placed->frequency;
   }
+  FOR_EACH (value, node->recomputed) total += recompute_cost(graph, *value, sides.operands);
   return total;
 }
 
@@ -255,11 +256,13 @@ static bool adds_conversions(const Move *move) {
   return added > 0;
 }
 
-static void try_move(Search *search, Tensor *start, Attr encoding) {
-  if (search->visits_left <= 0 || was_tried(start, encoding)) return;
+// It starts from a tensor, or else from the operands of a node.
+static void try_move(Search *search, Tensor *start, Node *user, Attr encoding) {
+  if (search->visits_left <= 0 || (start && was_tried(start, encoding))) return;
   Arena arena = {0};
   Move move = {search->graph, &arena, ++search->moves, .cut = min_cut_new(&arena)};
-  reach(&move, start, encoding);
+  if (start) reach(&move, start, encoding);
+  else offer(&move, user, true, encoding);
   spread(&move);
   FOR_EACH (tensor, move.tensors) price_tensor(&move, *tensor);
   min_cut_solve(move.cut);
@@ -284,18 +287,42 @@ static void try_conversions(Search *search, bool only_from_anchors) {
     FOR_EACH (demand, (*tensor)->demands) {
       const Node *source = (*tensor)->source, *user = demand->user;
       if (same(source->sides.results, user->sides.operands)) continue;
-      if (!only_from_anchors || is_anchor(source)) try_move(search, *tensor, source->sides.results);
-      if (!only_from_anchors || is_anchor(user)) try_move(search, *tensor, user->sides.operands);
+      if (!only_from_anchors || is_anchor(source))
+        try_move(search, *tensor, NULL, source->sides.results);
+      if (!only_from_anchors || is_anchor(user))
+        try_move(search, *tensor, NULL, user->sides.operands);
     }
 }
 
+// An access may have followed its neighbours into a layout that they have since left, and then no
+// conversion is there to offer it the one that it came with.
+static void try_own_layouts(Search *search) {
+  search->visits_left =
+      MAX(search->visits_left, (int64_t)search->graph->tensors.count * VISITS_KEPT_FOR_ACCESSES);
+  FOR_EACH (demand, search->graph->demands) {
+    Node *user = demand->user;
+    if (!user || demand->index > 0 || user->is_fixed || !is_anchor(user)) continue;
+    Attr own = encoding_of(operand_type(demand->op, 0));
+    Tensors sides = user->outputs.count ? user->outputs : user->inputs;
+    if (!same(own, user->sides.operands))
+      try_move(search, sides.count ? sides.at[0] : NULL, user, own);
+  }
+}
+
 // Layouts that no op has yet. A reduction's gain is too small to be worth a conversion.
-static void try_suggestions(Search *search, Tensor *tensor, const Demand *demand) {
+static void try_suggestions(Search *search, const Demand *demand) {
+  Node *user = demand->user;
+  if (!user || demand->index > 0) return;
   Suggestions suggestions = suggest_encodings(search->graph, demand);
   search->may_add_conversions =
       op_kind(demand->op) != OP_TT_REDUCE && op_kind(demand->op) != OP_TT_SCAN;
   FOR_EACH (encoding, suggestions)
-    if (!same(*encoding, demand->user->sides.operands)) try_move(search, tensor, *encoding);
+    if (!same(*encoding, user->sides.operands))
+      try_move(search, user->inputs.count ? user->inputs.at[0] : NULL, user, *encoding);
+}
+
+static void forget_tries(LayoutGraph *graph) {
+  FOR_EACH (tensor, graph->tensors) (*tensor)->tried.count = 0;
 }
 
 void choose_layouts(LayoutGraph *graph) {
@@ -303,10 +330,11 @@ void choose_layouts(LayoutGraph *graph) {
                    .may_add_conversions = true, .improved = true};
   for (int round = 0; round < MAX_ROUNDS && search.improved; round++) {
     search.improved = false;
-    FOR_EACH (tensor, graph->tensors) (*tensor)->tried.count = 0;
     try_conversions(&search, true);
     try_conversions(&search, false);
+    forget_tries(graph);
+    try_own_layouts(&search);
+    forget_tries(graph);
   }
-  FOR_EACH (tensor, graph->tensors)
-    FOR_EACH (demand, (*tensor)->demands) try_suggestions(&search, *tensor, demand);
+  FOR_EACH (demand, graph->demands) try_suggestions(&search, demand);
 }

@@ -40,13 +40,14 @@ static Attr with_axis_in_one_block(Attr blocked, Type type, int axis) {
 }
 
 // A reduction or scan over many rows needs no barrier if each row stays in one warp, and fewer
-// shuffles if it stays in the few lanes that fill a cache line.
+// shuffles if it stays in the few lanes that fill a cache line, and none if in one thread.
 static Suggestions keeping_rows_together(Attr present, Type type, int axis) {
   if (encoding_kind(present) != ENCODING_BLOCKED) return (Suggestions){0};
   present = with_axis_in_one_block(present, type, axis);
-  return (Suggestions){2,
+  return (Suggestions){3,
                        {with_fewer_threads_along(present, type, axis, WARP_SIZE),
-                        with_fewer_threads_along(present, type, axis, LANES_PER_LINE)}};
+                        with_fewer_threads_along(present, type, axis, LANES_PER_LINE),
+                        with_fewer_threads_along(present, type, axis, 1)}};
 }
 
 // When a thread holds more neighbours than one store can write, each store leaves gaps between the

@@ -86,3 +86,40 @@ tt.func @transpose(%in: !tt.ptr<f32>, %out: !tt.ptr<f32>) {
   tt.store %targets, %x : !tile
   tt.return
 }
+
+// -----
+
+// Each row's scale is slow to compute, so a thread takes one row rather than a column of them.
+// CHECK-LABEL: @slow_rows
+// CHECK: math.log {{.*}}threadsPerWarp = [16, 2], warpsPerCTA = [4, 1]
+// CHECK: tt.reduce
+// CHECK: tensor<64x16xf32, #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [16, 2]
+!column = tensor<64x1x!tt.ptr<f32>>
+!row = tensor<1x16x!tt.ptr<f32>>
+tt.func @slow_rows(%x: !tt.ptr<f32>, %table: !tt.ptr<f32>) -> f32 {
+  %i = tt.make_range {start = 0 : i32, end = 64 : i32} : tensor<64xi32>
+  %down = tt.expand_dims %i {axis = 1 : i32} : tensor<64xi32> -> tensor<64x1xi32>
+  %xs = tt.splat %x : !tt.ptr<f32> -> !column
+  %x_at = tt.addptr %xs, %down : !column, tensor<64x1xi32>
+  %v = tt.load %x_at : !column
+  %scale = math.log %v : tensor<64x1xf32>
+  %j = tt.make_range {start = 0 : i32, end = 16 : i32} : tensor<16xi32>
+  %across = tt.expand_dims %j {axis = 0 : i32} : tensor<16xi32> -> tensor<1x16xi32>
+  %tables = tt.splat %table : !tt.ptr<f32> -> !row
+  %table_at = tt.addptr %tables, %across : !row, tensor<1x16xi32>
+  %levels = tt.load %table_at : !row
+  %a = tt.broadcast %scale : tensor<64x1xf32> -> tensor<64x16xf32>
+  %b = tt.broadcast %levels : tensor<1x16xf32> -> tensor<64x16xf32>
+  %gaps = arith.subf %a, %b : tensor<64x16xf32>
+  %least = "tt.reduce"(%gaps) <{axis = 1 : i32}> ({
+  ^bb0(%p: f32, %q: f32):
+    %r = arith.minnumf %p, %q : f32
+    tt.reduce.return %r : f32
+  }) : (tensor<64x16xf32>) -> tensor<64xf32>
+  %total = "tt.reduce"(%least) <{axis = 0 : i32}> ({
+  ^bb0(%p: f32, %q: f32):
+    %r = arith.addf %p, %q : f32
+    tt.reduce.return %r : f32
+  }) : (tensor<64xf32>) -> f32
+  tt.return %total : f32
+}
