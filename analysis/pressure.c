@@ -110,13 +110,16 @@ int blocks_by_registers(Arena *arena, Op loop) {
   return (int)(REGISTERS_PER_BLOCK / WARP_SIZE / warps / MIN(needed, register_limit(warps)));
 }
 
+int64_t tensor_registers_left(Arena *arena, Op op) {
+  int limit = register_limit(warps_in_block(op));
+  return limit * TENSOR_REGISTERS / MAX_REGISTERS_PER_THREAD - peak_registers(arena, op);
+}
+
 int64_t spare_registers(Arena *arena, Op loop, Purpose purpose) {
   // TUNING: set by hand, on matmuls and attention.
   static const int MOST[] = {[FOR_LOADS_AHEAD] = 64,
                              [FOR_RESIDENT_OPERAND] = 32,
                              [FOR_TILES_READ_EARLY] = 32,
                              [FOR_LOADS_AFTER_LOOP] = 8};
-  int limit = register_limit(warps_in_block(loop));
-  int64_t spare = limit * TENSOR_REGISTERS / MAX_REGISTERS_PER_THREAD - peak_registers(arena, loop);
-  return MAX(FEW_REGISTERS, MIN(MOST[purpose], spare));
+  return MAX(FEW_REGISTERS, MIN(MOST[purpose], tensor_registers_left(arena, loop)));
 }

@@ -19,6 +19,9 @@ int64_t peak_registers(Arena *arena, Op op);
 // How many blocks a multiprocessor has registers for, if the loop is what needs most.
 int blocks_by_registers(Arena *arena, Op loop);
 
+// How many more its tensors could take before a thread spills; negative if it is likely to.
+int64_t tensor_registers_left(Arena *arena, Op op);
+
 typedef enum Purpose {
   FOR_LOADS_AHEAD,      // Loads for the loop's next iteration.
   FOR_RESIDENT_OPERAND, // A dot's operand that the loop does not change.

@@ -23,6 +23,7 @@ static const PipelineStep steps[] = {
     {"hoist-loop-invariants", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
     {"guard-indices", STAGE_TTGIR},
+    {"compact-loads", STAGE_TTGIR},
     {"symbol-dce", STAGE_TTGIR},
 
     {"convert-to-gpu", STAGE_TTGIR},

@@ -226,6 +226,27 @@ static Values bytes_to_bf16(Emitter *e, Values bytes, bool is_unsigned) {
   return emit_unpack(e, pairs, e->bf16, bytes.count);
 }
 
+// The unit of a float from 2^bits on is 1.
+static int fraction_bits(Scalar half) { return half == SCALAR_F16 ? 10 : 7; }
+
+bool field_fits_fraction(const Target *target, int64_t mask, Scalar to) {
+  return (to == SCALAR_F16 || to == SCALAR_BF16) && has_arithmetic(target, to) && mask >= 0 &&
+         mask < 1 << fraction_bits(to);
+}
+
+Values emit_fields_to_halves(Emitter *e, Values words, uint32_t mask, Scalar to) {
+  float unit = (float)(1 << fraction_bits(to));
+  Value base = emit_both_halves(e, to == SCALAR_F16 ? f32_to_f16(unit) : f32_to_bf16(unit));
+  Type half = register_type(e, to);
+  Values pairs = values_new(e->b.arena, words.count / 2);
+  for (int i = 0; i < pairs.count; i++) {
+    Value both = emit_permute_bytes(e, words.at[2 * i], words.at[2 * i + 1], 0x5410);
+    both = emit_or(e, emit_and(e, both, emit_both_halves(e, mask)), base);
+    pairs.at[i] = emit_pair_arithmetic(e, LLVM_FSUB, half, both, base);
+  }
+  return emit_unpack(e, pairs, half, words.count);
+}
+
 // Integers
 
 static Values int_to_float(Emitter *e, Values values, Cast cast) {

@@ -14,6 +14,10 @@ typedef struct Cast {
 // Neighbours share the instructions that convert two or four at once.
 Values emit_casts(Emitter *e, Values values, Cast cast);
 
+// From `word & mask`, for an even number of i32, to a 16-bit float whose fraction holds the mask.
+bool field_fits_fraction(const Target *target, int64_t mask, Scalar to);
+Values emit_fields_to_halves(Emitter *e, Values words, uint32_t mask, Scalar to);
+
 // The LLVM type that holds a scalar.
 Type register_type(const Emitter *e, Scalar scalar);
 

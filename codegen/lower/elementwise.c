@@ -5,6 +5,7 @@
 #include "analysis/alignment.h"
 #include "analysis/transfer.h"
 #include "codegen/lower/casts.h"
+#include "ir/rewrite.h"
 
 int register_count(Lowering *l, Value result) {
   return layout_register_count(lowered_layout(l, type_of(result)));
@@ -43,7 +44,7 @@ static Value total_intrinsic(Emitter *e, Opcode opcode, const char *poison_flag,
                                      ATTRS({poison_flag, attr_bool(e->b.context, false)})});
 }
 
-static int pointee_bytes(Type pointer) { return (element_bits(pointee_type(pointer)) + 7) / 8; }
+int pointee_bytes(Type pointer) { return (element_bits(pointee_type(pointer)) + 7) / 8; }
 
 static Value lower_register(Lowering *l, Op op, int result, const Value *in, Hazards hazards) {
   Emitter *e = l->e;
@@ -173,10 +174,24 @@ static bool is_cast(OpKind kind) {
   }
 }
 
+// A weight that is masked out of its word needs no cvt, which runs at an eighth of the full rate.
+static bool lower_field_cast(Lowering *l, Op op, Cast cast) {
+  Op masking = defined_by(op_operand(op, 0), OP_ARITH_ANDI);
+  int64_t mask = 0;
+  if (cast.from != SCALAR_I32 || !exists(masking) || !match_int(op_operand(masking, 1), &mask) ||
+      !field_fits_fraction(l->target, mask, cast.to))
+    return false;
+  Values words = lowered(l, op_operand(masking, 0));
+  if (words.count < 2) return false;
+  set_lowered(l, op_result(op, 0), emit_fields_to_halves(l->e, words, (uint32_t)mask, cast.to));
+  return true;
+}
+
 static void lower_cast(Lowering *l, Op op) {
   Cast cast = {scalar_of(operand_type(op, 0)), scalar_of(result_type(op, 0)),
                is_unsigned_cast(op_kind(op)), rounding_of(op)};
-  set_lowered(l, op_result(op, 0), emit_casts(l->e, lowered(l, op_operand(op, 0)), cast));
+  if (!lower_field_cast(l, op, cast))
+    set_lowered(l, op_result(op, 0), emit_casts(l->e, lowered(l, op_operand(op, 0)), cast));
 }
 
 // Dispatch
@@ -184,7 +199,8 @@ static void lower_cast(Lowering *l, Op op) {
 typedef void (*LowerFunction)(Lowering *l, Op op);
 
 static void lower_integer_arithmetic(Lowering *l, Op op) {
-  if (lower_packed_bytes(l, op)) return;
+  if (lower_packed_bytes(l, op) || lower_many_addresses(l, op) || lower_index_comparison(l, op))
+    return;
   for (int i = 0; i < result_count(op); i++) lower_integer_result(l, op, i);
 }
 

@@ -7,6 +7,7 @@ enum { MAX_ELEMENTWISE_OPERANDS = 3 };
 
 // The number of values that stand for a result.
 int register_count(Lowering *l, Value result);
+int pointee_bytes(Type pointer);
 
 // Arithmetic, comparisons and functions on floats.
 bool is_float_arithmetic(Op op);
@@ -32,5 +33,7 @@ void lower_map(Lowering *l, Op op);
 // Refuses, with a diagnostic, constraints that do not fit the op's operands and results.
 bool check_inline_asm(Arena *arena, Op op);
 
-// False if the op has to be lowered one register at a time.
+// Each is false if the op has to be lowered one register at a time.
+bool lower_index_comparison(Lowering *l, Op op);
+bool lower_many_addresses(Lowering *l, Op op);
 bool lower_packed_bytes(Lowering *l, Op op);

@@ -298,7 +298,7 @@ static bool may_be_unrolled(const Graph *graph) {
          same(op_successor(terminator, 0), op_block(terminator));
 }
 
-// Whether it then has room.
+// Whether it has room for all its loads.
 static bool order_block(Emitter *e, Block block, int limit) {
   Arena arena = {0};
   Graph graph = graph_of(&arena, e, block);
@@ -312,7 +312,7 @@ static bool order_block(Emitter *e, Block block, int limit) {
   move_into_order(&best);
   if (has_room && !may_be_unrolled(&graph)) keep_loads_together(e, &best);
   arena_free(&arena);
-  return best.peak + SPARE_REGISTERS <= limit;
+  return has_room;
 }
 
 // Most of a tensor of addresses, say, which would seem to keep its operands alive.

@@ -315,10 +315,30 @@ static void convert_after_transposing(const PassRun *run, Op trans) {
   if (!op_is_used(conversion)) erase_op(conversion);
 }
 
+// A loaded tile is converted before it is reshaped, so that it can be read from a copy's buffer.
+static void convert_before_reshaping(const PassRun *run, Op conversion) {
+  Op reshape = defining_op(ttg_convert_layout_src(conversion));
+  if (op_kind(reshape) != OP_TT_EXPAND_DIMS && op_kind(reshape) != OP_TT_RESHAPE) return;
+  Value tile = op_operand(reshape, 0);
+  Sides sides = {.results = encoding_of(result_type(conversion, 0))};
+  if (!exists(defined_by(tile, OP_TT_LOAD)) || rank_of(type_of(tile)) < 2 ||
+      !same(only_user(op_result(reshape, 0)), conversion) || !infer_operands(reshape, &sides) ||
+      !pass_allows_rewrite(run, conversion))
+    return;
+  Builder b = builder_before(run->arena, conversion);
+  Value converted = build_in_encoding(&b, tile, sides.operands);
+  Op moved = build_like(&b, reshape, TYPES(result_type(conversion, 0)), VALUES(converted));
+  replace_op(conversion, VALUES(op_result(moved, 0)));
+  erase_op(reshape);
+}
+
 static bool optimize_dot_operands(PassRun *run) {
   Ops before = ops_under(run->arena, run->module);
+  Map converted = find_ingredients(run->arena, before);
   FOR_EACH (op, before)
     if (op_kind(*op) == OP_TT_TRANS) convert_after_transposing(run, *op);
+    else if (op_kind(*op) == OP_TTG_CONVERT_LAYOUT && set_has(&converted, op_result(*op, 0).ptr))
+      convert_before_reshaping(run, *op);
   Ops ops = ops_under(run->arena, run->module);
   SharedMemory *memory = NULL;
   VEC(Operand) operands = {0};

@@ -42,12 +42,12 @@ static Op invariant_conversion(Op dot, int index, Op loop) {
 
 // The first ones stay, as far as there are registers for them.
 static void add_crowding(Arena *arena, Op loop, Map *seen, Residents *crowding) {
-  int64_t spare = -1;
+  int64_t spare = INT64_MAX;
   FOR_OPS (dot, op_body(loop, 0))
     for (int i = 0; op_kind(dot) == OP_TT_DOT && i < 2; i++) {
       Op conversion = invariant_conversion(dot, i, loop);
       if (!exists(conversion) || !set_add(seen, conversion.ptr)) continue;
-      if (spare < 0) spare = spare_registers(arena, loop, FOR_LOADS_AHEAD);
+      if (spare == INT64_MAX) spare = tensor_registers_left(arena, loop);
       int64_t needed = registers_for(result_type(conversion, 0));
       if (needed <= spare) spare -= needed;
       else PUSH(arena, *crowding, (Resident){conversion, loop});

@@ -163,8 +163,21 @@ static void plan_layer(Budget *budget, Plan *plan, int lead) {
   if (roots.count) plan->deepest = lead;
 }
 
+// A tile that is loaded element by element holds a register for each address all through the loop,
+// and another for each element while it comes. The estimate of pressure counts neither.
+static int64_t left_by_narrow_loads(const Budget *budget, const Plan *plan) {
+  int64_t held = 0;
+  FOR_OPS (op, op_body(plan->loop, 0)) {
+    if (!is_plain_load(op) || is_copied(plan, op)) continue;
+    int64_t in_flight = registers_in_flight(budget->alignments, op);
+    if (in_flight > registers_for(result_type(op, 0))) held += in_flight;
+  }
+  return MAX(FEW_REGISTERS, tensor_registers_left(budget->arena, plan->loop) - held);
+}
+
 void plan_layers(Arena *arena, const Alignments *alignments, Plan *plan) {
   Budget budget = {arena, alignments, spare_registers(arena, plan->loop, FOR_LOADS_AHEAD)};
+  budget.registers = MIN(budget.registers, left_by_narrow_loads(&budget, plan));
   FOR_OPS (op, op_body(plan->loop, 0))
     if (is_ahead_already(op)) budget.registers -= registers_in_flight(alignments, op);
   for (int lead = 0; lead < plan->stages + MAX_LEAD_PAST_COPIES; lead++)

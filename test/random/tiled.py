@@ -57,7 +57,10 @@ class TiledKernel(Kernel):
     def tile_pointers(self, shape, element):
         rows, columns = self.random.sample([0, 1], 2) if self.chance(0.5) else (0, 1)
         pitch = self.pick([p for p in (16, 32, 64, 80, 128) if p * shape[rows] < MAX_SPAN])
-        starts = self.apply("muli", self.range(shape[rows]), pitch)
+        starts = self.range(shape[rows])
+        if self.oddly(0.2):  # Neighbours share a word, as packed weights do.
+            starts = self.apply("divsi", starts, self.pick([2, 4, 8, 64]))
+        starts = self.apply("muli", starts, pitch)
         if self.oddly(0.1):
             starts = self.apply("muli", self.load((shape[rows],), "i32", small=True), 16)
         line = self.range(shape[columns])
@@ -115,9 +118,11 @@ class TiledKernel(Kernel):
         return Stream([], read)
 
     def unpack(self, x):
-        """Takes a field of two bits from each byte, as for packed weights."""
+        """Takes a small field from each element, as for packed weights."""
         op = self.pick(["addi", "subi", "xori", "muli"])
         x = self.apply(op, x, self.random.randint(-128, 127))
+        if x.element == "i32":
+            return self.apply("andi", self.apply("shrsi", x, self.pick([0, 3, 30])), 1, bound=SMALL)
         if self.chance(0.5):
             return self.apply("shrsi", self.apply("shli", x, self.pick([0, 2, 6])), 6, bound=SMALL)
         field = self.apply("andi", self.apply("shrui", x, self.pick([0, 2, 6])), 3)
@@ -126,7 +131,9 @@ class TiledKernel(Kernel):
     def stream(self, shape, stays=0.1):
         """Of a dot's operand, which may be transposed or computed after it is loaded."""
         transposes, unpacks = self.chance(0.4), self.oddly(0.4)
-        stored = self.pick(["i8", "i8", "f16", "f8E5M2"]) if self.oddly(0.35) else self.element
+        stored = (
+            self.pick(["i8", "i8", "i32", "f16", "f8E5M2"]) if self.oddly(0.35) else self.element
+        )
         source = self.stored_stream(shape[::-1] if transposes else shape, stored)
 
         def read(*carried):

@@ -1,0 +1,101 @@
+// A thread's indices differ from one another by constants, so one difference serves for all its
+// masks, each of which is then one instruction and keeps no index in a register:
+//
+//   i < n    i + 128 < n    i + 256 < n      ->      d = i - n    d < 0    d < -128    d < -256
+#include "analysis/alignment.h"
+#include "codegen/emit/ptx.h"
+#include "codegen/lower/elementwise.h"
+#include "utils/bits.h"
+
+// Bounds the search, and keeps every constant far from the ends of an i32.
+enum { MAX_DEPTH = 8, MAX_STRIDE = 1 << 24 };
+
+// Whether the value is a sum of ranges and scalars. Kernels promise that other indices are
+// contiguous although they wrap around at an array's end, and their masks must still be right.
+static bool is_sum_of_ranges(Value value, int depth) {
+  Op op = defining_op(value);
+  switch (op_kind(op)) {
+  case OP_TT_MAKE_RANGE:
+  case OP_TT_SPLAT: return true;
+  case OP_ARITH_CONSTANT: return exists(uniform_constant(value));
+  case OP_ARITH_ADDI:
+  case OP_ARITH_SUBI:
+  case OP_ARITH_MULI:
+  case OP_ARITH_EXTSI:
+  case OP_TT_BROADCAST:
+  case OP_TT_EXPAND_DIMS:
+    for (int i = 0; i < operand_count(op); i++)
+      if (!depth || !is_sum_of_ranges(op_operand(op, i), depth - 1)) return false;
+    return true;
+  default: return false;
+  }
+}
+
+// Whether the strides along `bits` are small, and hold without wrapping: the range is too short for
+// that, or all strides only fill the low bits that are zero otherwise.
+static bool has_exact_strides(const Facts *x, uint32_t bits) {
+  int64_t reach = 0;
+  bool ascends = true;
+  for (int bit = 0; bit < x->index_bits; bit++) {
+    if (x->stride[bit] > MAX_STRIDE || x->stride[bit] < -MAX_STRIDE) return false;
+    reach += x->stride[bit];
+    ascends &= x->stride[bit] >= 0;
+  }
+  bool is_short = (uint64_t)x->max - (uint64_t)x->min <= low_mask(x->width - 1);
+  return !(bits & ~x->known) &&
+         (is_short || (ascends && (uint64_t)reach <= low_mask(MIN(x->zeros, x->width - 1))));
+}
+
+static int64_t offset_of(const Facts *x, uint32_t element) {
+  int64_t offset = 0;
+  for (; element; element &= element - 1) offset += x->stride[trailing_zeros(element)];
+  return offset;
+}
+
+static bool difference_fits(const Facts *x, const Facts *y, int bits) {
+  int64_t least = 0, most = 0;
+  return !__builtin_sub_overflow(x->min, y->max, &least) &&
+         !__builtin_sub_overflow(x->max, y->min, &most) &&
+         least == sign_extend((uint64_t)least, bits) && most == sign_extend((uint64_t)most, bits);
+}
+
+// x - y as an i32, which stays at the type's end where it would go beyond.
+static Value emit_difference(Emitter *e, Value x, Value y, bool fits) {
+  Type type = fits ? e->i32 : e->i64;
+  Value difference = emit_sub(e, emit_resize(e, x, type, true), emit_resize(e, y, type, true));
+  if (fits) return difference;
+  return emit_ptx(e, PTX_CVT, ptx_text(".sat"), ptx_text("s32"), ptx_text("s64"),
+                  ptx_out(e, e->i32), ptx_in(difference))
+      .at[0];
+}
+
+// TUNING: up to how many masks the difference does not pay, by the instructions and registers that
+// ptxas gives each form. It costs more if it must be narrowed, and saves less on a bare range.
+static int few_masks(Value index, bool fits) {
+  return fits ? 2 : exists(defined_by(index, OP_TT_MAKE_RANGE)) ? 8 : 4;
+}
+
+bool lower_index_comparison(Lowering *l, Op op) {
+  if (op_kind(op) != OP_ARITH_CMPI || (Comparison)arith_cmpi_predicate(op) > IS_SGE) return false;
+  Value left = arith_cmpi_lhs(op), right = arith_cmpi_rhs(op);
+  if (!is_sum_of_ranges(left, MAX_DEPTH) || !is_sum_of_ranges(right, MAX_DEPTH)) return false;
+  const Layout *layout = lowered_layout(l, type_of(left));
+  Facts x = value_facts(l->alignments, left), y = value_facts(l->alignments, right);
+  uint32_t held = bases_mask(&layout->registers);
+  if (x.width < 32 || !has_exact_strides(&x, held) || !has_exact_strides(&y, held) ||
+      !difference_fits(&x, &y, 64))
+    return false;
+  uint32_t varying = held & ~value_constant_bits(l->alignments, op_result(op, 0));
+  bool fits = difference_fits(&x, &y, 32);
+  if (1 << count_ones(varying) <= few_masks(left, fits)) return false;
+
+  Value difference = emit_difference(l->e, lowered_at(l, left, 0), lowered_at(l, right, 0), fits);
+  Values masks = values_new(l->arena, layout_register_count(layout));
+  for (int reg = 0; reg < masks.count; reg++) {
+    uint32_t element = layout_element(layout, reg, 0) & varying;
+    masks.at[reg] = emit_icmp(l->e, (Comparison)arith_cmpi_predicate(op), difference,
+                              emit_i32(l->e, offset_of(&y, element) - offset_of(&x, element)));
+  }
+  set_lowered(l, op_result(op, 0), masks);
+  return true;
+}
