@@ -105,3 +105,9 @@ const Target *target_parse(const char *name, Error *error) {
   arena_free(&arena);
   return NULL;
 }
+
+// A multiprocessor has the shared memory of the largest block, and keeps some back for each.
+int64_t target_resident_blocks(const Target *target, int64_t shared_bytes) {
+  enum { RESERVED_BYTES = 1024 };
+  return (target->shared_bytes + RESERVED_BYTES) / (shared_bytes + RESERVED_BYTES);
+}

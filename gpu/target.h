@@ -3,6 +3,8 @@
 
 #include "utils/error.h"
 
+#include <stdint.h>
+
 enum { MAX_CLUSTER_BITS = 4, MAX_CLUSTER_BLOCKS = 1 << MAX_CLUSTER_BITS };
 enum { WARP_SIZE = 32, MAX_THREADS_PER_BLOCK = 1024 };
 enum { MAX_REGISTERS_PER_THREAD = 255, REGISTERS_PER_BLOCK = 1 << 16 };
@@ -69,3 +71,6 @@ Target target_in_ptx_version(const Target *target, int ptx_version);
 // Every target, oldest first.
 int target_count(void);
 const Target *target_at(int index);
+
+// How many blocks with so much shared memory a multiprocessor has room for.
+int64_t target_resident_blocks(const Target *target, int64_t shared_bytes);

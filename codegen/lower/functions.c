@@ -1,9 +1,8 @@
 // Functions and calls. A public function that nothing calls and that returns nothing is a kernel.
 #include "codegen/lower/lowering.h"
 
-#include "analysis/pressure.h"
 #include "codegen/lower/partitions.h"
-#include "codegen/lower/pressure_order.h"
+#include "codegen/lower/residency.h"
 #include "codegen/lower/tensor_memory.h"
 #include "codegen/lower/tma.h"
 #include "utils/bits.h"
@@ -64,15 +63,6 @@ void declare_function(Lowering *l, Op function, bool is_called) {
   if (is_called) op_set_attr(lowered, "linkage", attr_parse(context, "#llvm.linkage<internal>"));
 }
 
-// False if the function needs all the registers that a thread can have. ptxas must be told so, or
-// it may give a kernel that spills heavily only 32, and holds loads back to save a few.
-static bool fit_registers(Lowering *l, Op function) {
-  int limit = register_limit(l->e->plan.warps);
-  // The code around a dot has been put in order already.
-  if (exists(l->last_multiply)) return peak_registers(l->arena, function) <= limit + limit / 8;
-  return order_for_registers(l->e, limit);
-}
-
 void lower_function(Lowering *l, Op function) {
   Emitter *e = l->e;
   Block entry = op_body((Op){map_get(&l->functions, function.ptr)}, 0);
@@ -91,8 +81,9 @@ void lower_function(Lowering *l, Op function) {
   if (is_entry) end_workers(l);
   if (results.count > 1) results.at[0] = emit_struct(e, results);
   emit(e, (Instruction){LLVM_RETURN, .operands = values_slice(results, 0, results.count > 0)});
-  if (!fit_registers(l, function) && is_entry)
-    op_set_attr(block_parent(entry), "nvvm.minctasm", attr_i32(e->b.context, 1));
+  int blocks = settle_resident_blocks(l, function);
+  if (blocks && is_entry)
+    op_set_attr(block_parent(entry), "nvvm.minctasm", attr_i32(e->b.context, blocks));
 }
 
 void lower_call(Lowering *l, Op op) {

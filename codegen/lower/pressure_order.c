@@ -17,9 +17,9 @@
 #include <mlir-c/Dialect/LLVM.h>
 #include <string.h>
 
-// TUNING: what ptxas needs beside the values that are counted here, and the most ops in a loop that
-// it unrolls, whose loads it then groups across trips. Both are read from its output.
-enum { SPARE_REGISTERS = 24, MAX_UNROLLED_OPS = 40 };
+// TUNING: the most ops in a loop that ptxas unrolls, whose loads it then groups across trips. It is
+// read from its output.
+enum { MAX_UNROLLED_OPS = 40 };
 
 // TUNING: an estimate. With this many awaited by every thread that fits beside it, a multiprocessor
 // has some 100 KB on its way, several times what hides the latency of an H100's memory.
@@ -298,12 +298,13 @@ static bool may_be_unrolled(const Graph *graph) {
          same(op_successor(terminator, 0), op_block(terminator));
 }
 
-// Whether it has room for all its loads.
-static bool order_block(Emitter *e, Block block, int limit) {
+// Returns the peak with every load in its place.
+static int order_block(Emitter *e, Block block, int limit) {
   Arena arena = {0};
   Graph graph = graph_of(&arena, e, block);
   Order best = order_by_need(&graph, false);
-  bool has_room = best.peak + SPARE_REGISTERS <= limit;
+  int peak = best.peak;
+  bool has_room = peak + SPARE_REGISTERS <= limit;
   if (!has_room) {
     const Order others[] = {order_by_need(&graph, true), order_as_emitted(&graph)};
     for (int i = 0; i < COUNT_OF(others); i++)
@@ -312,7 +313,7 @@ static bool order_block(Emitter *e, Block block, int limit) {
   move_into_order(&best);
   if (has_room && !may_be_unrolled(&graph)) keep_loads_together(e, &best);
   arena_free(&arena);
-  return has_room;
+  return peak;
 }
 
 // Most of a tensor of addresses, say, which would seem to keep its operands alive.
@@ -324,9 +325,12 @@ static void erase_unused(Emitter *e, Op function) {
   }
 }
 
-bool order_for_registers(Emitter *e, int limit) {
+int order_for_registers(Emitter *e, int limit) {
   erase_unused(e, block_parent(e->entry));
-  bool fits = true;
-  FOR_BLOCKS (block, block_region(e->entry)) fits &= order_block(e, block, limit);
-  return fits;
+  int peak = 0;
+  FOR_BLOCKS (block, block_region(e->entry)) {
+    int in_block = order_block(e, block, limit);
+    peak = MAX(peak, in_block);
+  }
+  return peak;
 }

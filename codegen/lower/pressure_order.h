@@ -3,6 +3,9 @@
 
 #include "codegen/emit/emit.h"
 
+// TUNING: what ptxas needs beside the values that are counted here, read from its output.
+enum { SPARE_REGISTERS = 24 };
+
 // For the function that `e` has just emitted, whose threads may have `limit` registers each.
-// Returns whether that many seem to be enough to start every load in its place.
-bool order_for_registers(Emitter *e, int limit);
+// Returns how many its values take if every load starts in its place.
+int order_for_registers(Emitter *e, int limit);

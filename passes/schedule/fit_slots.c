@@ -159,10 +159,8 @@ static void fit_stages(const Fitting *fitting) {
   while (pack(fitting) > room && (shrink_past(fitting, room) || shrink_past(fitting, 0))) continue;
 }
 
-// A multiprocessor has the shared memory of the largest block, and keeps some back for each.
 static int64_t blocks_by_shared_memory(const Fitting *fitting) {
-  enum { RESERVED_BYTES = 1024 };
-  return (fitting->run->target->shared_bytes + RESERVED_BYTES) / (pack(fitting) + RESERVED_BYTES);
+  return target_resident_blocks(fitting->run->target, pack(fitting));
 }
 
 // A tight copy costs a second barrier in each iteration, which one more resident block outweighs.
