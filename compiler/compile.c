@@ -204,7 +204,8 @@ static void append_settings(const Compilation *c, Text *text, const char *prefix
   const int counts[SHARED_OPTION_COUNT] = {[SHARED_NUM_WARPS] = settings->num_warps,
                                            [SHARED_NUM_STAGES] = settings->num_stages,
                                            [SHARED_NUM_CTAS] = settings->num_ctas,
-                                           [SHARED_REMARKS] = settings->remarks};
+                                           [SHARED_REMARKS] = settings->remarks,
+                                           [SHARED_MORE_WARPS] = settings->more_warps};
   if (uses & USES_TARGET) text_format(text, "%starget=%s ", prefix, c->backend.target->name);
   for (int i = 0; i < SHARED_OPTION_COUNT; i++)
     if (uses >> i & 1 && counts[i])

@@ -26,6 +26,7 @@ static const PipelineStep steps[] = {
     {"compact-loads", STAGE_TTGIR},
     {"symbol-dce", STAGE_TTGIR},
 
+    {"choose-warps", STAGE_TTGIR},
     {"convert-to-gpu", STAGE_TTGIR},
     {"coalesce", STAGE_TTGIR},
     {"accelerate-matmul", STAGE_TTGIR},

@@ -3,6 +3,7 @@
 #include "dialects/verify.h"
 
 #include "dialects/reader/reader.h"
+#include "dialects/ttg/module.h"
 #include "dialects/ttg/upgrade.h"
 #include "gpu/target.h"
 #include "utils/bits.h"
@@ -209,6 +210,8 @@ bool verify_attribute(Op op, const char *name, Attr value) {
     upgrade_cluster_layouts(op); // Attributes come in order, so ttg.num-ctas is sound too.
     return true;
   }
+  if (is_named(name, CHOSEN_WARPS_ATTRIBUTE))
+    return verify_count(op, name, value, MAX_THREADS_PER_BLOCK / WARP_SIZE);
   if (is_named(name, "ttg.num-ctas")) return verify_count(op, name, value, MAX_CLUSTER_BLOCKS);
   if (is_named(name, "ttg.threads-per-warp")) return verify_count(op, name, value, MAX_WARP_SIZE);
   if (is_named(name, "ttg.target"))

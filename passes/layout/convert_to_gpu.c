@@ -108,7 +108,9 @@ void give_default_layouts(Arena *arena, Ops ops, Team team) {
 static bool convert_to_gpu(PassRun *run) {
   if (!run_required_rewrites(run)) return false;
   Ops ops = ops_under(run->arena, run->module);
-  Team team = team_for(ops, (Team){run->num_warps, run->num_ctas});
+  int warps = (int)attr_int_or(op_attr(run->module, CHOSEN_WARPS_ATTRIBUTE), run->num_warps);
+  op_set_attr(run->module, CHOSEN_WARPS_ATTRIBUTE, NO_ATTR);
+  Team team = team_for(ops, (Team){warps, run->num_ctas});
   module_set_target(run->module, run->target);
   module_set_threads(run->module, team);
   give_default_layouts(run->arena, ops, team);

@@ -5,7 +5,10 @@
 #include "analysis/pressure.h"
 #include "analysis/rare_paths.h"
 #include "analysis/scratch.h"
+#include "analysis/thread_count.h"
 #include "dialects/tt/scaled_dot.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/dot.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/threads.h"
 #include "ir/rewrite.h"
@@ -110,6 +113,8 @@ static bool can_span_outer_loop(GlobalMemory *memory, const Plan *plan) {
 // needs few registers besides its tensors. One warp that only starts TMA copies spills nothing with
 // the second number, and one that starts cp.async or computes tiles needs the third.
 enum { CONSUMER_EXTRA = 40, LEADER_REGISTERS = 32, COPIER_REGISTERS = 56 };
+// What ptxas says that a wgmma needs besides its sums, with A in registers.
+enum { BESIDE_WGMMA_SUMS = 30 };
 
 static int least_registers(int producer_warps) {
   return producer_warps == 1 ? LEADER_REGISTERS : COPIER_REGISTERS;
@@ -128,10 +133,21 @@ static int64_t registers_left(const Plan *plan, int blocks, int64_t consumer) {
   return (all - consumer * module_num_warps(plan->loop)) / worker_warps(plan);
 }
 
+// Whatever its budget, ptxas refuses a wgmma that would not fit in the registers of the launch.
+static int64_t widest_instruction(const Plan *plan) {
+  int64_t widest = 0;
+  FOR_OPS (op, op_body(plan->loop, 0))
+    if (op_kind(op) == OP_TT_DOT &&
+        encoding_fields(encoding_of(result_type(op, 0))).version == UNIT_WARP_GROUP)
+      widest = MAX(widest, wgmma_columns(op) / 2 + BESIDE_WGMMA_SUMS);
+  return widest;
+}
+
 static bool has_registers(Arena *arena, const Plan *plan, int blocks) {
   // TUNING: not measured. Below 64 registers a thread, the rest of a kernel would spill.
   enum { MAX_RESIDENT_WARPS = 32 };
   return blocks * block_warps(plan) <= MAX_RESIDENT_WARPS &&
+         launch_registers(blocks * block_warps(plan)) >= widest_instruction(plan) &&
          registers_left(plan, blocks, peak_registers(arena, plan->loop) + CONSUMER_EXTRA) >=
              least_registers(plan->producer_warps);
 }
@@ -151,9 +167,30 @@ static void remark_on_refusal(const PassRun *run, Op loop, const char *obstacle)
     report(op_loc(loop), SEVERITY_REMARK, "this loop has no producer: %s", obstacle);
 }
 
+// TUNING: from 316 kernels of seven libraries, timed on an H200 with a producer and without. Most
+// lose by one, as it takes the registers of another block. These two kinds have the multiprocessor
+// to themselves: a persistent loop gains up to 1.2 times, and one whose tiles are computed 1.4.
+static bool gains_from_producer(const PassRun *run, const Plan *plan, Copies computed) {
+  if (!run->more_warps || !target_has(run->target, FEATURE_WGMMA) ||
+      module_num_ctas(plan->loop) > 1)
+    return false;
+  bool computes = false;
+  int64_t slot_bytes = 0;
+  FOR_EACH (copy, computed) {
+    computes |= copy->carrier == BY_PRODUCER;
+    Type tile = result_type(copy->load, 0);
+    slot_bytes += element_count(tile) * stored_bytes(tile);
+  }
+  bool is_alone = module_num_warps(plan->loop) > WARP_GROUP_WARPS &&
+                  target_resident_blocks(run->target, slot_bytes * plan->stages) == 1;
+  return (plan->is_flattened || (computes && is_alone)) && can_add_threads(run->arena, run->module);
+}
+
 void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan) {
-  if (runs_rarely(plan->loop) || !asks_for_producer(run, plan->loop)) return;
+  bool is_asked = asks_for_producer(run, plan->loop);
+  if (runs_rarely(plan->loop) || !(is_asked || run->more_warps)) return;
   const Copies choices[] = {with_computed_tiles(run->arena, plan), plan->copies};
+  if (!is_asked && !gains_from_producer(run, plan, choices[0])) return;
   const char *obstacle = NULL;
   for (int i = 0; i < COUNT_OF(choices); i++) {
     Plan tried = *plan;

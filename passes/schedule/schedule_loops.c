@@ -228,7 +228,7 @@ const Pass schedule_loops_pass = {
         "stores and carries floats. No load passes a store that may write what it "
         "reads. On sm_90a it also places the waits for dots, and has the warps take turns where "
         "that costs less. Leaving `--pipeline` out of `tt-compile` leaves this pass out too.",
-    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS,
+    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS | USES_MORE_WARPS,
     .run = schedule_loops,
 };
 
@@ -242,6 +242,6 @@ const Pass pipeline_pass = {
     .summary = "Load the tiles of later iterations while a loop computes",
     .description = "Does what `--schedule-loops` does, unless that has been done, and then what "
                    "`--expand-schedule` does.",
-    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS,
+    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS | USES_MORE_WARPS,
     .run = pipeline,
 };

@@ -268,6 +268,8 @@ class Backend(CUDABackend):  # type: ignore[misc]
             # Triton takes any number, since ptxas moves it into range.
             registers = min(max(options.maxnreg, FEWEST_REGISTERS), MOST_REGISTERS)
             flags.append(f"--max-registers={registers}")
+        elif not getattr(options, "launch_cooperative_grid", False):
+            flags.append("--more-warps")
         if self.settings.remarks:
             flags.append("--remarks")
         if not options.enable_fp_fusion:

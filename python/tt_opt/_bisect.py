@@ -29,7 +29,6 @@ from ._settings import Settings
 from ._tools import program
 
 GOOD, BAD, UNJUDGED = 0, 1, 3  # As tt-bisect's statuses.
-COUNTS = ("num_warps", "num_stages", "num_ctas")
 KERNEL, LAUNCH, REDUCED = "original/kernel.ttir", "original/launch.json", "reduced.ttir"
 
 
@@ -87,9 +86,8 @@ def _save_case(kernel: Any, launch: tuple[Any, tuple[Any, ...]] | None, folder: 
     metadata = kernel.metadata
     flags = [f"--target=cuda:{metadata.target.arch}", *link_flags(metadata)]
     if "ttir" in kernel.asm:
-        flags += [
-            f"--{name.replace('_', '-')}={max(getattr(metadata, name), 1)}" for name in COUNTS
-        ]
+        counts = _capture.counts_of(kernel).items()
+        flags += [f"--{name.replace('_', '-')}={count}" for name, count in counts]
     return _Case(kernel.name, folder, flags + ["--no-fma"] * (not metadata.enable_fp_fusion))
 
 

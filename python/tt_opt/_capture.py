@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -19,7 +20,18 @@ from ._patching import replaced
 from ._versions import triton_version
 
 MAX_NAME_LENGTH = 100
-COUNTS = ("num_warps", "num_stages", "num_ctas")
+WARPS = re.compile(r'\.num-warps" = (\d+)')
+
+
+def own_warps(kernel: Any) -> int:
+    """Warp specialization adds to the count in the metadata."""
+    in_layouts = WARPS.search(kernel.asm.get("ttgir", ""))
+    return int(in_layouts[1] if in_layouts else kernel.metadata.num_warps)
+
+
+def counts_of(kernel: Any) -> dict[str, int]:
+    stages, blocks = max(kernel.metadata.num_stages, 1), kernel.metadata.num_ctas
+    return {"num_warps": own_warps(kernel), "num_stages": stages, "num_ctas": blocks}
 
 
 def _launch_of(kernel: Any, arguments: tuple[Any, ...]) -> Launch:
@@ -30,8 +42,7 @@ def _launch_of(kernel: Any, arguments: tuple[Any, ...]) -> Launch:
 
 def save_launch(kernel: Any, grid: Any, arguments: tuple[Any, ...], folder: Path) -> None:
     """Writes kernel.ttir, launch.json and the buffers, or raises ValueError with the reason."""
-    counts = {key: max(getattr(kernel.metadata, key), 1) for key in COUNTS}
-    _launch_of(kernel, arguments).save(folder, grid, **counts)
+    _launch_of(kernel, arguments).save(folder, grid, **counts_of(kernel))
     (folder / "kernel.ttir").write_text(kernel.asm["ttir"], encoding="utf-8")
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import re
 import statistics
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +14,7 @@ from triton.runtime import driver
 
 from . import _switch
 from ._buffers import Buffer, Difference, buffers_of
+from ._capture import own_warps
 from ._comparison import Row
 from ._patching import with_other_globals
 from ._settings import Settings
@@ -26,7 +26,6 @@ UNREPEATABLE = {
     re.compile(r"\btt\.int_to_ptr\b|ptr<!tt\.ptr"): "it finds its pointers in memory or in numbers",
     re.compile(r"\btt\.print\b"): "it prints",
 }
-WARPS = re.compile(r'\.num-warps" = (\d+)')
 # TUNING: as triton.testing.do_bench. Clearing it also keeps the GPU busy while a launch is queued.
 CACHE_BYTES = 256 << 20
 # TUNING: chosen so that timing a kernel takes less than compiling it.
@@ -68,9 +67,7 @@ class Gpu:
 def _options_of(kernel: Any) -> dict[str, Any]:
     names = (field.name for field in dataclasses.fields(CUDAOptions))
     options = {name: getattr(kernel.metadata, name) for name in names}
-    # Warp specialization adds to the count in the metadata.
-    if warps := WARPS.search(kernel.asm.get("ttgir", "")):
-        options["num_warps"] = int(warps[1])
+    options["num_warps"] = own_warps(kernel)
     return {name: tuple(it) if isinstance(it, list) else it for name, it in options.items()}
 
 

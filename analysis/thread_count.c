@@ -1,0 +1,29 @@
+#include "analysis/thread_count.h"
+
+#include "analysis/user_code.h"
+#include "dialects/ops.h"
+#include "ir/rewrite.h"
+
+#include <string.h>
+
+static bool may_count_threads(Op op) {
+  if (op_kind(op) == OP_TT_EXTERN_ELEMENTWISE)
+    return strncmp(tt_extern_elementwise_symbol(op), "__nv_", strlen("__nv_")) != 0;
+  if (op_kind(op) != OP_TT_ELEMENTWISE_INLINE_ASM) return false;
+  const char *assembly = tt_elementwise_inline_asm_asm_string(op);
+  return !tt_elementwise_inline_asm_pure(op) || thread_dependence(assembly) ||
+         strstr(assembly, "%ntid");
+}
+
+static bool may_wait_for_others(Op op) {
+  bool sees_others = op_kind(op) == OP_TT_ATOMIC_CAS || op_kind(op) == OP_TT_ATOMIC_RMW ||
+                     op_kind(op) == OP_TT_CALL || op_kind(op) == OP_TT_LOAD;
+  return sees_others && exists(enclosing_op(op, OP_SCF_WHILE));
+}
+
+bool can_add_threads(Arena *arena, Op module) {
+  Ops ops = ops_under(arena, module);
+  FOR_EACH (op, ops)
+    if (may_count_threads(*op) || may_wait_for_others(*op)) return false;
+  return true;
+}

@@ -1,0 +1,94 @@
+// A thread has at most 255 registers, so four warps can use only half of a multiprocessor's. A
+// kernel whose tensors do not fit would spill most of them at every step, and gets more warps:
+//
+//   128x256 sums of f32 on 4 warps: 256 registers each     ->     on 8 warps: 128 each
+#include "analysis/pressure.h"
+#include "analysis/thread_count.h"
+#include "dialects/tt/scaled_dot.h"
+#include "dialects/ttg/module.h"
+#include "dialects/ttg/threads.h"
+#include "ir/rewrite.h"
+#include "passes/layout/default_layouts.h"
+#include "passes/list.h"
+#include "utils/bits.h"
+
+// With this many, the registers are all given out.
+enum { MOST_WARPS = REGISTERS_PER_BLOCK / WARP_SIZE / (MAX_REGISTERS_PER_THREAD + 1) };
+
+// TUNING: from 254 kernels of seven libraries, each timed on an H200 with twice its warps. The peak
+// is an overestimate before layouts are chosen, but fewer than four warps seldom lose by more.
+enum { CROWDED_BY_HELD = 192, CROWDED_BY_PEAK = 450, CROWDED_BY_PEAK_OF_FEW_WARPS = 256 };
+
+// In registers of each thread.
+typedef struct Need {
+  int64_t held; // By what one loop carries, or by one dot's result. No order of ops lessens it.
+  int64_t peak;
+  bool multiplies;
+} Need;
+
+static int64_t held_by(Op op) {
+  if (is_dot(op)) return registers_for(result_type(op, 0));
+  int64_t held = 0;
+  for (int i = 0; op_kind(op) == OP_SCF_FOR && i < result_count(op); i++) {
+    Type type = result_type(op, i);
+    if (is_tensor(type) && scalar_is_float(scalar_of(type))) held += registers_for(type);
+  }
+  return held;
+}
+
+static Need estimate_need(const PassRun *run) {
+  Op trial = mlirOperationClone(run->module);
+  Ops ops = ops_under(run->arena, trial);
+  Team team = {run->num_warps, run->num_ctas};
+  module_set_threads(trial, team);
+  give_default_layouts(run->arena, ops, team);
+  Need need = {.peak = peak_registers(run->arena, trial)};
+  FOR_EACH (op, ops) {
+    need.held = MAX(need.held, held_by(*op));
+    need.multiplies |= is_dot(*op);
+  }
+  mlirOperationDestroy(trial);
+  return need;
+}
+
+static bool is_crowded(Need need, int warps) {
+  bool has_few = need.multiplies && warps < WARP_GROUP_WARPS;
+  return need.held >= CROWDED_BY_HELD ||
+         need.peak >= (has_few ? CROWDED_BY_PEAK_OF_FEW_WARPS : CROWDED_BY_PEAK);
+}
+
+// Tensor memory holds the sums of dots, and layouts that exist already settle the number.
+static bool is_open_to_choice(const PassRun *run) {
+  Ops ops = ops_under(run->arena, run->module);
+  FOR_EACH (op, ops)
+    if (exists(encoding_of(result_type(*op, 0))) ||
+        (is_dot(*op) && target_has(run->target, FEATURE_TENSOR_MEMORY)))
+      return false;
+  return can_add_threads(run->arena, run->module);
+}
+
+static bool choose_warps(PassRun *run) {
+  int warps = run->num_warps;
+  if (!run->more_warps || warps >= MOST_WARPS || !is_open_to_choice(run)) return true;
+  for (Need need = estimate_need(run); warps < MOST_WARPS && is_crowded(need, warps); warps *= 2)
+    need = (Need){need.held / 2, need.peak / 2, need.multiplies};
+  if (warps == run->num_warps || !pass_allows_rewrite(run, run->module)) return true;
+  op_set_attr(run->module, CHOSEN_WARPS_ATTRIBUTE, attr_i32(run->context, warps));
+  if (run->remarks)
+    report(op_loc(first_op(op_body(run->module, 0))), SEVERITY_REMARK,
+           "runs on %d warps, since %d would not have registers for its tensors", warps,
+           run->num_warps);
+  return true;
+}
+
+const Pass choose_warps_pass = {
+    .flag = "choose-warps",
+    .summary = "Give more warps to a kernel that would spill most of its tensors",
+    .description =
+        "With `more-warps`, doubles the number of warps, up to 8, until the tensors seem to fit in "
+        "registers, and records it for `--convert-to-gpu`. A kernel keeps its number if it has "
+        "assembly or a linked function that could tell, or a loop that may wait for other "
+        "programs.",
+    .uses = USES_TARGET | USES_NUM_WARPS | USES_NUM_CTAS | USES_REMARKS | USES_MORE_WARPS,
+    .run = choose_warps,
+};

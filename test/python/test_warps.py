@@ -1,0 +1,49 @@
+"""Kernels that run on more warps than they name."""
+
+import json
+
+import numpy as np
+import pytest
+import simulated_gpu
+import triton
+import triton.language as tl
+from kernels import rng, run_matmul
+from simulated_gpu import Tensor
+
+import tt_opt
+from tt_opt._versions import triton_version
+
+LARGE = {"dtype": "f2", "result": "f4", "shape": (128, 128, 32), "BK": 32, "num_warps": 2}
+
+
+def test_sums_that_do_not_fit_get_more_warps():
+    assert run_matmul(**LARGE).metadata.num_warps == 4
+    assert run_matmul(**LARGE, maxnreg=255).metadata.num_warps == 2
+
+
+@triton.jit
+def running_sums(a, b, out, tiles, N: tl.constexpr):
+    rows, columns, ks = tl.arange(0, 64)[:, None], tl.arange(0, N)[None, :], tl.arange(0, 16)
+    total = tl.zeros((64, N), tl.float32)
+    for tile in tl.range(0, tiles, warp_specialize=True):
+        x = tl.load(a + tile * 1024 + rows * 16 + ks[None, :])
+        y = tl.load(b + (tile * 16 + ks[:, None]) * N + columns)
+        if N < 128:
+            tl.store(out + tile * 64 * N + rows * N + columns, total)
+        total = tl.dot(x, y, total)
+    tl.store(out + tiles * 64 * N + rows * N + columns, total)
+
+
+@pytest.mark.skipif(triton_version() < (3, 4), reason="it has no warp_specialize")
+@pytest.mark.parametrize("n", [32, 128], ids=["store_before_the_dot", "wide_dot_in_a_small_block"])
+def test_producer_assembles_and_is_captured(n, tmp_path):
+    simulated_gpu.use(90)
+    a, b = (Tensor(rng.integers(-9, 9, size).astype("f2")) for size in ((3, 64, 16), (3, 16, n)))
+    out = Tensor(np.zeros((4, 64, n), "f4"))
+    with tt_opt.capture(tmp_path / "launches") as saved:
+        kernel = running_sums[(1,)](a, b, out, 3, n, num_stages=2)
+    sums = np.cumsum(a.array.astype("f4") @ b.array.astype("f4"), axis=0)
+    kept = 3 if n < 128 else 1
+    np.testing.assert_array_equal(out.array[-kept:], sums[-kept:])
+    assert kernel.metadata.num_warps == 8
+    assert json.loads((saved[0] / "launch.json").read_text())["num_warps"] == 4
