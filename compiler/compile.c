@@ -106,7 +106,8 @@ static bool parse(Compilation *c, FileData text) {
 static bool check_counts_kept(Compilation *c) {
   const PassSettings *settings = &c->options.settings;
   c->failure_kind = TT_KIND_USAGE;
-  bool are_kept = check_count_kept(c, "num-warps", settings->num_warps) &&
+  bool has_grown = settings->more_warps && module_num_warps(c->module) > settings->num_warps;
+  bool are_kept = (has_grown || check_count_kept(c, "num-warps", settings->num_warps)) &&
                   check_count_kept(c, "num-ctas", settings->num_ctas);
   c->failure_kind = TT_KIND_UNSUPPORTED;
   return are_kept;

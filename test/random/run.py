@@ -9,6 +9,7 @@ import functools
 import json
 import os
 import random
+import re
 import shlex
 import shutil
 import signal
@@ -139,7 +140,8 @@ class Trial:
         if self.choose.random() < 0.4:
             text = tool("tt-opt", self.source, *self.settings, *self.passes)
             self.source, self.passes = self.folder / "scrambled.ttgir", ["--symbol-dce"]
-            text = scramble_layouts(self.choose, text, self.kernel.num_warps, self.blocks)
+            warps = int(re.search(r'num-warps" = (\d+)', text)[1])
+            text = scramble_layouts(self.choose, text, warps, self.blocks)
             self.source.write_text(text)
         self.passes += after
         if isinstance(self.kernel, ScaledKernel) and "--accelerate-matmul" not in after:
