@@ -66,8 +66,25 @@ static Value is_between(Builder *b, Value x, Value first, Value end) {
   return build_arith_andi(b, from_first, before_end);
 }
 
-// Where an array coordinate lies in the block [offset, offset + extent], as an i32.
+// The i32 that an i64 was made from, or null.
+static Value before_widening(Builder *b, Value wide) {
+  Type i32 = int_type(b->context, 32);
+  int64_t constant = 0;
+  if (match_int(wide, &constant) && constant == (int32_t)constant)
+    return build_int(b, i32, constant);
+  Op widening = defined_by(wide, OP_ARITH_EXTSI);
+  return exists(widening) && same(operand_type(widening, 0), i32) ? op_operand(widening, 0)
+                                                                  : NO_VALUE;
+}
+
+// Where an array coordinate lies in the block [offset, offset + extent], as an i32. The loads of a
+// short kernel wait for this, and in 32 bits it takes three instructions rather than eleven.
 static Value place_in_block(Builder *b, Value coordinate, Value offset, int64_t extent) {
+  Value narrow = before_widening(b, coordinate), start = before_widening(b, offset);
+  if (exists(narrow) && exists(start)) {
+    Value distance = build_arith_subi(b, build_arith_maxsi(b, narrow, start), start);
+    return build_arith_minui(b, distance, build_int(b, type_of(start), extent));
+  }
   Value end = build_arith_addi(b, offset, build_int(b, type_of(offset), extent));
   Value clamped = build_arith_maxsi(b, build_arith_minsi(b, coordinate, end), offset);
   return build_arith_trunci(b, int_type(b->context, 32), build_arith_subi(b, clamped, offset));
