@@ -1,10 +1,10 @@
 """Times our kernels, Triton's and the vendor library's on one GPU, and checks their answers.
 
-    python bench/kernels.py [--out DIR] [FILTER]
+    python bench/kernels.py [--out DIR] [--variations] [FILTER]
 
-Needs torch, Triton, tt_opt and sageattention. Writes kernel-times.md, .svg and .json. FILTER picks
-workloads by a part of their name; "training" is the torch.compile kernels. Each workload has a
-process: all compile at once, and then each in turn has the GPU to itself.
+Needs torch, Triton and tt_opt, and sageattention for --variations. Writes kernel-times.md, .svg and
+.json. FILTER picks workloads by a part of their name; "training" is the torch.compile kernels. Each
+workload has a process: all compile at once, and then each in turn has the GPU to itself.
 """
 
 import argparse
@@ -187,6 +187,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("filter", nargs="?", default="")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs")
+    parser.add_argument("--variations", action="store_true", help="add other sizes and types")
     parser.add_argument("--job", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.job:
@@ -198,7 +199,8 @@ def main() -> None:
     from variations import VARIATIONS
     from workloads import WORKLOADS
 
-    jobs = [*(f"{TRAINING}-{compiler}" for compiler in COMPILERS), *WORKLOADS, *VARIATIONS]
+    jobs = [*(f"{TRAINING}-{compiler}" for compiler in COMPILERS), *WORKLOADS]
+    jobs += VARIATIONS if options.variations else []
     jobs = [job for job in jobs if options.filter in job]
     results = run_jobs(jobs)
     setting = (

@@ -83,10 +83,9 @@ def write_report(folder: Path, setting: str, tables: dict[str, list[Row]]) -> st
     introduction = (
         f"# Kernel times\n\n{setting}. Median microseconds, all from one run of "
         "`python bench/kernels.py`, which checks the answers and writes this page.\n\n"
-        "Each workload of `bench/workloads.py` and `bench/variations.py` is timed at each "
-        "compiler's best tile. The torch.compile kernels are those of a training step of "
-        "`bench/transformer.py`, with the same block sizes for both. The card's power limit moves "
-        "the long dots by up to 5% from run to run.\n\n"
+        "Each workload is timed at each compiler's best tile. The torch.compile kernels are those "
+        "of a training step of `bench/transformer.py`, with the same block sizes for both. The "
+        "card's power limit moves the long dots by up to 5% from run to run.\n\n"
         "![Triton's time over ours](kernel-times.svg)\n"
     )
     page = "\n".join([introduction, *(table(title, rows) for title, rows in tables.items())])

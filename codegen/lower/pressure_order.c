@@ -246,8 +246,8 @@ static Order order_as_emitted(const Graph *graph) {
 
 // Following an order
 
-static void move_into_order(const Order *order) {
-  Op terminator = LAST(order->items)->op;
+static void move_into_order(const Order *order, Block block) {
+  Op terminator = last_op(block);
   FOR_EACH (item, order->items)
     if (!same((*item)->op, terminator)) move_before((*item)->op, terminator);
 }
@@ -292,10 +292,8 @@ static void keep_loads_together(Emitter *e, const Order *order) {
   }
 }
 
-static bool may_be_unrolled(const Graph *graph) {
-  Op terminator = LAST(graph->ops)->op;
-  return graph->ops.count <= MAX_UNROLLED_OPS &&
-         same(op_successor(terminator, 0), op_block(terminator));
+static bool may_be_unrolled(const Graph *graph, Block block) {
+  return graph->ops.count <= MAX_UNROLLED_OPS && same(op_successor(last_op(block), 0), block);
 }
 
 // Returns the peak with every load in its place.
@@ -310,8 +308,8 @@ static int order_block(Emitter *e, Block block, int limit) {
     for (int i = 0; i < COUNT_OF(others); i++)
       if (others[i].peak < best.peak) best = others[i];
   }
-  move_into_order(&best);
-  if (has_room && !may_be_unrolled(&graph)) keep_loads_together(e, &best);
+  move_into_order(&best, block);
+  if (has_room && !may_be_unrolled(&graph, block)) keep_loads_together(e, &best);
   arena_free(&arena);
   return peak;
 }

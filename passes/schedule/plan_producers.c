@@ -21,7 +21,8 @@
 #define SPECIALIZE_ATTRIBUTE "tt.warp_specialize"
 
 bool asks_for_producer(const PassRun *run, Op loop) {
-  if (!target_has(run->target, FEATURE_TMA | FEATURE_REGISTER_BUDGETS)) return false;
+  if (!target_has(run->target, FEATURE_TMA) || !target_has(run->target, FEATURE_REGISTER_BUDGETS))
+    return false;
   for (Op op = loop; exists(op); op = op_parent(op))
     if (exists(op_attr(op, SPECIALIZE_ATTRIBUTE))) return true;
   return run->num_stages > 1 && gains_from_multiplier(run, loop);
