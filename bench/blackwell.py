@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Sets our inner loop beside Triton's for each workload, from the code that ptxas assembles.
 
-It needs Triton 3.6 and no GPU. docs/blackwell.md has the result, and explains the columns.
+It needs Triton 3.6 and no GPU. docs/dots.md has the result, and explains the columns.
 """
 
 import argparse
