@@ -18,7 +18,7 @@ static const char *function_name(LLVMValueRef function) {
   return LLVMGetValueName2(function, &length);
 }
 
-static bool is_from_libdevice(LLVMValueRef function) {
+bool is_from_libdevice(LLVMValueRef function) {
   return !strncmp(function_name(function), "__nv_", strlen("__nv_"));
 }
 

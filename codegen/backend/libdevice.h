@@ -6,6 +6,7 @@
 
 #include <llvm-c/Core.h>
 
+bool is_from_libdevice(LLVMValueRef function);
 bool needs_linking(const Backend *backend, LLVMModuleRef module);
 
 // `diagnostic` is where the module's context keeps LLVM's first error.

@@ -5,6 +5,7 @@
 #include "codegen/backend/bridge.h"
 #include "codegen/backend/debug_scopes.h"
 #include "codegen/backend/libdevice.h"
+#include "codegen/backend/short_branches.h"
 #include "codegen/backend/workarounds.h"
 #include "ir/attrs.h"
 
@@ -15,8 +16,9 @@
 static const char TRIPLE[] = "nvptx64-nvidia-cuda";
 
 // libdevice asks __nvvm_reflect for its settings; its dead variants go before they are inlined.
-static const char *const LIBDEVICE_PASSES[] = {
-    "nvvm-reflect", "sroa", "instsimplify", "simplifycfg", "always-inline", "globaldce", NULL};
+static const char *const LIBDEVICE_PASSES[] = {"nvvm-reflect", "sroa", "instsimplify",
+                                               "simplifycfg", NULL};
+static const char *const INLINING_PASSES[] = {"always-inline", "globaldce", NULL};
 static const char *const OPTIMIZATION_PASSES[] = {"instcombine", "simplifycfg", "licm", NULL};
 
 struct LlvmModule {
@@ -129,6 +131,9 @@ void llvm_module_free(LlvmModule *llvm) {
 static void inline_libdevice(void *data) {
   LlvmModule *llvm = data;
   run_llvm_passes(llvm->machine, llvm->module, LIBDEVICE_PASSES);
+  for (LLVMValueRef f = LLVMGetFirstFunction(llvm->module); f; f = LLVMGetNextFunction(f))
+    if (is_from_libdevice(f)) flatten_short_branch(f);
+  run_llvm_passes(llvm->machine, llvm->module, INLINING_PASSES);
 }
 
 bool llvm_module_link(LlvmModule *llvm, Error *error) {

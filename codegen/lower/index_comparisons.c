@@ -81,9 +81,11 @@ bool lower_index_comparison(Lowering *l, Op op) {
   if (!is_sum_of_ranges(left, MAX_DEPTH) || !is_sum_of_ranges(right, MAX_DEPTH)) return false;
   const Layout *layout = lowered_layout(l, type_of(left));
   Facts x = value_facts(l->alignments, left), y = value_facts(l->alignments, right);
+  // A difference that wraps still tells whether two numbers are equal.
+  bool is_ordered = (Comparison)arith_cmpi_predicate(op) > IS_NE;
   uint32_t held = bases_mask(&layout->registers);
   if (x.width < 32 || !has_exact_strides(&x, held) || !has_exact_strides(&y, held) ||
-      !difference_fits(&x, &y, 64))
+      (is_ordered && !difference_fits(&x, &y, 64)))
     return false;
   uint32_t varying = held & ~value_constant_bits(l->alignments, op_result(op, 0));
   bool fits = difference_fits(&x, &y, 32);

@@ -4,6 +4,7 @@
 // RUN: tt-bisect %s --num-warps 1 --grid 1 --arg first=2097151 --arg limit=2147483000 | FileCheck %s --check-prefix=RIGHT
 // RUN: tt-bisect %s --num-warps 1 --grid 1 --arg first=-2097152 --arg limit=2147483647 | FileCheck %s --check-prefix=RIGHT
 // RUN: tt-bisect %s --num-warps 1 --grid 1 --arg first=2097151 --arg limit=-2147483648 | FileCheck %s --check-prefix=RIGHT
+// RUN: sed s/slt/ne/ %s | tt-bisect - --num-warps 1 --grid 1 --arg first=-2097152 --arg limit=2147483647 | FileCheck %s --check-prefix=RIGHT
 // RIGHT: no bad pass
 
 // One difference serves all 32 masks, however far apart its two sides are.

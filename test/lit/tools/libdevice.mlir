@@ -19,6 +19,10 @@
 // RUN: sed s/logf/sinf/ %s | tt-compile - --emit llir | FileCheck %s --check-prefix=PINNED
 // PINNED: call void asm sideeffect "", "f"(float
 
+// Both of tanh's formulas are computed, with no branch between them.
+// RUN: sed s/logf/tanhf/ %s | tt-compile - | FileCheck %s --check-prefix=FLAT --implicit-check-not=bra
+// FLAT: rcp.approx
+
 // A kernel that calls nothing does not open it.
 // RUN: tt-compile %{kernel} --libdevice %t.missing -o %t.ptx
 
