@@ -43,4 +43,5 @@ typedef struct Strictness {
   bool has_fences;  // Between threads' writes to shared memory and asynchronous reads.
   bool keeps_order; // Of accesses to global memory, with barriers.
   FenceRule fence_rule;
+  bool awaits_copies; // Before their buffers or the program end.
 } Strictness;

@@ -78,9 +78,11 @@ static bool open_ir(Run *run) {
   if (!run->compilation) return false;
   PassSettings counts = counts_of_launch(run);
   compilation_suggest(run->compilation, &counts);
-  // From TTIR on, every fence is ours to place.
-  if (module_stage(compilation_module(run->compilation)) == STAGE_TTIR)
+  // From TTIR on, every fence and wait is ours to place.
+  if (module_stage(compilation_module(run->compilation)) == STAGE_TTIR) {
     run->launch.fence_rule = FENCES_OF_THE_ISA;
+    run->launch.awaits_copies = true;
+  }
   Op kernel = ref_find_kernel(compilation_module(run->compilation));
   if (exists(kernel)) return ref_signature(run->arena, kernel, &run->signature, &run->fault);
   if (run->request->device == DEVICE_REF) {

@@ -136,10 +136,12 @@ static Judgement *lower_and_run(Bisection *b, const Snapshot *snapshot, Device d
   Trial trial = {TRIAL_LOWER, snapshot->text, .before_lowering = snapshot->before_lowering};
   Outcome *lowered = run_trial(b, trial, "compiling it");
   if (!lowered->text) return as_run_on(b, device, &lowered->judgement);
-  // From TTIR on, every fence is ours to place.
+  // From TTIR on, every fence and wait is ours to place.
   Strictness strictness = snapshot->strictness;
-  if (!b->is_foreign && b->snapshots.at->stage == STAGE_TTIR)
+  if (!b->is_foreign && b->snapshots.at->stage == STAGE_TTIR) {
     strictness.fence_rule = FENCES_OF_THE_ISA;
+    strictness.awaits_copies = true;
+  }
   return trial_of_ptx(b, (Ptx){"<PTX>", lowered->text, lowered->metadata}, device, strictness);
 }
 

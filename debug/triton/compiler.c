@@ -184,10 +184,12 @@ static Bisection *judge_log(Bisection *b, Compile *compile) {
   return b;
 }
 
-// Only the log can tell a barrier that Triton has lost from one that the kernel never had.
+// Only the log can tell a barrier or a wait that Triton has lost from one that was never there.
 static bool may_lack_barrier(Bisection *b, const char *text) {
-  Strictness ordered = {.keeps_order = true};
-  return b->last_good_ptx.text && strstr(text, ".barrier") &&
+  const char *ptx = b->last_good_ptx.text;
+  Strictness ordered = {.keeps_order = strstr(text, ".barrier"),
+                        .awaits_copies = ptx && strstr(ptx, "bulk_group")};
+  return ptx && (ordered.keeps_order || ordered.awaits_copies) &&
          verdict_is_bad(
              trial_of_ptx(b, b->last_good_ptx, ptx_device(b->options), ordered)->verdict);
 }

@@ -1,6 +1,6 @@
 // Early stages lack their fences by design, Triton leaves out some that the ISA asks for, and a
 // kernel may race by its own fault. So a stage is held to a rule only once Triton's pass for it has
-// run, or if the stage has lost a barrier or a fence and the one before it kept the rule.
+// run, or if the stage has lost a barrier, a fence or a wait and the one before it kept it.
 #include "debug/triton/strictness.h"
 
 #include "debug/diff.h"
@@ -16,6 +16,11 @@ typedef struct {
 // Of those for one op, the strictest comes first.
 static const Demand DEMANDS[] = {
     {".barrier", ".barrier", {.keeps_order = true, FENCES_BEFORE_READS}},
+    {"ttg.async_wait", NULL, {.fence_rule = FENCES_BEFORE_READS, .awaits_copies = true}},
+    {"tma_store_wait",
+     "bulk.wait_group",
+     {.fence_rule = FENCES_BEFORE_READS, .awaits_copies = true}},
+    {"local_to_global", "bulk.commit", {.fence_rule = FENCES_BEFORE_READS, .awaits_copies = true}},
     {NULL, "tcgen05.fence", {.fence_rule = FENCES_OF_THE_ISA}},
     {"fence_async_shared", "fence.proxy", {true, .fence_rule = FENCES_AFTER_LOADS}},
     {"fence_async_shared", "fence.proxy", {true, .fence_rule = FENCES_AFTER_STORES}},
@@ -78,7 +83,8 @@ static Strictness due_by_now(const Snapshot *snapshot) {
 }
 
 static bool implies(Strictness strict, Strictness rule) {
-  return !rule.keeps_order && strict.has_fences && strict.fence_rule >= rule.fence_rule;
+  return !rule.keeps_order && !rule.awaits_copies && strict.has_fences &&
+         strict.fence_rule >= rule.fence_rule;
 }
 
 Strictness strictness_of(Bisection *b, const Snapshot *snapshot) {
@@ -90,6 +96,7 @@ Strictness strictness_of(Bisection *b, const Snapshot *snapshot) {
       continue;
     strict.has_fences |= rule.has_fences;
     strict.keeps_order |= rule.keeps_order;
+    strict.awaits_copies |= rule.awaits_copies;
     strict.fence_rule = MAX(strict.fence_rule, rule.fence_rule);
   }
   return strict;

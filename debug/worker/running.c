@@ -89,6 +89,7 @@ void run_and_compare(const Work *work, const Answer *answer) {
   Launch launch;
   bool ran = answer_new_launch(work->arena, answer, &launch, &judgement->fault);
   launch.fence_rule = work->trial->strictness.fence_rule;
+  launch.awaits_copies = work->trial->strictness.awaits_copies;
   ran = ran && (is_ir ? run_in_ref(work, answer, compilation_module(compilation), &launch)
                       : run_ptx(work, answer, &launch));
   if (ran) answer_compare(answer, launch.memory, judgement);

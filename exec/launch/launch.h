@@ -54,6 +54,7 @@ typedef struct {
   bool ignores_hints;        // ref lets a false hint pass
   bool ignores_global_races; // sim lets them pass
   FenceRule fence_rule;
+  bool awaits_copies; // No copy may outlive its buffer or its program.
   // As in newer Tritons, a spread descriptor ends in one more flag: whether to round f32 to tf32.
   bool has_rounding_flags;
   FILE *output; // receives what the kernel prints; NULL drops it

@@ -308,6 +308,24 @@ const Allocation *ref_allocation_of(Interpreter *in, const Tensor *view) {
 
 bool ref_free_cells(Interpreter *in, const Tensor *view) {
   SharedBuffer *buffer = buffer_of(in, view, "release of");
-  if (buffer) buffer->ended_by = "has been deallocated";
-  return buffer != NULL;
+  if (!buffer) return false;
+  int64_t count = in->launch->awaits_copies ? shape_elements(&buffer->allocation->shape) : 0;
+  for (int64_t i = 0; i < count; i++) {
+    const Writing *writing = &buffer->cells[i].writing;
+    const char *problem =
+        writing->writer == WRITER_COPY ? unfinished_write(in, writing, false) : NULL;
+    if (problem) return refuse_cell(in, buffer, (uint64_t)i, FAULT_ASYNC, "release of", problem);
+  }
+  buffer->ended_by = "has been deallocated";
+  return true;
+}
+
+bool ref_check_stores_awaited(Interpreter *in) {
+  for (int i = 1; in->launch->awaits_copies && i < in->shared->count; i++) {
+    const SharedBuffer *buffer = &in->shared->buffers[i];
+    if (is_running(in, READER_BULK_STORE, buffer->read_by[READER_BULK_STORE], false))
+      return refuse_cell(in, buffer, 0, FAULT_ASYNC, "the program ends with",
+                         READER_OWNS[READER_BULK_STORE]);
+  }
+  return true;
 }

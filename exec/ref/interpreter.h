@@ -257,6 +257,8 @@ bool ref_check_operands_ready(Interpreter *in, const Step *step, int count);
 
 // Shared memory (cells.c)
 
+// At a program's end; false after a fault.
+bool ref_check_stores_awaited(Interpreter *in);
 SharedMemory *ref_shared_memory(Arena *arena, int buffer_count, bool fences_are_placed);
 void ref_reset_shared_memory(SharedMemory *shared);
 

@@ -83,7 +83,9 @@ static bool run_program(void *data, Worker *worker) {
   if (in->tracker) ref_track_program_start(in);
   bool ran = ref_run_body(in, &entry->body) != NULL;
   if (in->tracker) ref_track_program_end(in);
-  return ran;
+  if (!ran || ref_check_stores_awaited(in)) return ran;
+  ref_locate_fault(&in->worker->fault, in->step->op);
+  return false;
 }
 
 static bool run_kernel(Op function, const Launch *launch, const ForeignCode *foreign,

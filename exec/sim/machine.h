@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
   VEC(Hold) holds;
   uint32_t committed[LANES];
+  const Instruction *latest; // of those that made a hold
 } Queue;
 
 typedef enum {

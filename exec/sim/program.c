@@ -77,6 +77,18 @@ static bool survive(Program *program, Warp *warp, Fault *held) {
   return true;
 }
 
+static bool check_stores_awaited(Program *program) {
+  for (int i = 0; program->grid->launch->awaits_copies && i < warp_total(program->grid); i++) {
+    const Queue *stores = &program->warps[i].queues[QUEUE_BULK_STORES];
+    if (!stores->holds.count) continue;
+    Fault *fault = &program->worker->fault;
+    fault_set(fault, FAULT_ASYNC, "the kernel ends while this copy may still read shared memory");
+    ptx_place_fault(program->grid->module, stores->latest, fault);
+    return false;
+  }
+  return true;
+}
+
 bool sim_run_program(void *state, Worker *worker) {
   Program *program = state;
   Fault held;
@@ -95,7 +107,8 @@ bool sim_run_program(void *state, Worker *worker) {
     }
   }
   if (held.kind == FAULT_NONE)
-    return any_live ? sim_report_deadlock(program) : sim_check_columns_freed(program);
+    return any_live ? sim_report_deadlock(program)
+                    : sim_check_columns_freed(program) && check_stores_awaited(program);
   worker->fault = held;
   return false;
 }

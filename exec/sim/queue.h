@@ -8,6 +8,7 @@
 static inline void queue_hold(Step *step, QueueKind kind, unsigned lane, const uint8_t *bytes,
                               uint32_t size) {
   Queue *queue = &step->warp->queues[kind];
+  queue->latest = step->instruction;
   PUSH(
       step->program->arena, queue->holds,
       (Hold){shared_offset(step, bytes), size, current_ticket(step), lane, queue->committed[lane]});

@@ -59,6 +59,10 @@ TILES = """
     source = triton.compiler.ASTSource(tiles, {"x": "*fp32", "y": "*fp32"}, attrs=aligned)
     triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32))
 """
+STORE = TILES.replace(
+    "tl.store(y + tl.arange(0, 512).reshape(16, 32), total)",
+    "tl.make_tensor_descriptor(y, [16, 32], [32, 1], [16, 32]).store([0, 0], total)",
+)
 ROWS = """
     import numpy as np, triton, triton.language as tl
     from simulated_gpu import Tensor
@@ -89,7 +93,8 @@ def bisect_log(text):
 def logs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
     texts = {}
-    for name, text, capability in [*((n, MATMUL, n) for n in (80, 90, 100)), ("tiles", TILES, 90)]:
+    matmuls = [(capability, MATMUL, capability) for capability in (80, 90, 100)]
+    for name, text, capability in [*matmuls, ("tiles", TILES, 90), ("store", STORE, 90)]:
         cache = str(folder / str(name))
         environment = os.environ | {"MLIR_ENABLE_DUMP": "1", "TRITON_CACHE_DIR": cache}
         with open(folder / "log", "w") as log:
@@ -99,7 +104,7 @@ def logs(tmp_path_factory):
     return texts
 
 
-@pytest.mark.parametrize("name", [80, 90, "tiles"])
+@pytest.mark.parametrize("name", [80, 90, "tiles", "store"])
 def test_clean_log_is_judged_to_its_end(logs, name):
     status, finding = bisect_log(logs[name])
     assert (status, finding["conclusion"]) == (0, "good")
@@ -136,6 +141,10 @@ def test_llvm_stages_with_tensor_memory_run(logs):
         ("tiles", PROXY_FENCES, r"(?s)(.*)ttng\.fence_async_shared[^\n]*", r"\1"),
         ("tiles", "convert-triton-gpu-to-llvm", r"nvvm\.fence\.proxy.*", ""),
         ("tiles", "convert-nvvm-to-llvm", r"(?s)(.*)fence\.proxy\.async[^;]*;", r"\1"),
+        (80, "tritongpu-prefetch", r"%\w+ = ttg\.async_wait \{num = 0.*", ""),
+        ("store", PROXY_FENCES, r"ttng\.async_tma_store_wait.*", ""),
+        ("store", "convert-triton-gpu-to-llvm", r"nvvm\.cp\.async\.bulk\.wait_group.*", ""),
+        ("store", "convert-nvvm-to-llvm", r"nvvm\.cp\.async\.bulk\.commit.*", ""),
         (90, "sccp", r"ttng\.fence_async_shared.*", ""),
         (90, "convert-nv-gpu-to-llvm", r"nvvm\.fence\.proxy.*", ""),
         (90, "convert-nv-gpu-to-llvm", r"wait_group\.sync\.aligned 0", "wait_group.sync.aligned 3"),
