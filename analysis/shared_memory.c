@@ -173,7 +173,8 @@ static bool sees_signal(const SharedMemory *memory, Op op, Ops barriers) {
   if (!end.action) return false;
   Ops named = allocations_viewed(memory, end.on);
   if (named.count != 1 || barriers.count != 1 || !same(named.at[0], barriers.at[0])) return false;
-  return !wait.action || shared_bytes(result_type(named.at[0], 0)) == MBARRIER_BYTES;
+  return !wait.action || memory->trusts_waits ||
+         shared_bytes(result_type(named.at[0], 0)) == MBARRIER_BYTES;
 }
 
 static void trace_until_seen(SharedMemory *memory, const Point *signal, Buffers buffers) {
@@ -264,9 +265,10 @@ static void trace_op(SharedMemory *memory, Op op) {
     trace_definitions(memory, block_arguments(memory->arena, op_block(op)));
 }
 
-SharedMemory *memory_of(Arena *arena, Op module, const MemorySpace *space) {
+static SharedMemory *analyze(Arena *arena, Op module, const MemorySpace *space, bool trusts_waits) {
   SharedMemory *memory = NEW(arena, SharedMemory, 1);
-  *memory = (SharedMemory){arena, space, flow_of(arena, module), .buffer_of_op.arena = arena};
+  *memory = (SharedMemory){arena, space, flow_of(arena, module), .buffer_of_op.arena = arena,
+                           .trusts_waits = trusts_waits};
   Points points = memory->flow.points;
   memory->walk = walk_new(arena, &memory->flow);
   memory->live = NEW(arena, Buffers, points.count);
@@ -277,6 +279,14 @@ SharedMemory *memory_of(Arena *arena, Op module, const MemorySpace *space) {
   FOR_EACH (point, points)
     if ((*point)->kind == POINT_OP) trace_op(memory, (*point)->op);
   return memory;
+}
+
+SharedMemory *memory_of(Arena *arena, Op module, const MemorySpace *space) {
+  return analyze(arena, module, space, false);
+}
+
+SharedMemory *least_shared_memory_of(Arena *arena, Op module) {
+  return analyze(arena, module, &shared_space, true);
 }
 
 Buffer *shared_memory_reserve(SharedMemory *memory, int64_t bytes, Op first, Op last) {

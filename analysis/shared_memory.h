@@ -31,12 +31,16 @@ typedef struct SharedMemory {
   Buffers *live;    // For each point: what must keep its contents there.
   Buffers *awaited; // For each wait: what the ops that it may finish are using.
   Map buffer_of_op;
+  bool trusts_waits;
 } SharedMemory;
 
 SharedMemory *memory_of(Arena *arena, Op module, const MemorySpace *space);
 static inline SharedMemory *shared_memory_of(Arena *arena, Op module) {
   return memory_of(arena, module, &shared_space);
 }
+// With the shortest lives that the IR allows: a copy that signals one of an array of mbarriers, and
+// whose buffer is not used again, has ended at the next wait on any of them.
+SharedMemory *least_shared_memory_of(Arena *arena, Op module);
 
 // The buffer that a ttg.local_alloc makes, or the op's scratch; null if it has neither.
 Buffer *shared_memory_buffer(const SharedMemory *memory, Op op);

@@ -190,6 +190,11 @@ static bool allocate(const PassRun *run, const MemorySpace *space) {
     crowd_small_buffers(memory);
     tight = bytes_needed(memory);
   }
+  if (tight > space->capacity(run->target) && space == &shared_space) {
+    memory = least_shared_memory_of(run->arena, run->module);
+    crowd_small_buffers(memory);
+    tight = bytes_needed(memory);
+  }
   if (tight > space->capacity(run->target)) return report_overflow(run, memory, tight);
   loosen_scratch(run, memory, tight);
   return true;
