@@ -25,6 +25,12 @@ typedef struct Layer {
   LoopSlice slice; // Those, any copies, and what they need.
 } Layer;
 
+// What the whole kernel allows of any loop's producer.
+typedef struct ProducerLimits {
+  bool may_add_unasked;
+  int fewest_registers; // That each thread must have at the launch.
+} ProducerLimits;
+
 typedef struct Plan {
   Op loop;
   int stages;           // The slots of a ring, whose copies run one iteration fewer ahead.
@@ -34,6 +40,7 @@ typedef struct Plan {
   const char *obstacle; // Why some load, or every one, must stay; null if none must.
   Copies copies;
   bool is_flattened;
+  ProducerLimits limits;
   int producer_warps, producer_registers; // 0 without a producer, and without a budget for it.
   Layer layers[MAX_STAGE + 1];            // By their lead. The loop's own iteration has none.
   int deepest;                            // The greatest lead.
@@ -66,6 +73,7 @@ LoopSlice copied_slice(Arena *arena, const Plan *plan);
 
 // Whether the loop, or one around it, has tl.range(warp_specialize=True), on a target that can.
 bool asks_for_producer(const PassRun *run, Op loop);
+ProducerLimits producer_limits(const PassRun *run);
 // Sets `producer_warps`, and may flatten the loop and change its copies to suit.
 void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan);
 // Once the slots are fitted, and leave room for so many blocks: drops the producers that can no

@@ -121,6 +121,19 @@ static int least_registers(int producer_warps) {
   return producer_warps == 1 ? LEADER_REGISTERS : COPIER_REGISTERS;
 }
 
+// Whatever the budgets, ptxas refuses a wgmma that would not fit in the registers of the launch.
+ProducerLimits producer_limits(const PassRun *run) {
+  ProducerLimits limits = {run->more_warps && target_has(run->target, FEATURE_WGMMA) &&
+                           module_num_ctas(run->module) == 1 &&
+                           can_add_threads(run->arena, run->module)};
+  Ops ops = ops_under(run->arena, run->module);
+  FOR_EACH (op, ops)
+    if (is_dot(*op) && encoding_fields(encoding_of(result_type(*op, 0))).version == UNIT_WARP_GROUP)
+      limits.fewest_registers =
+          MAX(limits.fewest_registers, wgmma_columns(*op) / 2 + BESIDE_WGMMA_SUMS);
+  return limits;
+}
+
 // Budgets are for whole warp groups.
 static int worker_warps(const Plan *plan) { return MAX(plan->producer_warps, WARP_GROUP_WARPS); }
 static int block_warps(const Plan *plan) {
@@ -134,21 +147,11 @@ static int64_t registers_left(const Plan *plan, int blocks, int64_t consumer) {
   return (all - consumer * module_num_warps(plan->loop)) / worker_warps(plan);
 }
 
-// Whatever its budget, ptxas refuses a wgmma that would not fit in the registers of the launch.
-static int64_t widest_instruction(const Plan *plan) {
-  int64_t widest = 0;
-  FOR_OPS (op, op_body(plan->loop, 0))
-    if (op_kind(op) == OP_TT_DOT &&
-        encoding_fields(encoding_of(result_type(op, 0))).version == UNIT_WARP_GROUP)
-      widest = MAX(widest, wgmma_columns(op) / 2 + BESIDE_WGMMA_SUMS);
-  return widest;
-}
-
 static bool has_registers(Arena *arena, const Plan *plan, int blocks) {
   // TUNING: not measured. Below 64 registers a thread, the rest of a kernel would spill.
   enum { MAX_RESIDENT_WARPS = 32 };
   return blocks * block_warps(plan) <= MAX_RESIDENT_WARPS &&
-         launch_registers(blocks * block_warps(plan)) >= widest_instruction(plan) &&
+         launch_registers(blocks * block_warps(plan)) >= plan->limits.fewest_registers &&
          registers_left(plan, blocks, peak_registers(arena, plan->loop) + CONSUMER_EXTRA) >=
              least_registers(plan->producer_warps);
 }
@@ -172,9 +175,6 @@ static void remark_on_refusal(const PassRun *run, Op loop, const char *obstacle)
 // lose by one, as it takes the registers of another block. These two kinds have the multiprocessor
 // to themselves: a persistent loop gains up to 1.2 times, and one whose tiles are computed 1.4.
 static bool gains_from_producer(const PassRun *run, const Plan *plan, Copies computed) {
-  if (!run->more_warps || !target_has(run->target, FEATURE_WGMMA) ||
-      module_num_ctas(plan->loop) > 1)
-    return false;
   bool computes = false;
   int64_t slot_bytes = 0;
   FOR_EACH (copy, computed) {
@@ -184,12 +184,12 @@ static bool gains_from_producer(const PassRun *run, const Plan *plan, Copies com
   }
   bool is_alone = module_num_warps(plan->loop) > WARP_GROUP_WARPS &&
                   target_resident_blocks(run->target, slot_bytes * plan->stages) == 1;
-  return (plan->is_flattened || (computes && is_alone)) && can_add_threads(run->arena, run->module);
+  return plan->is_flattened || (computes && is_alone);
 }
 
 void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan) {
   bool is_asked = asks_for_producer(run, plan->loop);
-  if (runs_rarely(plan->loop) || !(is_asked || run->more_warps)) return;
+  if (runs_rarely(plan->loop) || !(is_asked || plan->limits.may_add_unasked)) return;
   const Copies choices[] = {with_computed_tiles(run->arena, plan), plan->copies};
   if (!is_asked && !gains_from_producer(run, plan, choices[0])) return;
   const char *obstacle = NULL;

@@ -163,11 +163,13 @@ static Plans plan_copies(const PassRun *run, GlobalMemory *memory, const Alignme
                          Plans plans) {
   Map plan_of = {.arena = run->arena}, around_producers = {.arena = run->arena};
   Plans planned = {0};
+  ProducerLimits limits = producer_limits(run);
   FOR_EACH (plan, plans) {
     if (set_has(&around_producers, (*plan)->loop.ptr)) continue;
     LoopSlice kept = opening_loads(run->arena, (*plan)->loop, &plan_of);
     if (!(*plan)->is_recurrence) choose_copies(run, alignments, *plan, &kept);
     (*plan)->is_flattened = can_flatten(run, memory, *plan);
+    (*plan)->limits = limits;
     choose_producer(run, memory, *plan);
     map_put(&plan_of, (*plan)->loop.ptr, *plan);
     PUSH(run->arena, planned, *plan);

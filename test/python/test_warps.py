@@ -47,3 +47,25 @@ def test_producer_assembles_and_is_captured(n, tmp_path):
     np.testing.assert_array_equal(out.array[-kept:], sums[-kept:])
     assert kernel.metadata.num_warps == 8
     assert json.loads((saved[0] / "launch.json").read_text())["num_warps"] == 4
+
+
+@triton.jit
+def wide_after_narrow(a, b, out, tiles):
+    rows, ks = tl.arange(0, 64)[:, None], tl.arange(0, 16)
+    total = tl.zeros((64, 16), tl.float32)
+    for tile in tl.range(0, tiles, warp_specialize=True):
+        x = tl.load(a + tile * 1024 + rows * 16 + ks[None, :])
+        total = tl.dot(x, tl.load(b + ks[:, None] * 128 + ks[None, :]), total)
+    columns = tl.arange(0, 128)[None, :]
+    wide = tl.dot(total.to(tl.float16), tl.load(b + ks[:, None] * 128 + columns))
+    tl.store(out + rows * 128 + columns, wide)
+
+
+@pytest.mark.skipif(triton_version() < (3, 4), reason="it has no warp_specialize")
+def test_producer_leaves_registers_for_a_dot_outside_its_loop():
+    simulated_gpu.use(90)
+    a, b = (Tensor(rng.integers(-2, 3, size).astype("f2")) for size in ((3, 64, 16), (16, 128)))
+    out = Tensor(np.zeros((64, 128), "f4"))
+    assert wide_after_narrow[(1,)](a, b, out, 3, num_stages=2).metadata.num_warps == 8
+    wide = b.array.astype("f4")
+    np.testing.assert_array_equal(out.array, a.array.astype("f4").sum(0) @ wide[:, :16] @ wide)
