@@ -157,6 +157,27 @@ static void plan_guard(Guarding *g, Op op) {
   }
 }
 
+// Its condition, say, would be divided out once for a run of elements.
+static bool takes_cheaper_index(const Guarding *g, Op op) {
+  if (region_count(op) || is_dot(op) || op_is_terminator(op) || is_index_arithmetic(op))
+    return false;
+  for (int i = 0; i < operand_count(op); i++) {
+    Value input = op_operand(op, i);
+    if (is_tensor(type_of(input)) && exists(defining_op(input)) &&
+        is_index_arithmetic(defining_op(input)) &&
+        value_constant_bits(g->supposed, input) != value_constant_bits(g->proved, input))
+      return true;
+  }
+  return false;
+}
+
+// That is worth a longer stretch, but no test of its own.
+static void join_guard(Guarding *g, Op op) {
+  Values scalars = scalars_behind(g, op);
+  if (scalars.count && extend(g->arena, &LAST(g->guards).stretch, op, scalars))
+    add_scalars(g->arena, &LAST(g->guards), scalars);
+}
+
 static bool guard_indices(PassRun *run) {
   Arena *arena = run->arena;
   Ops ops = ops_under(arena, run->module);
@@ -167,8 +188,11 @@ static bool guard_indices(PassRun *run) {
   g.supposed = analyze_alignments_supposing(arena, run->module, &g.given.limits);
   g.flow = flow_of(arena, run->module);
   find_dependents(&g, ops);
-  FOR_EACH (op, ops)
-    if (flow_start(&g.flow, *op) && gains(&g, *op) && !runs_rarely(*op)) plan_guard(&g, *op);
+  FOR_EACH (op, ops) {
+    if (!flow_start(&g.flow, *op)) continue;
+    if (gains(&g, *op) && !runs_rarely(*op)) plan_guard(&g, *op);
+    else if (g.guards.count && takes_cheaper_index(&g, *op)) join_guard(&g, *op);
+  }
   // From the last, since building one replaces values that later ones may test.
   for (int i = g.guards.count - 1; i >= 0; i--) {
     const Guard *guard = &g.guards.at[i];

@@ -89,3 +89,31 @@ tt.func public @proved(%out: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %end: i3
   }
   tt.return
 }
+
+// A choice that hangs on a quotient joins the load's fast path, where that is one number a thread.
+// CHECK-LABEL: @choice_by_quotient
+// CHECK: scf.if
+// CHECK: tt.load
+// CHECK: arith.select
+// CHECK: } else {
+tt.func public @choice_by_quotient(%in: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %out: !tt.ptr<f16>) {
+  %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : !i
+  %tile = tt.get_program_id x : i32
+  %block = arith.constant 1024 : i32
+  %start = arith.muli %tile, %block : i32
+  %starts = tt.splat %start : i32 -> !i
+  %all = arith.addi %starts, %range : !i
+  %c = arith.constant dense<96> : !i
+  %index = arith.remsi %all, %c : !i
+  %ins = tt.splat %in : !tt.ptr<f16> -> !p
+  %from = tt.addptr %ins, %index : !p, !i
+  %x = tt.load %from : !p
+  %row = arith.divsi %all, %c : !i
+  %is_kept = arith.cmpi ne, %row, %c : !i
+  %zero = arith.constant dense<0.0> : tensor<1024xf16>
+  %y = arith.select %is_kept, %x, %zero : tensor<1024xi1>, tensor<1024xf16>
+  %outs = tt.splat %out : !tt.ptr<f16> -> !p
+  %to = tt.addptr %outs, %all : !p, !i
+  tt.store %to, %y : !p
+  tt.return
+}
