@@ -50,6 +50,7 @@ static bool fit_launch(const Work *work, Launch *launch, GpuKind *gpu) {
   const Target *target = is_read ? target_parse(header.target, &error) : NULL;
   if (!target) return fault_set(fault, FAULT_UNSUPPORTED, "%s", error.message);
   metadata->name = header.signature.kernel;
+  metadata->is_tritons = work->trial->is_foreign;
   launch_fit_words(launch, (size_t)header.signature.count - SCRATCH_PARAMETER_COUNT);
   *gpu = gpu_of(target);
   if (launch_fits_gpu(launch, gpu, 0, fault)) return true;

@@ -15,6 +15,9 @@ typedef struct {
   // tensor map that it is passed as. With none, descriptors are spread instead.
   const TensorMap *tensor_maps;
   int tensor_map_count;
+  // Triton's threads all store their copies of a sum, which may differ in the last place, and it
+  // loads the results of products that it skips. The simulator lets both pass.
+  bool is_tritons;
 } KernelMetadata;
 
 typedef enum { PARAMETER_SCALAR, PARAMETER_POINTER, PARAMETER_DESCRIPTOR } ParameterKind;

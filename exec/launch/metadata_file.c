@@ -50,6 +50,8 @@ static bool read_kernel(const Reader *reader, Field root, KernelMetadata *metada
   bool is_complete =
       field_member(reader, root, "target").present || field_member(reader, root, "hash").present;
   *scratch_parameters = is_complete ? global.present + profile.present : SCRATCH_PARAMETER_COUNT;
+  metadata->is_tritons = field_member(reader, root, "triton_version").present &&
+                         !field_member(reader, root, "tt_opt_target").present;
   if (name.value) metadata->name = field_string(reader, name, "the entry's name");
   return (!name.value || metadata->name) &&
          field_option(reader, root, "num_warps", false, &metadata->num_warps) &&

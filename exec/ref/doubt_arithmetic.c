@@ -66,6 +66,8 @@ static void track_sum_or_product(Interpreter *in, const Step *step, Tensor *doub
                            (of_b & DOUBT_FUSIBLE ? b / 2 : 0)) +
                 ((of_a | of_b) & DOUBT_FUSIBLE && result ? underflow : 0);
     if (isfinite(result) && result + radius > largest) radius = INFINITY; // It may overflow.
+    // Past this radius the terms are so large that a partial sum may, in another order.
+    if (reordering && !multiplies && radius >= reordering * epsilon * largest) radius = INFINITY;
     doubts->at[i] =
         (inexact || reordering ? doubt_within(radius) : 0) | (multiplies ? DOUBT_FUSIBLE : 0);
   }

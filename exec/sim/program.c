@@ -13,10 +13,10 @@ void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
   uint32_t cells = module->traits & FORM_TENSOR_MEMORY ? (uint32_t)blocks * TENSOR_CELLS : 0;
   if (cells) program->tensor_memory = NEW(arena, uint32_t, cells);
   program->shared = NEW(arena, uint8_t, shared_bytes);
-  program->shadow = shadow_create(arena, (ShadowOptions){shared_bytes, cells, warps,
-                                                         module->traits & FORM_ASYNC_PROXY,
-                                                         program->grid->launch->fence_rule,
-                                                         module->traits & FORM_THREAD_FENCE});
+  program->shadow = shadow_create(
+      arena, (ShadowOptions){shared_bytes, cells, warps, module->traits & FORM_ASYNC_PROXY,
+                             program->grid->launch->fence_rule, module->traits & FORM_THREAD_FENCE,
+                             program->grid->launch->metadata.is_tritons});
   program->races = races_create(arena, grid);
   program->blocks = NEW(arena, Block, blocks);
   program->warps = NEW(arena, Warp, warps);
@@ -59,6 +59,9 @@ static void start_program(Program *program) {
   for (int rank = 0; rank < grid->block_count; rank++)
     program->blocks[rank] =
         (Block){.rank = rank, .warps = &program->warps[rank * grid->warp_count]};
+  if (program->tensor_memory && grid->launch->metadata.is_tritons)
+    memset(program->tensor_memory, POISON_BYTE,
+           sizeof(uint32_t) * TENSOR_CELLS * (size_t)grid->block_count);
   for (int i = 0; i < warp_total(grid); i++) start_warp(grid, &program->warps[i]);
 }
 

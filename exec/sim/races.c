@@ -134,7 +134,9 @@ static bool watch_read(const Watched *now, Word *word) {
 // Storing the value that is there already disturbs nobody.
 static bool watch_write(const Watched *now, Word *word, unsigned changed) {
   bool are_atomic = now->mark.kind == MARK_ATOMIC && word->write.kind == MARK_ATOMIC;
-  if (!are_atomic && races_with(now, word, &word->write, changed))
+  bool are_copies = !now->is_global && now->mark.instruction == word->write.instruction &&
+                    now->step->program->grid->launch->metadata.is_tritons;
+  if (!are_atomic && !are_copies && races_with(now, word, &word->write, changed))
     return report_race(now, &word->write);
   for (int i = 0; i < COUNT_OF(word->reads); i++)
     if (races_with(now, word, &word->reads[i], changed)) return report_race(now, &word->reads[i]);

@@ -35,8 +35,9 @@ struct Shadow {
   int warps; // also the number of the bulk-copy engine
   int agents;
   ShadowOptions options;
-  bool needs_handover;  // between the accesses to the addresses in hand
-  uint32_t *history_of; // by byte
+  bool needs_handover;   // between the accesses to the addresses in hand
+  bool may_be_unwritten; // likewise
+  uint32_t *history_of;  // by byte
   VEC(History) histories;
   VEC(uint32_t) free, emptied, made; // the last two by the instruction at `step`
   uint64_t step;
@@ -256,6 +257,11 @@ static HazardKind missing_handover(const Shadow *shadow, Entry now, Entry earlie
   return is_handed ? HAZARD_NOT_TAKEN : HAZARD_NOT_HANDED;
 }
 
+static bool stores_copy(const Shadow *shadow, Entry now, Entry earlier) {
+  return shadow->options.is_tritons && now.instruction == earlier.instruction &&
+         now.use == USE_WRITE && !is_pipeline(shadow, now.warp);
+}
+
 static HazardKind conflict(const Shadow *shadow, Entry now, Proxy proxy, Entry earlier,
                            bool changes) {
   const Clock *clock = &shadow->clocks[now.warp];
@@ -271,7 +277,8 @@ static HazardKind conflict(const Shadow *shadow, Entry now, Proxy proxy, Entry e
                ? HAZARD_UNFENCED
                : HAZARD_NONE;
   }
-  if (!(RACES_WITH[now.use] & BIT(earlier.use))) return HAZARD_NONE;
+  if (!(RACES_WITH[now.use] & BIT(earlier.use)) || stores_copy(shadow, now, earlier))
+    return HAZARD_NONE;
   if (earlier.time > clock->of[earlier.warp])
     return is_pipeline(shadow, earlier.warp) ? HAZARD_OWNED : HAZARD_RACE;
   return shadow->needs_handover ? missing_handover(shadow, now, earlier) : HAZARD_NONE;
@@ -286,7 +293,7 @@ static bool is_safe(const Shadow *shadow, const History *history, Entry now, Pro
     *hazard = (Hazard){kind, 0, now.use, now.instruction, entry->warp, entry->instruction};
     return false;
   }
-  if (history->written || is_store(now.use)) return true;
+  if (history->written || is_store(now.use) || shadow->may_be_unwritten) return true;
   *hazard = (Hazard){.kind = HAZARD_UNWRITTEN, .instruction = now.instruction};
   return false;
 }
@@ -376,6 +383,9 @@ bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t
   shadow->needs_handover =
       address >= shadow->options.shared_bytes &&
       (shadow->options.has_thread_fences || shadow->options.fence_rule == FENCES_OF_THE_ISA);
+  shadow->may_be_unwritten = shadow->options.is_tritons &&
+                             address >= shadow->options.shared_bytes && touch->use == USE_BORROW &&
+                             !is_pipeline(shadow, touch->warp);
   uint32_t *ids = shadow->history_of + address;
   bool must_change = touch->use == USE_ATOMIC || is_store(touch->use);
   bool is_one_run = !after && size && !memcmp(ids, ids + 1, (size - 1) * sizeof *ids);

@@ -72,6 +72,7 @@ typedef struct {
   bool watches_proxies; // only then may shared memory be borrowed
   FenceRule fence_rule;
   bool has_thread_fences; // so that work that has been waited for needs them too
+  bool is_tritons;        // as in KernelMetadata
 } ShadowOptions;
 
 // Lives in the arena. Reset it before each program.

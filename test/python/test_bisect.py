@@ -63,6 +63,20 @@ STORE = TILES.replace(
     "tl.store(y + tl.arange(0, 512).reshape(16, 32), total)",
     "tl.make_tensor_descriptor(y, [16, 32], [32, 1], [16, 32]).store([0, 0], total)",
 )
+# Each lane fuses its own product into the sum, and then all store their copies.
+SUMS = """
+    import sys, triton, triton.language as tl
+    from triton.backends.compiler import GPUTarget
+
+    @triton.jit
+    def sums(x, y):
+        i = tl.arange(0, 32)
+        tile = tl.load(x + i[:, None] * 32 + i)
+        tl.store(y + i, tl.sum(tile * tile, 1))
+
+    source = triton.compiler.ASTSource(sums, {"x": "*fp32", "y": "*fp32"})
+    triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32), {"num_warps": 1})
+"""
 ROWS = """
     import numpy as np, triton, triton.language as tl
     from simulated_gpu import Tensor
@@ -94,7 +108,8 @@ def logs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
     texts = {}
     matmuls = [(capability, MATMUL, capability) for capability in (80, 90, 100)]
-    for name, text, capability in [*matmuls, ("tiles", TILES, 90), ("store", STORE, 90)]:
+    others = [("tiles", TILES, 90), ("store", STORE, 90), ("sums", SUMS, 80)]
+    for name, text, capability in [*matmuls, *others]:
         cache = str(folder / str(name))
         environment = os.environ | {"MLIR_ENABLE_DUMP": "1", "TRITON_CACHE_DIR": cache}
         with open(folder / "log", "w") as log:
@@ -104,7 +119,7 @@ def logs(tmp_path_factory):
     return texts
 
 
-@pytest.mark.parametrize("name", [80, 90, "tiles", "store"])
+@pytest.mark.parametrize("name", [80, 90, "tiles", "store", "sums"])
 def test_clean_log_is_judged_to_its_end(logs, name):
     status, finding = bisect_log(logs[name])
     assert (status, finding["conclusion"]) == (0, "good")

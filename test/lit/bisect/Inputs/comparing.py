@@ -45,6 +45,17 @@ def then(body, more):
     return body.replace("%v =", "%e =") + "\n" + more
 
 
+def huge_total(period):
+    terms = f"""%up = arith.constant dense<2.0e38> : $F
+%down = arith.negf %up : $F
+%bit = arith.constant dense<{period}> : $I
+%i = arith.andi %r, %bit : $I
+%is_up = arith.cmpi eq, %i, %k0 : $I
+%h = arith.select %is_up, %up, %down : $B, $F
+"""
+    return then(terms + total("%h"), "%v = arith.select %mask, %a, %e : $B, $F")
+
+
 def scatter(values, op="tt.store %ys, {} : $P"):
     return op.format(values) + "\n// no store"
 
@@ -79,6 +90,7 @@ ALLOWED = {
     "fusing, then rounding": (then(UNFUSED, TO_HALF), then(FUSED, TO_HALF)),
     "fusing, then comparing": (BOTH + then(UNFUSED, IS_ROUNDED), BOTH + then(FUSED, IS_ROUNDED)),
     "reordering a sum": (total("%a"), ROTATED + total("%h")),
+    "reordering a sum until it overflows": (huge_total(1), huge_total(2)),
     "more than tf32": (dot("tf32"), dot("ieee")),
     "approximating a quotient": ("%v = arith.divf %a, %b : $F", BY_RECIPROCAL),
     "filling masked lanes": (MASKED.format(""), MASKED.format(", %one")),
