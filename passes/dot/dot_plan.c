@@ -331,7 +331,7 @@ static void keep_byte_order(DotPlan *plan, Shape *shape, Op dot, const Target *t
       !has_wider_operands(plan->row, target))
     return;
   if (!a && (shape->rank != 2 || shape->size[1] < WARP_ROWS)) return;
-  if (!a) exchange_operands(plan, shape, dot_product(dot), target);
+  if (!a) exchange_operands(plan, shape, product_after_split(dot), target);
   plan->k_width = MAX(a, b);
 }
 
