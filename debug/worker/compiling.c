@@ -1,5 +1,6 @@
 // The trials that read a module, run a pass on it or lower it.
 #include "debug/triton/llvm_stage.h"
+#include "debug/triton/long_types.h"
 #include "debug/triton/whole_block.h"
 #include "debug/worker/work.h"
 #include "dialects/support.h"
@@ -53,7 +54,7 @@ static Compilation *open_triton_llvm(const Work *work) {
   const Trial *trial = work->trial;
   const char *text = with_tensor_memory_allocated(work->arena, trial->text);
   text = without_triton_steps(work->arena, with_partitions_outlined(work->arena, text));
-  Compilation *compilation = open_module(work, text);
+  Compilation *compilation = open_module(work, with_long_types_named(work->arena, text));
   if (!compilation) return NULL;
   Op module = compilation_module(compilation);
   Compilation *source = takes_tensor_maps(trial->text) && trial->before_lowering
