@@ -40,8 +40,9 @@ static uint32_t copy_bits(const Footprint *f) {
 bool loads_copies(const Footprint *f) { return copy_bits(f) && op_kind(f->op) == OP_TT_LOAD; }
 
 // What an op makes of an operand, within each warp. Empty if it does anything else with it.
-static Values made_from(Arena *arena, Op op, int operand) {
-  Destinations to = forwarded_to(arena, op)[operand];
+static Values made_from(Arena *arena, Map *forwarded, Op op, int operand) {
+  if (!set_has(forwarded, op.ptr)) map_put(forwarded, op.ptr, (void *)forwarded_to(arena, op));
+  Destinations to = ((const Destinations *)map_get(forwarded, op.ptr))[operand];
   if (to.count) return (Values){arena_copy(arena, to.at, to.count, sizeof(Value)), to.count};
   bool computes = op_has_no_effects(op) && !is_structured_control(op) && !scratch_bytes(op);
   return computes ? op_results(arena, op) : (Values){0};
@@ -53,7 +54,7 @@ bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footp
       roots_may_meet(read->roots, write->roots))
     return false;
   Arena scratch = {0};
-  Map seen = {.arena = &scratch};
+  Map seen = {.arena = &scratch}, forwarded = {.arena = &scratch};
   Values waiting = {0};
   PUSH(&scratch, waiting, op_result(read->op, 0));
   bool feeds_write = false, copies_matter = false;
@@ -61,7 +62,7 @@ bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footp
     Value value = POP(waiting);
     FOR_USES (use, value) {
       Op user = use_op(use);
-      Values made = made_from(&scratch, user, use_index(use));
+      Values made = made_from(&scratch, &forwarded, user, use_index(use));
       FOR_EACH (next, made)
         if (set_add(&seen, next->ptr)) PUSH(&scratch, waiting, *next);
       feeds_write |= same(user, write->op);

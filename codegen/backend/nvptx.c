@@ -182,6 +182,12 @@ const char *llvm_module_text(const LlvmModule *llvm) {
   return kept;
 }
 
+static bool is_among(const char *pass, const char *const *names, int count) {
+  for (int i = 0; i < count; i++)
+    if (!strcmp(pass, names[i])) return true;
+  return false;
+}
+
 // These take a third of the code generator's time, and ptxas makes no better code for them. Loop
 // strength reduction even adds instructions to a matmul's loop. Translation has verified the
 // module.
@@ -189,21 +195,35 @@ static bool is_wanted(const char *pass) {
   static const char *const left_out[] = {
       "canon-freeze", "load-store-vectorizer", "loop-reduce", "nary-reassociate",
       "slsr",         "speculative-execution", "verify"};
-  for (int i = 0; i < COUNT_OF(left_out); i++)
-    if (!strcmp(pass, left_out[i])) return false;
-  return true;
+  return !is_among(pass, left_out, COUNT_OF(left_out));
 }
 
 static bool is_wanted_when_crowded(const char *pass) {
   return is_wanted(pass) && strcmp(pass, "codegenprepare") != 0;
 }
 
+// TUNING: with thousands of blocks, these took time that grew with the square of their number.
+// ptxas does their work again in any case.
+static bool has_many_blocks(LLVMModuleRef module) {
+  enum { MAX_BLOCKS = 2048 };
+  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
+    if (LLVMCountBasicBlocks(f) > MAX_BLOCKS) return true;
+  return false;
+}
+
+static bool is_wanted_for_many_blocks(const char *pass) {
+  static const char *const left_out[] = {"early-cse", "machine-cse", "machine-sink",
+                                         "register-coalescer"};
+  return is_wanted_when_crowded(pass) && !is_among(pass, left_out, COUNT_OF(left_out));
+}
+
 static void generate(void *data) {
   LlvmModule *llvm = data;
   avoid_miscompiled_instructions(llvm->module);
-  llvm->ptx =
-      generate_assembly(llvm->machine, llvm->module,
-                        has_crowded_block(llvm->module) ? is_wanted_when_crowded : is_wanted);
+  llvm->ptx = generate_assembly(llvm->machine, llvm->module,
+                                has_many_blocks(llvm->module)     ? is_wanted_for_many_blocks
+                                : has_crowded_block(llvm->module) ? is_wanted_when_crowded
+                                                                  : is_wanted);
 }
 
 const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {

@@ -89,11 +89,13 @@ static int registers_of(Value value) {
   return (int)ceil_div(packed_bits(type), 8 * (int64_t)WORD_BYTES);
 }
 
-static Item *new_item(Arena *arena, Map *by_value, Value value) {
+// Uses are counted up to `enough`, since a value that every block uses is met in each.
+static Item *new_item(Arena *arena, Map *by_value, Value value, int enough) {
   Item *item = NEW(arena, Item, 1);
   item->registers = registers_of(value);
   if (!exists(value)) return item;
-  FOR_USES (use, value) item->use_count++;
+  FOR_USES (use, value)
+    if (++item->use_count == enough) break;
   map_put(by_value, value.ptr, item);
   return item;
 }
@@ -112,15 +114,17 @@ static bool is_cheap_index(const Item *item) {
 static Graph graph_of(Arena *arena, const Emitter *e, Block block) {
   Graph graph = {arena};
   Map by_value = {.arena = arena};
+  int enough = MAX_PRIVATE_USES + 1; // And more than the block has.
+  FOR_OPS (op, block) enough += operand_count(op);
   FOR_OPS (op, block) {
-    Item *item = new_item(arena, &by_value, op_result(op, 0));
+    Item *item = new_item(arena, &by_value, op_result(op, 0), enough);
     item->op = op;
     item->role = role_of(e, op);
     item->is_part = exists(emitted_by(op_result(op, 0), LLVM_EXTRACTVALUE));
     for (int i = 0; i < operand_count(op); i++) {
       Item *operand = map_get(&by_value, op_operand(op, i).ptr);
       if (!operand) {
-        operand = new_item(arena, &by_value, op_operand(op, i));
+        operand = new_item(arena, &by_value, op_operand(op, i), enough);
         PUSH(arena, graph.entering, operand);
       }
       PUSH(arena, item->operands, operand);

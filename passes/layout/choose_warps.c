@@ -36,10 +36,10 @@ static int64_t held_by(Op op) {
   return held;
 }
 
-static Need estimate_need(const PassRun *run) {
+static Need estimate_need(const PassRun *run, int warps) {
   Op trial = mlirOperationClone(run->module);
   Ops ops = ops_under(run->arena, trial);
-  Team team = {run->num_warps, run->num_ctas};
+  Team team = {warps, run->num_ctas};
   module_set_threads(trial, team);
   give_default_layouts(run->arena, ops, team);
   Need need = {.peak = peak_registers(run->arena, trial)};
@@ -70,8 +70,12 @@ static bool is_open_to_choice(const PassRun *run) {
 static bool choose_warps(PassRun *run) {
   int warps = run->num_warps;
   if (!run->more_warps || warps >= MOST_WARPS || !is_open_to_choice(run)) return true;
-  for (Need need = estimate_need(run); warps < MOST_WARPS && is_crowded(need, warps); warps *= 2)
-    need = (Need){need.held / 2, need.peak / 2, need.multiplies};
+  for (Need need = estimate_need(run, warps); warps < MOST_WARPS && is_crowded(need, warps);
+       warps *= 2) {
+    Need wider = estimate_need(run, 2 * warps);
+    if (wider.peak >= need.peak) break; // The new threads would only hold copies.
+    need = wider;
+  }
   if (warps == run->num_warps || !pass_allows_rewrite(run, run->module)) return true;
   op_set_attr(run->module, CHOSEN_WARPS_ATTRIBUTE, attr_i32(run->context, warps));
   if (run->remarks)

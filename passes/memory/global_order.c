@@ -94,7 +94,18 @@ static bool is_alike(const Footprint *a, const Footprint *b) {
          (!mine.count || !memcmp(mine.at, theirs.at, mine.count * sizeof(Value)));
 }
 
+// A repeated store needs no entry of its own.
+static bool is_same_store(Op a, Op b) {
+  return op_kind(a) == OP_TT_STORE && op_kind(b) == OP_TT_STORE &&
+         same(tt_store_ptr(a), tt_store_ptr(b)) && same(tt_store_mask(a), tt_store_mask(b));
+}
+
 static void remember(Planner *o, State *state, Pending added) {
+  FOR_EACH (p, *state)
+    if (is_same_store(p->access->op, added.access->op)) {
+      absorb(p, &added);
+      return;
+    }
   int alike = 0;
   FOR_EACH (p, *state) alike += is_alike(p->access, added.access);
   if (alike >= MAX_ALIKE) {
