@@ -60,7 +60,7 @@ bool check_product_elements(Op op);
 // The descriptor and row numbers in the first two operands suit `matrix`, a tensor or a buffer.
 bool verify_row_access(Op op, Type matrix);
 // The first operand is a descriptor whose block fills `buffer`. All but `others` are coordinates.
-bool check_block_copy(Op op, Value buffer, int others);
+bool check_block_copy(Op op, Type descriptor, Value buffer, int others);
 bool check_scaled_storage(Op op, ScaledOperand operand);
 bool verify_scale(Op op, const ScaledOperand *operand);
 bool verify_mutable(Op op, Type memdesc);

@@ -59,10 +59,10 @@ static Value emit_part_start(Emitter *e, const SharedLayout *buffer, const Layou
 
 static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index) {
   Emitter *e = l->e;
-  Shape block = shape_of(tensordesc_block(operand_type(op, 0)));
+  Shape block = shape_of(tensordesc_block(copied_map(op)));
   Layout tile = layout_empty(&block);
   SharedView view = shared_view(l, buffer);
-  uint32_t inside = box_bits(operand_type(op, 0));
+  uint32_t inside = box_bits(copied_map(op));
   Bases steps = {0};
   for (int bit = 0; bit < view.layout.offsets.count; bit++)
     if (!(inside >> bit & 1) && !view.layout.ranks.at[bit]) bases_push(&steps, 1U << bit);
@@ -206,7 +206,7 @@ void lower_proxy_fence(Lowering *l, Op op) {
 }
 
 bool check_bulk_copy(Op op) {
-  Type map = operand_type(op, 0);
+  Type map = copied_map(op);
   bool loads = op_kind(op) == OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL;
   Type buffer = loads ? type_of(ttng_async_tma_copy_global_to_local_result(op))
                       : operand_type(op, operand_count(op) - 1);

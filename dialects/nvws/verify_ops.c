@@ -97,7 +97,8 @@ bool check_nvws_support(Op op) {
   case OP_NVWS_AREF_PUT_ENTER:
   case OP_NVWS_AREF_GET_ENTER: return check_views(op, result_count(op) - 1);
   case OP_NVWS_AREF_BUFFER: return check_views(op, result_count(op));
-  case OP_NVWS_DESCRIPTOR_LOAD: return check_block_copy(op, nvws_descriptor_load_result(op), 2);
+  case OP_NVWS_DESCRIPTOR_LOAD:
+    return check_block_copy(op, operand_type(op, 0), nvws_descriptor_load_result(op), 2);
   case OP_NVWS_DESCRIPTOR_GATHER:
     return verify_row_access(op, type_of(nvws_descriptor_gather_result(op)));
   case OP_NVWS_WARP_GROUP:

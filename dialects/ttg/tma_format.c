@@ -69,6 +69,19 @@ TmaFormat tma_format(Type tensor_map) {
   return format;
 }
 
+Type copied_map(Op copy) {
+  Type map = operand_type(copy, 0), block = tensordesc_block(map);
+  int position = operand_count(copy) - 1;
+  while (!is_memdesc(operand_type(copy, position))) position--;
+  Shape part = memdesc_of(operand_type(copy, position)).shape;
+  if (!is_tensor_map(map) || part.rank != rank_of(block) || cuts_of(encoding_of(block)).count)
+    return map;
+  Shape box = tma_format(map).box;
+  for (int dim = 0; dim < part.rank; dim++)
+    if (part.size[dim] < box.size[dim] || part.size[dim] > dim_size(block, dim)) return map;
+  return tensordesc_type(tensor_type(&part, element_type(block), encoding_of(block)));
+}
+
 SharedLayout tma_box_layout(Type tensor_map) {
   Type block = tensordesc_block(tensor_map);
   Shape box = tma_format(tensor_map).box;

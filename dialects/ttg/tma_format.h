@@ -39,6 +39,9 @@ Swizzle access_swizzle(Op access);
 TmaFormat tma_format(Type tensor_map);
 // How one instruction lays out its box.
 SharedLayout tma_box_layout(Type tensor_map);
+// The map by which a bulk copy goes. If the op's buffer holds only the first boxes of the block,
+// as in Gluon's epilogues in subtiles, this has them for its block.
+Type copied_map(Op copy);
 // The same descriptor as a tensor map, with the widest swizzle that its block allows.
 Type as_tensor_map(Type descriptor, Cuts cuts);
 Type as_swizzled_map(Type descriptor, Cuts cuts, int swizzle_bytes);

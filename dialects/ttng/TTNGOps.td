@@ -178,7 +178,8 @@ def TTNG_AsyncTMACopyLocalToGlobalOp : TTNG_TMAStoreOp<"async_tma_copy_local_to_
   let summary = "Start a copy from shared memory to a descriptor's block";
   let description = [{
     Writes what `tt.descriptor_store` would. The buffer is in use until `ttng.async_tma_store_wait`
-    has covered the copy.
+    has covered the copy. In any bulk copy, a buffer may hold only the first of the boxes that TMA
+    cuts the block into.
   }];
   let example = [{
     // given %desc: !desc, %i: i32, %tile: !tile

@@ -29,8 +29,8 @@ static bool verify_warp_group_dot(Op op) {
   return verify_product(op);
 }
 
-bool check_block_copy(Op op, Value buffer, int others) {
-  Type block = tensordesc_block(operand_type(op, 0));
+bool check_block_copy(Op op, Type descriptor, Value buffer, int others) {
+  Type block = tensordesc_block(descriptor);
   if (operand_count(op) - others != rank_of(block))
     return op_error(op, "needs a coordinate for each of the descriptor's %d dimensions",
                     rank_of(block));
@@ -102,10 +102,10 @@ bool check_ttng_support(Op op) {
   switch (op_kind(op)) {
   case OP_TTNG_WARP_GROUP_DOT: return check_product_elements(op);
   case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
-    return check_block_copy(op, ttng_async_tma_copy_global_to_local_result(op), 4);
+    return check_block_copy(op, copied_map(op), ttng_async_tma_copy_global_to_local_result(op), 4);
   case OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL:
   case OP_TTNG_ASYNC_TMA_REDUCE:
-    return check_block_copy(op, op_operand(op, operand_count(op) - 1), 2);
+    return check_block_copy(op, copied_map(op), op_operand(op, operand_count(op) - 1), 2);
   case OP_TTNG_ASYNC_TMA_GATHER:
     return verify_row_access(op, type_of(ttng_async_tma_gather_result(op)));
   case OP_TTNG_ASYNC_TMA_SCATTER:

@@ -5,6 +5,7 @@
 #include "dialects/effects.h"
 #include "dialects/ttg/layouts.h"
 #include "dialects/ttg/module.h"
+#include "dialects/ttg/tma_format.h"
 #include "exec/ref/cells.h"
 #include "exec/ref/memory.h"
 
@@ -153,6 +154,7 @@ static void decode_copy(Decoder *decoder, Step *step, bool loads, bool by_rows) 
   *copy = (BulkCopy){*step, ref_new_slot(decoder),
                      ref_word_count(type_of(buffer)) * data_bytes(data_type_of(type_of(buffer)))};
   DescriptorAccess access = {.descriptor = op_operand(step->op, 0),
+                             .narrowed = by_rows ? NO_TYPE : copied_map(step->op),
                              .indices = values_slice(given, 1, index_count),
                              .by_rows = by_rows,
                              .source = loads ? NO_SLOT : copy->block};

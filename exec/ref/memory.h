@@ -46,6 +46,7 @@ bool ref_read_tensor_map(Interpreter *in, int rank, DataType type, uint64_t *win
 
 typedef struct {
   Value descriptor;
+  Type narrowed; // if set, a type for the descriptor with the part of its block that is accessed
   Values indices;
   bool by_rows;            // the first index is a tensor of rows
   bool counts_halves;      // the last index counts 4-bit numbers, of which an element holds two

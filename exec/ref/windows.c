@@ -182,7 +182,8 @@ static void decode_block_pointer_access(Decoder *decoder, Step *step) {
 }
 
 void ref_plan_descriptor_access(Decoder *decoder, Step *step, const DescriptorAccess *access) {
-  Type block = tensordesc_block(type_of(access->descriptor));
+  Type block =
+      tensordesc_block(exists(access->narrowed) ? access->narrowed : type_of(access->descriptor));
   BlockAccess plan = {.action = access->source == NO_SLOT ? BLOCK_LOAD : BLOCK_STORE,
                       .block = shape_of(block),
                       .type = data_type_of(block),

@@ -1,5 +1,7 @@
 """Gluon kernels that use Blackwell's tensor memory and tcgen05."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from gluon_kernels import Tiled, gl, gluon, needs, rows_of, tile
@@ -184,3 +186,32 @@ def test_many_mbarriers_beside_full_shared_memory():
     x, out = small("int32", 256), np.zeros(256, "int32")
     run(crowded, x, out, 24)
     assert_same(out, x)
+
+
+@dataclass
+class Narrowed(Tiled):
+    columns: int = 0
+
+    def on(self, tensor):
+        descriptor = super().on(tensor)
+        descriptor.shape[-1] = self.columns
+        return descriptor
+
+
+@gluon.jit
+def in_subtiles(source, target):
+    part = gl.allocate_shared_memory(source.dtype, [32, 128], source.layout)
+    full = new_mbarrier()
+    for i in gl.static_range(2):
+        mbarrier.expect(full, source.block_type.nbytes // 2)
+        tma.async_copy_global_to_shared(source, [0, 128 * i], full, part)
+        mbarrier.wait(full, phase=i)
+        tma.async_copy_shared_to_global(target, [0, 128 - 128 * i], part)
+        tma.store_wait(0)
+
+
+@each(columns=[256, 204])
+def test_copies_of_part_of_a_block(columns):
+    x, out = small("float16", 32, 256, limit=999), np.zeros((32, 256), "float16")
+    run(in_subtiles, Tiled(x, (32, 256)), Narrowed(out, (32, 256), columns=columns))
+    assert_same(out, np.roll(x, 128, axis=1) * (np.arange(256) < columns))
