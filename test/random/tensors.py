@@ -236,6 +236,8 @@ class Tensors(Accesses):
         names = [self.pick(["e2m1", "e2m1", "e4m3", "e5m2"]), self.pick(list(SCALED_FORMATS))]
         if self.pick([False, True]):
             names.reverse()
+        if names[0] != "e2m1" and m == 128:  # A larger tile would run past the small numbers.
+            k = min(k, 64)
         runs = self.pick([k // 32, k // 32, k // 16, 1])
         in_floats = runs == k // 16 and self.pick([False, True])
         # Scales far from one, which f16 does not hold. The result is scaled back.
