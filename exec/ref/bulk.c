@@ -29,6 +29,7 @@ static void end_phase_if_due(const Interpreter *in, Barrier *barrier) {
   if (barrier->missing_arrivals > 0 || (barrier->missing_bytes != 0 && !in->is_cluster)) return;
   barrier->missing_arrivals = barrier->arrivals;
   barrier->released = barrier->arrived;
+  barrier->ended_signal = barrier->signal;
   barrier->phases++;
 }
 
@@ -98,6 +99,8 @@ static bool run_wait_barrier(Interpreter *in, const Step *step) {
                      " of its arrivals and %" PRId64 " bytes",
                      barrier->missing_arrivals, barrier->missing_bytes);
   barrier->phases_seen = barrier->phases;
+  Queue *signals = &in->strands[barrier->ended_signal >> STRAND_SHIFT].copy_signals;
+  if (signals->finished < barrier->ended_signal) signals->finished = barrier->ended_signal;
   ref_acquire(in, &barrier->released);
   return true;
 }

@@ -102,7 +102,9 @@ static inline const char *unfinished_write(const Interpreter *in, const Writing 
   if (writing->writer == WRITER_BULK_COPY)
     return "a bulk copy still owns (no ttng.wait_barrier has seen its phase end)";
   if (writing->writer != WRITER_COPY) return NULL;
-  const Queue *groups = &in->strands[writing->number >> STRAND_SHIFT].copy_groups;
+  const Strand *copier = &in->strands[writing->number >> STRAND_SHIFT];
+  if (writing->signal && writing->signal <= copier->copy_signals.finished) return NULL;
+  const Queue *groups = &copier->copy_groups;
   if (writing->number <= groups->finished) return NULL;
   return writing->number <= groups->started || writing->phase
              ? "an asynchronous copy still owns (no wait has covered its group)"
@@ -210,6 +212,7 @@ Tensor *ref_read_cells(Interpreter *in, const Tensor *view, Reader reader) {
 
 void ref_signal_copies(Interpreter *in, int barrier, uint64_t phase) {
   const Queue *groups = &in->strand->copy_groups;
+  uint64_t signal = in->shared->barriers.at[barrier].signal = ++in->strand->copy_signals.started;
   for (int i = 1; i < in->shared->count; i++) {
     const SharedBuffer *buffer = &in->shared->buffers[i];
     int64_t count = buffer->ended_by ? 0 : shape_elements(&buffer->allocation->shape);
@@ -217,7 +220,7 @@ void ref_signal_copies(Interpreter *in, int barrier, uint64_t phase) {
       Writing *writing = &cell->writing;
       if (writing->writer == WRITER_COPY && !writing->phase && writing->number > groups->finished &&
           writing->number <= groups->started + 1)
-        *writing = (Writing){WRITER_COPY, barrier, writing->number, phase};
+        *writing = (Writing){WRITER_COPY, barrier, writing->number, phase, signal};
     }
   }
 }

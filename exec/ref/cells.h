@@ -24,13 +24,15 @@ typedef struct {
   int barrier;     // that a copy signals, or that the cell holds
   uint64_t number; // of the next fence, the copy's group, or the tensor cores' work
   uint64_t phase;  // of the barrier, at whose end the copy is complete; 0 if it signals none
+  uint64_t signal; // the first of its strand's copy_signals that covers a copy; 0 if none does
 } Writing;
 
 typedef struct {
   int64_t arrivals, missing_arrivals, missing_bytes;
-  uint64_t phases;         // that have ended
-  uint64_t phases_seen;    // by a wait
-  Clock arrived, released; // of all arrivals, and of those in the phases that have ended
+  uint64_t phases;               // that have ended
+  uint64_t phases_seen;          // by a wait
+  Clock arrived, released;       // of all arrivals, and of those in the phases that have ended
+  uint64_t signal, ended_signal; // the latest of copy_signals, likewise; 0 if there was none
 } Barrier;
 
 // Each slot of a ring goes through these in turn (rings.c).

@@ -9,7 +9,8 @@ void ref_reset_strands(Interpreter *in) {
   for (int i = 0; i < in->strand_count; i++) {
     Strand *strand = &in->strands[i];
     Queue empty = {(uint64_t)i << STRAND_SHIFT, (uint64_t)i << STRAND_SHIFT};
-    *strand = (Strand){i, .copy_groups = empty, .values = strand->values, .wait = strand->wait};
+    *strand = (Strand){i, .copy_signals = empty, .copy_groups = empty, .values = strand->values,
+                       .wait = strand->wait};
     for (int reader = 0; reader < ASYNC_READER_COUNT; reader++) strand->readers[reader] = empty;
     strand->clock.of[i] = 1;
   }

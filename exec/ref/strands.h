@@ -34,6 +34,7 @@ typedef struct {
 struct Strand {
   int index;
   Clock clock;
+  Queue copy_signals; // Arrivals that wait for its copies, each for all the copies before it.
   Queue copy_groups, readers[ASYNC_READER_COUNT];
   Tensor **values;
   Frames paused;
