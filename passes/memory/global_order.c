@@ -124,11 +124,13 @@ static void remember(Planner *o, State *state, Pending added) {
 
 static bool is_bulk_store(const Pending *p) { return p->access->effect.queue == BULK_STORE_QUEUE; }
 
-// A copy reads until it is waited for, so a barrier counts only from then on.
+// A copy reads until it is waited for, so a barrier counts only from then on. Which of the bulk
+// loads a wait is for is not known.
 static void pass_wait(State *state, Effect wait) {
+  bool leaves_some = wait.groups_left > 0 || wait.queue == BULK_LOAD_QUEUE;
   FOR_EACH (p, *state) {
     if (!p->is_in_flight || p->access->effect.queue != wait.queue) continue;
-    *p = (Pending){p->access, .is_unmet = true, .is_in_flight = wait.groups_left > 0};
+    *p = (Pending){p->access, .is_unmet = true, .is_in_flight = leaves_some};
   }
 }
 
@@ -227,12 +229,14 @@ static void settle(Planner *o, State *state, Op op) {
 
 // Ops
 
-// Every thread waits for a bulk load by itself, so that leaves nothing behind.
+// Every thread waits for its block's bulk loads by itself, so only other blocks' leave anything
+// behind.
 static void record_accesses(Planner *o, State *state, Op op) {
   Footprints accesses = footprints_of(o->memory, op);
   FOR_EACH (f, accesses) {
     AsyncQueue queue = f->effect.queue;
-    if (queue == BULK_LOAD_QUEUE || !(may_be_written(o, f->roots) || loads_copies(f))) continue;
+    if (queue == BULK_LOAD_QUEUE && !o->is_cluster) continue;
+    if (!may_be_written(o, f->roots) && !loads_copies(f)) continue;
     remember(o, state, (Pending){f, true, o->uses_tma && !queue && !f->effect.by_leader, queue});
   }
 }
@@ -285,7 +289,7 @@ static void visit_loop(Planner *o, State *state, Op loop, Visit visit) {
   visit_body(o, &before, loop, (Visit){false, visit.carrier, entered}, NULL);
   pass_precaution(o, state, precaution_at(o, entered));
   FOR_EACH (p, before)
-    if (p->access->effect.queue == COPY_QUEUE) join(o, state, (State){p, 1});
+    if (p->access->effect.queue && !is_bulk_store(p)) join(o, state, (State){p, 1});
   join(o, state, leaving);
 }
 
