@@ -160,12 +160,13 @@ static bool commute(Op a, Op b) {
          same(element_type(result_type(a, 0)), element_type(result_type(b, 0)));
 }
 
-// Whoever starts bulk stores also keeps them apart.
-static bool may_conflict(const Footprint *earlier, const Footprint *later) {
+// Whoever starts bulk stores also keeps them apart, but in a cluster each block starts its own.
+static bool may_conflict(const Planner *o, const Footprint *earlier, const Footprint *later) {
+  bool are_in_line = !o->is_cluster && earlier->effect.queue == BULK_STORE_QUEUE &&
+                     later->effect.queue == BULK_STORE_QUEUE;
   return (footprint_writes(earlier) || footprint_writes(later)) &&
          roots_may_meet(earlier->roots, later->roots) && !commute(earlier->op, later->op) &&
-         !(earlier->effect.queue == BULK_STORE_QUEUE && later->effect.queue == BULK_STORE_QUEUE) &&
-         !(earlier->effect.by_leader && later->effect.by_leader);
+         !are_in_line && !(earlier->effect.by_leader && later->effect.by_leader);
 }
 
 static void add_margin(Planner *o, Precaution *to, const Pending *p, Polynomial margin) {
@@ -182,7 +183,7 @@ static void order_pair(Planner *o, const Pending *p, const Footprint *later, Op 
   bool waits = p->is_in_flight && is_bulk_store(p);
   bool fences = p->is_unfenced && later->effect.proxy == PROXY_ASYNC;
   needed->meets = needed->meets || (p->is_unmet && may_replace_copies(o->memory, p->access, later));
-  if (!(waits || fences || (p->is_unmet && !needed->meets)) || !may_conflict(p->access, later))
+  if (!(waits || fences || (p->is_unmet && !needed->meets)) || !may_conflict(o, p->access, later))
     return;
   Overlap overlap = overlap_of(o->memory, &(AccessPair){p->access, later, carrier, place, true});
   needed->waits |= waits;

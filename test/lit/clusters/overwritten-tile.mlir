@@ -6,6 +6,14 @@
 // CHECK: ttng.wait_barrier
 // CHECK: gpu.barrier
 // CHECK: tt.store
+
+// The same holds between two stores by TMA that overlap.
+// RUN: sed 's|^  tt.store.*||; s|// STORES ||' %s | tt-compile - --target sm_90a --num-ctas 2 --emit ttgir \
+// RUN:   | tt-opt --insert-barriers | FileCheck %s --check-prefix=TWICE
+// TWICE: ttng.async_tma_copy_local_to_global
+// TWICE: ttng.async_tma_store_wait
+// TWICE: gpu.barrier
+// TWICE: ttng.async_tma_copy_local_to_global
 !tile = tensor<64x32xi32>
 !pointers = tensor<64x32x!tt.ptr<i32>>
 tt.func public @shift(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}) {
@@ -21,5 +29,7 @@ tt.func public @shift(%x: !tt.ptr<i32> {tt.divisibility = 16 : i32}) {
   %base = tt.splat %x : !tt.ptr<i32> -> !pointers
   %at = tt.addptr %base, %offsets : !pointers, !tile
   tt.store %at, %v : !pointers
+  // STORES tt.descriptor_store %map[%c0, %c0], %v : !tt.tensordesc<!tile>, !tile
+  // STORES tt.descriptor_store %map[%c32, %c0], %v : !tt.tensordesc<!tile>, !tile
   tt.return
 }
