@@ -94,7 +94,7 @@ static void emit_store_by_threads(const BlockStore *s) {
 
   // To all that follows, this is a bulk store that has ended.
   emit_continue_in(e, done);
-  emit(e, (Instruction){PTX_PROXY_FENCE_GLOBAL});
+  emit(e, (Instruction){PTX_FULL_PROXY_FENCE});
   emit_barrier(e);
 }
 
