@@ -132,15 +132,14 @@ static void emit_acquire(Lowering *l, Op op) {
   emit_bulk_drain(l->e);
 }
 
-// The op that has just made the map, if no other makes one in that place; else null.
+// The op that has made the map, if no other makes one in that place; else null.
 static Op maker_of(Op reinterpret) {
   Op found = NO_OP;
   FOR_USES (use, op_operand(reinterpret, 0)) {
     Op user = use_op(use);
     if (op_kind(user) != OP_TTNG_TENSORMAP_CREATE) continue;
-    if (exists(found) || !same(op_block(user), op_block(reinterpret)) ||
-        !op_is_before(user, reinterpret))
-      return NO_OP;
+    Op holder = op_ancestor_in(reinterpret, op_block(user));
+    if (exists(found) || !exists(holder) || !op_is_before(user, holder)) return NO_OP;
     found = user;
   }
   return found;
