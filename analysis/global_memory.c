@@ -20,6 +20,15 @@ bool may_write_global_memory(Op op) {
   return access == WRITES || access == UPDATES || orders_loads(op);
 }
 
+bool may_write_global_memory_within(Op op) {
+  Arena arena = {0};
+  Ops ops = ops_under(&arena, op);
+  bool writes = may_write_global_memory(op);
+  FOR_EACH (inner, ops) writes |= may_write_global_memory(*inner);
+  arena_free(&arena);
+  return writes;
+}
+
 // Whatever the layouts, since only these are the author's to choose.
 static bool has_same_tile(const Footprint *write, const Footprint *read) {
   if (!write->has_address || !read->has_address) return false;

@@ -7,6 +7,8 @@
 bool orders_loads(Op op);
 // By itself, whatever the ops in its regions do.
 bool may_write_global_memory(Op op);
+// By itself, or by an op in its regions.
+bool may_write_global_memory_within(Op op);
 
 // Two parameters may point into one array. Even then, a load is sure to see a store without a
 // barrier only if both go through pointers, and their tiles have the same shape and element size.

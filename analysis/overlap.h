@@ -26,7 +26,3 @@ static inline bool never_overlaps(Overlap o) { return !o.is_possible && !o.margi
 
 // The margins live in the memory's arena.
 Overlap overlap_of(GlobalMemory *memory, const AccessPair *pair);
-
-// Whether an op placed before `place` could use the unknown.
-bool is_at_hand(Unknown unknown, Op place);
-bool is_polynomial_at_hand(const Symbolic *symbolic, Polynomial p, Op place);

@@ -8,7 +8,7 @@
 
 static bool may_count_threads(Op op) {
   if (op_kind(op) == OP_TT_EXTERN_ELEMENTWISE)
-    return strncmp(tt_extern_elementwise_symbol(op), "__nv_", strlen("__nv_")) != 0;
+    return !is_libdevice_symbol(tt_extern_elementwise_symbol(op));
   if (op_kind(op) != OP_TT_ELEMENTWISE_INLINE_ASM) return false;
   const char *assembly = tt_elementwise_inline_asm_asm_string(op);
   return !tt_elementwise_inline_asm_pure(op) || thread_dependence(assembly) ||

@@ -35,6 +35,8 @@ Layout layout_with_packs(Layout layout, int pack) {
 
 // Effects
 
+bool is_libdevice_symbol(const char *symbol) { return !strncmp(symbol, "__nv_", strlen("__nv_")); }
+
 // The first of the words, which end with a null, that starts a word of the text.
 static const char *find_word(const char *text, const char *const *words) {
   for (; *words; words++)

@@ -17,6 +17,9 @@ const char *thread_dependence(const char *assembly);
 // Whether it reads the thread's own number, unlike a vote or a shuffle, on which threads may agree.
 bool differs_between_threads(const char *assembly);
 
+// Unlike a user's library, libdevice is known to compute on its arguments alone.
+bool is_libdevice_symbol(const char *symbol);
+
 typedef struct UserCodePlan {
   Transfer in, out; // To the layout in which the code runs, and back.
   // Only the owner of an element runs the code, and its results are sent to the copies.

@@ -1,5 +1,6 @@
 #include "codegen/backend/libdevice.h"
 
+#include "analysis/user_code.h"
 #include "codegen/backend/bridge.h"
 #include "utils/map.h"
 #include "utils/platform.h"
@@ -19,7 +20,7 @@ static const char *function_name(LLVMValueRef function) {
 }
 
 bool is_from_libdevice(LLVMValueRef function) {
-  return !strncmp(function_name(function), "__nv_", strlen("__nv_"));
+  return is_libdevice_symbol(function_name(function));
 }
 
 static bool is_missing(LLVMValueRef function) {

@@ -11,6 +11,7 @@
 // not, each load too goes to where it is needed.
 #include "codegen/lower/pressure_order.h"
 
+#include "analysis/user_code.h"
 #include "codegen/emit/ptx.h"
 #include "utils/bits.h"
 
@@ -67,7 +68,7 @@ static bool is_pure_library_call(Op op) {
   for (int i = 0; i < operand_count(op); i++)
     if (!number_bits(operand_type(op, i))) return false;
   const char *callee = attr_text(op_attr(op, "callee"));
-  return callee && !strncmp(callee, "__nv_", strlen("__nv_"));
+  return callee && is_libdevice_symbol(callee);
 }
 
 static Role role_of(const Emitter *e, Op op) {

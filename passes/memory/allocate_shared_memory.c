@@ -182,17 +182,20 @@ static void crowd_small_buffers(SharedMemory *memory) {
   }
 }
 
+// Gives up alignment, and if that is not enough, the ends of the buffers' lives too.
+static SharedMemory *squeezed(const PassRun *run, SharedMemory *memory) {
+  crowd_small_buffers(memory);
+  if (memory->trusts_waits || bytes_needed(memory) <= shared_space.capacity(run->target))
+    return memory;
+  return squeezed(run, least_shared_memory_of(run->arena, run->module));
+}
+
 static bool allocate(const PassRun *run, const MemorySpace *space) {
   SharedMemory *memory = memory_of(run->arena, run->module, space);
   if (!check_lifetimes(run, memory)) return false;
   int64_t tight = bytes_needed(memory);
   if (tight > space->capacity(run->target) && space == &shared_space) {
-    crowd_small_buffers(memory);
-    tight = bytes_needed(memory);
-  }
-  if (tight > space->capacity(run->target) && space == &shared_space) {
-    memory = least_shared_memory_of(run->arena, run->module);
-    crowd_small_buffers(memory);
+    memory = squeezed(run, memory);
     tight = bytes_needed(memory);
   }
   if (tight > space->capacity(run->target)) return report_overflow(run, memory, tight);

@@ -2,6 +2,7 @@
 //
 //   %margin = 4 * (i64)%stride - 255       outside every loop that it does not depend on
 //   scf.if (%margin <= 0) { gpu.barrier }
+#include "analysis/at_hand.h"
 #include "analysis/overlap.h"
 #include "dialects/ops.h"
 #include "passes/memory/global_order.h"

@@ -3,6 +3,7 @@
 // be one because the kernel works in place, the strides may keep the iterations apart.
 #include "passes/schedule/arrays_apart.h"
 
+#include "analysis/at_hand.h"
 #include "analysis/global_memory.h"
 #include "analysis/overlap.h"
 #include "analysis/rare_paths.h"

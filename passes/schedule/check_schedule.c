@@ -163,11 +163,9 @@ static bool check_fill(const Schedule *schedule, const Ring *ring, Op store) {
 
 // Until a copy is waited for, it could still see what its own iteration goes on to store.
 static bool check_stores_follow(const Schedule *schedule, const Ring *ring) {
-  Ops ops = ops_under(schedule->arena, schedule->loop);
-  FOR_EACH (op, ops)
-    if (may_write_global_memory(*op) &&
-        !check_precedes(schedule, ring->wait, op_ancestor_in(*op, schedule->body),
-                        "whose copies it could overtake"))
+  FOR_OPS (op, schedule->body)
+    if (may_write_global_memory_within(op) &&
+        !check_precedes(schedule, ring->wait, op, "whose copies it could overtake"))
       return false;
   return true;
 }

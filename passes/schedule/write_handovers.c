@@ -63,15 +63,6 @@ static Op last_need(Value view, Op last) {
   return last;
 }
 
-static bool writes_global_memory_within(Op op) {
-  Arena arena = {0};
-  Ops ops = ops_under(&arena, op);
-  bool writes = may_write_global_memory(op);
-  FOR_EACH (inner, ops) writes |= may_write_global_memory(*inner);
-  arena_free(&arena);
-  return writes;
-}
-
 // Each ring's ops close in around what they are for.
 static void tighten(const Ring *ring, Op done) {
   move_before(ring->acquire, ring->stores.at[0]);
@@ -84,7 +75,7 @@ static void tighten(const Ring *ring, Op done) {
     }
   // A copy could see what its own iteration goes on to store.
   for (Op op = op_next(ring->wait); op_is_before(op, first); op = op_next(op))
-    if (writes_global_memory_within(op)) first = op;
+    if (may_write_global_memory_within(op)) first = op;
   // Nothing may come between the reads of a wgmma's operands and itself.
   while (op_kind(op_previous(first)) == OP_TTG_LOCAL_LOAD) first = op_previous(first);
   move_before(ring->wait, first);

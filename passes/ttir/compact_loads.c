@@ -8,6 +8,7 @@
 #include "analysis/alignment.h"
 #include "analysis/rare_paths.h"
 #include "dialects/hints.h"
+#include "dialects/tt/dimensions.h"
 #include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
@@ -30,11 +31,6 @@ typedef struct Sampler {
 
 static bool stays_whole(Value value, int dim) {
   return !is_tensor(type_of(value)) || dim_size(type_of(value), dim) == 1;
-}
-
-static int operand_dim(Op op, int dim) {
-  if (op_kind(op) == OP_TT_EXPAND_DIMS) return dim - (tt_expand_dims_axis(op) < dim);
-  return op_kind(op) == OP_TT_TRANS ? (int)attr_int_item(tt_trans_order(op), dim) : dim;
 }
 
 static bool keeps_coordinates(Op op) {

@@ -13,7 +13,7 @@
 #include "analysis/roots.h"
 #include "dialects/effects.h"
 #include "dialects/hints.h"
-#include "dialects/ops.h"
+#include "dialects/tt/dimensions.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "utils/bits.h"
@@ -45,20 +45,20 @@ static bool is_large(const Rolling *r, Type type) {
 
 // Planning
 
-// The dimension of the op's operands that becomes `dim` of its results; negative if there is none.
-static int operand_dim(Op op, int dim) {
+// Whether a cut along `dim` of the op's results needs only the same cut of its operands.
+static bool can_cut(Op op, int dim) {
   switch (op_kind(op)) {
-  case OP_TT_EXPAND_DIMS: return dim - (dim > tt_expand_dims_axis(op));
-  case OP_TT_REDUCE: return dim + (dim >= tt_reduce_axis(op));
-  case OP_TT_TRANS: return (int)attr_int_item(tt_trans_order(op), dim);
-  case OP_TT_SCAN: return dim == tt_scan_axis(op) ? -1 : dim;
-  case OP_ARITH_CONSTANT: return exists(uniform_constant(op_result(op, 0))) ? dim : -1;
-  case OP_TT_LOAD: return is_tensor(operand_type(op, 0)) && !tt_load_is_volatile(op) ? dim : -1;
+  case OP_TT_SCAN: return dim != tt_scan_axis(op);
+  case OP_ARITH_CONSTANT: return exists(uniform_constant(op_result(op, 0)));
+  case OP_TT_LOAD: return is_tensor(operand_type(op, 0)) && !tt_load_is_volatile(op);
+  case OP_TT_EXPAND_DIMS:
+  case OP_TT_REDUCE:
+  case OP_TT_TRANS:
   case OP_TT_MAKE_RANGE:
   case OP_TT_SPLAT:
-  case OP_TT_BROADCAST: return dim;
-  case OP_TT_ELEMENTWISE_INLINE_ASM: return -1;
-  default: return op_is_elementwise(op) && op_has_no_effects(op) ? dim : -1;
+  case OP_TT_BROADCAST: return true;
+  case OP_TT_ELEMENTWISE_INLINE_ASM: return false;
+  default: return op_is_elementwise(op) && op_has_no_effects(op);
   }
 }
 
@@ -104,7 +104,8 @@ static bool plan_slice(const Rolling *r, Op sink, int dim, Slice *slice) {
     return false;
   while (slice->unvisited.count) {
     Op op = POP(slice->unvisited);
-    int from = operand_dim(op, *(const int *)map_get(&slice->cut_dims, op.ptr));
+    int dim = *(const int *)map_get(&slice->cut_dims, op.ptr);
+    int from = can_cut(op, dim) ? operand_dim(op, dim) : -1;
     if (from < 0 || !add_operands(r->arena, slice, op, from)) return false;
     if (op_kind(op) == OP_TT_LOAD && !can_reload(r, op, sink)) return false;
   }
