@@ -10,6 +10,7 @@
 #include "llvm/Support/SourceMgr.h"
 
 extern "C" {
+#include "dialects/reader/pasted.h"
 #include "dialects/reader/reader.h"
 }
 
@@ -43,11 +44,21 @@ struct Printer : Page, SourceMgrDiagnosticHandler {
                                source_original_column(source, line, (int)place.getColumn()));
   }
 
+  void noteStrayLine(Diagnostic &error) const {
+    auto place = dyn_cast<FileLineColLoc>(error.getLocation());
+    if (!place || place.getFilename() != source->name) return;
+    if (int line = find_stray_line(source->text, (int)place.getLine(), (int)place.getLine() + 1))
+      error.attachNote(FileLineColLoc::get(place.getFilename(), line, 1))
+          << "this line is not indented as IR is; if a line was wrapped when it was copied, or a "
+             "log message is mixed in, join the parts or delete the message";
+  }
+
   void print(Diagnostic &given) {
     Diagnostic moved(original(given.getLocation()), given.getSeverity());
     moved << given.str();
     for (Diagnostic &note : given.getNotes())
       moved.attachNote(original(note.getLocation())) << note.str();
+    if (given.getSeverity() == DiagnosticSeverity::Error) noteStrayLine(moved);
     text.clear();
     emitDiagnostic(moved);
     deliver(given, moved.getLocation());

@@ -135,7 +135,15 @@ static bool is_prose(Line line) {
          !past(line, NAME " .,:/-").length;
 }
 
+// As in "/lib/a.py:12: UserWarning: ...".
+bool is_python_warning(Line line) {
+  size_t column = column_of(line, "Warning: ");
+  return column < column_of(line, "\"") && column < column_of(line, "//") && !starts_like_ir(line);
+}
+
 bool is_log_message(Line line) {
+  bool names_process = line_starts(line, "(") && column_of(line, " pid=") < column_of(line, ")");
+  if (is_python_warning(line) || line_starts(line, "{'") || names_process) return true;
   if (!starts_with_one_of(line, NAME "[") || starts_like_ir(line)) return false;
   Line after_word = past(line, NAME "./-");
   bool is_key = line_starts(without_indent(after_word), "=");

@@ -34,6 +34,8 @@ size_t progress_bar_width(Line line);
 // For a line without its margin. Both are false when in doubt.
 bool starts_like_ir(Line line);
 bool is_log_message(Line line);
+// Python quotes a line of the program after such a message.
+bool is_python_warning(Line line);
 // Whether an indented op follows other text on the line.
 bool holds_an_op(Line line);
 

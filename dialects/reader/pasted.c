@@ -11,6 +11,8 @@
 
 #include "dialects/reader/log_lines.h"
 
+#include <ctype.h>
+
 typedef struct Paste {
   const char *text;
   Lines lines;
@@ -112,12 +114,26 @@ static bool may_follow_module(Line line) {
          (starts_like_ir(line) && !line_starts(line, "module"));
 }
 
+static bool is_quoted_python(Line line) {
+  return line_starts(line, "  ") && isalpha((unsigned char)*line_from(line, 2).at) &&
+         !starts_like_ir(line) && !line_has(line, " loc(");
+}
+
+// A log that was cut short may end within a location, which the IR can do without.
+static bool is_unfinished_location(Line line) {
+  int depth = 0;
+  for (size_t i = 0; i < line.length; i++) depth += (line.at[i] == '(') - (line.at[i] == ')');
+  return line_starts(without_indent(line), "#loc") && (depth > 0 || !line_has(line, "("));
+}
+
 static void follow_module(Paste *paste, int opening, bool is_among_other_text) {
   int depth = 0;
-  bool is_in_resources = false, has_body = false;
+  bool is_in_resources = false, has_body = false, follows_warning = false;
   for (int i = paste->first; i < paste->end; i++) {
     Line line = paste->lines.at[i];
-    bool is_message = !is_in_resources && is_log_message(line);
+    bool is_message =
+        !is_in_resources && (is_log_message(line) || (follows_warning && is_quoted_python(line)));
+    follows_warning = is_python_warning(line);
     if (has_body && !depth && (is_message || (is_among_other_text && !may_follow_module(line)))) {
       paste->end = i;
     } else if (is_message) {
@@ -147,6 +163,8 @@ static void keep_only_ir(Arena *arena, Paste *paste, bool is_test) {
   // In `%0 = op ... tt.func` or `#a = ... module {`, what comes first is no margin.
   bool has_margin =
       !(starts_like_ir(line) && column_of_opening(line)) && blank_margins(arena, paste, line);
+  if (paste->end - 1 > opening && is_unfinished_location(paste->lines.at[paste->end - 1]))
+    paste->end--;
   bool is_plain = is_ir_from_start(paste, opening);
   if (!is_plain) narrow_to_aliases(paste, opening);
   follow_module(paste, opening, has_margin || !is_plain);

@@ -12,6 +12,10 @@ static inline bool is_test_file(FileData text) { return strstr(text.at, "// RUN:
 
 FileData join_wrapped_lines(Arena *arena, FileData text);
 
+// The first of these lines that looks like the rest of a broken line, or like other text that was
+// mixed in; 0 if none does. It only helps to explain an error. Lines count from 1.
+int find_stray_line(FileData text, int first, int last);
+
 // Damage that cannot be undone without guessing.
 typedef struct Damage {
   size_t offset;

@@ -12,12 +12,18 @@
 
 #include <string.h>
 
-enum { NARROWEST_TERMINAL = 60 };
+enum { NARROWEST_TERMINAL = 60, MAX_PIECES = 32 }; // The latter of one broken line.
 
 static size_t width_of(Line line) {
   size_t width = 0;
   for (size_t i = 0; i < line.length; i++) width += (line.at[i] & 0xC0) != 0x80;
   return width;
+}
+
+static int first_opening(Lines lines) {
+  int i = 0;
+  while (i < lines.count && column_of_opening(lines.at[i]) == lines.at[i].length) i++;
+  return i;
 }
 
 static bool is_fragment(Line line) {
@@ -75,9 +81,7 @@ static FileData join_lines(Arena *arena, FileData text, Lines lines, Line margin
 FileData join_wrapped_lines(Arena *arena, FileData text) {
   Arena scratch = {0};
   Lines lines = split_lines(&scratch, text);
-  int opening = 0;
-  while (opening < lines.count && column_of_opening(lines.at[opening]) == lines.at[opening].length)
-    opening++;
+  int opening = first_opening(lines);
   size_t width = 0;
   for (int i = opening; i < lines.count; i++) width = MAX(width, width_of(lines.at[i]));
   if (width >= NARROWEST_TERMINAL && !is_test_file(text)) {
@@ -87,4 +91,26 @@ FileData join_wrapped_lines(Arena *arena, FileData text) {
   }
   arena_free(&scratch);
   return text;
+}
+
+// Printed IR indents all but the module's own lines, and its aliases, by two or more.
+static bool is_stray(Lines lines, int opening, int index) {
+  size_t body = column_of_opening(lines.at[opening]) + 2;
+  Line line = without_indent(lines.at[index]);
+  if (!is_fragment(line) || lines.at[index].length - line.length >= body) return false;
+  int next = MAX(index, opening) + 1;
+  for (int i = next; i < MIN(next + MAX_PIECES, lines.count); i++)
+    if (starts_like_ir(lines.at[i]))
+      return lines.at[i].length - without_indent(lines.at[i]).length >= body;
+  return false;
+}
+
+int find_stray_line(FileData text, int first, int last) {
+  Arena scratch = {0};
+  Lines lines = split_lines(&scratch, text);
+  int opening = first_opening(lines), found = 0;
+  for (int number = MAX(first, 1); number <= MIN(last, lines.count) && !found; number++)
+    if (opening < lines.count && is_stray(lines, opening, number - 1)) found = number;
+  arena_free(&scratch);
+  return is_test_file(text) ? 0 : found;
 }

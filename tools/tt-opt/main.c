@@ -3,6 +3,7 @@
 #include "compiler/bridge.h"
 #include "compiler/sources.h"
 #include "compiler/triton_flags.h"
+#include "dialects/reader/pasted.h"
 #include "dialects/reader/reader.h"
 #include "dialects/register.h"
 #include "ir/attrs.h"
@@ -13,6 +14,7 @@
 #include "tools/tt-opt/driver.h"
 #include "utils/platform.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -61,7 +63,9 @@ static bool check_shared_flags(Error *error) {
 
 static DriverResult run_passes(MlirDialectRegistry registry, const Source *source,
                                Checking *checking, Text *printed) {
-  bool quotes_original = source->text.at != source->original.at && !driver_verifies_diagnostics();
+  bool was_pasted =
+      source->text.at != source->original.at || find_stray_line(source->text, 1, INT_MAX);
+  bool quotes_original = was_pasted && !driver_verifies_diagnostics();
   Sources *watch = quotes_original ? sources_watch(registry, source, print_diagnostic) : NULL;
   DriverResult result =
       driver_run(registry, source->name, source->text.at, source->text.size,

@@ -48,6 +48,10 @@ FORMS = {
     "warning within": mixed("WARNING: 90% of memory is in use {device: 0}\n"),
     "timed line within": mixed("12:00:01 step 7\n"),
     "prose within": mixed("step 10 loss 0.35\n"),
+    "Python warning within": mixed("/lib/a.py:12: UserWarning: it is old\n  warnings.warn(\n"),
+    "dictionary within": mixed("{'loss': 0.25, 'epoch': 1.0}\n"),
+    "worker's line within": mixed("(Worker pid=71) INFO loaded\n"),
+    "cut within a #loc line": IR.rstrip()[:-4],
     "without #loc lines": "".join(line for line in LINES if not line.startswith("#loc")),
     "dump, twice": prefixed(lambda i: "> ", f"// -----// IR Dump After A //----- //\n{IR}" * 2),
     **{f"wrapped at {width}": wrapped(in_log(IR), width) for width in (79, 80, 120)},
@@ -68,3 +72,12 @@ assert read(broken).stderr.startswith(b"<stdin>:%d:" % line)
 refusal = read(mixed("WARNING: low on memory")).stderr.decode()
 assert refusal.startswith(f"<stdin>:{MIDDLE + 1}:1: error: a log message is mixed"), refusal
 assert b"if it was wrapped" in read(IR.replace('"<stdin>"', '"<std\nin>"', 1)).stderr
+
+# What cannot be mended is named, but a plain mistake is not put down to copying.
+for text in (
+    IR.replace("tt.store", "tt.stINFO:root:saved\nore", 1),
+    mixed("=== step 7 ===\n"),
+    prefixed(lambda i: "[rank0]: ", wrapped(IR, 80)),
+):
+    assert b"if a line was wrapped" in read(text).stderr, read(text).stderr
+assert b"wrapped" not in read(IR.replace("tt.store", "store")).stderr
