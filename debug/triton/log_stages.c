@@ -44,8 +44,8 @@ static bool shows_compiler_failure(const char *output) {
   return has_any(output, SIGNS);
 }
 
-// What a shell, Python or the C and C++ libraries print of a process's death.
-static bool shows_death(const char *output) {
+// What a shell, Python or the C and C++ libraries print when a signal ends a process.
+static bool shows_signal(const char *output) {
   static const char *const SIGNS[] = {"Segmentation fault",
                                       "Bus error",
                                       "Illegal instruction",
@@ -54,16 +54,18 @@ static bool shows_death(const char *output) {
                                       "Killed",
                                       "core dumped",
                                       "Fatal Python error",
-                                      "Assertion",
                                       "Stack dump",
                                       "terminate called",
                                       "free(): ",
                                       "double free",
                                       "malloc(): ",
-                                      "Traceback",
-                                      "error: ",
                                       NULL};
   return has_any(output, SIGNS);
+}
+
+static bool shows_death(const char *output) {
+  static const char *const SIGNS[] = {"Assertion", "Traceback", "error: ", NULL};
+  return shows_signal(output) || has_any(output, SIGNS);
 }
 
 // With TRITON_DISABLE_LINE_INFO, one of these is the last, by Triton's version.
@@ -89,6 +91,8 @@ static void explain_end(Bisection *b, const Dump *dump, Ending ending) {
     if (has_failed)
       record_crash(bisection_add(b, (PassEntry){LLVM_STEP}), dump,
                    "LLVM or ptxas failed after the last pass");
+    else if (ending == ENDING_OF_LOG && shows_signal(dump->rest))
+      bisection_add(b, (PassEntry){LLVM_STEP}); // It died in LLVM, or later in the program.
   } else if (has_failed || has_died) {
     record_crash(open, dump, "the log ends in this pass, so Triton crashed or was stopped in it");
   }
