@@ -12,7 +12,7 @@ def TT_LoadOp : TT_Op<"load", [
   let summary = "Read global memory";
   let description = [{
     Where `mask` is false, memory is not touched and the result is `other`; without `other` it is
-    undefined. A block pointer takes no mask: in the dimensions that `boundaryCheck` lists, elements
+    zero. A block pointer takes no mask: in the dimensions that `boundaryCheck` lists, elements
     outside the array are `padding`.
   }];
   let example = [{
