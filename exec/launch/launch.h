@@ -43,7 +43,7 @@ typedef enum {
   FENCES_BEFORE_READS = -1, // a proxy fence from a thread's store to an asynchronous read
   FENCES_AFTER_STORES,      // and to a bulk copy over the same bytes
   FENCES_AFTER_LOADS,       // and from a thread's load to such a copy
-  FENCES_OF_THE_ISA,        // tcgen05.fence, even in a kernel that has none
+  FENCES_OF_THE_ISA,        // tcgen05.fence, even in a kernel that has none; and bulk copies' order
 } FenceRule;
 
 typedef struct {

@@ -3,6 +3,8 @@
 #include "exec/sim/combine.h"
 #include "exec/sim/mbarrier.h"
 #include "exec/sim/queue.h"
+#include "exec/sim/races.h"
+#include "exec/sim/sightings.h"
 #include "exec/sim/tensor_map.h"
 
 #define NAN_FILL 0x7FF77FF77FF77FF7 // a NaN in every float type
@@ -65,6 +67,12 @@ static uint32_t swizzled_offset(const Box *box, uint32_t start, uint32_t offset)
   return swizzle(start + offset, tensor_map_span(&box->map)) - start;
 }
 
+// Null after a fault.
+static uint8_t *reach_global(Step *step, const Request *request, unsigned lane, uint64_t address) {
+  uint8_t *bytes = sim_reach(step, request, lane, address);
+  return bytes && sim_watch_copy(step, request, lane, address, bytes) ? bytes : NULL;
+}
+
 static bool read_box(Step *step, unsigned lane, const Box *box, uint32_t start, uint8_t *image) {
   const uint64_t fill[2] = {box->map.fills_with_nan ? NAN_FILL : 0,
                             box->map.fills_with_nan ? NAN_FILL : 0};
@@ -76,7 +84,7 @@ static bool read_box(Step *step, unsigned lane, const Box *box, uint32_t start, 
                        box->packed & -box->packed, NULL};
     memcpy(to, fill, CHUNK_BYTES);
     if (request.size == 0) continue;
-    const uint8_t *from = sim_reach(step, &request, lane, address);
+    const uint8_t *from = reach_global(step, &request, lane, address);
     if (!from) return false;
     memcpy(to, from, request.size);
   }
@@ -112,6 +120,7 @@ static bool run_tensor_load(Step *step) {
     Box box;
     ran = find_box(step, lane, 1, &box);
     if (!ran) break;
+    sightings_start_load(step);
     uint8_t *image = NEW(&arena, uint8_t, box.bytes);
     Request request = {SPACE_SHARED, USE_COPY, (uint32_t)box.bytes, LINE_BYTES, image};
     ran = read_box(step, lane, &box, (uint32_t)step->in[0][lane], image) &&
@@ -128,6 +137,7 @@ static const uint8_t *borrow(Step *step, unsigned lane, uint64_t address, uint32
   Request request = {SPACE_SHARED, USE_BORROW, size, alignment, NULL};
   const uint8_t *bytes = sim_reach(step, &request, lane, address);
   if (bytes) queue_hold(step, QUEUE_BULK_STORES, lane, bytes, size);
+  sightings_start_store(step, lane);
   return bytes;
 }
 
@@ -135,8 +145,9 @@ static const uint8_t *borrow(Step *step, unsigned lane, uint64_t address, uint32
 static bool store(Step *step, unsigned lane, uint64_t address, const uint8_t *from, uint32_t size,
                   const PtxType *type) {
   Mode mode = step->modifiers->mode;
-  Request request = {SPACE_GLOBAL, mode ? USE_ATOMIC : USE_WRITE, size, CHUNK_BYTES, NULL};
-  uint8_t *to = sim_reach(step, &request, lane, address);
+  Request request = {SPACE_GLOBAL, mode ? USE_ATOMIC : USE_WRITE, size, CHUNK_BYTES,
+                     mode ? NULL : from};
+  uint8_t *to = reach_global(step, &request, lane, address);
   if (!to) return false;
   if (!mode) memcpy(to, from, size);
   int bytes = type->bits / 8;
@@ -199,8 +210,9 @@ static bool run_load(Step *step) {
   FOR_LANES (lane, step->lanes) {
     Request read = {SPACE_GLOBAL, USE_READ, 0, CHUNK_BYTES, NULL};
     if (!read_size(step, lane, &read.size)) return false;
+    sightings_start_load(step);
     Request write = {SPACE_SHARED, USE_COPY, read.size, CHUNK_BYTES,
-                     sim_reach(step, &read, lane, step->in[1][lane])};
+                     reach_global(step, &read, lane, step->in[1][lane])};
     if (!write.stored || !deliver(step, lane, &write, CHUNK_BYTES, 3)) return false;
   }
   return true;
@@ -220,6 +232,13 @@ static bool run_store(Step *step) {
 static bool run_commit(Step *step) { return queue_commit(step, QUEUE_BULK_STORES); }
 
 static bool run_wait(Step *step) {
+  sightings_see_stores(step, (uint32_t)step->in[0][0]);
+  return queue_wait(step, QUEUE_BULK_STORES, (uint32_t)step->in[0][0]);
+}
+
+// By the ISA this says nothing of the writes, but it is the only wait that Triton has.
+static bool run_read_wait(Step *step) {
+  if (step->program->grid->launch->fence_rule < FENCES_OF_THE_ISA) return run_wait(step);
   return queue_wait(step, QUEUE_BULK_STORES, (uint32_t)step->in[0][0]);
 }
 
@@ -252,7 +271,8 @@ const Form ptx_bulk_forms[] = {
     BULK("prefetch " TENSOR "L2 global L2::cache_hint?", "t h", sim_do_nothing, 80, 0),
     BULK("prefetch L2 global L2::cache_hint?", "g u h", sim_do_nothing, 80, 0),
     BULK("commit_group", "", run_commit, 80, 0),
-    BULK("wait_group read?", "i", run_wait, 80, 0),
+    BULK("wait_group", "i", run_wait, 80, 0),
+    BULK("wait_group read", "i", run_read_wait, 80, 0),
     FORM("fence proxy async shared::cta|shared::cluster?", "", run_proxy_fence, .since = {90, 80}),
     FORM("fence proxy async global", "", sim_do_nothing, .since = {90, 80}),
     {0},

@@ -62,6 +62,7 @@ typedef struct {
 
 typedef struct Block Block;
 typedef struct Races Races;
+typedef struct Sightings Sightings;
 
 typedef struct {
   int index; // in the program
@@ -125,6 +126,7 @@ typedef struct {
   uint32_t offset; // in the program's shared memory
   int64_t expected, pending, pending_bytes;
   Phases phases;
+  int last_load; // for sightings.c
 } Mbarrier;
 
 // A bulk copy into shared memory that nobody has waited for.
@@ -157,6 +159,7 @@ typedef struct {
   uint32_t *tensor_memory; // likewise, lane after lane; null in a module that has no use for it
   Shadow *shadow;          // watches shared memory by the byte, and then tensor memory by the cell
   Races *races;
+  Sightings *sightings;
   Phases cluster_barrier;
   VEC(Mbarrier) mbarriers;
   VEC(BulkLoad) bulk_loads;

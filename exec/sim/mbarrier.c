@@ -3,6 +3,7 @@
 #include "exec/sim/mbarrier.h"
 
 #include "exec/sim/queue.h"
+#include "exec/sim/sightings.h"
 
 enum { MBARRIER_BYTES = 8, MAX_COUNT = (1 << 20) - 1 };
 static const uint8_t LIVE_MARK[MBARRIER_BYTES] = "barrier", DEAD_MARK[MBARRIER_BYTES] = {0};
@@ -156,6 +157,7 @@ bool mbarrier_complete_copy(Step *step, unsigned lane, uint32_t address, const u
   PUSH(program->arena, program->bulk_loads,
        (BulkLoad){shared_offset(step, bytes), size, step->warp->index, mbarrier->offset,
                   mbarrier->phases.completed});
+  sightings_link(program->sightings, mbarrier);
   mbarrier->pending_bytes -= moved;
   complete_if_due(program, mbarrier);
   return true;
@@ -176,6 +178,7 @@ static bool acquire(Step *step, Mbarrier *mbarrier) {
     if (!sim_release(step, load->warp, USE_LAND_BULK, hold)) return false;
   }
   program->bulk_loads.count = kept;
+  sightings_see_loads(step, mbarrier);
   shadow_leave(program->shadow, step->warp->index, 1, &mbarrier->phases.released);
   next_touch(step);
   return true;

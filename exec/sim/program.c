@@ -3,6 +3,7 @@
 // A read of unwritten or owned shared memory is often half of a race whose write has not run yet.
 // So it stops only its own warp, and is reported only if the others find no race to report instead.
 #include "exec/sim/races.h"
+#include "exec/sim/sightings.h"
 
 void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
   Program *program = NEW(arena, Program, 1);
@@ -18,6 +19,7 @@ void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
                              program->grid->launch->fence_rule, module->traits & FORM_THREAD_FENCE,
                              program->grid->launch->metadata.is_tritons});
   program->races = races_create(arena, grid);
+  program->sightings = sightings_create(arena, grid);
   program->blocks = NEW(arena, Block, blocks);
   program->warps = NEW(arena, Warp, warps);
   for (int i = 0; i < warps; i++) {
@@ -54,6 +56,7 @@ static void start_program(Program *program) {
   program->cluster_barrier = (Phases){0};
   program->mbarriers.count = program->bulk_loads.count = program->unacquired_maps.count = 0;
   shadow_reset(program->shadow);
+  sightings_reset(program->sightings);
   races_start_program(program->races, program->worker->program);
   const Grid *grid = program->grid;
   for (int rank = 0; rank < grid->block_count; rank++)

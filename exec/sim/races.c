@@ -2,6 +2,8 @@
 // can hide a race, but never makes one up.
 #include "exec/sim/races.h"
 
+#include "exec/sim/sightings.h"
+
 enum { WORD_BYTES = 4, PAGE_WORDS = 64, PAGE_BYTES = WORD_BYTES * PAGE_WORDS, PAGES = 1 << 14 };
 
 typedef enum { MARK_READ, MARK_WRITE, MARK_SAME_VALUE, MARK_ATOMIC } MarkKind;
@@ -9,8 +11,8 @@ typedef enum { MARK_READ, MARK_WRITE, MARK_SAME_VALUE, MARK_ATOMIC } MarkKind;
 // One thread's access to a word.
 typedef struct {
   uint32_t program; // counting the worker's from 1
-  uint32_t time;    // on its warp's clock
-  uint32_t instruction;
+  uint32_t time;    // on its warp's clock; of a bulk copy, its number among the sightings
+  unsigned instruction : 31, is_bulk : 1;
   unsigned thread : 12, warp_syncs : 14, bytes : 4, kind : 2; // `bytes` has a bit for each
 } Mark;
 
@@ -79,9 +81,21 @@ typedef struct {
   uint64_t address; // of the word; in shared memory, from the start of the program's
 } Watched;
 
+// Within a block, Triton leaves the order of bulk copies to the hardware, against the ISA.
+static bool is_copy_unordered(const Watched *now, const Mark *earlier) {
+  const Program *program = now->step->program;
+  int other = earlier->thread / LANES;
+  if (program->warps[other].block == now->step->warp->block &&
+      program->grid->launch->fence_rule < FENCES_OF_THE_ISA)
+    return false;
+  if (earlier->is_bulk) return !sightings_show_end(now->step, earlier->time);
+  return earlier->time > shadow_time(program->shadow, now->step->warp->index, other);
+}
+
 static bool is_unordered(const Watched *now, const Mark *earlier) {
   const Mark *mine = &now->mark;
   if (earlier->program != mine->program) return now->is_global && !now->races->has_listened;
+  if (earlier->is_bulk || mine->is_bulk) return is_copy_unordered(now, earlier);
   if (earlier->thread == mine->thread) return false;
   int warp = mine->thread / LANES, other = earlier->thread / LANES;
   if (warp == other) return earlier->time == mine->time && earlier->warp_syncs == mine->warp_syncs;
@@ -100,6 +114,11 @@ static bool report_race(const Watched *now, const Mark *earlier) {
           ? arena_format(arena, "global-memory race at byte %lld of '%s'",
                          (long long)(now->address - buffer->address), buffer->name)
           : arena_format(arena, "shared-memory race at address 0x%x", (unsigned)now->address);
+  if (earlier->program == now->mark.program && (earlier->is_bulk || now->mark.is_bulk))
+    return fault_set(fault_of(step), FAULT_RACE,
+                     "%s: nothing orders this %s by block %d after the %s%s by block %d (%s)",
+                     place, mine, step->warp->block->rank, earlier->is_bulk ? "end of the " : "",
+                     theirs, step->program->warps[earlier->thread / LANES].block->rank, there.at);
   if (earlier->program == now->mark.program)
     return fault_set(
         fault_of(step), FAULT_RACE,
@@ -126,7 +145,7 @@ static bool races_with(const Watched *now, const Word *word, const Mark *earlier
 static bool watch_read(const Watched *now, Word *word) {
   if (word->write.kind != MARK_SAME_VALUE && races_with(now, word, &word->write, now->mark.bytes))
     return report_race(now, &word->write);
-  word->reading_warps |= warp_bit(&now->mark);
+  word->reading_warps |= now->mark.is_bulk ? UINT32_MAX : warp_bit(&now->mark);
   word->reads[word->reads[0].bytes && is_unordered(now, &word->reads[0])] = now->mark;
   return true;
 }
@@ -171,6 +190,19 @@ static bool is_worth_watching(Step *step, Races *races, Use use, uint64_t slot) 
   return races->is_written[slot] || races->is_aliased[slot] || races->programs.count == 1;
 }
 
+static Mark mark_of(const Step *step, const Request *request, unsigned lane) {
+  const Races *races = step->program->races;
+  int warp = step->warp->index;
+  return (Mark){(uint32_t)races->programs.count,
+                shadow_time(step->program->shadow, warp, warp),
+                (uint32_t)(step->instruction - module_of(step)->code.at),
+                .thread = (unsigned)warp * LANES + lane,
+                .warp_syncs = races->warp_syncs[warp],
+                .kind = request->use == USE_ATOMIC ? MARK_ATOMIC
+                        : request->stored          ? MARK_WRITE
+                                                   : MARK_READ};
+}
+
 bool sim_watch(Step *step, const Request *request, unsigned lane, uint64_t address,
                const uint8_t *bytes) {
   Races *races = step->program->races;
@@ -184,15 +216,19 @@ bool sim_watch(Step *step, const Request *request, unsigned lane, uint64_t addre
   if (is_signal ||
       !(is_global ? is_worth_watching(step, races, request->use, slot) : space == SPACE_SHARED))
     return true;
-  int warp = step->warp->index;
-  Mark mark = {(uint32_t)races->programs.count,
-               shadow_time(step->program->shadow, warp, warp),
-               (uint32_t)(step->instruction - module_of(step)->code.at),
-               (unsigned)warp * LANES + lane,
-               races->warp_syncs[warp],
-               .kind = is_atomic         ? MARK_ATOMIC
-                       : request->stored ? MARK_WRITE
-                                         : MARK_READ};
-  Watched now = {step, races, mark, is_global, is_global && races->is_aliased[slot]};
+  Watched now = {step, races, mark_of(step, request, lane), is_global,
+                 is_global && races->is_aliased[slot]};
   return watch_words(&now, request, is_global ? address : shared_offset(step, bytes), bytes);
+}
+
+bool sim_watch_copy(Step *step, const Request *request, unsigned lane, uint64_t address,
+                    const uint8_t *bytes) {
+  Races *races = step->program->races;
+  uint64_t slot = address >> SLOT_BITS;
+  races->has_listened |= request->use == USE_ATOMIC;
+  if (!is_worth_watching(step, races, request->use, slot)) return true;
+  Watched now = {step, races, mark_of(step, request, lane), true, races->is_aliased[slot]};
+  now.mark.is_bulk = true;
+  now.mark.time = sightings_current(step->program->sightings);
+  return watch_words(&now, request, address, bytes);
 }

@@ -14,3 +14,6 @@ void races_sync_warp(Races *races, int warp);
 // the step's fault.
 bool sim_watch(Step *step, const Request *request, unsigned lane, uint64_t address,
                const uint8_t *bytes);
+// The same for global memory that the current copy of sightings.h reaches.
+bool sim_watch_copy(Step *step, const Request *request, unsigned lane, uint64_t address,
+                    const uint8_t *bytes);

@@ -236,6 +236,49 @@ static void test_cluster(TestKernel kernel) {
   check_deletions(kernel, CLUSTER, COUNT_OF(CLUSTER), deletions, COUNT_OF(deletions));
 }
 
+// One block's first thread copies 128 bytes of the buffer, and then the other block changes them.
+#define ROLES                                                                                      \
+  "mov.u32 r1, %%cluster_ctarank; setp.eq.u32 p0, t, 0; setp.eq.and.u32 p1, r1, %d, p0;\n"         \
+  "setp.ne.and.u32 p2, r1, %d, p0; add.u32 r1, r1, 1; st.shared.b32 [slot], r1;\n"                 \
+  "@p0 mbarrier.init.shared.b64 [smem+512], 1; fence.proxy.async; bar.sync 0;\n"
+#define LOAD                                                                                       \
+  "@p1 mbarrier.arrive.expect_tx.shared.b64 _, [smem+512], 128; @p1 "                              \
+  "cp.async.bulk.shared::cluster."                                                                 \
+  "global.mbarrier::complete_tx::bytes [smem+256], [buffer], 128, [smem+512];\n"
+#define LOAD_WAIT                                                                                  \
+  "@!p1 bra ON; WAIT: mbarrier.try_wait.parity.shared.b64 p3, [smem+512], 0; @!p3 bra WAIT; ON:\n"
+#define STORE(guard)                                                                               \
+  guard " cp.async.bulk.global.shared::cta.bulk_group [buffer], [smem], 128;\n"                    \
+        "cp.async.bulk.commit_group;\n"
+#define STORE_WAIT "cp.async.bulk.wait_group 0;\n"
+#define MEET "barrier.cluster.arrive; barrier.cluster.wait;\n"
+
+static void test_copies_between_blocks(TestKernel kernel) {
+  static const struct {
+    const char *copy, *wait, *access;
+  } pairs[] = {
+      {LOAD, LOAD_WAIT, "@p2 st.global.b32 [buffer+64], 7;"},
+      {LOAD, LOAD_WAIT, STORE("@p2") STORE_WAIT},
+      {STORE("@p1"), STORE_WAIT, STORE("@p2") STORE_WAIT},
+      {STORE("@p1"), STORE_WAIT, "@p2 ld.global.b32 r2, [buffer+64];"},
+  };
+  Arena arena = {0};
+  TestResult result;
+  kernel.blocks = 2;
+  kernel.on_gpu = false;
+  for (int i = 0; i < COUNT_OF(pairs); i++)
+    for (int copier = 0; copier < 2; copier++) {
+      const char *copy = arena_format(&arena, ROLES "%s", copier, copier, pairs[i].copy);
+      kernel.body = arena_format(&arena, "%s%s" MEET "%s", copy, pairs[i].wait, pairs[i].access);
+      check_runs(&kernel, &result);
+      kernel.body = arena_format(&arena, "%s%s%s", copy, pairs[i].wait, pairs[i].access);
+      check_stops(&kernel, FAULT_RACE, "global-memory race");
+      kernel.body = arena_format(&arena, "%s" MEET "%s%s", copy, pairs[i].wait, pairs[i].access);
+      check_stops(&kernel, FAULT_RACE, "after the end of the cp.async.bulk");
+    }
+  arena_free(&arena);
+}
+
 // Warp 0 hands a value to warp 1 through an mbarrier, and warp 2 looks without waiting.
 static void test_mbarrier_orders_warps(void) {
   TestKernel kernel = {.warps = 3};
@@ -263,6 +306,7 @@ int main(int argc, char **argv) {
   test_tensor_copies(kernel);
   test_overwrite(kernel);
   test_cluster(kernel);
+  test_copies_between_blocks(kernel);
   test_mbarrier_orders_warps();
   return check_status();
 }

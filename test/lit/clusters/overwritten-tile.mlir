@@ -7,6 +7,12 @@
 // CHECK: gpu.barrier
 // CHECK: tt.store
 
+// sim finds the race without that barrier, which is the last.
+// RUN: tt-compile %s --target sm_90a --num-ctas 2 --metadata %t.json | tac \
+// RUN:   | sed '0,/barrier.cluster.arrive/{/barrier.cluster/d}' | tac > %t.ptx
+// RUN: not tt-run %t.ptx --grid 1 2>&1 | FileCheck %s --check-prefix=RACE
+// RACE: global-memory race {{.*}} by block {{.*}} by block
+
 // The same holds between two stores by TMA that overlap.
 // RUN: sed 's|^  tt.store.*||; s|// STORES ||' %s | tt-compile - --target sm_90a --num-ctas 2 --emit ttgir \
 // RUN:   | tt-opt --insert-barriers | FileCheck %s --check-prefix=TWICE
