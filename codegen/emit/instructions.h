@@ -15,9 +15,11 @@ typedef enum InstructionForm {
 } InstructionForm;
 
 typedef enum Effects {
-  PURE,           // Shared with an earlier copy, and dropped if unused.
-  HAS_EFFECTS,    // Keeps its place among others with effects.
-  TOUCHES_MEMORY, // Assembly that plain loads and stores may not pass either.
+  PURE,        // Shared with an earlier copy, and dropped if unused.
+  HAS_EFFECTS, // Keeps its place among others with effects.
+  // Assembly that plain loads and stores may not pass either. All that writes or orders memory
+  // needs it: LLVM sinks a load past any other into the block that uses it.
+  TOUCHES_MEMORY,
 } Effects;
 
 typedef struct InstructionRow {

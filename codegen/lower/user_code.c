@@ -205,6 +205,7 @@ static Values run_asm(Lowering *l, Op op, Values arguments) {
     }
   }
   Opcode opcode = tt_elementwise_inline_asm_pure(op) ? PTX_USER_PURE : PTX_USER;
+  if (opcode == PTX_USER) text = arena_format(l->arena, "%s,~{memory}", text); // It may be a fence.
   Values outputs = emit_asm(e, (Instruction){opcode, output_types, inputs},
                             tt_elementwise_inline_asm_asm_string(op), text);
   Values results = {0};
