@@ -59,6 +59,17 @@ void eliminate_dead_code(MlirOperation root) {
   (void)runRegionDCE(rewriter, unwrap(root)->getRegions());
 }
 
+MlirAttribute fold_on_constants(MlirOperation op, const MlirAttribute *operands) {
+  OwningOpRef<Operation *> copy = unwrap(op)->clone(); // A folder may change its op.
+  SmallVector<Attribute> constants;
+  SmallVector<OpFoldResult> results;
+  (void)copy.get()->fold(unwrapList(copy.get()->getNumOperands(), operands, constants), results);
+  if (results.size() != 1) return {};
+  for (OpOperand &operand : copy.get()->getOpOperands())
+    if (results[0] == OpFoldResult(operand.get())) return operands[operand.getOperandNumber()];
+  return wrap(dyn_cast<Attribute>(results[0]));
+}
+
 void canonicalize_ops(MlirOperation root) {
   MLIRContext *context = unwrap(root)->getContext();
   RewritePatternSet patterns(context);

@@ -26,6 +26,9 @@ bool op_is_commutative(MlirOperation op);
 // Whether `op` could use `value`. Costs a dominator tree only across the blocks of one region.
 bool value_dominates(MlirValue value, MlirOperation op);
 
+// What an op with one result gives if its operands are these constants; null if it does not fold.
+MlirAttribute fold_on_constants(MlirOperation op, const MlirAttribute *operands);
+
 // These rewrite the regions of `root`. Dead code includes cycles through block arguments.
 void eliminate_common_subexpressions(MlirOperation root);
 void eliminate_dead_code(MlirOperation root);

@@ -119,7 +119,8 @@ class Kernel(Corners):
         self.line(
             f"{names(results)} = scf.while ({starts}) : ({types(initial)}) -> ({types(initial)}) {{"
         )
-        more = self.compare("slt", before[1], self.program_id())
+        limit = self.program_id() if self.chance(0.6) else self.constant(self.pick([0, 1, 3]))
+        more = self.compare("slt", before[1], limit)
         self.line(f"scf.condition({more}) {names(before)} : {types(before)}")
         self.line(f"}} do {{\n^bb0({typed(after)}):")
         self.close([self.successor(after[0], pool), self.apply("addi", after[1], 1)])
