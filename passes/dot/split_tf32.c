@@ -8,9 +8,9 @@
 
 #include <math.h>
 
-enum { DROPPED_BITS = 13 };
-#define LARGEST_TF32 0x1.ffcp127
-#define LARGEST_BELOW_ONE 0x1.fffffep-1
+enum { FRACTION_BITS = 23, DROPPED_BITS = 13 };
+// $1 * 2^-11 + $2. No op of arith rounds this way.
+static const char ADD_HALF_A_UNIT[] = "fma.rz.f32 $0, $1, 0f3A000000, $2;";
 
 bool asks_for_three_dots(Op dot) {
   InputPrecision precision = tt_dot_input_precision(dot);
@@ -24,23 +24,23 @@ Product product_after_split(Op dot) {
   return product;
 }
 
-// `value` where the magnitude of `x` is below the bound; elsewhere, and for NaN, `otherwise`.
-static Value where_below(Builder *b, Value x, double bound, Value value, Value otherwise) {
+static Value zero_unless_finite(Builder *b, Value x) {
   Type type = type_of(x);
-  Value below = build_arith_cmpf(b, mask_type(type), build_math_absf(b, x),
-                                 build_number(b, type, bound), CMPF_OLT);
-  return build_arith_select(b, type_of(value), below, value, otherwise);
+  Value is_finite = build_arith_cmpf(b, mask_type(type), build_math_absf(b, x),
+                                     build_number(b, type, INFINITY), CMPF_OLT);
+  return build_arith_select(b, type, is_finite, x, build_number(b, type, 0));
 }
 
-// The largest numbers would round up to infinity, so they are cut instead. Cutting alone would make
-// infinity of a NaN whose payload is in the low bits; a product with it has the top one set.
+// Half a unit of tf32 is added, and the low bits are dropped. A sum that is rounded toward zero
+// stays finite for the largest numbers, and its NaNs have a payload that survives the cut.
 Tf32Parts split_tf32(Builder *b, Value x) {
   Type type = type_of(x), bits_type = with_element(type, int_type(b->context, 32));
-  Value raised = build_arith_addi(b, build_arith_bitcast(b, bits_type, x),
-                                  build_int(b, bits_type, 1 << (DROPPED_BITS - 1)));
-  Value quiet = build_arith_mulf(b, x, build_number(b, type, LARGEST_BELOW_ONE));
-  Value bits = where_below(b, x, LARGEST_TF32, raised, build_arith_bitcast(b, bits_type, quiet));
-  bits = build_arith_andi(b, bits, build_int(b, bits_type, -(1 << DROPPED_BITS)));
+  Value power = build_arith_andi(b, build_arith_bitcast(b, bits_type, x),
+                                 build_int(b, bits_type, -(1 << FRACTION_BITS)));
+  Op raised = build_tt_elementwise_inline_asm(b, TYPES(bits_type), VALUES(power, x),
+                                              ADD_HALF_A_UNIT, "=r,r,f", true, 1);
+  Value bits =
+      build_arith_andi(b, op_result(raised, 0), build_int(b, bits_type, -(1 << DROPPED_BITS)));
   Value high = build_arith_bitcast(b, type, bits);
   return (Tf32Parts){high, build_arith_subf(b, x, high)};
 }
@@ -56,7 +56,7 @@ Value build_three_dots(Builder *b, Op dot, Tf32Parts left, Tf32Parts right, Valu
   Value small = tf32_dot(b, dot, left.low, right.high, zero);
   small = tf32_dot(b, dot, left.high, right.low, small);
   // An infinite operand makes the small terms NaN, and the main one is then the whole answer.
-  small = where_below(b, small, INFINITY, small, zero);
+  small = zero_unless_finite(b, small);
   // Tensor cores truncate as they sum, so the running total is added outside them.
   Value product = tf32_dot(b, dot, left.high, right.high, small);
   return build_arith_addf(b, product, sum);
