@@ -1,6 +1,7 @@
 // What an op costs in a layout. Only differences matter: a layout with copies repeats work, one
 // that spreads a reduction over warps needs a barrier, and one that scatters a warp's addresses
 // touches more of memory.
+#include "analysis/movement.h"
 #include "analysis/peers.h"
 #include "analysis/user_code.h"
 #include "dialects/ttg/buffer_layout.h"
@@ -15,6 +16,9 @@
 
 // TUNING: estimates of issue slots, not measured one by one.
 enum { SHUFFLE_COST = 2, CROSS_WARP_COST = 64 };
+// TUNING: a scan's shuffles come with selects. At 3, a 64x64 cumsum on two warps took twice as
+// long.
+enum { SCAN_SHUFFLE_COST = 4 };
 // TUNING: a conversion also stalls, and takes shared memory from other blocks.
 enum { CONVERSION_FACTOR = 2, RENAME_COST = 1 };
 
@@ -100,22 +104,51 @@ static int64_t global_access_cost(LayoutGraph *graph, Op op, const Layout *layou
   return access_cost(pattern_of(graph, op), layout);
 }
 
-// For a reduction or a scan: each thread combines its own elements into `partials` values, which
-// then cross lanes, warps and blocks.
-static int64_t combining_cost(Op op, const Layout *layout, int axis, int64_t partials) {
-  uint32_t along = layout_dim_mask(layout, axis);
-  int lane_steps = count_ones(bases_mask(&layout->lanes) & along);
-  int warp_steps = count_ones(bases_mask(&layout->warps) & along);
-  int block_steps = count_ones(bases_mask(&layout->blocks) & along);
-  int64_t combiner = 0;
+static int64_t combiner_cost(Op op) {
+  int64_t cost = 0;
   FOR_OPS (inner, op_body(op, 0))
-    if (!op_is_terminator(inner)) combiner += is_slow_op(inner) ? SLOW_OP_COST : 1;
+    if (!op_is_terminator(inner)) cost += is_slow_op(inner) ? SLOW_OP_COST : 1;
+  return cost;
+}
+
+static int64_t meeting_cost(const Layout *layout, uint32_t along) {
+  if (bases_mask(&layout->blocks) & along) return CROSS_BLOCK_COST;
+  return bases_mask(&layout->warps) & along ? CROSS_WARP_COST : 0;
+}
+
+// Each thread combines its own elements, and the partial results then cross lanes, warps and
+// blocks.
+static int64_t reduction_cost(Op op, const Layout *layout) {
+  uint32_t along = layout_dim_mask(layout, tt_reduce_axis(op));
+  uint32_t own = bases_mask(&layout->registers) & along;
+  int64_t registers = layout_register_count(layout), combiner = combiner_cost(op);
   int64_t step = combiner + (int64_t)operand_count(op) * SHUFFLE_COST;
-  return layout_register_count(layout) * combiner +
-         partials * (lane_steps + warp_steps + block_steps) * step +
-         (block_steps  ? CROSS_BLOCK_COST
-          : warp_steps ? CROSS_WARP_COST
-                       : 0);
+  return registers * combiner + registers / combinations(own) * count_ones(along & ~own) * step +
+         meeting_cost(layout, along);
+}
+
+// Follows the recursion of codegen/lower/scan.c, from the lowest bit of the axis to the highest.
+static int64_t scan_cost(Op op, Layout layout) {
+  uint32_t left = layout_dim_mask(&layout, tt_scan_axis(op));
+  int64_t combiner = combiner_cost(op), shuffle = (int64_t)operand_count(op) * SCAN_SHUFFLE_COST;
+  int64_t cost = meeting_cost(&layout, left);
+  while (left) {
+    uint32_t bit = left & -left, lanes = left & bases_mask(&layout.lanes);
+    int64_t registers = layout_register_count(&layout);
+    if (bit & bases_mask(&layout.registers)) {
+      cost += registers * combiner;
+    } else if (bit & lanes) {
+      bool hands_on_total = !(bit * 2 & lanes);
+      cost += registers * (combiner + shuffle) * (1 + hands_on_total);
+    } else {
+      layout = totals_in_each_warp(op, &layout, left);
+      cost += (registers + layout_register_count(&layout)) * shuffle;
+      continue;
+    }
+    layout = layout_without(layout, bit);
+    left ^= bit;
+  }
+  return cost;
 }
 
 // The threads' part is only the way between their registers and TMA's buffer.
@@ -157,15 +190,8 @@ int64_t op_cost(LayoutGraph *graph, Op op, Sides sides) {
                                    : layout_at(graph, operand_type(op, 0), sides.operands);
   int64_t registers = layout_register_count(layout);
   switch (op_kind(op)) {
-  case OP_TT_REDUCE: {
-    int axis = tt_reduce_axis(op);
-    uint32_t combined = bases_mask(&layout->registers) & layout_dim_mask(layout, axis);
-    return combining_cost(op, layout, axis, registers / combinations(combined));
-  }
-  case OP_TT_SCAN: {
-    int axis = tt_scan_axis(op);
-    return combining_cost(op, layout, axis, registers / layout_run_length(layout, axis));
-  }
+  case OP_TT_REDUCE: return reduction_cost(op, layout);
+  case OP_TT_SCAN: return scan_cost(op, *layout);
   case OP_TTG_LOCAL_ALLOC:
     return registers + peer_cost(operand_type(op, 0), sides.operands, result_type(op, 0), true);
   case OP_TTG_LOCAL_STORE:

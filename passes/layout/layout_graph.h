@@ -83,7 +83,7 @@ void choose_layouts(LayoutGraph *graph);
 
 typedef struct Suggestions {
   int count;
-  Attr at[3];
+  Attr at[4];
 } Suggestions;
 
 // For a demand that has a user.

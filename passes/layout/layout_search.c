@@ -314,8 +314,7 @@ static void try_suggestions(Search *search, const Demand *demand) {
   Node *user = demand->user;
   if (!user || demand->index > 0) return;
   Suggestions suggestions = suggest_encodings(search->graph, demand);
-  search->may_add_conversions =
-      op_kind(demand->op) != OP_TT_REDUCE && op_kind(demand->op) != OP_TT_SCAN;
+  search->may_add_conversions = op_kind(demand->op) != OP_TT_REDUCE;
   FOR_EACH (encoding, suggestions)
     if (!same(*encoding, user->sides.operands))
       try_move(search, user->inputs.count ? user->inputs.at[0] : NULL, user, *encoding);

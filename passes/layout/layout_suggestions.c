@@ -50,6 +50,28 @@ static Suggestions keeping_rows_together(Attr present, Type type, int axis) {
                         with_fewer_threads_along(present, type, axis, 1)}};
 }
 
+// A scan is cheapest where each thread has one run along its axis, and lanes go across that.
+static Attr with_runs_along(Attr blocked, Type type, int axis) {
+  Blocking b = blocking_of(blocked);
+  Shape whole = shape_of(type), part = block_part(blocked, &whole);
+  int warps = encoding_team(blocked).warps, placed = 0;
+  for (int i = 0; i < b.rank; i++) {
+    b.size_per_thread[i] = 1;
+    if (b.order[i] != axis) b.order[placed++] = b.order[i];
+  }
+  b.order[placed] = axis;
+  b.size_per_thread[axis] =
+      (int)MAX(1, MIN(part.size[axis], shape_elements(&part) / (warps * WARP_SIZE)));
+  blocking_spread_threads(&b, &part, warps);
+  return blocked_encoding(type_context(type), &b);
+}
+
+static Suggestions easing_scan(Attr present, Type type, int axis) {
+  Suggestions all = keeping_rows_together(present, type, axis);
+  if (all.count) all.at[all.count++] = with_runs_along(all.at[0], type, axis);
+  return all;
+}
+
 // When a thread holds more neighbours than one store can write, each store leaves gaps between the
 // lanes. Trading the excess for the lanes' bits closes them, and moves nothing between warps.
 static Suggestions closing_gaps(const AccessPattern *pattern, Op store, Attr present) {
@@ -83,7 +105,7 @@ Suggestions suggest_encodings(LayoutGraph *graph, const Demand *demand) {
   Attr present = demand->user->sides.operands;
   switch (op_kind(op)) {
   case OP_TT_REDUCE: return keeping_rows_together(present, operand_type(op, 0), tt_reduce_axis(op));
-  case OP_TT_SCAN: return keeping_rows_together(present, operand_type(op, 0), tt_scan_axis(op));
+  case OP_TT_SCAN: return easing_scan(present, operand_type(op, 0), tt_scan_axis(op));
   case OP_TT_STORE: return closing_gaps(pattern_of(graph, op), op, present);
   default: return pack_size(op) > 1 ? keeping_packs_whole(op, present) : (Suggestions){0};
   }

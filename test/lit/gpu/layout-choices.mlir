@@ -123,3 +123,27 @@ tt.func @slow_rows(%x: !tt.ptr<f32>, %table: !tt.ptr<f32>) -> f32 {
   }) : (tensor<64xf32>) -> f32
   tt.return %total : f32
 }
+
+// -----
+
+// A scan down the columns is worth two conversions, between which each thread has a run of a column.
+// CHECK-LABEL: @scan_across_rows
+// CHECK: ttg.convert_layout
+// CHECK: "tt.scan"
+// CHECK: }) : (tensor<64x64xf32, #ttg.blocked<{sizePerThread = [32, 1]
+// CHECK: ttg.convert_layout
+!pointers = tensor<64x64x!tt.ptr<f32>>
+tt.func @scan_across_rows(%x: !tt.ptr<f32> {tt.divisibility = 16 : i32}) {
+  %range = tt.make_range {start = 0 : i32, end = 4096 : i32} : tensor<4096xi32>
+  %at = tt.reshape %range : tensor<4096xi32> -> tensor<64x64xi32>
+  %xs = tt.splat %x : !tt.ptr<f32> -> !pointers
+  %p = tt.addptr %xs, %at : !pointers, tensor<64x64xi32>
+  %tile = tt.load %p : !pointers
+  %sums = "tt.scan"(%tile) <{axis = 0 : i32, reverse = false}> ({
+  ^bb0(%a: f32, %b: f32):
+    %sum = arith.addf %a, %b : f32
+    tt.scan.return %sum : f32
+  }) : (tensor<64x64xf32>) -> tensor<64x64xf32>
+  tt.store %p, %sums : !pointers
+  tt.return
+}
