@@ -8,6 +8,8 @@
 #include "analysis/global_memory.h"
 #include "analysis/pressure.h"
 #include "dialects/tt/scaled_dot.h"
+#include "dialects/ttg/buffer_layout.h"
+#include "dialects/ttg/encoding.h"
 #include "passes/schedule/arrays_apart.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/running_ahead.h"
@@ -34,6 +36,13 @@ static LoopSlice dot_inputs(Arena *arena, Op loop) {
     }
   }
   return inputs;
+}
+
+// Copies do not count, since spread_small_loads can do away with them.
+static bool is_small(Type type) {
+  if (registers_for(type) <= FEW_REGISTERS) return true;
+  int64_t threads = team_threads(encoding_team(encoding_of(type)));
+  return element_count(type) * stored_bytes(type) <= threads * MAX_VECTOR_BYTES;
 }
 
 // The load and all that it needs; empty if any of that cannot run ahead.
@@ -75,7 +84,7 @@ void choose_loads(GlobalMemory *memory, Plan *plan, bool every_load) {
     if (!(is_plain_load(op) || is_tma_load(op)) || !op_is_used(op) || is_ahead_already(op))
       continue;
     bool is_tile = is_tma_load(op) || slice_has_op(&multiplied, op) || every_load;
-    if (!is_tile && registers_for(result_type(op, 0)) > FEW_REGISTERS) continue;
+    if (!is_tile && !is_small(result_type(op, 0))) continue;
     Ops early = early_slice(arena, plan->loop, op);
     const char *obstacle = early.count ? obstacle_to(&hazards, early) : NULL;
     if (early.count && !obstacle) PUSH(arena, plan->loads, op);

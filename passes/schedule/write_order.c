@@ -8,8 +8,10 @@
 //                             refill its slot           ---
 //                                                       refill the second dot's slot; that dot
 //
-// A tight ring has no slot to spare, so it is refilled at the end of the trip that reads it.
-// The ops are moved into the order, numbered, and put back as the text had them.
+// A tight ring has no slot to spare, so it is refilled at the end of the trip that reads it. A
+// plain loop with work before its first wgmma refills under its last. The ops are moved into the
+// order, numbered, and put back as the text had them.
+#include "analysis/scratch.h"
 #include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
 #include "passes/layout/sink.h"
@@ -65,14 +67,18 @@ static void refill_on_release(const Ring *ring) {
 }
 
 // The addresses are worked out there too, so that they hold no registers across the dots.
-static void refill_last(const Ring *ring) {
-  refill_on_release(ring);
+static void bring_addresses(const Ring *ring) {
   FOR_EACH (store, ring->stores) move_before(load_behind(*store), *store);
-  for (Op op = op_previous(ring->release), next; exists(op); op = next) {
+  for (Op op = op_previous(ring->acquire), next; exists(op); op = next) {
     next = op_previous(op);
     if (stage_of(op) == stage_of(ring->acquire) && op_has_no_effects(op) && op_is_used(op))
       move_before(op, op_ancestor_in(latest_place(op), op_block(op)));
   }
+}
+
+static void refill_last(const Ring *ring) {
+  refill_on_release(ring);
+  bring_addresses(ring);
 }
 
 // Returns the ring of the tight copies, and leaves the others in `ring`. Either may be empty.
@@ -87,11 +93,33 @@ static Ring take_tight_ring(Arena *arena, const Plan *plan, Ring *ring) {
   return whole;
 }
 
-// A dot in flight
+// Under the last dot
 
 static bool is_of_ring(const Ring *ring, Op op) {
   return is_ring_op(op) || (ring->stores.count && stage_of(op) == stage_of(ring->acquire));
 }
+
+// Copies that the first dot follows directly go among its steps. Others would hold up the trip, and
+// start while its last dot runs, if they are still a whole trip ahead from there.
+static Op dot_to_refill_under(const PassRun *run, const Plan *plan, const Ring *ring) {
+  if (!ring->stores.count || !ring->has_groups || plan->stages < 3) return NO_OP;
+  Op last = NO_OP;
+  bool is_held_up = false;
+  FOR_OPS (op, op_body(plan->loop, 0))
+    if (wgmma_form(op, run->target).is_async) last = op;
+    else if (!exists(last) && !is_of_ring(ring, op) && op_kind(op) != OP_TTG_LOCAL_LOAD)
+      is_held_up |= !op_has_no_effects(op) || scratch_bytes(op);
+  return is_held_up ? last : NO_OP;
+}
+
+static void refill_before(const Ring *ring, Op wait) {
+  move_before(ring->acquire, wait);
+  FOR_EACH (store, ring->stores) move_before(*store, wait);
+  move_before(ring->commit, wait);
+  bring_addresses(ring);
+}
+
+// A dot in flight
 
 // The dot that the loop only accumulates with, and that nothing but the ring disturbs. Registers of
 // its A could not be written again while the last iteration's dot reads them.
@@ -259,8 +287,11 @@ static Ops order_own_refills(const PassRun *run, const Plan *plan, Ring ring, Op
       exists(turns.first) ? prepare_turns(run->arena, turns, ring) : (Staggering){0};
   if (exists(turns.first))
     ring = exists(staggering.early.wait) ? staggering.early : staggering.late;
+  Op last = exists(deferred) || exists(turns.first) ? NO_OP : dot_to_refill_under(run, plan, &ring);
+  Op last_wait = exists(last) ? add_wait(run->arena, last, 0) : NO_OP;
   Ops text = text_of(run->arena, loop);
   if (ring.stores.count) wait_before_refilling(&ring);
+  if (exists(last)) refill_before(&ring, last_wait);
   if (ring.stores.count && exists(deferred)) release_after(&ring, deferred);
   if (ring.stores.count && tight.stores.count) move_after(tight.wait, ring.wait);
   if (tight.stores.count) refill_last(&tight);

@@ -77,7 +77,7 @@ class TiledKernel(Kernel):
     def load_tile(self, pointers, element):
         operands = [pointers]
         if self.chance(0.35):
-            dim = self.pick([0, 1])
+            dim = self.pick(range(len(pointers.shape)))
             line = self.range(pointers.shape[dim])
             if self.counters:
                 moved = self.apply("muli", self.counters[-1], 16)
@@ -181,6 +181,16 @@ class TiledKernel(Kernel):
         """A factor from -1 to 1 for each row, as softmax rescales its sums."""
         return self.spread(self.small(rows, self.total, 1), shape, 0)
 
+    def gates(self, shape):
+        """Such a factor for each row or column, from a vector that each trip loads."""
+        if self.chance(0.4):
+            return self.signs(self.load(shape[:1], "i32", True), shape)
+        dim, element = self.pick([0, 1]), self.pick(["i8", "f16", "f32"])
+        line = self.apply("muli", self.range(shape[dim]), self.pick([1, 1, 16]))
+        moved = self.splat(self.apply("muli", self.counters[-1], 16), line.shape)
+        pointers = self.add_pointer(self.input(element, True), self.apply("addi", line, moved))
+        return self.spread(self.small(self.load_tile(pointers, element), self.total, 1), shape, dim)
+
     def maybe(self, total, update):
         """Updates the sum on some trips only."""
         result = self.value(
@@ -196,18 +206,17 @@ class TiledKernel(Kernel):
             if self.oddly(0.6)
             else "plain"
         )
-        rows = total.shape[:1]
         if kind == "add":
             return self.arithmetic("add", total, self.product(a, b))
         if kind == "scale":
-            factors = self.signs(self.load(rows, "i32", True), total.shape)
+            factors = self.gates(total.shape)
             return self.arithmetic(
                 "add", total, self.arithmetic("mul", self.product(a, b), factors)
             )
         if kind == "maybe":
             return self.maybe(total, lambda: self.product(a, b, total))
         if kind == "rescale":
-            factors = self.signs(self.load(rows, "i32", True), total.shape)
+            factors = self.gates(total.shape)
             total = self.arithmetic("mul", total, factors)
         if kind == "reset":
             total = self.select(self.truth(self.counters[-1]), total, 0)
