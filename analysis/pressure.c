@@ -101,12 +101,16 @@ int64_t peak_registers(Arena *arena, Op op) {
 // TUNING: set by hand, on matmuls. Addresses, counters and the operands of one step of a dot need
 // what is left of 255 registers.
 enum { TENSOR_REGISTERS = 180 };
+// TUNING: of that rest, what does not shrink with the tiles. From MoE kernels of 16 rows.
+enum { FIXED_REGISTERS = 39 };
 
 static int warps_in_block(Op op) { return MAX(1, module_num_warps(op)); }
 
 int blocks_by_registers(Arena *arena, Op loop) {
   int warps = warps_in_block(loop);
-  int64_t needed = peak_registers(arena, loop) + MAX_REGISTERS_PER_THREAD - TENSOR_REGISTERS;
+  int64_t needed = FIXED_REGISTERS + peak_registers(arena, loop) *
+                                         (MAX_REGISTERS_PER_THREAD - FIXED_REGISTERS) /
+                                         TENSOR_REGISTERS;
   return (int)(REGISTERS_PER_BLOCK / WARP_SIZE / warps / MIN(needed, register_limit(warps)));
 }
 

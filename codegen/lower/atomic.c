@@ -274,7 +274,8 @@ static Atomic describe(Lowering *l, Op op) {
 void lower_atomic(Lowering *l, Op op) {
   Atomic a = describe(l, op);
   Value is_writer = emit_is_writer(l, op, a.runs.layout);
-  if (releases(&a) && runs_once_per_program(op)) emit_barrier(l->e);
+  bool have_met = op_kind(op_previous(op)) == OP_GPU_BARRIER;
+  if (releases(&a) && runs_once_per_program(op) && !have_met) emit_barrier(l->e);
   if (releases(&a) && a.is_fenced) emit_fence(&a, is_writer);
 
   Values old = values_new(l->arena, layout_register_count(a.runs.layout));

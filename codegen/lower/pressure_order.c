@@ -26,6 +26,10 @@ enum { MAX_UNROLLED_OPS = 40 };
 // has some 100 KB on its way, several times what hides the latency of an H100's memory.
 enum { ENOUGH_REGISTERS_IN_FLIGHT = 32 };
 
+// TUNING: where loads gain nothing by going later, ptxas makes do with so few of its own. Liger's
+// cross entropy, at 58 of 64, is 1.3 times as fast on an H200 with its loads together.
+enum { LEAST_SPARE_REGISTERS = 4 };
+
 // TUNING: a value with more users is one that many elements share. Passing those over also keeps
 // the work linear.
 enum { MAX_PRIVATE_USES = 8 };
@@ -307,13 +311,13 @@ static int order_block(Emitter *e, Block block, int limit) {
   Graph graph = graph_of(&arena, e, block);
   Order best = order_by_need(&graph, false);
   int peak = best.peak;
-  bool has_room = peak + SPARE_REGISTERS <= limit;
-  if (!has_room) {
+  if (peak + SPARE_REGISTERS > limit) {
     const Order others[] = {order_by_need(&graph, true), order_as_emitted(&graph)};
     for (int i = 0; i < COUNT_OF(others); i++)
       if (others[i].peak < best.peak) best = others[i];
   }
   move_into_order(&best, block);
+  bool has_room = best.peak == peak && peak + LEAST_SPARE_REGISTERS <= limit;
   if (has_room && !may_be_unrolled(&graph, block)) keep_loads_together(e, &best);
   arena_free(&arena);
   return peak;

@@ -71,17 +71,28 @@ static void add_loads(Arena *arena, Op holder, Ops *loads) {
   }
 }
 
-// Scalars and short vectors wait in registers.
-static void start_small_loads(const PassRun *run, GlobalMemory *memory, Ops loads) {
+// TUNING: on an H200 this gains up to 1.7 times in a loop, which waits in every iteration. Outside
+// one, the registers were worth more as another resident block.
+enum { MOST_REGISTERS_IN_LOOP = 32 };
+
+static bool is_copyable_tile(Op load) {
+  return rank_of(result_type(load, 0)) == 2 && fills_with_zero_bits(tt_load_other(load));
+}
+
+// Scalars and short vectors wait in registers, and in a loop so do tiles that cannot be copied.
+static void start_register_loads(const PassRun *run, GlobalMemory *memory, Ops loads) {
   Map spare_in = {.arena = run->arena};
   FOR_EACH (load, loads) {
+    bool is_in_loop = op_kind(op_parent(*load)) == OP_SCF_FOR;
+    int64_t most = is_in_loop && !is_copyable_tile(*load) ? MOST_REGISTERS_IN_LOOP : FEW_REGISTERS;
     int64_t needed = MAX(1, registers_for(result_type(*load, 0)));
-    Ops starts = needed <= FEW_REGISTERS ? earlier_starts(memory, *load) : (Ops){0};
+    Ops starts = needed <= most ? earlier_starts(memory, *load) : (Ops){0};
     if (starts.count < 2) continue;
     int64_t *spare = map_get(&spare_in, op_block(*load).ptr);
     if (!spare) {
       map_put(&spare_in, op_block(*load).ptr, spare = NEW(run->arena, int64_t, 1));
-      *spare = spare_registers(run->arena, op_parent(*load), FOR_LOADS_AFTER_LOOP);
+      *spare = spare_registers(run->arena, op_parent(*load),
+                               is_in_loop ? FOR_LOADS_AHEAD : FOR_LOADS_AFTER_LOOP);
     }
     if (needed > *spare || !pass_allows_rewrite(run, *load)) continue;
     *spare -= needed;
@@ -164,8 +175,8 @@ static int farthest_start(const Planner *p, const TileCopy *copy, Ops starts) {
 
 static bool can_be_copied(const Planner *p, Op load) {
   Type type = result_type(load, 0);
-  if (!is_register_encoding(encoding_of(type)) || rank_of(type) != 2 ||
-      number_bits(element_type(type)) <= 1 || !fills_with_zero_bits(tt_load_other(load)))
+  if (!is_register_encoding(encoding_of(type)) || !is_copyable_tile(load) ||
+      number_bits(element_type(type)) <= 1)
     return false;
   Layout layout = layout_of(type);
   return !layout_copy_mask(&layout) && flow_start(&p->shared->flow, load) &&
@@ -278,7 +289,7 @@ static bool copy_tiles(PassRun *run) {
       add_loads(run->arena, function, &loads);
   if (!loads.count || !module_num_warps(run->module)) return true;
   Planner p = {run, global_memory_of(run->arena, run->module)};
-  start_small_loads(run, p.global, loads);
+  start_register_loads(run, p.global, loads);
   if (!target_has(run->target, FEATURE_ASYNC_COPY) || module_num_ctas(run->module) > 1) return true;
   p.alignments = analyze_alignments(run->arena, run->module);
   p.shared = shared_memory_of(run->arena, run->module);

@@ -1,9 +1,9 @@
-// RUN: tt-opt --pipeline=target=sm_80 %s | FileCheck %s
-// RUN: tt-opt --pipeline=target=sm_80 --pipeline %s | FileCheck %s
-// RUN: tt-opt --pipeline=target=sm_80 --insert-barriers %s | FileCheck %s --check-prefix=BARRIER
+// RUN: tt-opt --pipeline=target=sm_90 %s | FileCheck %s
+// RUN: tt-opt --pipeline=target=sm_90 --pipeline %s | FileCheck %s
+// RUN: tt-opt --pipeline=target=sm_90 --insert-barriers %s | FileCheck %s --check-prefix=BARRIER
 // RUN: tt-opt --pipeline=target=sm_75 %s | FileCheck %s --check-prefix=TURING --implicit-check-not=async
-// RUN: tt-opt --pipeline='target=sm_80 num-stages=1' %s | FileCheck %s --check-prefix=ONE
-// RUN: tt-opt --pipeline='target=sm_80 remarks=true' %s 2>&1 >%t | FileCheck %s --check-prefix=REMARK
+// RUN: tt-opt --pipeline='target=sm_90 num-stages=1' %s | FileCheck %s --check-prefix=ONE
+// RUN: tt-opt --pipeline='target=sm_90 remarks=true' %s 2>&1 >%t | FileCheck %s --check-prefix=REMARK
 
 #blocked = #ttg.blocked<{sizePerThread = [1, 8], threadsPerWarp = [4, 8], warpsPerCTA = [4, 1], order = [1, 0]}>
 #mma = #ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [2, 2], instrShape = [16, 8]}>
