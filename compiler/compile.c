@@ -106,8 +106,7 @@ static bool parse(Compilation *c, FileData text) {
 static bool check_counts_kept(Compilation *c) {
   const PassSettings *settings = &c->options.settings;
   c->failure_kind = TT_KIND_USAGE;
-  bool has_grown = settings->more_warps && module_num_warps(c->module) > settings->num_warps;
-  bool are_kept = (has_grown || check_count_kept(c, "num-warps", settings->num_warps)) &&
+  bool are_kept = (settings->any_warps || check_count_kept(c, "num-warps", settings->num_warps)) &&
                   check_count_kept(c, "num-ctas", settings->num_ctas);
   c->failure_kind = TT_KIND_UNSUPPORTED;
   return are_kept;
@@ -206,7 +205,7 @@ static void append_settings(const Compilation *c, Text *text, const char *prefix
                                            [SHARED_NUM_STAGES] = settings->num_stages,
                                            [SHARED_NUM_CTAS] = settings->num_ctas,
                                            [SHARED_REMARKS] = settings->remarks,
-                                           [SHARED_MORE_WARPS] = settings->more_warps};
+                                           [SHARED_ANY_WARPS] = settings->any_warps};
   if (uses & USES_TARGET) text_format(text, "%starget=%s ", prefix, c->backend.target->name);
   for (int i = 0; i < SHARED_OPTION_COUNT; i++)
     if (uses >> i & 1 && counts[i])

@@ -20,7 +20,7 @@ void compile_add_flags(CommandLine *line, CompileOptions *options) {
   const Flag flags[] = {
       {"--target", "sm_NN", shared_options[SHARED_TARGET].help, .string = &settings->target},
       {"--num-warps", "N", shared_options[SHARED_NUM_WARPS].help, .count = &settings->num_warps},
-      {"--more-warps", NULL, shared_options[SHARED_MORE_WARPS].help, .on = &settings->more_warps},
+      {"--any-warps", NULL, shared_options[SHARED_ANY_WARPS].help, .on = &settings->any_warps},
       {"--num-stages", "N", shared_options[SHARED_NUM_STAGES].help, .count = &settings->num_stages},
       {"--num-ctas", "N", shared_options[SHARED_NUM_CTAS].help, .count = &settings->num_ctas},
       {"--remarks", NULL, shared_options[SHARED_REMARKS].help, .on = &settings->remarks},

@@ -9,7 +9,7 @@ typedef enum Stage { STAGE_TTIR, STAGE_TTGIR, STAGE_LLVM } Stage;
 typedef struct PassSettings {
   const char *target;
   int num_warps, num_stages, num_ctas;
-  bool remarks, more_warps;
+  bool remarks, any_warps;
 } PassSettings;
 
 typedef struct PipelineStep {

@@ -49,7 +49,7 @@ bool pass_execute(const Pass *pass, Op module, const char *const *values) {
   run.num_warps = count_setting(&run, "num-warps", "ttg.num-warps", DEFAULT_NUM_WARPS);
   run.num_stages = count_setting(&run, "num-stages", NULL, DEFAULT_NUM_STAGES);
   run.num_ctas = count_setting(&run, "num-ctas", "ttg.num-ctas", DEFAULT_NUM_CTAS);
-  run.more_warps = pass_option_bool(&run, "more-warps");
+  run.any_warps = pass_option_bool(&run, "any-warps");
   run.remarks = pass_option_bool(&run, "remarks");
   return settle_target(&run) && check_ctas(&run) && run_in_own_arena(run);
 }

@@ -15,7 +15,7 @@ enum {
   USES_NUM_STAGES = 1 << 2,
   USES_NUM_CTAS = 1 << 3,
   USES_REMARKS = 1 << 4,
-  USES_MORE_WARPS = 1 << 5,
+  USES_ANY_WARPS = 1 << 5,
 };
 
 enum { DEFAULT_NUM_WARPS = 4, DEFAULT_NUM_STAGES = 3, DEFAULT_NUM_CTAS = 1, MAX_PASS_OPTIONS = 8 };
@@ -39,8 +39,8 @@ typedef struct PassRun {
   // Always valid. A target given as an option is also recorded on the module before the pass runs.
   const Target *target;
   int num_warps, num_stages, num_ctas;
-  bool remarks;    // Whether to explain choices in remark diagnostics.
-  bool more_warps; // Whether the launcher takes the number of warps from the metadata.
+  bool remarks;   // Whether to explain choices in remark diagnostics.
+  bool any_warps; // Whether the launcher takes the number of warps from the metadata.
 
   const char *const *option_values; // Read them with the getters below.
 } PassRun;

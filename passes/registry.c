@@ -31,8 +31,8 @@ const PassOption shared_options[SHARED_OPTION_COUNT] = {
     {"num-stages", OPTION_INT, "0", "Loop iterations whose loads are in flight (default: 3)"},
     {"num-ctas", OPTION_INT, "0", "Blocks in a program (default: the module's, or 1)"},
     {"remarks", OPTION_BOOL, "false", "Explain choices, such as each dot's instruction"},
-    {"more-warps", OPTION_BOOL, "false",
-     "Add warps where that is faster; the metadata has their number"},
+    {"any-warps", OPTION_BOOL, "false",
+     "Use more or fewer warps where that is faster; the metadata has their number"},
 };
 
 const PassOption *pass_option_at(const Pass *pass, int slot) {

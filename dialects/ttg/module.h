@@ -6,7 +6,7 @@
 
 // On a module that is to be lowered for a PTX too old for all its target's features: 83 is 8.3.
 #define PTX_VERSION_ATTRIBUTE "ttg.ptx_version"
-// On TTIR that is to get layouts for more warps than were asked for.
+// On TTIR that is to get layouts for another number of warps than was asked for.
 #define CHOSEN_WARPS_ATTRIBUTE "ttg.chosen_warps"
 
 // Null if the module names no target, or one that we do not know.

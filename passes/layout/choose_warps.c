@@ -2,11 +2,18 @@
 // kernel whose tensors do not fit would spill most of them at every step, and gets more warps:
 //
 //   128x256 sums of f32 on 4 warps: 256 registers each     ->     on 8 warps: 128 each
+//
+// Threads with next to nothing to do repeat the same scalar work and keep other blocks out, so such
+// a kernel gets fewer:
+//
+//   256 elements on 8 warps: 1 each                        ->     on 2 warps: 4 each
+#include "analysis/alignment.h"
 #include "analysis/pressure.h"
 #include "analysis/thread_count.h"
 #include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/threads.h"
+#include "dialects/types.h"
 #include "ir/rewrite.h"
 #include "passes/layout/default_layouts.h"
 #include "passes/list.h"
@@ -18,6 +25,14 @@ enum { MOST_WARPS = REGISTERS_PER_BLOCK / WARP_SIZE / (MAX_REGISTERS_PER_THREAD 
 // TUNING: from 254 kernels of seven libraries, each timed on an H200 with twice its warps. The peak
 // is an overestimate before layouts are chosen, but fewer than four warps seldom lose by more.
 enum { CROWDED_BY_HELD = 192, CROWDED_BY_PEAK = 450, CROWDED_BY_PEAK_OF_FEW_WARPS = 256 };
+
+// A multiprocessor holds no more blocks for having one warp in each.
+enum { FEWEST_WARPS = 2 };
+
+// TUNING: elements for each thread. On an H200, 42 kernels of seven libraries within these limits
+// gained 1.22 times, and none lost more than 2%. Those with twice as many gained nothing on
+// average.
+enum { IDLE_BY_ACCESS = 2, IDLE_BY_TENSOR = 8, IDLE_IN_LARGE_BLOCK = 4 };
 
 // In registers of each thread.
 typedef struct Need {
@@ -67,32 +82,82 @@ static bool is_open_to_choice(const PassRun *run) {
   return can_add_threads(run->arena, run->module);
 }
 
-static bool choose_warps(PassRun *run) {
-  int warps = run->num_warps;
-  if (!run->more_warps || warps >= MOST_WARPS || !is_open_to_choice(run)) return true;
+static int enough_warps(const PassRun *run, int warps) {
+  if (warps >= MOST_WARPS) return warps;
   for (Need need = estimate_need(run, warps); warps < MOST_WARPS && is_crowded(need, warps);
        warps *= 2) {
     Need wider = estimate_need(run, 2 * warps);
     if (wider.peak >= need.peak) break; // The new threads would only hold copies.
     need = wider;
   }
+  return warps;
+}
+
+// In elements.
+typedef struct Work {
+  int64_t widest_access, largest_tensor;
+  bool multiplies, carries;
+} Work;
+
+static Work work_in(Arena *arena, Op module) {
+  Work work = {0};
+  Ops ops = ops_under(arena, module);
+  FOR_EACH (op, ops) {
+    OpKind kind = op_kind(*op);
+    work.multiplies |= is_dot(*op);
+    work.carries |= kind == OP_SCF_WHILE || (kind == OP_SCF_FOR && result_count(*op));
+    for (int i = 0; i < operand_count(*op); i++)
+      if (is_tensor(operand_type(*op, i)))
+        work.largest_tensor = MAX(work.largest_tensor, element_count(operand_type(*op, i)));
+    Type first = operand_type(*op, 0);
+    if (is_tensor_access(*op) || is_tensordesc(first))
+      work.widest_access =
+          MAX(work.widest_access,
+              element_count(is_tensordesc(first) ? tensordesc_block(first) : first));
+  }
+  return work;
+}
+
+// A loop that carries values may be one of a few long programs, whose warps hide its latency.
+static bool is_idle(Work work, int warps) {
+  int64_t threads = (int64_t)warps * WARP_SIZE;
+  if (work.carries || warps <= (work.multiplies ? WARP_GROUP_WARPS : FEWEST_WARPS)) return false;
+  if (warps > MOST_WARPS && work.largest_tensor <= IDLE_IN_LARGE_BLOCK * threads) return true;
+  return work.widest_access <= IDLE_BY_ACCESS * threads &&
+         work.largest_tensor <= IDLE_BY_TENSOR * threads;
+}
+
+static int busy_warps(const PassRun *run, int warps) {
+  Work work = work_in(run->arena, run->module);
+  while (run->num_ctas <= 1 && is_idle(work, warps)) warps /= 2;
+  return warps;
+}
+
+static bool choose_warps(PassRun *run) {
+  if (!run->any_warps || !is_open_to_choice(run)) return true;
+  int warps = enough_warps(run, run->num_warps);
+  if (warps == run->num_warps) warps = busy_warps(run, warps);
   if (warps == run->num_warps || !pass_allows_rewrite(run, run->module)) return true;
   op_set_attr(run->module, CHOSEN_WARPS_ATTRIBUTE, attr_i32(run->context, warps));
   if (run->remarks)
     report(op_loc(first_op(op_body(run->module, 0))), SEVERITY_REMARK,
-           "runs on %d warps, since %d would not have registers for its tensors", warps,
-           run->num_warps);
+           "runs on %d warps, since %d would not have %s", warps, run->num_warps,
+           warps > run->num_warps ? "registers for its tensors" : "enough to do");
   return true;
 }
 
 const Pass choose_warps_pass = {
     .flag = "choose-warps",
-    .summary = "Give more warps to a kernel that would spill most of its tensors",
+    .summary =
+        "Give more warps to a kernel that would spill, and fewer to one that leaves them idle",
     .description =
-        "With `more-warps`, doubles the number of warps, up to 8, until the tensors seem to fit in "
-        "registers, and records it for `--convert-to-gpu`. A kernel keeps its number if it has "
-        "assembly or a linked function that could tell, or a loop that may wait for other "
+        "With `any-warps`, doubles the number of warps, up to 8, until the tensors seem to fit in "
+        "registers. Or it halves them, down to 2, while a thread has only a few elements and no "
+        "loop "
+        "carries a value. It records the number for `--convert-to-gpu`. A kernel keeps its number "
+        "if "
+        "it has assembly or a linked function that could tell, or a loop that may wait for other "
         "programs.",
-    .uses = USES_TARGET | USES_NUM_WARPS | USES_NUM_CTAS | USES_REMARKS | USES_MORE_WARPS,
+    .uses = USES_TARGET | USES_NUM_WARPS | USES_NUM_CTAS | USES_REMARKS | USES_ANY_WARPS,
     .run = choose_warps,
 };

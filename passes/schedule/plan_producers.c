@@ -123,7 +123,7 @@ static int least_registers(int producer_warps) {
 
 // Whatever the budgets, ptxas refuses a wgmma that would not fit in the registers of the launch.
 ProducerLimits producer_limits(const PassRun *run) {
-  ProducerLimits limits = {run->more_warps && target_has(run->target, FEATURE_WGMMA) &&
+  ProducerLimits limits = {run->any_warps && target_has(run->target, FEATURE_WGMMA) &&
                            module_num_ctas(run->module) == 1 &&
                            can_add_threads(run->arena, run->module)};
   Ops ops = ops_under(run->arena, run->module);

@@ -16,6 +16,7 @@
 #include "passes/schedule/multiplier.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/recurrence.h"
+#include "passes/schedule/spread_loads.h"
 #include "passes/ttir/loops.h"
 #include "utils/bits.h"
 
@@ -207,7 +208,9 @@ static bool schedule_loops(PassRun *run) {
   op_set_attr(run->module, DECIDED_ATTRIBUTE, attr_unit(run->context));
   if (!plans.count) return true;
   Analyses known = choose_all_loads(run, plans);
-  if (guard_loops(run, known.memory, &plans)) known = choose_all_loads(run, plans);
+  bool has_changed = guard_loops(run, known.memory, &plans);
+  FOR_EACH (plan, plans) has_changed |= spread_small_loads(run, known.alignments, *plan);
+  if (has_changed) known = choose_all_loads(run, plans);
   plans = plan_copies(run, known.memory, known.alignments, plans_with_loads(run, plans));
   FOR_EACH (plan, plans) {
     plan_layers(run->arena, known.alignments, *plan);
@@ -230,7 +233,7 @@ const Pass schedule_loops_pass = {
         "stores and carries floats. No load passes a store that may write what it "
         "reads. On sm_90a it also places the waits for dots, and has the warps take turns where "
         "that costs less. Leaving `--pipeline` out of `tt-compile` leaves this pass out too.",
-    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS | USES_MORE_WARPS,
+    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS | USES_ANY_WARPS,
     .run = schedule_loops,
 };
 
@@ -244,6 +247,6 @@ const Pass pipeline_pass = {
     .summary = "Load the tiles of later iterations while a loop computes",
     .description = "Does what `--schedule-loops` does, unless that has been done, and then what "
                    "`--expand-schedule` does.",
-    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS | USES_MORE_WARPS,
+    .uses = USES_TARGET | USES_NUM_STAGES | USES_REMARKS | USES_ANY_WARPS,
     .run = pipeline,
 };

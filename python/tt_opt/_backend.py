@@ -269,7 +269,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
             registers = min(max(options.maxnreg, FEWEST_REGISTERS), MOST_REGISTERS)
             flags.append(f"--max-registers={registers}")
         elif not getattr(options, "launch_cooperative_grid", False):
-            flags.append("--more-warps")
+            flags.append("--any-warps")
         if self.settings.remarks:
             flags.append("--remarks")
         if not options.enable_fp_fusion:

@@ -1,4 +1,4 @@
-"""Kernels that run on more warps than they name."""
+"""Kernels that run on another number of warps than they name."""
 
 import json
 
