@@ -26,9 +26,9 @@ from ._compiler import STAGES, CompileError, Reply, Request
 from ._front_end import SharedModule
 from ._launch import link_flags
 from ._line_edits import compile_or_move
-from ._ptxas import assemble
+from ._ptxas import Assembly, assemble
 from ._settings import Settings
-from ._targets import capability_of, check_target, is_specific, own_target
+from ._targets import blocks_by_shared_memory, capability_of, check_target, is_specific, own_target
 from ._versions import is_set, launcher_spreads_as_we_do, scratch_parameters
 from ._workers import Message
 
@@ -148,7 +148,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
     def make_cubin(self, ptx: str, metadata: dict[str, Any], options: Any, capability: int) -> Any:
         if self.settings.device:
             return b""
-        assembly = assemble(super().make_cubin, ptx, options, capability)
+        assembly = self._assemble(ptx, metadata["shared"], options, capability)
         if assembly.cubin is None:
             return super().make_cubin(ptx, metadata, options, capability)
         for text in assembly.printed:
@@ -211,8 +211,15 @@ class Backend(CUDABackend):  # type: ignore[misc]
     def _compile_ahead(self, request: Request, options: Any) -> Reply:
         reply = compile_or_move(request)
         if reply.ok:
-            assemble(super().make_cubin, reply.artifacts["ptx"], options, self.target.arch)
+            made = reply.artifacts
+            self._assemble(made["ptx"], made["metadata"]["shared"], options, self.target.arch)
         return reply
+
+    def _assemble(self, ptx: str, shared: int, options: Any, capability: int) -> Assembly:
+        blocks = (
+            1 if self._is_tritons else blocks_by_shared_memory(self._our_target(options), shared)
+        )
+        return assemble(super().make_cubin, ptx, options, capability, blocks)
 
     def _refuse(self, request: Request, reply: Reply) -> NoReturn:
         message = reply.message()

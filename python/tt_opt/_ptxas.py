@@ -12,11 +12,13 @@ import threading
 import types
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from triton._C.libtriton import get_cache_invalidating_env_vars
 
 from ._front_end import fixed_options
+from ._occupancy import spills_little, with_more_blocks
 from ._patching import with_other_globals
 from ._processes import waiting_for
 
@@ -41,7 +43,13 @@ class Assembly:
 
     cubin: bytes | None = None
     printed: list[str] = field(default_factory=list)
+    log: str = ""
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def _run_and_keep_log(self, command: Any, **options: Any) -> None:
+        _run(command, **options)
+        if log := options.get("stderr"):
+            self.log = Path(log.name).read_text(errors="replace")
 
     def make(self, make_cubin: Callable[..., bytes], *arguments: Any) -> None:
         self.printed.clear()
@@ -50,7 +58,9 @@ class Assembly:
             contained = with_other_globals(
                 make_cubin,
                 print=self.printed.append,
-                subprocess=types.SimpleNamespace(**{**vars(subprocess), "run": _run}),
+                subprocess=types.SimpleNamespace(
+                    **{**vars(subprocess), "run": self._run_and_keep_log}
+                ),
                 tempfile=types.SimpleNamespace(
                     **{**vars(tempfile), "NamedTemporaryFile": in_folder}
                 ),
@@ -66,7 +76,9 @@ def _assembly(process_id: int, digest: bytes) -> Assembly:
     return Assembly()
 
 
-def assemble(make_cubin: Callable[..., bytes], ptx: str, options: Any, capability: int) -> Assembly:
+def _assemble_once(
+    make_cubin: Callable[..., bytes], ptx: str, options: Any, capability: int
+) -> Assembly:
     variables = sorted(get_cache_invalidating_env_vars().items())
     described = f"{ptx}{fixed_options(options)}{capability}{variables}"
     assembly = _assembly(os.getpid(), hashlib.sha256(described.encode()).digest())
@@ -74,3 +86,15 @@ def assemble(make_cubin: Callable[..., bytes], ptx: str, options: Any, capabilit
         if assembly.cubin is None:
             assembly.make(make_cubin, ptx, {}, options, capability)
     return assembly
+
+
+def assemble(
+    make_cubin: Callable[..., bytes], ptx: str, options: Any, capability: int, most_blocks: int
+) -> Assembly:
+    """`most_blocks` is how many a multiprocessor has shared memory for."""
+    first = _assemble_once(make_cubin, ptx, options, capability)
+    if tighter := with_more_blocks(ptx, first.log, most_blocks):
+        second = _assemble_once(make_cubin, tighter, options, capability)
+        if second.cubin and spills_little(second.log):
+            return second
+    return first

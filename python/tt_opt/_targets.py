@@ -6,12 +6,13 @@ import functools
 import re
 import subprocess
 
-from ._compiler import CompileError
+from ._compiler import CompileError, describe_target
 
 FIRST_WITH_SPECIFIC_FORM = 90
 TURING = 75
 # TUNING: of a simulated GPU. Few, so that a persistent kernel takes its loop even at a small size.
 SIMULATED_MULTIPROCESSORS = 4
+RESERVED_SHARED_BYTES = 1024  # By the driver, for each block.
 TURING_WITHOUT_TENSOR_CORES = "sm_75_gtx"
 # The cards with a TU116 or a TU117. The T4, T10 and T40 have tensor cores.
 CARDS_WITHOUT_TENSOR_CORES = re.compile(r"GTX 16|\bMX ?\d|\bT\d{3,4}\b|CMP 30HX")
@@ -48,3 +49,8 @@ def check_target(target: str, present: int) -> None:
     needed = capability_of(target)
     if needed > present or (is_specific(target) and needed != present):
         raise CompileError(f"code for {target} cannot run on this GPU, which is sm_{present}")
+
+
+def blocks_by_shared_memory(target: str, shared_bytes: int) -> int:
+    whole: int = describe_target(target)["shared_bytes"] + RESERVED_SHARED_BYTES
+    return whole // (shared_bytes + RESERVED_SHARED_BYTES)

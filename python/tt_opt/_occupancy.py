@@ -1,0 +1,45 @@
+"""ptxas often takes a few registers more than would let another block in, and can do without them
+if it is told to. Only its first answer shows when that is so."""
+
+from __future__ import annotations
+
+import re
+
+SCHEDULERS, REGISTERS_PER_LANE, GRANULE, WARP_SIZE = 4, 512, 8, 32
+# Down to this many, registers are what limits the warps of every GPU.
+FEWEST_REGISTERS = 64
+# TUNING: on an H200, 25 kernels of seven libraries within these limits gained 1.07 times, and none
+# lost more than 3%. Further from the step, or with less to gain, as many lost as gained.
+LEAST_SHARE_KEPT, LEAST_GAIN, MOST_SPILLED_BYTES = 0.9, 1.25, 32
+
+THREADS = re.compile(r"^\.reqntid (\d+)", re.MULTILINE)
+SETTLED = re.compile(r"^\.(maxnreg|minnctapersm) ", re.MULTILINE)
+
+
+def _largest(pattern: str, log: str) -> int:
+    return max(map(int, re.findall(pattern, log)), default=0)
+
+
+def _blocks_by_registers(registers: int, warps: int) -> int:
+    allotted = -(-registers // GRANULE) * GRANULE
+    return SCHEDULERS * (REGISTERS_PER_LANE // allotted) // warps
+
+
+def with_more_blocks(ptx: str, log: str, blocks_by_shared_memory: int) -> str | None:
+    """The PTX that asks for them, if ptxas's `log` of it says that that is worth a try."""
+    used, threads = _largest(r"Used (\d+) registers", log), THREADS.search(ptx)
+    if used <= FEWEST_REGISTERS or not threads or SETTLED.search(ptx):
+        return None
+    warps = int(threads[1]) // WARP_SIZE
+    now = _blocks_by_registers(used, warps)
+    for fewer in range(used - 1, FEWEST_REGISTERS - 1, -1):
+        if fewer < LEAST_SHARE_KEPT * used:
+            break
+        blocks = min(_blocks_by_registers(fewer, warps), blocks_by_shared_memory)
+        if blocks >= LEAST_GAIN * now:
+            return f"{ptx[: threads.start()]}.minnctapersm {blocks}\n{ptx[threads.start() :]}"
+    return None
+
+
+def spills_little(log: str) -> bool:
+    return _largest(r"(\d+) bytes spill stores", log) <= MOST_SPILLED_BYTES
