@@ -198,13 +198,13 @@ class Backend(CUDABackend):  # type: ignore[misc]
             logging.getLogger("tt_opt").info("%s", reply.message())
         self._remarks = [{key: each[key] for key in REMARK_KEYS} for each in reply.diagnostics]
         _check_parameters(reply.artifacts)
-        return {**dict.fromkeys(STAGES, _lazy_stages.note_for(request)), **reply.artifacts}
+        note = _lazy_stages.note_for(request, is_input_kept=self._is_from_python)
+        return {**dict.fromkeys(STAGES, note), **reply.artifacts}
 
     def _request(self, text: str, stage: str, options: Any) -> Request:
         paths = dict(options.extern_libs)
         libraries = f"--libdevice={os.path.abspath(paths['libdevice'])}", *link_flags(options)
-        is_overridden = getattr(options, "ir_override", None)
-        is_read = is_overridden or _lazy_stages.are_watched() or not self._is_from_python
+        is_read = getattr(options, "ir_override", None) or _lazy_stages.are_watched()
         flags, contents = (*self._flags(options), *libraries), map(file_hash, paths.values())
         return Request(text, stage, flags, " ".join(contents), STAGES if is_read else ("ptx",))
 

@@ -33,8 +33,10 @@ def are_watched() -> bool:
     )
 
 
-def note_for(request: Request) -> str:
-    return NOTE + json.dumps([request.stage, request.flags])
+def note_for(request: Request, is_input_kept: bool) -> str:
+    """Holds the input too, unless `kernel.asm` will."""
+    text = None if is_input_kept else request.text
+    return NOTE + json.dumps([request.stage, request.flags, text])
 
 
 def _is_note(text: Any) -> bool:
@@ -44,12 +46,12 @@ def _is_note(text: Any) -> bool:
 class _Stages(UserDict[str, Any]):
     def __getitem__(self, stage: str) -> Any:
         if _is_note(note := self.data[stage]):
-            first, flags = json.loads(note[len(NOTE) :])
-            reply = compile_ir(Request(self.data[first], first, flags, "", STAGES))
+            first, flags, text = json.loads(note[len(NOTE) :])
+            reply = compile_ir(Request(text or self.data[first], first, flags, "", STAGES))
             if not reply.ok:
                 raise CompileError(reply.message())
             for name in STAGES:
-                if _is_note(self.data[name]):
+                if _is_note(self.data.get(name)):
                     self.data[name] = reply.artifacts[name]
         return self.data[stage]
 

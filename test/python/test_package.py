@@ -191,6 +191,17 @@ def test_stages_are_written_only_for_a_reader(tmp_path, monkeypatch):
     assert run_scale().asm == lazy and {lazy["ttgir"], lazy["llir"]} < set(written())
 
 
+def test_stages_of_an_ir_file_are_made_on_demand(tmp_path):
+    from_python = run_scale()
+    for stage in ("ttir", "ttgir"):
+        source = tmp_path / f"stored.{stage}"
+        source.write_text(from_python.asm[stage])
+        kernel = triton.compile(str(source))
+        assert "ptx_kernel" in kernel.asm["llir"]
+    written = [path.read_text() for path in tmp_path.glob("cache/*/*.llir")]
+    assert [text.startswith(NOTE) for text in written] == [True] * 3
+
+
 def test_error_has_the_source_line():
     line = bad_assembly.fn.__code__.co_firstlineno + 2
     with pytest.raises(tt_opt.CompileError, match=rf"kernels.py:{line}:.*constraints '=r,q'"):
