@@ -52,9 +52,10 @@ static int bind_output(Assembly *a, Value before, bool keeps_value) {
   return a->outputs.count - 1;
 }
 
-static int bind_register(Assembly *a, const PtxOperand *operand, Value value) {
-  if (!is_written(operand)) return bind_input(a, value);
-  return bind_output(a, value, operand->role == ROLE_UPDATE || a->is_predicated);
+static int bind_register(Assembly *a, const PtxOperand *operand, Values registers, int i) {
+  if (operand->role == ROLE_EARLIER_OUTPUT) return (int)operand->number + i;
+  if (!is_written(operand)) return bind_input(a, registers.at[i]);
+  return bind_output(a, registers.at[i], operand->role == ROLE_UPDATE || a->is_predicated);
 }
 
 static void write_registers(Assembly *a, PtxOperand *operand) {
@@ -65,7 +66,7 @@ static void write_registers(Assembly *a, PtxOperand *operand) {
                 i        ? ", $%d"
                 : braced ? "{$%d"
                          : "$%d",
-                bind_register(a, operand, registers.at[i]));
+                bind_register(a, operand, registers, i));
   if (braced) text_append(&a->text, "}", 1);
 }
 
@@ -74,7 +75,7 @@ static const char *fill_hole(Assembly *a, const char *template, PtxOperand *oper
   const char *hole = strchr(template, '#');
   if (!hole) {
     Values registers = registers_of(operand);
-    FOR_EACH (value, registers) bind_register(a, operand, *value);
+    for (int i = 0; i < registers.count; i++) bind_register(a, operand, registers, i);
     return template;
   }
   size_t dropped = operand->role == ROLE_NONE ? strlen(SEPARATOR) : 0;
@@ -93,21 +94,32 @@ static const char *constraints_of(Assembly *a, Effects effects) {
   return text_string(&all);
 }
 
-Values emit_ptx_operands(Emitter *e, Value predicate, Opcode opcode, PtxOperands operands) {
-  const InstructionRow *row = &instruction_rows[opcode];
+static Values emit_statement(Emitter *e, Value predicate, Opcode opcode, const char *template,
+                             PtxOperands operands) {
   Text empty = {.arena = e->b.arena};
   Assembly a = {e->b.arena, empty, empty, empty,
                 .is_predicated = exists(predicate) && !emitted_is(predicate, 1)};
   FOR_EACH (operand, operands)
     if (is_written(operand)) a.output_count += registers_of(operand).count;
 
-  const char *rest = row->text;
+  const char *rest = template;
   FOR_EACH (operand, operands) rest = fill_hole(&a, rest, operand);
   text_append(&a.text, rest, strlen(rest));
   const char *text = a.text.at;
   if (a.is_predicated) text = arena_format(a.arena, "@$%d %s", bind_input(&a, predicate), text);
   return emit_asm(e, (Instruction){opcode, a.outputs, a.inputs}, text,
-                  constraints_of(&a, row->effects));
+                  constraints_of(&a, instruction_rows[opcode].effects));
+}
+
+Values emit_ptx_operands(Emitter *e, Value predicate, Opcode opcode, PtxOperands operands) {
+  return emit_statement(e, predicate, opcode, instruction_rows[opcode].text, operands);
+}
+
+Values emit_ptx_repeated(Emitter *e, Opcode opcode, int times, PtxOperands operands) {
+  Text template = {.arena = e->b.arena};
+  for (int i = 0; i < times; i++)
+    text_format(&template, "%s%s", i ? "\n\t" : "", instruction_rows[opcode].text);
+  return emit_statement(e, NO_VALUE, opcode, template.at, operands);
 }
 
 Values emit_plain_ptx(Emitter *e, Instruction instruction) {

@@ -16,6 +16,7 @@ typedef enum PtxRole {
   ROLE_INPUT,
   ROLE_OUTPUT,
   ROLE_UPDATE,
+  ROLE_EARLIER_OUTPUT,
 } PtxRole;
 
 typedef struct PtxOperand {
@@ -51,6 +52,10 @@ static inline PtxOperand ptx_out(Emitter *e, Type type) {
 static inline PtxOperand ptx_updates(Values values) {
   return (PtxOperand){ROLE_UPDATE, .values = values};
 }
+// The registers that an earlier instruction of the statement wrote, from its `first` output on.
+static inline PtxOperand ptx_earlier_outs(int first, Values like) {
+  return (PtxOperand){ROLE_EARLIER_OUTPUT, .number = first, .values = like};
+}
 static inline PtxOperand ptx_braced(PtxOperand operand) {
   operand.braced = true;
   return operand;
@@ -61,6 +66,10 @@ Values emit_ptx_operands(Emitter *e, Value predicate, Opcode opcode, PtxOperands
 #define emit_ptx_if(e, predicate, opcode, ...)                                                     \
   emit_ptx_operands(e, predicate, opcode, SLICE_OF(PtxOperands, PtxOperand, __VA_ARGS__))
 #define emit_ptx(e, opcode, ...) emit_ptx_if(e, NO_VALUE, opcode, __VA_ARGS__)
+
+// One statement that has the row's instruction `times` over. LLVM may give an output the register
+// of an input of the same width, so only the first instruction may read such an input.
+Values emit_ptx_repeated(Emitter *e, Opcode opcode, int times, PtxOperands operands);
 
 // What emit() does for a row of PTX: each result and operand is one register.
 Values emit_plain_ptx(Emitter *e, Instruction instruction);

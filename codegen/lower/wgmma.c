@@ -95,16 +95,25 @@ static PtxOperand transposition(const GroupDot *g, const SharedMatrix *matrix) {
   return has_flag ? ptx_number(!matrix->along_k) : PTX_NONE;
 }
 
+static PtxOperand first_sum(Values sum, Value keeps_sum) {
+  return emitted_is(keeps_sum, 0) ? ptx_outs(sum) : ptx_updates(sum);
+}
+
 // `sum` is added where `keeps_sum` holds. `a` is a descriptor or a fragment.
-static Values emit_wgmma(const GroupDot *g, Place place, Values a, Values sum, Value keeps_sum) {
+static void add_operands(const GroupDot *g, PtxOperands *operands, Place place, Values a,
+                         PtxOperand sum, Value keeps_sum) {
   Emitter *e = g->dot.e;
   int64_t known = 0;
-  Value b = emit_descriptor(e, &g->b, place.at[DIM_N], place.at[DIM_K]);
-  PtxOperand accumulator = emitted_is(keeps_sum, 0) ? ptx_outs(sum) : ptx_updates(sum);
-  PtxOperand adds = emitted_int(keeps_sum, &known) ? ptx_number(known) : ptx_in(keeps_sum);
-  PtxOperand signs = scalar_is_float(g->dot.row->a) ? ptx_text("1, 1") : PTX_NONE;
-  return emit_ptx(e, PTX_WGMMA, ptx_text(wgmma_name(g)), ptx_braced(accumulator), ptx_ins(a),
-                  ptx_in(b), adds, signs, transposition(g, &g->a), transposition(g, &g->b));
+  const PtxOperand added[] = {ptx_text(wgmma_name(g)),
+                              ptx_braced(sum),
+                              ptx_ins(a),
+                              ptx_in(emit_descriptor(e, &g->b, place.at[DIM_N], place.at[DIM_K])),
+                              emitted_int(keeps_sum, &known) ? ptx_number(known)
+                                                             : ptx_in(keeps_sum),
+                              scalar_is_float(g->dot.row->a) ? ptx_text("1, 1") : PTX_NONE,
+                              transposition(g, &g->a),
+                              transposition(g, &g->b)};
+  for (int i = 0; i < COUNT_OF(added); i++) PUSH(e->b.arena, *operands, added[i]);
 }
 
 // Joins each instruction's run of tiles into one.
@@ -142,9 +151,38 @@ static void issue_step(const GroupDot *g, Tiles tiles, int k, bool is_first, Val
   Emitter *e = g->dot.e;
   Values *a = emit_left_operands(g, tiles, k);
   if (!exists(g->fence) && (is_first || !exists(g->a.descriptor))) emit_fence(e);
-  for (int i = 0; i < tiles.count; i++)
-    tiles.at[i].sum = emit_wgmma(g, tiles.at[i].place, a[i], tiles.at[i].sum,
-                                 is_first ? keeps_sum : emit_bool(e, true));
+  Value adds = is_first ? keeps_sum : emit_bool(e, true);
+  for (int i = 0; i < tiles.count; i++) {
+    PtxOperands operands = {0};
+    add_operands(g, &operands, tiles.at[i].place, a[i], first_sum(tiles.at[i].sum, adds), adds);
+    tiles.at[i].sum = emit_ptx_repeated(e, PTX_WGMMA, 1, operands);
+  }
+}
+
+// With A in shared memory nothing comes between the steps, so they can be one statement. That ties
+// the sums once, and LLVM's time for a statement grows with the square of what it ties.
+static bool is_one_statement(const GroupDot *g, Tiles tiles, int depth) {
+  // TUNING: all descriptors then come first. For more, ptxas made some loops 5% longer.
+  enum { MOST_INSTRUCTIONS = 4 };
+  return exists(g->a.descriptor) && depth / g->dot.row->k * tiles.count <= MOST_INSTRUCTIONS;
+}
+
+static void issue_all_steps(const GroupDot *g, Tiles tiles, int depth, Value keeps_sum) {
+  Emitter *e = g->dot.e;
+  PtxOperands operands = {0};
+  int words = tiles.at[0].sum.count;
+  for (int k = 0; k < depth; k += g->dot.row->k) {
+    Values *a = emit_left_operands(g, tiles, k);
+    if (k == 0) emit_fence(e);
+    for (int i = 0; i < tiles.count; i++) {
+      Values sum = tiles.at[i].sum;
+      add_operands(g, &operands, tiles.at[i].place, a[i],
+                   k ? ptx_earlier_outs(i * words, sum) : first_sum(sum, keeps_sum),
+                   k ? emit_bool(e, true) : keeps_sum);
+    }
+  }
+  Values sums = emit_ptx_repeated(e, PTX_WGMMA, depth / g->dot.row->k * tiles.count, operands);
+  for (int i = 0; i < tiles.count; i++) tiles.at[i].sum = values_slice(sums, i * words, words);
 }
 
 // ptxas moves work on registers past a barrier, and so into the other warp group's turn, unless a
@@ -164,9 +202,14 @@ static void multiply(Lowering *l, Op op, GroupDot *g, Tiles tiles, Value keeps_s
     g->fence = emit_one_fence(g, op, tiles);
   Ops steps = {0};
   end_step(l, &steps);
-  for (int k = 0; k < dot_product(op).k; k += g->dot.row->k) {
-    issue_step(g, tiles, k, k == 0, keeps_sum);
+  if (is_one_statement(g, tiles, dot_product(op).k)) {
+    issue_all_steps(g, tiles, dot_product(op).k, keeps_sum);
     end_step(l, &steps);
+  } else {
+    for (int k = 0; k < dot_product(op).k; k += g->dot.row->k) {
+      issue_step(g, tiles, k, k == 0, keeps_sum);
+      end_step(l, &steps);
+    }
   }
   emit_commit(l->e);
   end_step(l, &steps);
