@@ -107,14 +107,41 @@ static Value compute_one(Emitter *e, const FloatOp *op, Values in) {
   return emit_call(e, name, TYPES(type), in).at[0];
 }
 
+// What ptxas makes of div.full, to the bit: both sides are scaled so that the reciprocal is normal.
+// It takes two instructions to scale each dividend, and long to find that the rest is shared.
+static Value divide_by_shared(Emitter *e, Value x, Value y) {
+  Value size = emit_unary(e, LLVM_FABS, y);
+  Value is_tiny = emit_fcmp(e, CMPF_OLT, size, emit_float(e, e->f32, 0x1p-126));
+  Value is_huge = emit_fcmp(e, CMPF_OGT, size, emit_float(e, e->f32, 0x1p126));
+  Value scale = emit_select(e, is_huge, emit_float(e, e->f32, 0x1p-2), emit_float(e, e->f32, 1));
+  scale = emit_select(e, is_tiny, emit_float(e, e->f32, 0x1p24), scale);
+  Value reciprocal = emit_unary(e, PTX_RCP_APPROX, emit_binary(e, LLVM_FMUL, y, scale));
+  return emit_binary(e, LLVM_FMUL, emit_binary(e, LLVM_FMUL, x, scale), reciprocal);
+}
+
+// As when a row is divided by its sum. ptxas works out a constant's reciprocal itself.
+static bool are_shared_divisors(Emitter *e, Values divisors) {
+  // TUNING: a divisor costs one more instruction and a register, and each use saves an instruction.
+  enum { FEWEST_USES = 4 };
+  Map seen = {.arena = e->b.arena};
+  FOR_EACH (divisor, divisors) {
+    if (exists(emitted_by(*divisor, LLVM_CONSTANT))) return false;
+    set_add(&seen, divisor->ptr);
+  }
+  return (int)seen.count * FEWEST_USES <= divisors.count;
+}
+
 static Values compute_each(Emitter *e, const FloatOp *op, Operands operands, bool rounds_again) {
+  bool shares_divisors = op->kind == OP_ARITH_DIVF && operands.scalar == SCALAR_F32 &&
+                         are_shared_divisors(e, operands.at[1]);
   Values results = values_new(e->b.arena, operands.at[0].count);
   for (int reg = 0; reg < results.count; reg++) {
     Value items[MAX_ELEMENTWISE_OPERANDS] = {0};
     Values in = {items, operands.count};
     for (int i = 0; i < in.count; i++) items[i] = operands.at[i].at[reg];
-    results.at[reg] =
-        rounds_again && op->kind == OP_MATH_FMA ? fma_to_odd(e, in) : compute_one(e, op, in);
+    if (shares_divisors) results.at[reg] = divide_by_shared(e, in.at[0], in.at[1]);
+    else if (rounds_again && op->kind == OP_MATH_FMA) results.at[reg] = fma_to_odd(e, in);
+    else results.at[reg] = compute_one(e, op, in);
   }
   return results;
 }

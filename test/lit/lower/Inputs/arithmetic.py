@@ -77,4 +77,20 @@ def floats(type_):
     return kernel
 
 
-main(lambda: [*map(integers, INTEGERS), *map(floats, FLOATS)])
+def shared_divisors():
+    """Each program divides its block by one number, whose reciprocal may be out of range."""
+    block, sign, last = 1024, 2**31, LAST_NUMBER["f32"]
+    edges = [0, 1, 12345, 2**23 - 1, 2**23, 0x40400000, 0x7E800000, 0x7E800001, last - 1, last]
+    edges = np.array([*edges, last + 1, *(edge + sign for edge in edges)], "u4")
+    kernel = Kernel("shared_divisors", block * len(edges), block)
+    x = kernel.load("f32", random_bits("f32", kernel.count))
+    kernel.buffers.append(("f32", edges))
+    program = kernel.define("tt.get_program_id x : i32", "i32")[0]
+    pointer = kernel.define(f"tt.addptr %arg1, {program} : !tt.ptr<f32>, i32", "")[0]
+    divisor = kernel.define(f"tt.load {pointer} : !tt.ptr<f32>", "f32")[0]
+    y = kernel.define(f"tt.splat {divisor} : f32 -> {kernel.tensor('f32')}", "f32")
+    kernel.check("divf", kernel.apply("arith.divf", x, y), ulps=2)
+    return kernel
+
+
+main(lambda: [*map(integers, INTEGERS), *map(floats, FLOATS), shared_divisors()])
