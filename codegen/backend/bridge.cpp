@@ -3,6 +3,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm-c/ErrorHandling.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -103,21 +104,24 @@ void run_llvm_passes(LLVMTargetMachineRef machine, LLVMModuleRef module, const c
 namespace {
 
 struct FilteringPassManager : llvm::legacy::PassManager {
-  explicit FilteringPassManager(bool (*is_wanted)(const char *)) : is_wanted(is_wanted) {}
+  explicit FilteringPassManager(PassPredicate is_wanted) : is_wanted(is_wanted) {}
 
   void add(llvm::Pass *pass) override {
     const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
-    if (!info || is_wanted(info->getPassArgument().str().c_str())) PassManager::add(pass);
+    bool is_repeat = !seen.insert(info).second;
+    if (!info || is_wanted(info->getPassArgument().str().c_str(), is_repeat))
+      PassManager::add(pass);
     else delete pass;
   }
 
-  bool (*is_wanted)(const char *);
+  PassPredicate is_wanted;
+  llvm::DenseSet<const llvm::PassInfo *> seen;
 };
 
 } // namespace
 
 LLVMMemoryBufferRef generate_assembly(LLVMTargetMachineRef machine, LLVMModuleRef module,
-                                      bool (*is_wanted)(const char *)) {
+                                      PassPredicate is_wanted) {
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream stream(text);
   {

@@ -26,10 +26,12 @@ void allow_fma_contraction(LLVMTargetMachineRef machine);
 // would link every pass of LLVM, and set up all their options whenever a tool starts.
 void run_llvm_passes(LLVMTargetMachineRef machine, LLVMModuleRef module, const char *const *names);
 
-// Runs the code generator, without the passes whose name (as in `llc -debug-pass=Arguments`) is not
-// wanted. The caller owns the text.
+// Takes a name as in `llc -debug-pass=Arguments`, and whether the pass has come up before.
+typedef bool (*PassPredicate)(const char *pass, bool is_repeat);
+
+// Runs the code generator, without the passes that are not wanted. The caller owns the text.
 LLVMMemoryBufferRef generate_assembly(LLVMTargetMachineRef machine, LLVMModuleRef module,
-                                      bool (*is_wanted)(const char *pass));
+                                      PassPredicate is_wanted);
 
 // Brings in what `module` needs of `library`, and frees the library.
 bool link_needed_symbols(LLVMModuleRef module, LLVMModuleRef library);

@@ -191,15 +191,17 @@ static bool is_among(const char *pass, const char *const *names, int count) {
 // These take a third of the code generator's time, and ptxas makes no better code for them. Loop
 // strength reduction even adds instructions to a matmul's loop. Translation has verified the
 // module.
-static bool is_wanted(const char *pass) {
+static bool is_wanted(const char *pass, bool is_repeat) {
   static const char *const left_out[] = {
       "canon-freeze", "load-store-vectorizer", "loop-reduce", "nary-reassociate",
       "slsr",         "speculative-execution", "verify"};
+  // Its later runs only clean up after those.
+  if (is_repeat && !strcmp(pass, "early-cse")) return false;
   return !is_among(pass, left_out, COUNT_OF(left_out));
 }
 
-static bool is_wanted_when_crowded(const char *pass) {
-  return is_wanted(pass) && strcmp(pass, "codegenprepare") != 0;
+static bool is_wanted_when_crowded(const char *pass, bool is_repeat) {
+  return is_wanted(pass, is_repeat) && strcmp(pass, "codegenprepare") != 0;
 }
 
 // TUNING: with thousands of blocks, these took time that grew with the square of their number.
@@ -211,10 +213,10 @@ static bool has_many_blocks(LLVMModuleRef module) {
   return false;
 }
 
-static bool is_wanted_for_many_blocks(const char *pass) {
+static bool is_wanted_for_many_blocks(const char *pass, bool is_repeat) {
   static const char *const left_out[] = {"early-cse", "machine-cse", "machine-sink",
                                          "register-coalescer"};
-  return is_wanted_when_crowded(pass) && !is_among(pass, left_out, COUNT_OF(left_out));
+  return is_wanted_when_crowded(pass, is_repeat) && !is_among(pass, left_out, COUNT_OF(left_out));
 }
 
 static void generate(void *data) {
