@@ -179,8 +179,9 @@ void *pages_reserve(size_t size); // NULL on failure
 bool pages_commit(void *start, size_t size);
 void pages_release(void *reservation, size_t size);
 
-// For the start of a short run: asks that the next few megabytes of the heap be in large pages.
-// Faulting them in one by one takes a tenth of a small kernel's compile time.
+// For a program that compiles one kernel at a time: asks that the next few megabytes of the heap be
+// in large pages, and serve every thread. Faulting them in one by one takes a tenth of a small
+// kernel's compile time.
 void prefer_large_pages(void);
 
 // Processors

@@ -52,10 +52,13 @@ static size_t utf8_length(const unsigned char *at) {
 const char *valid_utf8(Arena *arena, const char *text) {
   Text valid = {.arena = arena};
   while (*text) {
-    size_t length = utf8_length((const unsigned char *)text);
-    if (length) text_append(&valid, text, length);
-    else text_format(&valid, "\uFFFD");
-    text += length ? length : 1;
+    const char *start = text;
+    for (size_t length; *text && (length = utf8_length((const unsigned char *)text));)
+      text += length;
+    text_append(&valid, start, (size_t)(text - start));
+    if (!*text) break;
+    text_format(&valid, "\uFFFD");
+    text++;
   }
   return text_string(&valid);
 }

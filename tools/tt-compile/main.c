@@ -103,7 +103,6 @@ static int compile(Compilation *compilation, Request *request) {
 }
 
 static int run(Request *request) {
-  prefer_large_pages();
   // After success it is left for the system to free, which is quicker. The static shows it to a
   // leak checker.
   static Compilation *volatile compilation;
@@ -124,6 +123,7 @@ int tt_compile_main(int argc, char **argv) {
       .options = {.backend.may_write_cache = true, .on_diagnostic = print_diagnostic}};
   int status = STATUS_OK;
   if (parse_request(&arena, argc, argv, &request, &status)) {
+    prefer_large_pages();
     if (request.serve) status = serve_requests();
     else status = run(&request);
   }

@@ -23,6 +23,7 @@ void pages_release(void *reservation, size_t size) { munmap(reservation, size); 
 #if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
 void prefer_large_pages(void) {
   enum { LARGE_PAGE_BYTES = 2 << 20, HEAP_BYTES = 8 * LARGE_PAGE_BYTES };
+  mallopt(M_ARENA_MAX, 1);
   // Nothing is mapped apart, and what is freed stays in the heap.
   if (!mallopt(M_MMAP_THRESHOLD, 2 * HEAP_BYTES) || !mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES))
     return;
