@@ -190,28 +190,26 @@ static bool is_read_as_operand(const LayoutGraph *graph, Value tile, Attr encodi
   return (is_scales || is_operand) && feeds_dot_in_loop(load);
 }
 
+// Those who want it anyway pay as often as they run, and the others only for what they add to that.
 static void price_conversion(Move *move, const Tensor *tensor, Attr encoding) {
-  bool wished[WISH_COUNT] = {0};
-  int64_t frequency = 0;
+  int64_t frequency[WISH_COUNT] = {0};
+  int divisor = is_read_as_operand(move->graph, tensor->value, encoding) ? COPIED_TILE_DIVISOR : 1;
   FOR_EACH (demand, tensor->demands) {
-    Wish wish = wish_for(move, demand, encoding);
-    wished[wish] = true;
+    int64_t *most = &frequency[wish_for(move, demand, encoding)];
     // It runs outside the users' loops, and inside their branches.
-    if (wish != WISH_NEVER) frequency = MAX(frequency, MIN(demand->frequency, tensor->frequency));
+    *most = MAX(*most, ceil_div(MIN(demand->frequency, tensor->frequency), divisor));
   }
-  if (is_read_as_operand(move->graph, tensor->value, encoding))
-    frequency = ceil_div(frequency, COPIED_TILE_DIVISOR);
   Type type = type_of(tensor->value);
   const Node *source = tensor->source;
-  int64_t present = frequency * convert_cost(move->graph, type, source->sides.results, encoding);
-  int64_t proposed =
-      frequency * convert_cost(move->graph, type, sides_after(move, source).results, encoding);
-  if (wished[WISH_ALWAYS]) {
-    if (present != proposed) min_cut_add_cost(move->cut, source->choice, present, proposed);
-    return;
+  int64_t present = convert_cost(move->graph, type, source->sides.results, encoding);
+  int64_t proposed = convert_cost(move->graph, type, sides_after(move, source).results, encoding);
+  int64_t anyway = frequency[WISH_ALWAYS];
+  if (anyway && present != proposed)
+    min_cut_add_cost(move->cut, source->choice, anyway * present, anyway * proposed);
+  for (Wish wish = WISH_UNLESS_MOVED; wish <= WISH_IF_MOVED; wish++) {
+    int64_t added = frequency[wish] - anyway;
+    if (added > 0) price_optional(move, tensor, encoding, wish, added * present, added * proposed);
   }
-  for (Wish wish = WISH_UNLESS_MOVED; wish <= WISH_IF_MOVED; wish++)
-    if (wished[wish]) price_optional(move, tensor, encoding, wish, present, proposed);
 }
 
 static void price_tensor(Move *move, const Tensor *tensor) {
