@@ -18,6 +18,15 @@ class Assembled:
     spilled_bytes: int
     opcodes: list[str]
     loops: list[range]  # Of the opcodes.
+    successors: list[list[int]]  # Of each opcode.
+
+    def shortest_trip(self, loop: range) -> int:
+        """In instructions. It leaves out a general path that lies behind a test."""
+        reached = {loop.start: 1}
+        for at in loop:
+            for successor in self.successors[at] if at in reached else []:
+                reached[successor] = min(reached.get(successor, len(loop)), reached[at] + 1)
+        return reached[loop.stop - 1]
 
 
 def output_of(*command: str | Path, stdin: str | None = None) -> str:
@@ -25,19 +34,25 @@ def output_of(*command: str | Path, stdin: str | None = None) -> str:
     return done.stdout + done.stderr
 
 
-def read_listing(listing: str) -> tuple[list[str], list[range]]:
+def read_listing(listing: str) -> tuple[list[str], list[range], list[list[int]]]:
     opcodes: list[str] = []
-    labels, loops = {}, []
+    labels, loops, branches = {}, [], {}
     for line in listing.splitlines():
         if instruction := re.match(r"\s+/\*[0-9a-f]+\*/\s+(?:@\S+ )?([\w.]+)", line):
             opcodes.append(instruction[1])
         if label := re.match(r"(\.L\w+):", line):
             labels[label[1]] = len(opcodes)
-        if (branch := re.search(r"BRA.*\((\.L\w+)\)", line)) and branch[1] in labels:
-            loops.append(range(labels[branch[1]], len(opcodes)))
+        if branch := re.search(r"(@\S+ )?BRA.*\((\.L\w+)\)", line):
+            branches[len(opcodes) - 1] = branch
+            if branch[2] in labels:
+                loops.append(range(labels[branch[2]], len(opcodes)))
+    successors = [[at + 1] for at in range(len(opcodes))]
+    for at, branch in branches.items():
+        successors[at] = [labels[branch[2]], *(successors[at] if branch[1] else [])]
     # A wait that must try again spins past the kernel's end, and then jumps back from there.
     spins = {loop.stop for loop in loops if len(loop) <= SPIN_INSTRUCTIONS}
-    return opcodes, [loop for loop in loops if not spins & {loop.stop, loop.stop - 1}]
+    loops = [loop for loop in loops if not spins & {loop.stop, loop.stop - 1}]
+    return opcodes, loops, successors
 
 
 def assemble(ptx: str, target: str, ptxas: Path) -> Assembled:

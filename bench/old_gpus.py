@@ -62,7 +62,9 @@ def describe(ptx: str | None, capability: int) -> str:
     if ptx is None:
         return "fails | |"
     code = assemble(ptx, f"sm_{capability}", PTXAS)
-    return f"{max(map(len, code.loops))} | {code.registers} | {code.spilled_bytes}"
+    return (
+        f"{code.shortest_trip(max(code.loops, key=len))} | {code.registers} | {code.spilled_bytes}"
+    )
 
 
 def main() -> None:

@@ -25,6 +25,7 @@ static const PipelineStep steps[] = {
     {"cse", STAGE_TTGIR},
     {"guard-indices", STAGE_TTGIR},
     {"compact-loads", STAGE_TTGIR},
+    {"bf16-in-f16", STAGE_TTGIR},
     {"symbol-dce", STAGE_TTGIR},
 
     {"choose-warps", STAGE_TTGIR},

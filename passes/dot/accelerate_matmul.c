@@ -40,6 +40,10 @@ static bool has_chained_dots(Arena *arena, Op function) {
       derived |= set_has(&from_dot, op_operand(*op, i).ptr);
     for (int i = 0; derived && i < result_count(*op); i++)
       set_add(&from_dot, op_result(*op, i).ptr);
+    if (op_kind(*op) != OP_SCF_YIELD || op_kind(op_parent(*op)) != OP_SCF_IF) continue;
+    for (int i = 0; i < operand_count(*op); i++)
+      if (set_has(&from_dot, op_operand(*op, i).ptr))
+        set_add(&from_dot, op_result(op_parent(*op), i).ptr);
   }
   return false;
 }

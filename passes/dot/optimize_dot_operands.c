@@ -114,20 +114,21 @@ static bool step_back(Arena *arena, Operand *operand) {
   return can_be_source(operand->source);
 }
 
-static bool is_better_to_move(const Operand *candidate, const Operand *best) {
+static bool is_better_to_move(const Operand *candidate, const Operand *best, const Target *target) {
   int bits = element_bits(type_of(candidate->source));
   int best_bits = element_bits(type_of(best->source));
   if (bits != best_bits) return bits < best_bits;
+  if (candidate->elementwise.count == best->elementwise.count) return true;
   // --pipeline can copy a loaded tile to its buffer without passing through registers.
-  return candidate->elementwise.count == best->elementwise.count ||
-         exists(defined_by(candidate->source, OP_TT_LOAD)) ||
-         exists(defined_by(candidate->source, OP_TT_DESCRIPTOR_LOAD));
+  return target_has(target, FEATURE_ASYNC_COPY) &&
+         (exists(defined_by(candidate->source, OP_TT_LOAD)) ||
+          exists(defined_by(candidate->source, OP_TT_DESCRIPTOR_LOAD)));
 }
 
-static Operand choose_source(Arena *arena, Op conversion) {
+static Operand choose_source(const PassRun *run, Op conversion) {
   Operand best = {conversion, ttg_convert_layout_src(conversion)}, candidate = best;
-  while (step_back(arena, &candidate))
-    if (is_better_to_move(&candidate, &best)) best = candidate;
+  while (step_back(run->arena, &candidate))
+    if (is_better_to_move(&candidate, &best, run->target)) best = candidate;
   return best;
 }
 
@@ -202,7 +203,7 @@ static bool reserve_buffer(SharedMemory *memory, const Operand *operand, const T
 }
 
 static Operand plan_operand(const PassRun *run, SharedMemory *memory, Op conversion) {
-  Operand operand = choose_source(run->arena, conversion);
+  Operand operand = choose_source(run, conversion);
   Layout writer = layout_of(type_of(operand.source)), reader = reader_layout(&operand);
   if (conversion_kind(&writer, &reader) < CONVERT_SHARED) return operand;
   choose_places(run->arena, &memory->flow, &operand);

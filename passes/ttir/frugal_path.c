@@ -11,6 +11,7 @@
 // Every tensor keeps its shape. Those that no longer change along the row take one register.
 #include "passes/ttir/frugal_path.h"
 
+#include "analysis/rare_paths.h"
 #include "ir/rewrite.h"
 #include "passes/layout/carried_offsets.h"
 #include "passes/ttir/loops.h"
@@ -127,4 +128,16 @@ void make_frugal(Arena *arena, Block rare, const Map *narrow) {
       if (op_kind(*op) == OP_SCF_FOR) PUSH(arena, loops, *op);
     FOR_EACH (loop, loops) make_loop_frugal(arena, *loop, narrow);
   }
+}
+
+Builder build_fast_path_before(Arena *arena, Op general, Values results, Value is_likely) {
+  Builder b = builder_before(arena, general);
+  mark_likely(is_likely);
+  Op choice = build_scf_if(&b, types_of(arena, results), is_likely);
+  for (int i = 0; i < results.count; i++) replace_uses(results.at[i], op_result(choice, i));
+  Block rare = append_block(scf_if_else_region(choice), (Types){0}, b.loc);
+  Builder otherwise = builder_at_end(arena, rare, b.loc);
+  move_before(general, build_scf_yield(&otherwise, results));
+  make_frugal(arena, rare, &(Map){.arena = arena});
+  return builder_at_end(arena, append_block(scf_if_then_region(choice), (Types){0}, b.loc), b.loc);
 }

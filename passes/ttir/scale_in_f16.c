@@ -106,18 +106,8 @@ static Value build_all_finite(Builder *b, Values sums) {
 
 // Moves `general`, which gives the `exact` sums, behind a test of the `attempts` at them.
 static void keep_as_fallback(Builder *b, Op general, Values exact, Values attempts) {
-  Arena *arena = b->arena;
-  Value is_right = build_all_finite(b, attempts);
-  mark_likely(is_right);
-  Op choice = build_scf_if(b, types_of(arena, exact), is_right);
-  for (int i = 0; i < exact.count; i++) replace_uses(exact.at[i], op_result(choice, i));
-  Builder then =
-      builder_at_end(arena, append_block(scf_if_then_region(choice), (Types){0}, b->loc), b->loc);
+  Builder then = build_fast_path_before(b->arena, general, exact, build_all_finite(b, attempts));
   build_scf_yield(&then, attempts);
-  Block rare = append_block(scf_if_else_region(choice), (Types){0}, b->loc);
-  Builder otherwise = builder_at_end(arena, rare, b->loc);
-  move_before(general, build_scf_yield(&otherwise, exact));
-  make_frugal(arena, rare, &(Map){.arena = arena});
 }
 
 static void attempt_dot(Arena *arena, Op dot) {

@@ -168,9 +168,11 @@ class Case:
         if not np.array_equal(np.load(folder / "out/2.npy"), a @ b + c):
             return "wrong answer"
         ptx, best = (folder / "k.ptx").read_text(), self.instruction()
-        others = [
-            i for i in re.findall(r"(?:mma\.sync|wgmma\.mma|dp4a)\S*", ptx) if not re.match(best, i)
-        ]
+        # Before Ampere, bf16 may also have a fast path in f16.
+        fast = ("f16", "f16", *self.types[4:]) if self.types[2] == "bf16" else self.types[2:]
+        allowed = best if self.target >= 80 else best_instruction(*fast, self.target, self.k)
+        found = re.findall(r"(?:mma\.sync|wgmma\.mma|dp4a)\S*", ptx)
+        others = [each for each in found if not re.match(allowed, each)]
         return f"not on {best}: {others[:1]}" if others or not re.search(best, ptx) else None
 
     def instruction(self):
