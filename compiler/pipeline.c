@@ -24,6 +24,7 @@ static const PipelineStep steps[] = {
     {"hoist-loop-invariants", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
     {"guard-indices", STAGE_TTGIR},
+    {"test-strides", STAGE_TTGIR},
     {"compact-loads", STAGE_TTGIR},
     {"bf16-in-f16", STAGE_TTGIR},
     {"symbol-dce", STAGE_TTGIR},

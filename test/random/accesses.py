@@ -44,6 +44,15 @@ class Accesses(Arithmetic):
             stride *= shape[dim]
         return index
 
+    def strided_index(self, shape):
+        """Each dimension's stride is a parameter, which may be 1."""
+        index = self.splat(self.scalar(), shape)
+        for dim, size in enumerate(shape):
+            stride = self.splat(argument(self.pick(["one", "three", "zero"])), (size,))
+            line = self.apply("muli", self.range(size), stride)
+            index = self.apply("addi", index, self.spread(line, shape, dim))
+        return index
+
     def odd_index(self, shape):
         """Indices that may be negative, repeat, or wrap in a narrow type."""
         index = self.dense_index(shape, self.scalar())
@@ -149,6 +158,8 @@ class Accesses(Arithmetic):
             if is_wild
             else self.odd_index(shape)
         )
+        if len(shape) > 1 and min(shape) > 2 and self.chance(0.1):
+            index = self.strided_index(shape)
         if shape and self.chance(0.1):
             rows = self.apply("muli", self.load(shape[:1], "i32", small=True), 16)
             index = self.apply("addi", index, self.spread(rows, shape, 0))

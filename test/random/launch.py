@@ -13,7 +13,7 @@ INPUTS = INTS + FP8 + FLOATS
 # One more input holds scales, in a region each: 1, 2 and 4 as exponents, and then as e4m3.
 SCALE_CODES = [[127, 128, 129], [0x38, 0x40, 0x48]]
 OUTPUTS, OUTPUT_BYTES = ["out0", "out1"], 1 << 17
-SCALARS = {"aligned": 48, "odd": 37, "negative": -32, "zero": 0, "three": 3}
+SCALARS = {"aligned": 48, "odd": 37, "negative": -32, "zero": 0, "three": 3, "one": 1}
 
 # The bits of 0, 1 and 2, and of the largest number that is not NaN.
 NARROW = {
