@@ -16,7 +16,10 @@ GlobalMemory *global_memory_of(Arena *arena, Op module) {
                            analyze_roots(arena, module),
                            symbolic_new(arena),
                            .footprints.arena = arena,
-                           .writes_of_loop.arena = arena};
+                           .writes_of_loop.arena = arena,
+                           .functions.arena = arena};
+  FOR_OPS (op, op_body(module, 0))
+    if (op_kind(op) == OP_TT_FUNC) map_put(&memory->functions, tt_func_sym_name(op), op.ptr);
   return memory;
 }
 
@@ -105,9 +108,7 @@ static void add_nested(GlobalMemory *memory, Footprints *all, Op op, Op holder) 
 }
 
 static Op callee_of(const GlobalMemory *memory, Op call) {
-  FOR_OPS (op, op_body(memory->module, 0))
-    if (op_kind(op) == OP_TT_FUNC && tt_func_sym_name(op) == tt_call_callee(call)) return op;
-  return NO_OP;
+  return (Op){map_get(&memory->functions, tt_call_callee(call))};
 }
 
 // Impure user code is taken to write through each address that it is given.

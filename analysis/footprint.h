@@ -31,6 +31,7 @@ typedef struct GlobalMemory {
   const PointerRoots *roots;
   Symbolic *symbolic;
   Map footprints, writes_of_loop;
+  Map functions; // By name.
 } GlobalMemory;
 
 GlobalMemory *global_memory_of(Arena *arena, Op module);
