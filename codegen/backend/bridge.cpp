@@ -101,6 +101,11 @@ void run_llvm_passes(LLVMTargetMachineRef machine, LLVMModuleRef module, const c
   passes.run(*llvm::unwrap(module));
 }
 
+void split_block_before(LLVMValueRef instruction) {
+  auto *first = llvm::unwrap<llvm::Instruction>(instruction);
+  first->getParent()->splitBasicBlock(first);
+}
+
 namespace {
 
 struct FilteringPassManager : llvm::legacy::PassManager {

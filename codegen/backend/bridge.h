@@ -26,6 +26,9 @@ void allow_fma_contraction(LLVMTargetMachineRef machine);
 // would link every pass of LLVM, and set up all their options whenever a tool starts.
 void run_llvm_passes(LLVMTargetMachineRef machine, LLVMModuleRef module, const char *const *names);
 
+// Moves the instruction and those after it to a new block, to which the old one jumps.
+void split_block_before(LLVMValueRef instruction);
+
 // Takes a name as in `llc -debug-pass=Arguments`, and whether the pass has come up before.
 typedef bool (*PassPredicate)(const char *pass, bool is_repeat);
 

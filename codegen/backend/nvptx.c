@@ -5,6 +5,7 @@
 #include "codegen/backend/bridge.h"
 #include "codegen/backend/debug_scopes.h"
 #include "codegen/backend/libdevice.h"
+#include "codegen/backend/long_blocks.h"
 #include "codegen/backend/short_branches.h"
 #include "codegen/backend/workarounds.h"
 #include "ir/attrs.h"
@@ -222,10 +223,13 @@ static bool is_wanted_for_many_blocks(const char *pass, bool is_repeat) {
 static void generate(void *data) {
   LlvmModule *llvm = data;
   avoid_miscompiled_instructions(llvm->module);
+  // codegenprepare would join the pieces too early.
+  bool is_crowded =
+      cut_long_blocks(llvm->backend->arena, llvm->module) || has_crowded_block(llvm->module);
   llvm->ptx = generate_assembly(llvm->machine, llvm->module,
-                                has_many_blocks(llvm->module)     ? is_wanted_for_many_blocks
-                                : has_crowded_block(llvm->module) ? is_wanted_when_crowded
-                                                                  : is_wanted);
+                                has_many_blocks(llvm->module) ? is_wanted_for_many_blocks
+                                : is_crowded                  ? is_wanted_when_crowded
+                                                              : is_wanted);
 }
 
 const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {
