@@ -34,6 +34,7 @@ Emitter emitter_create(Arena *arena, Op module, const Target *target) {
                    .target = target,
                    .module = module,
                    .functions = functions_of(arena, module),
+                   .rare_blocks.arena = arena,
                    .cluster_blocks = module_num_ctas(module),
                    .plan = plan_block(module, target),
                    .threads = default_threads(module),
@@ -252,6 +253,11 @@ Values emit_call(Emitter *e, const char *callee, Types results, Values arguments
 
 Block emit_block(Emitter *e, Types arguments) {
   return append_block(block_region(e->entry), arguments, e->b.loc);
+}
+
+void emit_continue_in(Emitter *e, Block block) {
+  e->b.block = block;
+  if (e->is_rare) set_add(&e->rare_blocks, block.ptr);
 }
 
 void emit_jump(Emitter *e, Block to, Values arguments) {

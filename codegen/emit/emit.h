@@ -28,6 +28,8 @@ typedef struct Emitter {
   Map numbered, constants;
   Map call_rows; // The row of each intrinsic and piece of assembly.
   Map functions; // Each llvm.func, by the attribute of its name.
+  bool is_rare;  // Whether the code being emitted seldom runs.
+  Map rare_blocks;
 } Emitter;
 
 Emitter emitter_create(Arena *arena, Op module, const Target *target);
@@ -149,7 +151,7 @@ Values emit_call(Emitter *e, const char *callee, Types results, Values arguments
 
 // A new block at the end of the function.
 Block emit_block(Emitter *e, Types arguments);
-static inline void emit_continue_in(Emitter *e, Block block) { e->b.block = block; }
+void emit_continue_in(Emitter *e, Block block);
 void emit_jump(Emitter *e, Block to, Values arguments);
 void emit_branch(Emitter *e, Value condition, Block if_true, Values true_arguments, Block if_false,
                  Values false_arguments);

@@ -2,6 +2,7 @@
 // region take the same way and a barrier may stand anywhere.
 #include "codegen/lower/lowering.h"
 
+#include "analysis/rare_paths.h"
 #include "analysis/staggering.h"
 #include "utils/bits.h"
 
@@ -137,12 +138,15 @@ static void lower_if(Lowering *l, Op op, Block exit) {
   const Block branches[] = {emit_block(l->e, (Types){0}), emit_block(l->e, (Types){0})};
   emit_branch(l->e, lowered_at(l, scf_if_condition(op), 0), branches[0], (Values){0}, branches[1],
               (Values){0});
+  bool was_rare = l->e->is_rare;
   for (int i = 0; i < COUNT_OF(branches); i++) {
+    l->e->is_rare |= is_rare_region(op, i);
     emit_continue_in(l->e, branches[i]);
     bool is_empty = !exists(first_block(op_region(op, i)));
     emit_jump(l->e, exit,
               is_empty ? (Values){0} : lower_region_in(l, branches[i], op_region(op, i)));
   }
+  l->e->is_rare = was_rare;
 }
 
 // LLVM reads a loop's options, such as that nothing is to be hoisted, from the branch just emitted.

@@ -30,6 +30,9 @@ enum { ENOUGH_REGISTERS_IN_FLIGHT = 32 };
 // cross entropy, at 58 of 64, is 1.3 times as fast on an H200 with its loads together.
 enum { LEAST_SPARE_REGISTERS = 4 };
 
+// TUNING: with more, the general path of a torch.compile kernel took 40 registers and not 32.
+enum { RARE_LOADS_TOGETHER = 4 };
+
 // TUNING: a value with more users is one that many elements share. Passing those over also keeps
 // the work linear.
 enum { MAX_PRIVATE_USES = 8 };
@@ -323,6 +326,18 @@ static int order_block(Emitter *e, Block block, int limit) {
   return peak;
 }
 
+// A path that seldom runs must not set the kernel's registers, so it starts few loads at a time.
+static void order_rare_block(Emitter *e, Block block) {
+  Arena arena = {0};
+  Graph graph = graph_of(&arena, e, block);
+  Order order = order_by_need(&graph, true);
+  move_into_order(&order, block);
+  int loads = 0;
+  FOR_EACH (item, order.items)
+    if ((*item)->role == LOAD && ++loads % RARE_LOADS_TOGETHER == 0) fence_after(e, *item);
+  arena_free(&arena);
+}
+
 // Most of a tensor of addresses, say, which would seem to keep its operands alive.
 static void erase_unused(Emitter *e, Op function) {
   Ops ops = ops_under(e->b.arena, function);
@@ -336,6 +351,10 @@ int order_for_registers(Emitter *e, int limit) {
   erase_unused(e, block_parent(e->entry));
   int peak = 0;
   FOR_BLOCKS (block, block_region(e->entry)) {
+    if (set_has(&e->rare_blocks, block.ptr)) {
+      order_rare_block(e, block);
+      continue;
+    }
     int in_block = order_block(e, block, limit);
     peak = MAX(peak, in_block);
   }
