@@ -17,6 +17,7 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 #include <csetjmp>
 #include <cstdio>
@@ -99,6 +100,11 @@ void run_llvm_passes(LLVMTargetMachineRef machine, LLVMModuleRef module, const c
   passes.add(llvm::createTargetTransformInfoWrapperPass(target->getTargetIRAnalysis()));
   for (; *names; names++) passes.add(create_pass(*names));
   passes.run(*llvm::unwrap(module));
+}
+
+LLVMValueRef clone_function(LLVMValueRef function) {
+  llvm::ValueToValueMapTy copies;
+  return llvm::wrap(llvm::CloneFunction(llvm::unwrap<llvm::Function>(function), copies));
 }
 
 void split_block_before(LLVMValueRef instruction) {

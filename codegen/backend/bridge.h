@@ -29,6 +29,9 @@ void run_llvm_passes(LLVMTargetMachineRef machine, LLVMModuleRef module, const c
 // Moves the instruction and those after it to a new block, to which the old one jumps.
 void split_block_before(LLVMValueRef instruction);
 
+// Adds the copy to the same module.
+LLVMValueRef clone_function(LLVMValueRef function);
+
 // Takes a name as in `llc -debug-pass=Arguments`, and whether the pass has come up before.
 typedef bool (*PassPredicate)(const char *pass, bool is_repeat);
 

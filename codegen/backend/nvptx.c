@@ -4,6 +4,7 @@
 
 #include "codegen/backend/bridge.h"
 #include "codegen/backend/debug_scopes.h"
+#include "codegen/backend/far_arguments.h"
 #include "codegen/backend/libdevice.h"
 #include "codegen/backend/long_blocks.h"
 #include "codegen/backend/short_branches.h"
@@ -19,7 +20,7 @@ static const char TRIPLE[] = "nvptx64-nvidia-cuda";
 // libdevice asks __nvvm_reflect for its settings; its dead variants go before they are inlined.
 static const char *const LIBDEVICE_PASSES[] = {"nvvm-reflect", "sroa", "instsimplify",
                                                "simplifycfg", NULL};
-static const char *const INLINING_PASSES[] = {"always-inline", "globaldce", NULL};
+static const char *const INLINING_PASSES[] = {"simplifycfg", "always-inline", "globaldce", NULL};
 static const char *const OPTIMIZATION_PASSES[] = {"instcombine", "simplifycfg", "licm", NULL};
 
 struct LlvmModule {
@@ -133,7 +134,10 @@ static void inline_libdevice(void *data) {
   LlvmModule *llvm = data;
   run_llvm_passes(llvm->machine, llvm->module, LIBDEVICE_PASSES);
   for (LLVMValueRef f = LLVMGetFirstFunction(llvm->module); f; f = LLVMGetNextFunction(f))
-    if (is_from_libdevice(f)) flatten_short_branch(f);
+    if (is_from_libdevice(f)) {
+      flatten_short_branch(f);
+      call_out_for_far_arguments(f);
+    }
   run_llvm_passes(llvm->machine, llvm->module, INLINING_PASSES);
 }
 
