@@ -4,6 +4,7 @@
 #include "dialects/ttg/encoding.h"
 #include "ir/rewrite.h"
 #include "passes/layout/layout_graph.h"
+#include "passes/ttir/loops.h"
 
 // TUNING: from here on, a thread's addresses are too dear to keep, at two registers each.
 enum { MANY_ADDRESSES = 16 };
@@ -104,6 +105,12 @@ static Value build_step(Builder *b, Value step, Type total) {
   return same(type_of(step), total) ? step : build_arith_extsi(b, total, step);
 }
 
+// Gates and scales are wanted in other layouts than the one that they are best copied in.
+static bool is_small_vector(Arena *arena, Op loop, Type pointers) {
+  return element_count(pointers) <= 2 * team_threads(encoding_team(encoding_of(pointers))) &&
+         loop_multiplies(arena, loop);
+}
+
 static void carry_as_scalar(Arena *arena, Op loop, int index, bool always) {
   Block body = op_body(loop, 0);
   Op yield = last_op(body);
@@ -122,7 +129,7 @@ static void carry_as_scalar(Arena *arena, Op loop, int index, bool always) {
     Consumers consumers = {0};
     add_consumers(carried, &consumers);
     moves_base = consumers.addresses >= MANY_ADDRESSES && has_one_base(start);
-    if (consumers.count <= 1 && !moves_base) return;
+    if (consumers.count <= 1 && !moves_base && !is_small_vector(arena, loop, type)) return;
   }
 
   Type total = int_type(type_context(type), element_bits(type));
