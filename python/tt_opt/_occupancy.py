@@ -13,7 +13,7 @@ FEWEST_REGISTERS = 64
 LEAST_SHARE_KEPT, LEAST_GAIN, MOST_SPILLED_BYTES = 0.9, 1.25, 32
 
 THREADS = re.compile(r"^\.reqntid (\d+)", re.MULTILINE)
-SETTLED = re.compile(r"^\.(maxnreg|minnctapersm) ", re.MULTILINE)
+SETTLED = re.compile(r"\n\.(maxnreg|minnctapersm) ")  # With ^, a search takes 20 times as long.
 
 
 def _largest(pattern: str, log: str) -> int:
