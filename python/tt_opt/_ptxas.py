@@ -24,9 +24,9 @@ from ._processes import waiting_for
 
 # TUNING: more than an autotuner has in flight; a cubin is some 100 KB.
 REMEMBERED_CUBINS = 256
-# TUNING: a heap that grows in large pages took ptxas from 59 to 33 ms for a softmax. With 16 MB of
-# room, attention still had four times the page faults. Only glibc reads this.
-LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864"}
+# TUNING: a heap that grows in large pages took ptxas from 59 to 33 ms for a softmax. Only glibc
+# reads this.
+LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"}
 
 
 def _run(command: Any, check: bool = False, **options: Any) -> None:
