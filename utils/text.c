@@ -50,15 +50,15 @@ static size_t utf8_length(const unsigned char *at) {
 }
 
 const char *valid_utf8(Arena *arena, const char *text) {
+  size_t ascii = 0;
+  while (text[ascii] && (unsigned char)text[ascii] < 0x80) ascii++;
+  if (!text[ascii]) return arena_string(arena, text, ascii);
   Text valid = {.arena = arena};
   while (*text) {
-    const char *start = text;
-    for (size_t length; *text && (length = utf8_length((const unsigned char *)text));)
-      text += length;
-    text_append(&valid, start, (size_t)(text - start));
-    if (!*text) break;
-    text_format(&valid, "\uFFFD");
-    text++;
+    size_t length = utf8_length((const unsigned char *)text);
+    if (length) text_append(&valid, text, length);
+    else text_format(&valid, "\uFFFD");
+    text += length ? length : 1;
   }
   return text_string(&valid);
 }
