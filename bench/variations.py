@@ -181,7 +181,10 @@ def mixed(sizes: tuple[int, int, int], a: torch.dtype, b: torch.dtype, k_major: 
 
 
 # For these, we compile for sm_80 and Triton is kept from wgmma.
-ON_MMA_SYNC = {"matmul_f16_mma_sync": WORKLOADS["matmul_f16"]}
+ON_MMA_SYNC = {
+    f"{name}_mma_sync": WORKLOADS[name]
+    for name in ("matmul_f16", "matmul_i8", "i8_weights_m16", "attention_d64_causal")
+}
 
 VARIATIONS: dict[str, Callable[[], Workload]] = {
     **ON_MMA_SYNC,

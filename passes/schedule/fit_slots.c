@@ -30,6 +30,7 @@ typedef struct Trial {
   int64_t wanted_bytes, producer_bytes;
   bool is_flattened;
 } Trial;
+typedef VEC(Trial *) Trials;
 
 typedef struct Fitting {
   const PassRun *run;
@@ -164,15 +165,48 @@ static int64_t blocks_by_shared_memory(const Fitting *fitting) {
 }
 
 // A tight copy costs a second barrier in each iteration, which one more resident block outweighs.
+static bool tighten_for_more_than(const Fitting *fitting, int64_t blocks) {
+  Trials tightened = {0};
+  FOR_EACH (trial, fitting->trials)
+    if (set_tight(trial, true)) PUSH(fitting->run->arena, tightened, trial);
+  if (blocks_by_shared_memory(fitting) > blocks) return true;
+  FOR_EACH (trial, tightened) set_tight(*trial, false);
+  return false;
+}
+
+// The trials that have all their tiles, of loops around others. An inner loop's comes first.
+static Trials outer_trials(const Fitting *fitting) {
+  Trials outer = {0};
+  for (int i = 1; i < fitting->trials.count; i++) {
+    Trial *trial = &fitting->trials.at[i];
+    if (trial->tiles == trial->claims.count && !trial->plan->producer_warps &&
+        op_is_inside(trial[-1].plan->loop, trial->plan->loop))
+      PUSH(fitting->run->arena, outer, trial);
+  }
+  return outer;
+}
+
+static void drop_all(Trials trials, bool is_dropped) {
+  FOR_EACH (trial, trials)
+    FOR_EACH (claim, (*trial)->claims) claim->is_dropped = is_dropped;
+}
+
+// A loop around another has long iterations, so its slots hide less than one more block does.
+static void shrink_outer_loops_for_more_than(const Fitting *fitting, int64_t blocks) {
+  Trials outer = outer_trials(fitting);
+  drop_all(outer, true);
+  bool can_gain = blocks_by_shared_memory(fitting) > blocks;
+  drop_all(outer, false);
+  while (can_gain && blocks_by_shared_memory(fitting) <= blocks)
+    FOR_EACH (trial, outer)
+      if ((*trial)->tiles) shrink(*trial);
+}
+
 static void trade_slots_for_blocks(const Fitting *fitting) {
   int64_t blocks = blocks_by_shared_memory(fitting);
   FOR_EACH (trial, fitting->trials)
     if (blocks_by_registers(fitting->run->arena, trial->plan->loop) <= blocks) return;
-  VEC(Trial *) traded = {0};
-  FOR_EACH (trial, fitting->trials)
-    if (set_tight(trial, true)) PUSH(fitting->run->arena, traded, trial);
-  if (blocks_by_shared_memory(fitting) > blocks) return;
-  FOR_EACH (trial, traded) set_tight(*trial, false);
+  if (!tighten_for_more_than(fitting, blocks)) shrink_outer_loops_for_more_than(fitting, blocks);
 }
 
 static bool unflatten_past(const Fitting *fitting, int64_t room) {
