@@ -136,6 +136,16 @@ bool only_stages_tile(Op user) {
                             (!exists(tma) || swizzle.panel == access_swizzle(tma).panel));
 }
 
+bool has_issued_reader(Value tile) {
+  FOR_USES (use, tile) {
+    Op user = use_op(use);
+    if (op_kind(user) == OP_TTNG_WARP_GROUP_DOT && is_memdesc(type_of(tile))) return true;
+    if ((is_tile_view(user) || only_stages_tile(user)) && has_issued_reader(op_result(user, 0)))
+      return true;
+  }
+  return false;
+}
+
 void add_tile_readers(Arena *arena, Value tile, Layouts *readers) {
   FOR_USES (use, tile) {
     Op user = use_op(use);

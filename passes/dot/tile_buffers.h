@@ -36,6 +36,8 @@ Layout layout_before_transpose(const Layout *result, Attr order);
 
 // Whether a user of the tile only puts it in a buffer to be read, so that the copy's can serve.
 bool only_stages_tile(Op user);
+// Whether a wgmma that is already issued reads a buffer of the tile, or a view of one.
+bool has_issued_reader(Value tile);
 typedef VEC(Layout) Layouts;
 // Adds the layouts into which a tile or a view of it is read, in its own coordinates.
 void add_tile_readers(Arena *arena, Value tile, Layouts *readers);

@@ -43,6 +43,8 @@ void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
   FOR_EACH (load, plan->loads) slice_add_inputs(&addresses, *load);
   FOR_EACH (load, plan->loads) {
     if (slice_has_op(&addresses, *load) || slice_has_op(kept, *load)) continue;
+    // A schedule keeps a slot for a wgmma only if it issues that itself.
+    if (has_issued_reader(op_result(*load, 0))) continue;
     if (is_tma_load(*load)) {
       PUSH(run->arena, plan->copies, (Copy){*load, BY_TMA, access_swizzle(*load)});
     } else if (is_worth_copying(*load) && stays_in_its_blocks(run->arena, op_result(*load, 0))) {

@@ -64,7 +64,8 @@ static bool is_used_only_in(const LoopSlice *slice, Op op) {
 static bool can_be_produced(Arena *arena, const Plan *plan, Op op, LoopSlice *work) {
   Op staging = result_count(op) == 1 ? only_user(op_result(op, 0)) : NO_OP;
   if (!op_is_elementwise(op) || !exists(staging) || !only_stages_tile(staging) ||
-      !swizzle_of(memdesc_of(result_type(staging, 0)).encoding).panel)
+      !swizzle_of(memdesc_of(result_type(staging, 0)).encoding).panel ||
+      has_issued_reader(op_result(op, 0)))
     return false;
   *work = slice_new(arena, plan->loop);
   slice_add_op(work, op);
