@@ -191,15 +191,15 @@ def test_stages_are_written_only_for_a_reader(tmp_path, monkeypatch):
     assert run_scale().asm == lazy and {lazy["ttgir"], lazy["llir"]} < set(written())
 
 
-def test_stages_of_an_ir_file_are_made_on_demand(tmp_path):
-    from_python = run_scale()
-    for stage in ("ttir", "ttgir"):
-        source = tmp_path / f"stored.{stage}"
-        source.write_text(from_python.asm[stage])
-        kernel = triton.compile(str(source))
-        assert "ptx_kernel" in kernel.asm["llir"]
+@pytest.mark.parametrize("stage", ["ttir", "ttgir"])
+def test_stages_of_an_ir_file_are_made_on_demand(stage, tmp_path):
+    if stage == "ttgir" and triton_version() < (3, 3):
+        pytest.skip("its reader of TTGIR files knows the dialect only as triton_gpu")
+    source = tmp_path / f"stored.{stage}"
+    source.write_text(run_scale().asm[stage])
+    assert "ptx_kernel" in triton.compile(str(source)).asm["llir"]
     written = [path.read_text() for path in tmp_path.glob("cache/*/*.llir")]
-    assert [text.startswith(NOTE) for text in written] == [True] * 3
+    assert [text.startswith(NOTE) for text in written] == [True] * 2
 
 
 def test_error_has_the_source_line():
