@@ -11,7 +11,7 @@
 typedef struct FlowBuilder {
   Arena *arena;
   Flow flow;
-  Map functions; // By name, which the context keeps in one place.
+  Map functions; // By name.
 } FlowBuilder;
 
 Point *flow_start(const Flow *flow, Op op) { return map_get(&flow->starts, op.ptr); }
@@ -44,10 +44,15 @@ static void join(FlowBuilder *f, Point *from, Point *to) {
 
 bool is_structured_control(Op op) { return region_count(op) && op_branches_to_regions(op); }
 
+static bool is_defined_function(Op op) {
+  return op_kind(op) == OP_TT_FUNC && exists(op_body(op, 0));
+}
+
 // Null unless the op calls a function that has a body.
 static Op callee_of(const FlowBuilder *f, Op op) {
   if (op_kind(op) != OP_TT_CALL) return NO_OP;
-  return (Op){map_get(&f->functions, attr_text(op_attr(op, "callee")))};
+  Op callee = {map_get(&f->functions, tt_call_callee(op))};
+  return is_defined_function(callee) ? callee : NO_OP;
 }
 
 static void add_region(FlowBuilder *f, Op holder, Region region);
@@ -160,8 +165,11 @@ static void link_regions(FlowBuilder *f, Op fork) {
   }
 }
 
-static bool is_defined_function(Op op) {
-  return op_kind(op) == OP_TT_FUNC && exists(op_body(op, 0));
+Map functions_by_name(Arena *arena, Op module) {
+  Map functions = {.arena = arena};
+  FOR_OPS (op, op_body(module, 0))
+    if (op_kind(op) == OP_TT_FUNC) map_put(&functions, tt_func_sym_name(op), op.ptr);
+  return functions;
 }
 
 Map called_functions(Arena *arena, Op module) {
@@ -174,9 +182,8 @@ Map called_functions(Arena *arena, Op module) {
 
 Flow flow_of(Arena *arena, Op module) {
   Map empty = {.arena = arena};
-  FlowBuilder f = {arena, {.starts = empty, .ends = empty, .sources = empty}, empty};
-  FOR_OPS (op, op_body(module, 0))
-    if (is_defined_function(op)) map_put(&f.functions, attr_text(op_attr(op, "sym_name")), op.ptr);
+  FlowBuilder f = {
+      arena, {.starts = empty, .ends = empty, .sources = empty}, functions_by_name(arena, module)};
   FOR_OPS (op, op_body(module, 0))
     if (is_defined_function(op)) add_region(&f, op, op_region(op, 0));
   FOR_EACH (point, f.flow.points)

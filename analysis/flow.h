@@ -31,7 +31,9 @@ typedef struct Flow {
 // Whether the op runs one of its regions at a time, as scf's ops do.
 bool is_structured_control(Op op);
 
-// The names of the functions that are called, as a set: the context keeps one copy of each.
+// Each tt.func by its name, of which the context keeps one copy.
+Map functions_by_name(Arena *arena, Op module);
+// The names of the functions that are called, as a set.
 Map called_functions(Arena *arena, Op module);
 
 Flow flow_of(Arena *arena, Op module);

@@ -1,5 +1,6 @@
 #include "analysis/footprint.h"
 
+#include "analysis/flow.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
@@ -17,9 +18,7 @@ GlobalMemory *global_memory_of(Arena *arena, Op module) {
                            symbolic_new(arena),
                            .footprints.arena = arena,
                            .writes_of_loop.arena = arena,
-                           .functions.arena = arena};
-  FOR_OPS (op, op_body(module, 0))
-    if (op_kind(op) == OP_TT_FUNC) map_put(&memory->functions, tt_func_sym_name(op), op.ptr);
+                           .functions = functions_by_name(arena, module)};
   return memory;
 }
 

@@ -49,6 +49,9 @@ Op builder_insert(Builder *b, Op op);
 // An arith.constant; a tensor type gives a splat.
 Value build_constant(Builder *b, Type type, Attr scalar);
 Value build_int(Builder *b, Type type, int64_t value);
+static inline Value build_i32(Builder *b, int64_t value) {
+  return build_int(b, int_type(b->context, 32), value);
+}
 Value build_number(Builder *b, Type type, double value);
 
 Block append_block(Region region, Types arguments, Loc loc);

@@ -77,7 +77,7 @@ static void start_relay(Expansion *x, Builder *before_nest, Builder *before_loop
   relay->run = build_next_run(before_loop, outer, inputs);
   relay->state = state_of(x->arena, relay, first_iteration(before_loop, loop, relay->run));
 
-  Value zero = build_int(before_nest, int_type(before_nest->context, 32), 0);
+  Value zero = build_i32(before_nest, 0);
   Cursor start = {.slots[0] = carry_value(x->arena, outer, &relay->carried, zero)};
   start.phase = carry_value(x->arena, outer, &relay->carried, zero);
   for (int lead = 0; lead + 1 < relay->ring->depth; lead++) {

@@ -54,7 +54,7 @@ Iterations build_prologue(Expansion *x, Builder *b, const Iteration *outer, cons
         expand_fill(x, b, *op, NULL, NO_VALUE);
       else if (ring && number >= 0)
         expand_fill(x, b, *op, iteration_number(b, &iterations, number),
-                    build_int(b, int_type(b->context, 32), number % ring->depth));
+                    build_i32(b, number % ring->depth));
       else if (number >= 0) copy_for(b, *op, iteration_number(b, &iterations, number));
     }
   iteration_number(b, &iterations, deepest);

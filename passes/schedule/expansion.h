@@ -24,10 +24,6 @@ typedef struct Expansion {
 // The iterations that a prologue starts, from the loop's first.
 typedef VEC(Iteration *) Iterations;
 
-static inline Value build_i32(Builder *b, int number) {
-  return build_int(b, int_type(b->context, 32), number);
-}
-
 // expand_schedule.c
 
 // Runs the trips before the first, for the run of the loop that `outer` stands for. Only ops among

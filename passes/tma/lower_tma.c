@@ -75,7 +75,7 @@ static void lower_descriptor_load(Arena *arena, Op load, bool is_kept) {
   Builder b = builder_before(arena, load);
   Type tile = result_type(load, 0);
   Swizzle swizzle = access_swizzle(load);
-  Value zero = build_int(&b, int_type(b.context, 32), 0);
+  Value zero = build_i32(&b, 0);
   Value always = build_int(&b, int_type(b.context, 1), true);
   Value buffer = build_ttg_local_alloc(&b, tile_buffer_type(tile, &swizzle, true), NO_VALUE);
   Value mbarriers = build_mbarriers(&b, 1), mbarrier = build_mbarrier(&b, mbarriers, zero);

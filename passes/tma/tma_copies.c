@@ -21,8 +21,7 @@ Value build_mbarrier(Builder *b, Value mbarriers, Value index) {
 
 static Values build_each_mbarrier(Builder *b, Value mbarriers) {
   Values each = values_new(b->arena, (int)memdesc_of(type_of(mbarriers)).shape.size[0]);
-  for (int i = 0; i < each.count; i++)
-    each.at[i] = build_mbarrier(b, mbarriers, build_int(b, int_type(b->context, 32), i));
+  for (int i = 0; i < each.count; i++) each.at[i] = build_mbarrier(b, mbarriers, build_i32(b, i));
   return each;
 }
 

@@ -28,7 +28,7 @@ void build_completion(Arena *arena, Completion completion) {
   Builder wait = builder_before(arena, completion.wait_at);
   Builder before = builder_before(arena, before_factors(nest_around(completion.commit_at)));
   before.loc = commit.loc = wait.loc = op_loc(completion.product);
-  Value zero = build_int(&before, int_type(before.context, 32), 0);
+  Value zero = build_i32(&before, 0);
   Value mbarrier = build_mbarrier(&before, build_mbarriers(&before, 1), zero);
   build_ttng_init_barrier(&before, mbarrier, 1);
 

@@ -2,9 +2,8 @@
 // every bf16 number of a tile exactly, unless one is over 2^32 times smaller than the largest. So
 // each tile is measured:
 //
-//   sum = dot(a, b, sum)    ->    if a and b both fit:  sum += dot(f16(a * s), f16(b * t)) / (s *
-//   t)
-//                                 else:                 sum = dot(a, b, sum)
+//   sum = dot(a, b, sum)    ->    if both fit:  sum += dot(f16(a * s), f16(b * t)) / (s * t)
+//                                 else:         sum = dot(a, b, sum)
 #include "analysis/rare_paths.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/dot.h"
@@ -31,10 +30,6 @@ enum { COST_OF_ELEMENT = 7, FIXED_COST = 128 };
 typedef struct Measured {
   Value wide, top, fits;
 } Measured;
-
-static Value build_i32(Builder *b, int64_t value) {
-  return build_int(b, int_type(b->context, 32), value);
-}
 
 // The largest of the magnitudes, and one less than the least that is not zero.
 static Op build_extremes(Builder *b, Value magnitudes) {

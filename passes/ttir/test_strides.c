@@ -8,7 +8,7 @@
 //   else:         x = load(p + i[:, None] * s + j[None, :] * t)
 #include "analysis/alignment.h"
 #include "analysis/rare_paths.h"
-#include "dialects/ops.h"
+#include "dialects/tt/dimensions.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/ttir/frugal_path.h"
@@ -44,9 +44,8 @@ static Value stride_along(Search *s, Value tensor, int dim) {
     return NO_VALUE;
   switch (op_kind(op)) {
   case OP_TT_EXPAND_DIMS:
-    return stride_along(s, op_operand(op, 0), dim - (tt_expand_dims_axis(op) < dim));
   case OP_TT_BROADCAST:
-  case OP_ARITH_EXTSI: return stride_along(s, op_operand(op, 0), dim);
+  case OP_ARITH_EXTSI: return stride_along(s, op_operand(op, 0), operand_dim(op, dim));
   case OP_TT_ADDPTR:
   case OP_ARITH_ADDI: {
     Value stride = stride_along(s, op_operand(op, 0), dim);
@@ -125,9 +124,8 @@ const Pass test_strides_pass = {
     .flag = "test-strides",
     .summary = "Test at run time which way a tile lies, where its strides are parameters",
     .description = "If the strides of two of a tile's dimensions are parameters without a hint, "
-                   "and no dimension "
-                   "is known to be contiguous, the access gets a version for each of them being 1. "
-                   "`--coalesce` "
-                   "then lays each version out for itself. Loads in a loop of dots are left alone.",
+                   "and no dimension is known to be contiguous, the access gets a version for each "
+                   "of them being 1. `--coalesce` then lays each version out for itself. Loads in "
+                   "a loop of dots are left alone.",
     .run = test_strides,
 };
