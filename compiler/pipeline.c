@@ -35,6 +35,7 @@ static const PipelineStep steps[] = {
     {"coalesce", STAGE_TTGIR},
     {"accelerate-matmul", STAGE_TTGIR},
     {"remove-layout-conversions", STAGE_TTGIR},
+    {"divide-tensor-maps", STAGE_TTGIR},
     {"optimize-dot-operands", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},
     {"hoist-loop-invariants", STAGE_TTGIR},

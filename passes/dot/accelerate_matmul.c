@@ -25,10 +25,6 @@
 #include "passes/list.h"
 #include "passes/schedule/count_runs.h"
 
-static Attr matrix_transposition(Context context) {
-  return attr_i32_array(context, (int32_t[]){1, 0}, 2);
-}
-
 // Whether a dot's result becomes operand A of another, as in attention.
 static bool has_chained_dots(Arena *arena, Op function) {
   Map from_dot = {.arena = arena};
@@ -129,6 +125,7 @@ static void accelerate(PassRun *run, Op dot, bool chained) {
   if (same(plan.encoding, old_encoding) || !pass_allows_rewrite(run, dot)) return;
 
   for (int i = 0; i < COUNT_OF(plan.operands); i++) load_own_parts(run->arena, &plan, i);
+  store_own_parts(run->arena, &plan, dot);
   Builder b = builder_before(run->arena, dot);
   Attr order = matrix_transposition(b.context);
   Value sum = plan.transposed ? build_transposed(&b, tt_dot_c(dot), order) : tt_dot_c(dot);

@@ -6,7 +6,8 @@
 //   B        CGALayout = [[0, 0]]
 #include "passes/dot/own_parts.h"
 
-#include "dialects/ttg/tma_format.h"
+#include "analysis/forwarding.h"
+#include "dialects/ttg/encoding.h"
 #include "ir/rewrite.h"
 #include "passes/layout/layout_rules.h"
 
@@ -27,17 +28,6 @@ static Attr with_cuts(Type tile, Cuts cuts) {
   return blocked_encoding(type_context(tile), &blocking);
 }
 
-// TMA's box is part of the tensor map, so only a map that is made for this load can be divided.
-static void divide_tensor_map(Op load) {
-  Value map = op_operand(load, 0);
-  Layout layout = layout_of(result_type(load, 0));
-  if (!exists(defined_by(map, OP_TT_MAKE_TENSOR_DESCRIPTOR)) || !exists(only_user(map)) ||
-      rank_of(tensordesc_block(type_of(map))) != layout.rank)
-    return;
-  Type divided = as_tensor_map(type_of(map), layout_cuts(&layout));
-  if (!tensor_map_problem(divided)) set_type(map, divided);
-}
-
 void load_own_parts(Arena *arena, const DotPlan *plan, int index) {
   Origin origin = origin_of(&plan->operands[index]);
   if (encoding_team(plan->encoding).blocks == 1 || !exists(origin.tile) ||
@@ -47,5 +37,36 @@ void load_own_parts(Arena *arena, const DotPlan *plan, int index) {
   Op load = defining_op(origin.tile);
   Attr encoding = with_cuts(type_of(origin.tile), operand_cuts(plan, index, origin.k_dim));
   relayout_op(arena, load, (Sides){encoding, encoding});
-  if (is_tma_access(load)) divide_tensor_map(load);
+}
+
+static void store_in_parts(Arena *arena, Op store, Cuts cuts) {
+  Type tile = operand_type(store, 1);
+  if (encoding_kind(encoding_of(tile)) != ENCODING_BLOCKED) return;
+  Attr encoding = with_cuts(tile, cuts);
+  relayout_op(arena, store, (Sides){encoding, encoding});
+}
+
+void store_own_parts(Arena *arena, const DotPlan *plan, Op dot) {
+  if (encoding_team(plan->encoding).blocks == 1) return;
+  Cuts cuts = cuts_of(plan->encoding);
+  FOR_EACH (cut, cuts)
+    if (plan->transposed && cut->dim != NO_DIM) cut->dim = 1 - cut->dim;
+  Map seen = {.arena = arena};
+  Values waiting = op_results(arena, dot);
+  Ops stores = {0};
+  while (waiting.count) {
+    Value sums = POP(waiting);
+    if (!set_add(&seen, sums.ptr)) continue;
+    FOR_USES (use, sums) {
+      Op user = use_op(use);
+      OpKind kind = op_kind(user);
+      Destinations to = forwarded_to(arena, user)[use_index(use)];
+      for (int i = 0; i < to.count; i++) PUSH(arena, waiting, to.at[i]);
+      if (op_is_elementwise(user) || kind == OP_TTG_CONVERT_LAYOUT)
+        PUSH(arena, waiting, op_result(user, 0));
+      else if ((kind == OP_TT_STORE || kind == OP_TT_DESCRIPTOR_STORE) && use_index(use) == 1)
+        PUSH(arena, stores, user);
+    }
+  }
+  FOR_EACH (store, stores) store_in_parts(arena, *store, cuts);
 }

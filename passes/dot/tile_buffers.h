@@ -23,6 +23,10 @@ static inline bool is_tile_view(Op op) {
 // The dimension that changes fastest in a tile's layout: after --coalesce, that of its memory.
 int contiguous_dim(Value tile);
 
+static inline Attr matrix_transposition(Context context) {
+  return attr_i32_array(context, (int32_t[]){1, 0}, 2);
+}
+
 // `order` is that of a tt.trans or a ttg.memdesc_trans.
 Type transposed_view_type(Type buffer, Attr order);
 Value build_transposed_view(Builder *b, Value buffer, Attr order);

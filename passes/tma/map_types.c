@@ -34,15 +34,19 @@ static void update_signature(Arena *arena, Op function) {
                             attr_type(function_type(op_context(function), inputs, results)));
 }
 
+void update_signatures(Arena *arena, Op module) {
+  Ops ops = ops_under(arena, module);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TT_FUNC && exists(op_body(*op, 0))) update_signature(arena, *op);
+}
+
 void make_tensor_maps(const PassRun *run, Values descriptors) {
   if (!descriptors.count) return;
   Cuts copies = {0};
   cuts_fill(&copies, run->num_ctas);
   FOR_EACH (value, descriptors)
     if (is_plain_descriptor(*value)) set_type(*value, as_tensor_map(type_of(*value), copies));
-  Ops ops = ops_under(run->arena, run->module);
-  FOR_EACH (op, ops)
-    if (op_kind(*op) == OP_TT_FUNC && exists(op_body(*op, 0))) update_signature(run->arena, *op);
+  update_signatures(run->arena, run->module);
 }
 
 void adopt_ready_made_maps(const PassRun *run) {

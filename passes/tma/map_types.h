@@ -8,7 +8,9 @@
 bool is_plain_descriptor(Value value);
 // Every result and block argument among `ops` that is one.
 Values find_plain_descriptors(Arena *arena, Ops ops);
-// Retypes the descriptors, and the signatures of the module's functions to match.
+// Makes each function's type agree with its parameters and with what it returns.
+void update_signatures(Arena *arena, Op module);
+// Retypes the descriptors, and the signatures to match.
 void make_tensor_maps(const PassRun *run, Values descriptors);
 
 // Triton 3.2 and 3.3 leave the making of a tensor map to the program, and reinterpret its bytes as
