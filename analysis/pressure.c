@@ -39,7 +39,7 @@ static bool is_dot_operand(Type type) {
 static bool is_streamed(Value value) {
   Op user = only_user(value);
   if (!exists(user) || !same(op_block(user), value_block(value))) return false;
-  if (exists(defined_by(value, OP_TT_LOAD)))
+  if (exists(defined_by(value, OP_TT_LOAD)) || exists(defined_by(value, OP_TT_DESCRIPTOR_LOAD)))
     return op_kind(user) == OP_TTG_LOCAL_ALLOC || op_kind(user) == OP_TTG_LOCAL_STORE ||
            is_dot_operand(result_type(user, 0));
   return exists(defining_op(value)) && is_dot_operand(type_of(value));

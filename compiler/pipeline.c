@@ -41,6 +41,7 @@ static const PipelineStep steps[] = {
     {"hoist-loop-invariants", STAGE_TTGIR},
     {"schedule-loops", STAGE_TTGIR, .part_of = "pipeline"},
     {"pipeline", STAGE_TTGIR},
+    {"copy-dense-tiles", STAGE_TTGIR},
     {"lower-tma", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},

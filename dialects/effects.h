@@ -67,6 +67,8 @@ typedef struct Effect {
 // On a ttng.arrive_barrier at which each warp arrives for itself.
 #define BY_WARPS_ATTRIBUTE "by_warps"
 bool arrives_by_warps(Op op);
+// On a ttng.barrier_expect that only announces its bytes.
+#define NO_ARRIVAL_ATTRIBUTE "no_arrival"
 
 enum { MAX_EFFECTS = 7 };
 typedef struct OpEffects {

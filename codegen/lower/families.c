@@ -1,5 +1,6 @@
 // Which function lowers each op.
 #include "codegen/lower/lowering.h"
+#include "codegen/lower/tile_maps.h"
 
 #include "codegen/lower/casts.h"
 #include "codegen/lower/partitions.h"
@@ -85,6 +86,8 @@ static Family *const families[OP_KIND_COUNT] = {
     [OP_TTG_GLOBAL_SCRATCH_ALLOC] = lower_tensor_map,
     [OP_TTNG_TENSORMAP_CREATE] = lower_tensor_map,
     [OP_TTNG_TENSORMAP_FENCEPROXY_ACQUIRE] = lower_tensor_map,
+    [OP_TTNG_FIND_TILE_MAP] = lower_tile_map,
+    [OP_TTNG_TILE_DESCRIPTOR] = lower_tile_map,
     [OP_TTNG_TENSORMAP_FIELDS] = lower_tensor_map,
     [OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR] = lower_tensor_map,
     [OP_TTNG_FENCE_ASYNC_SHARED] = lower_proxy_fence,

@@ -35,6 +35,8 @@ static void describe_launch(Lowering *l, Op kernel) {
     op_set_attr(kernel, "nvvm.cluster_dim", attr_i32_array(context, cluster, COUNT_OF(cluster)));
   if (e->plan.launch_registers)
     op_set_attr(kernel, "nvvm.maxnreg", attr_i32(context, e->plan.launch_registers));
+  else if (e->plan.warps > e->threads.warps)
+    op_set_attr(kernel, "nvvm.maxnreg", op_attr(e->module, MAX_REGISTERS_ATTRIBUTE));
   op_set_attr(e->module, TOTAL_WARPS_ATTRIBUTE,
               e->plan.warps > e->threads.warps ? attr_i32(context, e->plan.warps) : NO_ATTR);
 }

@@ -4,6 +4,7 @@
 #include "codegen/lower/elementwise.h"
 #include "codegen/lower/partitions.h"
 #include "codegen/lower/tensor_memory.h"
+#include "codegen/lower/tile_maps.h"
 #include "codegen/lower/tma.h"
 #include "codegen/lower/tma_rows.h"
 #include "codegen/lower/wgmma.h"
@@ -180,6 +181,7 @@ static bool check_kind(Legality *legality, Op op) {
   case OP_TTNG_ASYNC_TMA_REDUCE: return check_bulk_copy(op);
   case OP_TTNG_ASYNC_TMA_GATHER:
   case OP_TTNG_ASYNC_TMA_SCATTER: return check_row_copy(op);
+  case OP_TTNG_TILE_DESCRIPTOR: return check_tile_descriptor(op);
   case OP_TTG_GLOBAL_SCRATCH_ALLOC: return check_in_kernel(legality, op);
   case OP_TTG_WARP_SPECIALIZE:
     return check_fork(legality->arena, op, is_in_kernel(legality, op), legality->target);

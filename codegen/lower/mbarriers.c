@@ -34,6 +34,16 @@ static void emit_arrival(Lowering *l, Op op) {
   emit_on_mbarrier(l, op, condition, PTX_MBARRIER_ARRIVE_ONCE, 0);
 }
 
+static void emit_expectation(Lowering *l, Op op) {
+  Emitter *e = l->e;
+  bool arrives = !exists(op_attr(op, NO_ARRIVAL_ATTRIBUTE));
+  // Other regions act on an arrival, and could end a phase twice before a slow warp here saw it.
+  if (arrives && e->threads.warps > 1 && e->threads.warps < e->plan.warps) emit_block_barrier(e);
+  emit_on_mbarrier(l, op, ttng_barrier_expect_pred(op),
+                   arrives ? PTX_MBARRIER_EXPECT : PTX_MBARRIER_ANNOUNCE,
+                   ttng_barrier_expect_size(op));
+}
+
 static void emit_wait(Lowering *l, Op op) {
   Emitter *e = l->e;
   Values operands =
@@ -57,12 +67,7 @@ void lower_mbarrier(Lowering *l, Op op) {
     emit_on_mbarrier(l, op, NO_VALUE, is_hopper ? PTX_MBARRIER_INVAL : PTX_MBARRIER_INVAL_AMPERE,
                      0);
     break;
-  case OP_TTNG_BARRIER_EXPECT:
-    // Other regions act on this, and could end a phase twice before a slow warp here has seen it.
-    if (l->e->threads.warps > 1 && l->e->threads.warps < l->e->plan.warps) emit_block_barrier(l->e);
-    emit_on_mbarrier(l, op, ttng_barrier_expect_pred(op), PTX_MBARRIER_EXPECT,
-                     ttng_barrier_expect_size(op));
-    break;
+  case OP_TTNG_BARRIER_EXPECT: emit_expectation(l, op); break;
   case OP_TTNG_ARRIVE_BARRIER: emit_arrival(l, op); break;
   case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE:
     emit_ptx(l->e, PTX_CP_ASYNC_ARRIVE,

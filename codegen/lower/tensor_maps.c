@@ -1,5 +1,5 @@
-// Tensor maps that a kernel makes or reads. One is filled in shared memory, where alone that is
-// allowed, and copied to the program's part of global scratch. The hardware has no empty tensor, so
+// Tensor maps that a kernel makes or reads. One is filled in shared memory, where that is quick,
+// and copied to the program's part of global scratch. The hardware has no empty tensor, so
 // that is given one element. TMA faults on a bad address even if it reads nothing there, so the
 // element is the map itself.
 #include "analysis/scratch.h"
@@ -37,25 +37,34 @@ static Value emit_global_scratch(Lowering *l, Op op) {
   return emit_offset(e, start, emit_i32(e, offset), 1);
 }
 
-typedef struct Draft {
-  Lowering *l;
-  Value address, is_leader;
-} Draft;
-
-static void replace(const Draft *draft, const char *field, int bits, PtxOperand index,
+static void replace(const MapDraft *draft, const char *field, int bits, PtxOperand index,
                     PtxOperand value) {
-  emit_ptx_if(draft->l->e, draft->is_leader, PTX_TENSORMAP_REPLACE, ptx_text(field),
-              ptx_number(bits), ptx_in(draft->address), index, value);
+  bool is_shared = same(type_of(draft->address), draft->e->shared_pointer);
+  emit_ptx_if(draft->e, draft->runs, PTX_TENSORMAP_REPLACE, ptx_text(field),
+              ptx_text(is_shared ? "shared::cta" : "global"), ptx_number(bits),
+              ptx_in(draft->address), index, value);
 }
 
-static void replace_number(const Draft *draft, const char *field, int64_t number) {
+void draft_number(const MapDraft *draft, const char *field, int64_t number) {
   replace(draft, field, 32, PTX_NONE, ptx_number(number));
 }
 
-static void replace_list(const Draft *draft, const char *field, Values lowered) {
+static void replace_list(const MapDraft *draft, const char *field, Values lowered) {
   for (int i = 0; i < lowered.count; i++)
     replace(draft, field, packed_bits(type_of(lowered.at[i])), ptx_number(i),
             ptx_in(lowered.at[i]));
+}
+
+void draft_tensor(const MapDraft *draft, Value base, Values extents, Values strides) {
+  replace(draft, "global_address", 64, PTX_NONE, ptx_in(base));
+  replace_list(draft, "global_dim", extents);
+  replace_list(draft, "global_stride", strides);
+}
+
+void draft_box(const MapDraft *draft, Values box, Values steps) {
+  draft_number(draft, "rank", box.count - 1);
+  replace_list(draft, "box_dim", box);
+  replace_list(draft, "element_stride", steps);
 }
 
 static Value emit_makes_empty(Lowering *l, Op create) {
@@ -66,18 +75,15 @@ static Value emit_makes_empty(Lowering *l, Op create) {
   return is_empty;
 }
 
-static void replace_tensor(const Draft *draft, Op create) {
-  Lowering *l = draft->l;
+static void replace_tensor(Lowering *l, const MapDraft *draft, Op create) {
   Emitter *e = l->e;
   Value is_empty = emit_makes_empty(l, create);
   Value base =
       emit_bitcast(e, lowered_at(l, ttng_tensormap_create_global_address(create), 0), e->i64);
   Value itself = emit_bitcast(e, lowered_at(l, op_operand(create, 0), 0), e->i64);
-  replace(draft, "global_address", 64, PTX_NONE, ptx_in(emit_select(e, is_empty, itself, base)));
   Values extents = carried(l, ttng_tensormap_create_global_dim(l->arena, create));
   FOR_EACH (extent, extents) *extent = emit_select(e, is_empty, emit_i32(e, 1), *extent);
-  replace_list(draft, "global_dim", extents);
-  replace_list(draft, "global_stride",
+  draft_tensor(draft, emit_select(e, is_empty, itself, base), extents,
                carried(l, ttng_tensormap_create_global_stride(l->arena, create)));
 }
 
@@ -93,8 +99,7 @@ static void emit_zeros(Emitter *e, Value address) {
   emit_warp_sync(e);
 }
 
-// Stores that are in flight may still need the map that was here before.
-static void emit_bulk_drain(Emitter *e) {
+void emit_bulk_drain(Emitter *e) {
   emit(e, (Instruction){PTX_BULK_COMMIT});
   emit_ptx(e, PTX_BULK_WAIT_READ, ptx_number(0));
 }
@@ -105,18 +110,16 @@ static void emit_create(Lowering *l, Op op) {
   Value address = allocated_view(e, op, 0, &(SharedLayout){0}).base;
   op_set_attr(e->module, MAKES_TENSOR_MAPS_ATTRIBUTE, attr_unit(e->b.context));
   emit_zeros(e, address);
-  Draft draft = {l, address, emit_is_leader(e)};
-  Values box = ttng_tensormap_create_box_dim(arena, op);
-  replace_tensor(&draft, op);
-  replace_number(&draft, "rank", box.count - 1);
-  replace_list(&draft, "box_dim", carried(l, box));
-  replace_list(&draft, "element_stride",
-               carried(l, ttng_tensormap_create_element_stride(arena, op)));
-  replace_number(&draft, "elemtype", ttng_tensormap_create_elem_type(op));
-  replace_number(&draft, "interleave_layout", ttng_tensormap_create_interleave_layout(op));
-  replace_number(&draft, "swizzle_mode", ttng_tensormap_create_swizzle_mode(op));
-  replace_number(&draft, "fill_mode", ttng_tensormap_create_fill_mode(op));
+  MapDraft draft = {e, address, emit_is_leader(e)};
+  replace_tensor(l, &draft, op);
+  draft_box(&draft, carried(l, ttng_tensormap_create_box_dim(arena, op)),
+            carried(l, ttng_tensormap_create_element_stride(arena, op)));
+  draft_number(&draft, "elemtype", ttng_tensormap_create_elem_type(op));
+  draft_number(&draft, "interleave_layout", ttng_tensormap_create_interleave_layout(op));
+  draft_number(&draft, "swizzle_mode", ttng_tensormap_create_swizzle_mode(op));
+  draft_number(&draft, "fill_mode", ttng_tensormap_create_fill_mode(op));
 
+  // Stores that are in flight may still need the map that was here before.
   emit_bulk_drain(e);
   emit_warp_sync(e);
   emit_ptx(e, PTX_TENSORMAP_COPY, ptx_in(lowered_at(l, op_operand(op, 0), 0)), ptx_in(address));
@@ -126,7 +129,6 @@ static Value emit_generic(Lowering *l, Value pointer) {
   return emit_convert(l->e, LLVM_ADDRSPACECAST, lowered_at(l, pointer, 0), l->e->generic_pointer);
 }
 
-// ptxas lets a later copy overtake the fence unless a wait for bulk copies follows it.
 static void emit_acquire(Lowering *l, Op op) {
   emit_ptx(l->e, PTX_TENSORMAP_ACQUIRE, ptx_in(emit_generic(l, op_operand(op, 0))));
   emit_bulk_drain(l->e);

@@ -78,6 +78,8 @@ static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index)
       PUSH(l->arena, box.coordinates,
            emit_add(e, start, emit_i32(e, layout_coordinate(&tile, first, dim) << counts_halves)));
     }
+    box.coordinates = values_concat(l->arena, box.coordinates,
+                                    values_from(lowered(l, op_operand(op, 0)), MAP_PARTS));
     uint32_t offset = bases_apply(&view.layout.offsets, first);
     box.address = emit_offset(e, view.base, emit_or(e, view.flipped, emit_i32(e, offset)), 1);
     PUSH(l->arena, boxes, box);

@@ -14,15 +14,28 @@ Value emit_edge_store(Lowering *l, Op op);
 // As in ".add".
 const char *reduction_text(DescriptorReduce kind);
 
+// A tensor map that is filled in, from zeros, in shared or global memory. Lists start at the
+// innermost dimension, which has no stride.
+typedef struct MapDraft {
+  Emitter *e;
+  Value address;
+  Value runs; // Null for every thread.
+} MapDraft;
+void draft_tensor(const MapDraft *draft, Value base, Values extents, Values strides);
+void draft_box(const MapDraft *draft, Values box, Values steps);
+void draft_number(const MapDraft *draft, const char *field, int64_t number);
+// ptxas lets a later copy overtake the fence that acquires a map, unless this follows it.
+void emit_bulk_drain(Emitter *e);
+
 Value emit_is_first_warp(Emitter *e);
 // True in one thread of each warp, from Hopper on.
 Value emit_is_elected(Emitter *e);
 // True in one thread of the first warp, and always the same. All threads must ask together.
 Value emit_is_leader(Emitter *e);
-// Lets wgmma and TMA see this thread's stores to shared memory.
 // The same, and the condition holds, if there is one.
 Value emit_leader_if(Lowering *l, Value condition);
 Value mbarrier_address(Lowering *l, Value memdesc);
+// Lets wgmma and TMA see this thread's stores to shared memory.
 void emit_proxy_fence(Emitter *e, bool across_cluster);
 
 // For legality.c: whether the hardware would put each element where the buffer's type says.

@@ -109,6 +109,11 @@ Type as_swizzled_map(Type descriptor, Cuts cuts, int swizzle_bytes) {
       with_encoding(block, swizzled_encoding(type_context(block), rank, &swizzle)));
 }
 
+int64_t tma_stride_bits(Type tensor_map) {
+  enum { STRIDE_BITS = 40 };
+  return ((1LL << STRIDE_BITS) - TMA_ALIGNMENT) / stored_bytes(tensordesc_block(tensor_map));
+}
+
 int tensor_map_field_count(Type descriptor) {
   return 2 * rank_of(tensordesc_block(descriptor)) + 2;
 }

@@ -48,6 +48,9 @@ Type as_swizzled_map(Type descriptor, Cuts cuts, int swizzle_bytes);
 // Of a buffer for the map's block, which may leave out leading dimensions of extent 1.
 Swizzle tma_swizzle(Type tensor_map, int rank);
 
+// The bits that may be set in a stride that counts elements.
+int64_t tma_stride_bits(Type tensor_map);
+
 // The results of ttng.tensormap_fields.
 int tensor_map_field_count(Type descriptor);
 Type tensor_map_field_type(Type descriptor, int field);

@@ -94,7 +94,10 @@ def TTNG_InvalBarrierOp : TTNG_BarrierOp<"inval_barrier", [
 
 def TTNG_BarrierExpectOp : TTNG_EffectOp<"barrier_expect", [Signals<"alloc">]> {
   let summary = "Arrive at a barrier, and announce bytes to it";
-  let description = "If `pred` holds, arrives once and makes the phase wait for `size` more bytes.";
+  let description = [{
+    If `pred` holds, arrives once and makes the phase wait for `size` more bytes. With the attribute
+    `no_arrival` it only does the second.
+  }];
   let example = [{
     // given %desc: !desc, %i: i32, %tile: !tile, %barrier: !barrier, %phase: i32, %go: i1
     ttng.barrier_expect %barrier, 8192, %go : !barrier
@@ -301,6 +304,37 @@ def TTNG_TensormapFieldsOp : TTNG_Op<"tensormap_fields", [Pure]> {
   let arguments = (ins TT_TensorDescType:$desc);
   let results = (outs Variadic<AnyType>:$fields);
   let assemblyFormat = "$desc attr-dict `:` qualified(type($desc)) `->` type($fields)";
+}
+
+def TTNG_FindTileMapOp : TTNG_EffectOp<"find_tile_map", [StaysInPlace]> {
+  let summary = "Get a TMA descriptor for every tile with this distance between its rows";
+  let description = [{
+    `pitch` counts elements. The result stands for a tensor map that the module keeps from launch to
+    launch, or is 0 if there is none to be had. That is so unless the pitch is a positive multiple
+    of 16 bytes below 2^40, and may be so for any. All threads get the same answer.
+  }];
+  let example = [{
+    // given %corner: !tt.ptr<f16>, %pitch: i64
+    %map = ttng.find_tile_map %pitch {descriptor = !desc} : i64
+    %desc = ttng.tile_descriptor %map, %corner, %pitch : !tt.ptr<f16> -> !desc
+  }];
+  let arguments = (ins I64:$pitch, TypeAttr:$descriptor);
+  let results = (outs I64:$map);
+  let assemblyFormat = "$pitch attr-dict `:` type($map)";
+}
+
+def TTNG_TileDescriptorOp : TTNG_Op<"tile_descriptor", [Pure]> {
+  let summary = "Describe the one block that starts at an address";
+  let description = [{
+    The tensor is as large as the block, and its rows lie `pitch` elements apart. `map` must have
+    been found for that pitch and this type, and `corner` must be a multiple of 16 bytes.
+  }];
+  let example = TTNG_FindTileMapOp.example;
+  let arguments = (ins I64:$map, TT_PointerType:$corner, I64:$pitch);
+  let results = (outs TT_TensorDescType:$result);
+  let assemblyFormat = [{
+    $map `,` $corner `,` $pitch attr-dict `:` qualified(type($corner)) `->` qualified(type($result))
+  }];
 }
 
 //===--- Clusters ---===//

@@ -3,6 +3,8 @@
 #include "dialects/ttg/tma_format.h"
 #include "dialects/verify.h"
 
+#include <mlir-c/BuiltinAttributes.h>
+
 // The hardware's limits.
 enum { MAX_BARRIER_COUNT = (1 << 20) - 1, MAX_TENSORMAP_RANK = 5, WGMMA_VERSION = 3 };
 
@@ -80,6 +82,14 @@ static bool verify_tensormap_create(Op op) {
          verify_range(op, "fill_mode", 0, LAST_FILL);
 }
 
+static bool check_tile_map(Op op, Type descriptor) {
+  if (!is_tensordesc(descriptor) || rank_of(tensordesc_block(descriptor)) != 2 ||
+      !is_tensor_map(descriptor))
+    return op_error(op, "needs a descriptor of two dimensions with a shared layout");
+  const char *problem = tensor_map_problem(descriptor);
+  return !problem || op_error(op, "has a descriptor that TMA cannot take: %s", problem);
+}
+
 bool verify_ttng_op(Op op) {
   switch (op_kind(op)) {
   case OP_TTNG_WARP_GROUP_DOT: return verify_warp_group_dot(op);
@@ -110,6 +120,9 @@ bool check_ttng_support(Op op) {
     return verify_row_access(op, type_of(ttng_async_tma_gather_result(op)));
   case OP_TTNG_ASYNC_TMA_SCATTER:
     return verify_row_access(op, type_of(ttng_async_tma_scatter_src(op)));
+  case OP_TTNG_FIND_TILE_MAP:
+    return check_tile_map(op, mlirTypeAttrGetValue(ttng_find_tile_map_descriptor(op)));
+  case OP_TTNG_TILE_DESCRIPTOR: return check_tile_map(op, result_type(op, 0));
   case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE: return verify_barrier(op, op_operand(op, 0));
   default: return true;
   }

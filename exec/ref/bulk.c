@@ -74,9 +74,9 @@ bool ref_commit_to_barrier(Interpreter *in, const Tensor *view) {
 // The immediate counts bytes for barrier_expect, which arrives once, and arrivals otherwise.
 static bool run_arrive(Interpreter *in, const Step *step) {
   bool expects = step->kind == OP_TTNG_BARRIER_EXPECT;
+  int64_t arrivals = expects ? !exists(op_attr(step->op, NO_ARRIVAL_ATTRIBUTE)) : step->immediate;
   return is_skipped(in, step) ||
-         arrive(in, operand(in, step, BARRIER), expects ? 1 : step->immediate,
-                expects ? step->immediate : 0, false);
+         arrive(in, operand(in, step, BARRIER), arrivals, expects ? step->immediate : 0, false);
 }
 
 // The immediate counts the arrivals: one for each thread, or none if each first raises the count.

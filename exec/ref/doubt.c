@@ -136,6 +136,8 @@ static bool run_tracked(Interpreter *in, const Step *step) {
   case OP_TT_ADVANCE:
   case OP_TTG_FP4_TO_FP:
   case OP_TTNG_TENSORMAP_CREATE:
+  case OP_TTNG_FIND_TILE_MAP:
+  case OP_TTNG_TILE_DESCRIPTOR:
   case OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL:
   case OP_TTNG_ASYNC_TMA_GATHER:
   case OP_NVWS_DESCRIPTOR_LOAD:

@@ -2,7 +2,10 @@
 //
 // A descriptor made from one holds only the map's address, and the map is read at each access, as
 // on the GPU: a loop may make the descriptor once and the map many times.
+#include "dialects/ttg/tma_format.h"
 #include "exec/ref/memory.h"
+
+#include <mlir-c/BuiltinAttributes.h>
 
 // A byte that a TensorMap leaves free. It is set from when a map is made until its fence.
 enum { UNFENCED_BYTE = TENSOR_MAP_BYTES - 1 };
@@ -110,6 +113,27 @@ static bool run_fields(Interpreter *in, const Step *step) {
   return true;
 }
 
+// The immediate has the bits that a pitch may have.
+static bool run_find(Interpreter *in, const Step *step) {
+  uint64_t pitch = scalar_operand(in, step, 0);
+  return give(in, step, 0, filled_tensor(in, 1, pitch & ~(uint64_t)step->immediate ? 0 : pitch));
+}
+
+// The map that was found stands for its pitch.
+static bool run_tile_descriptor(Interpreter *in, const Step *step) {
+  enum { MAP, CORNER, PITCH, RANK = 2 };
+  uint64_t pitch = scalar_operand(in, step, PITCH);
+  if (!pitch || scalar_operand(in, step, MAP) != pitch)
+    return fault_set(&in->worker->fault, FAULT_INVALID, "the map was not found for this pitch");
+  Tensor *window = filled_tensor(in, window_words(RANK), 0);
+  window->at[WINDOW_BASE] = scalar_operand(in, step, CORNER);
+  for (int d = 0; d < RANK; d++) {
+    window->at[WINDOW_SHAPE + d] = dim_size(tensordesc_block(result_type(step->op, 0)), d);
+    window->at[window_strides_at(RANK) + d] = d ? 1 : pitch;
+  }
+  return give(in, step, 0, window);
+}
+
 static void decode_create(Decoder *decoder, Step *step) {
   Op op = step->op;
   TensorMap map = {.rank = ttng_tensormap_create_box_dim(decoder->arena, op).count,
@@ -133,6 +157,11 @@ void ref_decode_tensor_map(Decoder *decoder, Step *step) {
     break;
   case OP_TTNG_TENSORMAP_CREATE: decode_create(decoder, step); break;
   case OP_TTNG_TENSORMAP_FENCEPROXY_ACQUIRE: step->run = run_acquire; break;
+  case OP_TTNG_FIND_TILE_MAP:
+    step->immediate = tma_stride_bits(mlirTypeAttrGetValue(ttng_find_tile_map_descriptor(op)));
+    step->run = run_find;
+    break;
+  case OP_TTNG_TILE_DESCRIPTOR: step->run = run_tile_descriptor; break;
   case OP_TTNG_TENSORMAP_FIELDS: step->run = run_fields; break;
   case OP_TTNG_REINTERPRET_TENSOR_DESCRIPTOR:
     step->immediate = rank_of(tensordesc_block(result_type(op, 0)));

@@ -15,6 +15,7 @@
 #include "passes/schedule/expansion.h"
 #include "passes/schedule/multiplier.h"
 #include "passes/schedule/wgmma.h"
+#include "passes/tma/copy_dense_tiles.h"
 #include "passes/tma/tma_copies.h"
 
 static bool is_filled_by_threads(const Ring *ring) { return ring->has_groups || ring->has_stores; }
@@ -29,10 +30,16 @@ static bool is_read_by_threads(Value view) {
   return false;
 }
 
+static bool may_be_dense_copy(Op store) {
+  return stands_for_copy(store) && exists(op_attr(load_behind(store), MAY_BE_DENSE));
+}
+
 // TMA overwrites what threads have read only after their fence.
 static bool needs_fence(const Ring *ring) {
-  for (int i = 0; ring->tma_bytes && i < result_count(ring->wait); i++)
-    if (is_read_by_threads(op_result(ring->wait, i))) return true;
+  for (int i = 0; i < result_count(ring->wait); i++)
+    if ((ring->tma_bytes || may_be_dense_copy(ring->stores.at[i])) &&
+        is_read_by_threads(op_result(ring->wait, i)))
+      return true;
   return false;
 }
 
@@ -137,25 +144,31 @@ static void acquire_slot(Arena *arena, const Handover *handover, Place place) {
   replace_by_views(&b, handover->ring.acquire, place.slot);
 }
 
-static void start_copy(Arena *arena, const Handover *handover, Place place, Op store,
+// Returns whether it is a cp.async whose arrival is left to the commit.
+static bool start_copy(Arena *arena, const Handover *handover, Place place, Op store,
                        const Map *contiguities) {
   Op load = load_behind(store);
   Builder b = builder_before(arena, store);
-  Value view = ttg_local_store_dst(store);
+  Value view = ttg_local_store_dst(store), full = build_mbarrier(&b, handover->full, place.slot);
   Map unchanged = {.arena = arena};
-  if (is_tma_access(load))
-    build_tma_load(&b, load, &unchanged, view, build_mbarrier(&b, handover->full, place.slot),
-                   build_true(&b));
-  else build_async_copy(&b, load, &unchanged, view, tt_load_mask(load), contiguities);
+  bool is_owed = !is_tma_access(load) && !may_be_dense_copy(store);
+  if (is_tma_access(load)) {
+    build_tma_load(&b, load, &unchanged, view, full, build_true(&b));
+  } else {
+    Value token = build_async_copy(&b, load, &unchanged, view, tt_load_mask(load), contiguities);
+    op_set_attr(defining_op(token), MAY_BE_DENSE, op_attr(load, MAY_BE_DENSE));
+    if (!is_owed) build_ttng_async_copy_mbarrier_arrive(&b, full);
+  }
   give_way(store);
   erase_op(load);
+  return is_owed;
 }
 
-static void commit_slot(Arena *arena, const Handover *handover, Place place) {
+static void commit_slot(Arena *arena, const Handover *handover, Place place, bool owes_copies) {
   const Ring *ring = &handover->ring;
   Builder b = builder_before(arena, ring->commit);
   Value full = build_mbarrier(&b, handover->full, place.slot);
-  if (ring->has_groups) build_ttng_async_copy_mbarrier_arrive(&b, full);
+  if (owes_copies) build_ttng_async_copy_mbarrier_arrive(&b, full);
   if (ring->has_stores) build_ttng_fence_async_shared(&b, false);
   if (is_filled_by_threads(ring)) build_warps_arrive(&b, full, NO_VALUE);
   give_way(ring->commit);
@@ -166,9 +179,11 @@ void fill_rings(Arena *arena, Op loop, Handovers handovers, const Map *contiguit
   FOR_EACH (handover, handovers) {
     Place place = side.places[handover->ring.depth];
     acquire_slot(arena, handover, place);
+    bool owes_copies = false;
     FOR_EACH (store, handover->ring.stores)
-      if (stands_for_copy(*store)) start_copy(arena, handover, place, *store, contiguities);
-    commit_slot(arena, handover, place);
+      if (stands_for_copy(*store))
+        owes_copies |= start_copy(arena, handover, place, *store, contiguities);
+    commit_slot(arena, handover, place, owes_copies);
   }
   finish_side(&side);
 }

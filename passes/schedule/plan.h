@@ -13,9 +13,10 @@ typedef enum Carrier { BY_CP_ASYNC, BY_TMA, BY_PRODUCER } Carrier;
 typedef struct Copy {
   Op load;
   Carrier carrier;
-  Swizzle swizzle; // Of its slots.
-  int width;       // The elements that one cp.async moves.
-  bool is_tight;   // It has a slot fewer, and refills each as soon as the iteration has read it.
+  Swizzle swizzle;   // Of its slots.
+  int width;         // The elements that one cp.async moves.
+  bool may_be_dense; // See copy_dense_tiles.h.
+  bool is_tight;     // It has a slot fewer, and refills each as soon as the iteration has read it.
 } Copy;
 typedef VEC(Copy) Copies;
 

@@ -16,6 +16,7 @@
 #include "passes/schedule/multiplier.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/running_ahead.h"
+#include "passes/tma/copy_dense_tiles.h"
 #include "utils/bits.h"
 
 #define SPECIALIZE_ATTRIBUTE "tt.warp_specialize"
@@ -100,6 +101,17 @@ static Copies with_computed_tiles(Arena *arena, const Plan *plan) {
 
 // Choosing
 
+static Copies with_dense_tiles(const PassRun *run, Copies given) {
+  Copies copies = {0};
+  FOR_EACH (each, given) {
+    Copy copy = *each;
+    copy.may_be_dense = copy.carrier == BY_CP_ASYNC && target_has(run->target, FEATURE_WGMMA) &&
+                        may_be_dense(run->arena, copy.load, copy.width, &copy.swizzle);
+    PUSH(run->arena, copies, copy);
+  }
+  return copies;
+}
+
 // A producer serves one loop, so only that one's rings can stay open.
 static bool can_span_outer_loop(GlobalMemory *memory, const Plan *plan) {
   Op outer = op_parent(plan->loop);
@@ -148,9 +160,10 @@ static int64_t registers_left(const Plan *plan, int blocks, int64_t consumer) {
   return (all - consumer * module_num_warps(plan->loop)) / worker_warps(plan);
 }
 
+// TUNING: not measured. Below 64 registers a thread, the rest of a kernel would spill.
+enum { MAX_RESIDENT_WARPS = 32 };
+
 static bool has_registers(Arena *arena, const Plan *plan, int blocks) {
-  // TUNING: not measured. Below 64 registers a thread, the rest of a kernel would spill.
-  enum { MAX_RESIDENT_WARPS = 32 };
   return blocks * block_warps(plan) <= MAX_RESIDENT_WARPS &&
          launch_registers(blocks * block_warps(plan)) >= plan->limits.fewest_registers &&
          registers_left(plan, blocks, peak_registers(arena, plan->loop) + CONSUMER_EXTRA) >=
@@ -196,7 +209,7 @@ void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan) {
   const char *obstacle = NULL;
   for (int i = 0; i < COUNT_OF(choices); i++) {
     Plan tried = *plan;
-    tried.copies = choices[i];
+    tried.copies = with_dense_tiles(run, choices[i]);
     obstacle = try_producer(memory, &tried);
     if (obstacle) continue;
     *plan = tried;
@@ -221,6 +234,7 @@ static void drop_producer(const PassRun *run, Plan *plan, const char *obstacle) 
   FOR_EACH (copy, plan->copies)
     if (copy->carrier != BY_PRODUCER) plan->copies.at[kept++] = *copy;
   plan->copies.count = kept;
+  FOR_EACH (copy, plan->copies) copy->may_be_dense = false;
   plan->is_flattened &= kept > 0;
   plan->producer_warps = 0;
 }
@@ -237,9 +251,44 @@ static int share_of_producer(Arena *arena, const Plan *plan, int blocks) {
   return (int)MAX(least_registers(plan->producer_warps), spare / REGISTER_STEP * REGISTER_STEP);
 }
 
+// A lone warp need not bring its group along, if every thread can do with the same registers.
+static int registers_without_budgets(const Plan *plan, int blocks) {
+  int warps = blocks * (module_num_warps(plan->loop) + plan->producer_warps);
+  return launch_registers((int)round_up(warps, WARP_GROUP_WARPS));
+}
+
+static bool needs_no_budgets(Arena *arena, const Plan *plan, int blocks) {
+  if (plan->producer_warps > 1 || blocks * (module_num_warps(plan->loop) + 1) > MAX_RESIDENT_WARPS)
+    return false;
+  int64_t peak = peak_registers(arena, plan->loop) + BESIDE_WGMMA_SUMS;
+  return registers_without_budgets(plan, blocks) >= MAX(plan->limits.fewest_registers, peak);
+}
+
+static bool holds_for_all(Arena *arena, Plans plans, int blocks,
+                          bool (*holds)(Arena *, const Plan *, int)) {
+  FOR_EACH (plan, plans)
+    if (!holds(arena, *plan, blocks)) return false;
+  return true;
+}
+
+static void share_out_registers(const PassRun *run, Plans served, int blocks) {
+  Arena *arena = run->arena;
+  while (blocks > 1 && !holds_for_all(arena, served, blocks, has_registers) &&
+         !holds_for_all(arena, served, blocks, needs_no_budgets))
+    blocks--;
+  bool has_budgets = blocks == 1 || holds_for_all(arena, served, blocks, has_registers);
+  int limit = MAX_REGISTERS_PER_THREAD;
+  FOR_EACH (plan, served) {
+    if (has_budgets) (*plan)->producer_registers = share_of_producer(arena, *plan, blocks);
+    limit = MIN(limit, has_budgets ? launch_registers(blocks * block_warps(*plan))
+                                   : registers_without_budgets(*plan, blocks));
+  }
+  if (blocks > 1 && !exists(op_attr(run->module, MAX_REGISTERS_ATTRIBUTE)))
+    op_set_attr(run->module, MAX_REGISTERS_ATTRIBUTE, attr_i32(run->context, limit));
+}
+
 void settle_producers(const PassRun *run, GlobalMemory *memory, Plans plans, int blocks) {
   Plans served = {0};
-  int warps = 0;
   FOR_EACH (each, plans) {
     Plan *plan = *each;
     if (!plan->producer_warps) continue;
@@ -249,13 +298,7 @@ void settle_producers(const PassRun *run, GlobalMemory *memory, Plans plans, int
       continue;
     }
     plan->producer_warps = warps_for(run->arena, plan);
-    while (blocks > 1 && !has_registers(run->arena, plan, blocks)) blocks--;
-    warps = MAX(warps, block_warps(plan));
     PUSH(run->arena, served, plan);
   }
-  FOR_EACH (plan, served)
-    (*plan)->producer_registers = share_of_producer(run->arena, *plan, blocks);
-  if (served.count && blocks > 1 && !exists(op_attr(run->module, MAX_REGISTERS_ATTRIBUTE)))
-    op_set_attr(run->module, MAX_REGISTERS_ATTRIBUTE,
-                attr_i32(run->context, launch_registers(blocks * warps)));
+  if (served.count) share_out_registers(run, served, blocks);
 }

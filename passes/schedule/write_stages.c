@@ -9,6 +9,7 @@
 #include "ir/rewrite.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/schedule/plan.h"
+#include "passes/tma/copy_dense_tiles.h"
 
 typedef struct Writer {
   Arena *arena;
@@ -54,6 +55,7 @@ static void copy_layer(Writer *w, const Layer *layer, Map *map) {
     int next = w->ring.stores.count;
     if (next == copies.count || !same(*op, copies.at[next].load)) continue;
     Builder b = builder_after(w->arena, copy);
+    if (copies.at[next].may_be_dense) op_set_attr(copy, MAY_BE_DENSE, attr_unit(b.context));
     PUSH(w->arena, w->ring.stores,
          build_ttg_local_store(&b, op_result(copy, 0), op_result(w->ring.acquire, next)));
   }

@@ -54,12 +54,28 @@ class TiledKernel(Kernel):
 
     # Streams
 
+    def row_numbers(self, count):
+        rows = self.range(count)
+        if self.oddly(0.2):  # Neighbours share a word, as packed weights do.
+            return self.apply("divsi", rows, self.pick([2, 4, 8, 64]))
+        if self.chance(0.75):
+            return rows
+        # Past the matrix's edge, which some programs reach, kernels read some row that exists.
+        edge = self.apply("addi", self.apply("muli", self.program_id(), 8), count - 9)
+        edges = self.splat(self.apply("addi", edge, argument("one")), rows.shape)
+        kind = self.pick(["remsi", "minsi", "select"])
+        if kind == "select":
+            return self.select(self.compare("slt", rows, edges), rows, 0)
+        return self.apply(kind, rows, self.apply("maxsi", edges, 1) if count <= 8 else edges)
+
     def tile_pointers(self, shape, element):
         rows, columns = self.random.sample([0, 1], 2) if self.chance(0.5) else (0, 1)
         pitch = self.pick([p for p in (16, 32, 64, 80, 128) if p * shape[rows] < MAX_SPAN])
-        starts = self.range(shape[rows])
-        if self.oddly(0.2):  # Neighbours share a word, as packed weights do.
-            starts = self.apply("divsi", starts, self.pick([2, 4, 8, 64]))
+        starts = self.row_numbers(shape[rows])
+        if self.chance(0.25) and shape[rows] <= 64:
+            pitch = self.splat(
+                argument(self.pick(["aligned"] * 4 + ["negative", "zero"])), starts.shape
+            )
         starts = self.apply("muli", starts, pitch)
         if self.oddly(0.1):
             starts = self.apply("muli", self.load((shape[rows],), "i32", small=True), 16)

@@ -170,3 +170,20 @@ tt.func @f(%map: !tt.tensordesc<tensor<64xf32>>) {
   %f:4 = ttng.tensormap_fields %map : !tt.tensordesc<tensor<64xf32>> -> !tt.ptr<f32>, i64, i64, i1
   tt.return
 }
+
+// -----
+
+tt.func @f(%pitch: i64) {
+  // expected-error @+1 {{needs a descriptor of two dimensions with a shared layout}}
+  %map = ttng.find_tile_map %pitch {descriptor = !tt.tensordesc<tensor<64x64xf16>>} : i64
+  tt.return
+}
+
+// -----
+
+#shared = #ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = true, elementBitWidth = 16}>
+tt.func @f(%map: i64, %p: !tt.ptr<f16>) {
+  // expected-error @+1 {{has a descriptor that TMA cannot take: its block needs an nvmma_shared layout}}
+  %d = ttng.tile_descriptor %map, %p, %map : !tt.ptr<f16> -> !tt.tensordesc<tensor<64x64xf16, #shared>>
+  tt.return
+}
