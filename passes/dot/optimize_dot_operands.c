@@ -192,28 +192,44 @@ static void choose_places(Arena *arena, const Flow *flow, Operand *operand) {
     read_where_written(operand);
 }
 
-// Takes room for the operand's buffer in place of the conversion's scratch, if all still fits.
-static bool reserve_buffer(SharedMemory *memory, const Operand *operand, const Target *target) {
-  Buffer *scratch = shared_memory_buffer(memory, operand->conversion);
-  Buffer *buffer = shared_memory_reserve(memory, shared_bytes(type_of(operand->source)),
-                                         operand->write_before, operand->read_before);
-  if (shared_memory_fits_without(memory, (Buffers){&scratch, scratch != NULL}, target)) return true;
-  buffer->bytes = 0;
+static Operand plan_operand(const PassRun *run, const Flow *flow, Op conversion) {
+  Operand operand = choose_source(run, conversion);
+  Layout writer = layout_of(type_of(operand.source)), reader = reader_layout(&operand);
+  operand.gets_buffer = conversion_kind(&writer, &reader) >= CONVERT_SHARED;
+  if (operand.gets_buffer) choose_places(run->arena, flow, &operand);
+  return operand;
+}
+
+typedef VEC(Operand) Operands;
+
+// Takes room for the operands' buffers in place of their conversions' scratch, if all still fits.
+static bool reserve_buffers(SharedMemory *memory, Operands operands, const Target *target) {
+  Buffers taken = {0}, replaced = {0};
+  FOR_EACH (operand, operands) {
+    if (!operand->gets_buffer) continue;
+    Buffer *scratch = shared_memory_buffer(memory, operand->conversion);
+    if (scratch) PUSH(memory->arena, replaced, scratch);
+    PUSH(memory->arena, taken,
+         shared_memory_reserve(memory, shared_bytes(type_of(operand->source)),
+                               operand->write_before, operand->read_before));
+  }
+  if (!taken.count || shared_memory_fits_without(memory, replaced, target)) return true;
+  FOR_EACH (buffer, taken) (*buffer)->bytes = 0;
   return false;
 }
 
-static Operand plan_operand(const PassRun *run, SharedMemory *memory, Op conversion) {
-  Operand operand = choose_source(run, conversion);
-  Layout writer = layout_of(type_of(operand.source)), reader = reader_layout(&operand);
-  if (conversion_kind(&writer, &reader) < CONVERT_SHARED) return operand;
-  choose_places(run->arena, &memory->flow, &operand);
-  operand.gets_buffer = reserve_buffer(memory, &operand, run->target);
-  if (!operand.gets_buffer && run->remarks)
-    report(op_loc(conversion), SEVERITY_REMARK,
-           "this dot operand is converted in rounds, as a buffer for all of it would not fit the "
-           "shared memory of %s; smaller blocks would be faster",
-           run->target->name);
-  return operand;
+// Nearly always all fit, which takes one packing to see.
+static void settle_buffers(const PassRun *run, SharedMemory *memory, Operands operands) {
+  if (reserve_buffers(memory, operands, run->target)) return;
+  FOR_EACH (operand, operands) {
+    if (reserve_buffers(memory, (Operands){operand, 1}, run->target)) continue;
+    operand->gets_buffer = false;
+    if (run->remarks)
+      report(op_loc(operand->conversion), SEVERITY_REMARK,
+             "this dot operand is converted in rounds, as a buffer for all of it would not fit the "
+             "shared memory of %s; smaller blocks would be faster",
+             run->target->name);
+  }
 }
 
 // Rewriting
@@ -342,16 +358,17 @@ static bool optimize_dot_operands(PassRun *run) {
       convert_before_reshaping(run, *op);
   Ops ops = ops_under(run->arena, run->module);
   SharedMemory *memory = NULL;
-  VEC(Operand) operands = {0};
+  Operands operands = {0};
   Map ingredients = find_ingredients(run->arena, ops);
   FOR_EACH (op, ops) {
     if (!converts_to_operand(*op, &ingredients)) continue;
     if (!memory) memory = shared_memory_of(run->arena, run->module);
     if (!flow_start(&memory->flow, *op) || !pass_allows_rewrite(run, *op)) continue;
-    Operand operand = plan_operand(run, memory, *op);
-    if (operand.gets_buffer || operand.elementwise.count) PUSH(run->arena, operands, operand);
+    PUSH(run->arena, operands, plan_operand(run, &memory->flow, *op));
   }
-  FOR_EACH (operand, operands) rewrite_operand(run, operand);
+  settle_buffers(run, memory, operands);
+  FOR_EACH (operand, operands)
+    if (operand->gets_buffer || operand->elementwise.count) rewrite_operand(run, operand);
   if (operands.count) erase_dead_ops(run->arena, run->module);
   return true;
 }
