@@ -42,6 +42,7 @@ static const PipelineStep steps[] = {
     {"schedule-loops", STAGE_TTGIR, .part_of = "pipeline"},
     {"pipeline", STAGE_TTGIR},
     {"copy-dense-tiles", STAGE_TTGIR},
+    {"store-dense-tiles", STAGE_TTGIR},
     {"lower-tma", STAGE_TTGIR},
     {"canonicalize", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},

@@ -24,6 +24,8 @@ static bool is_impure(Op op) { return !attr_int_or(op_attr(op, "pure"), false); 
 static bool spans_global_memory(Op op) { return exists(op_attr(op, GLOBAL_FENCE_ATTRIBUTE)); }
 bool arrives_by_warps(Op op) { return exists(op_attr(op, BY_WARPS_ATTRIBUTE)); }
 static bool arrives_as_one(Op op) { return !arrives_by_warps(op); }
+bool only_expects(Op op) { return exists(op_attr(op, NO_ARRIVAL_ATTRIBUTE)); }
+static bool expects_and_arrives(Op op) { return !only_expects(op); }
 static bool is_synchronous(Op op) { return !ttng_warp_group_dot_is_async(op); }
 static bool runs_on(Op op) { return exists(op_attr(op, "is_async")); }
 static bool runs_to_end(Op op) { return !runs_on(op); }

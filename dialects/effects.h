@@ -69,6 +69,7 @@ typedef struct Effect {
 bool arrives_by_warps(Op op);
 // On a ttng.barrier_expect that only announces its bytes.
 #define NO_ARRIVAL_ATTRIBUTE "no_arrival"
+bool only_expects(Op op);
 
 enum { MAX_EFFECTS = 7 };
 typedef struct OpEffects {

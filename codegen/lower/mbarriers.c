@@ -36,7 +36,7 @@ static void emit_arrival(Lowering *l, Op op) {
 
 static void emit_expectation(Lowering *l, Op op) {
   Emitter *e = l->e;
-  bool arrives = !exists(op_attr(op, NO_ARRIVAL_ATTRIBUTE));
+  bool arrives = !only_expects(op);
   // Other regions act on an arrival, and could end a phase twice before a slow warp here saw it.
   if (arrives && e->threads.warps > 1 && e->threads.warps < e->plan.warps) emit_block_barrier(e);
   emit_on_mbarrier(l, op, ttng_barrier_expect_pred(op),

@@ -139,9 +139,15 @@ void lower_tile_map(Lowering *l, Op op) {
 }
 
 bool check_tile_descriptor(Op op) {
-  FOR_USES (use, op_result(op, 0))
-    if (op_kind(use_op(use)) != OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL)
-      return op_error(op, "can only serve ttng.async_tma_copy_global_to_local, not %s",
-                      op_name(use_op(use)));
+  FOR_USES (use, op_result(op, 0)) {
+    OpKind kind = op_kind(use_op(use));
+    if (kind != OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL &&
+        kind != OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL)
+      return op_error(op, "can only serve a load or a store, not %s", op_name(use_op(use)));
+    if (kind == OP_TTNG_ASYNC_TMA_COPY_LOCAL_TO_GLOBAL &&
+        !(is_zero_constant(op_operand(use_op(use), 1)) &&
+          is_zero_constant(op_operand(use_op(use), 2))))
+      return op_error(use_op(use), "must store at 0, 0 through a ttng.tile_descriptor");
+  }
   return true;
 }

@@ -111,6 +111,7 @@ static const char *update_text(Arena *arena, DescriptorReduce kind, TmaElement e
 
 Value emit_edge_store(Lowering *l, Op op) {
   Emitter *e = l->e;
+  if (exists(defined_by(op_operand(op, 0), OP_TTNG_TILE_DESCRIPTOR))) return emit_bool(e, false);
   Type descriptor = copied_map(op), block = tensordesc_block(descriptor);
   BlockStore store = {l, op, descriptor, shape_of(block), stored_bytes(block)};
   if (op_kind(op) == OP_TTNG_ASYNC_TMA_REDUCE) {

@@ -92,7 +92,9 @@ def TTNG_InvalBarrierOp : TTNG_BarrierOp<"inval_barrier", [
   let arguments = (ins TTG_MemDescType:$alloc);
 }
 
-def TTNG_BarrierExpectOp : TTNG_EffectOp<"barrier_expect", [Signals<"alloc">]> {
+def TTNG_BarrierExpectOp : TTNG_EffectOp<"barrier_expect", [
+    Signals<"alloc", "expects_and_arrives">, Reads<SharedMemory, "alloc", when="only_expects">,
+    StaysInPlace]> {
   let summary = "Arrive at a barrier, and announce bytes to it";
   let description = [{
     If `pred` holds, arrives once and makes the phase wait for `size` more bytes. With the attribute

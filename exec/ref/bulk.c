@@ -74,7 +74,7 @@ bool ref_commit_to_barrier(Interpreter *in, const Tensor *view) {
 // The immediate counts bytes for barrier_expect, which arrives once, and arrivals otherwise.
 static bool run_arrive(Interpreter *in, const Step *step) {
   bool expects = step->kind == OP_TTNG_BARRIER_EXPECT;
-  int64_t arrivals = expects ? !exists(op_attr(step->op, NO_ARRIVAL_ATTRIBUTE)) : step->immediate;
+  int64_t arrivals = expects ? !only_expects(step->op) : step->immediate;
   return is_skipped(in, step) ||
          arrive(in, operand(in, step, BARRIER), arrivals, expects ? step->immediate : 0, false);
 }

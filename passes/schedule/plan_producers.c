@@ -16,6 +16,7 @@
 #include "passes/schedule/multiplier.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/running_ahead.h"
+#include "passes/schedule/wgmma.h"
 #include "passes/tma/copy_dense_tiles.h"
 #include "utils/bits.h"
 
@@ -101,15 +102,33 @@ static Copies with_computed_tiles(Arena *arena, const Plan *plan) {
 
 // Choosing
 
+static bool computes_any(Copies copies) {
+  FOR_EACH (copy, copies)
+    if (copy->carrier == BY_PRODUCER) return true;
+  return false;
+}
+
+// TUNING: on an H200, a producer that also computes tiles was a tenth slower with TMA.
 static Copies with_dense_tiles(const PassRun *run, Copies given) {
+  if (computes_any(given) || !target_has(run->target, FEATURE_WGMMA)) return given;
   Copies copies = {0};
   FOR_EACH (each, given) {
     Copy copy = *each;
-    copy.may_be_dense = copy.carrier == BY_CP_ASYNC && target_has(run->target, FEATURE_WGMMA) &&
+    copy.may_be_dense = copy.carrier == BY_CP_ASYNC &&
                         may_be_dense(run->arena, copy.load, copy.width, &copy.swizzle);
     PUSH(run->arena, copies, copy);
   }
   return copies;
+}
+
+// Whether the consumers compute an operand of a wgmma: from a slot, or from another dot's result.
+static bool computes_operands(const PassRun *run, Op loop) {
+  FOR_OPS (op, op_body(loop, 0)) {
+    Value left = wgmma_form(op, run->target).left;
+    if (exists(left) && !is_memdesc(type_of(left)) && value_is_defined_inside(left, loop))
+      return true;
+  }
+  return false;
 }
 
 // A producer serves one loop, so only that one's rings can stay open.
@@ -185,20 +204,36 @@ static void remark_on_refusal(const PassRun *run, Op loop, const char *obstacle)
     report(op_loc(loop), SEVERITY_REMARK, "this loop has no producer: %s", obstacle);
 }
 
-// TUNING: from 316 kernels of seven libraries, timed on an H200 with a producer and without. Most
-// lose by one, as it takes the registers of another block. These two kinds have the multiprocessor
-// to themselves: a persistent loop gains up to 1.2 times, and one whose tiles are computed 1.4.
-static bool gains_from_producer(const PassRun *run, const Plan *plan, Copies computed) {
-  bool computes = false;
+static bool is_alone(const PassRun *run, const Plan *plan, Copies copies) {
   int64_t slot_bytes = 0;
-  FOR_EACH (copy, computed) {
-    computes |= copy->carrier == BY_PRODUCER;
+  FOR_EACH (copy, copies) {
     Type tile = result_type(copy->load, 0);
     slot_bytes += element_count(tile) * stored_bytes(tile);
   }
-  bool is_alone = module_num_warps(plan->loop) > WARP_GROUP_WARPS &&
-                  target_resident_blocks(run->target, slot_bytes * plan->stages) == 1;
-  return plan->is_flattened || (computes && is_alone);
+  return target_resident_blocks(run->target, slot_bytes * plan->stages) == 1;
+}
+
+static bool leaves_all_to_tma(Copies copies) {
+  FOR_EACH (copy, copies)
+    if (copy->carrier != BY_TMA && !copy->may_be_dense) return false;
+  return true;
+}
+
+// TUNING: from kernels of seven libraries, timed on an H200 with a producer and without. Most lose
+// by one, as it takes the registers of another block. A persistent loop gains up to 1.2 times. So
+// does a block that has its multiprocessor to itself: if it has only four warps to hide its own
+// copies, if the producer computes tiles, or if TMA leaves the instruction slots to busy consumers.
+static bool gains_from_producer(const PassRun *run, const Plan *plan, Copies copies) {
+  if (plan->is_flattened) return true;
+  if (!is_alone(run, plan, copies)) return false;
+  return module_num_warps(plan->loop) == WARP_GROUP_WARPS || computes_any(copies) ||
+         (computes_operands(run, plan->loop) && leaves_all_to_tma(with_dense_tiles(run, copies)));
+}
+
+// TUNING: timed likewise. With fewer consumers, cp.async has instruction slots to spare.
+static bool gains_from_tma(const PassRun *run, const Plan *plan, Copies copies) {
+  return is_alone(run, plan, copies) &&
+         (plan->is_flattened || module_num_warps(plan->loop) > WARP_GROUP_WARPS);
 }
 
 void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan) {
@@ -209,9 +244,11 @@ void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan) {
   const char *obstacle = NULL;
   for (int i = 0; i < COUNT_OF(choices); i++) {
     Plan tried = *plan;
-    tried.copies = with_dense_tiles(run, choices[i]);
+    tried.copies = choices[i];
     obstacle = try_producer(memory, &tried);
     if (obstacle) continue;
+    if (is_asked || gains_from_tma(run, &tried, tried.copies))
+      tried.copies = with_dense_tiles(run, tried.copies);
     *plan = tried;
     return;
   }
@@ -240,12 +277,14 @@ static void drop_producer(const PassRun *run, Plan *plan, const char *obstacle) 
 }
 
 // A producer with more than scalars to compute gets what the consumers can spare. They need more
-// for an epilogue, or for a dot that runs on beside the next.
-static int share_of_producer(Arena *arena, const Plan *plan, int blocks) {
+// for an epilogue, for a dot that runs on beside the next, or for operands that they compute.
+static int share_of_producer(const PassRun *run, const Plan *plan, int blocks) {
+  Arena *arena = run->arena;
   int dots = 0;
   FOR_OPS (op, op_body(plan->loop, 0)) dots += is_dot(op);
-  int64_t ample =
-      peak_registers(arena, plan->loop) + (plan->is_flattened || dots > 1 ? 2 : 1) * CONSUMER_EXTRA;
+  bool is_busy = plan->is_flattened || dots > 1 ||
+                 (computes_operands(run, plan->loop) && !computes_any(plan->copies));
+  int64_t ample = peak_registers(arena, plan->loop) + (is_busy ? 2 : 1) * CONSUMER_EXTRA;
   int64_t spare = plan->producer_warps == 1 ? 0 : registers_left(plan, blocks, ample);
   spare = MIN(MIN(spare, MAX_REGISTERS_PER_THREAD), launch_registers(blocks * block_warps(plan)));
   return (int)MAX(least_registers(plan->producer_warps), spare / REGISTER_STEP * REGISTER_STEP);
@@ -279,7 +318,7 @@ static void share_out_registers(const PassRun *run, Plans served, int blocks) {
   bool has_budgets = blocks == 1 || holds_for_all(arena, served, blocks, has_registers);
   int limit = MAX_REGISTERS_PER_THREAD;
   FOR_EACH (plan, served) {
-    if (has_budgets) (*plan)->producer_registers = share_of_producer(arena, *plan, blocks);
+    if (has_budgets) (*plan)->producer_registers = share_of_producer(run, *plan, blocks);
     limit = MIN(limit, has_budgets ? launch_registers(blocks * block_warps(*plan))
                                    : registers_without_budgets(*plan, blocks));
   }

@@ -6,10 +6,9 @@
 //                                               cp.async %pointers -> %slot; arrive at %full
 //
 // So a tile at an edge costs what it always did. The map is looked for only once the ring is full,
-// when the producer would wait anyway, and a short loop never pays for it.
+// when the producer would wait anyway, and only if the loop has far to go.
 #include "passes/tma/copy_dense_tiles.h"
 
-#include "analysis/rare_paths.h"
 #include "dialects/effects.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
@@ -18,6 +17,7 @@
 #include "passes/list.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/tma/affine.h"
+#include "passes/tma/dense_tile.h"
 
 // The tensor map for a tile in such a buffer, with the contiguous dimension last.
 static Type map_for(Type buffer) {
@@ -30,20 +30,13 @@ static Type map_for(Type buffer) {
 }
 
 static bool tma_can_fill(Type buffer) {
-  // TUNING: not measured. Four warps copy less than this with one instruction each.
-  enum { LEAST_BYTES = 2048 };
   MemDesc slot = memdesc_of(buffer);
   if (slot.shape.rank != AFFINE_RANK || encoding_kind(slot.encoding) != ENCODING_NVMMA_SHARED ||
-      scalar_of(slot.element) == SCALAR_OTHER || shared_bytes(buffer) < LEAST_BYTES)
+      scalar_of(slot.element) == SCALAR_OTHER || shared_bytes(buffer) < LEAST_DENSE_BYTES)
     return false;
   Swizzle swizzle = swizzle_of(slot.encoding);
   return !swizzle.is_padded && !swizzle.cuts.count && swizzle_bytes(&swizzle) &&
          !tensor_map_problem(map_for(buffer));
-}
-
-static bool has_affine_access(Arena *arena, Value pointers, Value mask, bool follows_loops) {
-  return is_affine(arena, pointers, follows_loops) &&
-         (!exists(mask) || is_affine(arena, mask, follows_loops));
 }
 
 bool may_be_dense(Arena *arena, Op load, int width, Swizzle *swizzle) {
@@ -57,84 +50,62 @@ bool may_be_dense(Arena *arena, Op load, int width, Swizzle *swizzle) {
                        : panel_swizzle(AFFINE_RANK, along == 0, bytes,
                                        widest_swizzle_bytes(dim_size(tile, along) * bytes));
   if (!tma_can_fill(tile_buffer_type(tile, &wanted, true)) ||
-      !has_affine_access(arena, tt_load_ptr(load), tt_load_mask(load), true))
+      !could_be_dense(arena, tt_load_ptr(load), tt_load_mask(load), true))
     return false;
   *swizzle = wanted;
   return true;
 }
 
-// The tile
-
-typedef struct Tile {
-  Value corner, pitch;
-  Value is_dense;
-} Tile;
-
-static Value build_is(Builder *b, Value x, int64_t number) {
-  return build_arith_cmpi(b, int_type(b->context, 1), x, build_int(b, type_of(x), number), CMPI_EQ);
-}
-
-// Its pitch is null if it is the same along a dimension.
-static Tile build_tile(Builder *b, Op copy, int along) {
-  AffineBuilder forms = affine_builder(b);
-  Affine pointers = build_affine(&forms, ttg_async_copy_global_to_local_src(copy));
-  Value mask = ttg_async_copy_global_to_local_mask(copy);
-  if (!exists(pointers.steps[along])) return (Tile){0};
-  if (exists(mask)) affine_require(&forms, build_affine(&forms, mask).origin);
-  affine_require(&forms, build_is(b, pointers.steps[along], 1));
-  return (Tile){pointers.origin, pointers.steps[1 - along], forms.holds};
-}
-
-// Moves what the scalar is computed from out of the loop, and returns whether it all could go.
-static bool hoist(Value scalar, Op loop) {
-  if (!value_is_defined_inside(scalar, loop)) return true;
-  Op op = defining_op(scalar);
-  if (!exists(op) || region_count(op) || !op_has_no_effects(op)) return false;
-  for (int i = 0; i < operand_count(op); i++)
-    if (!hoist(op_operand(op, i), loop)) return false;
-  move_before(op, loop);
-  return true;
-}
-
 // The map
 
-// The copy's loop, and the one around it if the pitch does not change there either.
-static Ops loops_with_one_pitch(Arena *arena, Op copy, Value pitch) {
-  Ops loops = {0};
-  for (Op op = op_parent(copy); op_kind(op) == OP_SCF_FOR && hoist(pitch, op); op = op_parent(op))
-    PUSH(arena, loops, op);
-  return loops;
+typedef struct Search {
+  Op copy;
+  Ops loops; // From the copy's own outwards, for all of which one map serves.
+  Type descriptor;
+  Value pitch;
+  int least_trips;
+} Search;
+
+static Value build_has_trips_left(Builder *b, Op loop, int trips) {
+  Value left = build_arith_subi(b, scf_for_upper_bound(loop), block_argument(op_body(loop, 0), 0));
+  Value share = build_arith_divui(b, left, build_int(b, type_of(left), trips));
+  return build_arith_cmpi(b, int_type(b->context, 1), share, scf_for_step(loop), CMPI_UGE);
 }
 
-static Builder branch(Builder *b, Op choice, int region) {
-  return builder_at_end(b->arena, append_block(op_region(choice, region), (Types){0}, b->loc),
-                        b->loc);
-}
-
-// Takes the map and whether it has been looked for, and gives those of the next iteration.
-static Values build_search(Builder *b, Op copy, Type map_type, Value pitch, Values known) {
-  Op view = defining_op(ttg_async_copy_global_to_local_result(copy));
-  Value fills_last = build_is(b, ttg_memdesc_index_index(view),
-                              memdesc_of(operand_type(view, 0)).shape.size[0] - 1);
-  Value is_due = build_arith_andi(b, fills_last, build_is(b, known.at[1], false));
-  Op choice = build_scf_if(b, TYPES(type_of(known.at[0])), is_due);
-  Builder now = branch(b, choice, 0), later = branch(b, choice, 1);
-  build_scf_yield(&now, VALUES(build_ttng_find_tile_map(&now, type_of(known.at[0]), pitch,
-                                                        attr_type(map_type))));
-  build_scf_yield(&later, VALUES(known.at[0]));
+// Takes the map and whether its time has passed, and gives those of the next iteration.
+static Values build_search(Builder *b, const Search *search, Values known) {
+  Op view = defining_op(ttg_async_copy_global_to_local_result(search->copy));
+  Value fills_last = build_equals(b, ttg_memdesc_index_index(view),
+                                  memdesc_of(operand_type(view, 0)).shape.size[0] - 1);
+  Value is_due = build_arith_andi(b, fills_last, build_equals(b, known.at[1], false));
+  if (search->loops.count == 1 && search->least_trips > 1)
+    is_due = build_arith_andi(b, is_due,
+                              build_has_trips_left(b, search->loops.at[0], search->least_trips));
+  Type i64 = type_of(search->pitch);
+  Op choice = build_scf_if(b, TYPES(i64), is_due);
+  for (int region = 0; region < region_count(choice); region++) {
+    Block block = append_block(op_region(choice, region), (Types){0}, b->loc);
+    Builder inside = builder_at_end(b->arena, block, b->loc);
+    Value map = region ? known.at[0]
+                       : build_ttng_find_tile_map(&inside, i64, search->pitch,
+                                                  attr_type(search->descriptor));
+    build_scf_yield(&inside, VALUES(map));
+  }
   return values_concat(b->arena, op_results(b->arena, choice),
                        VALUES(build_arith_ori(b, known.at[1], fills_last)));
 }
 
 // Returns the map as an iteration finds it. Replaces the loops.
-static Value carry_map(Arena *arena, Ops loops, Op copy, Type map_type, Value pitch) {
+static Value carry_map(Arena *arena, const Search *search) {
+  Ops loops = search->loops;
   Builder b = builder_before(arena, LAST(loops));
-  Values known = VALUES(build_int(&b, type_of(pitch), 0), build_int(&b, int_type(b.context, 1), 0));
+  Values known =
+      VALUES(build_int(&b, type_of(search->pitch), 0), build_int(&b, int_type(b.context, 1), 0));
   CarriedValues *added = NEW(arena, CarriedValues, loops.count);
   for (int i = loops.count - 1; i >= 0; i--)
     FOR_EACH (value, known) *value = carry_value(arena, loops.at[i], &added[i], *value);
-  b = builder_before(arena, last_op(op_block(copy)));
-  Values next = build_search(&b, copy, map_type, pitch, known);
+  b = builder_before(arena, last_op(op_block(search->copy)));
+  Values next = build_search(&b, search, known);
   for (int i = 0; i < loops.count; i++) {
     for (int j = 0; j < next.count; j++) added[i].at[j].next = next.at[j];
     Values results = op_results(arena, extend_loop(arena, loops.at[i], added[i]));
@@ -156,26 +127,24 @@ static void build_bulk_copy(Builder *b, Op copy, Value descriptor, Value mbarrie
   ttng_async_tma_copy_global_to_local_set_evict(bulk, ttg_async_copy_global_to_local_evict(copy));
 }
 
-static bool copy_if_dense(Arena *arena, Op copy) {
+static bool copy_if_dense(const PassRun *run, Op copy) {
+  Arena *arena = run->arena;
+  carry_all_as_scalars(arena, op_parent(copy));
+  Value pointers = ttg_async_copy_global_to_local_src(copy);
+  Value mask = ttg_async_copy_global_to_local_mask(copy);
+  if (!could_be_dense(arena, pointers, mask, false)) return false;
   Op arrival = op_next(copy);
-  Type buffer = type_of(ttg_async_copy_global_to_local_result(copy)), map_type = map_for(buffer);
+  Type buffer = type_of(ttg_async_copy_global_to_local_result(copy));
   int along = swizzle_of(memdesc_of(buffer).encoding).order[0];
   Builder b = builder_before(arena, copy);
-  Tile tile = build_tile(&b, copy, along);
-  Ops loops = exists(tile.pitch) ? loops_with_one_pitch(arena, copy, tile.pitch) : (Ops){0};
-  if (!loops.count) return false;
-  Value map = carry_map(arena, loops, copy, map_type, tile.pitch);
-
-  b = builder_before(arena, copy);
-  Value has_map = build_is(&b, build_is(&b, map, 0), false);
-  Op choice = build_scf_if(&b, (Types){0}, build_arith_andi(&b, has_map, tile.is_dense));
-  Builder dense = branch(&b, choice, 0), otherwise = branch(&b, choice, 1);
-  build_bulk_copy(&dense, copy,
-                  build_ttng_tile_descriptor(&dense, map_type, map, tile.corner, tile.pitch),
-                  op_operand(arrival, 0), along);
-  build_scf_yield(&dense, (Values){0});
-  move_before(arrival, build_scf_yield(&otherwise, (Values){0}));
-  move_before(copy, arrival);
+  DenseTile tile = build_dense_tile(&b, pointers, mask, along);
+  Search search = {copy, loops_with_one_pitch(arena, copy, &tile), map_for(buffer), tile.pitch,
+                   pass_option_int(run, "least-trips")};
+  if (!search.loops.count) return false;
+  TileChoice choice = build_tile_choice(&b, &tile, carry_map(arena, &search), search.descriptor);
+  build_bulk_copy(&choice.dense, copy, choice.descriptor, op_operand(arrival, 0), along);
+  move_before(copy, choice.otherwise.before);
+  move_before(arrival, choice.otherwise.before);
   return true;
 }
 
@@ -196,10 +165,7 @@ static bool copy_dense_tiles(PassRun *run) {
     if (is_offered(*op) && pass_allows_rewrite(run, *op)) PUSH(run->arena, copies, *op);
   FOR_EACH (copy, copies) {
     op_set_attr(*copy, MAY_BE_DENSE, NO_ATTR);
-    carry_all_as_scalars(run->arena, op_parent(*copy));
-    if (has_affine_access(run->arena, ttg_async_copy_global_to_local_src(*copy),
-                          ttg_async_copy_global_to_local_mask(*copy), false) &&
-        copy_if_dense(run->arena, *copy) && run->remarks)
+    if (copy_if_dense(run, *copy) && run->remarks)
       report(op_loc(*copy), SEVERITY_REMARK, "copied by TMA where the tile is dense and unmasked");
   }
   if (copies.count) erase_dead_ops(run->arena, run->module);
@@ -214,5 +180,8 @@ const Pass copy_dense_tiles_pass = {
         "of its tile's corner, steps and mask, and a bulk copy in front of its `cp.async`. The "
         "tensor maps live in the kernel's module, so the launch provides nothing.",
     .uses = USES_REMARKS,
+    // TUNING: on an H200, shorter loops lost up to a tenth by looking for a map.
+    .options = {{"least-trips", OPTION_INT, "16",
+                 "The trips that must be left, unless the loop is persistent"}},
     .run = copy_dense_tiles,
 };

@@ -74,6 +74,8 @@ def standard_passes(target):
     passes = [word for word in words if word.startswith("--") and "=" not in word]
     # --pipeline does this too, and no pass in between can take a schedule's loop away.
     passes.remove("--schedule-loops")
+    # The kernels' loops are too short for it otherwise.
+    passes[passes.index("--copy-dense-tiles")] += "=least-trips=1"
     middle = passes.index("--convert-to-gpu")
     return passes[:middle], passes[middle + 1 :]
 

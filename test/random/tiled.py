@@ -308,11 +308,29 @@ class TiledKernel(Kernel):
             body,
         )
 
+    def store_rows(self, x):
+        """As an epilogue does. A mask that cuts the tile on some trips only leaves older rows."""
+        if not (base := self.reserve(x, aligned=True)):
+            return
+        line = self.range(x.shape[0])
+        first = self.apply("muli", self.program_id(), x.shape[0])
+        rows = self.apply("addi", self.splat(first, line.shape), line)
+        starts = self.spread(self.apply("muli", rows, x.shape[1]), x.shape, 0)
+        index = self.apply("addi", starts, self.spread(self.range(x.shape[1]), x.shape, 1))
+        operands = [self.add_pointer(base, index), x]
+        if self.chance(0.6):
+            trip = self.counters[-1] if self.counters else self.program_id()
+            edge = self.apply("addi", self.apply("andi", trip, 1), x.shape[0] - 1)
+            inside = self.compare("slt", line, self.splat(edge, line.shape))
+            operands.append(self.spread(inside, x.shape, 0))
+        self.line(f"tt.store {names(operands)} : {operands[0].type}")
+
     def tiles(self):
         loop = self.pick([self.matmul] * 3 + [self.attention] * 3 + [self.two_matmuls])
         results = loop(*self.tile_sizes())
         for x in results:
-            self.store(self.cast(x, self.pick([x.element, "f16", "i16"])))
+            store = self.store_rows if len(x.shape) == 2 and self.chance(0.5) else self.store
+            store(self.cast(x, self.pick([x.element, "f16", "i16"])))
         return results
 
     def bounds(self):
@@ -323,7 +341,7 @@ class TiledKernel(Kernel):
         return self.constant(0), upper, self.constant(1)
 
     def body(self):
-        if self.chance(0.15):  # A persistent kernel.
+        if self.chance(0.25):  # A persistent kernel.
             trips = self.constant(0)
             self.counted([trips], lambda x: self.tiles() and [self.apply("addi", x, 1)])
             return
