@@ -8,9 +8,9 @@ import re
 SCHEDULERS, REGISTERS_PER_LANE, GRANULE, WARP_SIZE = 4, 512, 8, 32
 # Down to this many, registers are what limits the warps of every GPU.
 FEWEST_REGISTERS = 64
-# TUNING: on an H200, 25 kernels of seven libraries within these limits gained 1.07 times, and none
-# lost more than 3%. Further from the step, or with less to gain, as many lost as gained.
-LEAST_SHARE_KEPT, LEAST_GAIN, MOST_SPILLED_BYTES = 0.9, 1.25, 32
+# TUNING: on an H200, some 50 kernels of ten libraries within these limits gained 1.06 times, and
+# the worst lost 9%. With less to gain, or with more spills, as many lost as gained.
+LEAST_SHARE_KEPT, LEAST_GAIN, MOST_SPILLED_BYTES = 0.84, 1.25, 32
 
 THREADS = re.compile(r"^\.reqntid (\d+)", re.MULTILINE)
 SETTLED = re.compile(r"\n\.(maxnreg|minnctapersm) ")  # With ^, a search takes 20 times as long.

@@ -18,8 +18,8 @@ def blocks_asked(registers, threads, by_shared_memory=32, directive=""):
 
 @pytest.mark.parametrize(
     "registers, threads, blocks",
-    [(140, 32, 16), (138, 128, 4), (173, 128, 3), (68, 256, 4), (140, 256, 2)]
-    + [(128, 128, None), (150, 128, None), (68, 128, None), (64, 256, None), (173, 256, None)],
+    [(140, 32, 16), (150, 128, 4), (173, 128, 3), (68, 256, 4), (140, 256, 2)]
+    + [(128, 128, None), (156, 128, None), (68, 128, None), (64, 256, None), (173, 256, None)],
 )
 def test_only_a_near_and_high_step_is_tried(registers, threads, blocks):
     assert blocks_asked(registers, threads) == blocks
