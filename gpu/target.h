@@ -40,6 +40,7 @@ typedef enum Feature {
   FEATURE_TENSOR_MEMORY = 1 << 24, // tcgen05, and TMA's gather and scatter.
   FEATURE_REDUX = 1 << 25,         // Integers are reduced across a warp in one instruction.
   FEATURE_MAP_STRIDES = 1 << 26,   // A kernel can write a tensor map's strides, in bytes.
+  FEATURE_SHARED_FENCE = 1 << 27,  // A release to the cluster of shared memory alone.
 } Feature;
 
 typedef struct Target {

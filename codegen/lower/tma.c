@@ -105,11 +105,12 @@ static Value emit_is_first_copy(Emitter *e, uint32_t copies) {
 
 // The blocks that the first with a copy loads for, as a mask of ranks; null if each loads its own.
 // It may write the others' buffers only once they have come here, which takes the cluster's
-// barrier.
+// barrier. One that also released global memory would double the time of a matmul.
 static Value emit_multicast_targets(Emitter *e, Op op, uint32_t copies) {
   if (!copies || !exists(op_attr(op, "multicast")) || e->threads.warps < e->plan.warps)
     return NO_VALUE;
-  emit_barrier(e);
+  if (target_has(e->target, FEATURE_SHARED_FENCE)) emit(e, (Instruction){PTX_SHARED_BARRIER});
+  else emit_barrier(e);
   int64_t from_first = 0;
   for (int rank = 0; rank < e->cluster_blocks; rank++)
     from_first |= (int64_t)!(rank & ~copies) << rank;
@@ -125,14 +126,13 @@ static Value emit_first_index(Lowering *l, Op op) {
                      lowered_at(l, op_operand(op, 1), 0));
 }
 
-static void emit_bulk_load(Lowering *l, Op op) {
-  Value index = emit_first_index(l, op);
+static void emit_box_loads(Lowering *l, Op op, Value targets) {
   Value buffer = ttng_async_tma_copy_global_to_local_result(op);
-  Value targets = emit_multicast_targets(l->e, op, copying_ranks(l->e, buffer));
-  Boxes boxes = emit_boxes(l, op, buffer, index);
+  Boxes boxes = emit_boxes(l, op, buffer, emit_first_index(l, op));
   Value mbarrier = mbarrier_address(l, ttng_async_tma_copy_global_to_local_barrier(op));
   Value policy = emit_cache_policy(l->e, ttng_async_tma_copy_global_to_local_evict(op));
-  Value runs = emit_leader_if(l, ttng_async_tma_copy_global_to_local_pred(op));
+  Value runs = emit_and(l->e, emit_is_elected(l->e),
+                        lowered_at(l, ttng_async_tma_copy_global_to_local_pred(op), 0));
   if (exists(targets))
     runs = emit_and(l->e, runs, emit_is_first_copy(l->e, copying_ranks(l->e, buffer)));
   FOR_EACH (box, boxes)
@@ -143,6 +143,18 @@ static void emit_bulk_load(Lowering *l, Op op) {
                 ptx_in(lowered_at(l, op_operand(op, 0), MAP_ADDRESS)),
                 ptx_braced(ptx_ins(box->coordinates)), ptx_in(mbarrier), ptx_in(targets),
                 ptx_in(policy));
+}
+
+// Behind a branch that it knows to be uniform, ptxas keeps the operands in uniform registers. Under
+// a predicate alone, dozens of moves come before the first copy.
+static void emit_bulk_load(Lowering *l, Op op) {
+  Emitter *e = l->e;
+  Value buffer = ttng_async_tma_copy_global_to_local_result(op);
+  Value targets = emit_multicast_targets(e, op, copying_ranks(e, buffer));
+  Value is_first_warp = emit_bits_equal(e, emit_warp_id(e), (uint64_t)e->threads.warps - 1, 0);
+  Block join = emit_if(e, is_first_warp, (Values){0});
+  emit_box_loads(l, op, targets);
+  emit_end_if(e, join, (Values){0});
 }
 
 const char *reduction_text(DescriptorReduce kind) {

@@ -232,6 +232,7 @@ const Form ptx_mbarrier_forms[] = {
     ORDERED("try_wait parity", "acquire", OWN, "=p m u u?", run_test, 90, 78),
     FORM("cp async mbarrier arrive" OWN, "m", run_copies_hold, .since = {80, 70}),
     FORM("cp async mbarrier arrive noinc" OWN, "m", run_copies_arrive, .since = {80, 70}),
+    FORM("fence release sync_restrict::shared::cta cluster", "", sim_do_nothing, .since = {90, 86}),
     FORM("fence mbarrier_init release cluster", "", sim_do_nothing, .since = {90, 80}),
     {0},
 };
