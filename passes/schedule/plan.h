@@ -82,6 +82,18 @@ void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan);
 void settle_producers(const PassRun *run, GlobalMemory *memory, Plans plans, int blocks);
 // The shared memory that a producer needs besides the slots.
 int64_t producer_bytes(Arena *arena, const Plan *plan);
+// Whether the producer computes any of these tiles.
+bool computes_any(Copies copies);
+// Whether the consumers compute an operand of a wgmma: from a slot, or from another dot's result.
+bool computes_operands(const PassRun *run, Op loop);
+
+// share_registers.c
+
+int fewest_launch_registers(const PassRun *run);
+// With budgets, and so many blocks on a multiprocessor.
+bool has_registers_for_producer(Arena *arena, const Plan *plan, int blocks);
+// Sets each `producer_registers`, and the module's limit, to keep as many of the blocks as it can.
+void share_out_registers(const PassRun *run, Plans served, int blocks);
 
 // fit_slots.c
 

@@ -1,14 +1,11 @@
-// Which loops get a producer, what it takes over, and how the registers are shared out.
+// Which loops get a producer, and what it takes over.
 //
 // Besides the copies, a producer computes the tiles that wgmma reads from shared memory, such as
 // weights that are widened first. The consumers then write no shared memory and need no barrier.
-#include "analysis/pressure.h"
 #include "analysis/rare_paths.h"
 #include "analysis/scratch.h"
 #include "analysis/thread_count.h"
-#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/buffer_layout.h"
-#include "dialects/ttg/dot.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/threads.h"
 #include "ir/rewrite.h"
@@ -102,9 +99,18 @@ static Copies with_computed_tiles(Arena *arena, const Plan *plan) {
 
 // Choosing
 
-static bool computes_any(Copies copies) {
+bool computes_any(Copies copies) {
   FOR_EACH (copy, copies)
     if (copy->carrier == BY_PRODUCER) return true;
+  return false;
+}
+
+bool computes_operands(const PassRun *run, Op loop) {
+  FOR_OPS (op, op_body(loop, 0)) {
+    Value left = wgmma_form(op, run->target).left;
+    if (exists(left) && !is_memdesc(type_of(left)) && value_is_defined_inside(left, loop))
+      return true;
+  }
   return false;
 }
 
@@ -121,16 +127,6 @@ static Copies with_dense_tiles(const PassRun *run, Copies given) {
   return copies;
 }
 
-// Whether the consumers compute an operand of a wgmma: from a slot, or from another dot's result.
-static bool computes_operands(const PassRun *run, Op loop) {
-  FOR_OPS (op, op_body(loop, 0)) {
-    Value left = wgmma_form(op, run->target).left;
-    if (exists(left) && !is_memdesc(type_of(left)) && value_is_defined_inside(left, loop))
-      return true;
-  }
-  return false;
-}
-
 // A producer serves one loop, so only that one's rings can stay open.
 static bool can_span_outer_loop(GlobalMemory *memory, const Plan *plan) {
   Op outer = op_parent(plan->loop);
@@ -142,51 +138,11 @@ static bool can_span_outer_loop(GlobalMemory *memory, const Plan *plan) {
   return !obstacle_to_flattening(memory, &copied);
 }
 
-// TUNING: from ptxas's counts on matmuls and attention. A consumer has no addresses to keep, so it
-// needs few registers besides its tensors. One warp that only starts TMA copies spills nothing with
-// the second number, and one that starts cp.async or computes tiles needs the third.
-enum { CONSUMER_EXTRA = 40, LEADER_REGISTERS = 32, COPIER_REGISTERS = 56 };
-// What ptxas says that a wgmma needs besides its sums, with A in registers.
-enum { BESIDE_WGMMA_SUMS = 30 };
-
-static int least_registers(int producer_warps) {
-  return producer_warps == 1 ? LEADER_REGISTERS : COPIER_REGISTERS;
-}
-
-// Whatever the budgets, ptxas refuses a wgmma that would not fit in the registers of the launch.
 ProducerLimits producer_limits(const PassRun *run) {
-  ProducerLimits limits = {run->any_warps && target_has(run->target, FEATURE_WGMMA) &&
-                           module_num_ctas(run->module) == 1 &&
-                           can_add_threads(run->arena, run->module)};
-  Ops ops = ops_under(run->arena, run->module);
-  FOR_EACH (op, ops)
-    if (is_dot(*op) && encoding_fields(encoding_of(result_type(*op, 0))).version == UNIT_WARP_GROUP)
-      limits.fewest_registers =
-          MAX(limits.fewest_registers, wgmma_columns(*op) / 2 + BESIDE_WGMMA_SUMS);
-  return limits;
-}
-
-// Budgets are for whole warp groups.
-static int worker_warps(const Plan *plan) { return MAX(plan->producer_warps, WARP_GROUP_WARPS); }
-static int block_warps(const Plan *plan) {
-  return module_num_warps(plan->loop) + worker_warps(plan);
-}
-
-// What is left for each of the producer's threads, if the consumers' have so many.
-static int64_t registers_left(const Plan *plan, int blocks, int64_t consumer) {
-  int64_t all = (int64_t)launch_registers(blocks * block_warps(plan)) * block_warps(plan);
-  consumer = round_up(MIN(consumer, MAX_REGISTERS_PER_THREAD), REGISTER_STEP);
-  return (all - consumer * module_num_warps(plan->loop)) / worker_warps(plan);
-}
-
-// TUNING: not measured. Below 64 registers a thread, the rest of a kernel would spill.
-enum { MAX_RESIDENT_WARPS = 32 };
-
-static bool has_registers(Arena *arena, const Plan *plan, int blocks) {
-  return blocks * block_warps(plan) <= MAX_RESIDENT_WARPS &&
-         launch_registers(blocks * block_warps(plan)) >= plan->limits.fewest_registers &&
-         registers_left(plan, blocks, peak_registers(arena, plan->loop) + CONSUMER_EXTRA) >=
-             least_registers(plan->producer_warps);
+  bool may_add_unasked = run->any_warps && target_has(run->target, FEATURE_WGMMA) &&
+                         module_num_ctas(run->module) == 1 &&
+                         can_add_threads(run->arena, run->module);
+  return (ProducerLimits){may_add_unasked, fewest_launch_registers(run)};
 }
 
 static const char *try_producer(GlobalMemory *memory, Plan *plan) {
@@ -196,7 +152,8 @@ static const char *try_producer(GlobalMemory *memory, Plan *plan) {
   const char *obstacle = obstacle_to_plan(memory, plan);
   if (obstacle) return obstacle;
   plan->producer_warps = warps_for(memory->arena, plan);
-  return has_registers(memory->arena, plan, 1) ? NULL : "its warps need all the registers";
+  return has_registers_for_producer(memory->arena, plan, 1) ? NULL
+                                                            : "its warps need all the registers";
 }
 
 static void remark_on_refusal(const PassRun *run, Op loop, const char *obstacle) {
@@ -274,56 +231,6 @@ static void drop_producer(const PassRun *run, Plan *plan, const char *obstacle) 
   FOR_EACH (copy, plan->copies) copy->may_be_dense = false;
   plan->is_flattened &= kept > 0;
   plan->producer_warps = 0;
-}
-
-// A producer with more than scalars to compute gets what the consumers can spare. They need more
-// for an epilogue, for a dot that runs on beside the next, or for operands that they compute.
-static int share_of_producer(const PassRun *run, const Plan *plan, int blocks) {
-  Arena *arena = run->arena;
-  int dots = 0;
-  FOR_OPS (op, op_body(plan->loop, 0)) dots += is_dot(op);
-  bool is_busy = plan->is_flattened || dots > 1 ||
-                 (computes_operands(run, plan->loop) && !computes_any(plan->copies));
-  int64_t ample = peak_registers(arena, plan->loop) + (is_busy ? 2 : 1) * CONSUMER_EXTRA;
-  int64_t spare = plan->producer_warps == 1 ? 0 : registers_left(plan, blocks, ample);
-  spare = MIN(MIN(spare, MAX_REGISTERS_PER_THREAD), launch_registers(blocks * block_warps(plan)));
-  return (int)MAX(least_registers(plan->producer_warps), spare / REGISTER_STEP * REGISTER_STEP);
-}
-
-// A lone warp need not bring its group along, if every thread can do with the same registers.
-static int registers_without_budgets(const Plan *plan, int blocks) {
-  int warps = blocks * (module_num_warps(plan->loop) + plan->producer_warps);
-  return launch_registers((int)round_up(warps, WARP_GROUP_WARPS));
-}
-
-static bool needs_no_budgets(Arena *arena, const Plan *plan, int blocks) {
-  if (plan->producer_warps > 1 || blocks * (module_num_warps(plan->loop) + 1) > MAX_RESIDENT_WARPS)
-    return false;
-  int64_t peak = peak_registers(arena, plan->loop) + BESIDE_WGMMA_SUMS;
-  return registers_without_budgets(plan, blocks) >= MAX(plan->limits.fewest_registers, peak);
-}
-
-static bool holds_for_all(Arena *arena, Plans plans, int blocks,
-                          bool (*holds)(Arena *, const Plan *, int)) {
-  FOR_EACH (plan, plans)
-    if (!holds(arena, *plan, blocks)) return false;
-  return true;
-}
-
-static void share_out_registers(const PassRun *run, Plans served, int blocks) {
-  Arena *arena = run->arena;
-  while (blocks > 1 && !holds_for_all(arena, served, blocks, has_registers) &&
-         !holds_for_all(arena, served, blocks, needs_no_budgets))
-    blocks--;
-  bool has_budgets = blocks == 1 || holds_for_all(arena, served, blocks, has_registers);
-  int limit = MAX_REGISTERS_PER_THREAD;
-  FOR_EACH (plan, served) {
-    if (has_budgets) (*plan)->producer_registers = share_of_producer(run, *plan, blocks);
-    limit = MIN(limit, has_budgets ? launch_registers(blocks * block_warps(*plan))
-                                   : registers_without_budgets(*plan, blocks));
-  }
-  if (blocks > 1 && !exists(op_attr(run->module, MAX_REGISTERS_ATTRIBUTE)))
-    op_set_attr(run->module, MAX_REGISTERS_ATTRIBUTE, attr_i32(run->context, limit));
 }
 
 void settle_producers(const PassRun *run, GlobalMemory *memory, Plans plans, int blocks) {

@@ -18,6 +18,7 @@
 #include "passes/schedule/loop_slice.h"
 #include "passes/tma/affine.h"
 #include "passes/tma/dense_tile.h"
+#include "utils/bits.h"
 
 // The tensor map for a tile in such a buffer, with the contiguous dimension last.
 static Type map_for(Type buffer) {
@@ -66,10 +67,19 @@ typedef struct Search {
   int least_trips;
 } Search;
 
+static Value build_way_left(Builder *b, Op loop) {
+  return build_arith_subi(b, scf_for_upper_bound(loop), block_argument(op_body(loop, 0), 0));
+}
+
 static Value build_has_trips_left(Builder *b, Op loop, int trips) {
-  Value left = build_arith_subi(b, scf_for_upper_bound(loop), block_argument(op_body(loop, 0), 0));
+  Value left = build_way_left(b, loop);
   Value share = build_arith_divui(b, left, build_int(b, type_of(left), trips));
   return build_arith_cmpi(b, int_type(b->context, 1), share, scf_for_step(loop), CMPI_UGE);
+}
+
+static Value build_runs_again(Builder *b, Op loop) {
+  return build_arith_cmpi(b, int_type(b->context, 1), build_way_left(b, loop), scf_for_step(loop),
+                          CMPI_UGT);
 }
 
 // Takes the map and whether its time has passed, and gives those of the next iteration.
@@ -78,9 +88,10 @@ static Values build_search(Builder *b, const Search *search, Values known) {
   Value fills_last = build_equals(b, ttg_memdesc_index_index(view),
                                   memdesc_of(operand_type(view, 0)).shape.size[0] - 1);
   Value is_due = build_arith_andi(b, fills_last, build_equals(b, known.at[1], false));
-  if (search->loops.count == 1 && search->least_trips > 1)
-    is_due = build_arith_andi(b, is_due,
-                              build_has_trips_left(b, search->loops.at[0], search->least_trips));
+  Value pays = build_has_trips_left(b, search->loops.at[0], MAX(1, search->least_trips));
+  if (search->loops.count > 1)
+    pays = build_arith_ori(b, pays, build_runs_again(b, search->loops.at[1]));
+  is_due = build_arith_andi(b, is_due, pays);
   Type i64 = type_of(search->pitch);
   Op choice = build_scf_if(b, TYPES(i64), is_due);
   for (int region = 0; region < region_count(choice); region++) {
@@ -182,6 +193,6 @@ const Pass copy_dense_tiles_pass = {
     .uses = USES_REMARKS,
     // TUNING: on an H200, shorter loops lost up to a tenth by looking for a map.
     .options = {{"least-trips", OPTION_INT, "16",
-                 "The trips that must be left, unless the loop is persistent"}},
+                 "The trips that must be left, unless the loop is to run again"}},
     .run = copy_dense_tiles,
 };
