@@ -121,6 +121,9 @@ static bool is_fixed(const Schedule *schedule, Value view, Value buffer) {
 static const char *obstacle_to_dot(const PassRun *run, const Schedule *schedule, Op dot) {
   if (!has_producer(schedule->loop) || !is_candidate(run, dot))
     return "that takes a producer, and a dot for tcgen05 that starts from zero";
+  if (module_num_warps(dot) + attr_int_or(op_attr(schedule->loop, PRODUCER_WARPS_ATTRIBUTE), 0) >=
+      MAX_THREADS_PER_BLOCK / WARP_SIZE)
+    return "the consumers and the producer take all the warps of a block";
   bool has_ring = false;
   Values factors = factors_of(run->arena, dot);
   FOR_EACH (factor, factors) {
