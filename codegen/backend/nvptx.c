@@ -8,6 +8,7 @@
 #include "codegen/backend/libdevice.h"
 #include "codegen/backend/long_blocks.h"
 #include "codegen/backend/short_branches.h"
+#include "codegen/backend/wgmma_lifetimes.h"
 #include "codegen/backend/workarounds.h"
 #include "ir/attrs.h"
 
@@ -227,6 +228,7 @@ static bool is_wanted_for_many_blocks(const char *pass, bool is_repeat) {
 static void generate(void *data) {
   LlvmModule *llvm = data;
   avoid_miscompiled_instructions(llvm->module);
+  keep_wgmma_inputs_alive(llvm->module);
   // codegenprepare would join the pieces too early.
   bool is_crowded =
       cut_long_blocks(llvm->backend->arena, llvm->module) || has_crowded_block(llvm->module);
