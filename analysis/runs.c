@@ -1,6 +1,7 @@
 #include "analysis/runs.h"
 
 #include "analysis/transfer.h"
+#include "dialects/hints.h"
 #include "gpu/shared_access.h"
 #include "utils/bits.h"
 
@@ -26,6 +27,21 @@ Bases longest_run(const Alignments *alignments, Value pointers, Value mask) {
     bases_push(&run, bit);
   }
   return run;
+}
+
+Bases access_run(const Alignments *alignments, Op access, Value pointers, Value mask) {
+  Bases proved = longest_run(alignments, pointers, mask), promised = {0};
+  Attr bits = op_attr(access, RUN_ATTRIBUTE);
+  for (int i = 0; i < attr_length(bits); i++) bases_push(&promised, 1U << attr_int_item(bits, i));
+  return promised.count > proved.count ? promised : proved;
+}
+
+void promise_run(const Alignments *alignments, Op load) {
+  Bases run = access_run(alignments, load, tt_load_ptr(load), tt_load_mask(load));
+  int32_t bits[MAX_BASES];
+  for (int i = 0; i < run.count; i++) bits[i] = floor_log2(run.at[i]);
+  if (run.count)
+    op_set_attr(load, RUN_ATTRIBUTE, attr_i32_array(op_context(load), bits, run.count));
 }
 
 Bases run_in_layout(const Bases *run, const Layout *layout) {

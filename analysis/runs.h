@@ -11,7 +11,11 @@
 // The longest that is adjacent in memory, aligned, at most 16 bytes and masked alike. `mask` may be
 // null. Any first part of it is a run too.
 Bases longest_run(const Alignments *alignments, Value pointers, Value mask);
-// The part of that which a thread holds.
+// The same for an access, or what its RUN_ATTRIBUTE promises if that is longer.
+Bases access_run(const Alignments *alignments, Op access, Value pointers, Value mask);
+// Writes down the run that a tt.load has now, for the copies that will be made of it.
+void promise_run(const Alignments *alignments, Op load);
+// The part of a run that a thread holds.
 Bases run_in_layout(const Bases *run, const Layout *layout);
 
 // The index bits along which a load or an asynchronous copy would only repeat itself.

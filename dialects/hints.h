@@ -7,6 +7,14 @@
 // whose result is unused). It means the same without the attribute, but then reads and writes.
 #define ONE_WAY_ATTRIBUTE "tt.one_way"
 
+// On a tt.load: a run that it is known to have, as analysis/runs.h describes one, but only where
+// its mask is true. A load that runs ahead needs it, since indices may wrap in an iteration that
+// never comes.
+#define RUN_ATTRIBUTE "ttg.run"
+
+// On a module whose math.exp2 gives subnormal numbers, and not zero in their place.
+#define KEEP_SUBNORMALS_ATTRIBUTE "tt.keep_subnormals"
+
 // A rewrite that removes such an op loses the promise, and one that changes its result may break
 // it.
 static inline bool op_has_hints(Op op) {

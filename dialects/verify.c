@@ -2,9 +2,12 @@
 // attributes; a function then checks every type inside it, and each op its own rules.
 #include "dialects/verify.h"
 
+#include "dialects/hints.h"
 #include "dialects/reader/reader.h"
+#include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/upgrade.h"
+#include "gpu/shared_access.h"
 #include "gpu/target.h"
 #include "utils/bits.h"
 
@@ -197,10 +200,30 @@ static bool verify_count(Op op, const char *name, Attr value, int most) {
   return op_error(op, "needs %s to be a power of two from 1 to %d", name, most);
 }
 
+static bool is_run(Op load, Attr bits) {
+  if (op_kind(load) != OP_TT_LOAD || !is_tensor(operand_type(load, 0)) ||
+      !mlirAttributeIsADenseI32Array(bits))
+    return false;
+  Type tile = result_type(load, 0);
+  int64_t unused = element_count(tile) - 1, bytes = stored_bytes(tile);
+  for (int i = 0; i < attr_length(bits); i++, bytes *= 2) {
+    int64_t bit = attr_int_item(bits, i);
+    if (bit < 0 || bit >= MAX_BASES || !(unused >> bit & 1)) return false;
+    unused ^= 1LL << bit;
+  }
+  return bytes <= MAX_VECTOR_BYTES;
+}
+
 bool verify_attribute(Op op, const char *name, Attr value) {
   if (is_named(name, "tt.divisibility") || is_named(name, "tt.contiguity") ||
       is_named(name, "tt.constancy"))
     return is_hint(value) || op_error(op, "needs %s to be an integer or a tensor of them", name);
+  if (is_named(name, RUN_ATTRIBUTE))
+    return is_run(op, value) ||
+           op_error(
+               op,
+               "needs %s to list different bits of a loaded tensor's index, for at most %d bytes",
+               name, MAX_VECTOR_BYTES);
   if (is_named(name, "tt.num_stages") || is_named(name, "tt.loop_unroll_factor"))
     return is_small_int(value) || op_error(op, "needs an integer for %s", name);
   if (is_named(name, REFUSAL_ATTRIBUTE) && attr_text(value))

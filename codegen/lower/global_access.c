@@ -26,7 +26,7 @@ Runs plan_runs(Lowering *l, Op op, Value pointers, int limit) {
 // The runs of a plain load or store need not follow one dimension. A copy may promise longer ones.
 static Runs plan_plain_runs(Lowering *l, Op op, Value pointers, Value mask) {
   Runs straight = plan_runs(l, op, pointers, MAX_VECTOR_BYTES);
-  Bases longest = longest_run(l->alignments, pointers, mask);
+  Bases longest = access_run(l->alignments, op, pointers, mask);
   Runs any = runs_of(straight.layout, run_in_layout(&longest, straight.layout));
   return any.length > straight.length ? any : straight;
 }

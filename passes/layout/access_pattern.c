@@ -34,7 +34,7 @@ static void order_dims(const Alignments *alignments, const Distances *distances,
 
 AccessPattern access_pattern(const Alignments *alignments, const Distances *distances, Op op) {
   Value pointers = op_operand(op, 0);
-  AccessPattern pattern = {longest_run(alignments, pointers, access_mask(op)),
+  AccessPattern pattern = {access_run(alignments, op, pointers, access_mask(op)),
                            longest_run(alignments, pointers, NO_VALUE),
                            .is_load = op_kind(op) == OP_TT_LOAD};
   if (pattern.is_load) pattern.repeated = repeated_bits(alignments, op);

@@ -9,7 +9,7 @@
 //
 // The loop keeps its bounds and needs no epilogue, since what runs for an iteration that never
 // comes is masked off. A value that crosses stages outside a ring is carried in registers.
-#include "analysis/alignment.h"
+#include "analysis/runs.h"
 #include "passes/list.h"
 #include "passes/schedule/expansion.h"
 #include "passes/schedule/running_ahead.h"
@@ -271,6 +271,16 @@ static void note_contiguities(const Schedule *schedule, const Alignments *alignm
     }
 }
 
+// The loads that cross stages in registers.
+static Ops loads_ahead(const Schedule *schedule) {
+  Ops loads = {0};
+  FOR_EACH (op, schedule->text)
+    if (op_kind(*op) == OP_TT_LOAD && is_tensor_access(*op) && !ring_of(schedule, *op) &&
+        lead_of(schedule, *op) > 0)
+      PUSH(schedule->arena, loads, *op);
+  return loads;
+}
+
 // All schedules are checked before any is expanded, while the analyses still describe the module.
 static bool check_schedules(const PassRun *run, Ops loops, Map *contiguities) {
   GlobalMemory *memory = global_memory_of(run->arena, run->module);
@@ -279,8 +289,10 @@ static bool check_schedules(const PassRun *run, Ops loops, Map *contiguities) {
     Schedule schedule;
     if (!read_schedule(run->arena, *loop, &schedule) || !check_schedule(run, memory, &schedule))
       return false;
-    if (schedule.rings.count && !alignments)
+    Ops loads = loads_ahead(&schedule);
+    if ((schedule.rings.count || loads.count) && !alignments)
       alignments = analyze_alignments(run->arena, run->module);
+    FOR_EACH (load, loads) promise_run(alignments, *load);
     note_contiguities(&schedule, alignments, contiguities);
   }
   return true;

@@ -174,6 +174,30 @@ tt.func @f(%n: i32) {
 
 // -----
 
+tt.func @f(%p: tensor<64x!tt.ptr<f32>>) {
+  // expected-error @+1 {{needs ttg.run to list different bits of a loaded tensor's index, for at most 16 bytes}}
+  %x = tt.load %p {ttg.run = array<i32: 0, 1, 2>} : tensor<64x!tt.ptr<f32>>
+  tt.return
+}
+
+// -----
+
+tt.func @f(%p: tensor<64x!tt.ptr<i8>>) {
+  // expected-error @+1 {{needs ttg.run to list different bits of a loaded tensor's index, for at most 16 bytes}}
+  %x = tt.load %p {ttg.run = array<i32: 0, 0>} : tensor<64x!tt.ptr<i8>>
+  tt.return
+}
+
+// -----
+
+tt.func @f(%p: tensor<64x!tt.ptr<i8>>) {
+  // expected-error @+1 {{needs ttg.run to list different bits of a loaded tensor's index, for at most 16 bytes}}
+  %x = tt.load %p {ttg.run = array<i32: 6>} : tensor<64x!tt.ptr<i8>>
+  tt.return
+}
+
+// -----
+
 // expected-error @+1 {{needs ttg.num-warps to be a power of two from 1 to 64}}
 module attributes {"ttg.num-warps" = 3 : i32} {}
 
