@@ -3,6 +3,7 @@
 // quotients and roots of narrower types is the same as rounding once.
 #include "codegen/lower/casts.h"
 #include "codegen/lower/elementwise.h"
+#include "dialects/hints.h"
 #include "utils/bits.h"
 
 #include <math.h>
@@ -99,7 +100,7 @@ static Value compute_one(Emitter *e, const FloatOp *op, Values in) {
   if (is_f32 && op->kind == OP_MATH_EXP)
     return emit_unary(e, op->f32_ptx,
                       emit_binary(e, LLVM_FMUL, in.at[0], emit_float(e, type, M_LOG2E)));
-  if (is_f32 && op->kind == OP_MATH_EXP2 && exists(op_attr(e->module, "tt.keep_subnormals")))
+  if (is_f32 && op->kind == OP_MATH_EXP2 && exists(op_attr(e->module, KEEP_SUBNORMALS_ATTRIBUTE)))
     return emit_value(e, (Instruction){PTX_EX2, TYPES(type), in});
   if (is_f32 && op->f32_ptx) return emit_value(e, (Instruction){op->f32_ptx, TYPES(type), in});
   if (op->llvm) return emit_value(e, (Instruction){op->llvm, TYPES(type), in});

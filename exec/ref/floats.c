@@ -3,8 +3,10 @@
 // the digits of any narrower type.
 #include "exec/ref/elementwise.h"
 
+#include "dialects/hints.h"
 #include "utils/platform.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { CHUNK = 256 };
@@ -100,7 +102,7 @@ static double multiply_add(DataType type, double a, double b, double c) {
   KERNEL(MATH_ROUND, round(a))                                                                     \
   KERNEL(MATH_ROUNDEVEN, nearbyint(a))                                                             \
   KERNEL(MATH_EXP, exp(a))                                                                         \
-  KERNEL(MATH_EXP2, exp2(a))                                                                       \
+  KERNEL(MATH_EXP2, plan->immediate &&a < FLT_MIN_EXP - 1 ? 0 : exp2(a))                           \
   KERNEL(MATH_EXPM1, expm1(a))                                                                     \
   KERNEL(MATH_LOG, log(a))                                                                         \
   KERNEL(MATH_LOG2, log2(a))                                                                       \
@@ -276,6 +278,10 @@ void ref_plan_float_op(Op op, Elementwise *plan) {
   if (REAL[kind]) *kernel = compute;
   if (CLASSES[kind]) *kernel = classify;
   switch (kind) {
+  case OP_MATH_EXP2:
+    plan->immediate =
+        plan->to != DATA_F64 && !exists(op_attr(op_root(op), KEEP_SUBNORMALS_ATTRIBUTE));
+    break;
   case OP_TT_CLAMPF: plan->immediate = tt_clampf_propagate_nan(op) == PROPAGATE_NAN_ALL; break;
   case OP_MATH_FPOWI: *kernel = raise_to_integer; break;
   case OP_MATH_SINCOS:
