@@ -86,6 +86,14 @@ class Accesses(Arithmetic):
 
     def ring(self, index):
         """Brings such indices back within 96 of zero."""
+        if self.chance(0.2):
+            width, height = (
+                self.splat(argument(name), index.shape) for name in ("aligned", "three")
+            )
+            row = self.apply("remsi", self.apply("divsi", index, width), height)
+            return self.apply(
+                "addi", self.apply("remsi", index, width), self.apply("muli", row, 17)
+            )
         if self.chance(0.3):
             index = self.apply("divsi", index, self.pick([16, 48]))
         size = self.pick([16, 64, 96, self.splat(argument("aligned"), index.shape)])
