@@ -8,7 +8,10 @@
 //
 // To save a few registers ptxas also likes to wait for one load before it starts the next. Where
 // there is room for all the loads that stand together, it is told to leave them so. Where there is
-// not, each load too goes to where it is needed.
+// not, each load too goes to where it is needed. Loads that wait for no other go first:
+//
+//   i0 = load    x0 = load p[i0]    i1 = load    x1 = load p[i1]
+//   i0 = load    i1 = load          x0 = load p[i0]    x1 = load p[i1]
 #include "codegen/lower/pressure_order.h"
 
 #include "analysis/user_code.h"
@@ -16,6 +19,7 @@
 #include "utils/bits.h"
 
 #include <mlir-c/Dialect/LLVM.h>
+#include <stdlib.h>
 #include <string.h>
 
 // TUNING: the most ops in a loop that ptxas unrolls, whose loads it then groups across trips. It is
@@ -29,6 +33,9 @@ enum { ENOUGH_REGISTERS_IN_FLIGHT = 32 };
 // TUNING: where loads gain nothing by going later, ptxas makes do with so few of its own. Liger's
 // cross entropy, at 58 of 64, is 1.3 times as fast on an H200 with its loads together.
 enum { LEAST_SPARE_REGISTERS = 4 };
+
+// TUNING: not timed. It lets the addresses of eight gathered rows be live at once.
+enum { REGISTERS_FOR_WAVES = 16 };
 
 // TUNING: with more, the general path of a torch.compile kernel took 40 registers and not 32.
 enum { RARE_LOADS_TOGETHER = 4 };
@@ -49,6 +56,9 @@ typedef struct Item {
   Role role;
   int registers, depth, use_count;
   VEC(struct Item *) operands, users;
+  int position;
+  int stretch;  // How many FIXED ops and shuffles come before it.
+  int wave;     // The longest chain of loads in its stretch that it waits for.
   bool is_part; // It names a part of its operand, which needs no instruction.
 
   // While an order is made.
@@ -124,10 +134,14 @@ static Graph graph_of(Arena *arena, const Emitter *e, Block block) {
   Map by_value = {.arena = arena};
   int enough = MAX_PRIVATE_USES + 1; // And more than the block has.
   FOR_OPS (op, block) enough += operand_count(op);
+  int stretch = 0;
   FOR_OPS (op, block) {
     Item *item = new_item(arena, &by_value, op_result(op, 0), enough);
     item->op = op;
     item->role = role_of(e, op);
+    item->position = graph.ops.count;
+    item->stretch = stretch;
+    stretch += item->role == FIXED || item->role == SHUFFLE;
     item->is_part = exists(emitted_by(op_result(op, 0), LLVM_EXTRACTVALUE));
     for (int i = 0; i < operand_count(op); i++) {
       Item *operand = map_get(&by_value, op_operand(op, i).ptr);
@@ -138,6 +152,8 @@ static Graph graph_of(Arena *arena, const Emitter *e, Block block) {
       PUSH(arena, item->operands, operand);
       if (exists(operand->op) || operand->registers) PUSH(arena, operand->users, item);
       item->depth = MAX(item->depth, operand->depth + 1);
+      if (operand->stretch == item->stretch)
+        item->wave = MAX(item->wave, operand->wave + (operand->role == LOAD));
     }
     if (is_cheap_index(item)) item->registers = 0;
     PUSH(arena, graph.ops, item);
@@ -232,17 +248,34 @@ static void place(Order *order, Item *goal) {
   }
 }
 
-static Order order_by_need(const Graph *graph, bool loads_may_sink) {
+static int compare_waves(const void *left, const void *right) {
+  const Item *a = *(Item *const *)left, *b = *(Item *const *)right;
+  return a->wave != b->wave ? a->wave - b->wave : a->position - b->position;
+}
+
+static void place_all(Order *order, Items *loads) {
+  FOR_EACH (load, *loads) place(order, *load);
+  loads->count = 0;
+}
+
+typedef enum LoadPlace { IN_WAVES, IN_PLACE, WHEN_NEEDED } LoadPlace;
+
+static Order order_by_need(const Graph *graph, LoadPlace where) {
   Order order = start_order(graph);
-  Items sinking = {0};
+  Items loads = {0};
   FOR_EACH (at, graph->ops) {
     Item *item = *at;
-    if (item->role == LOAD && loads_may_sink) PUSH(order.arena, sinking, item);
-    else if (item->role == LOAD || item->role == SHUFFLE) place(&order, item);
-    if (item->role != FIXED) continue;
+    if (item->role == LOAD) PUSH(order.arena, loads, item);
+    if (item->role == LOAD || item->role == FREE) continue;
+    if (where == IN_WAVES && loads.count)
+      qsort((void *)loads.at, (size_t)loads.count, sizeof *loads.at, compare_waves);
+    if (where != WHEN_NEEDED) place_all(&order, &loads);
+    if (item->role == SHUFFLE) {
+      place(&order, item);
+      continue;
+    }
     FOR_EACH (operand, item->operands) place(&order, *operand);
-    FOR_EACH (load, sinking) place(&order, *load);
-    sinking.count = 0;
+    place_all(&order, &loads);
     if (item == LAST(graph->ops))
       FOR_EACH (left, graph->ops) place(&order, *left);
     else place(&order, item);
@@ -308,19 +341,35 @@ static bool may_be_unrolled(const Graph *graph, Block block) {
   return graph->ops.count <= MAX_UNROLLED_OPS && same(op_successor(last_op(block), 0), block);
 }
 
+// Whether a load stands behind one of a later wave.
+static bool has_late_wave(const Graph *graph) {
+  const Item *previous = NULL;
+  FOR_EACH (item, graph->ops) {
+    if ((*item)->role != LOAD) continue;
+    if (previous && previous->stretch == (*item)->stretch && previous->wave > (*item)->wave)
+      return true;
+    previous = *item;
+  }
+  return false;
+}
+
 // Returns the peak with every load in its place.
 static int order_block(Emitter *e, Block block, int limit) {
   Arena arena = {0};
   Graph graph = graph_of(&arena, e, block);
-  Order best = order_by_need(&graph, false);
+  Order best = order_by_need(&graph, IN_PLACE);
   int peak = best.peak;
+  bool has_room = peak + LEAST_SPARE_REGISTERS <= limit;
   if (peak + SPARE_REGISTERS > limit) {
-    const Order others[] = {order_by_need(&graph, true), order_as_emitted(&graph)};
+    const Order others[] = {order_by_need(&graph, WHEN_NEEDED), order_as_emitted(&graph)};
     for (int i = 0; i < COUNT_OF(others); i++)
       if (others[i].peak < best.peak) best = others[i];
+    has_room &= best.peak == peak;
+  } else if (has_late_wave(&graph)) {
+    Order waves = order_by_need(&graph, IN_WAVES);
+    if (waves.peak <= MIN(peak + REGISTERS_FOR_WAVES, limit - SPARE_REGISTERS)) best = waves;
   }
   move_into_order(&best, block);
-  bool has_room = best.peak == peak && peak + LEAST_SPARE_REGISTERS <= limit;
   if (has_room && !may_be_unrolled(&graph, block)) keep_loads_together(e, &best);
   arena_free(&arena);
   return peak;
@@ -330,7 +379,7 @@ static int order_block(Emitter *e, Block block, int limit) {
 static void order_rare_block(Emitter *e, Block block) {
   Arena arena = {0};
   Graph graph = graph_of(&arena, e, block);
-  Order order = order_by_need(&graph, true);
+  Order order = order_by_need(&graph, WHEN_NEEDED);
   move_into_order(&order, block);
   int loads = 0;
   FOR_EACH (item, order.items)

@@ -32,6 +32,26 @@ tt.func public @element_by_element(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>, %out: !tt
 
 // -----
 
+// The second index does not wait for the first row.
+// CHECK-LABEL: @indices_first
+// CHECK-COUNT-2: ld.global.b32
+// CHECK-NEXT: pmevent.mask 0
+// CHECK-COUNT-2: ld.global.b16
+// CHECK-NEXT: pmevent.mask 0
+tt.func public @indices_first(%first: !tt.ptr<i32>, %second: !tt.ptr<i32>, %rows: !tt.ptr<i16>) {
+  %i = tt.load %first : !tt.ptr<i32>
+  %x_at = tt.addptr %rows, %i : !tt.ptr<i16>, i32
+  %x = tt.load %x_at : !tt.ptr<i16>
+  %j = tt.load %second : !tt.ptr<i32>
+  %y_at = tt.addptr %rows, %j : !tt.ptr<i16>, i32
+  %y = tt.load %y_at : !tt.ptr<i16>
+  %sum = arith.addi %x, %y : i16
+  tt.store %rows, %sum : !tt.ptr<i16>
+  tt.return
+}
+
+// -----
+
 // CHECK-LABEL: @integer_maximum
 // CHECK: redux.sync.max.s32
 // CHECK-NOT: shfl
