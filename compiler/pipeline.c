@@ -19,7 +19,7 @@ static const PipelineStep steps[] = {
     {"combine", STAGE_TTGIR},
     {"reorder-broadcast", STAGE_TTGIR},
     {"loop-unroll", STAGE_TTGIR},
-    {"unroll-whiles", STAGE_TTGIR},
+    {"unroll-short-loops", STAGE_TTGIR},
     {"roll-large-tensors", STAGE_TTGIR},
     {"hoist-loop-invariants", STAGE_TTGIR},
     {"cse", STAGE_TTGIR},

@@ -68,6 +68,11 @@ OpKind op_kind(Op op) {
 const char *op_kind_name(OpKind kind) { return KIND_NAMES[kind].data; }
 const char *op_kind_help(OpKind kind) { return KIND_HELP[kind] ? KIND_HELP[kind] : ""; }
 
+bool is_plain_load(Op op) {
+  return op_kind(op) == OP_TT_LOAD && !tt_load_is_volatile(op) &&
+         !type_is_block_pointer(type_of(tt_load_ptr(op)));
+}
+
 Value build_load_like(Builder *b, Op load, Value mask, Value other) {
   Value operands[] = {tt_load_ptr(load), mask, other};
   int32_t sizes[] = {1, exists(mask), exists(mask) && exists(other)};
@@ -75,6 +80,14 @@ Value build_load_like(Builder *b, Op load, Value mask, Value other) {
   Op now = build_like(b, load, TYPES(result_type(load, 0)), present);
   op_set_attr(now, SEGMENT_SIZES, attr_i32_array(b->context, sizes, COUNT_OF(sizes)));
   return op_result(now, 0);
+}
+
+void mask_load(Arena *arena, Op load, Value condition) {
+  Builder b = builder_before(arena, load);
+  Type type = result_type(load, 0);
+  Value mask = is_tensor(type) ? build_tt_splat(&b, mask_type(type), condition) : condition;
+  if (exists(tt_load_mask(load))) mask = build_arith_andi(&b, tt_load_mask(load), mask);
+  replace_op(load, VALUES(build_load_like(&b, load, mask, tt_load_other(load))));
 }
 
 Op defined_by(Value value, OpKind kind) {

@@ -28,8 +28,12 @@ const char *op_kind_name(OpKind kind);
 // The summary and description of one of our ops, as Markdown; else empty.
 const char *op_kind_help(OpKind kind);
 
+// A tt.load that is neither volatile nor through a block pointer.
+bool is_plain_load(Op op);
 // A tt.load with the pointers and attributes of `load`. The mask and `other` may be null.
 Value build_load_like(Builder *b, Op load, Value mask, Value other);
+// Replaces a plain load with one that touches no memory unless the scalar `condition` holds.
+void mask_load(Arena *arena, Op load, Value condition);
 
 // The op that defines `value` if it is of this kind; null otherwise.
 Op defined_by(Value value, OpKind kind);

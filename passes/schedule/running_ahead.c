@@ -9,11 +9,6 @@
 #include "ir/rewrite.h"
 #include "utils/bits.h"
 
-bool is_plain_load(Op op) {
-  return op_kind(op) == OP_TT_LOAD && !tt_load_is_volatile(op) &&
-         !is_tensor(pointee_type(operand_type(op, 0)));
-}
-
 bool is_tma_load(Op op) {
   return is_tma_access(op) && result_count(op) && exists(encoding_of(result_type(op, 0))) &&
          !tensor_map_problem(operand_type(op, 0)) &&

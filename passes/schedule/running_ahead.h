@@ -8,8 +8,7 @@
 // On a load that runs only after a test has shown that its loop's stores miss it.
 #define TESTED_ATTRIBUTE "schedule.tested"
 
-// A tt.load that a mask can turn off, and a load that TMA can bring to a slot.
-bool is_plain_load(Op op);
+// A load that TMA can bring to a slot.
 bool is_tma_load(Op op);
 
 // Whether the op may run for an iteration that never comes, once loads are masked.

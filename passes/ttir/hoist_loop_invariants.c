@@ -24,21 +24,12 @@ static bool is_invariant(Arena *arena, Op op, Op loop) {
   return true;
 }
 
-static bool is_movable_load(Op op) {
-  return op_kind(op) == OP_TT_LOAD && !tt_load_is_volatile(op) &&
-         !type_is_block_pointer(type_of(tt_load_ptr(op)));
-}
-
 static void hoist_load(Arena *arena, Op load, Op loop) {
   move_before(load, loop);
   uint64_t trips = 0;
   if (constant_trip_count(loop, &trips) && trips) return;
   Builder b = builder_before(arena, load);
-  Type type = result_type(load, 0);
-  Value mask = build_loop_is_entered(&b, loop);
-  if (is_tensor(type)) mask = build_tt_splat(&b, mask_type(type), mask);
-  if (exists(tt_load_mask(load))) mask = build_arith_andi(&b, tt_load_mask(load), mask);
-  replace_op(load, VALUES(build_load_like(&b, load, mask, tt_load_other(load))));
+  mask_load(arena, load, build_loop_is_entered(&b, loop));
 }
 
 // tl.range(..., disable_licm=True) leaves this annotation, whose fields only its text shows in C.
@@ -53,7 +44,7 @@ static void hoist_from(const PassRun *run, Op loop) {
     FOR_OPS (op, op_body(loop, region)) {
       if (!is_invariant(run->arena, op, loop) || !pass_allows_rewrite(run, op)) continue;
       if (op_has_no_effects(op) && op_is_speculatable(op)) move_before(op, loop);
-      else if (loads_may_move && is_movable_load(op)) hoist_load(run->arena, op, loop);
+      else if (loads_may_move && is_plain_load(op)) hoist_load(run->arena, op, loop);
     }
 }
 

@@ -13,59 +13,45 @@ static const char FACTOR[] = "tt.loop_unroll_factor";
 // TUNING: keeps a mistyped factor from exhausting memory.
 enum { MAX_UNROLLED_OPS = 1 << 16 };
 
-typedef struct Unrolling {
-  Op loop;
-  Value first;  // The old induction variable's value in the next iteration to run.
-  Values state; // What the loop carries into that iteration.
-} Unrolling;
-
-static void build_iterations(Builder *b, Unrolling *u, int64_t count) {
-  for (int64_t i = 0; i < count; i++) {
-    Values arguments = values_concat(b->arena, VALUES(u->first), u->state);
-    u->state = clone_body(b, op_body(u->loop, 0), arguments, &(Map){.arena = b->arena});
-    u->first = build_arith_addi(b, u->first, scf_for_step(u->loop));
-  }
-}
-
 // A loop of `trips` trips, each of which runs `factor` iterations.
-static Op build_groups(Builder *b, Unrolling *u, Value trips, int64_t factor) {
+static Op build_groups(Builder *b, Progress *progress, Value trips, int64_t factor) {
   Type type = type_of(trips);
-  Value stride = build_arith_muli(b, scf_for_step(u->loop), build_int(b, type, factor));
+  Value stride = build_arith_muli(b, scf_for_step(progress->loop), build_int(b, type, factor));
   Value zero = build_int(b, type, 0), one = build_int(b, type, 1);
-  Values operands = values_concat(b->arena, VALUES(zero, trips, one), u->state);
-  Op loop = build_like(b, u->loop, types_of(b->arena, u->state), operands);
+  Values operands = values_concat(b->arena, VALUES(zero, trips, one), progress->state);
+  Op loop = build_like(b, progress->loop, types_of(b->arena, progress->state), operands);
   Block body =
       append_block(scf_for_region(loop), types_of(b->arena, values_from(operands, 2)), b->loc);
 
   Builder inside = builder_at_end(b->arena, body, b->loc);
   Value passed = build_arith_muli(&inside, block_argument(body, 0), stride);
-  Unrolling group = {u->loop, build_arith_addi(&inside, u->first, passed),
-                     values_from(block_arguments(b->arena, body), 1)};
+  Progress group = {progress->loop, build_arith_addi(&inside, progress->first, passed),
+                    values_from(block_arguments(b->arena, body), 1)};
   build_iterations(&inside, &group, factor);
   build_scf_yield(&inside, group.state);
 
-  u->first = build_arith_addi(b, u->first, build_arith_muli(b, trips, stride));
-  u->state = op_results(b->arena, loop);
+  progress->first = build_arith_addi(b, progress->first, build_arith_muli(b, trips, stride));
+  progress->state = op_results(b->arena, loop);
   return loop;
 }
 
 static void unroll(Arena *arena, Op loop, int64_t factor) {
   Builder b = builder_before(arena, loop);
-  Unrolling u = {loop, scf_for_lower_bound(loop), scf_for_init_args(arena, loop)};
+  Progress progress = progress_at_start(arena, loop);
   uint64_t known = 0;
   bool is_known = constant_trip_count(loop, &known);
   if (is_known && known <= (uint64_t)factor) {
-    build_iterations(&b, &u, (int64_t)known);
+    build_iterations(&b, &progress, (int64_t)known);
   } else {
     Value trips = build_trip_count(&b, loop), divisor = build_int(&b, type_of(trips), factor);
-    build_groups(&b, &u, build_arith_divui(&b, trips, divisor), factor);
+    build_groups(&b, &progress, build_arith_divui(&b, trips, divisor), factor);
     if (!is_known || known % factor) {
-      Op rest = build_groups(&b, &u, build_arith_remui(&b, trips, divisor), 1);
+      Op rest = build_groups(&b, &progress, build_arith_remui(&b, trips, divisor), 1);
       // Too short to be worth pipelining.
       op_set_attr(rest, "tt.num_stages", attr_i32(b.context, 1));
     }
   }
-  replace_op(loop, u.state);
+  replace_op(loop, progress.state);
 }
 
 static bool fits(Arena *arena, Op loop, int64_t factor) {

@@ -38,6 +38,19 @@ Value build_trip_count(Builder *b, Op loop) {
   return build_arith_select(b, type, entered, count, build_int(b, type, 0));
 }
 
+Progress progress_at_start(Arena *arena, Op loop) {
+  return (Progress){loop, scf_for_lower_bound(loop), scf_for_init_args(arena, loop)};
+}
+
+void build_iterations(Builder *b, Progress *progress, int64_t count) {
+  for (int64_t i = 0; i < count; i++) {
+    Values arguments = values_concat(b->arena, VALUES(progress->first), progress->state);
+    progress->state =
+        clone_body(b, op_body(progress->loop, 0), arguments, &(Map){.arena = b->arena});
+    progress->first = build_arith_addi(b, progress->first, scf_for_step(progress->loop));
+  }
+}
+
 bool loop_multiplies(Arena *arena, Op loop) {
   Ops ops = ops_under(arena, loop);
   FOR_EACH (op, ops)

@@ -10,6 +10,16 @@ Value build_loop_is_entered(Builder *b, Op loop);
 // In the type of the bounds, to be read as unsigned. It is right even where `upper - lower` wraps.
 Value build_trip_count(Builder *b, Op loop);
 
+// How far the iterations of a loop have been written out.
+typedef struct Progress {
+  Op loop;
+  Value first;  // The induction variable's value in the next iteration to run.
+  Values state; // What the loop carries into that iteration.
+} Progress;
+
+Progress progress_at_start(Arena *arena, Op loop);
+void build_iterations(Builder *b, Progress *progress, int64_t count);
+
 // Whether a tt.dot is nested in the loop.
 bool loop_multiplies(Arena *arena, Op loop);
 // Whether the op only computes integers or pointers, so that it may be moved or repeated freely.

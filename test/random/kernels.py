@@ -29,12 +29,12 @@ class Kernel(Corners):
         upper = self.pick([*uppers, argument("three"), argument("three"), argument("negative")])
         return lower, upper, self.constant(step)
 
-    def counted(self, initial, body):
+    def counted(self, initial, body, bounds=None):
         """An scf.for. `body` takes the carried values and returns the next ones."""
         element = self.pick(["i32", "i32", "i32", "i64"])
         lower, upper, step = (
             x if element == "i32" else self.convert("arith.extsi", x, element)
-            for x in self.bounds()
+            for x in bounds or self.bounds()
         )
         carried, results = ([self.fresh_like(x) for x in initial] for _ in range(2))
         counter = self.fresh((), element)
@@ -112,6 +112,26 @@ class Kernel(Corners):
         zero = self.constant(0, (*batch, m, n), total)
         return self.counted([zero, start], body)[0]._replace(bound=MAX_DOT_SUM)
 
+    def short_sum(self, x, pool):
+        """Sums a few rows. Those that it leaves out lie outside every buffer."""
+
+        def add_row(total, depth):
+            row = self.load((), "i32", small=True)
+            is_kept = self.compare(self.pick(["sge", "ne"]), row, 0)
+            start = self.select(is_kept, self.apply("muli", row, 64), self.constant(1 << 28))
+            result = self.value(f"scf.if {is_kept} -> {total.type} {{", *total[1:])
+            pointers = self.add_pointer(self.input("i32", False), self.dense_index(x.shape, start))
+            more = self.apply("addi", total, self.load_from(pointers, "i32", False))
+            self.close([add_row(more, depth - 1) if depth else more], " else {")
+            self.close([self.apply("xori", total, self.load(x.shape, "i32", False))])
+            return result
+
+        first = self.carriable(self.cast(x, "i32"))
+        bounds = [self.constant(n) for n in (self.pick([0, -2]), self.random.randint(0, 4), 1)]
+        return self.counted([first], lambda total: [add_row(total, self.pick([0, 0, 1]))], bounds)[
+            0
+        ]
+
     def while_loop(self, x, pool):
         initial = [self.carriable(x), self.constant(0)]
         before, after, results = ([self.fresh_like(y) for y in initial] for _ in range(3))
@@ -179,7 +199,9 @@ class Kernel(Corners):
             return self.in_place(x, self.counted if self.chance(0.35) else None)
         if kind == "control" and self.depth < MAX_DEPTH:
             controls = (
-                [self.loop] * 2 + [self.matmul_loop] * 3 + [self.while_loop, self.branch, self.call]
+                [self.loop] * 2
+                + [self.matmul_loop] * 3
+                + [self.short_sum, self.while_loop, self.branch, self.call]
             )
             return self.pick(controls)(x, pool)
         if kind == "memory":

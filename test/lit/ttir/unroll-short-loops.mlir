@@ -1,4 +1,4 @@
-// RUN: tt-opt %s --unroll-whiles -o %t.mlir
+// RUN: tt-opt %s --unroll-short-loops -o %t.mlir
 // RUN: FileCheck %s < %t.mlir
 // RUN: %{same-answers} %s %t.mlir --grid 1 --arg 1=37
 
@@ -65,11 +65,60 @@ tt.func private @too_long() -> i32 {
   tt.return %result : i32
 }
 
+// A row that is left out may lie anywhere, so its load is masked.
+// CHECK-LABEL: @kept_rows
+// CHECK-NOT: scf.
+// CHECK-COUNT-3: tt.load %{{[^,]*}}, %
+// CHECK-NOT: scf.
+// CHECK: tt.return
+tt.func private @kept_rows(%rows: !tt.ptr<i32>) -> i32 {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %three = arith.constant 3 : i32
+  %eight = arith.constant 8 : i32
+  %nowhere = arith.constant -2000000000 : i32
+  %result = scf.for %k = %zero to %three step %one iter_args(%sum = %zero) -> i32 : i32 {
+    %at = tt.addptr %rows, %k : !tt.ptr<i32>, i32
+    %row = tt.load %at : !tt.ptr<i32>
+    %is_kept = arith.cmpi sge, %row, %eight : i32
+    %next = scf.if %is_kept -> i32 {
+      %offset = arith.select %is_kept, %row, %nowhere : i32
+      %from = tt.addptr %rows, %offset : !tt.ptr<i32>, i32
+      %x = tt.load %from : !tt.ptr<i32>
+      %more = arith.addi %sum, %x : i32
+      scf.yield %more : i32
+    } else {
+      %less = arith.subi %sum, %row : i32
+      scf.yield %less : i32
+    }
+    scf.yield %next : i32
+  }
+  tt.return %result : i32
+}
+
+// No load could pass the store before it.
+// CHECK-LABEL: @stores
+// CHECK: scf.for
+tt.func private @stores(%out: !tt.ptr<i32>) {
+  %one = arith.constant 1 : i32
+  %three = arith.constant 3 : i32
+  scf.for %k = %one to %three step %one : i32 {
+    %at = tt.addptr %out, %k : !tt.ptr<i32>, i32
+    %x = tt.load %at : !tt.ptr<i32>
+    %y = arith.addi %x, %k : i32
+    tt.store %at, %y : !tt.ptr<i32>
+  }
+  tt.return
+}
+
 tt.func public @kernel(%out: !tt.ptr<i32>, %x: i32) {
   %a = tt.call @halves(%out, %x) : (!tt.ptr<i32>, i32) -> i32
   %b = tt.call @decided_by_data(%x) : (i32) -> i32
   %c = tt.call @too_long() : () -> i32
-  %ab = arith.xori %a, %b : i32
+  %d = tt.call @kept_rows(%out) : (!tt.ptr<i32>) -> i32
+  tt.call @stores(%out) : (!tt.ptr<i32>) -> ()
+  %ad = arith.xori %a, %d : i32
+  %ab = arith.xori %ad, %b : i32
   %abc = arith.xori %ab, %c : i32
   tt.store %out, %abc : !tt.ptr<i32>
   tt.return
