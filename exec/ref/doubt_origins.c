@@ -29,6 +29,22 @@ static void add_unordered_nans(const Interpreter *in, const Step *step, Tensor *
       doubts->at[i] = DOUBT_UNDEFINED;
 }
 
+// Zero times infinity is NaN. A factor may be zero in one run only, and in another order the other
+// factors may overflow before they meet a zero.
+static void add_open_products(const Interpreter *in, const Step *step, Tensor *doubts) {
+  DataType type = data_type_of(result_type(step->op, 0));
+  for (int k = 0; k < 2; k++) {
+    const Tensor *factor = operand(in, step, k), *other = operand(in, step, !k);
+    for (int64_t i = 0; (factor->doubts || in->tracker->reassociating) && i < doubts->count; i++) {
+      double radius = doubt_radius(doubt_at(factor, i));
+      if (fabs(data_to_double(type, word_at(factor, i))) <= radius &&
+          (radius > 0 ? isinf(data_to_double(type, word_at(other, i)))
+                      : in->tracker->reassociating))
+        doubts->at[i] = DOUBT_UNDEFINED;
+    }
+  }
+}
+
 static bool is_undefined(OpKind kind, const Elementwise *plan, uint64_t a, uint64_t b) {
   switch (kind) {
   case OP_ARITH_SHLI:
@@ -160,6 +176,7 @@ void ref_add_own_doubts(Interpreter *in, const Step *step, int index, Tensor *do
   case OP_ARITH_BITCAST:
   case OP_TT_BITCAST:
   case OP_MATH_COPYSIGN: add_open_nans(in, step, doubts); break;
+  case OP_ARITH_MULF: add_open_products(in, step, doubts); break;
   case OP_ARITH_REMF: add_open_remainders(in, step, doubts); break;
   case OP_MATH_CEIL:
   case OP_MATH_FLOOR: add_flushed_operands(in, step, doubts); break;
