@@ -34,7 +34,8 @@ enum { ENOUGH_REGISTERS_IN_FLIGHT = 32 };
 // cross entropy, at 58 of 64, is 1.3 times as fast on an H200 with its loads together.
 enum { LEAST_SPARE_REGISTERS = 4 };
 
-// TUNING: not timed. It lets the addresses of eight gathered rows be live at once.
+// TUNING: not timed. It lets the addresses of eight gathered rows be live at once. Near a thread's
+// limit, that made ptxas spill.
 enum { REGISTERS_FOR_WAVES = 16 };
 
 // TUNING: with more, the general path of a torch.compile kernel took 40 registers and not 32.
@@ -367,7 +368,7 @@ static int order_block(Emitter *e, Block block, int limit) {
     has_room &= best.peak == peak;
   } else if (has_late_wave(&graph)) {
     Order waves = order_by_need(&graph, IN_WAVES);
-    if (waves.peak <= MIN(peak + REGISTERS_FOR_WAVES, limit - SPARE_REGISTERS)) best = waves;
+    if (waves.peak <= MIN(peak + REGISTERS_FOR_WAVES, limit / 2)) best = waves;
   }
   move_into_order(&best, block);
   if (has_room && !may_be_unrolled(&graph, block)) keep_loads_together(e, &best);
