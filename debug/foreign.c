@@ -65,6 +65,12 @@ static void write_cast(Writer *w, const char *to, const char *from, Type type, b
   }
 }
 
+// An op without operands can give only scalars.
+static const char *type_of_out(const Writer *w, Op op, int index) {
+  Type type = result_type(op, index);
+  return operand_count(op) ? tensor_like(w, type) : type_string(w->text.arena, type);
+}
+
 // The op itself, in generic form, from %inN to %out#N.
 static void write_op(Writer *w, Op op) {
   Text *text = &w->text;
@@ -83,7 +89,7 @@ static void write_op(Writer *w, Op op) {
     text_format(text, "%s%s", i ? ", " : "", tensor_like(w, operand_type(op, i)));
   text_format(text, ") -> (");
   for (int i = 0; i < result_count(op); i++)
-    text_format(text, "%s%s", i ? ", " : "", tensor_like(w, result_type(op, i)));
+    text_format(text, "%s%s", i ? ", " : "", type_of_out(w, op, i));
   text_format(text, ")\n");
 }
 
@@ -99,7 +105,13 @@ static void write_body(Writer *w, Op op) {
   write_op(w, op);
   for (int i = 0; i < result_count(op); i++, write_row(w, row++)) {
     const char *word = arena_format(arena, "%%word%d", row);
-    write_cast(w, word, arena_format(arena, "%%out#%d", i), result_type(op, i), true);
+    const char *out = arena_format(arena, "%%out#%d", i);
+    if (!operand_count(op)) {
+      text_format(&w->text, "%%splat%d = tt.splat %s : %s -> %s\n", i, out, type_of_out(w, op, i),
+                  tensor_like(w, result_type(op, i)));
+      out = arena_format(arena, "%%splat%d", i);
+    }
+    write_cast(w, word, out, result_type(op, i), true);
     text_format(&w->text, "tt.store %%row%d, %s : %s\n", row, word, pointers);
   }
 }
