@@ -36,8 +36,7 @@ typedef struct Guarding {
   Flow flow;
   Supposition given;
   Map spared;    // To an int for each index: its longest chain of divisions that runs would share.
-  Map with_runs; // The mask types of wide accesses. Threads are likely to hold runs of such
-                 // tensors.
+  Map with_runs; // The mask types of wide accesses, of whose shape threads will hold runs.
   VEC(Guard) guards; // In the order of the text; none holds another.
 } Guarding;
 
@@ -101,16 +100,19 @@ static int divisions_spared(const Guarding *g, Op op) {
 }
 
 // A division by a constant is only a product.
+static bool is_spared_division(const Guarding *g, Op op) {
+  return is_integer_division(op_kind(op)) && !exists(uniform_constant(op_operand(op, 1))) &&
+         is_more_constant(g, op_result(op, 0));
+}
+
 static void find_spared_divisions(Guarding *g, Ops ops) {
   FOR_EACH (op, ops) {
     if (is_tensor_access(*op) && widest_access(g->supposed, *op).elements > 1)
       set_add(&g->with_runs, mask_type(operand_type(*op, 0)).ptr);
     if (!is_index_arithmetic(*op)) continue;
-    int *count = NEW(g->arena, int, 1);
-    *count = divisions_spared(g, *op) + (is_integer_division(op_kind(*op)) &&
-                                         !exists(uniform_constant(op_operand(*op, 1))) &&
-                                         is_more_constant(g, op_result(*op, 0)));
-    if (*count) map_put(&g->spared, op_result(*op, 0).ptr, count);
+    int count = divisions_spared(g, *op) + is_spared_division(g, *op);
+    if (count)
+      map_put(&g->spared, op_result(*op, 0).ptr, arena_copy(g->arena, &count, 1, sizeof count));
   }
 }
 
