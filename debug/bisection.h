@@ -52,7 +52,8 @@ typedef struct Reference {
   int snapshot;     // That module's index.
   int input_set;
   bool has_answer;
-  uint64_t steps; // That its longest program took.
+  uint64_t steps;  // That its longest program took.
+  uint64_t bounds; // As in its Outcome.
 } Reference;
 
 typedef struct Bisection {

@@ -5,6 +5,7 @@
 typedef struct {
   Contents values;
   bool is_varied;
+  int negated;
 } InputSet;
 
 static const InputSet SETS[] = {
@@ -17,7 +18,10 @@ static const InputSet SETS[] = {
 // lone NaN in the 30 extreme sets that this allows.
 enum { REPEATED_SETS = 2, MAX_SETS = 64, ENOUGH_ELEMENTS = 4096 };
 
+// After MAX_SETS comes a set for each bound, in which it alone is negative: a mask is often a
+// conjunction, which one false part hides.
 static InputSet kind_of_set(int number) {
+  if (number >= MAX_SETS) return (InputSet){.negated = number - MAX_SETS + 1};
   int first_repeated = COUNT_OF(SETS) - REPEATED_SETS;
   return SETS[number < first_repeated ? number
                                       : first_repeated + (number - first_repeated) % REPEATED_SETS];
@@ -28,6 +32,7 @@ InputRequest input_set(const InputRequest *given, int number) {
   InputSet set = kind_of_set(number);
   request.seed += (uint64_t)number;
   request.is_varied = set.is_varied;
+  request.negated = set.negated;
   if (set.values != CONTENTS_RANDOM) request.values = set.values;
   return request;
 }
@@ -61,12 +66,16 @@ static bool fails_with_set(Bisection *b, int number) {
   return fails;
 }
 
+static bool is_worth_trying(const Bisection *b, int number) {
+  if (number >= MAX_SETS) return b->reference.bounds >> (number - MAX_SETS) & 1;
+  return number < COUNT_OF(SETS) || b->compared < ENOUGH_ELEMENTS;
+}
+
 bool bisection_vary_inputs(Bisection *b) {
   if (b->culprit || b->has_failed || b->options->inputs.file || b->options->keeps_input_set)
     return false;
-  for (int number = b->reference.input_set + 1;
-       number < (b->compared < ENOUGH_ELEMENTS ? MAX_SETS : COUNT_OF(SETS)); number++) {
-    if (!fails_with_set(b, number)) continue;
+  for (int number = b->reference.input_set + 1; number < MAX_SETS + MAX_BOUNDS; number++) {
+    if (!is_worth_trying(b, number) || !fails_with_set(b, number)) continue;
     b->reference = (Reference){.input_set = number};
     b->notes = (Strings){0};
     return true;

@@ -67,6 +67,7 @@ const Outcome *trial_of_reference(Bisection *b) {
   if (verdict_is_bad(outcome->judgement.verdict)) outcome->judgement.fault.kind = FAULT_UNSUPPORTED;
   b->reference.has_answer = outcome->text != NULL;
   b->reference.steps = outcome->steps;
+  b->reference.bounds = outcome->bounds;
   b->compared += outcome->judgement.compared;
   return outcome;
 }

@@ -71,6 +71,7 @@ static void carry_inputs(Wire *wire, InputRequest *inputs) {
   CARRY(wire, inputs->seed);
   CARRY(wire, inputs->values);
   CARRY(wire, inputs->is_varied);
+  CARRY(wire, inputs->negated);
 }
 
 void carry_answer_request(Wire *wire, AnswerRequest *request, CompileOptions *options) {
@@ -107,5 +108,6 @@ void carry_outcome(Wire *wire, Outcome *outcome) {
   carry_string(wire, &outcome->metadata);
   CARRY(wire, outcome->stage);
   CARRY(wire, outcome->steps);
+  CARRY(wire, outcome->bounds);
   CARRY(wire, outcome->is_spent);
 }

@@ -29,11 +29,14 @@ typedef struct Trial {
   AnswerRequest answer; // The worker keeps its answer for as long as this stays the same.
 } Trial;
 
+enum { MAX_BOUNDS = 64 };
+
 typedef struct Outcome {
   Judgement judgement;
   const char *text, *metadata; // What a pass or a lowering made; of an answer, tt-run's flags.
   Stage stage;
   uint64_t steps;       // That the answer's longest program took.
+  uint64_t bounds;      // Of an answer: a bit for each parameter of ROLE_BOUND, up to MAX_BOUNDS.
   bool is_spent;        // The worker's state cannot be trusted with another trial.
   Rewrite last_rewrite; // Filled by the search, so that a crash does not lose it.
 } Outcome;

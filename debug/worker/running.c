@@ -9,8 +9,16 @@
 // margins and not measurements; one step of ref may be a thousand multiplications.
 enum { REF_STEP_FACTOR = 64, SIM_STEP_FACTOR = 4096, SPARE_STEPS = 1 << 20 };
 
+static uint64_t bounds_of(const Signature *signature) {
+  uint64_t bounds = 0;
+  for (int i = 0; i < MIN(signature->count, MAX_BOUNDS); i++)
+    bounds |= (uint64_t)(signature->at[i].role == ROLE_BOUND) << i;
+  return bounds;
+}
+
 void describe_answer(const Work *work, const Answer *answer) {
   Outcome *outcome = work->outcome;
+  outcome->bounds = bounds_of(&answer->signature);
   outcome->judgement.fault = answer->fault;
   if (answer->fault.kind != FAULT_NONE) return;
   outcome->steps = tracking_steps(answer->tracking);

@@ -65,7 +65,7 @@ static bool bind_file(const Binder *binder, const GivenArgument *given, const Pa
 }
 
 static bool is_wild(const Binder *binder, const Parameter *parameter) {
-  return parameter->is_data && binder->request->values != CONTENTS_RANDOM;
+  return parameter->role == ROLE_DATA && binder->request->values != CONTENTS_RANDOM;
 }
 
 static bool bind_generated_buffer(const Binder *binder, const GivenArgument *given, int index,
@@ -137,15 +137,22 @@ static bool bind_buffer(const Binder *binder, GivenArgument *by_parameter, int i
 
 // Scalars
 
+static int place_of(const Binder *binder, const Parameter *parameter) {
+  return (int)(parameter - binder->signature->at) + 1;
+}
+
 // Loops of few trips, and sizes that cannot stand in for each other.
 static int64_t varied_size(const Binder *binder, const Parameter *parameter, int64_t step) {
-  uint64_t place = (uint64_t)(parameter - binder->signature->at) + 1;
+  uint64_t place = (uint64_t)place_of(binder, parameter);
   return step * (int64_t)(1 + place * binder->request->seed % VARIED_SIZES);
 }
 
 static const char *generated_number(const Binder *binder, const Parameter *parameter) {
-  if (data_is_float(parameter->type)) return GENERATED_FLOAT;
-  if (parameter->type == DATA_I1) return "true";
+  bool is_negated = place_of(binder, parameter) == binder->request->negated;
+  const char *sign = is_negated ? "-" : "";
+  if (data_is_float(parameter->type))
+    return arena_format(binder->arena, "%s%s", sign, GENERATED_FLOAT);
+  if (parameter->type == DATA_I1) return is_negated ? "false" : "true";
   int64_t step = MAX((int64_t)parameter->divisibility, MAX(parameter->needed_multiple, 1));
   // PTX has lost its hints, but its code still relies on them.
   bool hinted = step > 1 || binder->signature->widths_only;
@@ -153,11 +160,11 @@ static const char *generated_number(const Binder *binder, const Parameter *param
   if (binder->request->is_varied && !parameter->needed_multiple)
     size = varied_size(binder, parameter, step);
   bool fits = (uint64_t)round_up(size, step) <= low_mask(data_width(parameter->type) - 1);
-  return arena_format(binder->arena, "%" PRId64, fits ? round_up(size, step) : 0);
+  return arena_format(binder->arena, "%s%" PRId64, sign, fits ? round_up(size, step) : 0);
 }
 
 static uint64_t wild_number(const Binder *binder, const Parameter *parameter) {
-  uint64_t place = hash_combine(0, (uint64_t)(parameter - binder->signature->at) + 1);
+  uint64_t place = hash_combine(0, (uint64_t)place_of(binder, parameter));
   uint64_t random = hash_combine(hash_combine(place, binder->request->seed), place);
   uint64_t bits = contents_element(binder->request->values, parameter->type, random);
   uint64_t step = data_is_float(parameter->type) ? 1 : MAX(parameter->divisibility, 1);

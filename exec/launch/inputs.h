@@ -15,6 +15,7 @@ typedef struct {
   uint64_t seed;
   Contents values; // of the generated scalars and buffers that are only data
   bool is_varied;  // generated sizes are small and differ, by the seed, and there are more programs
+  int negated;     // the scalar that is generated below zero, counted from 1; 0 for none
 } InputRequest;
 
 typedef struct {

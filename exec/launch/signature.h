@@ -3,6 +3,13 @@
 
 #include "exec/launch/launch.h"
 
+// What a scalar, or the elements of a buffer, do in the kernel.
+typedef enum {
+  ROLE_STEERING, // It may form an address, a trip count, an assertion or a hint.
+  ROLE_BOUND,    // A scalar that does none of that, but decides a mask or a branch.
+  ROLE_DATA,
+} Role;
+
 typedef struct {
   const char *name; // from the source, or NULL
   ParameterKind kind;
@@ -11,7 +18,7 @@ typedef struct {
   int rank;                // of a descriptor
   Contents contents;       // what a generated buffer should hold
   int64_t needed_multiple; // for the hints and descriptors that are made from it; 0 if none is
-  bool is_data;            // it, or what it points to, forms no address and no trip count
+  Role role;
 } Parameter;
 
 typedef struct {

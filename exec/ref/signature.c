@@ -115,6 +115,6 @@ bool ref_signature(Arena *arena, Op kernel, Signature *signature, Fault *fault) 
     note_use(*op, kernel, signature);
     note_multiples(arena, *op, kernel, signature);
   }
-  find_data_parameters(arena, kernel, signature);
+  find_roles(arena, kernel, signature);
   return true;
 }

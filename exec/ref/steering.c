@@ -2,11 +2,12 @@
 //
 //   row = load(rows + i);  x = load(table + row * stride, mask = i < n);  store(out + i, x / d)
 //
-// `stride` and the elements of `rows` form an address, and `n` says whether anything happens at
-// all. The elements of `table`, and `d`, are data. Where the walk cannot tell, it takes too much.
+// `stride` and the elements of `rows` form an address, and `n` is a bound. The elements of
+// `table`, and `d`, are data. Where the walk cannot tell, it takes too much.
 #include "exec/ref/steering.h"
 
 #include "exec/ref/interpreter.h"
+#include "utils/bits.h"
 
 typedef enum {
   REACH_GUARD, // The value turns work on or off. Any data may do that, but a scalar is a size.
@@ -72,8 +73,9 @@ static void trace_argument(Walk *walk, Lead lead) {
   Op owner = block_parent(block);
   int index = value_index(lead.value);
   if (same(block, op_body(walk->kernel, 0))) {
+    Role *role = &walk->signature->at[index].role;
     if (lead.reach == REACH_TABLE || !is_reference(lead.value))
-      walk->signature->at[index].is_data = false;
+      *role = MIN(*role, lead.reach == REACH_GUARD ? ROLE_BOUND : ROLE_STEERING);
   } else if (op_kind(owner) == OP_SCF_FOR) {
     follow_carried(walk, owner, index - 1, lead.reach);
   } else {
@@ -161,10 +163,11 @@ static void start_at(Walk *walk, Op op) {
   }
 }
 
-void find_data_parameters(Arena *arena, Op kernel, Signature *signature) {
+void find_roles(Arena *arena, Op kernel, Signature *signature) {
   Walk walk = {arena, kernel, ops_under(arena, op_root(kernel)), signature};
   for (Reach reach = 0; reach < REACH_COUNT; reach++) walk.seen[reach].arena = arena;
-  FOR_EACH (parameter, *signature) parameter->is_data = parameter->contents != CONTENTS_ZEROS;
+  FOR_EACH (parameter, *signature)
+    parameter->role = parameter->contents == CONTENTS_ZEROS ? ROLE_STEERING : ROLE_DATA;
   FOR_EACH (op, walk.ops) start_at(&walk, *op);
   while (walk.leads.count > 0) {
     Lead lead = POP(walk.leads);
