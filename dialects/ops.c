@@ -82,11 +82,15 @@ Value build_load_like(Builder *b, Op load, Value mask, Value other) {
   return op_result(now, 0);
 }
 
+Value build_stricter_mask(Builder *b, Op load, Value mask, Value condition) {
+  Type type = mask_type(operand_type(load, 0));
+  Value holds = is_tensor(type) ? build_tt_splat(b, type, condition) : condition;
+  return exists(mask) ? build_arith_andi(b, mask, holds) : holds;
+}
+
 void mask_load(Arena *arena, Op load, Value condition) {
   Builder b = builder_before(arena, load);
-  Type type = result_type(load, 0);
-  Value mask = is_tensor(type) ? build_tt_splat(&b, mask_type(type), condition) : condition;
-  if (exists(tt_load_mask(load))) mask = build_arith_andi(&b, tt_load_mask(load), mask);
+  Value mask = build_stricter_mask(&b, load, tt_load_mask(load), condition);
   replace_op(load, VALUES(build_load_like(&b, load, mask, tt_load_other(load))));
 }
 

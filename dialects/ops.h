@@ -32,6 +32,8 @@ const char *op_kind_help(OpKind kind);
 bool is_plain_load(Op op);
 // A tt.load with the pointers and attributes of `load`. The mask and `other` may be null.
 Value build_load_like(Builder *b, Op load, Value mask, Value other);
+// A mask for a plain load, true where `mask` and the scalar `condition` are. `mask` may be null.
+Value build_stricter_mask(Builder *b, Op load, Value mask, Value condition);
 // Replaces a plain load with one that touches no memory unless the scalar `condition` holds.
 void mask_load(Arena *arena, Op load, Value condition);
 

@@ -32,6 +32,10 @@ static bool check_ctas(const PassRun *run) {
                    run->num_ctas, run->target->name);
 }
 
+int64_t pass_program_threads(const PassRun *run) {
+  return (int64_t)run->num_warps * run->num_ctas * WARP_SIZE;
+}
+
 static bool run_in_own_arena(PassRun run) {
   Arena arena = {0};
   run.arena = &arena;

@@ -63,6 +63,9 @@ int pass_option_int(const PassRun *run, const char *name);
 bool pass_option_bool(const PassRun *run, const char *name);
 const char *pass_option_string(const PassRun *run, const char *name);
 
+// Those of all of a program's blocks, for a pass that runs before there are layouts.
+int64_t pass_program_threads(const PassRun *run);
+
 // An optimization asks this before each rewrite, once its conditions hold, and skips the rewrite on
 // false. That lets tt-bisect name the one rewrite that is wrong.
 bool pass_allows_rewrite(const PassRun *run, MlirOperation op);

@@ -8,7 +8,7 @@ typedef enum {
   ROLE_STEERING, // It may form an address, a trip count, an assertion or a hint.
   ROLE_BOUND,    // A scalar that does none of that, but decides a mask or a branch.
   ROLE_DATA,
-} Role;
+} ParameterRole;
 
 typedef struct {
   const char *name; // from the source, or NULL
@@ -18,7 +18,7 @@ typedef struct {
   int rank;                // of a descriptor
   Contents contents;       // what a generated buffer should hold
   int64_t needed_multiple; // for the hints and descriptors that are made from it; 0 if none is
-  Role role;
+  ParameterRole role;
 } Parameter;
 
 typedef struct {

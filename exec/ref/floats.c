@@ -102,7 +102,7 @@ static double multiply_add(DataType type, double a, double b, double c) {
   KERNEL(MATH_ROUND, round(a))                                                                     \
   KERNEL(MATH_ROUNDEVEN, nearbyint(a))                                                             \
   KERNEL(MATH_EXP, exp(a))                                                                         \
-  KERNEL(MATH_EXP2, plan->immediate &&a < FLT_MIN_EXP - 1 ? 0 : exp2(a))                           \
+  KERNEL(MATH_EXP2, a < FLT_MIN_EXP - 1 && plan->immediate ? 0 : exp2(a))                          \
   KERNEL(MATH_EXPM1, expm1(a))                                                                     \
   KERNEL(MATH_LOG, log(a))                                                                         \
   KERNEL(MATH_LOG2, log2(a))                                                                       \

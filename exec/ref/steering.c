@@ -73,7 +73,7 @@ static void trace_argument(Walk *walk, Lead lead) {
   Op owner = block_parent(block);
   int index = value_index(lead.value);
   if (same(block, op_body(walk->kernel, 0))) {
-    Role *role = &walk->signature->at[index].role;
+    ParameterRole *role = &walk->signature->at[index].role;
     if (lead.reach == REACH_TABLE || !is_reference(lead.value))
       *role = MIN(*role, lead.reach == REACH_GUARD ? ROLE_BOUND : ROLE_STEERING);
   } else if (op_kind(owner) == OP_SCF_FOR) {

@@ -53,10 +53,7 @@ void map_inputs(Iteration *iteration, Op op) {
 }
 
 Value build_mask_for(Builder *b, Op load, const Iteration *iteration) {
-  Type type = mask_type(operand_type(load, 0));
-  Value comes = is_tensor(type) ? build_tt_splat(b, type, iteration->comes) : iteration->comes;
-  Value mask = value_in(iteration, tt_load_mask(load));
-  return exists(mask) ? build_arith_andi(b, mask, comes) : comes;
+  return build_stricter_mask(b, load, value_in(iteration, tt_load_mask(load)), iteration->comes);
 }
 
 // Inside the loop, a divisor from outside it is one that the loop divides by anyway.

@@ -227,8 +227,7 @@ static bool needs_rolling(const Rolling *r) {
 
 static bool roll_large_tensors(PassRun *run) {
   FOR_OPS (function, op_body(run->module, 0)) {
-    Rolling r = {run->arena, ops_under(run->arena, function),
-                 (int64_t)run->num_warps * run->num_ctas * WARP_SIZE};
+    Rolling r = {run->arena, ops_under(run->arena, function), pass_program_threads(run)};
     if (!needs_rolling(&r)) continue;
     r.roots = analyze_roots(run->arena, run->module);
     Slices slices = {0};

@@ -106,7 +106,7 @@ static bool is_short_sum(const PassRun *run, Op loop, uint64_t *trips) {
     if (is_tensor(result_type(*op, 0)))
       elements = MAX(elements, element_count(result_type(*op, 0)));
   }
-  int64_t share = ceil_div(elements, (int64_t)run->num_warps * run->num_ctas * WARP_SIZE);
+  int64_t share = ceil_div(elements, pass_program_threads(run));
   return loads && *trips <= (uint64_t)MIN(MAX_SUM_OPS / ops.count, MAX_SUM_ELEMENTS / share);
 }
 
