@@ -30,6 +30,10 @@ typedef struct Flow {
 
 // Whether the op runs one of its regions at a time, as scf's ops do.
 bool is_structured_control(Op op);
+// An scf.for or scf.while.
+bool is_loop(Op op);
+// Among the structured control around the op. Null if there is none.
+Op outermost_loop_around(Op op);
 
 // Each tt.func by its name, of which the context keeps one copy.
 Map functions_by_name(Arena *arena, Op module);

@@ -4,6 +4,7 @@
 
 #include "analysis/rare_paths.h"
 #include "analysis/staggering.h"
+#include "codegen/lower/first_sums.h"
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -196,11 +197,14 @@ static void lower_for(Lowering *l, Op op, Block exit) {
   Value limit = emit_last_start(e, upper, step, less), trips = emit_trips(e, lower, upper, step);
 
   Block body = block_for_region(l, scf_for_region(op));
-  Values initial = carried(l, scf_for_init_args(l->arena, op));
+  Block skipped = emit_block(e, (Types){0});
+  Values initial = emit_entering_values(l, op);
   Values first = values_concat(l->arena, VALUES(lower), initial);
   Value left = exists(trips) ? mlirBlockAddArgument(body, type_of(trips), e->b.loc) : NO_VALUE;
   if (exists(trips)) PUSH(l->arena, first, trips);
-  emit_branch(e, emit_icmp(e, less, lower, upper), body, first, exit, initial);
+  emit_branch(e, emit_icmp(e, less, lower, upper), body, first, skipped, (Values){0});
+  emit_continue_in(e, skipped);
+  emit_jump(e, exit, emit_skipping_values(l, op, initial));
   Values yielded = lower_region_in(l, body, scf_for_region(op));
 
   emit_scope_begin(e);

@@ -27,8 +27,6 @@ typedef struct Placement {
 
 static bool has_barrier(const Step *step) { return step->gets_barrier || step->holds_barrier; }
 
-static bool is_loop(Op op) { return op_kind(op) == OP_SCF_FOR || op_kind(op) == OP_SCF_WHILE; }
-
 // Barriers
 
 // Whether a conflicting access reaches the point without a barrier on the way.

@@ -54,9 +54,7 @@ static Op plan_load(const PassRun *run, SharedMemory *memory, Op load) {
 }
 
 static Op plan_store(const PassRun *run, SharedMemory *memory, Op store) {
-  Op loop = NO_OP;
-  for (Op op = op_parent(store); is_structured_control(op); op = op_parent(op))
-    if (op_kind(op) == OP_SCF_FOR || op_kind(op) == OP_SCF_WHILE) loop = op;
+  Op loop = outermost_loop_around(store);
   return exists(loop) && has_room(run, memory, store, loop, loop) ? loop : NO_OP;
 }
 

@@ -1,6 +1,7 @@
 // Moves what does not change in a loop to just before it, innermost loops first. An op moves if it
 // can do no harm where the loop is never entered. A load can, so it moves only out of a loop that
 // writes nothing, and under a mask that says whether the loop is entered.
+#include "analysis/flow.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/ttir/loops.h"
@@ -50,10 +51,8 @@ static void hoist_from(const PassRun *run, Op loop) {
 
 static bool hoist_loop_invariants(PassRun *run) {
   Ops ops = ops_under_children_first(run->arena, run->module);
-  FOR_EACH (op, ops) {
-    bool is_loop = op_kind(*op) == OP_SCF_FOR || op_kind(*op) == OP_SCF_WHILE;
-    if (is_loop && !opts_out(run->arena, *op)) hoist_from(run, *op);
-  }
+  FOR_EACH (op, ops)
+    if (is_loop(*op) && !opts_out(run->arena, *op)) hoist_from(run, *op);
   return true;
 }
 
