@@ -97,6 +97,26 @@ Layout totals_in_each_warp(Op scan, const Layout *totals, uint32_t bits) {
 // time of two selects, or of one shuffle.
 enum { SUM_COST = 1, SELECT_COST = 2, SHUFFLE_COST = 4 };
 
+// With fewer steps left, the selects cost more than the shuffles that they save. A single pair of
+// registers would only wait longer.
+bool trade_first_lane(Layout *layout, uint32_t bits) {
+  enum { FEWEST_STEPS = 3, FEWEST_REGISTER_BITS = 2 };
+  uint32_t others = bits & ~bases_mask(&layout->lanes);
+  Bases steps = bases_within(&layout->lanes, bits & ((others & -others) - 1));
+  if (steps.count < FEWEST_STEPS || layout->registers.count < FEWEST_REGISTER_BITS) return false;
+  layout->lanes.at[bases_find(&layout->lanes, bits & -bits)] = LAST(layout->registers);
+  LAST(layout->registers) = bits & -bits;
+  return true;
+}
+
+Layout totals_of_warps(Layout layout, uint32_t axis, uint32_t done) {
+  for (; axis & done; axis &= axis - 1) {
+    trade_first_lane(&layout, axis);
+    layout = layout_without(layout, axis & -axis);
+  }
+  return layout;
+}
+
 // What was shared out must be fetched back, unless it goes on through shared memory.
 LaneFolds plan_lane_folds(const Layout *layout, uint32_t axis) {
   int steps = bases_within(&layout->lanes, axis).count;

@@ -30,6 +30,11 @@ Transfer owners_transfer(const Layout *layout);
 Bases bits_beyond_warp(const Layout *layout, uint32_t bits);
 // The layout in which every warp has the partial results of all warps along a reduction's axis.
 Layout across_warps(Op reduce, const Layout *operands, uint32_t axis);
+// Moves the lowest of a scan's `bits` from the lanes into the registers, if that saves shuffles:
+// two lanes then share out their registers, and only half as many totals go on.
+bool trade_first_lane(Layout *layout, uint32_t bits);
+// The layout of the totals that are left when a scan along `axis` has done its bits `done`.
+Layout totals_of_warps(Layout layout, uint32_t axis, uint32_t done);
 // The layout in which every warp has all of a scan's totals along `bits`.
 Layout totals_in_each_warp(Op scan, const Layout *totals, uint32_t bits);
 

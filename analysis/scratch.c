@@ -44,7 +44,7 @@ static int64_t scan_scratch_bytes(Op op) {
   uint32_t axis = layout_dim_mask(&layout, tt_scan_axis(op));
   Bases beyond = bits_beyond_warp(&layout, axis);
   uint32_t in_warps = bases_mask(&beyond);
-  Layout totals = layout_without(layout, axis & ((in_warps & -in_warps) - 1));
+  Layout totals = totals_of_warps(layout, axis, (in_warps & -in_warps) - 1);
   Layout gathered = totals_in_each_warp(op, &totals, axis & -(in_warps & -in_warps));
   Transfer transfer = transfer_between(&totals, &gathered);
   return scratch_for(&transfer, op, result_type, operand_count(op));

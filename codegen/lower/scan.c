@@ -7,7 +7,8 @@
 //   before them     -     3    10
 //   result         1 3   6 10  15 21
 //
-// At the first bit that lies in warps or blocks, every warp gets a copy of all totals.
+// Lanes with many registers first trade some, so that the next bit lies in one thread. At the first
+// bit that lies in warps or blocks, every warp gets a copy of all totals.
 //
 // The combiner has no known identity, so "everything before" is not defined for the first element.
 // Such a value is computed anyway and never selected.
@@ -144,6 +145,12 @@ static Tuples scan_lanes(const Level *s) {
 
 static Tuples scan(Lowering *l, Op op, const Tuples *tuples, uint32_t bits, Extent extent) {
   if (!bits) return *tuples;
+  Layout traded = tuples->layout;
+  if (trade_first_lane(&traded, bits)) {
+    Tuples paired = shuffle_tuples(l, op, tuples, &traded);
+    Tuples scanned = scan(l, op, &paired, bits, extent);
+    return shuffle_tuples(l, op, &scanned, &tuples->layout);
+  }
   for (Axis axis = AXIS_REGISTER; axis <= AXIS_LANE; axis++) {
     Level level = {l, op, tuples, extent, .rest = bits};
     uint32_t here = bases_mask(&tuples->layout.axis[axis]);
