@@ -26,7 +26,7 @@ from ._processes import waiting_for
 REMEMBERED_CUBINS = 256
 # TUNING: a heap that grows in large pages took ptxas from 59 to 33 ms for a softmax. Only glibc
 # reads this.
-LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"}
+LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=134217728"}
 
 
 def _run(command: Any, check: bool = False, **options: Any) -> None:
