@@ -14,6 +14,7 @@
 #include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
+#include "passes/schedule/loop_slice.h"
 #include "passes/schedule/schedule.h"
 #include "passes/ttir/loops.h"
 #include "utils/bits.h"
@@ -93,6 +94,17 @@ static bool has_conditional_hints(Op op, Op loop) {
   return op_has_hints(op) && !same(op_parent(op), loop);
 }
 
+// A search's loads each wait for the one before, written out or not.
+static bool has_chained_load(Arena *arena, Op loop) {
+  FOR_OPS (op, op_body(loop, 0)) {
+    if (op_kind(op) != OP_TT_LOAD) continue;
+    LoopSlice inputs = slice_new(arena, loop);
+    slice_add_inputs(&inputs, op);
+    if (slice_has_op(&inputs, op)) return true;
+  }
+  return false;
+}
+
 static bool is_short_sum(const PassRun *run, Op loop, uint64_t *trips) {
   if (!constant_trip_count(loop, trips) || is_scheduled(loop) ||
       attr_int_or(op_attr(loop, "tt.num_stages"), 1) > 1)
@@ -107,7 +119,8 @@ static bool is_short_sum(const PassRun *run, Op loop, uint64_t *trips) {
       elements = MAX(elements, element_count(result_type(*op, 0)));
   }
   int64_t share = ceil_div(elements, pass_program_threads(run));
-  return loads && *trips <= (uint64_t)MIN(MAX_SUM_OPS / ops.count, MAX_SUM_ELEMENTS / share);
+  return loads && *trips <= (uint64_t)MIN(MAX_SUM_OPS / ops.count, MAX_SUM_ELEMENTS / share) &&
+         !has_chained_load(run->arena, loop);
 }
 
 // Returns what the arm yields.

@@ -111,6 +111,20 @@ tt.func private @stores(%out: !tt.ptr<i32>) {
   tt.return
 }
 
+// CHECK-LABEL: @follows_links
+// CHECK: scf.for
+tt.func private @follows_links(%links: !tt.ptr<i32>) -> i32 {
+  %one = arith.constant 1 : i32
+  %three = arith.constant 3 : i32
+  %last = scf.for %k = %one to %three step %one iter_args(%node = %one) -> i32 : i32 {
+    %index = arith.andi %node, %three : i32
+    %at = tt.addptr %links, %index : !tt.ptr<i32>, i32
+    %next = tt.load %at : !tt.ptr<i32>
+    scf.yield %next : i32
+  }
+  tt.return %last : i32
+}
+
 tt.func public @kernel(%out: !tt.ptr<i32>, %x: i32) {
   %a = tt.call @halves(%out, %x) : (!tt.ptr<i32>, i32) -> i32
   %b = tt.call @decided_by_data(%x) : (i32) -> i32
