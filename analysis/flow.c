@@ -46,13 +46,6 @@ bool is_structured_control(Op op) { return region_count(op) && op_branches_to_re
 
 bool is_loop(Op op) { return op_kind(op) == OP_SCF_FOR || op_kind(op) == OP_SCF_WHILE; }
 
-Op outermost_loop_around(Op op) {
-  Op loop = NO_OP;
-  for (op = op_parent(op); is_structured_control(op); op = op_parent(op))
-    if (is_loop(op)) loop = op;
-  return loop;
-}
-
 static bool is_defined_function(Op op) {
   return op_kind(op) == OP_TT_FUNC && exists(op_body(op, 0));
 }

@@ -32,8 +32,6 @@ typedef struct Flow {
 bool is_structured_control(Op op);
 // An scf.for or scf.while.
 bool is_loop(Op op);
-// Among the structured control around the op. Null if there is none.
-Op outermost_loop_around(Op op);
 
 // Each tt.func by its name, of which the context keeps one copy.
 Map functions_by_name(Arena *arena, Op module);

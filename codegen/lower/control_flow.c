@@ -4,7 +4,7 @@
 
 #include "analysis/rare_paths.h"
 #include "analysis/staggering.h"
-#include "codegen/lower/first_sums.h"
+#include "codegen/lower/wgmma.h"
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -188,6 +188,16 @@ static Value emit_last_start(Emitter *e, Value upper, Value step, Comparison les
                      emit_sub(e, upper, step));
 }
 
+static Values emit_initial_values(Lowering *l, Op loop) {
+  Values initial = scf_for_init_args(l->arena, loop), flat = {0};
+  FOR_EACH (value, initial) {
+    Values words = is_zeroed_group_sum(*value) ? emit_own_zeros(l, type_of(*value))
+                                               : carried(l, VALUES(*value));
+    FOR_EACH (word, words) PUSH(l->arena, flat, *word);
+  }
+  return flat;
+}
+
 static void lower_for(Lowering *l, Op op, Block exit) {
   Emitter *e = l->e;
   Value lower = lowered_at(l, scf_for_lower_bound(op), 0);
@@ -197,14 +207,11 @@ static void lower_for(Lowering *l, Op op, Block exit) {
   Value limit = emit_last_start(e, upper, step, less), trips = emit_trips(e, lower, upper, step);
 
   Block body = block_for_region(l, scf_for_region(op));
-  Block skipped = emit_block(e, (Types){0});
-  Values initial = emit_entering_values(l, op);
+  Values initial = emit_initial_values(l, op);
   Values first = values_concat(l->arena, VALUES(lower), initial);
   Value left = exists(trips) ? mlirBlockAddArgument(body, type_of(trips), e->b.loc) : NO_VALUE;
   if (exists(trips)) PUSH(l->arena, first, trips);
-  emit_branch(e, emit_icmp(e, less, lower, upper), body, first, skipped, (Values){0});
-  emit_continue_in(e, skipped);
-  emit_jump(e, exit, emit_skipping_values(l, op, initial));
+  emit_branch(e, emit_icmp(e, less, lower, upper), body, first, exit, initial);
   Values yielded = lower_region_in(l, body, scf_for_region(op));
 
   emit_scope_begin(e);

@@ -238,6 +238,19 @@ static void multiply_in_parts(Lowering *l, Op op, const GroupDot *g, Tiles tiles
   l->last_multiply = last_op(e->b.block);
 }
 
+bool is_zeroed_group_sum(Value value) {
+  if (!is_zero_constant(value) || !is_tensor(type_of(value))) return false;
+  Encoding encoding = encoding_fields(encoding_of(type_of(value)));
+  return encoding.kind == ENCODING_MMA && encoding.version == UNIT_WARP_GROUP;
+}
+
+Values emit_own_zeros(Lowering *l, Type sum) {
+  Types words = carried_types(l, TYPES(sum));
+  PtxOperands operands = {0};
+  FOR_EACH (word, words) PUSH(l->arena, operands, ptx_out(l->e, *word));
+  return emit_ptx_repeated(l->e, PTX_ZERO, words.count, operands);
+}
+
 void lower_warp_group_dot(Lowering *l, Op op) {
   GroupDot g = {dot_begin(l, op, dot_row(op, l->target))};
   g.a = shared_matrix(l, op, 0);

@@ -10,6 +10,12 @@ bool check_warp_group_dot(Op op, const Target *target);
 // again.
 bool dot_outlives_its_registers(Op dot);
 
+bool is_zeroed_group_sum(Value value);
+// As a loop carries them. Given a constant, LLVM would zero the registers twice: for the loop's
+// exit and for its body. They cannot be left unwritten either, or ptxas runs the wgmmas one at a
+// time.
+Values emit_own_zeros(Lowering *l, Type sum);
+
 void lower_warp_group_dot(Lowering *l, Op op);
 void lower_warp_group_wait(Lowering *l, Op op);
 

@@ -54,7 +54,9 @@ static Op plan_load(const PassRun *run, SharedMemory *memory, Op load) {
 }
 
 static Op plan_store(const PassRun *run, SharedMemory *memory, Op store) {
-  Op loop = outermost_loop_around(store);
+  Op loop = NO_OP;
+  for (Op op = op_parent(store); is_structured_control(op); op = op_parent(op))
+    if (is_loop(op)) loop = op;
   return exists(loop) && has_room(run, memory, store, loop, loop) ? loop : NO_OP;
 }
 

@@ -1,4 +1,5 @@
-"""Fails if ptxas spills more of a benchmark kernel's registers than is on record.
+"""Fails if ptxas spills more of a benchmark kernel's registers than is on record, or runs its
+wgmmas one at a time.
 
 spills.py FOLDER TARGET...
 """
@@ -27,4 +28,5 @@ for name, config in json.loads(Path(folder, "configs.json").read_text()).items()
         (spilled,) = map(int, re.findall(r"(\d+) bytes spill stores", log.stdout + log.stderr))
         if spilled > SLACK * KNOWN.get((name, target), 0):
             failures.append(f"{name} spills {spilled} bytes on {target}")
+        failures += re.findall(r".*wgmma.*serialized.*", log.stdout + log.stderr)
 sys.exit("\n".join(failures) or None)
