@@ -17,13 +17,13 @@ from typing import Any
 
 from . import _switch
 from ._compiler import describe_target
+from ._l1_cache import DRIVER_LIBRARY
 from ._settings import Settings
 from ._targets import capability_of, check_target, own_target
 from ._tools import program
 from ._versions import NEWEST, UnsupportedTritonError, triton_version
 
 IS_WINDOWS = sys.platform == "win32"
-DRIVER_LIBRARY = "nvcuda.dll" if IS_WINDOWS else "libcuda.so.1"
 TRITON_PACKAGE = "triton-windows" if IS_WINDOWS else "triton"
 CAPABILITY_ATTRIBUTES = (75, 76)
 OLDEST_GPU_OF_CUDA_13 = 75

@@ -10,6 +10,7 @@ from typing import Any
 from ._compiler import CompileError, describe_target
 from ._environment import STARTUP_FOLDER
 from ._imports import once_imported
+from ._l1_cache import withdraw_preference
 from ._launch import takes_descriptors
 from ._targets import own_target
 
@@ -36,6 +37,27 @@ def check_for_cpp_wrapper(kernel: Any) -> None:
         )
 
 
+def _guard_static_launcher(result_class: Any) -> None:
+    make_static, make_launcher = result_class.can_statically_launch, result_class.make_launcher
+
+    def make_static_if_it_loads(kernel: Any, *rest: Any, **named: Any) -> Any:
+        # PyTorch's own launcher wants a byte to spare. Without it, Triton's is used.
+        if _is_ours(kernel) and fills_shared_memory(kernel):
+            return None
+        if static := make_static(kernel, *rest, **named):
+            static.is_from_tt_opt = _is_ours(kernel)
+        return static
+
+    def load_and_withdraw(result: Any) -> Any:
+        launcher = make_launcher(result)
+        if getattr(result.kernel, "is_from_tt_opt", False):
+            withdraw_preference(result.kernel.function, result.kernel.shared)
+        return launcher
+
+    result_class.can_statically_launch = staticmethod(make_static_if_it_loads)
+    result_class.make_launcher = load_and_withdraw
+
+
 @functools.cache
 def _guard_launchers() -> None:
     heuristics = sys.modules[HEURISTICS]
@@ -49,14 +71,7 @@ def _guard_launchers() -> None:
 
     heuristics.CachingAutotuner.save_gpu_kernel = check_and_save
     if result := getattr(heuristics, "StaticTritonCompileResult", None):
-        make_static = result.can_statically_launch
-
-        def make_static_if_it_loads(kernel: Any, *rest: Any, **named: Any) -> Any:
-            # PyTorch's own launcher wants a byte to spare. Without it, Triton's is used.
-            is_refused = _is_ours(kernel) and fills_shared_memory(kernel)
-            return None if is_refused else make_static(kernel, *rest, **named)
-
-        result.can_statically_launch = staticmethod(make_static_if_it_loads)
+        _guard_static_launcher(result)
 
 
 def _reach_workers() -> None:

@@ -77,13 +77,14 @@ def _install() -> None:
     triton_version()
     from triton.backends import backends
 
-    from . import _autotune, _device, _lazy_stages
+    from . import _autotune, _device, _l1_cache, _lazy_stages
 
     settings = _state.settings
     theirs = _state.tritons_backend = _state.tritons_backend or backends["nvidia"]
     ours = dataclasses.replace(theirs, compiler=backend_class(settings))
     backends["nvidia"] = ours if settings and settings.ours else theirs
     _autotune.install(current_settings)
+    _l1_cache.install()
     _lazy_stages.install()
     _device.select(settings)
 
