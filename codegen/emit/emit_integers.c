@@ -48,7 +48,10 @@ Value emit_add(Emitter *e, Value x, Value y) {
 Value emit_sub(Emitter *e, Value x, Value y) {
   uint64_t constant = 0;
   if (constant_bits(y, &constant)) return emit_add(e, x, like(e, x, -constant));
-  return emit_binary(e, LLVM_SUB, x, y);
+  Sum a = as_sum(x), b = as_sum(y);
+  if (!exists(a.variable)) return emit_binary(e, LLVM_SUB, x, y);
+  return emit_sum(e, x,
+                  (Sum){emit_binary(e, LLVM_SUB, a.variable, b.variable), a.constant - b.constant});
 }
 
 // Puts a constant operand of a commutative op second; returns whether there is one.
