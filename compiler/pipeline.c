@@ -57,6 +57,7 @@ static const PipelineStep steps[] = {
     {"issue-wgmma", STAGE_TTGIR},
     {"stagger-warp-groups", STAGE_TTGIR},
     {"copy-tiles", STAGE_TTGIR},
+    {"prefetch-loads", STAGE_TTGIR},
 
     {"allocate-shared-memory", STAGE_LLVM},
     {"insert-barriers", STAGE_LLVM},

@@ -21,7 +21,7 @@ static Role role_of(const Emitter *e, Op op) {
     return strstr(attr_text(op_attr(op, "asm_string")), ".volatile") ? FIXED : LOAD;
   bool shuffles = emitted_as(e, op, NVVM_SHUFFLE_XOR) || emitted_as(e, op, NVVM_SHUFFLE_INDEX) ||
                   emitted_as(e, op, PTX_REDUX);
-  return shuffles ? SHUFFLE : FIXED;
+  return shuffles || emitted_as(e, op, PTX_PREFETCH) ? SHUFFLE : FIXED;
 }
 
 // Predicates have registers of their own, and a struct's are counted in its fields.

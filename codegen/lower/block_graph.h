@@ -10,7 +10,7 @@ enum { MAX_PRIVATE_USES = 8 };
 typedef enum Role {
   FREE,    // Only its operands hold it.
   LOAD,    // It may go later, but not past a FIXED op.
-  SHUFFLE, // It keeps its order, but loads may pass it.
+  SHUFFLE, // Or a prefetch. It keeps its order, but loads may pass it.
   FIXED,
 } Role;
 

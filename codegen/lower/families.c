@@ -68,6 +68,7 @@ static Family *const families[OP_KIND_COUNT] = {
     [OP_TTG_MEMDESC_SUBSLICE] = lower_buffer_op,
     [OP_TTG_MEMDESC_TRANS] = lower_buffer_op,
     [OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL] = lower_async_copy,
+    [OP_TTG_PREFETCH] = lower_prefetch,
     [OP_TTG_ASYNC_COMMIT_GROUP] = lower_async_copy,
     [OP_TTG_ASYNC_WAIT] = lower_async_copy,
 

@@ -140,6 +140,19 @@ void lower_load(Lowering *l, Op op) {
   set_lowered(l, op_result(op, 0), emit_load(l, op, load));
 }
 
+void lower_prefetch(Lowering *l, Op op) {
+  Emitter *e = l->e;
+  Value pointers = ttg_prefetch_ptr(op);
+  const Layout *layout = lowered_layout(l, type_of(pointers));
+  uint32_t within_run = (uint32_t)(ttg_prefetch_run(op) - 1)
+                        << layout_dim_shift(layout, ttg_prefetch_dim(op));
+  Value is_owner = emit_is_owner(e, layout);
+  for (int reg = 0; reg < layout_register_count(layout); reg++)
+    if (!(layout_element(layout, reg, 0) & within_run))
+      emit_ptx_if(e, emit_and(e, is_owner, mask_at(l, ttg_prefetch_mask(op), reg)), PTX_PREFETCH,
+                  ptx_in(lowered_at(l, pointers, reg)));
+}
+
 // Stores
 
 void lower_store(Lowering *l, Op op) {

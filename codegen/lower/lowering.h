@@ -63,6 +63,7 @@ bool can_lower_elementwise(Op op);
 void lower_elementwise(Lowering *l, Op op);
 
 void lower_load(Lowering *l, Op op);
+void lower_prefetch(Lowering *l, Op op);
 void lower_store(Lowering *l, Op op);
 void lower_atomic(Lowering *l, Op op);
 // The copy, its commit and its wait. A token lowers to no values.

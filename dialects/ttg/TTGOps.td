@@ -205,6 +205,20 @@ def TTG_AsyncCopyGlobalToLocalOp : TTG_Op<"async_copy_global_to_local", [
       "$src `,` $result (`mask` $mask^)? (`other` $other^)?", "type($src) `->` type($result)">.format;
 }
 
+def TTG_PrefetchOp : TTG_Op<"prefetch", [Effects<[StaysInPlace]>, MaskOf<"ptr">]> {
+  let summary = "Bring global memory to the L2 cache";
+  let description = [{
+    A hint, which changes no result. Of each `run` neighbours along `dim`, only the first is asked
+    for.
+  }];
+  let example = [{
+    // given %p: tensor<64x32x!tt.ptr<f16>, #blocked>
+    ttg.prefetch %p {dim = 1 : i32, run = 32 : i32} : tensor<64x32x!tt.ptr<f16>, #blocked>
+  }];
+  let arguments = (ins TT_PtrLike:$ptr, Optional<TT_BoolLike>:$mask, I32Attr:$dim, I32Attr:$run);
+  let assemblyFormat = "$ptr (`,` $mask^)? attr-dict `:` type($ptr)";
+}
+
 class TTG_GroupOp<string mnemonic, Effect effect> : TTG_Op<mnemonic, [Effects<[effect]>]> {
   let example = TTG_AsyncCopyGlobalToLocalOp.example;
 }

@@ -84,6 +84,13 @@ static bool check_async_copy(Op op) {
   return verify_write(op, loaded_type(operand_type(op, 0)));
 }
 
+static bool verify_prefetch(Op op) {
+  Shape shape = shape_of(operand_type(op, 0));
+  int dim = ttg_prefetch_dim(op), run = ttg_prefetch_run(op);
+  return (dim >= 0 && dim < shape.rank && is_power_of_two(run) && run <= shape.size[dim]) ||
+         op_error(op, "needs a run of a power of two that fits in a dimension of its tensor");
+}
+
 // Views
 
 static bool check_placement(Op op, bool kept) {
@@ -208,6 +215,7 @@ bool verify_ttg_op(Op op) {
   case OP_TTG_LOCAL_LOAD: return verify_contents(op, result_type(op, 0), operand_type(op, 0));
   case OP_TTG_LOCAL_STORE: return verify_write(op, operand_type(op, 0));
   case OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL: return verify_mutable(op, operand_type(op, 1));
+  case OP_TTG_PREFETCH: return verify_prefetch(op);
   case OP_TTG_ASYNC_WAIT:
     return ttg_async_wait_num(op) >= 0 || op_error(op, "cannot leave a negative number of groups");
   case OP_TTG_MEMDESC_INDEX: return verify_view(op, verify_index);

@@ -49,8 +49,8 @@ static bool run_wait(Interpreter *in, const Step *step) {
   return give_token(in, step);
 }
 
-// A strand is one thread here.
-static bool run_barrier(Interpreter *in, const Step *step) {
+// A strand is one thread here, and has no cache.
+static bool run_nothing(Interpreter *in, const Step *step) {
   (void)in, (void)step;
   return true;
 }
@@ -91,7 +91,8 @@ void ref_decode_shared(Decoder *decoder, Step *step) {
   case OP_TTG_LOCAL_BARRIER:
   case OP_TTNG_CLUSTER_ARRIVE:
   case OP_TTNG_CLUSTER_WAIT:
-  case OP_GPU_BARRIER: step->run = run_barrier; break;
+  case OP_TTG_PREFETCH:
+  case OP_GPU_BARRIER: step->run = run_nothing; break;
   default: break;
   }
 }

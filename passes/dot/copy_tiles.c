@@ -45,13 +45,6 @@ typedef struct Planner {
 
 // Which loads
 
-static bool multiplies(Arena *arena, Op function) {
-  Ops ops = ops_under(arena, function);
-  FOR_EACH (op, ops)
-    if (is_multiply(*op)) return true;
-  return false;
-}
-
 // One that is handed to a loop's next iteration runs ahead already.
 static bool is_used_in_its_block(Op load) {
   FOR_USES (use, op_result(load, 0))

@@ -9,6 +9,8 @@
 
 // TUNING: not measured. A thread with 128 bytes on their way keeps memory busy without help.
 enum { MAX_PREFETCHED_REGISTERS = 32 };
+// TUNING: on an H200, vLLM's convolution over so many tokens lost more to the run-time test.
+enum { FEW_ITERATIONS = 8 };
 
 static bool carries_floats(Op loop) {
   for (int i = 0; i < result_count(loop); i++)
@@ -16,21 +18,29 @@ static bool carries_floats(Op loop) {
   return false;
 }
 
+bool stores_running_state(Arena *arena, Op loop) {
+  Ops ops = ops_under(arena, loop);
+  FOR_EACH (op, ops)
+    if (may_write_global_memory(*op)) return carries_floats(loop);
+  return false;
+}
+
 // A loop that only maps its elements often runs once, and has many blocks to turn to.
 bool is_recurrence(Arena *arena, Op loop) {
   if (runs_rarely(loop)) return false;
-  bool combines = false, stores = false;
+  bool combines = false;
   Ops ops = ops_under(arena, loop);
   FOR_EACH (op, ops) {
     OpKind kind = op_kind(*op);
     if (kind == OP_SCF_FOR || kind == OP_SCF_WHILE) return false;
     combines |= kind == OP_TT_REDUCE || kind == OP_TT_SCAN;
-    stores |= may_write_global_memory(*op);
   }
-  return combines || (stores && carries_floats(loop));
+  return combines || stores_running_state(arena, loop);
 }
 
 bool pays_to_prefetch(Arena *arena, const Alignments *alignments, Op loop, Ops loads) {
+  Facts counter = value_facts(alignments, block_argument(op_body(loop, 0), 0));
+  if (counter.min >= 0 && counter.max < FEW_ITERATIONS) return false;
   Map ahead = {.arena = arena};
   FOR_EACH (load, loads) set_add(&ahead, load->ptr);
   int64_t registers = 0;

@@ -9,6 +9,8 @@
 
 #include "analysis/alignment.h"
 
+// Whether it stores, and carries floats.
+bool stores_running_state(Arena *arena, Op loop);
 // Whether the loop is such a one.
 bool is_recurrence(Arena *arena, Op loop);
 // Whether it pays to run these of its loads ahead. One that stayed would cost the whole wait.

@@ -201,3 +201,11 @@ tt.func @f(%m: !ttg.memdesc<8x8xf32, #swizzled, #smem>) {
   %v = ttg.memdesc_reshape %m : !ttg.memdesc<8x8xf32, #swizzled, #smem> -> !ttg.memdesc<4x16xf32, #swizzled, #smem>
   tt.return
 }
+
+// -----
+
+tt.func @f(%p: tensor<8x!tt.ptr<f32>>) {
+  // expected-error @+1 {{needs a run of a power of two that fits in a dimension of its tensor}}
+  ttg.prefetch %p {dim = 1 : i32, run = 4 : i32} : tensor<8x!tt.ptr<f32>>
+  tt.return
+}
