@@ -1,9 +1,11 @@
 #include "analysis/user_code.h"
 
+#include "analysis/flow.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
 #include "utils/bits.h"
+#include "utils/map.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -63,14 +65,53 @@ static const char *assembly_of(Op op) {
                                                      : "";
 }
 
-// Once assembly tells threads apart, copies need not be copies and branches need not be uniform.
-static bool tells_threads_apart(Op module) {
+static bool any_tells_threads_apart(Ops ops) {
+  FOR_EACH (op, ops)
+    if (thread_dependence(assembly_of(*op))) return true;
+  return false;
+}
+
+static void add_once(Map *seen, Ops *ops, Op op) {
+  if (exists(op) && set_add(seen, op.ptr)) PUSH(seen->arena, *ops, op);
+}
+
+// A parameter has no op behind it.
+static void add_sources_of_operands(Map *seen, Ops *ops, Op op) {
+  for (int i = 0; i < operand_count(op); i++) {
+    Value value = op_operand(op, i);
+    Op source = exists(defining_op(value)) ? defining_op(value) : block_parent(value_block(value));
+    if (op_kind(source) != OP_TT_FUNC) add_once(seen, ops, source);
+  }
+}
+
+// The op, and all that may decide its operands or whether it runs. What cannot be followed, through
+// calls and branches between blocks, is taken to be the whole module.
+static Ops ops_that_decide(Arena *arena, Op op) {
+  Map seen = {.arena = arena};
+  Ops ops = {0};
+  add_once(&seen, &ops, op);
+  Op around = op_parent(op);
+  for (; exists(around) && op_kind(around) != OP_TT_FUNC; around = op_parent(around))
+    if (op_kind(around) == OP_SCF_WHILE) add_once(&seen, &ops, around);
+    else add_sources_of_operands(&seen, &ops, around);
+  Map called = called_functions(arena, op_root(op));
+  bool is_followed = exists(around) && !set_has(&called, tt_func_sym_name(around)) &&
+                     !exists(next_block(op_body(around, 0)));
+  for (int i = 0; is_followed && i < ops.count; i++) {
+    is_followed = op_kind(ops.at[i]) != OP_TT_CALL;
+    add_sources_of_operands(&seen, &ops, ops.at[i]);
+    Ops nested = ops_under(arena, ops.at[i]);
+    FOR_EACH (inner, nested) add_once(&seen, &ops, *inner);
+  }
+  return is_followed ? ops : ops_under(arena, op_root(op));
+}
+
+// After assembly that tells threads apart, copies need not be copies, nor branches uniform.
+static bool follows_from_thread(Op op) {
   Arena arena = {0};
-  Ops ops = ops_under(&arena, module);
-  bool found = false;
-  FOR_EACH (op, ops) found = found || thread_dependence(assembly_of(*op));
+  bool follows = any_tells_threads_apart(ops_that_decide(&arena, op));
   arena_free(&arena);
-  return found;
+  return follows;
 }
 
 // A second run of assembly can be seen only if it writes memory. Loads, fences and waits must be
@@ -82,7 +123,7 @@ static bool must_run_once(Op op) {
   const char *text = assembly_of(op);
   return find_word(text, writes) && !find_word(text, meets_others) &&
          !tt_elementwise_inline_asm_pure(op) && runs_once_per_program(op) &&
-         !tells_threads_apart(op_root(op));
+         !follows_from_thread(op);
 }
 
 UserCodePlan plan_user_code(Op op) {
