@@ -4,9 +4,11 @@
 #include "codegen/lower/casts.h"
 #include "codegen/lower/elementwise.h"
 #include "dialects/hints.h"
+#include "ir/rewrite.h"
 #include "utils/bits.h"
 
 #include <math.h>
+#include <mlir-c/BuiltinAttributes.h>
 
 typedef struct FloatOp {
   OpKind kind;
@@ -94,12 +96,16 @@ static Value fma_to_odd(Emitter *e, Values in) {
   return emit_select(e, emit_bits_equal(e, emit_bitcast(e, below, e->i32), 1, 1), below, above);
 }
 
+// The power of two that equals this power of e.
+static Value emit_power_of_two(Emitter *e, Value power) {
+  return emit_binary(e, LLVM_FMUL, power, emit_float(e, e->f32, M_LOG2E));
+}
+
 static Value compute_one(Emitter *e, const FloatOp *op, Values in) {
   Type type = type_of(in.at[0]);
   bool is_f32 = same(type, e->f32);
   if (is_f32 && op->kind == OP_MATH_EXP)
-    return emit_unary(e, op->f32_ptx,
-                      emit_binary(e, LLVM_FMUL, in.at[0], emit_float(e, type, M_LOG2E)));
+    return emit_unary(e, op->f32_ptx, emit_power_of_two(e, in.at[0]));
   if (is_f32 && op->kind == OP_MATH_EXP2 && exists(op_attr(e->module, KEEP_SUBNORMALS_ATTRIBUTE)))
     return emit_value(e, (Instruction){PTX_EX2, TYPES(type), in});
   if (is_f32 && op->f32_ptx) return emit_value(e, (Instruction){op->f32_ptx, TYPES(type), in});
@@ -232,12 +238,29 @@ bool is_float_arithmetic(Op op) {
          kind == OP_TT_CLAMPF || kind == OP_MATH_CLAMPF;
 }
 
+// As in a sigmoid, where a subnormal number would be rounded away.
+static bool is_only_added_to_one(Op op) {
+  Op sum = only_user(op_result(op, 0));
+  if (op_kind(sum) != OP_ARITH_ADDF) return false;
+  Attr other = uniform_constant(op_operand(sum, same(op_operand(sum, 0), op_result(op, 0))));
+  return exists(other) && fabs(mlirFloatAttrGetValueDouble(other)) == 1;
+}
+
+static Values exps_without_subnormals(Emitter *e, Values powers) {
+  Values results = values_new(e->b.arena, powers.count);
+  for (int reg = 0; reg < results.count; reg++)
+    results.at[reg] = emit_unary(e, PTX_EX2_FTZ, emit_power_of_two(e, powers.at[reg]));
+  return results;
+}
+
 static Values float_results(Emitter *e, Op op, Operands in) {
   OpKind kind = op_kind(op);
   if (is_sign_change(kind)) return change_signs(e, kind, in);
   if (is_comparison(kind)) return compare(e, op, in);
   if (kind == OP_MATH_CLAMPF) return clamp(e, in, true);
   if (kind == OP_TT_CLAMPF) return clamp(e, in, tt_clampf_propagate_nan(op) == PROPAGATE_NAN_ALL);
+  if (kind == OP_MATH_EXP && in.scalar == SCALAR_F32 && is_only_added_to_one(op))
+    return exps_without_subnormals(e, in.at[0]);
   return compute(e, kind, in);
 }
 
