@@ -99,17 +99,26 @@ static bool is_of_ring(const Ring *ring, Op op) {
   return is_ring_op(op) || (ring->stores.count && stage_of(op) == stage_of(ring->acquire));
 }
 
+// Whether the op keeps a later dot from starting. A load for a later trip is not waited for, but
+// its registers crowd those of an operand that is computed.
+static bool holds_up(const Plan *plan, Op op, WgmmaForm dot) {
+  if (op_kind(op) == OP_TT_LOAD && stage_of(op) < plan->deepest)
+    return !is_memdesc(type_of(dot.left));
+  return op_kind(op) != OP_TTG_LOCAL_LOAD && (!op_has_no_effects(op) || scratch_bytes(op));
+}
+
 // Copies that the first dot follows directly go among its steps. Others would hold up the trip, and
 // start while its last dot runs, if they are still a whole trip ahead from there.
 static Op dot_to_refill_under(const PassRun *run, const Plan *plan, const Ring *ring) {
   if (!ring->stores.count || !ring->has_groups || plan->stages < 3) return NO_OP;
-  Op last = NO_OP;
-  bool is_held_up = false;
+  Ops dots = {0};
   FOR_OPS (op, op_body(plan->loop, 0))
-    if (wgmma_form(op, run->target).is_async) last = op;
-    else if (!exists(last) && !is_of_ring(ring, op) && op_kind(op) != OP_TTG_LOCAL_LOAD)
-      is_held_up |= !op_has_no_effects(op) || scratch_bytes(op);
-  return is_held_up ? last : NO_OP;
+    if (wgmma_form(op, run->target).is_async) PUSH(run->arena, dots, op);
+  if (!dots.count) return NO_OP;
+  WgmmaForm first = wgmma_form(dots.at[0], run->target);
+  for (Op op = op_previous(dots.at[0]); exists(op); op = op_previous(op))
+    if (!is_of_ring(ring, op) && holds_up(plan, op, first)) return LAST(dots);
+  return NO_OP;
 }
 
 static void refill_before(const Ring *ring, Op wait) {
