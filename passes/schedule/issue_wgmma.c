@@ -5,9 +5,12 @@
 //   %sum = tt.dot %a, %b, %c       ->    %sum = ttng.warp_group_dot_wait %running
 //
 // Where a loop's schedule has placed the wait already, that one serves.
+#include "analysis/pressure.h"
 #include "analysis/scratch.h"
+#include "analysis/staggering.h"
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
+#include "passes/dot/head_start.h"
 #include "passes/list.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/schedule/wgmma.h"
@@ -133,10 +136,46 @@ static void overlap_with_next(Arena *arena, Op wait) {
   move_after(wait, next);
 }
 
+// TUNING: a row of 128 sums and a column. On an H200, loops with such scales or biases gained 5 to
+// 8%, while whole tiles made as many spill.
+enum { MOST_REGISTERS_READ_EARLY = 40 };
+
+// The vectors that go with a dot's result are read while it runs. If no other dot follows to keep
+// the tensor cores busy, they are read before it, where they do not slow its own reads.
+static void read_vectors_early(Issued issued, bool is_only_dot) {
+  Op place = issued.wait, before = op_previous(place);
+  while (op_has_no_effects(before) && !same(before, issued.dot)) before = op_previous(before);
+  if (is_only_dot && same(before, issued.dot)) place = issued.dot;
+  int64_t spare = MOST_REGISTERS_READ_EARLY;
+  for (Op op = op_next(issued.wait), next; !op_is_terminator(op); op = next) {
+    next = op_next(op);
+    if (op_kind(op) != OP_TTG_LOCAL_LOAD) {
+      if (!op_has_no_effects(op) || scratch_bytes(op) || op_kind(op) == OP_TT_DOT) return;
+      continue;
+    }
+    Type type = result_type(op, 0);
+    if (rank_of(type) != 1 || registers_for(type) > spare || operand_count(op) != 1 ||
+        !value_dominates(op_operand(op, 0), place))
+      continue;
+    spare -= registers_for(type);
+    move_before(op, place);
+  }
+}
+
+static bool is_only_dot_in_block(Op dot) {
+  FOR_OPS (op, op_block(dot))
+    if (is_multiply(op) && !same(op, dot)) return false;
+  return true;
+}
+
 static void tidy_around(Arena *arena, Issued issued) {
   carry_untransposed(arena, issued.dot, issued.wait);
   int position = accumulator_position(ttng_warp_group_dot_c(issued.dot), op_result(issued.wait, 0));
   if (!issued.is_scheduled) overlap_with_next(arena, issued.wait);
+  Op holder = op_parent(issued.dot);
+  if (op_kind(holder) == OP_SCF_FOR && same(op_parent(issued.wait), holder) &&
+      !is_staggered(holder))
+    read_vectors_early(issued, is_only_dot_in_block(issued.dot));
   if (position < 0) return;
   skip_zero_accumulator(arena, issued.dot, position);
   delay_final_wait(op_result(op_parent(issued.dot), position));
@@ -164,7 +203,9 @@ const Pass issue_wgmma_pass = {
         "On sm_90a, a `tt.dot` in a version 3 mma layout whose operand B is loaded from an "
         "`nvmma_shared` buffer becomes a `ttng.warp_group_dot`, with a wait unless a schedule has "
         "given it one. Where a loop only accumulates with it, the first iteration skips a zero "
-        "accumulator. Work on one dot's result is put under the next dot if that does not need it. "
+        "accumulator. Work on one dot's result is put under the next dot if that does not need it, "
+        "and "
+        "in a loop the vectors that go with a result are read before it is waited for. "
         "A dot that stays runs on `mma.sync`.",
     .uses = USES_TARGET,
     .run = issue_wgmma,
