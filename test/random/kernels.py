@@ -100,7 +100,7 @@ class Kernel(Corners):
         def body(total, pointers):
             a = fixed or self.dot_operand((*batch, m, k), element, [])
             b = self.cast(self.load_from(pointers, stored, True), element)
-            product = self.multiply(a, b, total, attribute)
+            product = self.multiply(a, b, total, attribute)._replace(bound=MAX_DOT_SUM)
             if self.chance(0.4):
                 self.depth += 1
                 self.store(
