@@ -16,6 +16,7 @@
 #include "dialects/types.h"
 #include "ir/rewrite.h"
 #include "passes/layout/default_layouts.h"
+#include "passes/layout/layout_graph.h"
 #include "passes/list.h"
 #include "utils/bits.h"
 
@@ -37,6 +38,7 @@ enum { IDLE_BY_ACCESS = 2, IDLE_BY_TENSOR = 8, IDLE_IN_LARGE_BLOCK = 4 };
 // In registers of each thread.
 typedef struct Need {
   int64_t held; // By what one loop carries, or by one dot's result. No order of ops lessens it.
+  int64_t multiplying; // By what a loop carries and a new product in it, together.
   int64_t peak;
   bool multiplies;
 } Need;
@@ -51,6 +53,14 @@ static int64_t held_by(Op op) {
   return held;
 }
 
+// As attention's scores are beside its sums.
+static int64_t held_during(Op dot) {
+  Op loop = op_parent(dot);
+  if (op_kind(loop) != OP_SCF_FOR || !is_zero_constant(before_conversions(dot_addend(dot))))
+    return 0;
+  return held_by(loop) + held_by(dot);
+}
+
 static Need estimate_need(const PassRun *run, int warps) {
   Op trial = mlirOperationClone(run->module);
   Ops ops = ops_under(run->arena, trial);
@@ -60,7 +70,9 @@ static Need estimate_need(const PassRun *run, int warps) {
   Need need = {.peak = peak_registers(run->arena, trial)};
   FOR_EACH (op, ops) {
     need.held = MAX(need.held, held_by(*op));
-    need.multiplies |= is_dot(*op);
+    if (!is_dot(*op)) continue;
+    need.multiplies = true;
+    need.multiplying = MAX(need.multiplying, held_during(*op));
   }
   mlirOperationDestroy(trial);
   return need;
@@ -68,7 +80,7 @@ static Need estimate_need(const PassRun *run, int warps) {
 
 static bool is_crowded(Need need, int warps) {
   bool has_few = need.multiplies && warps < WARP_GROUP_WARPS;
-  return need.held >= CROWDED_BY_HELD ||
+  return need.held >= CROWDED_BY_HELD || need.multiplying > MAX_REGISTERS_PER_THREAD ||
          need.peak >= (has_few ? CROWDED_BY_PEAK_OF_FEW_WARPS : CROWDED_BY_PEAK);
 }
 
@@ -94,13 +106,13 @@ static int enough_warps(const PassRun *run, int warps) {
 }
 
 // In elements.
-typedef struct Work {
+typedef struct Workload {
   int64_t widest_access, largest_tensor;
   bool multiplies, carries;
-} Work;
+} Workload;
 
-static Work work_in(Arena *arena, Op module) {
-  Work work = {0};
+static Workload work_in(Arena *arena, Op module) {
+  Workload work = {0};
   Ops ops = ops_under(arena, module);
   FOR_EACH (op, ops) {
     OpKind kind = op_kind(*op);
@@ -119,7 +131,7 @@ static Work work_in(Arena *arena, Op module) {
 }
 
 // A loop that carries values may be one of a few long programs, whose warps hide its latency.
-static bool is_idle(Work work, int warps) {
+static bool is_idle(Workload work, int warps) {
   int64_t threads = (int64_t)warps * WARP_SIZE;
   if (work.carries || warps <= (work.multiplies ? WARP_GROUP_WARPS : FEWEST_WARPS)) return false;
   if (warps > MOST_WARPS && work.largest_tensor <= IDLE_IN_LARGE_BLOCK * threads) return true;
@@ -128,7 +140,7 @@ static bool is_idle(Work work, int warps) {
 }
 
 static int busy_warps(const PassRun *run, int warps) {
-  Work work = work_in(run->arena, run->module);
+  Workload work = work_in(run->arena, run->module);
   while (run->num_ctas <= 1 && is_idle(work, warps)) warps /= 2;
   return warps;
 }
