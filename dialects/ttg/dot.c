@@ -6,7 +6,7 @@
 #include "dialects/ttg/threads.h"
 #include "utils/bits.h"
 
-enum { GROUP_ROWS = 64, MIN_COLUMNS = 8 };
+enum { MIN_COLUMNS = 8 };
 // What Triton's front end writes in maxNumImpreciseAcc when the user sets no limit.
 enum { UNLIMITED = 1 << 30 };
 

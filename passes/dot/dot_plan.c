@@ -7,6 +7,7 @@
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/dot.h"
 #include "dialects/ttg/module.h"
+#include "dialects/ttg/threads.h"
 #include "dialects/ttng/placement.h"
 #include "dialects/ttng/products.h"
 #include "dialects/ttng/tensor_memory.h"
@@ -21,8 +22,6 @@
 
 enum {
   WARP_ROWS = 16,
-  GROUP_WARPS = 4,
-  GROUP_ROWS = GROUP_WARPS * WARP_ROWS,
   MIN_COLUMNS = 8,
   MAX_COLUMNS = 256,
   THREAD_TILE_COLUMNS = 4, // TUNING: four f32 neighbours fill the widest load from shared memory.
@@ -214,7 +213,7 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
     row = multiply_row(target, UNIT_WARP_GROUP, product);
   }
   if (!row || row->accumulator != product.accumulator || product.k < row->k || shape.rank != 2 ||
-      module_num_warps(dot) < GROUP_WARPS || !operands_fit(dot, row, target))
+      module_num_warps(dot) < WARP_GROUP_WARPS || !operands_fit(dot, row, target))
     return false;
   int64_t m = shape.size[0], n = shape.size[1];
 
@@ -245,7 +244,7 @@ static Attr row_encoding(Op dot, Shape part, const MultiplyRow *row, bool chaine
   b.cuts = spread_blocks(row, &part, team.blocks, chained);
   b.order[0] = 0;
   b.order[1] = 1;
-  b.threads_per_warp[0] = (int)MIN(WARP_SIZE, part.size[0] / GROUP_WARPS);
+  b.threads_per_warp[0] = (int)MIN(WARP_SIZE, part.size[0] / WARP_GROUP_WARPS);
   b.threads_per_warp[1] = WARP_SIZE / b.threads_per_warp[0];
   b.warps_per_cta[0] = (int)MIN(team.warps, part.size[0] / b.threads_per_warp[0]);
   b.warps_per_cta[1] = team.warps / b.warps_per_cta[0];
@@ -257,7 +256,7 @@ static Attr row_encoding(Op dot, Shape part, const MultiplyRow *row, bool chaine
 // Only a kernel of four warps has tensor memory, and both operands go whole to shared memory.
 static bool has_room_for_tcgen05(Op dot, int64_t operand_bytes, const Target *target) {
   const char *visibility = attr_text(op_attr(enclosing_op(dot, OP_TT_FUNC), "sym_visibility"));
-  return (!visibility || !strcmp(visibility, "public")) && module_num_warps(dot) >= GROUP_WARPS &&
+  return (!visibility || !strcmp(visibility, "public")) && module_num_warps(dot) >= WARP_GROUP_WARPS &&
          operand_bytes <= target->shared_bytes - 2 * SCRATCH_BUDGET_BYTES;
 }
 
@@ -302,7 +301,7 @@ static bool plan_tensor_memory(Op dot, const Target *target, bool chained, DotPl
 // Beside anything but e2m1, e2m1 is padded. Its pairs are those along a buffer's rows.
 static bool plan_scaled_tensor_memory(Op dot, const Target *target, bool chained, DotPlan *plan) {
   plan->row = block_scaled_row(dot, target);
-  if (!plan->row || module_num_warps(dot) < GROUP_WARPS) return false;
+  if (!plan->row || module_num_warps(dot) < WARP_GROUP_WARPS) return false;
   Type sums = place_in_rows(dot, shape_of(result_type(dot, 0)), chained, plan);
   if (!exists(sums)) return false;
   int64_t bytes = 0, columns = tmem_extent(sums).columns;
