@@ -256,7 +256,8 @@ static Attr row_encoding(Op dot, Shape part, const MultiplyRow *row, bool chaine
 // Only a kernel of four warps has tensor memory, and both operands go whole to shared memory.
 static bool has_room_for_tcgen05(Op dot, int64_t operand_bytes, const Target *target) {
   const char *visibility = attr_text(op_attr(enclosing_op(dot, OP_TT_FUNC), "sym_visibility"));
-  return (!visibility || !strcmp(visibility, "public")) && module_num_warps(dot) >= WARP_GROUP_WARPS &&
+  return (!visibility || !strcmp(visibility, "public")) &&
+         module_num_warps(dot) >= WARP_GROUP_WARPS &&
          operand_bytes <= target->shared_bytes - 2 * SCRATCH_BUDGET_BYTES;
 }
 

@@ -183,20 +183,20 @@ static bool choose_warps(PassRun *run) {
   op_set_attr(run->module, CHOSEN_WARPS_ATTRIBUTE, attr_i32(run->context, warps));
   if (run->remarks)
     report(op_loc(first_op(op_body(run->module, 0))), SEVERITY_REMARK,
-           "runs on %d warps, since %d would not have %s", warps, run->num_warps,
-           lack);
+           "runs on %d warps, since %d would not have %s", warps, run->num_warps, lack);
   return true;
 }
 
 const Pass choose_warps_pass = {
     .flag = "choose-warps",
     .summary =
-        "Give more warps to a kernel that would spill, and fewer to one that leaves them idle",
-    .description = "With `any-warps`, doubles the number of warps, up to 8, until the tensors seem "
-                   "to fit in registers, and gives a loop of dots the 4 that wgmma needs. Or it halves them, down to 2, while a thread has only a "
-                   "few elements and no loop carries a value. It records the number for "
-                   "`--convert-to-gpu`. A kernel keeps its number if it has assembly or a linked "
-                   "function that could tell, or a loop that may wait for other programs.",
+        "Give more warps to a kernel that needs them, and fewer to one that leaves them idle",
+    .description =
+        "With `any-warps`, doubles the number of warps, up to 8, until the tensors seem to fit in "
+        "registers, and gives a loop of dots the 4 that wgmma needs. Or it halves them, down to 2, "
+        "while a thread has only a few elements and no loop carries a value. It records the number "
+        "for `--convert-to-gpu`. A kernel keeps its number if it has assembly or a linked function "
+        "that could tell, or a loop that may wait for other programs.",
     .uses = USES_TARGET | USES_NUM_WARPS | USES_NUM_CTAS | USES_REMARKS | USES_ANY_WARPS,
     .run = choose_warps,
 };
