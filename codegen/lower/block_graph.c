@@ -14,7 +14,7 @@ static bool is_pure_library_call(Op op) {
   return callee && is_libdevice_symbol(callee);
 }
 
-static Role role_of(const Emitter *e, Op op) {
+static Mobility mobility_of(const Emitter *e, Op op) {
   if (op_is_terminator(op)) return FIXED;
   if (emitted_is_pure(e, op) || is_pure_library_call(op)) return FREE;
   if (emitted_as(e, op, PTX_LD))
@@ -34,66 +34,66 @@ static int registers_of(Value value) {
 }
 
 // Uses are counted up to `enough`, since a value that every block uses is met in each.
-static Item *new_item(Arena *arena, Map *by_value, Value value, int enough) {
-  Item *item = NEW(arena, Item, 1);
-  item->registers = registers_of(value);
-  if (!exists(value)) return item;
+static GraphNode *new_node(Arena *arena, Map *by_value, Value value, int enough) {
+  GraphNode *node = NEW(arena, GraphNode, 1);
+  node->registers = registers_of(value);
+  if (!exists(value)) return node;
   FOR_USES (use, value)
-    if (++item->use_count == enough) break;
-  map_put(by_value, value.ptr, item);
-  return item;
+    if (++node->use_count == enough) break;
+  map_put(by_value, value.ptr, node);
+  return node;
 }
 
 // ptxas folds an index that is a shared one plus a constant into its user, or computes it again.
-static bool is_cheap_index(const Item *item) {
-  Value value = op_result(item->op, 0);
+static bool is_cheap_index(const GraphNode *node) {
+  Value value = op_result(node->op, 0);
   if (!exists(emitted_by(value, LLVM_ADD)) && !exists(emitted_by(value, LLVM_SEXT)) &&
       !exists(emitted_by(value, LLVM_GEP)))
     return false;
-  FOR_EACH (operand, item->operands)
+  FOR_EACH (operand, node->operands)
     if ((*operand)->registers && (*operand)->use_count <= MAX_PRIVATE_USES) return false;
   return true;
 }
 
-Graph graph_of(Arena *arena, const Emitter *e, Block block) {
-  Graph graph = {arena};
+BlockGraph block_graph_of(Arena *arena, const Emitter *e, Block block) {
+  BlockGraph graph = {arena};
   Map by_value = {.arena = arena};
   int enough = MAX_PRIVATE_USES + 1; // And more than the block has.
   FOR_OPS (op, block) enough += operand_count(op);
   int stretch = 0;
   FOR_OPS (op, block) {
-    Item *item = new_item(arena, &by_value, op_result(op, 0), enough);
-    item->op = op;
-    item->role = role_of(e, op);
-    item->position = graph.ops.count;
-    item->stretch = stretch;
-    stretch += item->role == FIXED || item->role == SHUFFLE;
-    item->is_part = exists(emitted_by(op_result(op, 0), LLVM_EXTRACTVALUE));
+    GraphNode *node = new_node(arena, &by_value, op_result(op, 0), enough);
+    node->op = op;
+    node->mobility = mobility_of(e, op);
+    node->position = graph.ops.count;
+    node->stretch = stretch;
+    stretch += node->mobility == FIXED || node->mobility == SHUFFLE;
+    node->is_part = exists(emitted_by(op_result(op, 0), LLVM_EXTRACTVALUE));
     for (int i = 0; i < operand_count(op); i++) {
-      Item *operand = map_get(&by_value, op_operand(op, i).ptr);
+      GraphNode *operand = map_get(&by_value, op_operand(op, i).ptr);
       if (!operand) {
-        operand = new_item(arena, &by_value, op_operand(op, i), enough);
+        operand = new_node(arena, &by_value, op_operand(op, i), enough);
         PUSH(arena, graph.entering, operand);
       }
-      PUSH(arena, item->operands, operand);
-      if (exists(operand->op) || operand->registers) PUSH(arena, operand->users, item);
-      item->depth = MAX(item->depth, operand->depth + 1);
-      if (operand->stretch == item->stretch)
-        item->wave = MAX(item->wave, operand->wave + (operand->role == LOAD));
+      PUSH(arena, node->operands, operand);
+      if (exists(operand->op) || operand->registers) PUSH(arena, operand->users, node);
+      node->depth = MAX(node->depth, operand->depth + 1);
+      if (operand->stretch == node->stretch)
+        node->wave = MAX(node->wave, operand->wave + (operand->mobility == LOAD));
     }
-    if (is_cheap_index(item)) item->registers = 0;
-    PUSH(arena, graph.ops, item);
+    if (is_cheap_index(node)) node->registers = 0;
+    PUSH(arena, graph.ops, node);
   }
   return graph;
 }
 
-bool has_late_wave(const Graph *graph) {
-  const Item *previous = NULL;
-  FOR_EACH (item, graph->ops) {
-    if ((*item)->role != LOAD) continue;
-    if (previous && previous->stretch == (*item)->stretch && previous->wave > (*item)->wave)
+bool has_late_wave(const BlockGraph *graph) {
+  const GraphNode *previous = NULL;
+  FOR_EACH (node, graph->ops) {
+    if ((*node)->mobility != LOAD) continue;
+    if (previous && previous->stretch == (*node)->stretch && previous->wave > (*node)->wave)
       return true;
-    previous = *item;
+    previous = *node;
   }
   return false;
 }

@@ -7,18 +7,18 @@
 // the work linear.
 enum { MAX_PRIVATE_USES = 8 };
 
-typedef enum Role {
+typedef enum Mobility {
   FREE,    // Only its operands hold it.
   LOAD,    // It may go later, but not past a FIXED op.
   SHUFFLE, // Or a prefetch. It keeps its order, but loads may pass it.
   FIXED,
-} Role;
+} Mobility;
 
-typedef struct Item {
+typedef struct GraphNode {
   Op op; // Null for a value that enters the block.
-  Role role;
+  Mobility mobility;
   int registers, depth, use_count;
-  VEC(struct Item *) operands, users;
+  VEC(struct GraphNode *) operands, users;
   int position;
   int stretch;  // How many FIXED ops and shuffles come before it.
   int wave;     // The longest chain of loads in its stretch that it waits for.
@@ -27,14 +27,14 @@ typedef struct Item {
   // While an order is made.
   bool is_placed, is_awaited;
   int uses_left;
-} Item;
-typedef VEC(Item *) Items;
+} GraphNode;
+typedef VEC(GraphNode *) GraphNodes;
 
-typedef struct Graph {
+typedef struct BlockGraph {
   Arena *arena;
-  Items ops, entering;
-} Graph;
+  GraphNodes ops, entering;
+} BlockGraph;
 
-Graph graph_of(Arena *arena, const Emitter *e, Block block);
+BlockGraph block_graph_of(Arena *arena, const Emitter *e, Block block);
 // Whether a load stands behind one of a later wave.
-bool has_late_wave(const Graph *graph);
+bool has_late_wave(const BlockGraph *graph);

@@ -40,69 +40,70 @@ enum { RARE_LOADS_TOGETHER = 4 };
 
 typedef struct Order {
   Arena *arena;
-  Items items;
+  GraphNodes nodes;
   int live, peak;
 } Order;
 
 // Making an order
 
-static Order start_order(const Graph *graph) {
+static Order start_order(const BlockGraph *graph) {
   Order order = {graph->arena};
-  FOR_EACH (item, graph->ops) {
-    (*item)->is_placed = false;
-    (*item)->uses_left = (*item)->use_count;
+  FOR_EACH (node, graph->ops) {
+    (*node)->is_placed = false;
+    (*node)->uses_left = (*node)->use_count;
   }
-  FOR_EACH (item, graph->entering) {
-    (*item)->is_placed = true;
-    (*item)->uses_left = (*item)->use_count;
-    order.live += (*item)->registers;
+  FOR_EACH (node, graph->entering) {
+    (*node)->is_placed = true;
+    (*node)->uses_left = (*node)->use_count;
+    order.live += (*node)->registers;
   }
   return order;
 }
 
-static void append(Order *order, Item *item) {
-  item->is_placed = true;
-  PUSH(order->arena, order->items, item);
-  FOR_EACH (operand, item->operands)
+static void append(Order *order, GraphNode *node) {
+  node->is_placed = true;
+  PUSH(order->arena, order->nodes, node);
+  FOR_EACH (operand, node->operands)
     if (--(*operand)->uses_left == 0) order->live -= (*operand)->registers;
-  if (item->use_count) order->live += item->registers;
+  if (node->use_count) order->live += node->registers;
   order->peak = MAX(order->peak, order->live);
 }
 
 // Whether its operands are at hand, and those that die with it leave room for its result.
-static bool costs_nothing_now(const Item *item) {
-  if (item->is_placed || item->role != FREE) return false;
+static bool costs_nothing_now(const GraphNode *node) {
+  if (node->is_placed || node->mobility != FREE) return false;
   int freed = 0;
-  FOR_EACH (operand, item->operands) {
-    if (!(*operand)->is_placed && (*operand)->role == FREE && !(*operand)->operands.count) continue;
+  FOR_EACH (operand, node->operands) {
+    if (!(*operand)->is_placed && (*operand)->mobility == FREE && !(*operand)->operands.count)
+      continue;
     if (!(*operand)->is_placed) return false;
     int uses = 0;
-    FOR_EACH (other, item->operands) uses += *other == *operand;
+    FOR_EACH (other, node->operands) uses += *other == *operand;
     if ((*operand)->uses_left == uses) freed += (*operand)->registers;
   }
-  return item->is_part || (freed && freed >= item->registers);
+  return node->is_part || (freed && freed >= node->registers);
 }
 
-static void add_users(Arena *arena, Items *waiting, const Item *item) {
-  if (item->users.count > MAX_PRIVATE_USES) return;
-  FOR_EACH (user, item->users) PUSH(arena, *waiting, *user);
+static void add_users(Arena *arena, GraphNodes *waiting, const GraphNode *node) {
+  if (node->users.count > MAX_PRIVATE_USES) return;
+  FOR_EACH (user, node->users) PUSH(arena, *waiting, *user);
 }
 
 // Places an op whose operands are placed, and then all that has become free to follow it. Nothing
 // follows a load, or it would be waited for.
-static void place_with_followers(Order *order, Item *item) {
-  append(order, item);
-  Items waiting = {0};
-  if (item->role == LOAD) {
-    FOR_EACH (user, item->users)
+static void place_with_followers(Order *order, GraphNode *node) {
+  append(order, node);
+  GraphNodes waiting = {0};
+  if (node->mobility == LOAD) {
+    FOR_EACH (user, node->users)
       if ((*user)->is_part) append(order, *user);
     return;
   }
-  for (Item *done = item; done;) {
+  for (GraphNode *done = node; done;) {
     if (done->operands.count) add_users(order->arena, &waiting, done);
     FOR_EACH (operand, done->operands) add_users(order->arena, &waiting, *operand);
     for (done = NULL; waiting.count && !done;) {
-      Item *next = POP(waiting);
+      GraphNode *next = POP(waiting);
       if (costs_nothing_now(next)) done = next;
     }
     if (!done) break;
@@ -113,62 +114,62 @@ static void place_with_followers(Order *order, Item *item) {
 }
 
 // Null if all are placed.
-static Item *deepest_missing_operand(const Item *item) {
-  Item *deepest = NULL;
-  FOR_EACH (operand, item->operands)
+static GraphNode *deepest_missing_operand(const GraphNode *node) {
+  GraphNode *deepest = NULL;
+  FOR_EACH (operand, node->operands)
     if (!(*operand)->is_placed && (!deepest || (*operand)->depth > deepest->depth))
       deepest = *operand;
   return deepest;
 }
 
-static void place(Order *order, Item *goal) {
-  Items path = {0};
+static void place(Order *order, GraphNode *goal) {
+  GraphNodes path = {0};
   PUSH(order->arena, path, goal);
   while (path.count) {
-    Item *item = LAST(path), *missing = item->is_placed ? NULL : deepest_missing_operand(item);
+    GraphNode *node = LAST(path), *missing = node->is_placed ? NULL : deepest_missing_operand(node);
     if (missing) PUSH(order->arena, path, missing);
-    else if (!POP(path)->is_placed) place_with_followers(order, item);
+    else if (!POP(path)->is_placed) place_with_followers(order, node);
   }
 }
 
 static int compare_waves(const void *left, const void *right) {
-  const Item *a = *(Item *const *)left, *b = *(Item *const *)right;
+  const GraphNode *a = *(GraphNode *const *)left, *b = *(GraphNode *const *)right;
   return a->wave != b->wave ? a->wave - b->wave : a->position - b->position;
 }
 
-static void place_all(Order *order, Items *loads) {
+static void place_all(Order *order, GraphNodes *loads) {
   FOR_EACH (load, *loads) place(order, *load);
   loads->count = 0;
 }
 
 typedef enum LoadPlace { IN_WAVES, IN_PLACE, WHEN_NEEDED } LoadPlace;
 
-static Order order_by_need(const Graph *graph, LoadPlace where) {
+static Order order_by_need(const BlockGraph *graph, LoadPlace where) {
   Order order = start_order(graph);
-  Items loads = {0};
+  GraphNodes loads = {0};
   FOR_EACH (at, graph->ops) {
-    Item *item = *at;
-    if (item->role == LOAD) PUSH(order.arena, loads, item);
-    if (item->role == LOAD || item->role == FREE) continue;
+    GraphNode *node = *at;
+    if (node->mobility == LOAD) PUSH(order.arena, loads, node);
+    if (node->mobility == LOAD || node->mobility == FREE) continue;
     if (where == IN_WAVES && loads.count)
       qsort((void *)loads.at, (size_t)loads.count, sizeof *loads.at, compare_waves);
     if (where != WHEN_NEEDED) place_all(&order, &loads);
-    if (item->role == SHUFFLE) {
-      place(&order, item);
+    if (node->mobility == SHUFFLE) {
+      place(&order, node);
       continue;
     }
-    FOR_EACH (operand, item->operands) place(&order, *operand);
+    FOR_EACH (operand, node->operands) place(&order, *operand);
     place_all(&order, &loads);
-    if (item == LAST(graph->ops))
+    if (node == LAST(graph->ops))
       FOR_EACH (left, graph->ops) place(&order, *left);
-    else place(&order, item);
+    else place(&order, node);
   }
   return order;
 }
 
-static Order order_as_emitted(const Graph *graph) {
+static Order order_as_emitted(const BlockGraph *graph) {
   Order order = start_order(graph);
-  FOR_EACH (item, graph->ops) append(&order, *item);
+  FOR_EACH (node, graph->ops) append(&order, *node);
   return order;
 }
 
@@ -176,58 +177,58 @@ static Order order_as_emitted(const Graph *graph) {
 
 static void move_into_order(const Order *order, Block block) {
   Op terminator = last_op(block);
-  FOR_EACH (item, order->items)
-    if (!same((*item)->op, terminator)) move_before((*item)->op, terminator);
+  FOR_EACH (node, order->nodes)
+    if (!same((*node)->op, terminator)) move_before((*node)->op, terminator);
 }
 
-static bool waits_for_load(const Item *item) {
-  FOR_EACH (operand, item->operands)
+static bool waits_for_load(const GraphNode *node) {
+  FOR_EACH (operand, node->operands)
     if ((*operand)->is_awaited) return true;
   return false;
 }
 
-static void fence_after(Emitter *e, const Item *item) {
+static void fence_after(Emitter *e, const GraphNode *node) {
   Builder end = e->b;
-  e->b = builder_before(end.arena, op_next(item->op));
+  e->b = builder_before(end.arena, op_next(node->op));
   emit(e, (Instruction){PTX_KEEP_ORDER});
   e->b = end;
 }
 
 // Loads, and their parts, that are started before any of them is waited for.
-static void keep_together(Emitter *e, Items started) {
+static void keep_together(Emitter *e, GraphNodes started) {
   int loads = 0, registers = 0;
-  const Item *last = NULL;
-  FOR_EACH (item, started) {
-    if ((*item)->role == LOAD && registers >= ENOUGH_REGISTERS_IN_FLIGHT) break;
-    loads += (*item)->role == LOAD;
-    registers += (*item)->registers;
-    last = *item;
+  const GraphNode *last = NULL;
+  FOR_EACH (node, started) {
+    if ((*node)->mobility == LOAD && registers >= ENOUGH_REGISTERS_IN_FLIGHT) break;
+    loads += (*node)->mobility == LOAD;
+    registers += (*node)->registers;
+    last = *node;
   }
   if (loads > 1) fence_after(e, last);
 }
 
 static void keep_loads_together(Emitter *e, const Order *order) {
-  Items started = {0};
-  FOR_EACH (at, order->items) {
-    Item *item = *at;
-    if (!item->is_part && (waits_for_load(item) || item == LAST(order->items))) {
+  GraphNodes started = {0};
+  FOR_EACH (at, order->nodes) {
+    GraphNode *node = *at;
+    if (!node->is_part && (waits_for_load(node) || node == LAST(order->nodes))) {
       keep_together(e, started);
       while (started.count) POP(started)->is_awaited = false;
     }
-    if (item->role != LOAD && !waits_for_load(item)) continue;
-    item->is_awaited = true;
-    PUSH(order->arena, started, item);
+    if (node->mobility != LOAD && !waits_for_load(node)) continue;
+    node->is_awaited = true;
+    PUSH(order->arena, started, node);
   }
 }
 
-static bool may_be_unrolled(const Graph *graph, Block block) {
+static bool may_be_unrolled(const BlockGraph *graph, Block block) {
   return graph->ops.count <= MAX_UNROLLED_OPS && same(op_successor(last_op(block), 0), block);
 }
 
 // Returns the peak with every load in its place.
 static int order_block(Emitter *e, Block block, int limit) {
   Arena arena = {0};
-  Graph graph = graph_of(&arena, e, block);
+  BlockGraph graph = block_graph_of(&arena, e, block);
   Order best = order_by_need(&graph, IN_PLACE);
   int peak = best.peak;
   bool has_room = peak + LEAST_SPARE_REGISTERS <= limit;
@@ -249,12 +250,12 @@ static int order_block(Emitter *e, Block block, int limit) {
 // A path that seldom runs must not set the kernel's registers, so it starts few loads at a time.
 static void order_rare_block(Emitter *e, Block block) {
   Arena arena = {0};
-  Graph graph = graph_of(&arena, e, block);
+  BlockGraph graph = block_graph_of(&arena, e, block);
   Order order = order_by_need(&graph, WHEN_NEEDED);
   move_into_order(&order, block);
   int loads = 0;
-  FOR_EACH (item, order.items)
-    if ((*item)->role == LOAD && ++loads % RARE_LOADS_TOGETHER == 0) fence_after(e, *item);
+  FOR_EACH (node, order.nodes)
+    if ((*node)->mobility == LOAD && ++loads % RARE_LOADS_TOGETHER == 0) fence_after(e, *node);
   arena_free(&arena);
 }
 
