@@ -150,6 +150,13 @@ Ops ops_under_children_first(Arena *arena, Op root) {
   return found;
 }
 
+bool any_op_under(Arena *arena, Op root, bool (*holds)(Op)) {
+  Ops ops = ops_under(arena, root);
+  FOR_EACH (op, ops)
+    if (holds(*op)) return true;
+  return false;
+}
+
 // Reverse post-order, with a stack of our own since chains of blocks can be long.
 Blocks reachable_blocks(Arena *arena, Region region) {
   typedef struct Visit {

@@ -96,8 +96,8 @@ static Value fma_to_odd(Emitter *e, Values in) {
   return emit_select(e, emit_bits_equal(e, emit_bitcast(e, below, e->i32), 1, 1), below, above);
 }
 
-// The power of two that equals this power of e.
-static Value emit_power_of_two(Emitter *e, Value power) {
+// e^power is 2 raised to this.
+static Value emit_binary_exponent(Emitter *e, Value power) {
   return emit_binary(e, LLVM_FMUL, power, emit_float(e, e->f32, M_LOG2E));
 }
 
@@ -105,7 +105,7 @@ static Value compute_one(Emitter *e, const FloatOp *op, Values in) {
   Type type = type_of(in.at[0]);
   bool is_f32 = same(type, e->f32);
   if (is_f32 && op->kind == OP_MATH_EXP)
-    return emit_unary(e, op->f32_ptx, emit_power_of_two(e, in.at[0]));
+    return emit_unary(e, op->f32_ptx, emit_binary_exponent(e, in.at[0]));
   if (is_f32 && op->kind == OP_MATH_EXP2 && exists(op_attr(e->module, KEEP_SUBNORMALS_ATTRIBUTE)))
     return emit_value(e, (Instruction){PTX_EX2, TYPES(type), in});
   if (is_f32 && op->f32_ptx) return emit_value(e, (Instruction){op->f32_ptx, TYPES(type), in});
@@ -249,7 +249,7 @@ static bool is_only_added_to_one(Op op) {
 static Values exps_without_subnormals(Emitter *e, Values powers) {
   Values results = values_new(e->b.arena, powers.count);
   for (int reg = 0; reg < results.count; reg++)
-    results.at[reg] = emit_unary(e, PTX_EX2_FTZ, emit_power_of_two(e, powers.at[reg]));
+    results.at[reg] = emit_unary(e, PTX_EX2_FTZ, emit_binary_exponent(e, powers.at[reg]));
   return results;
 }
 

@@ -20,14 +20,7 @@ const char *cta_group(const Lowering *l) {
   return l->columns && l->columns->is_paired ? ".cta_group::2" : ".cta_group::1";
 }
 
-static bool any_op(Arena *arena, Op function, bool (*holds)(Op)) {
-  Ops ops = ops_under(arena, function);
-  FOR_EACH (op, ops)
-    if (holds(*op)) return true;
-  return false;
-}
-
-bool works_in_pairs(Arena *arena, Op function) { return any_op(arena, function, is_paired); }
+bool works_in_pairs(Arena *arena, Op function) { return any_op_under(arena, function, is_paired); }
 
 static bool allocates(Op op) { return op_kind(op) == OP_TTNG_TMEM_ALLOC; }
 
@@ -44,7 +37,7 @@ void begin_tensor_memory(Lowering *l, Op kernel) {
   Emitter *e = l->e;
   int64_t count = attr_int_or(op_attr(e->module, TENSOR_COLUMNS_ATTRIBUTE), 0);
   l->columns = NULL;
-  if (!count || !any_op(l->arena, kernel, allocates)) return;
+  if (!count || !any_op_under(l->arena, kernel, allocates)) return;
   l->columns = NEW(l->arena, KernelColumns, 1);
   *l->columns = (KernelColumns){NO_VALUE, count, works_in_pairs(l->arena, kernel)};
   Threads own = e->threads;

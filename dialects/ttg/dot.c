@@ -6,7 +6,6 @@
 #include "dialects/ttg/threads.h"
 #include "utils/bits.h"
 
-enum { MIN_COLUMNS = 8 };
 // What Triton's front end writes in maxNumImpreciseAcc when the user sets no limit.
 enum { UNLIMITED = 1 << 30 };
 

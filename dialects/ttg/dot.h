@@ -5,6 +5,9 @@
 #include "gpu/multiply.h"
 #include "ir/types.h"
 
+// The M of every wgmma, and its least N.
+enum { GROUP_ROWS = 64, MIN_COLUMNS = 8 };
+
 Product dot_product(Op dot);
 // The row that its kind and layouts call for; null if the target has none.
 const MultiplyRow *dot_row(Op dot, const Target *target);

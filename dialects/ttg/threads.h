@@ -14,8 +14,6 @@
 
 // The hardware changes register budgets, and runs wgmma, for aligned groups of this many warps.
 enum { WARP_GROUP_WARPS = 4, REGISTER_STEP = 8 };
-// The M of every wgmma.
-enum { GROUP_ROWS = 64 };
 
 // A block's named barriers.
 enum { DEFAULT_BARRIER, FORK_BARRIER, FIRST_PARTITION_BARRIER, NAMED_BARRIERS = 16 };

@@ -22,7 +22,6 @@
 
 enum {
   WARP_ROWS = 16,
-  MIN_COLUMNS = 8,
   MAX_COLUMNS = 256,
   THREAD_TILE_COLUMNS = 4, // TUNING: four f32 neighbours fill the widest load from shared memory.
   ROW_RUN = 32, // What one tcgen05.ld brings. Wider tiles can then be halved within each thread.

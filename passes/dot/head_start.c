@@ -19,12 +19,7 @@ bool holds_load_back(GlobalMemory *memory, Op load, Op op) {
 
 bool is_multiply(Op op) { return op_kind(op) == OP_TT_DOT || op_starts(op) == MULTIPLY_QUEUE; }
 
-bool multiplies(Arena *arena, Op holder) {
-  Ops ops = ops_under(arena, holder);
-  FOR_EACH (op, ops)
-    if (is_multiply(*op)) return true;
-  return false;
-}
+bool multiplies(Arena *arena, Op holder) { return any_op_under(arena, holder, is_multiply); }
 
 bool moves_with_load(Op op) {
   return op_has_no_effects(op) && !region_count(op) && !scratch_bytes(op) && !is_multiply(op);

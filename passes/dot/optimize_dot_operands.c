@@ -6,6 +6,7 @@
 //    before the dot, so that one barrier serves both operands, and is filled outside any loop that
 //    does not change the tensor.
 // 3. Redo the transposes as views of the buffer, and the elementwise ops in the dot_op layout.
+#include "analysis/flow.h"
 #include "analysis/pressure.h"
 #include "analysis/scratch.h"
 #include "analysis/shared_memory.h"
@@ -155,7 +156,7 @@ static bool varies_in(const Operand *operand, Op loop) {
 static Op invariant_loop(const Operand *operand) {
   Op found = NO_OP;
   for (Op op = op_parent(operand->read_before); !varies_in(operand, op); op = op_parent(op))
-    if (op_kind(op) == OP_SCF_FOR || op_kind(op) == OP_SCF_WHILE) found = op;
+    if (is_loop(op)) found = op;
   return found;
 }
 

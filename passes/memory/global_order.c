@@ -10,6 +10,7 @@
 // finds it; and with what came before the loop, for which a barrier before the loop is enough.
 #include "passes/memory/global_order.h"
 
+#include "analysis/flow.h"
 #include "analysis/global_memory.h"
 #include "analysis/overlap.h"
 #include "analysis/user_code.h"
@@ -212,7 +213,7 @@ static void visit_op(Planner *o, Pendings *state, Op op, Visit visit) {
     pending_pass_precaution(o->arena, state, &BARRIER);
   } else if (!is_structured_control(op) || set_has(&o->divergent, op.ptr)) {
     visit_effects(o, state, op, step, visit);
-  } else if (op_kind(op) == OP_SCF_FOR || op_kind(op) == OP_SCF_WHILE) {
+  } else if (is_loop(op)) {
     visit_loop(o, state, op, visit);
   } else {
     visit_alternatives(o, state, op, visit);

@@ -204,8 +204,7 @@ const Pass issue_wgmma_pass = {
         "`nvmma_shared` buffer becomes a `ttng.warp_group_dot`, with a wait unless a schedule has "
         "given it one. Where a loop only accumulates with it, the first iteration skips a zero "
         "accumulator. Work on one dot's result is put under the next dot if that does not need it, "
-        "and "
-        "in a loop the vectors that go with a result are read before it is waited for. "
+        "and in a loop the vectors that go with a result are read before it is waited for. "
         "A dot that stays runs on `mma.sync`.",
     .uses = USES_TARGET,
     .run = issue_wgmma,

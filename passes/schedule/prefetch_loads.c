@@ -119,16 +119,16 @@ static Op build_prefetch(Builder *b, const Prefetch *p, Value pointers, Value ma
   return build_ttg_prefetch(b, pointers, mask, p->dim, p->run);
 }
 
-// Null if the addresses are the same in each iteration, or need more than arithmetic.
-static const Ops *ops_for_next_addresses(Arena *arena, Op load) {
+// False if the addresses are the same in each iteration, or need more than arithmetic.
+static bool find_ops_for_next_addresses(Arena *arena, Op load, Ops *ops) {
   LoopSlice slice = slice_new(arena, op_parent(load));
   slice_add_value(&slice, op_operand(load, 0));
-  if (!slice.members.count) return NULL;
+  if (!slice.members.count) return false;
   if (exists(access_mask(load))) slice_add_value(&slice, access_mask(load));
-  Ops ops = slice_ops(&slice);
-  FOR_EACH (op, ops)
-    if (!moves_with_load(*op)) return NULL;
-  return arena_copy(arena, &ops, 1, sizeof ops);
+  *ops = slice_ops(&slice);
+  FOR_EACH (op, *ops)
+    if (!moves_with_load(*op)) return false;
+  return true;
 }
 
 // So that none of them waits for a request.
@@ -149,16 +149,17 @@ static void copy_all_for(Builder *b, Ops ops, Iteration *iteration) {
 }
 
 static void prefetch_for_next_iteration(const PassRun *run, const Prefetch *p) {
-  const Ops *ops = ops_for_next_addresses(run->arena, p->load);
-  if (!ops || !pass_allows_rewrite(run, p->load)) return;
+  Ops ops;
+  if (!find_ops_for_next_addresses(run->arena, p->load, &ops) || !pass_allows_rewrite(run, p->load))
+    return;
   Builder b = builder_before(run->arena, place_after_loads_from(p->load));
   Values arguments = block_arguments(run->arena, op_block(p->load));
   Value always = build_int(&b, int_type(b.context, 1), true);
   Iteration *now = iteration_at(run->arena, op_parent(p->load), arguments.at[0], always, NULL);
   map_values(&now->map, arguments, arguments);
-  copy_all_for(&b, *ops, now);
+  copy_all_for(&b, ops, now);
   Iteration *next = next_iteration(&b, now);
-  copy_all_for(&b, *ops, next);
+  copy_all_for(&b, ops, next);
   Value mask = build_stricter_mask(&b, p->load, value_in(next, access_mask(p->load)), next->comes);
   build_prefetch(&b, p, value_in(next, op_operand(p->load, 0)), mask);
 }

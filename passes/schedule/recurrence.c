@@ -1,5 +1,6 @@
 #include "passes/schedule/recurrence.h"
 
+#include "analysis/flow.h"
 #include "analysis/global_memory.h"
 #include "analysis/pressure.h"
 #include "analysis/rare_paths.h"
@@ -19,10 +20,7 @@ static bool carries_floats(Op loop) {
 }
 
 bool stores_running_state(Arena *arena, Op loop) {
-  Ops ops = ops_under(arena, loop);
-  FOR_EACH (op, ops)
-    if (may_write_global_memory(*op)) return carries_floats(loop);
-  return false;
+  return carries_floats(loop) && any_op_under(arena, loop, may_write_global_memory);
 }
 
 // A loop that only maps its elements often runs once, and has many blocks to turn to.
@@ -31,9 +29,8 @@ bool is_recurrence(Arena *arena, Op loop) {
   bool combines = false;
   Ops ops = ops_under(arena, loop);
   FOR_EACH (op, ops) {
-    OpKind kind = op_kind(*op);
-    if (kind == OP_SCF_FOR || kind == OP_SCF_WHILE) return false;
-    combines |= kind == OP_TT_REDUCE || kind == OP_TT_SCAN;
+    if (is_loop(*op)) return false;
+    combines |= op_kind(*op) == OP_TT_REDUCE || op_kind(*op) == OP_TT_SCAN;
   }
   return combines || stores_running_state(arena, loop);
 }

@@ -144,7 +144,7 @@ static bool any_is_inside(Values values, Op op) {
 static Op what_to_repeat(const Guarding *g, Op op, Values scalars) {
   Op repeated = op, outer = op_parent(op);
   for (; is_structured_control(outer) && !any_is_inside(scalars, outer); outer = op_parent(outer))
-    if (op_kind(outer) == OP_SCF_FOR || op_kind(outer) == OP_SCF_WHILE) repeated = outer;
+    if (is_loop(outer)) repeated = outer;
   bool ends_pipelining = same(repeated, op) && op_kind(op) == OP_TT_LOAD &&
                          op_kind(op_parent(op)) == OP_SCF_FOR &&
                          loop_multiplies(g->arena, op_parent(op));

@@ -51,12 +51,7 @@ void build_iterations(Builder *b, Progress *progress, int64_t count) {
   }
 }
 
-bool loop_multiplies(Arena *arena, Op loop) {
-  Ops ops = ops_under(arena, loop);
-  FOR_EACH (op, ops)
-    if (is_dot(*op)) return true;
-  return false;
-}
+bool loop_multiplies(Arena *arena, Op loop) { return any_op_under(arena, loop, is_dot); }
 
 bool is_index_arithmetic(Op op) {
   Type type = result_type(op, 0);
