@@ -34,14 +34,14 @@ static bool lets_loads_pass(Arena *arena, Op op) {
   return true;
 }
 
-static bool multiplies(Op loop) {
+static bool has_dot_in_body(Op loop) {
   FOR_OPS (op, op_body(loop, 0))
     if (is_dot(op)) return true;
   return false;
 }
 
 void start_loads_early(const PassRun *run, Op loop) {
-  if (!multiplies(loop) || !lets_loads_pass(run->arena, loop)) return;
+  if (!has_dot_in_body(loop) || !lets_loads_pass(run->arena, loop)) return;
   int64_t spare = spare_registers(run->arena, loop, FOR_LOADS_AFTER_LOOP);
   for (Op op = op_next(loop), next; exists(op); op = next) {
     next = op_next(op);

@@ -31,7 +31,7 @@ static bool is_kernel_loop(Op op, Op module) {
   return op_kind(parent) == OP_TT_FUNC && same(op_parent(parent), module);
 }
 
-static bool multiplies(Arena *arena, Op loop) {
+static bool is_nearest_loop_of_dot(Arena *arena, Op loop) {
   Ops ops = ops_under(arena, loop);
   FOR_EACH (op, ops)
     if (is_dot(*op) && same(enclosing_op(*op, OP_SCF_FOR), loop)) return true;
@@ -42,7 +42,7 @@ static bool multiplies(Arena *arena, Op loop) {
 static Plan *start_plan(const PassRun *run, Op loop) {
   Attr asked = op_attr(loop, STAGES_ATTRIBUTE);
   int64_t stages = MIN(attr_int_or(asked, run->num_stages), MAX_SLOTS);
-  bool has_dot = multiplies(run->arena, loop);
+  bool has_dot = is_nearest_loop_of_dot(run->arena, loop);
   if (has_dot && asks_for_producer(run, loop)) stages = MAX(stages, 2);
   uint64_t trips;
   if (constant_trip_count(loop, &trips) && trips < MAX_SLOTS) stages = MIN(stages, (int64_t)trips);
