@@ -6,6 +6,7 @@
 #include "analysis/scratch.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttg/module.h"
 #include "dialects/ttg/threads.h"
 #include "gpu/tensor_access.h"
 #include "ir/rewrite.h"
@@ -90,6 +91,23 @@ static bool ends_concurrent_region(Op op) {
           (op_is_terminator(holder) && concurrent_region_count(op_parent(holder))));
 }
 
+static bool has_one_address(Value buffer) {
+  if (exists(defining_op(buffer))) return op_kind(defining_op(buffer)) == OP_TTG_LOCAL_ALLOC;
+  Block block = value_block(buffer);
+  return op_kind(block_parent(block)) == OP_TTG_WARP_SPECIALIZE_PARTITIONS &&
+         same(block, first_block(block_region(block)));
+}
+
+// Two stages of one buffer are the same or lie apart, and the layout fixes who writes what in each.
+// Of the warps with copies only one stores, but lanes with copies all do.
+static bool keeps_its_bytes(Op op) {
+  if (op_kind(op) != OP_TTG_LOCAL_STORE || module_num_ctas(op) > 1) return false;
+  Op stage = defined_by(ttg_local_store_dst(op), OP_TTG_MEMDESC_INDEX);
+  if (!exists(stage) || !has_one_address(ttg_memdesc_index_src(stage))) return false;
+  Layout layout = layout_of(type_of(ttg_local_store_src(op)));
+  return layout_copy_mask(&layout) % WARP_SIZE == 0;
+}
+
 static Step step_at(const SharedMemory *memory, const Point *point) {
   Op op = point->op;
   Step step = scratch_step(memory, op);
@@ -98,6 +116,7 @@ static Step step_at(const SharedMemory *memory, const Point *point) {
   OpEffects effects = op_effects(op);
   FOR_EACH (effect, effects)
     if (effect->memory == IN_SHARED_MEMORY) add_effect(memory, point, &step, effect);
+  step.keeps_its_bytes = keeps_its_bytes(op);
   return step;
 }
 
@@ -158,6 +177,7 @@ bool accesses_race(const Access *earlier, const Access *later) {
 }
 
 bool steps_race(const Step *earlier, const Step *later) {
+  if (earlier == later && later->keeps_its_bytes) return false;
   const TensorUse *a = &earlier->tensor, *b = &later->tensor;
   bool keep_to_their_warps = a->view && a->view == b->view && a->layout == b->layout;
   return accesses_race(&earlier->last, &later->first) ||

@@ -29,7 +29,8 @@ typedef struct Step {
   Access first;
   bool holds_barrier, is_fence;
   Access last;
-  TensorUse tensor; // Goes with both `first` and `last`.
+  TensorUse tensor;     // Goes with both `first` and `last`.
+  bool keeps_its_bytes; // However often it runs, each byte that it writes is written by one thread.
 } Step;
 
 // A step for each point of the flow, in the memory's arena. Every buffer has its offset attribute.

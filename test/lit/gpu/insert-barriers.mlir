@@ -185,4 +185,30 @@ tt.func @calls(%x: !tile) {
   tt.return
 }
 
+// Each thread meets only the bytes that it wrote itself.
+// CHECK-LABEL: @one_store_to_stages
+tt.func @one_store_to_stages(%x: !tile, %first: i32, %end: i32, %step: i32) {
+  %stages = ttg.local_alloc : () -> !stages
+  scf.for %i = %first to %end step %step : i32 {
+    %stage = ttg.memdesc_index %stages[%i] : !stages -> !buffer
+    ttg.local_store %x, %stage : !tile -> !buffer
+  }
+  tt.return
+}
+
+// CHECK-LABEL: @two_layouts_to_stages
+// CHECK: gpu.barrier
+// CHECK-NEXT: ttg.local_store
+// CHECK-NEXT: gpu.barrier
+// CHECK-NEXT: ttg.local_store
+tt.func @two_layouts_to_stages(%x: !tile, %y: !turned, %first: i32, %end: i32, %step: i32) {
+  %stages = ttg.local_alloc : () -> !stages
+  scf.for %i = %first to %end step %step : i32 {
+    %stage = ttg.memdesc_index %stages[%i] : !stages -> !buffer
+    ttg.local_store %x, %stage : !tile -> !buffer
+    ttg.local_store %y, %stage : !turned -> !buffer
+  }
+  tt.return
+}
+
 }
