@@ -2,6 +2,7 @@
 //
 // Besides the copies, a producer computes the tiles that wgmma reads from shared memory, such as
 // weights that are widened first. The consumers then write no shared memory and need no barrier.
+#include "analysis/pressure.h"
 #include "analysis/rare_paths.h"
 #include "analysis/scratch.h"
 #include "analysis/thread_count.h"
@@ -193,6 +194,13 @@ static bool gains_from_tma(const PassRun *run, const Plan *plan, Copies copies) 
          (plan->is_flattened || module_num_warps(plan->loop) > WARP_GROUP_WARPS);
 }
 
+// TUNING: on an H100, a persistent matmul of two blocks a multiprocessor took 1.4 times as long.
+static bool costs_second_block(const PassRun *run, const Plan *plan) {
+  return plan->producer_warps > 1 && !is_alone(run, plan, plan->copies) &&
+         blocks_by_registers(run->arena, plan->loop) > 1 &&
+         !has_registers_for_producer(run->arena, plan, 2);
+}
+
 void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan) {
   bool is_asked = asks_for_producer(run, plan->loop);
   if (runs_rarely(plan->loop) || !(is_asked || plan->limits.may_add_unasked)) return;
@@ -203,6 +211,8 @@ void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan) {
     Plan tried = *plan;
     tried.copies = choices[i];
     obstacle = try_producer(memory, &tried);
+    if (!obstacle && !is_asked && costs_second_block(run, &tried))
+      obstacle = "its registers would keep a second block out";
     if (obstacle) continue;
     if (is_asked || gains_from_tma(run, &tried, tried.copies))
       tried.copies = with_dense_tiles(run, tried.copies);

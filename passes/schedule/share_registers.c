@@ -53,13 +53,14 @@ bool has_registers_for_producer(Arena *arena, const Plan *plan, int blocks) {
 }
 
 // A producer with more than scalars to compute gets what the consumers can spare. They need more
-// for an epilogue, for a dot that runs on beside the next, or for operands that they compute.
+// for a dot that runs on beside the next. So they do for an epilogue or for operands that they
+// compute, unless the producer computes tiles and would spill in every iteration.
 static int share_of_producer(const PassRun *run, const Plan *plan, int blocks) {
   Arena *arena = run->arena;
   int dots = 0;
   FOR_OPS (op, op_body(plan->loop, 0)) dots += is_dot(op);
-  bool is_busy = plan->is_flattened || dots > 1 ||
-                 (computes_operands(run, plan->loop) && !computes_any(plan->copies));
+  bool is_busy = dots > 1 || (!computes_any(plan->copies) &&
+                              (plan->is_flattened || computes_operands(run, plan->loop)));
   int64_t ample = peak_registers(arena, plan->loop) + (is_busy ? 2 : 1) * CONSUMER_EXTRA;
   int64_t spare = plan->producer_warps == 1 ? 0 : registers_left(plan, blocks, ample);
   spare = MIN(MIN(spare, MAX_REGISTERS_PER_THREAD), launch_registers(blocks * block_warps(plan)));
