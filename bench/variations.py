@@ -180,6 +180,12 @@ def mixed(sizes: tuple[int, int, int], a: torch.dtype, b: torch.dtype, k_major: 
     return tuple(gemm(*sizes, a, b, wide, widened, tiles, k_major=k_major, cast=cast))
 
 
+def in_two_blocks(size: int) -> Workload:
+    tiles = configs("BM BN BK", (256, 256, 64, 8, 4), (128, 256, 64, 8, 3), (256, 128, 64, 4, 4))
+    tiles = [{**tile, "num_ctas": 2} for tile in tiles]
+    return tuple(gemm(size, size, size, f16, f16, f16, torch.mm, tiles, k_major=False))
+
+
 # For these, we compile for sm_80 and Triton is kept from wgmma.
 ON_MMA_SYNC = {
     f"{name}_mma_sync": WORKLOADS[name]
@@ -188,6 +194,7 @@ ON_MMA_SYNC = {
 
 VARIATIONS: dict[str, Callable[[], Workload]] = {
     **ON_MMA_SYNC,
+    "matmul_f16_two_blocks": lambda: in_two_blocks(4096),
     "matmul_bf16_descriptors_3072": lambda: persistent_gemm(3072),
     "matmul_i8_row_major_8192x3072x2048": lambda: gemm(
         8192, 3072, 2048, i8, i8, i32, torch._int_mm, gemm_tiles(128)[1:5], k_major=False
