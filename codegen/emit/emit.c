@@ -181,6 +181,15 @@ bool emitted_is_pure(const Emitter *e, Op op) {
   return row ? row->effects == PURE : op_has_no_effects(op);
 }
 
+bool emitted_is_copy(const Emitter *e, Op op) {
+  return emitted_as(e, op, PTX_CP_ASYNC) || emitted_as(e, op, PTX_CP_ASYNC_COMMIT);
+}
+
+Op emitted_last_effect(const Emitter *e, Op op) {
+  while (exists(op) && emitted_is_pure(e, op)) op = op_previous(op);
+  return op;
+}
+
 bool emitted_int(Value value, int64_t *found) {
   Op op = emitted_by(value, LLVM_CONSTANT);
   Attr constant = exists(op) ? op_attr(op, "value") : NO_ATTR;

@@ -12,6 +12,12 @@
 enum { WORD_BYTES = 4 };
 enum { GENERIC_SPACE = 0, GLOBAL_SPACE = 1, SHARED_SPACE = 3, CLUSTER_SPACE = 7 };
 
+// The latest move of a tensor through shared memory.
+typedef struct Rounds {
+  Ops later_starts; // The barrier that each round but the first begins with.
+  Op last_read;     // Null if several tensors moved together.
+} Rounds;
+
 typedef struct Emitter {
   Builder b; // At the end of the current block.
   const Target *target;
@@ -30,6 +36,7 @@ typedef struct Emitter {
   Map functions; // Each llvm.func, by the attribute of its name.
   bool is_rare;  // Whether the code being emitted seldom runs.
   Map rare_blocks;
+  Rounds rounds;
 } Emitter;
 
 Emitter emitter_create(Arena *arena, Op module, const Target *target);
@@ -63,6 +70,10 @@ Op emitted_by(Value value, Opcode opcode);
 // Whether an emitted op, of any form, is this instruction.
 bool emitted_as(const Emitter *e, Op op, Opcode opcode);
 bool emitted_is_pure(const Emitter *e, Op op);
+// A cp.async or its commit.
+bool emitted_is_copy(const Emitter *e, Op op);
+// The nearest op that is not pure, from this one back to the start of its block; null if none.
+Op emitted_last_effect(const Emitter *e, Op op);
 
 // Constants
 

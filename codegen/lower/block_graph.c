@@ -97,3 +97,10 @@ bool has_late_wave(const BlockGraph *graph) {
   }
   return false;
 }
+
+void emit_keep_order_before(Emitter *e, Op op) {
+  Builder end = e->b;
+  e->b = builder_before(end.arena, op);
+  emit(e, (Instruction){PTX_KEEP_ORDER});
+  e->b = end;
+}

@@ -38,3 +38,5 @@ typedef struct BlockGraph {
 BlockGraph block_graph_of(Arena *arena, const Emitter *e, Block block);
 // Whether a load stands behind one of a later wave.
 bool has_late_wave(const BlockGraph *graph);
+// ptxas moves no instruction across this place.
+void emit_keep_order_before(Emitter *e, Op op);

@@ -5,6 +5,7 @@
 #include "analysis/runs.h"
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/casts.h"
+#include "codegen/lower/early_stores.h"
 #include "utils/bits.h"
 
 // Runs
@@ -165,11 +166,14 @@ void lower_store(Lowering *l, Op op) {
       choose_form(e, lowered_type(l, type_of(values)), runs.length, hints, /*is_store=*/true);
   Value is_writer = emit_is_writer(l, op, runs.layout);
 
+  Ops stores = {0};
   for (int first = 0; first < layout_register_count(runs.layout); first++) {
     if (first & runs.inner_registers) continue;
     Values words = emit_repack(e, run_values(l, &runs, values, first), form.word);
     emit_ptx_if(e, emit_and(e, is_writer, mask_at(l, tt_store_mask(op), first)), PTX_ST,
                 ptx_text(form.modifiers), ptx_in(lowered_at(l, pointers, first)), ptx_ins(words),
                 ptx_in(form.policy));
+    PUSH(l->arena, stores, last_op(e->b.block));
   }
+  store_between_rounds(e, stores);
 }

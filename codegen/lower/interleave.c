@@ -10,10 +10,6 @@
 
 #include <mlir-c/Dialect/LLVM.h>
 
-static bool is_copy(const Lowering *l, Op op) {
-  return emitted_as(l->e, op, PTX_CP_ASYNC) || emitted_as(l->e, op, PTX_CP_ASYNC_COMMIT);
-}
-
 static bool is_shared_load(const Lowering *l, Op op) {
   for (Opcode form = NVVM_LDMATRIX_X1; form <= NVVM_LDMATRIX_X4_TRANS; form++)
     if (emitted_as(l->e, op, form)) return true;
@@ -52,7 +48,7 @@ static int step_of_copy(CopyPlace place, int copy, int copies, int steps) {
 static Ops loose_ops(const Lowering *l, Op last) {
   Ops loose = {0};
   for (Op op = last; exists(op) && !same(op, l->last_multiply); op = op_previous(op)) {
-    if (!emitted_is_pure(l->e, op) && !is_shared_load(l, op) && !is_copy(l, op)) break;
+    if (!emitted_is_pure(l->e, op) && !is_shared_load(l, op) && !emitted_is_copy(l->e, op)) break;
     PUSH(l->arena, loose, op);
   }
   return loose;
@@ -61,7 +57,7 @@ static Ops loose_ops(const Lowering *l, Op last) {
 static Ops copies_among(const Lowering *l, Ops ops) {
   Ops copies = {0};
   FOR_EACH (op, ops)
-    if (is_copy(l, *op)) PUSH(l->arena, copies, *op);
+    if (emitted_is_copy(l->e, *op)) PUSH(l->arena, copies, *op);
   return copies;
 }
 
@@ -104,7 +100,7 @@ void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place) {
   }
   int copies_left = copies;
   FOR_EACH (op, loose) {
-    Place *place = copies_left && is_copy(l, *op)
+    Place *place = copies_left && emitted_is_copy(l->e, *op)
                        ? &places[2 * step_of_copy(copy_place, --copies_left, copies, count) + 1]
                    : result_count(*op) == 1
                        ? place_of_first_user(&place_of, *op, &places[2 * count - 2])
@@ -115,4 +111,25 @@ void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place) {
   }
   for (int i = 0; i < 2 * count; i++)
     while (places[i].ops.count) move_before(POP(places[i].ops), starts[i / 2]);
+}
+
+// Returns whether the value is then at hand.
+static bool move_ahead_of(const Lowering *l, Value value, Op wait) {
+  Op op = defining_op(value);
+  if (!exists(op) || !same(op_block(op), op_block(wait)) || op_is_before(op, wait)) return true;
+  if (!emitted_is_pure(l->e, op)) return false;
+  for (int i = 0; i < operand_count(op); i++)
+    if (!move_ahead_of(l, op_operand(op, i), wait)) return false;
+  move_before(op, wait);
+  return true;
+}
+
+// A wait is a loop, which ptxas moves nothing across.
+void prepare_before_wait(Lowering *l, Op step) {
+  while (!emitted_as(l->e, step, PTX_WGMMA)) step = op_previous(step);
+  Op wait = op_previous(step);
+  for (; exists(wait) && !emitted_as(l->e, wait, PTX_MBARRIER_WAIT); wait = op_previous(wait))
+    if (emitted_as(l->e, wait, PTX_WGMMA_COMMIT)) return;
+  for (int i = 0; exists(wait) && i < operand_count(step); i++)
+    if (same(operand_type(step, i), l->e->i64)) move_ahead_of(l, op_operand(step, i), wait);
 }

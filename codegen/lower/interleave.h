@@ -8,6 +8,8 @@ void end_step(Lowering *l, Ops *steps);
 
 typedef enum CopyPlace { COPIES_AMONG_EARLY_STEPS, COPIES_BEFORE_LAST_STEP } CopyPlace;
 void interleave_with_steps(Lowering *l, Ops steps, CopyPlace copy_place);
+// Moves the work on the operands of a dot's first step ahead of the wait for its tiles.
+void prepare_before_wait(Lowering *l, Op step);
 
 // For staggered loops, where the time between two barriers counts.
 

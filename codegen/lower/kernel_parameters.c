@@ -1,5 +1,6 @@
 // A kernel's parameters. A tensor map from the host is 128 bytes that stay in constant memory.
 #include "analysis/scratch.h"
+#include "codegen/emit/ptx.h"
 #include "codegen/lower/tensor_map_fields.h"
 #include "codegen/lower/tma.h"
 #include "dialects/ttg/buffer_layout.h"
@@ -88,9 +89,17 @@ static Value emit_host_row_limit(Emitter *e, Value map, Type descriptor) {
                         stored_bytes(tensordesc_block(descriptor)));
 }
 
+// TMA would otherwise fetch each map at its first use, one after the other.
+static void prefetch_maps(Lowering *l, Values maps) {
+  if (!maps.count) return;
+  Block join = emit_if_among_first_warps(l->e, 1);
+  FOR_EACH (map, maps) emit_ptx(l->e, PTX_TENSORMAP_FETCH, ptx_in(*map));
+  emit_end_if(l->e, join, (Values){0});
+}
+
 Values emit_kernel_parameters(Lowering *l, Op function) {
   Emitter *e = l->e;
-  Values parameters = block_arguments(l->arena, op_body(function, 0)), flat = {0};
+  Values parameters = block_arguments(l->arena, op_body(function, 0)), flat = {0}, maps = {0};
   int next = 0;
   FOR_EACH (parameter, parameters)
     for (int i = parameter_types(l, function, *parameter).count; i > 0; i--) {
@@ -99,7 +108,10 @@ Values emit_kernel_parameters(Lowering *l, Op function) {
       if (is_pointer(type) && is_map_by_value(function, *parameter))
         given = emit_convert(e, LLVM_ADDRSPACECAST, given, e->global_pointer);
       PUSH(l->arena, flat, given);
-      if (is_tensordesc(type)) PUSH(l->arena, flat, emit_host_row_limit(e, given, type));
+      if (!is_tensordesc(type)) continue;
+      PUSH(l->arena, flat, emit_host_row_limit(e, given, type));
+      if (is_used(*parameter)) PUSH(l->arena, maps, given);
     }
+  prefetch_maps(l, maps);
   return flat;
 }

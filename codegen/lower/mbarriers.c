@@ -20,6 +20,17 @@ static void emit_on_mbarrier(Lowering *l, Op op, Value condition, Opcode opcode,
               ptx_number(number));
 }
 
+// A ring's mbarriers are set up and given back in a row, for which one election will do.
+static void emit_in_row(Lowering *l, Op op, Opcode opcode, int64_t number) {
+  Emitter *e = l->e;
+  Op previous = emitted_last_effect(e, last_op(e->b.block));
+  Value is_leader = exists(previous) && emitted_as(e, previous, opcode)
+                        ? op_operand(previous, operand_count(previous) - 1)
+                        : emit_is_leader(e);
+  emit_ptx_if(e, is_leader, opcode, ptx_in(mbarrier_address(l, op_operand(op, 0))),
+              ptx_number(number));
+}
+
 // Before Hopper, only an arrival that cannot end the phase may count for several.
 static void emit_arrival(Lowering *l, Op op) {
   Value condition = ttng_arrive_barrier_pred(op);
@@ -60,12 +71,11 @@ void lower_mbarrier(Lowering *l, Op op) {
   bool is_hopper = target_has(l->target, FEATURE_CLUSTERS);
   switch (op_kind(op)) {
   case OP_TTNG_INIT_BARRIER:
-    emit_on_mbarrier(l, op, NO_VALUE, is_hopper ? PTX_MBARRIER_INIT : PTX_MBARRIER_INIT_AMPERE,
-                     ttng_init_barrier_count(op));
+    emit_in_row(l, op, is_hopper ? PTX_MBARRIER_INIT : PTX_MBARRIER_INIT_AMPERE,
+                ttng_init_barrier_count(op));
     break;
   case OP_TTNG_INVAL_BARRIER:
-    emit_on_mbarrier(l, op, NO_VALUE, is_hopper ? PTX_MBARRIER_INVAL : PTX_MBARRIER_INVAL_AMPERE,
-                     0);
+    emit_in_row(l, op, is_hopper ? PTX_MBARRIER_INVAL : PTX_MBARRIER_INVAL_AMPERE, 0);
     break;
   case OP_TTNG_BARRIER_EXPECT: emit_expectation(l, op); break;
   case OP_TTNG_ARRIVE_BARRIER: emit_arrival(l, op); break;

@@ -188,10 +188,7 @@ static bool waits_for_load(const GraphNode *node) {
 }
 
 static void fence_after(Emitter *e, const GraphNode *node) {
-  Builder end = e->b;
-  e->b = builder_before(end.arena, op_next(node->op));
-  emit(e, (Instruction){PTX_KEEP_ORDER});
-  e->b = end;
+  emit_keep_order_before(e, op_next(node->op));
 }
 
 // Loads, and their parts, that are started before any of them is waited for.
@@ -225,6 +222,18 @@ static bool may_be_unrolled(const BlockGraph *graph, Block block) {
   return graph->ops.count <= MAX_UNROLLED_OPS && same(op_successor(last_op(block), 0), block);
 }
 
+// ptxas does not unroll a loop whose counter steps before a predicated instruction.
+static void count_at_end(Block block) {
+  Op branch = last_op(block), test = emitted_by(op_operand(branch, 0), LLVM_ICMP);
+  Op step = exists(test) ? emitted_by(op_operand(test, 0), LLVM_ADD) : NO_OP;
+  if (!exists(step) || !same(op_block(step), block) || !exists(only_user(op_result(test, 0))))
+    return;
+  FOR_USES (use, op_result(step, 0))
+    if (!same(use_op(use), test) && !same(use_op(use), branch)) return;
+  move_before(test, branch);
+  move_before(step, test);
+}
+
 // Returns the peak with every load in its place.
 static int order_block(Emitter *e, Block block, int limit) {
   Arena arena = {0};
@@ -242,7 +251,8 @@ static int order_block(Emitter *e, Block block, int limit) {
     if (waves.peak <= MIN(peak + REGISTERS_FOR_WAVES, limit / 2)) best = waves;
   }
   move_into_order(&best, block);
-  if (has_room && !may_be_unrolled(&graph, block)) keep_loads_together(e, &best);
+  if (may_be_unrolled(&graph, block)) count_at_end(block);
+  else if (has_room) keep_loads_together(e, &best);
   arena_free(&arena);
   return peak;
 }

@@ -1,6 +1,7 @@
 // TMA. One elected thread of the region's first warp in each block, the leader, makes the tensor
 // maps, sets up the mbarriers, and starts and waits for the bulk copies, so these need no barrier
-// among themselves. In a cluster, each block copies the part of the tile that its buffer holds.
+// among themselves. Only behind one do other warps help with a load. In a cluster, each block
+// copies the part of the tile that its buffer holds.
 #include "codegen/lower/tma.h"
 
 #include "codegen/emit/ptx.h"
@@ -25,6 +26,15 @@ Value emit_is_leader(Emitter *e) {
     return emit_icmp(e, IS_EQ, emit_thread_in_block(e), emit_i32(e, 0));
   Value is_elected = emit_is_elected(e);
   return emit_and(e, emit_is_first_warp(e), is_elected);
+}
+
+// From the warp's number, which ptxas knows to be uniform.
+static Value emit_warp_in_block(Emitter *e) {
+  return emit_mask(e, emit_warp_id(e), (uint64_t)e->threads.warps - 1);
+}
+
+Block emit_if_among_first_warps(Emitter *e, int warps) {
+  return emit_if(e, emit_icmp(e, IS_ULT, emit_warp_in_block(e), emit_i32(e, warps)), (Values){0});
 }
 
 Value emit_leader_if(Lowering *l, Value condition) {
@@ -57,15 +67,27 @@ static Value emit_part_start(Emitter *e, const SharedLayout *buffer, const Layou
   return emit_linear_map(e, &starts, emit_block_rank(e));
 }
 
-static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index) {
+// The bits of an element's index that tell this block's boxes apart.
+static Bases box_steps(Op op, Value buffer) {
+  SharedLayout layout = buffer_layout(type_of(buffer));
+  uint32_t inside = box_bits(copied_map(op));
+  Bases steps = {0};
+  for (int bit = 0; bit < layout.offsets.count; bit++)
+    if (!(inside >> bit & 1) && !layout.ranks.at[bit]) bases_push(&steps, 1U << bit);
+  return steps;
+}
+
+// The first `warp_bits` of the steps are taken by the warp's number.
+static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index, int warp_bits) {
   Emitter *e = l->e;
   Shape block = shape_of(tensordesc_block(copied_map(op)));
   Layout tile = layout_empty(&block);
   SharedView view = shared_view(l, buffer);
-  uint32_t inside = box_bits(copied_map(op));
-  Bases steps = {0};
-  for (int bit = 0; bit < view.layout.offsets.count; bit++)
-    if (!(inside >> bit & 1) && !view.layout.ranks.at[bit]) bases_push(&steps, 1U << bit);
+  Bases all = box_steps(op, buffer), by_warp = bases_slice(&all, 0, warp_bits);
+  Bases steps = bases_slice(&all, warp_bits, all.count - warp_bits);
+  Bases warp_offsets = bases_compose(&view.layout.offsets, &by_warp);
+  Value warp = emit_warp_in_block(e);
+  Value flipped = emit_or(e, view.flipped, emit_linear_map(e, &warp_offsets, warp));
   Boxes boxes = {0};
   for (uint32_t number = 0; number < 1U << steps.count; number++) {
     Box box = {0};
@@ -74,14 +96,18 @@ static Boxes emit_boxes(Lowering *l, Op op, Value buffer, Value outermost_index)
       Value index = dim ? lowered_at(l, op_operand(op, 1 + dim), 0) : outermost_index;
       bool counts_halves = dim == block.rank - 1 && tma_format(operand_type(op, 0)).is_padded;
       Value part = emit_shift(e, emit_part_start(e, &view.layout, &tile, dim), counts_halves);
-      Value start = emit_add(e, index, part);
+      Bases warp_starts = {0};
+      for (int bit = 0; bit < warp_bits; bit++)
+        bases_push(&warp_starts, (uint32_t)layout_coordinate(&tile, by_warp.at[bit], dim)
+                                     << counts_halves);
+      Value start = emit_add(e, emit_add(e, index, part), emit_linear_map(e, &warp_starts, warp));
       PUSH(l->arena, box.coordinates,
            emit_add(e, start, emit_i32(e, layout_coordinate(&tile, first, dim) << counts_halves)));
     }
     box.coordinates = values_concat(l->arena, box.coordinates,
                                     values_from(lowered(l, op_operand(op, 0)), MAP_PARTS));
     uint32_t offset = bases_apply(&view.layout.offsets, first);
-    box.address = emit_offset(e, view.base, emit_or(e, view.flipped, emit_i32(e, offset)), 1);
+    box.address = emit_offset(e, view.base, emit_or(e, flipped, emit_i32(e, offset)), 1);
     PUSH(l->arena, boxes, box);
   }
   return boxes;
@@ -126,9 +152,9 @@ static Value emit_first_index(Lowering *l, Op op) {
                      lowered_at(l, op_operand(op, 1), 0));
 }
 
-static void emit_box_loads(Lowering *l, Op op, Value targets) {
+static void emit_box_loads(Lowering *l, Op op, Value targets, int warp_bits) {
   Value buffer = ttng_async_tma_copy_global_to_local_result(op);
-  Boxes boxes = emit_boxes(l, op, buffer, emit_first_index(l, op));
+  Boxes boxes = emit_boxes(l, op, buffer, emit_first_index(l, op), warp_bits);
   Value mbarrier = mbarrier_address(l, ttng_async_tma_copy_global_to_local_barrier(op));
   Value policy = emit_cache_policy(l->e, ttng_async_tma_copy_global_to_local_evict(op));
   Value runs = emit_and(l->e, emit_is_elected(l->e),
@@ -145,15 +171,43 @@ static void emit_box_loads(Lowering *l, Op op, Value targets) {
                 ptx_in(policy));
 }
 
+// The nearest op that is neither such a load nor an arrival that expects one. The arrival keeps its
+// phase from ending, whenever the bytes come.
+static OpKind kind_beside_loads(Op op, Op (*step)(Op)) {
+  while (exists(op) &&
+         (op_kind(op) == OP_TTNG_ASYNC_TMA_COPY_GLOBAL_TO_LOCAL || op_has_no_effects(op) ||
+          (op_kind(op) == OP_TTNG_BARRIER_EXPECT && !only_expects(op))))
+    op = step(op);
+  return op_kind(op);
+}
+
+static bool is_from_host(const Lowering *l, Value map) {
+  Op function = block_parent(value_block(map));
+  return !exists(defining_op(map)) && op_kind(function) == OP_TT_FUNC &&
+         same(value_block(map), op_body(function, 0)) &&
+         exists(op_attr(block_parent(l->e->entry), "nvvm.kernel"));
+}
+
+// Other warps may help after a barrier, unless the leader has made the map and so must acquire it.
+// TUNING: on an H100 a box for each warp gains up to 7% where the tile is awaited at once, and
+// loses 1% where it is not.
+static int warp_bits_for(const Lowering *l, Op op, Value buffer) {
+  OpKind before = kind_beside_loads(op, op_previous);
+  bool is_shared_out = (before == OP_GPU_BARRIER || before == OP_TTG_LOCAL_BARRIER) &&
+                       kind_beside_loads(op, op_next) == OP_TTNG_WAIT_BARRIER &&
+                       is_from_host(l, op_operand(op, 0)) && l->e->cluster_blocks == 1;
+  return is_shared_out ? MIN(box_steps(op, buffer).count, floor_log2(l->e->threads.warps)) : 0;
+}
+
 // Behind a branch that it knows to be uniform, ptxas keeps the operands in uniform registers. Under
 // a predicate alone, dozens of moves come before the first copy.
 static void emit_bulk_load(Lowering *l, Op op) {
   Emitter *e = l->e;
   Value buffer = ttng_async_tma_copy_global_to_local_result(op);
   Value targets = emit_multicast_targets(e, op, copying_ranks(e, buffer));
-  Value is_first_warp = emit_bits_equal(e, emit_warp_id(e), (uint64_t)e->threads.warps - 1, 0);
-  Block join = emit_if(e, is_first_warp, (Values){0});
-  emit_box_loads(l, op, targets);
+  int warp_bits = warp_bits_for(l, op, buffer);
+  Block join = emit_if_among_first_warps(e, 1 << warp_bits);
+  emit_box_loads(l, op, targets, warp_bits);
   emit_end_if(e, join, (Values){0});
 }
 
@@ -171,7 +225,7 @@ static void emit_bulk_store(Lowering *l, Op op) {
   bool reduces = op_kind(op) == OP_TTNG_ASYNC_TMA_REDUCE;
   Value buffer = op_operand(op, operand_count(op) - 1);
   Value is_done = emit_edge_store(l, op);
-  Boxes boxes = emit_boxes(l, op, buffer, lowered_at(l, op_operand(op, 1), 0));
+  Boxes boxes = emit_boxes(l, op, buffer, lowered_at(l, op_operand(op, 1), 0), 0);
   Value runs =
       emit_and(l->e, emit_is_leader(l->e), emit_is_first_copy(l->e, copying_ranks(l->e, buffer)));
   runs = emit_and(l->e, runs, emit_not(l->e, is_done));

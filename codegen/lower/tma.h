@@ -30,6 +30,8 @@ void emit_bulk_drain(Emitter *e);
 Value emit_is_first_warp(Emitter *e);
 // True in one thread of each warp, from Hopper on.
 Value emit_is_elected(Emitter *e);
+// As emit_if, with a condition that ptxas knows to be uniform.
+Block emit_if_among_first_warps(Emitter *e, int warps);
 // True in one thread of the first warp, and always the same. All threads must ask together.
 Value emit_is_leader(Emitter *e);
 // The same, and the condition holds, if there is one.

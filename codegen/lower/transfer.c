@@ -111,6 +111,12 @@ static bool round_of(const Passenger *passenger, uint32_t index, Round *round) {
   return index < 1U << passenger->rounds.count;
 }
 
+static void start_later_round(Emitter *e, const MemorySpace *space) {
+  Op end_of_last = last_op(e->b.block);
+  emit_barrier_for(e, space);
+  PUSH(e->b.arena, e->rounds.later_starts, op_next(end_of_last));
+}
+
 static void transfer_through_shared(Emitter *e, const Transfer *transfer, Op op, Values *tensors,
                                     int count) {
   Passenger *passengers = NEW(e->b.arena, Passenger, count);
@@ -128,9 +134,10 @@ static void transfer_through_shared(Emitter *e, const Transfer *transfer, Op op,
   }
   const MemorySpace *space = stored_space(e, &passengers[0].view, &transfer->from);
   emit_peer_barrier(e, space);
+  e->rounds = (Rounds){0};
   for (uint32_t index = 0; index < 1U << round_bits; index++) {
     Round round;
-    if (index > 0) emit_barrier_for(e, space);
+    if (index > 0) start_later_round(e, space);
     for (int i = 0; i < count; i++)
       if (round_of(&passengers[i], index, &round))
         store_round(e, &passengers[i].view, &transfer->from, tensors[i], round);
@@ -141,6 +148,7 @@ static void transfer_through_shared(Emitter *e, const Transfer *transfer, Op op,
                    passengers[i].arrived, round);
   }
   for (int i = 0; i < count; i++) tensors[i] = passengers[i].arrived;
+  if (count == 1) e->rounds.last_read = emitted_last_effect(e, last_op(e->b.block));
 }
 
 void emit_transfer(Emitter *e, const Transfer *transfer, Op op, Values *tensors, int count) {

@@ -8,6 +8,7 @@
 
 #include "analysis/staggering.h"
 #include "codegen/emit/ptx.h"
+#include "codegen/lower/cut_order.h"
 #include "codegen/lower/fragments.h"
 #include "codegen/lower/interleave.h"
 #include "dialects/ttg/buffer_layout.h"
@@ -215,6 +216,8 @@ static void multiply(Lowering *l, Op op, GroupDot *g, Tiles tiles, Value keeps_s
   end_step(l, &steps);
   if (exists(g->fence)) start_turn_at(l, g->fence, steps);
   else interleave_with_steps(l, steps, COPIES_BEFORE_LAST_STEP);
+  prepare_before_wait(l, steps.at[1]);
+  if (exists(g->fence)) order_cut(l->e, g->fence);
   if (!ttng_warp_group_dot_is_async(op)) finish_tiles(l->e, tiles);
 }
 
