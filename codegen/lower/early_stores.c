@@ -74,4 +74,5 @@ void store_between_rounds(Emitter *e, Ops stores) {
     int round = earliest_round(&standings, *store);
     if (round < e->rounds.later_starts.count) move_to_round(e, &standings, *store, round);
   }
+  e->rounds = (Rounds){0}; // Another op's stores could pass these.
 }
