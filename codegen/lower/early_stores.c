@@ -9,6 +9,10 @@
 
 #include "utils/bits.h"
 
+// TUNING: on an H100, a persistent matmul with 128 registers of results lost its spills and a fifth
+// of its time. With 64, one gained 1%, and another spilled for the addresses that it needed sooner.
+enum { MOST_REGISTERS_HELD = 64 };
+
 // Where an op stands, and the first round that it could stand in.
 typedef struct Standing {
   int round, earliest;
@@ -65,8 +69,9 @@ static void move_to_round(const Emitter *e, const Map *standings, Op op, int rou
   move_before(op, e->rounds.later_starts.at[round]);
 }
 
-void store_between_rounds(Emitter *e, Ops stores) {
-  if (!e->rounds.later_starts.count || !exists(e->rounds.last_read) ||
+void store_between_rounds(Emitter *e, Ops stores, int registers) {
+  if (registers <= MOST_REGISTERS_HELD || !e->rounds.later_starts.count ||
+      !exists(e->rounds.last_read) ||
       !same(emitted_last_effect(e, op_previous(stores.at[0])), e->rounds.last_read))
     return;
   Map standings = find_standings(e, LAST(stores));

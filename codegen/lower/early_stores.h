@@ -3,5 +3,6 @@
 
 #include "codegen/emit/emit.h"
 
-// The stores are those of one op, and the last that was emitted. They may run in any order.
-void store_between_rounds(Emitter *e, Ops stores);
+// The stores are those of one op, and the last that was emitted. They may run in any order, and
+// their data takes so many registers.
+void store_between_rounds(Emitter *e, Ops stores, int registers);

@@ -2,6 +2,7 @@
 // an element loads it, and one stores it.
 #include "codegen/lower/global_access.h"
 
+#include "analysis/pressure.h"
 #include "analysis/runs.h"
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/casts.h"
@@ -175,5 +176,5 @@ void lower_store(Lowering *l, Op op) {
                 ptx_in(form.policy));
     PUSH(l->arena, stores, last_op(e->b.block));
   }
-  store_between_rounds(e, stores);
+  store_between_rounds(e, stores, (int)registers_for(type_of(values)));
 }

@@ -164,25 +164,12 @@ static bool start_copy(Arena *arena, const Handover *handover, Place place, Op s
   return is_owed;
 }
 
-// The fence waits for every load that is under way, so the copies start after it.
-static void fence_stores(Arena *arena, const Ring *ring) {
-  Builder b = builder_before(arena, ring->commit);
-  Timing timing = timing_of(ring->commit);
-  set_timing(build_ttng_fence_async_shared(&b, false), timing);
-  FOR_EACH (store, ring->stores) {
-    if (!stands_for_copy(*store) || is_tma_access(load_behind(*store)) ||
-        timing_of(*store).stage != timing.stage)
-      continue;
-    move_before(*store, ring->commit);
-    set_timing(*store, timing);
-  }
-}
-
 static void commit_slot(Arena *arena, const Handover *handover, Place place, bool owes_copies) {
   const Ring *ring = &handover->ring;
   Builder b = builder_before(arena, ring->commit);
   Value full = build_mbarrier(&b, handover->full, place.slot);
   if (owes_copies) build_ttng_async_copy_mbarrier_arrive(&b, full);
+  if (ring->has_stores) build_ttng_fence_async_shared(&b, false);
   if (is_filled_by_threads(ring)) build_warps_arrive(&b, full, NO_VALUE);
   give_way(ring->commit);
 }
@@ -192,7 +179,6 @@ void fill_rings(Arena *arena, Op loop, Handovers handovers, const Map *contiguit
   FOR_EACH (handover, handovers) {
     Place place = side.places[handover->ring.depth];
     acquire_slot(arena, handover, place);
-    if (handover->ring.has_stores) fence_stores(arena, &handover->ring);
     bool owes_copies = false;
     FOR_EACH (store, handover->ring.stores)
       if (stands_for_copy(*store))
