@@ -84,6 +84,15 @@ static void add_sources_of_operands(Map *seen, Ops *ops, Op op) {
   }
 }
 
+// Most kernels are their module's only function, which spares a search for each op that asks.
+static bool is_called(Arena *arena, Op function) {
+  int functions = 0;
+  FOR_OPS (op, op_block(function)) functions += op_kind(op) == OP_TT_FUNC;
+  if (functions == 1) return false;
+  Map called = called_functions(arena, op_root(function));
+  return set_has(&called, tt_func_sym_name(function));
+}
+
 // The op, and all that may decide its operands or whether it runs. What cannot be followed, through
 // calls and branches between blocks, is taken to be the whole module.
 static Ops ops_that_decide(Arena *arena, Op op) {
@@ -94,9 +103,8 @@ static Ops ops_that_decide(Arena *arena, Op op) {
   for (; exists(around) && op_kind(around) != OP_TT_FUNC; around = op_parent(around))
     if (op_kind(around) == OP_SCF_WHILE) add_once(&seen, &ops, around);
     else add_sources_of_operands(&seen, &ops, around);
-  Map called = called_functions(arena, op_root(op));
-  bool is_followed = exists(around) && !set_has(&called, tt_func_sym_name(around)) &&
-                     !exists(next_block(op_body(around, 0)));
+  bool is_followed =
+      exists(around) && !is_called(arena, around) && !exists(next_block(op_body(around, 0)));
   for (int i = 0; is_followed && i < ops.count; i++) {
     is_followed = op_kind(ops.at[i]) != OP_TT_CALL;
     add_sources_of_operands(&seen, &ops, ops.at[i]);
