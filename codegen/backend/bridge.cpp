@@ -59,9 +59,9 @@ bool run_recoverably(void (*run)(void *), void *data, char *reason, size_t reaso
   return true;
 }
 
-void initialize_nvptx() {
+void initialize_nvptx(const LlvmOption *options) {
   static std::once_flag once;
-  std::call_once(once, [] {
+  std::call_once(once, [options] {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
@@ -73,7 +73,8 @@ void initialize_nvptx() {
           llvm::initializeSROALegacyPassPass})
       initialize(*llvm::PassRegistry::getPassRegistry());
     LLVMInstallFatalErrorHandler(recover);
-    llvm::cl::getRegisteredOptions().lookup("nvptx-short-ptr")->addOccurrence(0, "", "true");
+    for (const LlvmOption *option = options; option->name; option++)
+      llvm::cl::getRegisteredOptions().lookup(option->name)->addOccurrence(0, "", option->value);
   });
 }
 

@@ -9,8 +9,13 @@
 extern "C" {
 #endif
 
-// Registers the NVPTX target, with 32-bit pointers to shared memory. Later calls do nothing.
-void initialize_nvptx(void);
+typedef struct LlvmOption {
+  const char *name, *value;
+} LlvmOption;
+
+// Registers the NVPTX target and sets the options, which end with one that has no name. Later calls
+// do nothing.
+void initialize_nvptx(const LlvmOption *options);
 
 // LLVM ends the process on an instruction that the target lacks. Within this call, and on this
 // thread alone, such an error returns false instead, with its reason in `reason`. LLVM cannot be

@@ -18,6 +18,13 @@
 
 static const char TRIPLE[] = "nvptx64-nvidia-cuda";
 
+static const LlvmOption LLVM_OPTIONS[] = {
+    // Pointers to shared memory have 32 bits.
+    {"nvptx-short-ptr", "true"},
+    // codegenprepare starts over after each change to the flow, unless it deems the function huge.
+    {"cgpp-huge-func", "0"},
+    {NULL}};
+
 // libdevice asks __nvvm_reflect for its settings; its dead variants go before they are inlined.
 static const char *const LIBDEVICE_PASSES[] = {"nvvm-reflect", "sroa", "instsimplify",
                                                "simplifycfg", NULL};
@@ -112,7 +119,7 @@ static bool translate(LlvmModule *llvm, Op module, Error *error) {
 }
 
 LlvmModule *llvm_module_translate(const Backend *backend, Op module, Error *error) {
-  initialize_nvptx();
+  initialize_nvptx(LLVM_OPTIONS);
   LlvmModule *llvm = NEW(backend->arena, LlvmModule, 1);
   llvm->backend = backend;
   llvm->context = LLVMContextCreate();
