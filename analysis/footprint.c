@@ -18,6 +18,7 @@ GlobalMemory *global_memory_of(Arena *arena, Op module) {
                            symbolic_new(arena),
                            .footprints.arena = arena,
                            .writes_of_loop.arena = arena,
+                           .stores_over_copies.arena = arena,
                            .functions = functions_by_name(arena, module)};
   return memory;
 }

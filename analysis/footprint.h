@@ -30,8 +30,8 @@ typedef struct GlobalMemory {
   Op module;
   const PointerRoots *roots;
   Symbolic *symbolic;
-  Map footprints, writes_of_loop;
-  Map functions; // By name.
+  Map footprints, writes_of_loop, stores_over_copies; // Each is filled as it is asked for.
+  Map functions;                                      // By name.
 } GlobalMemory;
 
 GlobalMemory *global_memory_of(Arena *arena, Op module);

@@ -57,16 +57,19 @@ static Values made_from(Arena *arena, Map *forwarded, Op op, int operand) {
   return computes ? op_results(arena, op) : (Values){0};
 }
 
-// Only the first copy is stored, so the others matter if they go anywhere else.
-bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footprint *write) {
-  if (!loads_copies(read) || op_kind(write->op) != OP_TT_STORE || !has_same_tile(write, read) ||
-      roots_may_meet(read->roots, write->roots))
-    return false;
+// The stores that a load's elements reach, as a set. Only the first copy is stored, so it is empty
+// unless the others go somewhere else too.
+static const Map *stores_over_copies(GlobalMemory *memory, const Footprint *read) {
+  Map *stores = map_get(&memory->stores_over_copies, read);
+  if (stores) return stores;
+  stores = NEW(memory->arena, Map, 1);
+  map_put(&memory->stores_over_copies, read, stores);
   Arena scratch = {0};
   Map seen = {.arena = &scratch}, forwarded = {.arena = &scratch};
+  Map reached = {.arena = memory->arena};
   Values waiting = {0};
   PUSH(&scratch, waiting, op_result(read->op, 0));
-  bool feeds_write = false, copies_matter = false;
+  bool copies_matter = false;
   while (waiting.count) {
     Value value = POP(waiting);
     FOR_USES (use, value) {
@@ -74,13 +77,20 @@ bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footp
       Values made = made_from(&scratch, &forwarded, user, use_index(use));
       FOR_EACH (next, made)
         if (set_add(&seen, next->ptr)) PUSH(&scratch, waiting, *next);
-      feeds_write |= same(user, write->op);
       if (op_kind(user) != OP_TT_STORE) copies_matter |= !made.count;
-      else copies_matter |= copy_bits(read) & ~copy_bits(footprints_of(memory, user).at);
+      else if (set_add(&reached, user.ptr))
+        copies_matter |= copy_bits(read) & ~copy_bits(footprints_of(memory, user).at);
     }
   }
   arena_free(&scratch);
-  return feeds_write && copies_matter;
+  if (copies_matter) *stores = reached;
+  return stores;
+}
+
+bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footprint *write) {
+  return loads_copies(read) && op_kind(write->op) == OP_TT_STORE && has_same_tile(write, read) &&
+         !roots_may_meet(read->roots, write->roots) &&
+         set_has(stores_over_copies(memory, read), write->op.ptr);
 }
 
 bool comes_first(Op op, Op other) {

@@ -153,6 +153,7 @@ static int64_t bytes_live_at(const SharedMemory *memory, Op op) {
 static int farthest_start(const Planner *p, const TileCopy *copy, Ops starts) {
   Op previous = p->copies.count ? LAST(p->copies).start : NO_OP;
   if (exists(previous) && !same(op_block(previous), op_block(copy->load))) previous = NO_OP;
+  int64_t room_for_others = p->room - shared_bytes(copy->buffer);
   Op op = copy->load;
   for (int i = 0; i < starts.count; i++)
     for (; !same(op, starts.at[i]); op = op_previous(op)) {
@@ -160,8 +161,7 @@ static int farthest_start(const Planner *p, const TileCopy *copy, Ops starts) {
         starts.at[i] = op;
         return i;
       }
-      if (bytes_live_at(p->shared, op_previous(op)) + shared_bytes(copy->buffer) > p->room)
-        return i - 1;
+      if (bytes_live_at(p->shared, op_previous(op)) > room_for_others) return i - 1;
     }
   return starts.count - 1;
 }

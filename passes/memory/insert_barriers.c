@@ -123,10 +123,22 @@ static bool lacks_fence(Placement *p, const ProxyAccess *user) {
   return false;
 }
 
-static bool any_lacks_fence(Placement *p, ProxyAccesses users) {
-  FOR_EACH (user, users)
-    if (lacks_fence(p, user)) return true;
-  return false;
+// Takes the point's fence away unless an access that it guarded would lack one. `users` lists them
+// at each of their barriers.
+static void try_removing_fence(Placement *p, Point *point, const ProxyAccesses *users) {
+  Step *step = &p->steps[point->index];
+  step->gets_fence = false;
+  walk_restart(&p->forward);
+  walk_add(&p->forward, point);
+  for (Point *later; (later = walk_next(&p->forward));) {
+    if (p->steps[later->index].gets_fence) continue;
+    FOR_EACH (user, users[later->index])
+      if (lacks_fence(p, user)) {
+        step->gets_fence = true;
+        return;
+      }
+    walk_add_all(&p->forward, later->next);
+  }
 }
 
 static int loop_depth(Op op) {
@@ -137,14 +149,17 @@ static int loop_depth(Op op) {
 
 static void place_fences(Placement *p) {
   Points points = p->memory->flow.points, fences = {0};
-  ProxyAccesses users = {0};
+  ProxyAccesses *users = NEW(p->arena, ProxyAccesses, points.count);
+  bool is_any_lacking = false;
   FOR_EACH (point, points) {
     const Access *access = &p->steps[(*point)->index].first;
     if (access->proxy != PROXY_ASYNC) continue;
     ProxyAccess user = {access, barriers_before(p, *point)};
-    if (lacks_fence(p, &user)) PUSH(p->arena, users, user);
+    if (!lacks_fence(p, &user)) continue;
+    FOR_EACH (barrier, user.barriers) PUSH(p->arena, users[(*barrier)->index], user);
+    is_any_lacking = true;
   }
-  if (!users.count) return;
+  if (!is_any_lacking) return;
 
   int deepest = 0;
   FOR_EACH (point, points) {
@@ -155,12 +170,8 @@ static void place_fences(Placement *p) {
     deepest = MAX(deepest, loop_depth((*point)->op));
   }
   for (int depth = deepest; depth >= 0; depth--)
-    FOR_EACH (point, fences) {
-      if (loop_depth((*point)->op) != depth) continue;
-      Step *step = &p->steps[(*point)->index];
-      step->gets_fence = false;
-      step->gets_fence = any_lacks_fence(p, users);
-    }
+    FOR_EACH (point, fences)
+      if (loop_depth((*point)->op) == depth) try_removing_fence(p, *point, users);
 }
 
 // In a cluster, only global memory needs the threads of the other blocks.

@@ -51,13 +51,15 @@ static bool is_same_store(Op a, Op b) {
 }
 
 void pending_add(Arena *arena, Pendings *state, Pending added) {
-  FOR_EACH (p, *state)
+  int alike = 0;
+  FOR_EACH (p, *state) {
+    if (!is_alike(p->access, added.access)) continue;
     if (is_same_store(p->access->op, added.access->op)) {
       absorb(p, &added);
       return;
     }
-  int alike = 0;
-  FOR_EACH (p, *state) alike += is_alike(p->access, added.access);
+    alike++;
+  }
   if (alike >= MAX_ALIKE) {
     Footprint *all = NEW(arena, Footprint, 1);
     *all = (Footprint){NO_OP, added.access->effect, added.access->roots};
