@@ -152,12 +152,11 @@ static void add_concurrent(Arena *arena, Points own, Points others) {
   }
 }
 
-static void link_regions(FlowBuilder *f, Op fork) {
+static void link_regions(FlowBuilder *f, Walk *walk, Op fork) {
   int count = concurrent_region_count(fork);
   if (!count) return;
-  Walk walk = walk_new(f->arena, &f->flow);
   Points *regions = NEW(f->arena, Points, count);
-  for (int i = 0; i < count; i++) regions[i] = points_within(f, &walk, fork, i);
+  for (int i = 0; i < count; i++) regions[i] = points_within(f, walk, fork, i);
   for (int own = 0; own < count; own++) {
     Points others = {0};
     for (int i = 0; i < count; i++)
@@ -190,8 +189,9 @@ Flow flow_of(Arena *arena, Op module) {
     if (is_defined_function(op)) add_region(&f, op, op_region(op, 0));
   FOR_EACH (point, f.flow.points)
     if ((*point)->kind == POINT_OP) add_jumps(&f, *point);
+  Walk walk = walk_new(arena, &f.flow);
   FOR_EACH (point, f.flow.points)
-    if ((*point)->kind == POINT_OP) link_regions(&f, (*point)->op);
+    if ((*point)->kind == POINT_OP) link_regions(&f, &walk, (*point)->op);
   return f.flow;
 }
 

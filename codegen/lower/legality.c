@@ -28,6 +28,7 @@ typedef struct Legality {
   Arena *arena;
   const Target *target;
   Map legal_types, called;
+  Map forking; // The kernels in which a fork has been met.
 } Legality;
 
 static bool is_lowered_element(Type element) {
@@ -183,8 +184,12 @@ static bool check_kind(Legality *legality, Op op) {
   case OP_TTNG_ASYNC_TMA_SCATTER: return check_row_copy(op);
   case OP_TTNG_TILE_DESCRIPTOR: return check_tile_descriptor(op);
   case OP_TTG_GLOBAL_SCRATCH_ALLOC: return check_in_kernel(legality, op);
-  case OP_TTG_WARP_SPECIALIZE:
-    return check_fork(legality->arena, op, is_in_kernel(legality, op), legality->target);
+  case OP_TTG_WARP_SPECIALIZE: {
+    Op kernel = enclosing_op(op, OP_TT_FUNC);
+    return check_fork(op, is_in_kernel(legality, op), legality->target) &&
+           (!set_add(&legality->forking, kernel.ptr) ||
+            check_forks_together(legality->arena, kernel));
+  }
   case OP_TT_ELEMENTWISE_INLINE_ASM: return check_inline_asm(legality->arena, op);
   case OP_TT_GATHER:
     return check_same_layout(op, tt_gather_indices(op), op_result(op, 0), "indices and its result");
@@ -231,7 +236,8 @@ static bool check_op(Legality *legality, Op op) {
 bool check_legality(Arena *arena, Op module, const Target *target) {
   if (!module_num_warps(module))
     return loc_error(op_loc(module), "the module has no layouts yet; run --convert-to-gpu first");
-  Legality legality = {arena, target, {.arena = arena}, called_functions(arena, module)};
+  Legality legality = {
+      arena, target, {.arena = arena}, called_functions(arena, module), {.arena = arena}};
   Ops ops = ops_under(arena, module);
   FOR_EACH (op, ops)
     if (!check_op(&legality, *op)) return false;

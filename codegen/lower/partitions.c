@@ -197,7 +197,7 @@ static bool check_stays_in_block(Arena *arena, Op module) {
   return true;
 }
 
-bool check_fork(Arena *arena, Op fork, bool is_in_kernel, const Target *target) {
+bool check_fork(Op fork, bool is_in_kernel, const Target *target) {
   if (!target_has(target, FEATURE_MEMORY_MODEL))
     return op_error(fork, "needs sm_70 or later, where warps can wait for one another");
   if (!is_in_kernel)
@@ -211,9 +211,13 @@ bool check_fork(Arena *arena, Op fork, bool is_in_kernel, const Target *target) 
       return op_error(fork, "needs more than the %d warps that a block can have",
                       MAX_THREADS_PER_BLOCK / WARP_SIZE);
   }
-  int voters = default_threads(fork).warps * WARP_SIZE;
-  Ops forks = forks_under(arena, enclosing_op(fork, OP_TT_FUNC));
-  if (forks.count > voters)
-    return op_error(fork, "is one of %d in its kernel, and the limit is %d", forks.count, voters);
-  return !same(fork, forks.at[0]) || check_stays_in_block(arena, op_root(fork));
+  return true;
+}
+
+bool check_forks_together(Arena *arena, Op kernel) {
+  Ops forks = forks_under(arena, kernel);
+  if (forks.count > fork_limit(kernel))
+    return op_error(forks.at[0], "is one of %d in its kernel, and the limit is %d", forks.count,
+                    fork_limit(kernel));
+  return check_stays_in_block(arena, op_root(kernel));
 }

@@ -8,4 +8,6 @@ void begin_workers(Lowering *l, Op kernel);
 void end_workers(Lowering *l);
 
 void lower_fork(Lowering *l, Op fork);
-bool check_fork(Arena *arena, Op fork, bool is_in_kernel, const Target *target);
+bool check_fork(Op fork, bool is_in_kernel, const Target *target);
+// For a kernel that has some.
+bool check_forks_together(Arena *arena, Op kernel);

@@ -68,6 +68,8 @@ Ops forks_under(Arena *arena, Op root) {
   return forks;
 }
 
+int fork_limit(Op op) { return default_threads(op).warps * WARP_SIZE; }
+
 static int warps_needed(Op fork) {
   int needed = 0;
   for (int i = 0; i < concurrent_region_count(fork); i++) {

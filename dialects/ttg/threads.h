@@ -39,6 +39,8 @@ Threads concurrent_threads(Op op, int index);
 
 // The ttg.warp_specialize ops under an op, in the order of the text.
 Ops forks_under(Arena *arena, Op root);
+// The most that a kernel can have: a fork is named by the number of default threads that vote.
+int fork_limit(Op op);
 
 typedef struct BlockPlan {
   int warps; // Default warps and workers.

@@ -30,6 +30,7 @@ typedef struct Layer {
 typedef struct ProducerLimits {
   bool may_add_unasked;
   int fewest_registers; // That each thread must have at the launch.
+  int forks_left;       // Each producer takes one.
 } ProducerLimits;
 
 typedef struct Plan {

@@ -143,10 +143,12 @@ ProducerLimits producer_limits(const PassRun *run) {
   bool may_add_unasked = run->any_warps && target_has(run->target, FEATURE_WGMMA) &&
                          module_num_ctas(run->module) == 1 &&
                          can_add_threads(run->arena, run->module);
-  return (ProducerLimits){may_add_unasked, fewest_launch_registers(run)};
+  return (ProducerLimits){may_add_unasked, fewest_launch_registers(run),
+                          fork_limit(run->module) - forks_under(run->arena, run->module).count};
 }
 
 static const char *try_producer(GlobalMemory *memory, Plan *plan) {
+  if (plan->limits.forks_left <= 0) return "the kernel has as many as it can tell apart";
   if (module_num_warps(plan->loop) % WARP_GROUP_WARPS) return "it has fewer than 4 warps";
   plan->is_flattened = can_span_outer_loop(memory, plan);
   if (plan->is_flattened && obstacle_to_plan(memory, plan)) plan->is_flattened = false;

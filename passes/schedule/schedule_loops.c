@@ -172,6 +172,7 @@ static Plans plan_copies(const PassRun *run, GlobalMemory *memory, const Alignme
     (*plan)->is_flattened = can_flatten(run, memory, *plan);
     (*plan)->limits = limits;
     choose_producer(run, memory, *plan);
+    limits.forks_left -= (*plan)->producer_warps > 0;
     map_put(&plan_of, (*plan)->loop.ptr, *plan);
     PUSH(run->arena, planned, *plan);
     for (Op op = (*plan)->loop; (*plan)->producer_warps && exists(op); op = op_parent(op))
