@@ -11,6 +11,9 @@
 #include "ir/rewrite.h"
 #include "passes/ttir/polynomials.h"
 
+// TUNING: bounds compile time, not measured on a GPU. Each pair adds to the code before the loop.
+enum { MAX_TESTED_PAIRS = 1024 };
+
 // A value is `fixed` plus, for each term of the others, anything from zero to that term.
 typedef struct Spread {
   Polynomial fixed, rising, falling; // By the sign of their coefficients.
@@ -219,13 +222,15 @@ static bool have_extents(Tester *t, const Footprint *write, const Footprint *rea
          extent_of(t, read)->is_known;
 }
 
-bool can_be_tested(const Hazards *hazards, Op load) {
+bool can_be_tested(const Hazards *hazards, Op load, int *pairs) {
   Tester t = tester_for(hazards);
   const Footprint *read = footprints_of(t.memory, load).at;
   Footprints writes = writes_missed_by(t.memory, t.loop, load, hazards->aliasing);
+  if (writes.count > MAX_TESTED_PAIRS - *pairs) return false;
   FOR_EACH (write, writes)
     if (!have_extents(&t, write, read) && !strides_condition(&t, write, read).is_known)
       return false;
+  *pairs += writes.count;
   return true;
 }
 

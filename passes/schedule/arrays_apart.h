@@ -9,8 +9,9 @@
 
 #include "passes/schedule/running_ahead.h"
 
-// Whether a test could clear the load of every write that it might miss.
-bool can_be_tested(const Hazards *hazards, Op load);
+// Whether a test could clear the load of every write that it might miss. `pairs` counts the pairs
+// of a load and a write that the loop's test has so far, of which it takes only so many.
+bool can_be_tested(const Hazards *hazards, Op load, int *pairs);
 // Builds that test before the loop, for loads that can be tested.
 Value build_array_test(const Hazards *hazards, Ops loads);
 // Returns the loop that runs where the test fails.

@@ -56,16 +56,26 @@ static Ops early_slice(Arena *arena, Op loop, Op load) {
   return ops;
 }
 
+// The plan's `held` as a set, and the pairs that their test compares.
+typedef struct Held {
+  Map loads;
+  int pairs;
+} Held;
+
 // Only if a test could clear them all.
-static void hold_back(const Hazards *hazards, Plan *plan, Ops early, Map *held) {
+static void hold_back(const Hazards *hazards, Plan *plan, Ops early, Held *held) {
   Ops loads = {0};
+  int pairs = held->pairs;
   FOR_EACH (op, early) {
-    if (!obstacle_to(hazards, (Ops){op, 1})) continue;
-    if (!can_be_tested(hazards, *op)) return;
+    if (set_has(&held->loads, op->ptr) || !obstacle_to(hazards, (Ops){op, 1})) continue;
+    if (!can_be_tested(hazards, *op, &pairs)) return;
     PUSH(hazards->memory->arena, loads, *op);
   }
-  FOR_EACH (load, loads)
-    if (set_add(held, load->ptr)) PUSH(hazards->memory->arena, plan->held, *load);
+  held->pairs = pairs;
+  FOR_EACH (load, loads) {
+    set_add(&held->loads, load->ptr);
+    PUSH(hazards->memory->arena, plan->held, *load);
+  }
 }
 
 // Nobody asked for a recurrence to be pipelined, so there even an unlikely overlap counts.
@@ -79,7 +89,7 @@ void choose_loads(GlobalMemory *memory, Plan *plan, bool every_load) {
   Arena *arena = memory->arena;
   LoopSlice multiplied = dot_inputs(arena, plan->loop);
   Hazards hazards = planned_hazards(memory, plan);
-  Map held = {.arena = arena};
+  Held held = {.loads.arena = arena};
   FOR_OPS (op, multiplied.body) {
     if (!(is_plain_load(op) || is_tma_load(op)) || !op_is_used(op) || is_ahead_already(op))
       continue;
