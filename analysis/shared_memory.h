@@ -6,9 +6,6 @@
 #include "analysis/flow.h"
 #include "analysis/memory_spaces.h"
 
-// A multiprocessor has the shared memory of the largest block, and keeps this back for each.
-enum { RESERVED_SHARED_BYTES = 1024 };
-
 // A ttg.local_alloc, an op's scratch, or room that an optimization is thinking of taking.
 typedef struct Buffer {
   Op op;         // Where its life starts.

@@ -109,8 +109,13 @@ const Target *target_parse(const char *name, Error *error) {
   return NULL;
 }
 
-// A multiprocessor has the shared memory of the largest block, and keeps some back for each.
+// A multiprocessor has the shared memory of the largest block, and keeps this back for each.
+enum { RESERVED_BYTES = 1024 };
+
 int64_t target_resident_blocks(const Target *target, int64_t shared_bytes) {
-  enum { RESERVED_BYTES = 1024 };
   return (target->shared_bytes + RESERVED_BYTES) / (shared_bytes + RESERVED_BYTES);
+}
+
+int64_t target_shared_bytes_each(const Target *target, int64_t blocks) {
+  return (target->shared_bytes + RESERVED_BYTES) / blocks - RESERVED_BYTES;
 }

@@ -76,3 +76,5 @@ const Target *target_at(int index);
 
 // How many blocks with so much shared memory a multiprocessor has room for.
 int64_t target_resident_blocks(const Target *target, int64_t shared_bytes);
+// The most that each may take for so many to be resident.
+int64_t target_shared_bytes_each(const Target *target, int64_t blocks);

@@ -13,12 +13,11 @@ enum { LEAST_OTHER_REGISTERS = 32 };
 int64_t free_shared_room(SharedMemory *memory, Op module, const Target *target) {
   int warps = MAX(1, module_num_warps(module));
   int64_t registers = peak_registers(memory->arena, module) + LEAST_OTHER_REGISTERS;
-  int64_t used = shared_memory_pack(memory), all = target->shared_bytes + RESERVED_SHARED_BYTES;
   int64_t blocks =
-      MIN(all / (used + RESERVED_SHARED_BYTES),
+      MIN(target_resident_blocks(target, shared_memory_pack(memory)),
           REGISTERS_PER_BLOCK / WARP_SIZE / warps / MIN(registers, register_limit(warps)));
   // The final packing may differ a little, and must not fail for that.
-  return MIN(all / MAX(1, blocks) - RESERVED_SHARED_BYTES,
+  return MIN(target_shared_bytes_each(target, MAX(1, blocks)),
              target->shared_bytes - SCRATCH_BUDGET_BYTES);
 }
 
