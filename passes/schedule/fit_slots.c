@@ -3,16 +3,21 @@
 // The number of rounds does not grow with the number of loops.
 #include "analysis/pressure.h"
 #include "analysis/scratch.h"
+#include "dialects/tt/scaled_dot.h"
 #include "passes/dot/tile_buffers.h"
+#include "passes/schedule/count_runs.h"
 #include "passes/schedule/plan.h"
 #include "passes/tmem/promote_left_factors.h"
 #include "utils/bits.h"
 
 #include <inttypes.h>
 
-// TUNING: room for the mbarriers of a few tcgen05 products, which are made after the schedule. The
-// allocator crowds them together if it must.
-enum { COMPLETION_BYTES = 4 * SHARED_ALIGNMENT };
+// TUNING: room for the mbarriers of tcgen05's products, which are made after the schedule. The
+// allocator crowds them together if it must. A dot has up to two, and as much again is for gaps.
+enum {
+  LEAST_COMPLETION_BYTES = 4 * SHARED_ALIGNMENT,
+  COMPLETION_BYTES_PER_DOT = 4 * MBARRIER_BYTES
+};
 
 // The room for one copy's slots, and the buffers and scratch that these replace.
 typedef struct Claim {
@@ -27,7 +32,7 @@ typedef struct Trial {
   VEC(Claim) claims;
   Buffer *mbarriers, *flattened_mbarriers;
   int wanted_stages, tiles;
-  int64_t wanted_bytes, producer_bytes;
+  int64_t wanted_bytes, producer_bytes, completion_bytes;
   bool is_flattened;
 } Trial;
 typedef VEC(Trial *) Trials;
@@ -51,7 +56,16 @@ static Buffer *reserve(SharedMemory *memory, Op loop, int64_t alignment) {
   return buffer;
 }
 
-static Trial start_trial(SharedMemory *memory, Plan *plan) {
+// They live through the whole nest.
+static int64_t completion_bytes(const PassRun *run, Op loop) {
+  if (!target_has(run->target, FEATURE_TENSOR_MEMORY)) return 0;
+  int64_t dots = 0;
+  Ops ops = ops_under(run->arena, nest_around(loop));
+  FOR_EACH (op, ops) dots += is_dot(*op);
+  return MAX(LEAST_COMPLETION_BYTES, dots * COMPLETION_BYTES_PER_DOT);
+}
+
+static Trial start_trial(const PassRun *run, SharedMemory *memory, Plan *plan) {
   Op loop = plan->loop, outer = plan->is_flattened ? op_parent(loop) : loop;
   Trial trial = {plan, .wanted_stages = plan->stages, .tiles = plan->copies.count};
   FOR_EACH (copy, plan->copies) {
@@ -64,6 +78,7 @@ static Trial start_trial(SharedMemory *memory, Plan *plan) {
     PUSH(memory->arena, trial.claims, claim);
   }
   trial.producer_bytes = producer_bytes(memory->arena, plan);
+  trial.completion_bytes = completion_bytes(run, loop);
   trial.mbarriers = reserve(memory, loop, SHARED_ALIGNMENT);
   trial.flattened_mbarriers = reserve(memory, outer, SHARED_ALIGNMENT);
   return trial;
@@ -86,8 +101,7 @@ static int64_t pack(const Fitting *fitting) {
         (*buffer)->bytes = claim->is_dropped ? fitting->usual_bytes[(*buffer)->index] : 0;
     }
     int64_t bytes = MAX(trial->tiles ? trial->producer_bytes : 0, has_tma ? SHARED_ALIGNMENT : 0);
-    if (trial->tiles && target_has(fitting->run->target, FEATURE_TENSOR_MEMORY))
-      bytes += COMPLETION_BYTES;
+    if (trial->tiles) bytes += trial->completion_bytes;
     set_bytes(trial, trial->mbarriers, trial->flattened_mbarriers, bytes);
   }
   return shared_memory_pack(fitting->memory);
@@ -261,7 +275,7 @@ int fit_slots(const PassRun *run, Plans plans) {
   FOR_EACH (plan, plans) {
     if (!(*plan)->copies.count) continue;
     if (!fitting.memory) fitting.memory = shared_memory_of(run->arena, run->module);
-    PUSH(run->arena, fitting.trials, start_trial(fitting.memory, *plan));
+    PUSH(run->arena, fitting.trials, start_trial(run, fitting.memory, *plan));
   }
   if (!fitting.memory) return 1;
   fitting.usual_bytes = NEW(run->arena, int64_t, fitting.memory->buffers.count);
