@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Shows how the time and memory of compiling to PTX grow with a kernel's length and its block."""
+"""Shows how the time and memory of compiling to PTX grow with a kernel's length and its block.
+
+Other flags, written as --name=value, go to tt-compile.
+"""
 
 import argparse
 import os
@@ -48,11 +51,11 @@ def repeated(plain: str, times: int) -> str:
     return plain.replace("tt.func public", text + "tt.return\n}\ntt.func private", 1)
 
 
-def measure(tools: Path, label: str, text: str) -> None:
+def measure(command: list[str], label: str, text: str) -> None:
     with tempfile.NamedTemporaryFile("w") as file:
         file.write(text)
         file.flush()
-        child = subprocess.Popen([tools / "tt-compile", file.name, "-o", os.devnull])
+        child = subprocess.Popen([*command, file.name, "-o", os.devnull])
         _, status, usage = os.wait4(child.pid, 0)
     assert status == 0, label
     seconds = usage.ru_utime + usage.ru_stime
@@ -63,13 +66,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernel", nargs="?", type=Path, default=ROOT / "examples" / "matmul.ttir")
     parser.add_argument("--bin", type=Path, default=ROOT / "build" / "bin")
-    options = parser.parse_args()
+    parser.add_argument("--copies", type=int, default=10, help="compared with a tenth as many")
+    options, flags = parser.parse_known_args()
+    command = [str(options.bin / "tt-compile"), *flags]
     plain = subprocess.check_output([options.bin / "tt-opt", options.kernel], text=True)
-    for times in (1, 10):
-        measure(options.bin, f"the kernel, {times} times", repeated(plain, times))
+    for times in (max(1, options.copies // 10), options.copies):
+        measure(command, f"the kernel, {times} times", repeated(plain, times))
     for width in (8192, 65536):
         text = BLOCK.replace("WIDTH", str(width)).replace("COUNT", str(4 * width))
-        measure(options.bin, f"a block of 4 x {width}", text)
+        measure(command, f"a block of 4 x {width}", text)
 
 
 if __name__ == "__main__":
