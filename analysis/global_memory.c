@@ -63,10 +63,10 @@ static const Map *stores_over_copies(GlobalMemory *memory, const Footprint *read
   Map *stores = map_get(&memory->stores_over_copies, read);
   if (stores) return stores;
   stores = NEW(memory->arena, Map, 1);
+  stores->arena = memory->arena;
   map_put(&memory->stores_over_copies, read, stores);
   Arena scratch = {0};
   Map seen = {.arena = &scratch}, forwarded = {.arena = &scratch};
-  Map reached = {.arena = memory->arena};
   Values waiting = {0};
   PUSH(&scratch, waiting, op_result(read->op, 0));
   bool copies_matter = false;
@@ -78,12 +78,12 @@ static const Map *stores_over_copies(GlobalMemory *memory, const Footprint *read
       FOR_EACH (next, made)
         if (set_add(&seen, next->ptr)) PUSH(&scratch, waiting, *next);
       if (op_kind(user) != OP_TT_STORE) copies_matter |= !made.count;
-      else if (set_add(&reached, user.ptr))
+      else if (set_add(stores, user.ptr))
         copies_matter |= copy_bits(read) & ~copy_bits(footprints_of(memory, user).at);
     }
   }
   arena_free(&scratch);
-  if (copies_matter) *stores = reached;
+  if (!copies_matter) *stores = (Map){0};
   return stores;
 }
 

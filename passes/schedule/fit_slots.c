@@ -56,16 +56,20 @@ static Buffer *reserve(SharedMemory *memory, Op loop, int64_t alignment) {
   return buffer;
 }
 
-// They live through the whole nest.
-static int64_t completion_bytes(const PassRun *run, Op loop) {
-  if (!target_has(run->target, FEATURE_TENSOR_MEMORY)) return 0;
+// They live through the whole nest, whose loops' trials follow each other.
+static int64_t completion_bytes(const Fitting *fitting, Op loop) {
+  if (!target_has(fitting->run->target, FEATURE_TENSOR_MEMORY)) return 0;
+  Op nest = nest_around(loop);
+  if (fitting->trials.count && same(nest_around(LAST(fitting->trials).plan->loop), nest))
+    return LAST(fitting->trials).completion_bytes;
   int64_t dots = 0;
-  Ops ops = ops_under(run->arena, nest_around(loop));
+  Ops ops = ops_under(fitting->run->arena, nest);
   FOR_EACH (op, ops) dots += is_dot(*op);
   return MAX(LEAST_COMPLETION_BYTES, dots * COMPLETION_BYTES_PER_DOT);
 }
 
-static Trial start_trial(const PassRun *run, SharedMemory *memory, Plan *plan) {
+static Trial start_trial(const Fitting *fitting, Plan *plan) {
+  SharedMemory *memory = fitting->memory;
   Op loop = plan->loop, outer = plan->is_flattened ? op_parent(loop) : loop;
   Trial trial = {plan, .wanted_stages = plan->stages, .tiles = plan->copies.count};
   FOR_EACH (copy, plan->copies) {
@@ -78,7 +82,7 @@ static Trial start_trial(const PassRun *run, SharedMemory *memory, Plan *plan) {
     PUSH(memory->arena, trial.claims, claim);
   }
   trial.producer_bytes = producer_bytes(memory->arena, plan);
-  trial.completion_bytes = completion_bytes(run, loop);
+  trial.completion_bytes = completion_bytes(fitting, loop);
   trial.mbarriers = reserve(memory, loop, SHARED_ALIGNMENT);
   trial.flattened_mbarriers = reserve(memory, outer, SHARED_ALIGNMENT);
   return trial;
@@ -275,7 +279,8 @@ int fit_slots(const PassRun *run, Plans plans) {
   FOR_EACH (plan, plans) {
     if (!(*plan)->copies.count) continue;
     if (!fitting.memory) fitting.memory = shared_memory_of(run->arena, run->module);
-    PUSH(run->arena, fitting.trials, start_trial(run, fitting.memory, *plan));
+    Trial trial = start_trial(&fitting, *plan);
+    PUSH(run->arena, fitting.trials, trial);
   }
   if (!fitting.memory) return 1;
   fitting.usual_bytes = NEW(run->arena, int64_t, fitting.memory->buffers.count);
