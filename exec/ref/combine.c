@@ -2,17 +2,10 @@
 //
 // Each hands the region whole vectors of independent arguments. A region of plain arithmetic runs
 // once on those; one that branches or calls runs for each lane.
-#include "exec/ref/walk.h"
+#include "exec/ref/combine.h"
 
 // The verifier matches a region's arguments and results with its op's, which the analyzer cannot
 // see. NOLINTBEGIN(clang-analyzer-security.ArrayBound, clang-analyzer-core.*)
-
-typedef struct {
-  bool lanewise;
-  AroundAxis around;
-  bool reverse;
-  int pack;
-} Combining;
 
 static bool apply_at_once(Interpreter *in, const Body *body, Tensor **arguments, int64_t lanes,
                           Tensor **results) {
@@ -41,9 +34,8 @@ static bool apply_by_lane(Interpreter *in, const Body *body, Tensor **arguments,
   return true;
 }
 
-// Releases the arguments, and gives new references in `results`.
-static bool apply(Interpreter *in, const Step *step, Tensor **arguments, int64_t lanes,
-                  Tensor **results) {
+bool ref_combine(Interpreter *in, const Step *step, Tensor **arguments, int64_t lanes,
+                 Tensor **results) {
   const Combining *plan = step->plan;
   bool applied = plan->lanewise ? apply_at_once(in, step->regions, arguments, lanes, results)
                                 : apply_by_lane(in, step->regions, arguments, lanes, results);
@@ -67,7 +59,7 @@ static bool run_reduce(Interpreter *in, const Step *step) {
       pairs[count + i] = ref_take(in, partial[i], &odd);
       release(in, partial[i]);
     }
-    if (!apply(in, step, pairs, around.outer * half * around.inner, partial)) return false;
+    if (!ref_combine(in, step, pairs, around.outer * half * around.inner, partial)) return false;
   }
   for (int i = 0; i < count; i++) give(in, step, i, partial[i]);
   return true;
@@ -93,7 +85,7 @@ static bool extend_runs(Interpreter *in, const Step *step, Tensor **totals, int6
     pairs[i] = ref_take(in, totals[i], &earlier);
     pairs[count + i] = ref_take(in, totals[i], &later);
   }
-  if (!apply(in, step, pairs, shape_elements(&later.shape), combined)) return false;
+  if (!ref_combine(in, step, pairs, shape_elements(&later.shape), combined)) return false;
   for (int i = 0; i < count; i++) {
     ref_put(in, totals[i], &later, combined[i]);
     release(in, combined[i]);
@@ -123,7 +115,7 @@ static bool run_map(Interpreter *in, const Step *step) {
     Walk walk = run_walk(i % pack % size, lanes, pack, 1);
     arguments[i] = ref_take(in, operand(in, step, i / pack), &walk);
   }
-  if (!apply(in, step, arguments, lanes, parts)) return false;
+  if (!ref_combine(in, step, arguments, lanes, parts)) return false;
   for (int i = 0; i < step->results.count; i++) {
     Tensor *result = new_tensor(in, size);
     for (int j = 0; j < pack; j++) {

@@ -82,11 +82,15 @@ static bool run_on_all_or_nothing(Interpreter *in, const Step *step) {
   return run_all_or_nothing(in, step, step->operands.count);
 }
 
+static bool run_in_two_orders(Interpreter *in, const Step *step) {
+  return step->run_untracked(in, step) && ref_track_order(in, step);
+}
+
 // Only a reduction of the whole tensor forgets the order of its elements.
 static bool run_combining(Interpreter *in, const Step *step) {
   bool takes_all = step->kind == OP_TT_REDUCE && !is_tensor(result_type(step->op, 0));
   in->tracker->reassociating++;
-  bool ran = run_on_changed(in, step, takes_all ? in_any_order : in_place, step->run_untracked);
+  bool ran = run_on_changed(in, step, takes_all ? in_any_order : in_place, run_in_two_orders);
   in->tracker->reassociating--;
   return ran;
 }

@@ -81,6 +81,8 @@ double ref_least_normal(DataType type);
 Tensor *ref_numbers_of(Interpreter *in, const Tensor *tensor, DataType type, int64_t count);
 // Adds what the op leaves open about one of its results (doubt_origins.c).
 void ref_add_own_doubts(Interpreter *in, const Step *step, int index, Tensor *doubts);
+// Of a reduction or a scan, whose combiner may not do in every order (doubt_order.c).
+bool ref_track_order(Interpreter *in, const Step *step);
 
 // Memory (doubt_memory.c)
 

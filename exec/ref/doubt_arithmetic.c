@@ -57,6 +57,9 @@ static void track_sum_or_product(Interpreter *in, const Step *step, Tensor *doub
     // A product that overflows is still finite inside a fused sum.
     if (!multiplies && ((of_a & DOUBT_FUSIBLE && isinf(a)) || (of_b & DOUBT_FUSIBLE && isinf(b))))
       radius = INFINITY;
+    // Beside an infinity, the other terms may overflow to its opposite in another order.
+    else if (reordering && !multiplies && isinf(result))
+      radius += reordering * epsilon * ((isinf(a) ? 0 : a) + (isinf(b) ? 0 : b));
     else if (!isfinite(result) && isfinite(radius)) radius = 0;
     else if (multiplies)
       radius = (a + doubt_radius(of_a)) * doubt_radius(of_b) + b * doubt_radius(of_a) +
@@ -78,8 +81,10 @@ static void track_sum_or_product(Interpreter *in, const Step *step, Tensor *doub
 static void track_select(const Interpreter *in, const Step *step, Tensor *doubts) {
   const Tensor *condition = operand(in, step, 0);
   Type type = result_type(step->op, 0);
-  bool has_distance = number_bits(element_type(type)) > 0;
   DataType data = data_type_of(type);
+  // In another order, an argmax chooses between other indices.
+  bool has_distance =
+      in->tracker->reassociating ? data_is_float(data) : number_bits(element_type(type)) > 0;
   for (int64_t i = 0; i < doubts->count; i++) {
     const Tensor *taken = operand(in, step, word_at(condition, i) ? 1 : 2);
     const Tensor *other = operand(in, step, word_at(condition, i) ? 2 : 1);
