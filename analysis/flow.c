@@ -74,10 +74,15 @@ static Point *add_op(FlowBuilder *f, Op op, Point *previous) {
   return end;
 }
 
+static Point *add_block_start(FlowBuilder *f, Op holder, Block block) {
+  Point *start = add_point(f, POINT_BLOCK_START, holder);
+  map_put(&f->flow.starts, block.ptr, start);
+  return start;
+}
+
 static void add_region(FlowBuilder *f, Op holder, Region region) {
   FOR_BLOCKS (block, region) {
-    Point *last = add_point(f, POINT_BLOCK_START, holder);
-    map_put(&f->flow.starts, block.ptr, last);
+    Point *last = add_block_start(f, holder, block);
     FOR_OPS (op, block) last = add_op(f, op, last);
   }
 }
@@ -181,18 +186,33 @@ Map called_functions(Arena *arena, Op module) {
   return called;
 }
 
-Flow flow_of(Arena *arena, Op module) {
+static FlowBuilder new_builder(Arena *arena, Map functions) {
   Map empty = {.arena = arena};
-  FlowBuilder f = {
-      arena, {.starts = empty, .ends = empty, .sources = empty}, functions_by_name(arena, module)};
+  return (FlowBuilder){arena, {.starts = empty, .ends = empty, .sources = empty}, functions};
+}
+
+static Flow link_points(FlowBuilder *f) {
+  FOR_EACH (point, f->flow.points)
+    if ((*point)->kind == POINT_OP) add_jumps(f, *point);
+  Walk walk = walk_new(f->arena, &f->flow);
+  FOR_EACH (point, f->flow.points)
+    if ((*point)->kind == POINT_OP) link_regions(f, &walk, (*point)->op);
+  return f->flow;
+}
+
+Flow flow_of(Arena *arena, Op module) {
+  FlowBuilder f = new_builder(arena, functions_by_name(arena, module));
   FOR_OPS (op, op_body(module, 0))
     if (is_defined_function(op)) add_region(&f, op, op_region(op, 0));
-  FOR_EACH (point, f.flow.points)
-    if ((*point)->kind == POINT_OP) add_jumps(&f, *point);
-  Walk walk = walk_new(arena, &f.flow);
-  FOR_EACH (point, f.flow.points)
-    if ((*point)->kind == POINT_OP) link_regions(&f, &walk, (*point)->op);
-  return f.flow;
+  return link_points(&f);
+}
+
+Flow flow_of_stretch(Arena *arena, Stretch stretch) {
+  FlowBuilder f = new_builder(arena, (Map){.arena = arena});
+  Point *last = add_block_start(&f, op_parent(stretch.first), op_block(stretch.first));
+  for (Op op = stretch.first; !same(op, op_next(stretch.last)); op = op_next(op))
+    last = add_op(&f, op, last);
+  return link_points(&f);
 }
 
 Values flow_sources(Arena *arena, const Flow *flow, Value value) {

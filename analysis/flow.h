@@ -3,7 +3,7 @@
 // describes the module as it was.
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/stretch.h"
 #include "utils/map.h"
 
 typedef enum PointKind {
@@ -39,6 +39,8 @@ Map functions_by_name(Arena *arena, Op module);
 Map called_functions(Arena *arena, Op module);
 
 Flow flow_of(Arena *arena, Op module);
+// Of a part of a function that calls none, as if nothing ran before it.
+Flow flow_of_stretch(Arena *arena, Stretch stretch);
 
 // Where the op starts, and where its results appear. Null for an op that is left out.
 Point *flow_start(const Flow *flow, Op op);

@@ -265,10 +265,10 @@ static void trace_op(SharedMemory *memory, Op op) {
     trace_definitions(memory, block_arguments(memory->arena, op_block(op)));
 }
 
-static SharedMemory *analyze(Arena *arena, Op module, const MemorySpace *space, bool trusts_waits) {
+static SharedMemory *analyze(Arena *arena, Flow flow, const MemorySpace *space, bool trusts_waits) {
   SharedMemory *memory = NEW(arena, SharedMemory, 1);
-  *memory = (SharedMemory){arena, space, flow_of(arena, module), .buffer_of_op.arena = arena,
-                           .trusts_waits = trusts_waits};
+  *memory =
+      (SharedMemory){arena, space, flow, .buffer_of_op.arena = arena, .trusts_waits = trusts_waits};
   Points points = memory->flow.points;
   memory->walk = walk_new(arena, &memory->flow);
   memory->live = NEW(arena, Buffers, points.count);
@@ -282,11 +282,49 @@ static SharedMemory *analyze(Arena *arena, Op module, const MemorySpace *space, 
 }
 
 SharedMemory *memory_of(Arena *arena, Op module, const MemorySpace *space) {
-  return analyze(arena, module, space, false);
+  return analyze(arena, flow_of(arena, module), space, false);
+}
+
+static void add_users_of_buffers(Stretch *stretch, Op op) {
+  for (int i = 0; i < result_count(op); i++) {
+    Op user = is_memdesc(result_type(op, i)) ? uses_after(op_result(op, i), op).last : NO_OP;
+    if (exists(user)) stretch_widen(stretch, user);
+  }
+}
+
+// The least stretch around `inner` that no memdesc enters or leaves.
+static Stretch closed_stretch(Stretch inner) {
+  Stretch stretch = {0};
+  FOR_OPS (op, op_block(inner.first)) {
+    stretch_widen(&stretch, same(op, inner.first) ? inner.last : op);
+    stretch_widen(&stretch, op);
+    add_users_of_buffers(&stretch, op);
+    if (!same(op, stretch.last)) continue;
+    if (!op_is_before(op, inner.last)) break;
+    stretch = (Stretch){0};
+  }
+  return stretch;
+}
+
+static bool is_one_plain_block(Op module) {
+  Op function = first_op(op_body(module, 0));
+  if (op_kind(function) != OP_TT_FUNC || exists(op_next(function))) return false;
+  Block body = op_body(function, 0);
+  for (int i = 0; i < argument_count(body); i++)
+    if (is_memdesc(type_of(block_argument(body, i)))) return false;
+  return !exists(next_block(body));
+}
+
+SharedMemory *memory_around(Arena *arena, Op module, Op first, Op last, const MemorySpace *space) {
+  if (!is_one_plain_block(module)) return memory_of(arena, module, space);
+  Block body = op_body(first_op(op_body(module, 0)), 0);
+  Stretch stretch =
+      closed_stretch((Stretch){op_ancestor_in(first, body), op_ancestor_in(last, body)});
+  return analyze(arena, flow_of_stretch(arena, stretch), space, false);
 }
 
 SharedMemory *least_shared_memory_of(Arena *arena, Op module) {
-  return analyze(arena, module, &shared_space, true);
+  return analyze(arena, flow_of(arena, module), &shared_space, true);
 }
 
 Buffer *shared_memory_reserve(SharedMemory *memory, int64_t bytes, Op first, Op last) {

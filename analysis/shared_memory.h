@@ -35,6 +35,9 @@ SharedMemory *memory_of(Arena *arena, Op module, const MemorySpace *space);
 static inline SharedMemory *shared_memory_of(Arena *arena, Op module) {
   return memory_of(arena, module, &shared_space);
 }
+// May leave out the parts of a long kernel that have no buffer in common with the ops from `first`
+// to `last`, so that the cost of a choice does not grow with the kernel.
+SharedMemory *memory_around(Arena *arena, Op module, Op first, Op last, const MemorySpace *space);
 // With the shortest lives that the IR allows: a copy that signals one of an array of mbarriers, and
 // whose buffer is not used again, has ended at the next wait on any of them.
 SharedMemory *least_shared_memory_of(Arena *arena, Op module);

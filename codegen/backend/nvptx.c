@@ -23,6 +23,8 @@ static const LlvmOption LLVM_OPTIONS[] = {
     {"nvptx-short-ptr", "true"},
     // codegenprepare starts over after each change to the flow, unless it deems the function huge.
     {"cgpp-huge-func", "0"},
+    // Nor should it follow each phi to all the users of its constants.
+    {"cgp-optimize-phi-types", "false"},
     {NULL}};
 
 // libdevice asks __nvvm_reflect for its settings; its dead variants go before they are inlined.

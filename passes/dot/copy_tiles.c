@@ -19,6 +19,7 @@
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/module.h"
 #include "ir/rewrite.h"
+#include "ir/stretch.h"
 #include "passes/dot/free_room.h"
 #include "passes/dot/head_start.h"
 #include "passes/dot/tile_buffers.h"
@@ -96,15 +97,9 @@ static void start_register_loads(const PassRun *run, GlobalMemory *memory, Ops l
 // Where a tile is read
 
 // The ops of the load's block between which its buffer would be read.
-typedef struct Span {
-  Op first, last;
-} Span;
-
-static void widen(Span *span, Op op, Block block) {
+static void widen(Stretch *stretch, Op op, Block block) {
   op = op_ancestor_in(op, block);
-  if (!exists(op)) op = last_op(block);
-  if (!exists(span->first) || op_is_before(op, span->first)) span->first = op;
-  if (!exists(span->last) || op_is_before(span->last, op)) span->last = op;
+  stretch_widen(stretch, exists(op) ? op : last_op(block));
 }
 
 static Op place_of_read(Op conversion) {
@@ -113,21 +108,21 @@ static Op place_of_read(Op conversion) {
 }
 
 // A conversion becomes a read, which `sinks` to its first user.
-static void add_reads(Span *span, Value value, Block block, bool sinks) {
+static void add_reads(Stretch *stretch, Value value, Block block, bool sinks) {
   FOR_USES (use, value) {
     Op user = use_op(use);
     if (only_stages_tile(user) || is_tile_view(user))
-      add_reads(span, op_result(user, 0), block, sinks);
+      add_reads(stretch, op_result(user, 0), block, sinks);
     else if (sinks && op_kind(user) == OP_TTG_CONVERT_LAYOUT)
-      widen(span, place_of_read(user), block);
-    else widen(span, user, block);
+      widen(stretch, place_of_read(user), block);
+    else widen(stretch, user, block);
   }
 }
 
-static Span reads_of(Op load, bool sinks) {
-  Span span = {0};
-  add_reads(&span, op_result(load, 0), op_block(load), sinks);
-  return span;
+static Stretch reads_of(Op load, bool sinks) {
+  Stretch stretch = {0};
+  add_reads(&stretch, op_result(load, 0), op_block(load), sinks);
+  return stretch;
 }
 
 // A copy reads until it is waited for, and other threads know that it has from the barrier before
@@ -179,7 +174,7 @@ static bool can_be_copied(const Planner *p, Op load) {
 static void plan_copy(Planner *p, Op load) {
   if (!can_be_copied(p, load)) return;
   Value tile = op_result(load, 0);
-  Span reads = reads_of(load, true);
+  Stretch reads = reads_of(load, true);
   if (!exists(reads.first) || is_overwritten_early(p->global, load, reads.first)) return;
   AccessWidth width = access_width(p->alignments, load);
   Swizzle swizzle = swizzle_for_copy(p->run->arena, tile, width.dim, p->run->target);
@@ -211,11 +206,11 @@ static Op place_of_wait(GlobalMemory *memory, Op load, Op first_read) {
 }
 
 static Op first_plain_user(Op load) {
-  Span span = {0};
+  Stretch stretch = {0};
   FOR_USES (use, op_result(load, 0))
     if (!only_stages_tile(use_op(use)) && op_kind(use_op(use)) != OP_TTG_CONVERT_LAYOUT)
-      widen(&span, use_op(use), op_block(load));
-  return exists(span.first) ? span.first : load;
+      widen(&stretch, use_op(use), op_block(load));
+  return exists(stretch.first) ? stretch.first : load;
 }
 
 // Returns the wait, whose token is that of the copy's group.

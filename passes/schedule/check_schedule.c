@@ -240,6 +240,8 @@ static bool check_producer(const PassRun *run, GlobalMemory *memory, const Sched
       if (stands_for_copy(*store)) set_add(&copied, load_behind(*store).ptr);
   const char *obstacle = obstacle_in_rings(schedule);
   if (!obstacle) obstacle = obstacle_in_nest(schedule->arena, loop, production.extent);
+  KernelTraits traits = kernel_traits(schedule->arena, run->module);
+  if (!obstacle) obstacle = obstacle_in_kernel(&traits, loop);
   if (!obstacle) obstacle = obstacle_to_producer(memory, &production, &copied, warps);
   return !obstacle || op_error(loop, "cannot have a producer: %s", obstacle);
 }

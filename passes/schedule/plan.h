@@ -4,6 +4,7 @@
 
 #include "analysis/alignment.h"
 #include "gpu/shared_access.h"
+#include "passes/schedule/producer.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/schedule/schedule.h"
 
@@ -31,6 +32,7 @@ typedef struct ProducerLimits {
   bool may_add_unasked;
   int fewest_registers; // That each thread must have at the launch.
   int forks_left;       // Each producer takes one.
+  KernelTraits traits;
 } ProducerLimits;
 
 typedef struct Plan {

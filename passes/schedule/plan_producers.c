@@ -39,6 +39,8 @@ static int warps_for(Arena *arena, const Plan *plan) {
 
 static const char *obstacle_to_plan(GlobalMemory *memory, const Plan *plan) {
   if (!plan->copies.count) return "it copies no tile ahead";
+  const char *obstacle = obstacle_in_kernel(&plan->limits.traits, plan->loop);
+  if (obstacle) return obstacle;
   Production production = plan_production(memory->arena, plan);
   Map copied = {.arena = memory->arena};
   FOR_EACH (copy, plan->copies)
@@ -144,7 +146,8 @@ ProducerLimits producer_limits(const PassRun *run) {
                          module_num_ctas(run->module) == 1 &&
                          can_add_threads(run->arena, run->module);
   return (ProducerLimits){may_add_unasked, fewest_launch_registers(run),
-                          fork_limit(run->module) - forks_under(run->arena, run->module).count};
+                          fork_limit(run->module) - forks_under(run->arena, run->module).count,
+                          kernel_traits(run->arena, run->module)};
 }
 
 static const char *try_producer(GlobalMemory *memory, Plan *plan) {

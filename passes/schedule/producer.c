@@ -145,17 +145,20 @@ static bool counts_threads(Op op) {
   return strstr(text, "bar") || strstr(text, "%ntid");
 }
 
-static const char *obstacle_in_kernel(Arena *arena, Op extent) {
-  Op function = enclosing_op(extent, OP_TT_FUNC), module = op_parent(function);
-  Map called = called_functions(arena, module);
-  if (set_has(&called, tt_func_sym_name(function))) return "it is in a function that is called";
-  if (exists(enclosing_op(extent, OP_TTG_WARP_SPECIALIZE)) || forks_under(arena, extent).count)
-    return "its warps are specialized already";
-  if (module_num_ctas(extent) > 1) return "its program is a cluster";
+KernelTraits kernel_traits(Arena *arena, Op module) {
+  KernelTraits traits = {called_functions(arena, module)};
   Ops ops = ops_under(arena, module);
-  FOR_EACH (op, ops)
-    if (counts_threads(*op)) return "the kernel's assembly may rely on the number of its threads";
-  return NULL;
+  FOR_EACH (op, ops) traits.has_counting_assembly |= counts_threads(*op);
+  return traits;
+}
+
+const char *obstacle_in_kernel(const KernelTraits *traits, Op loop) {
+  if (set_has(&traits->called, tt_func_sym_name(enclosing_op(loop, OP_TT_FUNC))))
+    return "it is in a function that is called";
+  if (module_num_ctas(loop) > 1) return "its program is a cluster";
+  return traits->has_counting_assembly
+             ? "the kernel's assembly may rely on the number of its threads"
+             : NULL;
 }
 
 // Nothing says when the producer's own loads run, so nothing may write what they read. The two
@@ -186,7 +189,10 @@ static const char *obstacle_in_op(GlobalMemory *memory, Op extent, Op op, int wa
 
 const char *obstacle_to_producer(GlobalMemory *memory, const Production *production,
                                  const Map *copied, int warps) {
-  const char *obstacle = obstacle_in_kernel(memory->arena, production->extent);
+  const char *obstacle = NULL;
+  if (exists(enclosing_op(production->extent, OP_TTG_WARP_SPECIALIZE)) ||
+      forks_under(memory->arena, production->extent).count)
+    return "its warps are specialized already";
   FOR_EACH (value, production->captures)
     if (is_tensor(type_of(*value))) return "its tiles depend on a tensor that a loop carries";
   Ops ops = production_ops(memory->arena, production);

@@ -28,6 +28,16 @@ Ops production_ops(Arena *arena, const Production *production);
 // One if TMA moves every tile and all else is scalars. Else a warp group, or as many as the kernel
 // has if its layouts suit no other number.
 int fewest_warps(Arena *arena, const Production *production);
+
+// What keeps producers out of a whole function.
+typedef struct KernelTraits {
+  Map called; // The names of functions.
+  bool has_counting_assembly;
+} KernelTraits;
+
+KernelTraits kernel_traits(Arena *arena, Op module);
+// Why no loop of this one's function can have a producer; null if some can.
+const char *obstacle_in_kernel(const KernelTraits *traits, Op loop);
 // Why so many warps cannot run it beside the rest of the loop; null if they can. `copied` is the
 // set of loads that go straight to a slot.
 const char *obstacle_to_producer(GlobalMemory *memory, const Production *production,

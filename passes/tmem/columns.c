@@ -26,35 +26,18 @@ bool has_columns_for(const PassRun *run, Type buffer, Op first, Op last, Ops rep
   int64_t columns = tmem_extent(buffer).columns;
   if (columns_left(run->module, TMEM_COLUMNS) >= (replaced.count ? 0 : columns)) return true;
   Arena arena = {0};
-  SharedMemory *memory = memory_of(&arena, run->module, &tensor_space);
+  SharedMemory *memory = memory_around(&arena, run->module, first, last, &tensor_space);
   Buffers dropped = {0};
   FOR_EACH (op, replaced) PUSH(&arena, dropped, shared_memory_buffer(memory, *op));
   shared_memory_reserve(memory, columns, first, last);
-  Ops ops = ops_under(&arena, run->module);
-  FOR_EACH (op, ops)
-    if (columns_for_scales(*op)) shared_memory_reserve(memory, columns_for_scales(*op), *op, *op);
+  FOR_EACH (point, memory->flow.points) {
+    Op op = (*point)->op;
+    if ((*point)->kind == POINT_OP && columns_for_scales(op))
+      shared_memory_reserve(memory, columns_for_scales(op), op, op);
+  }
   bool fits = shared_memory_fits_without(memory, dropped, run->target);
   arena_free(&arena);
   return fits;
-}
-
-Op first_use_in(Value value, Block block, Op from) {
-  Op first = NO_OP;
-  FOR_USES (use, value) {
-    Op user = op_ancestor_in(use_op(use), block);
-    if (!exists(user) || (exists(from) && !op_is_before(from, user))) continue;
-    if (!exists(first) || op_is_before(user, first)) first = user;
-  }
-  return first;
-}
-
-Op last_use_in(Value value, Block block) {
-  Op last = NO_OP;
-  FOR_USES (use, value) {
-    Op user = op_ancestor_in(use_op(use), block);
-    if (exists(user) && (!exists(last) || op_is_before(last, user))) last = user;
-  }
-  return last;
 }
 
 Op allocation_of(Value view) {

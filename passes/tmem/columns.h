@@ -1,4 +1,4 @@
-// What the passes on tensor memory ask about its room, and about the uses of its buffers.
+// What the passes on tensor memory ask about its room and its buffers.
 #pragma once
 
 #include "ir/ir.h"
@@ -10,11 +10,6 @@ bool has_columns_to_spare(const PassRun *run);
 // Whether the module fits if a buffer of this type lives from the start of `first` to the end of
 // `last`, in place of those that the `replaced` ops make.
 bool has_columns_for(const PassRun *run, Type buffer, Op first, Op last, Ops replaced);
-
-// The first and the last op of the block that use the value, themselves or in their regions. Only
-// those after `from` count, unless that is null. Null if there is none.
-Op first_use_in(Value value, Block block, Op from);
-Op last_use_in(Value value, Block block);
 
 // The op that makes the buffer; null if control flow hands the view on.
 Op allocation_of(Value view);

@@ -13,6 +13,7 @@
 #include "dialects/ttng/placement.h"
 #include "dialects/ttng/tensor_memory.h"
 #include "ir/rewrite.h"
+#include "ir/stretch.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/list.h"
 #include "passes/schedule/multiplier.h"
@@ -38,7 +39,7 @@ static bool stops_load(Op op, Value buffer, bool has_spare_columns) {
 // Its buffer is given back only after it.
 static void sink(Op load, bool has_spare_columns, bool takes_release_along) {
   Value buffer = ttng_tmem_load_src(load);
-  Op use = first_use_in(op_result(load, 0), op_block(load), NO_OP), release = NO_OP;
+  Op use = uses_in(op_result(load, 0), op_block(load)).first, release = NO_OP;
   Op place = op_next(load);
   for (; exists(use) && !same(place, use); place = op_next(place)) {
     if (takes_release_along && !exists(release) && returns_sums(place)) release = place;

@@ -14,6 +14,7 @@
 #include "dialects/ops.h"
 #include "dialects/ttng/products.h"
 #include "ir/rewrite.h"
+#include "ir/stretch.h"
 #include "passes/list.h"
 #include "passes/schedule/iteration.h"
 #include "passes/schedule/loop_slice.h"
@@ -46,7 +47,7 @@ static bool is_plain_buffer(Op alloc) {
 
 // The load with which the life of such a buffer ends; null if there is none.
 static Op final_load(Op alloc) {
-  Op last = is_plain_buffer(alloc) ? last_use_in(op_result(alloc, 0), op_block(alloc)) : NO_OP;
+  Op last = is_plain_buffer(alloc) ? uses_in(op_result(alloc, 0), op_block(alloc)).last : NO_OP;
   return op_kind(last) == OP_TTNG_TMEM_LOAD ? last : NO_OP;
 }
 
@@ -59,7 +60,7 @@ static void continue_in_place(const PassRun *run, Op alloc) {
       !same(op_block(load), op_block(alloc)) ||
       !same(result_type(earlier, 0), result_type(alloc, 0)))
     return;
-  Op last = last_use_in(op_result(alloc, 0), op_block(alloc));
+  Op last = uses_in(op_result(alloc, 0), op_block(alloc)).last;
   if (!exists(last) ||
       !has_columns_for(run, result_type(alloc, 0), earlier, last,
                        SLICE_OF(Ops, Op, earlier, alloc)) ||
@@ -87,7 +88,7 @@ static void work_in_place(Arena *arena, Op alloc, Value argument, Value buffer) 
   if (exists(contents) && !same(contents, argument))
     overwriting = build_ttng_tmem_store(&b, (Types){0}, buffer, NO_VALUE, contents,
                                         build_int(&b, int_type(b.context, 1), true));
-  Op reader = first_use_in(argument, op_block(alloc), NO_OP);
+  Op reader = uses_in(argument, op_block(alloc)).first;
   b.before = exists(reader) && op_is_before(reader, overwriting) ? reader : overwriting;
   Value loaded = build_load(&b, type_of(argument), buffer);
   replace_uses(argument, loaded);
@@ -134,16 +135,16 @@ static void skip_in_first_iteration(Arena *arena, Op product, Value zeros) {
   set_operand(
       product, product_use_d_index(product),
       build_arith_cmpi(&b, int_type(b.context, 1), counter, scf_for_lower_bound(loop), CMPI_NE));
-  Op next = first_use_in(buffer, op_block(loop), loop);
+  Op next = uses_after(buffer, loop).first;
   if (exists(next)) store_zeros_unless_run(arena, loop, zeros, buffer, next);
 }
 
 void skip_zeros(Arena *arena, Op alloc) {
   Value zeros = ttng_tmem_alloc_src(alloc), buffer = op_result(alloc, 0);
   if (!exists(zeros) || !is_zero_constant(zeros) || !is_plain_buffer(alloc)) return;
-  Op first = first_use_in(buffer, op_block(alloc), NO_OP);
+  Op first = uses_in(buffer, op_block(alloc)).first;
   bool is_loop = op_kind(first) == OP_SCF_FOR;
-  Op product = is_loop ? first_use_in(buffer, op_body(first, 0), NO_OP) : first;
+  Op product = is_loop ? uses_in(buffer, op_body(first, 0)).first : first;
   if (!always_adds_to(product, buffer)) return;
   Builder b = builder_before(arena, alloc);
   if (is_loop) skip_in_first_iteration(arena, product, zeros);

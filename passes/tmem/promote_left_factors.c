@@ -11,6 +11,7 @@
 #include "dialects/ttng/products.h"
 #include "dialects/ttng/tensor_memory.h"
 #include "ir/rewrite.h"
+#include "ir/stretch.h"
 #include "passes/dot/dot_plan.h"
 #include "passes/layout/layout_graph.h"
 #include "passes/list.h"
@@ -82,7 +83,7 @@ static bool can_take(Use use, Type promoted) {
 
 void promote_left_factor(const PassRun *run, Op alloc) {
   Value buffer = op_result(alloc, 0), given = ttg_local_alloc_src(alloc);
-  Op last = last_use_in(buffer, op_block(alloc));
+  Op last = uses_in(buffer, op_block(alloc)).last;
   if (!exists(given) || !exists(last) || op_kind(use_op(first_use(buffer))) != OP_TTNG_TC_GEN5_MMA)
     return;
   Value tile = before_conversions(given);

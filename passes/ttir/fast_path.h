@@ -2,11 +2,7 @@
 #pragma once
 
 #include "ir/rewrite.h"
-
-// Ops of one block, both included.
-typedef struct Stretch {
-  Op first, last;
-} Stretch;
+#include "ir/stretch.h"
 
 // That each scalar in `limits` lies between zero and the int64_t that it maps to.
 typedef struct Supposition {
