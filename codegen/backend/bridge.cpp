@@ -116,28 +116,30 @@ void split_block_before(LLVMValueRef instruction) {
 namespace {
 
 struct FilteringPassManager : llvm::legacy::PassManager {
-  explicit FilteringPassManager(PassPredicate is_wanted) : is_wanted(is_wanted) {}
+  FilteringPassManager(PassPredicate is_wanted, const void *data)
+      : is_wanted(is_wanted), data(data) {}
 
   void add(llvm::Pass *pass) override {
     const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
     bool is_repeat = !seen.insert(info).second;
-    if (!info || is_wanted(info->getPassArgument().str().c_str(), is_repeat))
+    if (!info || is_wanted(data, info->getPassArgument().str().c_str(), is_repeat))
       PassManager::add(pass);
     else delete pass;
   }
 
   PassPredicate is_wanted;
+  const void *data;
   llvm::DenseSet<const llvm::PassInfo *> seen;
 };
 
 } // namespace
 
 LLVMMemoryBufferRef generate_assembly(LLVMTargetMachineRef machine, LLVMModuleRef module,
-                                      PassPredicate is_wanted) {
+                                      PassPredicate is_wanted, const void *data) {
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream stream(text);
   {
-    FilteringPassManager passes(is_wanted); // Its printer flushes when it dies.
+    FilteringPassManager passes(is_wanted, data); // Its printer flushes when it dies.
     reinterpret_cast<llvm::TargetMachine *>(machine)->addPassesToEmitFile(
         passes, stream, nullptr, llvm::CodeGenFileType::AssemblyFile);
     passes.run(*llvm::unwrap(module));

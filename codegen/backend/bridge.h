@@ -38,11 +38,11 @@ void split_block_before(LLVMValueRef instruction);
 LLVMValueRef clone_function(LLVMValueRef function);
 
 // Takes a name as in `llc -debug-pass=Arguments`, and whether the pass has come up before.
-typedef bool (*PassPredicate)(const char *pass, bool is_repeat);
+typedef bool (*PassPredicate)(const void *data, const char *pass, bool is_repeat);
 
 // Runs the code generator, without the passes that are not wanted. The caller owns the text.
 LLVMMemoryBufferRef generate_assembly(LLVMTargetMachineRef machine, LLVMModuleRef module,
-                                      PassPredicate is_wanted);
+                                      PassPredicate is_wanted, const void *data);
 
 // Brings in what `module` needs of `library`, and frees the library.
 bool link_needed_symbols(LLVMModuleRef module, LLVMModuleRef library);

@@ -5,6 +5,7 @@
 #include "codegen/backend/bridge.h"
 #include "codegen/backend/debug_scopes.h"
 #include "codegen/backend/far_arguments.h"
+#include "codegen/backend/generator_passes.h"
 #include "codegen/backend/libdevice.h"
 #include "codegen/backend/long_blocks.h"
 #include "codegen/backend/short_branches.h"
@@ -157,30 +158,9 @@ bool llvm_module_link(LlvmModule *llvm, Error *error) {
           run_guarded(llvm, inline_libdevice, error));
 }
 
-static int phi_count(LLVMBasicBlockRef block) {
-  int count = 0;
-  for (LLVMValueRef at = LLVMGetFirstInstruction(block); at && LLVMIsAPHINode(at);
-       at = LLVMGetNextInstruction(at))
-    count++;
-  return count;
-}
-
-// TUNING: instcombine and codegenprepare compare the phis of a block in pairs, which was most of
-// the time for 3,000. With several times as many as there are registers, spills outweigh what they
-// gain.
-static bool has_crowded_block(LLVMModuleRef module) {
-  enum { MAX_PHIS = 4 * MAX_REGISTERS_PER_THREAD };
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function))
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-      if (phi_count(block) > MAX_PHIS) return true;
-  return false;
-}
-
 static void optimize(void *data) {
   LlvmModule *llvm = data;
-  if (!has_crowded_block(llvm->module))
+  if (!shape_of_module(llvm->module).is_crowded)
     run_llvm_passes(llvm->machine, llvm->module, OPTIMIZATION_PASSES);
 }
 
@@ -197,54 +177,14 @@ const char *llvm_module_text(const LlvmModule *llvm) {
   return kept;
 }
 
-static bool is_among(const char *pass, const char *const *names, int count) {
-  for (int i = 0; i < count; i++)
-    if (!strcmp(pass, names[i])) return true;
-  return false;
-}
-
-// These take a third of the code generator's time, and ptxas makes no better code for them. Loop
-// strength reduction even adds instructions to a matmul's loop. Translation has verified the
-// module.
-static bool is_wanted(const char *pass, bool is_repeat) {
-  static const char *const left_out[] = {
-      "canon-freeze", "load-store-vectorizer", "loop-reduce", "nary-reassociate",
-      "slsr",         "speculative-execution", "verify"};
-  // Its later runs only clean up after those.
-  if (is_repeat && !strcmp(pass, "early-cse")) return false;
-  return !is_among(pass, left_out, COUNT_OF(left_out));
-}
-
-static bool is_wanted_when_crowded(const char *pass, bool is_repeat) {
-  return is_wanted(pass, is_repeat) && strcmp(pass, "codegenprepare") != 0;
-}
-
-// TUNING: with thousands of blocks, these took time that grew with the square of their number.
-// ptxas does their work again in any case.
-static bool has_many_blocks(LLVMModuleRef module) {
-  enum { MAX_BLOCKS = 2048 };
-  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
-    if (LLVMCountBasicBlocks(f) > MAX_BLOCKS) return true;
-  return false;
-}
-
-static bool is_wanted_for_many_blocks(const char *pass, bool is_repeat) {
-  static const char *const left_out[] = {"early-cse", "machine-cse", "machine-sink",
-                                         "register-coalescer"};
-  return is_wanted_when_crowded(pass, is_repeat) && !is_among(pass, left_out, COUNT_OF(left_out));
-}
-
 static void generate(void *data) {
   LlvmModule *llvm = data;
   avoid_miscompiled_instructions(llvm->module);
   keep_wgmma_inputs_alive(llvm->module);
-  // codegenprepare would join the pieces too early.
-  bool is_crowded =
-      cut_long_blocks(llvm->backend->arena, llvm->module) || has_crowded_block(llvm->module);
-  llvm->ptx = generate_assembly(llvm->machine, llvm->module,
-                                has_many_blocks(llvm->module) ? is_wanted_for_many_blocks
-                                : is_crowded                  ? is_wanted_when_crowded
-                                                              : is_wanted);
+  bool is_cut = cut_long_blocks(llvm->backend->arena, llvm->module);
+  ModuleShape shape = shape_of_module(llvm->module);
+  shape.is_cut = is_cut;
+  llvm->ptx = generate_assembly(llvm->machine, llvm->module, is_pass_wanted, &shape);
 }
 
 const char *llvm_module_ptx(LlvmModule *llvm, Error *error) {

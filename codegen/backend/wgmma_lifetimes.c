@@ -81,7 +81,7 @@ static void build_idle_use(LLVMBuilderRef builder, LLVMValueRef phi) {
   LLVMBuildCall2(builder, signature, store, &phi, 1, "");
 }
 
-static bool is_wgmma(LLVMValueRef instruction) {
+bool is_wgmma(LLVMValueRef instruction) {
   LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
   size_t length = 0;
   return LLVMIsAInlineAsm(callee) &&

@@ -3,6 +3,9 @@
 #pragma once
 
 #include <llvm-c/Core.h>
+#include <stdbool.h>
+
+bool is_wgmma(LLVMValueRef instruction);
 
 // Gives each word that a loop's wgmmas get from outside it an ordinary use after that loop.
 void keep_wgmma_inputs_alive(LLVMModuleRef module);
