@@ -26,6 +26,8 @@ static const LlvmOption LLVM_OPTIONS[] = {
     {"cgpp-huge-func", "0"},
     // Nor should it follow each phi to all the users of its constants.
     {"cgp-optimize-phi-types", "false"},
+    // To learn that a value is not zero, instcombine would go through all users of its comparisons.
+    {"dom-conditions-max-uses", "0"},
     {NULL}};
 
 // libdevice asks __nvvm_reflect for its settings; its dead variants go before they are inlined.
