@@ -120,10 +120,14 @@ static Footprints writes_under(GlobalMemory *memory, Op loop) {
   return *writes;
 }
 
-Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing aliasing) {
+Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing aliasing, int most) {
+  // TUNING: bounds compile time. In a loop with more, a load is taken to miss them all.
+  enum { MAX_COMPARED_WRITES = 256 };
   Footprints writes = writes_under(memory, loop), missed = {0};
+  if (writes.count > MAX_COMPARED_WRITES) return (Footprints){writes.at, MIN(writes.count, most)};
   FOR_EACH (write, writes)
-    if (may_be_seen(memory, loop, write, footprints_of(memory, load).at, aliasing))
+    if (missed.count < most &&
+        may_be_seen(memory, loop, write, footprints_of(memory, load).at, aliasing))
       PUSH(memory->arena, missed, *write);
   return missed;
 }

@@ -13,8 +13,8 @@ bool may_write_global_memory_within(Op op);
 // Two parameters may point into one array. Even then, a load is sure to see a store without a
 // barrier only if both go through pointers, and their tiles have the same shape and element size.
 typedef enum Aliasing { SAME_TILES_MAY_ALIAS, ANY_TILES_MAY_ALIAS } Aliasing;
-// The loop's writes that the load could miss if it ran in an earlier iteration.
-Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing aliasing);
+// The loop's writes that the load could miss if it ran in an earlier iteration, up to `most`.
+Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing aliasing, int most);
 // Whether several warps load each element.
 bool loads_copies(const Footprint *access);
 // A kernel may work in place through two parameters. The thread that stores has loaded by then, but

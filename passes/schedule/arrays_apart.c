@@ -225,8 +225,9 @@ static bool have_extents(Tester *t, const Footprint *write, const Footprint *rea
 bool can_be_tested(const Hazards *hazards, Op load, int *pairs) {
   Tester t = tester_for(hazards);
   const Footprint *read = footprints_of(t.memory, load).at;
-  Footprints writes = writes_missed_by(t.memory, t.loop, load, hazards->aliasing);
-  if (writes.count > MAX_TESTED_PAIRS - *pairs) return false;
+  int pairs_left = MAX_TESTED_PAIRS - *pairs;
+  Footprints writes = writes_missed_by(t.memory, t.loop, load, hazards->aliasing, pairs_left + 1);
+  if (writes.count > pairs_left) return false;
   FOR_EACH (write, writes)
     if (!have_extents(&t, write, read) && !strides_condition(&t, write, read).is_known)
       return false;
@@ -252,7 +253,8 @@ Value build_array_test(const Hazards *hazards, Ops loads) {
   Tester t = tester_for(hazards);
   Value test = NO_VALUE;
   FOR_EACH (load, loads) {
-    Footprints writes = writes_missed_by(t.memory, t.loop, *load, hazards->aliasing);
+    Footprints writes =
+        writes_missed_by(t.memory, t.loop, *load, hazards->aliasing, MAX_TESTED_PAIRS);
     FOR_EACH (write, writes) {
       Value misses = build_misses(&t, write, footprints_of(t.memory, *load).at);
       test = exists(test) ? build_arith_andi(&t.b, test, misses) : misses;

@@ -31,6 +31,7 @@ static void add_waiting(LoopSlice *slice, Values waiting) {
     if (!same(value_block(value), slice->body)) continue;
     Op op = defining_op(value);
     if (!set_add(&slice->members, exists(op) ? op.ptr : value.ptr)) continue;
+    if (exists(op)) PUSH(arena, slice->needed, op);
     if (exists(op) && slice->stops && set_has(slice->stops, op.ptr)) continue;
     if (exists(op)) push_inputs(arena, &waiting, op);
     else if (value_index(value) > 0)

@@ -9,6 +9,7 @@ typedef struct LoopSlice {
   Block body;
   Map members;
   const Map *stops; // Ops whose inputs are not added with them; may be null.
+  Ops needed;       // The ops that were added for another's sake, in the order of that.
 } LoopSlice;
 
 LoopSlice slice_new(Arena *arena, Op loop);

@@ -49,7 +49,7 @@ static bool is_small(Type type) {
 static Ops early_slice(Arena *arena, Op loop, Op load) {
   LoopSlice inputs = slice_new(arena, loop);
   slice_add_inputs(&inputs, load);
-  Ops ops = slice_ops(&inputs);
+  Ops ops = inputs.needed;
   FOR_EACH (op, ops)
     if (same(*op, load) || !can_run_ahead(arena, *op)) return (Ops){0};
   PUSH(arena, ops, load);

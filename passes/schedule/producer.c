@@ -172,7 +172,7 @@ static bool may_change(GlobalMemory *memory, Op load, Op scope) {
     FOR_EACH (access, accesses)
       if (footprint_writes(access) && roots_may_meet(access->roots, read)) return true;
   }
-  return writes_missed_by(memory, scope, load, SAME_TILES_MAY_ALIAS).count;
+  return writes_missed_by(memory, scope, load, SAME_TILES_MAY_ALIAS, 1).count;
 }
 
 static const char *obstacle_in_op(GlobalMemory *memory, Op extent, Op op, int warps) {

@@ -57,7 +57,7 @@ const char *obstacle_to(const Hazards *hazards, Ops ops) {
   FOR_EACH (op, ops) {
     if (!is_plain_load(*op) && !is_tma_access(*op)) continue;
     if (exists(op_attr(*op, TESTED_ATTRIBUTE)) && same(op_parent(*op), hazards->loop)) continue;
-    Footprints missed = writes_missed_by(hazards->memory, hazards->loop, *op, hazards->aliasing);
+    Footprints missed = writes_missed_by(hazards->memory, hazards->loop, *op, hazards->aliasing, 1);
     if (missed.count)
       return arena_format(arena, "its %s may write what a later iteration loads",
                           op_name(missed.at[0].op));
