@@ -20,7 +20,8 @@ static const char *const UNREWARDING[] = {
     "canon-freeze", "load-store-vectorizer", "loop-reduce", "nary-reassociate",
     "slsr",         "speculative-execution", "verify",      NULL};
 // ptxas does their work again in any case.
-static const char *const SLOW_ON_MANY_BLOCKS[] = {"early-cse", "machine-cse", "machine-sink", NULL};
+static const char *const SLOW_ON_MANY_BLOCKS[] = {"early-cse", "early-machinelicm", "machine-cse",
+                                                  "machine-sink", NULL};
 
 static void add_block(ModuleShape *shape, LLVMBasicBlockRef block) {
   int phis = 0;

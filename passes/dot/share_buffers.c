@@ -159,8 +159,10 @@ static int64_t present_cost(const Tile *tile) {
 // A loaded tile's rows keep their direction, so that it can be copied without being transposed.
 static Types candidates_for(Arena *arena, const Tile *tile) {
   Types found = {0};
+  Map seen = {.arena = arena};
   FOR_EACH (write, tile->writes)
-    if (op_kind(*write) == OP_TTG_LOCAL_ALLOC) PUSH(arena, found, result_type(*write, 0));
+    if (op_kind(*write) == OP_TTG_LOCAL_ALLOC && set_add(&seen, result_type(*write, 0).ptr))
+      PUSH(arena, found, result_type(*write, 0));
   Type type = type_of(tile->value);
   int bytes = stored_bytes(type);
   for (int dim = 1; dim >= 0 && target_has(tile->target, FEATURE_WGMMA); dim--) {
