@@ -10,6 +10,7 @@
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
 #include "passes/layout/access_pattern.h"
+#include "passes/layout/address_terms.h"
 #include "passes/layout/layout_graph.h"
 #include "passes/list.h"
 #include "utils/bits.h"
@@ -32,7 +33,7 @@ static bool give_to_thread(Blocking *blocking, const Layout *shape, uint32_t bit
   return true;
 }
 
-static Attr coalesced_encoding(Type tile, const AccessPattern *pattern, int64_t least_share) {
+static Blocking coalesced_blocking(Type tile, const AccessPattern *pattern, int64_t least_share) {
   Shape part = shape_of(tile);
   Layout whole = layout_empty(&part);
   Team team = encoding_team(encoding_of(tile));
@@ -48,7 +49,7 @@ static Attr coalesced_encoding(Type tile, const AccessPattern *pattern, int64_t 
     for (uint32_t bit = fastest & -fastest; bit & pattern->repeated; bit *= 2)
       give_to_thread(&blocking, &whole, bit, &share);
   blocking_spread_threads(&blocking, &part, team.warps);
-  return blocked_encoding(type_context(tile), &blocking);
+  return blocking;
 }
 
 // A dot's scales are better copied ahead by some of the threads than loaded by all.
@@ -56,6 +57,13 @@ static int64_t least_share(Op access) {
   if (op_kind(access) != OP_TT_LOAD || is_small_access(access)) return 0;
   int64_t share = MIN_COPY_BYTES / stored_bytes(result_type(access, 0));
   return share > 1 && feeds_dot_in_loop(access) ? share : 0;
+}
+
+static Attr coalesced_encoding(Op access, const AccessPattern *pattern) {
+  Type tile = operand_type(access, 0);
+  Blocking blocking = coalesced_blocking(tile, pattern, least_share(access));
+  if (!pattern->run.count) share_address_terms(&blocking, access);
+  return blocked_encoding(type_context(tile), &blocking);
 }
 
 // An asynchronous copy keeps its layout, which its `contiguity` speaks of.
@@ -71,7 +79,8 @@ static Attr tma_encoding(Type tile) {
   memcpy(rows.order, unit_blocking(rank_of(tile)).order, sizeof rows.order);
   int64_t run = MIN(MAX_VECTOR_BYTES / stored_bytes(tile), dim_size(tile, rank_of(tile) - 1));
   for (uint32_t bit = 1; bit < run; bit *= 2) bases_push(&rows.run, bit);
-  return coalesced_encoding(tile, &rows, 0);
+  Blocking blocking = coalesced_blocking(tile, &rows, 0);
+  return blocked_encoding(type_context(tile), &blocking);
 }
 
 static bool coalesce(PassRun *run) {
@@ -85,8 +94,7 @@ static bool coalesce(PassRun *run) {
       PUSH(run->arena, plan, (Coalesced){*op, tma_encoding(accessed_tile(*op))});
     if (!can_coalesce(*op) || !pass_allows_rewrite(run, *op)) continue;
     AccessPattern pattern = access_pattern(alignments, distances, *op);
-    PUSH(run->arena, plan,
-         (Coalesced){*op, coalesced_encoding(operand_type(*op, 0), &pattern, least_share(*op))});
+    PUSH(run->arena, plan, (Coalesced){*op, coalesced_encoding(*op, &pattern)});
   }
   FOR_EACH (access, plan)
     relayout_op(run->arena, access->op, (Sides){access->encoding, access->encoding});
