@@ -160,12 +160,18 @@ static void issue_step(const GroupDot *g, Tiles tiles, int k, bool is_first, Val
   }
 }
 
+// Sums that outgrow the registers are spilled, and then each tile of them is best fetched once.
+static int tiles_at_a_time(Tiles tiles) {
+  return tiles.count * tiles.at[0].sum.count >= MAX_REGISTERS_PER_THREAD ? 1 : tiles.count;
+}
+
 // With A in shared memory nothing comes between the steps, so they can be one statement. That ties
 // the sums once, and LLVM's time for a statement grows with the square of what it ties.
 static bool is_one_statement(const GroupDot *g, Tiles tiles, int depth) {
   // TUNING: all descriptors then come first. For more, ptxas made some loops 5% longer.
   enum { MOST_INSTRUCTIONS = 4 };
-  return exists(g->a.descriptor) && depth / g->dot.row->k * tiles.count <= MOST_INSTRUCTIONS;
+  return exists(g->a.descriptor) && tiles_at_a_time(tiles) == tiles.count &&
+         depth / g->dot.row->k * tiles.count <= MOST_INSTRUCTIONS;
 }
 
 static void issue_all_steps(const GroupDot *g, Tiles tiles, int depth, Value keeps_sum) {
@@ -207,10 +213,11 @@ static void multiply(Lowering *l, Op op, GroupDot *g, Tiles tiles, Value keeps_s
     issue_all_steps(g, tiles, dot_product(op).k, keeps_sum);
     end_step(l, &steps);
   } else {
-    for (int k = 0; k < dot_product(op).k; k += g->dot.row->k) {
-      issue_step(g, tiles, k, k == 0, keeps_sum);
-      end_step(l, &steps);
-    }
+    for (int first = 0, count = tiles_at_a_time(tiles); first < tiles.count; first += count)
+      for (int k = 0; k < dot_product(op).k; k += g->dot.row->k) {
+        issue_step(g, (Tiles){tiles.at + first, count}, k, k == 0, keeps_sum);
+        end_step(l, &steps);
+      }
   }
   emit_commit(l->e);
   end_step(l, &steps);
