@@ -220,11 +220,33 @@ static void shrink_outer_loops_for_more_than(const Fitting *fitting, int64_t blo
       if ((*trial)->tiles) shrink(*trial);
 }
 
+static bool follows_a_load(Arena *arena, const Plan *plan) {
+  LoopSlice inputs = slice_new(arena, plan->loop);
+  FOR_EACH (copy, plan->copies) slice_add_inputs(&inputs, copy->load);
+  FOR_EACH (op, inputs.needed)
+    if (op_kind(*op) == OP_TT_LOAD) return true;
+  return false;
+}
+
+// Where a load gives the tiles' addresses, Triton spends a stage on that load, and the kernel's
+// author may count on the blocks that one slot fewer lets in.
+static bool shorten_for_more_than(const Fitting *fitting, int64_t blocks) {
+  Trials shortened = {0};
+  FOR_EACH (trial, fitting->trials)
+    if (trial->plan->stages > 2 && follows_a_load(fitting->run->arena, trial->plan))
+      PUSH(fitting->run->arena, shortened, trial);
+  FOR_EACH (trial, shortened) (*trial)->plan->stages--;
+  if (shortened.count && blocks_by_shared_memory(fitting) > blocks) return true;
+  FOR_EACH (trial, shortened) (*trial)->plan->stages++;
+  return false;
+}
+
 static void trade_slots_for_blocks(const Fitting *fitting) {
   int64_t blocks = blocks_by_shared_memory(fitting);
   FOR_EACH (trial, fitting->trials)
     if (blocks_by_registers(fitting->run->arena, trial->plan->loop) <= blocks) return;
-  if (!tighten_for_more_than(fitting, blocks)) shrink_outer_loops_for_more_than(fitting, blocks);
+  if (!tighten_for_more_than(fitting, blocks) && !shorten_for_more_than(fitting, blocks))
+    shrink_outer_loops_for_more_than(fitting, blocks);
 }
 
 static bool unflatten_past(const Fitting *fitting, int64_t room) {
