@@ -1,5 +1,5 @@
 // Each block is walked backwards, counting its own values. Those of the blocks around it are added
-// where they hold it.
+// where they hold it. A value that only a branch of an scf.if goes on to use may die in there.
 #include "analysis/pressure.h"
 
 #include "analysis/shared_memory.h"
@@ -24,6 +24,7 @@ typedef struct Live {
   Block block;
   Map values;
   int64_t registers;
+  const struct Live *around; // What is live after the scf.if, if the block is a branch of one.
 } Live;
 
 static bool repeats_elements(Op op) {
@@ -68,10 +69,16 @@ static int64_t registers_of(Value value) {
   return is_sum || scalar_is_float(scalar_of(type)) ? registers_for(type) : 0;
 }
 
+static bool is_counted_by(const Live *live, Value value) {
+  for (; live && !set_has(&live->values, value.ptr); live = live->around)
+    if (same(value_block(value), live->block)) return true;
+  return false;
+}
+
 static void add_operands(Live *live, Op op) {
   for (int i = 0; i < operand_count(op); i++) {
     Value value = op_operand(op, i);
-    if (same(value_block(value), live->block) && set_add(&live->values, value.ptr))
+    if (is_counted_by(live, value) && set_add(&live->values, value.ptr))
       live->registers += registers_of(value);
   }
 }
@@ -82,8 +89,10 @@ static void remove_results(Live *live, Op op) {
       live->registers -= registers_of(op_result(op, i));
 }
 
-static int64_t block_peak(Arena *arena, Block block) {
-  Live live = {block, {.arena = arena}};
+static int64_t peak_within(Arena *arena, Op op, const Live *around);
+
+static int64_t block_peak(Arena *arena, Block block, const Live *around) {
+  Live live = {block, {.arena = arena}, .around = around};
   Ops ops = {0};
   FOR_OPS (op, block) PUSH(arena, ops, op);
   int64_t peak = 0;
@@ -91,10 +100,11 @@ static int64_t block_peak(Arena *arena, Block block) {
     Op op = ops.at[i];
     remove_results(&live, op);
     if (region_count(op)) {
+      bool is_choice = op_kind(op) == OP_SCF_IF;
+      int64_t after = live.registers, inside = peak_within(arena, op, is_choice ? &live : NULL);
       Ops nested = ops_under(arena, op);
       FOR_EACH (inner, nested) add_operands(&live, *inner);
-      int64_t inside = peak_registers(arena, op);
-      peak = MAX(peak, live.registers + inside);
+      peak = MAX(peak, (is_choice ? after : live.registers) + inside);
     }
     add_operands(&live, op);
     peak = MAX(peak, live.registers);
@@ -102,15 +112,17 @@ static int64_t block_peak(Arena *arena, Block block) {
   return peak;
 }
 
-int64_t peak_registers(Arena *arena, Op op) {
+static int64_t peak_within(Arena *arena, Op op, const Live *around) {
   int64_t peak = 0;
   for (int i = 0; i < region_count(op); i++)
     FOR_BLOCKS (block, op_region(op, i)) {
-      int64_t inside = block_peak(arena, block);
+      int64_t inside = block_peak(arena, block, around);
       peak = MAX(peak, inside);
     }
   return peak;
 }
+
+int64_t peak_registers(Arena *arena, Op op) { return peak_within(arena, op, NULL); }
 
 // TUNING: set by hand, on matmuls. Addresses, counters and the operands of one step of a dot need
 // what is left of 255 registers.

@@ -29,7 +29,7 @@ enum { MOST_WARPS = REGISTERS_PER_BLOCK / WARP_SIZE / (MAX_REGISTERS_PER_THREAD 
 
 // TUNING: from 254 kernels of seven libraries, each timed on an H200 with twice its warps. The peak
 // is an overestimate before layouts are chosen, but fewer than four warps seldom lose by more.
-enum { CROWDED_BY_HELD = 192, CROWDED_BY_PEAK = 450, CROWDED_BY_PEAK_OF_FEW_WARPS = 256 };
+enum { CROWDED_BY_HELD = 192, CROWDED_BY_PEAK = 448, CROWDED_BY_PEAK_OF_FEW_WARPS = 240 };
 
 // TUNING: on an H100, 15 of 16 kernels with so many such sums in each thread gained by more
 // warps, 1.9 times on average. With half as many, large grids lost up to 27%.
