@@ -13,15 +13,18 @@ bool feeds_dot_in_loop(Op load) {
   if (op_kind(op_parent(load)) != OP_SCF_FOR) return false;
   Arena arena = {0};
   Map derived = {.arena = &arena};
-  set_add(&derived, load.ptr);
+  Values waiting = op_results(&arena, load);
   bool found = false;
-  for (Op op = op_next(load); exists(op) && !found; op = op_next(op))
-    for (int i = 0; i < operand_count(op); i++) {
-      Op source = defining_op(op_operand(op, i));
-      if (!exists(source) || !set_has(&derived, source.ptr)) continue;
-      if (is_dot(op)) found |= i != DOT_ACCUMULATOR;
-      else if (op_has_no_effects(op)) set_add(&derived, op.ptr);
+  while (waiting.count && !found) {
+    Value value = POP(waiting);
+    FOR_USES (use, value) {
+      Op user = use_op(use);
+      if (!same(op_block(user), op_block(load))) continue;
+      if (is_dot(user)) found |= use_index(use) != DOT_ACCUMULATOR;
+      else if (op_has_no_effects(user) && set_add(&derived, user.ptr))
+        for (int i = 0; i < result_count(user); i++) PUSH(&arena, waiting, op_result(user, i));
     }
+  }
   arena_free(&arena);
   return found;
 }

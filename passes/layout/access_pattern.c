@@ -1,5 +1,6 @@
 #include "passes/layout/access_pattern.h"
 
+#include "analysis/async_copy.h"
 #include "analysis/transfer.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "utils/bits.h"
@@ -38,13 +39,22 @@ static void order_dims(const Alignments *alignments, const Distances *distances,
   }
 }
 
+// A dot's tiles are likely to come by cp.async, which does not keep them there either.
+static bool skips_cache(Op load) {
+  return tt_load_cache(load) == CACHE_MODIFIER_CG || tt_load_cache(load) == CACHE_MODIFIER_CV ||
+         tt_load_is_volatile(load) || feeds_dot_in_loop(load);
+}
+
 AccessPattern access_pattern(const Alignments *alignments, const Distances *distances, Op op) {
   Value pointers = op_operand(op, 0);
   AccessPattern pattern = {
       access_run(alignments, op, pointers, access_mask(op)),
       longest_run(alignments, pointers, NO_VALUE), .is_load = op_kind(op) == OP_TT_LOAD,
       .is_atomic = op_kind(op) == OP_TT_ATOMIC_RMW || op_kind(op) == OP_TT_ATOMIC_CAS};
-  if (pattern.is_load) pattern.repeated = repeated_bits(alignments, op);
+  if (pattern.is_load) {
+    pattern.repeated = repeated_bits(alignments, op);
+    pattern.skips_cache = skips_cache(op);
+  }
   for (int bit = 0; 1LL << bit < element_count(type_of(pointers)); bit++) {
     int64_t distance = distance_along(distances, pointers, bit);
     pattern.leaving_sector |= (uint32_t)(distance >= SECTOR_BYTES) << bit;
@@ -75,7 +85,7 @@ static int64_t store_cost(const AccessPattern *pattern, const Layout *layout) {
 // The cache keeps what a load brought for the next one, which fills the gaps between lanes.
 static int64_t lines_per_load(const AccessPattern *pattern, const Layout *layout) {
   int64_t lines = combinations(bases_mask(&layout->lanes) & pattern->leaving_line);
-  if (layout->rank == 0) return lines;
+  if (layout->rank == 0 || pattern->skips_cache) return lines;
   int dim = pattern->order[0], shift = layout_dim_shift(layout, dim);
   if (!(layout->lanes.at[0] & layout_dim_mask(layout, dim)) || pattern->leaving_sector >> shift & 1)
     return lines;

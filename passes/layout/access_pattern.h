@@ -12,6 +12,7 @@ typedef struct AccessPattern {
   uint32_t leaving_sector, leaving_line;
   int order[MAX_RANK]; // The dimensions, from where addresses lie closest to where they are equal.
   bool is_load, is_atomic;
+  bool skips_cache; // The L1 cache.
 } AccessPattern;
 
 // For an op of which is_tensor_access holds.

@@ -160,8 +160,8 @@ Value buffer_of(const LayoutGraph *graph, Op access) {
   return roots.bases.count ? roots.bases.at[0] : op_operand(access, 0);
 }
 
-// Where each thread meets only its own elements again, no barrier is needed. So accesses to one
-// buffer that agree on a layout go on agreeing.
+// Where each thread meets only its own elements again, no barrier is needed. So accesses to a
+// written buffer that agree on a layout go on agreeing.
 static Node *node_for_access(GraphBuilder *b, Op op) {
   SharedChoice access = {buffer_of(b->graph, op), operand_type(op, 0)};
   FOR_EACH (other, b->accesses)
@@ -177,7 +177,9 @@ static Node *node_for(GraphBuilder *b, Op op) {
   if (layout_rule(op) == RULE_NONE) return NULL;
   if (op_kind(op) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL)
     return new_node(b->arena, settled_sides(op), true);
-  if (is_tensor_access(op) && !is_small_access(op)) return node_for_access(b, op);
+  if (is_tensor_access(op) && !is_small_access(op) &&
+      set_has(&b->graph->written, buffer_of(b->graph, op).ptr))
+    return node_for_access(b, op);
   return new_node(b->arena, settled_sides(op), false);
 }
 
@@ -205,9 +207,6 @@ static void add_op(GraphBuilder *b, Op op, int64_t frequency) {
     PUSH(b->arena, graph->dissolved, op);
     return;
   }
-  if (op_kind(op) == OP_TT_STORE || op_kind(op) == OP_TT_ATOMIC_RMW ||
-      op_kind(op) == OP_TT_ATOMIC_CAS)
-    set_add(&graph->written, buffer_of(graph, op).ptr);
   Node *node = touches_tensors(op) ? node_for(b, op) : NULL;
   if (node) PUSH(b->arena, node->ops, (Placed){op, frequency});
   const Destinations *to = node ? NULL : forwarded_to(b->arena, op);
@@ -257,6 +256,14 @@ static bool can_be_graphed(Arena *arena, Op op) {
   return true;
 }
 
+static void find_written_buffers(LayoutGraph *graph, Op module) {
+  Ops ops = ops_under(graph->arena, module);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TT_STORE || op_kind(*op) == OP_TT_ATOMIC_RMW ||
+        op_kind(*op) == OP_TT_ATOMIC_CAS)
+      set_add(&graph->written, buffer_of(graph, *op).ptr);
+}
+
 bool build_layout_graph(LayoutGraph *graph, Arena *arena, Op module) {
   if (!can_be_graphed(arena, module)) return false;
   Alignments *alignments = analyze_alignments(arena, module);
@@ -269,6 +276,7 @@ bool build_layout_graph(LayoutGraph *graph, Arena *arena, Op module) {
                          .layouts.arena = arena,
                          .patterns.arena = arena,
                          .written.arena = arena};
+  find_written_buffers(graph, module);
   add_regions(&(GraphBuilder){graph, arena}, module, BODY_FREQUENCY);
   return true;
 }

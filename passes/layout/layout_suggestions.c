@@ -72,6 +72,19 @@ static Suggestions easing_scan(Attr present, Type type, int axis) {
   return all;
 }
 
+// The first `lanes` bits of the lane go along a row. Where the next go across short rows, they take
+// the rest of a row's line from the registers instead.
+static void fill_lines(const AccessPattern *pattern, Layout *layout, int lanes) {
+  uint32_t in_line = layout_dim_mask(layout, pattern->order[0]) & ~pattern->leaving_line;
+  FOR_EACH (basis, layout->registers) {
+    if (lanes == LANE_BITS || !(layout->lanes.at[lanes] & pattern->leaving_line)) return;
+    if (*basis != 2 * layout->lanes.at[lanes - 1] || !(*basis & in_line)) continue;
+    uint32_t across = layout->lanes.at[lanes];
+    layout->lanes.at[lanes++] = *basis;
+    *basis = across;
+  }
+}
+
 // When a thread holds more neighbours than one store can write, each store leaves gaps between the
 // lanes. Trading the excess for the lanes' bits closes them, and moves nothing between warps.
 static Suggestions closing_gaps(const AccessPattern *pattern, Op store, Attr present) {
@@ -90,7 +103,9 @@ static Suggestions closing_gaps(const AccessPattern *pattern, Op store, Attr pre
   for (int lane = 0; lane < lanes; lane++) layout.lanes.at[lane] /= (uint32_t)excess;
   FOR_EACH (basis, layout.registers)
     if (*basis >= after_run / (uint32_t)excess && *basis < after_run) *basis <<= lanes;
-  return (Suggestions){1, {encoding_from_layout(type_context(type), &layout)}};
+  Attr closed = encoding_from_layout(type_context(type), &layout);
+  fill_lines(pattern, &layout, lanes);
+  return (Suggestions){2, {closed, encoding_from_layout(type_context(type), &layout)}};
 }
 
 static Suggestions keeping_packs_whole(Op op, Attr present) {

@@ -198,3 +198,28 @@ tt.func @transpose_to_odd_rows(%in: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %
   tt.store %targets, %x : !tile
   tt.return
 }
+
+// -----
+
+// Only accesses to a buffer that is written need to agree.
+// CHECK-LABEL: @read_twice
+// CHECK: tt.load {{.*}}sizePerThread = [16]
+// CHECK: tt.load {{.*}}sizePerThread = [8]
+!halves = tensor<2048x!tt.ptr<f16>>
+!bytes = tensor<2048x!tt.ptr<i8>>
+tt.func @read_twice(%a: !tt.ptr<f16> {tt.divisibility = 16 : i32}, %b: !tt.ptr<i8> {tt.divisibility = 16 : i32},
+                    %c: !tt.ptr<f16> {tt.divisibility = 16 : i32}) {
+  %range = tt.make_range {start = 0 : i32, end = 2048 : i32} : tensor<2048xi32>
+  %as = tt.splat %a : !tt.ptr<f16> -> !halves
+  %bs = tt.splat %b : !tt.ptr<i8> -> !bytes
+  %cs = tt.splat %c : !tt.ptr<f16> -> !halves
+  %from = tt.addptr %as, %range : !halves, tensor<2048xi32>
+  %narrow = tt.addptr %bs, %range : !bytes, tensor<2048xi32>
+  %wide = tt.addptr %cs, %range : !halves, tensor<2048xi32>
+  %x = tt.load %from : !halves
+  %rounded = arith.fptosi %x : tensor<2048xf16> to tensor<2048xi8>
+  tt.store %narrow, %rounded : !bytes
+  %y = tt.load %from : !halves
+  tt.store %wide, %y : !halves
+  tt.return
+}
