@@ -15,25 +15,24 @@ static bool fits(Arena *arena, Op loop, int64_t factor) {
   return can_unroll_by(loop, factor) && factor <= MAX_UNROLLED_OPS / ops_under(arena, loop).count;
 }
 
-static bool loop_unroll(PassRun *run) {
-  Ops ops = ops_under_children_first(run->arena, run->module);
-  bool changed = false;
-  FOR_EACH (op, ops) {
-    if (op_kind(*op) != OP_SCF_FOR) continue;
-    int64_t factor = attr_int_or(op_attr(*op, FACTOR), 1);
-    op_set_attr(*op, FACTOR, NO_ATTR);
-    if (factor <= 1 || !pass_allows_rewrite(run, *op)) continue;
-    uint64_t known = 0;
-    if (constant_trip_count(*op, &known) && known < (uint64_t)factor) factor = (int64_t)known;
-    if (fits(run->arena, *op, factor)) {
-      unroll_by(run->arena, *op, factor);
-      changed = true;
-    } else {
-      report(op_loc(*op), SEVERITY_WARNING,
-             "the loop is not unrolled: a factor of %" PRId64 " is too large for it", factor);
-    }
+static bool unroll_as_asked(const PassRun *run, Op op) {
+  if (op_kind(op) != OP_SCF_FOR) return false;
+  int64_t factor = attr_int_or(op_attr(op, FACTOR), 1);
+  op_set_attr(op, FACTOR, NO_ATTR);
+  if (factor <= 1 || !pass_allows_rewrite(run, op)) return false;
+  uint64_t known = 0;
+  if (constant_trip_count(op, &known) && known < (uint64_t)factor) factor = (int64_t)known;
+  if (!fits(run->arena, op, factor)) {
+    report(op_loc(op), SEVERITY_WARNING,
+           "the loop is not unrolled: a factor of %" PRId64 " is too large for it", factor);
+    return false;
   }
-  if (changed) canonicalize_ops(run->module);
+  unroll_by(run->arena, op, factor);
+  return true;
+}
+
+static bool loop_unroll(PassRun *run) {
+  rewrite_inside_out(run, unroll_as_asked);
   return true;
 }
 

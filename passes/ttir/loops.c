@@ -4,6 +4,13 @@
 #include "ir/rewrite.h"
 #include "utils/bits.h"
 
+void rewrite_inside_out(const PassRun *run, bool (*rewrite)(const PassRun *, Op)) {
+  Ops ops = ops_under_children_first(run->arena, run->module);
+  bool changed = false;
+  FOR_EACH (op, ops) changed |= rewrite(run, *op);
+  if (changed) canonicalize_ops(run->module);
+}
+
 bool constant_trip_count(Op loop, uint64_t *count) {
   int64_t lower = 0, upper = 0, step = 0;
   if (!match_int(scf_for_lower_bound(loop), &lower) ||

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "dialects/ops.h"
+#include "passes/pass.h"
+
+// Offers each op to `rewrite`, inner ones first, and canonicalizes if that reports any change.
+void rewrite_inside_out(const PassRun *run, bool (*rewrite)(const PassRun *, Op));
 
 // Whether the bounds and the step are constants; if so, how often the body runs.
 bool constant_trip_count(Op loop, uint64_t *count);

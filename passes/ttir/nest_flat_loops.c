@@ -237,16 +237,15 @@ static void nest(const PassRun *run, const FlatLoop *f) {
   move_before(tiles, build_scf_yield(&likely, op_results(f->arena, tiles)));
 }
 
+static bool try_nesting(const PassRun *run, Op op) {
+  FlatLoop f = {run->arena, op, op_body(op, 0)};
+  if (op_kind(op) != OP_SCF_FOR || !is_flat(&f)) return false;
+  nest(run, &f);
+  return true;
+}
+
 static bool nest_flat_loops(PassRun *run) {
-  Ops ops = ops_under_children_first(run->arena, run->module);
-  bool has_built = false;
-  FOR_EACH (op, ops) {
-    FlatLoop f = {run->arena, *op, op_body(*op, 0)};
-    if (op_kind(*op) != OP_SCF_FOR || !is_flat(&f)) continue;
-    has_built = true;
-    nest(run, &f);
-  }
-  if (has_built) canonicalize_ops(run->module);
+  rewrite_inside_out(run, try_nesting);
   return true;
 }
 

@@ -87,7 +87,7 @@ static bool is_short_sum(const PassRun *run, Op loop, uint64_t *trips) {
       elements = MAX(elements, element_count(result_type(*op, 0)));
   int64_t share = ceil_div(elements, pass_program_threads(run));
   return *trips <= (uint64_t)MIN(MAX_SUM_OPS / ops.count, MAX_SUM_ELEMENTS / share) &&
-         loads_can_gather(run->arena, loop);
+         loads_can_gather(run->arena, loop, /*stores_can_wait=*/false);
 }
 
 // Returns what the arm yields.
@@ -141,10 +141,7 @@ static bool try_unrolling(const PassRun *run, Op op) {
 }
 
 static bool unroll_short_loops(PassRun *run) {
-  Ops ops = ops_under_children_first(run->arena, run->module);
-  bool changed = false;
-  FOR_EACH (op, ops) changed |= try_unrolling(run, *op);
-  if (changed) canonicalize_ops(run->module);
+  rewrite_inside_out(run, try_unrolling);
   return true;
 }
 

@@ -31,16 +31,17 @@ bool can_unroll_by(Op loop, int64_t factor) {
   return !bits || (uint64_t)factor <= low_mask(bits - 1);
 }
 
-void unroll_by(Arena *arena, Op loop, int64_t factor) {
+Op unroll_by(Arena *arena, Op loop, int64_t factor) {
   Builder b = builder_before(arena, loop);
   Progress progress = progress_at_start(arena, loop);
+  Op groups = NO_OP;
   uint64_t known = 0;
   bool is_known = constant_trip_count(loop, &known);
   if (is_known && known <= (uint64_t)factor) {
     build_iterations(&b, &progress, (int64_t)known);
   } else {
     Value trips = build_trip_count(&b, loop), divisor = build_int(&b, type_of(trips), factor);
-    build_groups(&b, &progress, build_arith_divui(&b, trips, divisor), factor);
+    groups = build_groups(&b, &progress, build_arith_divui(&b, trips, divisor), factor);
     if (!is_known || known % factor) {
       Op rest = build_groups(&b, &progress, build_arith_remui(&b, trips, divisor), 1);
       // Too short to be worth pipelining.
@@ -48,6 +49,7 @@ void unroll_by(Arena *arena, Op loop, int64_t factor) {
     }
   }
   replace_op(loop, progress.state);
+  return groups;
 }
 
 // Loads are not moved past a write, nor past the barriers of a dot, a conversion or a combiner.
@@ -75,11 +77,12 @@ static bool has_chained_load(Arena *arena, Op loop) {
   return false;
 }
 
-bool loads_can_gather(Arena *arena, Op loop) {
+bool loads_can_gather(Arena *arena, Op loop, bool stores_can_wait) {
   if (is_scheduled(loop) || attr_int_or(op_attr(loop, STAGES_ATTRIBUTE), 1) > 1) return false;
   Ops ops = ops_under(arena, loop);
   bool loads = false;
   FOR_EACH (op, ops) {
+    if (stores_can_wait && op_kind(*op) == OP_TT_STORE) continue;
     if (!lets_loads_gather(*op, loop) || has_conditional_hints(*op, loop)) return false;
     loads |= op_kind(*op) == OP_TT_LOAD;
   }
