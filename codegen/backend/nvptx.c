@@ -160,8 +160,17 @@ bool llvm_module_link(LlvmModule *llvm, Error *error) {
           run_guarded(llvm, inline_libdevice, error));
 }
 
+static bool has_function_to_inline(LLVMModuleRef module) {
+  unsigned always = LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline"));
+  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
+    if (LLVMGetEnumAttributeAtIndex(f, LLVMAttributeFunctionIndex, always)) return true;
+  return false;
+}
+
 static void optimize(void *data) {
   LlvmModule *llvm = data;
+  if (has_function_to_inline(llvm->module))
+    run_llvm_passes(llvm->machine, llvm->module, INLINING_PASSES);
   if (!shape_of_module(llvm->module).is_crowded)
     run_llvm_passes(llvm->machine, llvm->module, OPTIMIZATION_PASSES);
 }

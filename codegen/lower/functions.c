@@ -41,6 +41,17 @@ static void describe_launch(Lowering *l, Op kernel) {
               e->plan.warps > e->threads.warps ? attr_i32(context, e->plan.warps) : NO_ATTR);
 }
 
+// --inline cannot put a function with early returns into a loop, but LLVM can. One that calls
+// others is left, lest the copies multiply.
+static bool is_left_to_inline(Arena *arena, Op function) {
+  if (attr_int_or(op_attr(function, "noinline"), 0) || !exists(next_block(op_body(function, 0))))
+    return false;
+  Ops ops = ops_under(arena, function);
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_TT_CALL) return false;
+  return true;
+}
+
 void declare_function(Lowering *l, Op function, bool is_called) {
   Context context = l->e->b.context;
   Types results = carried_types(l, function_results(l->arena, signature_of(function)));
@@ -62,6 +73,8 @@ void declare_function(Lowering *l, Op function, bool is_called) {
     return;
   }
   op_set_attr(lowered, "convergent", attr_unit(context));
+  if (is_left_to_inline(l->arena, function))
+    op_set_attr(lowered, "always_inline", attr_unit(context));
   if (is_called) op_set_attr(lowered, "linkage", attr_parse(context, "#llvm.linkage<internal>"));
 }
 
