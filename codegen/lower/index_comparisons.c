@@ -75,6 +75,27 @@ static int few_masks(Value index, bool fits) {
   return fits ? 2 : exists(defined_by(index, OP_TT_MAKE_RANGE)) ? 8 : 4;
 }
 
+// With the range of a thread's first element.
+static Facts of_first_register(Facts x, uint32_t held) {
+  if ((uint64_t)x.max - (uint64_t)x.min > low_mask(x.width - 1)) return x; // It may wrap.
+  for (; held; held &= held - 1) {
+    int64_t stride = x.stride[trailing_zeros(held)];
+    *(stride > 0 ? &x.max : &x.min) -= stride;
+  }
+  return x;
+}
+
+// A mask is a constant if the least and the greatest difference lie on one side of its bound.
+static Value emit_mask_at(Emitter *e, Comparison comparison, Value difference,
+                          const int64_t ends[2], int64_t bound) {
+  bool is_settled = bound < ends[0] || bound > ends[1];
+  if (!is_settled) return emit_icmp(e, comparison, difference, emit_i32(e, bound));
+  bool is_less = bound > ends[1];
+  return emit_bool(e,
+                   comparison == IS_NE || (is_less ? comparison == IS_SLT || comparison == IS_SLE
+                                                   : comparison == IS_SGT || comparison == IS_SGE));
+}
+
 bool lower_index_comparison(Lowering *l, Op op) {
   if (op_kind(op) != OP_ARITH_CMPI || (Comparison)arith_cmpi_predicate(op) > IS_SGE) return false;
   Value left = arith_cmpi_lhs(op), right = arith_cmpi_rhs(op);
@@ -92,11 +113,14 @@ bool lower_index_comparison(Lowering *l, Op op) {
   if (1 << count_ones(varying) <= few_masks(left, fits)) return false;
 
   Value difference = emit_difference(l->e, lowered_at(l, left, 0), lowered_at(l, right, 0), fits);
+  Facts first_x = of_first_register(x, held), first_y = of_first_register(y, held);
+  const int64_t ends[] = {fits ? first_x.min - first_y.max : INT64_MIN,
+                          fits ? first_x.max - first_y.min : INT64_MAX};
   Values masks = values_new(l->arena, layout_register_count(layout));
   for (int reg = 0; reg < masks.count; reg++) {
     uint32_t element = layout_element(layout, reg, 0) & varying;
-    masks.at[reg] = emit_icmp(l->e, (Comparison)arith_cmpi_predicate(op), difference,
-                              emit_i32(l->e, offset_of(&y, element) - offset_of(&x, element)));
+    masks.at[reg] = emit_mask_at(l->e, (Comparison)arith_cmpi_predicate(op), difference, ends,
+                                 offset_of(&y, element) - offset_of(&x, element));
   }
   set_lowered(l, op_result(op, 0), masks);
   return true;
