@@ -172,6 +172,8 @@ static Workload work_in(Arena *arena, Op module) {
 // A loop that carries values may be one of a few long programs, whose warps hide its latency.
 static bool is_idle(Workload work, int warps) {
   int64_t threads = (int64_t)warps * WARP_SIZE;
+  // The upper half would only repeat the lower, and hold it up at each barrier.
+  if (!work.multiplies && warps > 1 && 2 * work.largest_tensor <= threads) return true;
   if (work.carries || warps <= (work.multiplies ? WARP_GROUP_WARPS : FEWEST_WARPS)) return false;
   if (warps > MOST_WARPS && work.largest_tensor <= IDLE_IN_LARGE_BLOCK * threads) return true;
   if (work.accessed > IDLE_BY_ALL_ACCESSES * threads) return false;
@@ -212,7 +214,8 @@ const Pass choose_warps_pass = {
         "With `any-warps`, doubles the number of warps, up to 8, until the tensors seem to fit in "
         "registers, and gives at least 4 to a loop of dots on wgmma or without tensor cores. Or it "
         "halves them, down to 2, while a thread has only a few elements and no loop carries a "
-        "value. It records the number for `--convert-to-gpu`. A kernel keeps its number if it has "
+        "value, and down to 1 while no tensor has an element for more than half the threads. It "
+        "records the number for `--convert-to-gpu`. A kernel keeps its number if it has "
         "assembly or a linked function that could tell, or a loop that may wait for other "
         "programs.",
     .uses = USES_TARGET | USES_NUM_WARPS | USES_NUM_CTAS | USES_REMARKS | USES_ANY_WARPS,
