@@ -45,6 +45,19 @@ static bool skips_cache(Op load) {
          tt_load_is_volatile(load) || feeds_dot_in_loop(load);
 }
 
+// TUNING: in elements. On an H100, scans down one of three channels took 3 times as long for a
+// layout that was as good as any if their stride had been 16.
+enum { HOPED_STEP = 4, MOST_GUESSED_STEP = 16 };
+
+// Where even the nearest neighbours are only guessed to lie apart, it costs nothing to hope that
+// they are closer. Gives what to divide their distances by.
+static int64_t hoped_closeness(const Alignments *alignments, const Distances *distances,
+                               Value pointers, BitField nearest) {
+  if (!nearest.count || value_facts(alignments, pointers).known >> nearest.first & 1) return 1;
+  int64_t step = distance_along(distances, pointers, nearest.first) / unit_step(type_of(pointers));
+  return step > MOST_GUESSED_STEP ? 1 : MAX(1, step / HOPED_STEP);
+}
+
 AccessPattern access_pattern(const Alignments *alignments, const Distances *distances, Op op) {
   Value pointers = op_operand(op, 0);
   AccessPattern pattern = {
@@ -55,12 +68,16 @@ AccessPattern access_pattern(const Alignments *alignments, const Distances *dist
     pattern.repeated = repeated_bits(alignments, op);
     pattern.skips_cache = skips_cache(op);
   }
+  order_dims(alignments, distances, pointers, pattern.order);
+  if (!rank_of(type_of(pointers))) return pattern;
+  BitField nearest = index_field(type_of(pointers), pattern.order[0]);
+  int64_t closeness = hoped_closeness(alignments, distances, pointers, nearest);
   for (int bit = 0; 1LL << bit < element_count(type_of(pointers)); bit++) {
     int64_t distance = distance_along(distances, pointers, bit);
+    if (bit >= nearest.first && bit < nearest.first + nearest.count) distance /= closeness;
     pattern.leaving_sector |= (uint32_t)(distance >= SECTOR_BYTES) << bit;
     pattern.leaving_line |= (uint32_t)(distance >= LINE_BYTES) << bit;
   }
-  order_dims(alignments, distances, pointers, pattern.order);
   return pattern;
 }
 
