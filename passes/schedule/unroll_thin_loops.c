@@ -35,7 +35,9 @@ static int64_t loaded_elements(const Ops *ops) {
     if (op_kind(*op) != OP_TT_LOAD) continue;
     Type type = result_type(*op, 0);
     Layout layout = is_tensor(type) ? layout_of(type) : (Layout){0};
-    elements += layout_register_count(&layout);
+    // Two of 16 bits share a register. Bytes do too, but some loops of them then ran 3 times as
+    // long.
+    elements += ceil_div(layout_register_count(&layout), element_bits(type) == 16 ? 2 : 1);
   }
   return elements;
 }
@@ -107,7 +109,8 @@ const Pass unroll_thin_loops_pass = {
     .description =
         "Takes an `scf.for` that only loads and computes, or a long one whose stores no later load "
         "reads, and unrolls it until a thread loads 16 "
-        "elements in each trip, up to 512 ops, and at most 8 times if its length is unknown. It "
+        "elements or 16-bit pairs in each trip, up to 512 ops, and at most 8 times if its length "
+        "is unknown. It "
         "leaves a loop whose tile has rows shorter than a cache line. Sums keep their order.",
     .run = unroll_thin_loops,
 };

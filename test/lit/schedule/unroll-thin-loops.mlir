@@ -7,6 +7,9 @@
 // RUN: sed 's/to %%rows/to %%many/' %s | %{loads} --check-prefix=KNOWN
 // KNOWN: 16
 
+// A pair of 16 bits counts as one.
+// RUN: sed 's/128/512/g; s/f32/f16/g' %s | %{loads} --check-prefix=UNKNOWN
+
 // A thread that loads 16 elements has enough on their way, and single columns share their lines.
 // RUN: sed 's/128/2048/g' %s | %{loads} --check-prefix=LEFT
 // RUN: sed 's/dense<1>/dense<1000>/' %s | %{loads} --check-prefix=LEFT
