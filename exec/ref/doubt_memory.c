@@ -190,15 +190,21 @@ void ref_track_store(Interpreter *in, const Transfer *transfer, const Tensor *va
   arena_free(&arena);
 }
 
+static Doubt sum_doubt(DataType type, const uint64_t bits[2], double radius) {
+  double size = 0;
+  for (int i = 0; i < 2; i++)
+    if (isfinite(data_to_double(type, bits[i]))) size += fabs(data_to_double(type, bits[i]));
+  radius += size * ref_epsilon(type);
+  // The radius has grown with every term, so past this they may overflow in another order.
+  if (radius >= ref_largest(type) * ref_epsilon(type)) return DOUBT_UNDEFINED;
+  // In f32 each operand, and the sum, is flushed if it is subnormal.
+  return doubt_within(radius + (type == DATA_F32 && size > 0 ? 3 * ref_least_normal(type) : 0));
+}
+
 static Doubt updated_doubt(DataType type, Update update, const uint64_t bits[2],
                            const Doubt doubts[2]) {
   double radius = radius_in_place(doubts[0]) + radius_in_place(doubts[1]);
-  if (update == UPDATE_ADD && data_is_float(type)) {
-    double size = fabs(data_to_double(type, bits[0])) + fabs(data_to_double(type, bits[1]));
-    // In f32 each operand, and the sum, is flushed if it is subnormal.
-    double flushed = type == DATA_F32 && size > 0 ? 3 * ref_least_normal(type) : 0;
-    return doubt_within(radius + flushed + (isfinite(size) ? size * ref_epsilon(type) : 0));
-  }
+  if (update == UPDATE_ADD && data_is_float(type)) return sum_doubt(type, bits, radius);
   if (radius == 0) return (doubts[0] | doubts[1]) & DOUBT_INEXACT;
   bool is_monotone = update == UPDATE_ADD || update == UPDATE_MIN || update == UPDATE_MAX ||
                      update == UPDATE_EXCHANGE;
