@@ -6,6 +6,7 @@
 // use of them ahead of the wait.
 #include "codegen/lower/wgmma.h"
 
+#include "analysis/pressure.h"
 #include "analysis/staggering.h"
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/cut_order.h"
@@ -81,6 +82,7 @@ typedef struct GroupDot {
   Dot dot;
   SharedMatrix a, b;
   int columns; // Of one instruction.
+  bool spills; // Its sums outgrow the registers, so each tile of them is best fetched once.
   Op fence;    // If one serves all the steps.
 } GroupDot;
 
@@ -160,17 +162,12 @@ static void issue_step(const GroupDot *g, Tiles tiles, int k, bool is_first, Val
   }
 }
 
-// Sums that outgrow the registers are spilled, and then each tile of them is best fetched once.
-static int tiles_at_a_time(Tiles tiles) {
-  return tiles.count * tiles.at[0].sum.count >= MAX_REGISTERS_PER_THREAD ? 1 : tiles.count;
-}
-
 // With A in shared memory nothing comes between the steps, so they can be one statement. That ties
 // the sums once, and LLVM's time for a statement grows with the square of what it ties.
 static bool is_one_statement(const GroupDot *g, Tiles tiles, int depth) {
   // TUNING: all descriptors then come first. For more, ptxas made some loops 5% longer.
   enum { MOST_INSTRUCTIONS = 4 };
-  return exists(g->a.descriptor) && tiles_at_a_time(tiles) == tiles.count &&
+  return exists(g->a.descriptor) && !g->spills &&
          depth / g->dot.row->k * tiles.count <= MOST_INSTRUCTIONS;
 }
 
@@ -213,7 +210,7 @@ static void multiply(Lowering *l, Op op, GroupDot *g, Tiles tiles, Value keeps_s
     issue_all_steps(g, tiles, dot_product(op).k, keeps_sum);
     end_step(l, &steps);
   } else {
-    for (int first = 0, count = tiles_at_a_time(tiles); first < tiles.count; first += count)
+    for (int first = 0, count = g->spills ? 1 : tiles.count; first < tiles.count; first += count)
       for (int k = 0; k < dot_product(op).k; k += g->dot.row->k) {
         issue_step(g, (Tiles){tiles.at + first, count}, k, k == 0, keeps_sum);
         end_step(l, &steps);
@@ -266,6 +263,7 @@ void lower_warp_group_dot(Lowering *l, Op op) {
   g.a = shared_matrix(l, op, 0);
   g.b = shared_matrix(l, op, 1);
   g.columns = wgmma_columns(op);
+  g.spills = registers_for(result_type(op, 0)) > MAX_REGISTERS_PER_THREAD;
   Value use_c = ttng_warp_group_dot_use_c(op);
   Value keeps_sum = emit_bool(l->e, !is_zero_constant(ttng_warp_group_dot_c(op)));
   if (exists(use_c)) keeps_sum = emit_and(l->e, keeps_sum, lowered_at(l, use_c, 0));

@@ -101,7 +101,7 @@ def test_only_contenders_are_timed_for_long(timer):
 
 @pytest.mark.skipif(triton_version() < (3, 3), reason="its decorator drops do_bench")
 def test_nothing_is_done_twice(timer):
-    configs = [*timed(1, num_stages=1), *timed(1, num_stages=2), *timed(1, num_warps=1)]
+    configs = [*timed(1, num_stages=1), *timed(1, num_stages=2), *timed(1, maxnreg=32)]
     configs.append(triton.Config({"TIME": 1, "UNUSED": 1}))
     own_timer = mock.Mock(side_effect=timer)
     with spy(ASTSource, "make_ir") as front_end, spy(_ptxas.Assembly, "make") as ptxas:
