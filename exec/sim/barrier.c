@@ -29,8 +29,8 @@ static void open_if_complete(Program *program, Block *block, Barrier *barrier) {
   int expected = barrier->expected ? barrier->expected : program->grid->warp_count * LANES;
   if (barrier->arrived == 0 || barrier->arrived + count_ones(exited) * LANES < expected) return;
   FOR_LANES (warp, exited)
-    shadow_arrive(program->shadow, block->warps[warp].index, &barrier->clock);
-  shadow_leave(program->shadow, block->warps->index, barrier->waiting | exited, &barrier->clock);
+    clocks_arrive(program->clocks, block->warps[warp].index, &barrier->clock);
+  clocks_leave(program->clocks, block->warps->index, barrier->waiting | exited, &barrier->clock);
   FOR_LANES (warp, barrier->waiting) {
     give_votes(program, barrier, &block->warps[warp]);
     block->warps[warp].at_barrier = 0;
@@ -53,7 +53,7 @@ static bool arrive(Step *step, bool waits) {
   barrier->expected = warp->barrier_threads;
   barrier->arrived += LANES;
   if (waits) barrier->waiting |= 1U << warp_in_block(warp);
-  shadow_arrive(program->shadow, warp->index, &barrier->clock);
+  clocks_arrive(program->clocks, warp->index, &barrier->clock);
   open_if_complete(program, warp->block, barrier);
   return true;
 }

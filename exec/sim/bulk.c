@@ -243,7 +243,7 @@ static bool run_read_wait(Step *step) {
 }
 
 static bool run_proxy_fence(Step *step) {
-  shadow_fence(step->program->shadow, step->warp->index);
+  clocks_fence(step->program->clocks, step->warp->index);
   return true;
 }
 

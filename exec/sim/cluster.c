@@ -15,7 +15,7 @@ void sim_check_cluster_barrier(Program *program) {
   }
   if (!is_awaited) return;
   for (int i = 0; i < warp_total(program->grid); i++)
-    if (!program->warps[i].live) shadow_arrive(program->shadow, i, &barrier->arrivals);
+    if (!program->warps[i].live) clocks_arrive(program->clocks, i, &barrier->arrivals);
   barrier->completed++;
   barrier->released = barrier->arrivals;
   sim_wake(program);
@@ -28,7 +28,7 @@ static bool run_arrive(Step *step) {
                      "warp %d arrives at the cluster's barrier twice without waiting",
                      warp_in_block(step->warp));
   step->warp->cluster_phase = program->cluster_barrier.completed + 1;
-  shadow_arrive(program->shadow, step->warp->index, &program->cluster_barrier.arrivals);
+  clocks_arrive(program->clocks, step->warp->index, &program->cluster_barrier.arrivals);
   sim_check_cluster_barrier(program);
   return true;
 }
@@ -40,7 +40,7 @@ static bool run_wait(Step *step) {
     return true;
   }
   step->warp->cluster_phase = 0;
-  shadow_leave(program->shadow, step->warp->index, 1, &program->cluster_barrier.released);
+  clocks_leave(program->clocks, step->warp->index, 1, &program->cluster_barrier.released);
   return true;
 }
 

@@ -157,7 +157,8 @@ typedef struct {
   Warp *warps;             // each block's in turn
   uint8_t *shared;         // likewise
   uint32_t *tensor_memory; // likewise, lane after lane; null in a module that has no use for it
-  Shadow *shadow;          // watches shared memory by the byte, and then tensor memory by the cell
+  Clocks *clocks;
+  Shadow *shadow; // watches shared memory by the byte, and then tensor memory by the cell
   Races *races;
   Sightings *sightings;
   Phases cluster_barrier;

@@ -72,7 +72,7 @@ static void complete_if_due(Program *program, Mbarrier *mbarrier) {
   if (mbarrier->pending > 0 || mbarrier->pending_bytes != 0) return;
   mbarrier->pending = mbarrier->expected;
   mbarrier->phases.completed++;
-  shadow_join(program->shadow, &mbarrier->phases.released, &mbarrier->phases.arrivals);
+  clocks_join(program->clocks, &mbarrier->phases.released, &mbarrier->phases.arrivals);
   sim_wake(program);
 }
 
@@ -83,7 +83,7 @@ static bool count_arrivals(Step *step, Mbarrier *mbarrier, int agent, unsigned l
     return fault_set(fault_of(step), FAULT_INVALID,
                      "thread %d arrives at an mbarrier whose phase has all its %lld arrivals",
                      thread_of(step, lane), (long long)mbarrier->expected);
-  shadow_arrive(step->program->shadow, agent, &mbarrier->phases.arrivals);
+  clocks_arrive(step->program->clocks, agent, &mbarrier->phases.arrivals);
   next_touch(step);
   complete_if_due(step->program, mbarrier);
   return true;
@@ -106,7 +106,7 @@ static bool arrive(Step *step, bool expects_bytes) {
 bool mbarrier_arrive_for(Step *step, int agent, unsigned lane, uint32_t address) {
   Mbarrier *mbarrier = find(step, lane, SPACE_SHARED, address);
   if (!mbarrier) return false;
-  shadow_arrive(step->program->shadow, step->warp->index, &mbarrier->phases.arrivals);
+  clocks_arrive(step->program->clocks, step->warp->index, &mbarrier->phases.arrivals);
   return count_arrivals(step, mbarrier, agent, lane, 1);
 }
 
@@ -123,7 +123,7 @@ static bool arrive_for_copies(Step *step, int arrivals) {
     Mbarrier *mbarrier = operand_of(step, lane);
     if (!mbarrier) return false;
     mbarrier->pending -= arrivals;
-    shadow_arrive(step->program->shadow, step->warp->index, &mbarrier->phases.arrivals);
+    clocks_arrive(step->program->clocks, step->warp->index, &mbarrier->phases.arrivals);
     next_touch(step);
     complete_if_due(step->program, mbarrier);
   }
@@ -172,14 +172,14 @@ static bool acquire(Step *step, Mbarrier *mbarrier) {
       program->bulk_loads.at[kept++] = *load;
       continue;
     }
-    shadow_complete_bulk(program->shadow, &mbarrier->phases.released);
+    clocks_complete_bulk(program->clocks, &mbarrier->phases.released);
     next_touch(step);
     Hold hold = {.offset = load->offset, .size = load->size};
     if (!sim_release(step, load->warp, USE_LAND_BULK, hold)) return false;
   }
   program->bulk_loads.count = kept;
   sightings_see_loads(step, mbarrier);
-  shadow_leave(program->shadow, step->warp->index, 1, &mbarrier->phases.released);
+  clocks_leave(program->clocks, step->warp->index, 1, &mbarrier->phases.released);
   next_touch(step);
   return true;
 }

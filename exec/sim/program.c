@@ -14,10 +14,12 @@ void *sim_create_program(void *grid, Worker *worker, Arena *arena) {
   uint32_t cells = module->traits & FORM_TENSOR_MEMORY ? (uint32_t)blocks * TENSOR_CELLS : 0;
   if (cells) program->tensor_memory = NEW(arena, uint32_t, cells);
   program->shared = NEW(arena, uint8_t, shared_bytes);
+  program->clocks = clocks_create(arena, warps, cells > 0);
   program->shadow = shadow_create(
-      arena, (ShadowOptions){shared_bytes, cells, warps, module->traits & FORM_ASYNC_PROXY,
-                             program->grid->launch->fence_rule, module->traits & FORM_THREAD_FENCE,
-                             program->grid->launch->metadata.is_tritons});
+      arena, program->clocks,
+      (ShadowOptions){shared_bytes, cells, module->traits & FORM_ASYNC_PROXY,
+                      program->grid->launch->fence_rule, module->traits & FORM_THREAD_FENCE,
+                      program->grid->launch->metadata.is_tritons});
   program->races = races_create(arena, grid);
   program->sightings = sightings_create(arena, grid);
   program->blocks = NEW(arena, Block, blocks);
@@ -55,6 +57,7 @@ static void start_program(Program *program) {
   program->touches = 0;
   program->cluster_barrier = (Phases){0};
   program->mbarriers.count = program->bulk_loads.count = program->unacquired_maps.count = 0;
+  clocks_reset(program->clocks);
   shadow_reset(program->shadow);
   sightings_reset(program->sightings);
   races_start_program(program->races, program->worker->program);

@@ -89,7 +89,7 @@ static bool is_copy_unordered(const Watched *now, const Mark *earlier) {
       program->grid->launch->fence_rule < FENCES_OF_THE_ISA)
     return false;
   if (earlier->is_bulk) return !sightings_show_end(now->step, earlier->time);
-  return earlier->time > shadow_time(program->shadow, now->step->warp->index, other);
+  return earlier->time > clocks_time(program->clocks, now->step->warp->index, other);
 }
 
 static bool is_unordered(const Watched *now, const Mark *earlier) {
@@ -99,7 +99,7 @@ static bool is_unordered(const Watched *now, const Mark *earlier) {
   if (earlier->thread == mine->thread) return false;
   int warp = mine->thread / LANES, other = earlier->thread / LANES;
   if (warp == other) return earlier->time == mine->time && earlier->warp_syncs == mine->warp_syncs;
-  return now->is_global && earlier->time > shadow_time(now->step->program->shadow, warp, other);
+  return now->is_global && earlier->time > clocks_time(now->step->program->clocks, warp, other);
 }
 
 static bool report_race(const Watched *now, const Mark *earlier) {
@@ -194,7 +194,7 @@ static Mark mark_of(const Step *step, const Request *request, unsigned lane) {
   const Races *races = step->program->races;
   int warp = step->warp->index;
   return (Mark){(uint32_t)races->programs.count,
-                shadow_time(step->program->shadow, warp, warp),
+                clocks_time(step->program->clocks, warp, warp),
                 (uint32_t)(step->instruction - module_of(step)->code.at),
                 .thread = (unsigned)warp * LANES + lane,
                 .warp_syncs = races->warp_syncs[warp],

@@ -32,8 +32,7 @@ enum { UNTOUCHED = 0, MAX_TWINS_COMPARED = 8 };
 struct Shadow {
   Arena *arena;
   uint32_t size;
-  int warps; // also the number of the bulk-copy engine
-  int agents;
+  const Clocks *clocks;
   ShadowOptions options;
   bool needs_handover;   // between the accesses to the addresses in hand
   bool may_be_unwritten; // likewise
@@ -42,9 +41,6 @@ struct Shadow {
   VEC(uint32_t) free, emptied, made; // the last two by the instruction at `step`
   uint64_t step;
   Entries draft;
-  Clock *clocks; // by agent
-  Clock *taken;  // by warp: in `of`, what its last tcgen05.fence::after_thread_sync came after
-  Clock settled; // what every warp is ordered after
 };
 
 #define BIT(use) (1U << (use))
@@ -64,18 +60,10 @@ static const unsigned RACES_WITH[] = {
     [USE_ATOMIC] = BIT(USE_READ) | BIT(USE_OVERWRITTEN),
 };
 
-Shadow *shadow_create(Arena *arena, ShadowOptions options) {
-  int warps = options.warps, agents = warps + 1 + (options.tensor_cells ? warps : 0);
+Shadow *shadow_create(Arena *arena, const Clocks *clocks, ShadowOptions options) {
   uint32_t size = options.shared_bytes + options.tensor_cells;
   Shadow *shadow = NEW(arena, Shadow, 1);
-  *shadow = (Shadow){arena,
-                     size,
-                     warps,
-                     agents,
-                     options,
-                     .history_of = NEW(arena, uint32_t, size),
-                     .clocks = NEW(arena, Clock, agents),
-                     .taken = NEW(arena, Clock, warps)};
+  *shadow = (Shadow){arena, size, clocks, options, .history_of = NEW(arena, uint32_t, size)};
   PUSH(arena, shadow->histories, (History){0});
   return shadow;
 }
@@ -87,82 +75,6 @@ void shadow_reset(Shadow *shadow) {
     PUSH(shadow->arena, shadow->free, (uint32_t)i);
   shadow->histories.at[UNTOUCHED] = (History){.bytes = shadow->size};
   shadow->step = 0;
-  shadow->settled = (Clock){0};
-  for (int agent = 0; agent < shadow->agents; agent++) {
-    shadow->clocks[agent] = (Clock){0};
-    shadow->clocks[agent].of[agent] = 1;
-  }
-  if (shadow->options.tensor_cells) memset(shadow->taken, 0, shadow->warps * sizeof(Clock));
-}
-
-static void join(const Shadow *shadow, uint32_t *into, const uint32_t *other) {
-  for (int agent = 0; agent < shadow->agents; agent++) into[agent] = MAX(into[agent], other[agent]);
-}
-
-void shadow_join(const Shadow *shadow, Clock *into, const Clock *other) {
-  join(shadow, into->of, other->of);
-  join(shadow, into->fenced, other->fenced);
-  for (int warp = 0; shadow->options.tensor_cells && warp < shadow->warps; warp++)
-    into->handed[warp] = MAX(into->handed[warp], other->handed[warp]);
-}
-
-uint32_t shadow_time(const Shadow *shadow, int warp, int other) {
-  return shadow->clocks[warp].of[other];
-}
-
-void shadow_arrive(Shadow *shadow, int warp, Clock *barrier) {
-  shadow_join(shadow, barrier, &shadow->clocks[warp]);
-  shadow->clocks[warp].of[warp]++;
-}
-
-void shadow_leave(Shadow *shadow, int first, uint32_t warps, const Clock *barrier) {
-  for (; warps; warps &= warps - 1)
-    shadow_join(shadow, &shadow->clocks[first + trailing_zeros(warps)], barrier);
-  for (int agent = 0; agent < shadow->agents; agent++) {
-    uint32_t over = shadow->clocks[agent].of[agent] - 1, fenced = over;
-    for (int warp = 0; warp < shadow->warps; warp++) {
-      over = MIN(over, shadow->clocks[warp].of[agent]);
-      fenced = MIN(fenced, shadow->clocks[warp].fenced[agent]);
-    }
-    shadow->settled.of[agent] = over;
-    shadow->settled.fenced[agent] = fenced;
-  }
-}
-
-void shadow_complete_bulk(Shadow *shadow, Clock *barrier) {
-  int engine = shadow->warps;
-  barrier->of[engine] = ++shadow->clocks[engine].of[engine];
-}
-
-void shadow_fence(Shadow *shadow, int warp) {
-  Clock *clock = &shadow->clocks[warp];
-  join(shadow, clock->fenced, clock->of);
-  clock->of[warp]++;
-}
-
-static int pipeline_of(const Shadow *shadow, int warp) { return shadow->warps + 1 + warp; }
-static bool is_pipeline(const Shadow *shadow, int agent) { return agent > shadow->warps; }
-
-int shadow_issue(Shadow *shadow, int warp) {
-  int pipeline = pipeline_of(shadow, warp);
-  shadow_join(shadow, &shadow->clocks[pipeline], &shadow->clocks[warp]);
-  return pipeline;
-}
-
-void shadow_hand_over(Shadow *shadow, int warp) {
-  int pipeline = pipeline_of(shadow, warp);
-  shadow->clocks[warp].fenced[pipeline] = shadow->clocks[pipeline].of[pipeline]++;
-  shadow->clocks[warp].handed[warp] = shadow->clocks[warp].of[warp]++;
-}
-
-void shadow_take_over(Shadow *shadow, int warp) {
-  const Clock *clock = &shadow->clocks[warp];
-  uint32_t *over = shadow->clocks[pipeline_of(shadow, warp)].of, *taken = shadow->taken[warp].of;
-  memcpy(taken, clock->handed, shadow->warps * sizeof *taken);
-  for (int agent = pipeline_of(shadow, 0); agent < shadow->agents; agent++) {
-    over[agent] = MAX(over[agent], clock->fenced[agent]);
-    taken[agent] = MAX(clock->of[agent], clock->fenced[agent]);
-  }
 }
 
 // Histories are freed only between instructions, so that `next` never dangles.
@@ -184,7 +96,8 @@ static bool is_unfenced(Entry entry) {
 }
 
 static void draft_entry(Shadow *shadow, Entry entry) {
-  const uint32_t *settled = is_unfenced(entry) ? shadow->settled.fenced : shadow->settled.of;
+  const uint32_t *settled =
+      is_unfenced(entry) ? shadow->clocks->settled.fenced : shadow->clocks->settled.of;
   if (!is_in_flight(entry) && !shadow->needs_handover && entry.time <= settled[entry.warp]) return;
   FOR_EACH (same, shadow->draft) {
     if (same->warp != entry.warp || same->use != entry.use) continue;
@@ -225,7 +138,7 @@ static const Entry *find_entry(const History *history, int warp, Use use) {
 }
 
 static Entry entry_for(const Shadow *shadow, const History *history, const Touch *touch) {
-  Entry now = {shadow->clocks[touch->warp].of[touch->warp], touch->instruction,
+  Entry now = {shadow->clocks->at[touch->warp].of[touch->warp], touch->instruction,
                (uint16_t)touch->warp, (uint16_t)touch->use};
   const Entry *write = find_entry(history, touch->warp, USE_WRITE);
   if (now.use == USE_READ && write && write->time == now.time) now.use = USE_READ_BACK;
@@ -246,25 +159,25 @@ static bool is_wait(Use use) {
 
 // For two accesses to tensor memory that conflict, and that a wait has put in order. A warp's own
 // loads and stores need no fence, nor does its pipeline's work among itself.
-static HazardKind missing_handover(const Shadow *shadow, Entry now, Entry earlier) {
-  bool is_piped = is_pipeline(shadow, now.warp);
-  int warp = is_piped ? now.warp - pipeline_of(shadow, 0) : now.warp;
+static HazardKind missing_handover(const Clocks *clocks, Entry now, Entry earlier) {
+  bool is_piped = is_pipeline(clocks, now.warp);
+  int warp = is_piped ? now.warp - pipeline_of(clocks, 0) : now.warp;
   if (!(is_piped || is_in_flight(now)) || earlier.warp == warp || earlier.warp == now.warp ||
-      earlier.time <= shadow->taken[warp].of[earlier.warp])
+      earlier.time <= clocks->taken[warp].of[earlier.warp])
     return HAZARD_NONE;
-  bool is_handed = is_pipeline(shadow, earlier.warp) || // by tcgen05.commit
-                   earlier.time <= shadow->clocks[warp].handed[earlier.warp];
+  bool is_handed = is_pipeline(clocks, earlier.warp) || // by tcgen05.commit
+                   earlier.time <= clocks->at[warp].handed[earlier.warp];
   return is_handed ? HAZARD_NOT_TAKEN : HAZARD_NOT_HANDED;
 }
 
 static bool stores_copy(const Shadow *shadow, Entry now, Entry earlier) {
   return shadow->options.is_tritons && now.instruction == earlier.instruction &&
-         now.use == USE_WRITE && !is_pipeline(shadow, now.warp);
+         now.use == USE_WRITE && !is_pipeline(shadow->clocks, now.warp);
 }
 
 static HazardKind conflict(const Shadow *shadow, Entry now, Proxy proxy, Entry earlier,
                            bool changes) {
-  const Clock *clock = &shadow->clocks[now.warp];
+  const Clock *clock = &shadow->clocks->at[now.warp];
   if (is_in_flight(earlier)) {
     bool reads = now.use == USE_READ || now.use == USE_BORROW;
     return changes || (earlier.use == USE_COPY ? reads : is_store(now.use)) ? HAZARD_OWNED
@@ -280,8 +193,8 @@ static HazardKind conflict(const Shadow *shadow, Entry now, Proxy proxy, Entry e
   if (!(RACES_WITH[now.use] & BIT(earlier.use)) || stores_copy(shadow, now, earlier))
     return HAZARD_NONE;
   if (earlier.time > clock->of[earlier.warp])
-    return is_pipeline(shadow, earlier.warp) ? HAZARD_OWNED : HAZARD_RACE;
-  return shadow->needs_handover ? missing_handover(shadow, now, earlier) : HAZARD_NONE;
+    return is_pipeline(shadow->clocks, earlier.warp) ? HAZARD_OWNED : HAZARD_RACE;
+  return shadow->needs_handover ? missing_handover(shadow->clocks, now, earlier) : HAZARD_NONE;
 }
 
 static bool is_safe(const Shadow *shadow, const History *history, Entry now, Proxy proxy,
@@ -309,15 +222,17 @@ static const Entry *ended_by(const History *history, const Touch *wait) {
 // What is kept of an access. One that met a hazard stays as a read or an atomic, so that the write
 // which it should have waited for is reported as its race.
 static void draft_access(Shadow *shadow, const Touch *touch, Entry now, bool safe) {
-  int engine = shadow->warps;
-  bool is_piped = is_pipeline(shadow, now.warp); // its clock, and no wait, says when it is over
+  int engine = shadow->clocks->warps;
+  bool is_piped =
+      is_pipeline(shadow->clocks, now.warp); // its clock, and no wait, says when it is over
   if ((!safe && now.use != USE_ATOMIC) || (is_piped && now.use == USE_BORROW)) now.use = USE_READ;
   switch (now.use) {
   case USE_LAND: now.use = USE_WRITE; break;
   case USE_RETURN: now.use = USE_READ; break;
   case USE_BORROW: now.time = touch->ticket; break;
   case USE_LAND_BULK:
-    now = (Entry){shadow->clocks[engine].of[engine], now.instruction, (uint16_t)engine, USE_WRITE};
+    now = (Entry){shadow->clocks->at[engine].of[engine], now.instruction, (uint16_t)engine,
+                  USE_WRITE};
     break;
   default: break;
   }
@@ -385,7 +300,7 @@ bool shadow_touch(Shadow *shadow, const Touch *touch, uint32_t address, uint32_t
       (shadow->options.has_thread_fences || shadow->options.fence_rule == FENCES_OF_THE_ISA);
   shadow->may_be_unwritten = shadow->options.is_tritons &&
                              address >= shadow->options.shared_bytes && touch->use == USE_BORROW &&
-                             !is_pipeline(shadow, touch->warp);
+                             !is_pipeline(shadow->clocks, touch->warp);
   uint32_t *ids = shadow->history_of + address;
   bool must_change = touch->use == USE_ATOMIC || is_store(touch->use);
   bool is_one_run = !after && size && !memcmp(ids, ids + 1, (size - 1) * sizeof *ids);

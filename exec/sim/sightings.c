@@ -65,7 +65,7 @@ static bool see(const Step *step, uint32_t copy) {
   int warp = step->warp->index;
   uint32_t *time = &times_of(step->program->sightings, copy)[warp];
   if (*time) return false;
-  *time = shadow_time(step->program->shadow, warp, warp);
+  *time = clocks_time(step->program->clocks, warp, warp);
   return true;
 }
 
@@ -94,7 +94,7 @@ bool sightings_show_end(const Step *step, uint32_t copy) {
   const Program *program = step->program;
   const uint32_t *times = times_of(program->sightings, copy);
   for (int warp = 0; warp < program->sightings->warps; warp++)
-    if (times[warp] && times[warp] <= shadow_time(program->shadow, step->warp->index, warp))
+    if (times[warp] && times[warp] <= clocks_time(program->clocks, step->warp->index, warp))
       return true;
   return false;
 }

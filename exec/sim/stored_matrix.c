@@ -31,7 +31,7 @@ bool piped_matrix(Step *step, uint64_t descriptor, bool transposed, int rank,
                      bits);
   *matrix = stored_matrix(descriptor, transposed);
   matrix->block = address_in_block(0, (uint32_t)rank);
-  matrix->pipeline = shadow_issue(step->program->shadow, step->warp->index);
+  matrix->pipeline = clocks_issue(step->program->clocks, step->warp->index);
   return true;
 }
 

@@ -39,7 +39,7 @@ Hold strip_hold(const Step *step, Strip strip) {
 
 uint32_t *pipe_strip(Step *step, Strip strip, Use use) {
   uint32_t *cells = find_strip(step, strip);
-  int pipeline = shadow_issue(step->program->shadow, step->warp->index);
+  int pipeline = clocks_issue(step->program->clocks, step->warp->index);
   next_touch(step);
   bool is_safe = cells && sim_touch(step, pipeline, use, strip_hold(step, strip), NULL, NULL);
   next_touch(step);
@@ -152,7 +152,7 @@ static bool run_commit(Step *step) {
   bool is_multicast = step->instruction->source_count > 1;
   FOR_LANES (lane, step->lanes) {
     warp->issuers &= ~(1U << lane);
-    int agent = warp->issuers ? warp->index : shadow_issue(step->program->shadow, warp->index);
+    int agent = warp->issuers ? warp->index : clocks_issue(step->program->clocks, warp->index);
     uint32_t address = (uint32_t)step->in[0][lane];
     FOR_LANES (rank, is_multicast ? (uint16_t)step->in[1][lane] : 1)
       if (!mbarrier_arrive_for(step, agent, lane,
@@ -163,12 +163,12 @@ static bool run_commit(Step *step) {
 }
 
 static bool run_fence_before(Step *step) {
-  shadow_hand_over(step->program->shadow, step->warp->index);
+  clocks_hand_over(step->program->clocks, step->warp->index);
   return true;
 }
 
 static bool run_fence_after(Step *step) {
-  shadow_take_over(step->program->shadow, step->warp->index);
+  clocks_take_over(step->program->clocks, step->warp->index);
   return true;
 }
 
