@@ -12,7 +12,7 @@
 #include "dialects/ttng/tensor_memory.h"
 #include "ir/rewrite.h"
 #include "ir/stretch.h"
-#include "passes/dot/dot_plan.h"
+#include "passes/dot/dot_operand.h"
 #include "passes/layout/layout_graph.h"
 #include "passes/list.h"
 #include "passes/schedule/count_runs.h"
