@@ -25,6 +25,7 @@ from . import _front_end, _lazy_stages
 from ._compiler import STAGES, CompileError, Reply, Request
 from ._front_end import SharedModule
 from ._launch import link_flags
+from ._liberties import Liberties, with_fp8
 from ._line_edits import compile_or_move
 from ._ptxas import Assembly, assemble
 from ._settings import Settings
@@ -37,6 +38,8 @@ LAUNCH_KEYS = ("name", "num_warps", "shared", "tmem_size", "tensordesc_meta")
 REMARK_KEYS = ("file", "line", "message", "text")
 REFUSED_OPTIONS = ("instrumentation_mode", "clc")
 KERNEL_NAME = re.compile(r'tt\.func (?!private)(?:public )?@"?([^"(]+)')
+# Its comments, or before Triton 3.3 its directive.
+TRITONS_PTX = re.compile(r"// -- Begin function|\n\.maxntid ")
 MAX_THREADS = 1024
 FEWEST_REGISTERS, MOST_REGISTERS = 16, 255
 NEWEST_PTX_VERSION = 90
@@ -69,6 +72,10 @@ def _check_parameters(artifacts: dict[str, Any]) -> None:
         )
 
 
+def _shows_stages(options: Any) -> bool:
+    return bool(getattr(options, "ir_override", None)) or _lazy_stages.are_watched()
+
+
 @functools.cache
 def _print_once(remarks: str) -> None:
     """Many of an autotuner's configurations have the same."""
@@ -86,6 +93,8 @@ class Backend(CUDABackend):  # type: ignore[misc]
         self._made: dict[str, Any] = {}
         self._tritons_ttir_stage: Callable[[Any], Any] = lambda module: module
         self._remarks: list[Message] = []
+        self._ttir: Any = None
+        self._liberties = Liberties()
         self._is_tritons = False
         self._is_from_python = False  # Then kernel.asm has the input of our stages.
 
@@ -106,14 +115,12 @@ class Backend(CUDABackend):  # type: ignore[misc]
         if hasattr(options, "sanitize_overflow") and not options.debug:
             # Without `debug` the front end writes the checks for overflow, but asserts none.
             options = dataclasses.replace(options, sanitize_overflow=False)
-        if hasattr(options, "allow_fp8e4nv"):
-            return dataclasses.replace(options, allow_fp8e4nv=True)
-        types = tuple(sorted({*options.supported_fp8_dtypes, "fp8e4nv"}))
-        return dataclasses.replace(options, supported_fp8_dtypes=types)
+        return with_fp8(options)
 
     def get_codegen_implementation(self, *options: Any) -> dict[str, Any]:
         functions: dict[str, Any] = super().get_codegen_implementation(*options)
-        functions["min_dot_size"] = lambda lhs, rhs: (1, 1, 1)
+        if tritons := functions.get("min_dot_size"):
+            functions["min_dot_size"] = self._liberties.any_dot_size(tritons)
         if self.settings.target and capability_of(self.settings.target) < 80:
             functions["convert_custom_types"] = cuda.convert_custom_float8_sm70
         return functions
@@ -123,8 +130,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
     def make_ttir(self, source: Any, metadata: dict[str, Any], options: Any, *rest: Any) -> Any:
         theirs, self._is_from_python = super().make_ttir, True
         if self._is_left_to_triton(source):
-            module = source.make_own() if isinstance(source, SharedModule) else source
-            return theirs(module, metadata, options, *rest)
+            return theirs(self._for_triton(source), metadata, options, *rest)
         self._tritons_ttir_stage = lambda module: theirs(module, metadata, options, *rest)
         tidy = functools.partial(self._tidy, options=options)
         return source.tidied(tidy) if isinstance(source, SharedModule) else tidy(source)
@@ -133,11 +139,13 @@ class Backend(CUDABackend):  # type: ignore[misc]
         self._is_from_python = True
         return super().gluon_to_ttgir(*arguments)
 
-    def make_ttgir(self, source: Any, *rest: Any) -> Any:
-        if text := self._stage("ttgir", source, *rest):
-            return text
-        module = source.make_own() if isinstance(source, SharedModule) else source
-        return super().make_ttgir(self._tritons_ttir_stage(module), *rest)
+    def make_ttgir(self, source: Any, metadata: dict[str, Any], options: Any, *rest: Any) -> Any:
+        self._ttir = source if _shows_stages(options) else None  # Triton keeps its back ends.
+        given = source, metadata, options, *rest
+        return self._stage("ttgir", *given) or self._tritons_ttgir(*given)
+
+    def _tritons_ttgir(self, source: Any, *rest: Any) -> Any:
+        return super().make_ttgir(self._tritons_ttir_stage(self._for_triton(source)), *rest)
 
     def make_llir(self, *arguments: Any) -> Any:
         return self._stage("llir", *arguments) or super().make_llir(*arguments)
@@ -146,7 +154,9 @@ class Backend(CUDABackend):  # type: ignore[misc]
         return self._stage("ptx", *arguments) or super().make_ptx(*arguments)
 
     def make_cubin(self, ptx: str, metadata: dict[str, Any], options: Any, capability: int) -> Any:
-        if self.settings.device:
+        if self._ttir and self._made and ptx is not self._made["ptx"] and TRITONS_PTX.search(ptx):
+            self._describe_as_triton(metadata, options, capability)
+        if not self._wants_cubin():
             return b""
         assembly = self._assemble(ptx, metadata["shared"], options, capability)
         if assembly.cubin is None:
@@ -154,6 +164,15 @@ class Backend(CUDABackend):  # type: ignore[misc]
         for text in assembly.printed:
             print(text)
         return assembly.cubin
+
+    def _for_triton(self, source: Any) -> Any:
+        module = source.make_own() if isinstance(source, SharedModule) else source
+        self._liberties.check_none_taken(module, self.target.arch)
+        return module
+
+    def _wants_cubin(self) -> bool:
+        """A dump disassembles it."""
+        return not self.settings.device or is_set("TRITON_KERNEL_DUMP")
 
     def _is_left_to_triton(self, source: Any) -> bool:
         if self.settings.leave and (name := KERNEL_NAME.search(str(source))):
@@ -204,9 +223,9 @@ class Backend(CUDABackend):  # type: ignore[misc]
     def _request(self, text: str, stage: str, options: Any) -> Request:
         paths = dict(options.extern_libs)
         libraries = f"--libdevice={os.path.abspath(paths['libdevice'])}", *link_flags(options)
-        is_read = getattr(options, "ir_override", None) or _lazy_stages.are_watched()
+        wanted = STAGES if _shows_stages(options) else ("ptx",)
         flags, contents = (*self._flags(options), *libraries), map(file_hash, paths.values())
-        return Request(text, stage, flags, " ".join(contents), STAGES if is_read else ("ptx",))
+        return Request(text, stage, flags, " ".join(contents), wanted)
 
     def _compile_ahead(self, request: Request, options: Any) -> Reply:
         reply = compile_or_move(request)
@@ -243,6 +262,14 @@ class Backend(CUDABackend):  # type: ignore[misc]
         if "cluster_dims" in metadata:
             metadata["cluster_dims"] = (ours["num_ctas"], 1, 1)
 
+    def _describe_as_triton(self, metadata: dict[str, Any], options: Any, capability: int) -> None:
+        """An override that was saved from Triton needs the warps and the memory that it chose."""
+        self._is_tritons = True
+        del metadata["tt_opt_target"]
+        metadata["num_warps"] = options.num_warps
+        given = metadata, options, capability
+        super().make_llir(self._tritons_ttgir(self._ttir, *given), *given)
+
     # Options
 
     def _our_target(self, options: Any) -> str:
@@ -253,10 +280,10 @@ class Backend(CUDABackend):  # type: ignore[misc]
         return own_target(chosen) if chosen == self.target.arch else f"sm_{chosen}"
 
     def _ptx_version(self, options: Any) -> int:
-        if options.ptx_version or self.settings.device:
+        if options.ptx_version or not self._wants_cubin():
             return int(options.ptx_version or NEWEST_PTX_VERSION)
-        # Every version's hash holds the output of its `ptxas --version`.
-        release = re.findall(r"release (\d+\.\d+)", super().hash())[0]
+        # Every version's hash holds the output of its `ptxas --version`, or a mock number.
+        release = re.findall(r"(?:^|release )(\d+\.\d+)", super().hash())[0]
         return int(min(ptx_get_version(release), NEWEST_PTX_VERSION))
 
     def _flags(self, options: Any) -> list[str]:

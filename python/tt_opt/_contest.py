@@ -6,7 +6,6 @@ Each is timed briefly. Only those that may be the best are timed again, for long
 from __future__ import annotations
 
 import contextlib
-import copy
 import functools
 import math
 from collections import deque
@@ -20,6 +19,7 @@ from triton.runtime import driver
 from . import _workers
 from ._front_end import Translations
 from ._launch import takes_descriptors
+from ._patching import copy_with
 from ._processes import Jobs, job_count
 from ._progress import Progress
 from ._timer import Timer
@@ -48,17 +48,33 @@ class _TimedAlready(BaseException):
 
 
 @dataclass(eq=False)
-class _Entrant:
+class Entrant:
     config: Any
     index: int
     trial: Trial
     launch: Callable[[], Any] | None = None  # With the autotuner's hooks around it.
-    twin: _Entrant | None = None  # That does the same, and is timed for both.
-    timing: Any = None  # The median, then a low and a high quantile.
+    twin: Entrant | None = None  # That does the same, and is timed for both.
+    timing: Any = None  # The median and then other quantiles, or one number.
     error: Exception | None = None
 
+    @property
+    def _has_quantiles(self) -> bool:
+        return isinstance(self.timing, (list, tuple))
 
-def _work_for_a_warp(entrant: _Entrant) -> float:
+    @property
+    def median(self) -> Any:
+        return self.timing[0] if self._has_quantiles else self.timing
+
+    @property
+    def low(self) -> Any:
+        return min(self.timing) if self._has_quantiles else self.timing
+
+    def raise_median_to(self, floor: float) -> None:
+        median, kind = max(self.median, floor), type(self.timing)
+        self.timing = kind([median, *self.timing[1:]]) if self._has_quantiles else median
+
+
+def _work_for_a_warp(entrant: Entrant) -> float:
     """A guess at how long it compiles, so that the longest start first."""
     sizes = [value for value in entrant.config.kwargs.values() if isinstance(value, int) and value]
     return float(abs(math.prod(sizes)) / (entrant.config.num_warps or 1))
@@ -79,34 +95,52 @@ class Contest:
     ) -> None:
         self.tuner, self.bench, self.arguments, self.named = tuner, bench, arguments, named
         self.timer = Timer(tuner)
-        self.by_identity: dict[Any, _Entrant] = {}
+        self.by_identity: dict[Any, Entrant] = {}
         self.quantiles: Any = None
         self.first_error = math.inf
 
-    def run(self, configs: list[Any]) -> dict[Any, _Entrant]:
-        translations = Translations()
-        entrants = [
-            _Entrant(config, index, Trial(self.tuner.fn, translations))
-            for index, config in enumerate(configs)
-        ]
+    def run(self, configs: list[Any]) -> dict[Any, Entrant]:
+        entrants = self._entrants(configs)
         try:
-            with Jobs(job_count()) as jobs, Progress(self.tuner.base_fn, len(configs)) as progress:
-                for entrant in self._as_compiled(entrants, jobs, progress):
-                    self._enter(entrant)
-                    progress.advance()
+            self._compile(entrants, self._enter)
             if self.timer.was_hurried and self.first_error == math.inf:
                 self._run_later_rounds()
         finally:
-            _workers.dismiss(keep=1)
             for entrant in entrants:
                 entrant.launch = None  # It holds the program's tensors, in a cycle.
         return {entrant.config: entrant.twin or entrant for entrant in entrants}
 
+    def compile_only(self, configs: list[Any]) -> dict[Any, Trial]:
+        entrants = self._entrants(configs)
+        self._compile(entrants, lambda _: None)
+        return {entrant.config: entrant.trial for entrant in entrants}
+
+    def time_alone(self, config: Any, trial: Trial, **replaced: Any) -> Any:
+        """Triton's own method runs the hooks, and knows which errors only rule one out."""
+        tuner = copy_with(self.tuner, fn=trial.function, **replaced)
+        return self.bench(tuner, *self.arguments, config=config, **self.named)
+
+    def _entrants(self, configs: list[Any]) -> list[Entrant]:
+        translations = Translations()
+        return [
+            Entrant(config, index, Trial(self.tuner.fn, translations))
+            for index, config in enumerate(configs)
+        ]
+
+    def _compile(self, entrants: list[Entrant], on_ready: Callable[[Entrant], None]) -> None:
+        try:
+            with Jobs(job_count()) as jobs, Progress(self.tuner.base_fn, len(entrants)) as progress:
+                for entrant in self._as_compiled(entrants, jobs, progress):
+                    on_ready(entrant)
+                    progress.advance()
+        finally:
+            _workers.dismiss(keep=1)
+
     def _as_compiled(
-        self, entrants: list[_Entrant], jobs: Jobs, progress: Progress
-    ) -> Iterator[_Entrant]:
+        self, entrants: list[Entrant], jobs: Jobs, progress: Progress
+    ) -> Iterator[Entrant]:
         waiting = deque(sorted(entrants, key=_work_for_a_warp, reverse=True))
-        started: list[_Entrant] = []
+        started: list[Entrant] = []
         launcher = None
         while waiting or started:
             while waiting and len(started) < AHEAD_PER_JOB * job_count():
@@ -127,7 +161,7 @@ class Contest:
             waiting = deque(entrant for entrant in waiting if entrant.index < self.first_error)
             started = [entrant for entrant in started if entrant.index < self.first_error]
 
-    def _start(self, entrant: _Entrant, jobs: Jobs) -> _Entrant:
+    def _start(self, entrant: Entrant, jobs: Jobs) -> Entrant:
         named = {**self.named, **entrant.config.all_kwargs()}
         with contextlib.suppress(Exception):
             # This hook may change an argument's type, as by setting a descriptor's block shape.
@@ -136,24 +170,21 @@ class Contest:
             entrant.trial.start(jobs, self.arguments, named)
         return entrant
 
-    def _enter(self, entrant: _Entrant) -> None:
-        """Triton's own method runs the hooks, and knows which errors only rule one out."""
-        tuner = copy.copy(self.tuner)
-        tuner.fn = entrant.trial.function
-        tuner.do_bench = functools.partial(self._run_first_round, entrant)
+    def _enter(self, entrant: Entrant) -> None:
+        first_round = functools.partial(self._run_first_round, entrant)
         try:
-            entrant.timing = self.bench(tuner, *self.arguments, config=entrant.config, **self.named)
+            entrant.timing = self.time_alone(entrant.config, entrant.trial, do_bench=first_round)
         except Exception as error:
             entrant.error = error
             self.first_error = min(self.first_error, entrant.index)
 
-    def _identity(self, entrant: _Entrant) -> Any:
+    def _identity(self, entrant: Entrant) -> Any:
         config = entrant.config
         sees_config = config.pre_hook or getattr(self.tuner, "user_defined_pre_hook", False)
         hooks = (id(config.pre_hook), repr(config.kwargs)) if sees_config else None
         return entrant.trial.launch_identity, hooks
 
-    def _run_first_round(self, entrant: _Entrant, launch: Callable[[], Any], quantiles: Any) -> Any:
+    def _run_first_round(self, entrant: Entrant, launch: Callable[[], Any], quantiles: Any) -> Any:
         # A timer may watch what the first launch does to the GPU, so that too is left to it.
         def launch_unless_timed() -> None:
             is_first = not entrant.trial.launch_identity
@@ -174,11 +205,11 @@ class Contest:
         everyone = left = list(self.by_identity.values())
         for this in LATER_ROUNDS:
             # By the low quantile, which the compilers that ran meanwhile disturb least.
-            left = sorted(left, key=lambda entrant: entrant.timing[1])[: this.entrants]
-            left = [each for each in left if each.timing[1] <= left[0].timing[0] * this.margin]
+            left = sorted(left, key=lambda entrant: entrant.low)[: this.entrants]
+            left = [each for each in left if each.low <= left[0].median * this.margin]
             for entrant in left if len(left) > 1 else []:
                 entrant.timing = self.timer(entrant.launch, self.quantiles, this.milliseconds)
         # A brief run meets a cooler GPU, so one that dropped out may seem to beat the winner.
-        floor = math.nextafter(min((entrant.timing[0] for entrant in left), default=0), math.inf)
+        floor = math.nextafter(min((entrant.median for entrant in left), default=0), math.inf)
         for entrant in set(everyone) - set(left):
-            entrant.timing = [max(entrant.timing[0], floor), *entrant.timing[1:]]
+            entrant.raise_median_to(floor)

@@ -16,13 +16,13 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
 from triton.runtime.cache import get_cache_manager
 
-from ._compiler import describe_target
+from ._compiler import CompileError, describe_target
 from ._launch import KernelFaultError, Launch, keeps_descriptors, link_flags
 from ._processes import waiting_for
 from ._settings import Settings
 from ._targets import SIMULATED_MULTIPROCESSORS, capability_of
 from ._tools import program
-from ._versions import triton_version
+from ._versions import is_set, triton_version
 
 WARP_SIZE = 32
 MAX_THREADS = 1024
@@ -61,6 +61,8 @@ def run_kernel_file(*arguments: Any) -> None:
 
 class _Launcher:
     def __init__(self, device: str, source: Any, metadata: Any) -> None:
+        if is_set("TRITON_STORE_BINARY_ONLY"):
+            raise CompileError(f"{device} cannot run a cubin; unset TRITON_STORE_BINARY_ONLY")
         self._device, self._source = device, source
         files = {
             path.suffix: path for path in Path(get_cache_manager(metadata.hash).cache_dir).iterdir()
@@ -68,6 +70,8 @@ class _Launcher:
         # Gluon has no TTIR.
         self._code = files[".ptx"] if device == "sim" else files.get(".ttir") or files[".ttgir"]
         self._flags = link_flags(metadata) if device == "ref" else []
+        if device == "sim" and ".ttir" in files and hasattr(metadata, "tt_opt_target"):
+            self._flags = ["--strict-fences"]  # All of them were ours to place.
         if device == "sim":
             self._keeps_descriptors = bool(getattr(metadata, "tensordesc_meta", None))
         else:

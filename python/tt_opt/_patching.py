@@ -26,3 +26,10 @@ def with_other_globals(function: Any, **names: Any) -> Any:
     scope = {**plain.__globals__, **names}
     copy = types.FunctionType(plain.__code__, scope, None, plain.__defaults__, plain.__closure__)
     return copy if plain is function else types.MethodType(copy, function.__self__)
+
+
+def copy_with(original: Any, **attributes: Any) -> Any:
+    """copy.copy would never return from a class that forwards the attributes that it lacks."""
+    copy = object.__new__(type(original))
+    vars(copy).update(vars(original), **attributes)
+    return copy

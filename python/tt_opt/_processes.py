@@ -24,7 +24,9 @@ def job_count() -> int:
             raise ValueError(f"TT_OPT_JOBS must be a positive number, not {given!r}")
         return int(given)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_JOBS)
+    # The ranks that torchrun starts on one machine tune at the same time.
+    ranks = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    return min(max((cores or 1) // ranks, 1), MOST_JOBS)
 
 
 class Jobs:

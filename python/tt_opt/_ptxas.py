@@ -80,7 +80,8 @@ def _assemble_once(
     make_cubin: Callable[..., bytes], ptx: str, options: Any, capability: int
 ) -> Assembly:
     variables = sorted(get_cache_invalidating_env_vars().items())
-    described = f"{ptx}{fixed_options(options)}{capability}{variables}"
+    ptxas = os.environ.get("TRITON_PTXAS_PATH")
+    described = f"{ptx}{fixed_options(options)}{capability}{variables}{ptxas}"
     assembly = _assembly(os.getpid(), hashlib.sha256(described.encode()).digest())
     with assembly.lock:
         if assembly.cubin is None:

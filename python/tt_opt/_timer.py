@@ -2,12 +2,35 @@
 
 from __future__ import annotations
 
+import functools
+from contextvars import ContextVar
 from typing import Any
-from unittest import mock
 
 from triton.runtime import driver
 
 WARMUP_SHARE = 1 / 4
+
+# Each thread has its own, since several may tune at once.
+_hurry: ContextVar[tuple[Timer, int] | None] = ContextVar("hurry", default=None)
+
+
+def _hurried(benchmarker: Any, function: Any, *lengths: Any, **named: Any) -> Any:
+    if (hurry := _hurry.get()) and not lengths and named.keys().isdisjoint(["warmup", "rep"]):
+        timer, milliseconds = hurry
+        named.update(warmup=milliseconds * WARMUP_SHARE, rep=milliseconds)
+        timer.was_hurried = True
+    return benchmarker(function, *lengths, **named)
+
+
+def _intercept_benchmarker() -> None:
+    """For good, but it changes nothing outside a Timer."""
+    get_tritons = driver.active.get_benchmarker
+
+    def get_benchmarker() -> Any:
+        return functools.partial(_hurried, get_tritons()) if _hurry.get() else get_tritons()
+
+    if getattr(get_tritons, "__code__", None) is not get_benchmarker.__code__:
+        driver.active.get_benchmarker = get_benchmarker
 
 
 class Timer:
@@ -18,15 +41,13 @@ class Timer:
         self.was_hurried = False
 
     def __call__(self, launch: Any, quantiles: Any, milliseconds: int) -> Any:
-        tritons = driver.active.get_benchmarker()
-
-        def hurried(function: Any, *lengths: Any, **named: Any) -> Any:
-            if not lengths and named.keys().isdisjoint(["warmup", "rep"]):
-                named.update(warmup=milliseconds * WARMUP_SHARE, rep=milliseconds)
-                self.was_hurried = True
-            return tritons(function, *lengths, **named)
-
-        if self._tuner.do_bench is tritons:
-            return hurried(launch, quantiles=quantiles)
-        with mock.patch.object(driver.active, "get_benchmarker", lambda: hurried):
-            return self._tuner.do_bench(launch, quantiles=quantiles)
+        measure = self._tuner.do_bench
+        if measure is driver.active.get_benchmarker():
+            measure = functools.partial(_hurried, measure)
+        else:
+            _intercept_benchmarker()
+        before = _hurry.set((self, milliseconds))
+        try:
+            return measure(launch, quantiles=quantiles)
+        finally:
+            _hurry.reset(before)

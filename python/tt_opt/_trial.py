@@ -8,7 +8,6 @@ So Triton's hooks, errors and cache entries come once, on the program's own thre
 from __future__ import annotations
 
 import contextlib
-import copy
 import functools
 import os
 import sys
@@ -23,6 +22,7 @@ from triton.runtime.jit import JITFunction
 from ._backend import Scheduler, scheduler
 from ._compiler import Reply, Request
 from ._front_end import Translations
+from ._patching import copy_with
 from ._processes import Jobs
 
 
@@ -49,15 +49,17 @@ def _ending_in(function: Any, run: Callable[..., Any]) -> Any:
     """The same heuristics, around another `run`."""
     if type(function) is not Heuristics:
         return types.SimpleNamespace(run=run)
-    outer = copy.copy(function)
-    outer.fn = _ending_in(function.fn, run)
-    return outer
+    return copy_with(function, fn=_ending_in(function.fn, run))
 
 
 def _argument_identity(value: Any) -> Any:
     if value is None or isinstance(value, (int, float)):
         return value
     return value.data_ptr() if hasattr(value, "data_ptr") else object()
+
+
+def _key(source: Any, options: dict[str, Any]) -> str:
+    return f"{source.hash()}{options}"
 
 
 class _StandIn:
@@ -83,7 +85,7 @@ class Trial:
         self._heuristics = function
         self._translations = translations
         self._request: Request | None = None
-        self._cached_kernel: Any = None
+        self._cached_kernels: dict[str, Any] = {}
         self.source: Any = None
         self.reply: Future[Reply] | None = None
         self.function = _ending_in(function, self._launch)
@@ -97,7 +99,7 @@ class Trial:
 
         def compile_ahead(source: Any, **options: Any) -> None:
             self.source = source
-            self._cached_kernel = self._compile(submit, source, **options)
+            self._cached_kernels[_key(source, options)] = self._compile(submit, source, **options)
             raise _BreakOffError
 
         silent = _StandIn(
@@ -128,7 +130,9 @@ class Trial:
         return started.result() if started and is_started else job()
 
     def _finish(self, source: Any, **options: Any) -> Any:
-        return self._cached_kernel or self._compile(self._collect, source, **options)
+        """A hook that `start` did not run may have changed what is asked for."""
+        kernel = self._cached_kernels.get(_key(source, options))
+        return kernel or self._compile(self._collect, source, **options)
 
     def _launch(self, *arguments: Any, grid: Any, **named: Any) -> Any:
         if self.launch_identity:

@@ -8,11 +8,11 @@ import subprocess
 import sys
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import numpy as np
 import pytest
-import simulated_gpu
 import triton
 import triton.language as tl
 from kernels import autotuned, is_ours, matmul, run_matmul
@@ -20,33 +20,10 @@ from simulated_gpu import Tensor
 from triton.compiler import ASTSource
 
 import tt_opt
-from tt_opt import _line_edits, _progress, _ptxas
+from tt_opt import _line_edits, _processes, _progress, _ptxas
 from tt_opt._versions import triton_version
 
 has_own_timer = pytest.mark.skipif(triton_version() < (3, 2), reason="its timer is built in")
-
-
-class Timer:
-    """Gives as a launch's time what the kernel stored."""
-
-    def __init__(self):
-        self.out = Tensor(np.zeros(1, "f4"))
-        self.milliseconds = collections.Counter()
-
-    def __call__(self, launch, quantiles, rep=100, **_):
-        launch()
-        self.milliseconds[float(self.out.array[0])] += rep
-        return [float(self.out.array[0])] * len(quantiles)
-
-
-@pytest.fixture
-def timer(monkeypatch):
-    timer = Timer()
-    monkeypatch.setattr(simulated_gpu.Driver, "get_benchmarker", lambda _: timer)
-    monkeypatch.setattr("triton.runtime.autotuner.do_bench", timer, raising=False)
-    monkeypatch.setenv("TT_OPT_JOBS", "2")
-    _ptxas._assembly.cache_clear()
-    return timer
 
 
 @triton.jit
@@ -230,3 +207,73 @@ def test_progress_is_only_for_a_terminal(is_terminal, timer, monkeypatch):
     autotuned(takes, timed(1, 2))[(1,)](timer.out)
     assert ("2 of 2 configurations of takes" in stream.getvalue()) == is_terminal
     assert not stream.getvalue().removesuffix("\r").rpartition("\r")[2].strip()
+
+
+@pytest.mark.skipif(triton_version() < (3, 3), reason="its decorator drops do_bench")
+def test_timer_may_give_one_number(timer):
+    def median(launch, quantiles):
+        return triton.runtime.driver.active.get_benchmarker()(launch, quantiles=quantiles)[0]
+
+    tuned = autotuned(takes, timed(200, 100, 101), do_bench=median)
+    tuned[(1,)](timer.out)
+    assert list(tuned.configs_timings.values()) == [200, 100, 101]
+    assert timer.milliseconds[200] < timer.milliseconds[100]
+
+
+@pytest.mark.skipif(triton_version() < (3, 3), reason="its decorator drops do_bench")
+def test_another_thread_is_not_hurried(timer):
+    def measure(launch, quantiles):
+        return triton.runtime.driver.active.get_benchmarker()(launch, quantiles=quantiles)
+
+    def measure_on_a_thread(launch, quantiles):
+        with ThreadPoolExecutor() as pool:
+            return pool.submit(measure, launch, quantiles).result()
+
+    autotuned(takes, timed(1, 2), do_bench=measure_on_a_thread)[(1,)](timer.out)
+    assert timer.milliseconds == {1: 100, 2: 100}
+
+
+def test_hook_of_the_autotuner_may_change_what_is_compiled(timer):
+    @triton.heuristics({"TIME": lambda _: wanted[-1]})
+    @triton.jit
+    def stores(out, TIME: tl.constexpr, UNUSED: tl.constexpr):
+        tl.store(out, TIME)
+
+    configs, wanted = [triton.Config({"UNUSED": each}) for each in (1, 2)], [5]
+    autotuned(stores, configs)[(1,)](timer.out)
+    tt_opt.disable()  # Leaves the kernels only on disk.
+    tt_opt.enable()
+    tuned = autotuned(stores, configs, pre_hook=lambda *_, **__: wanted.append(7))
+    tuned[(1,)](timer.out)
+    assert timer.out.array[0] == 7
+
+
+class Picky(triton.runtime.Autotuner):
+    def __getattr__(self, name):
+        return getattr(self.fn, name)
+
+    def run(self, *arguments, **named):
+        self.nargs = dict(zip(self.arg_names, arguments, strict=False))
+        configs = [each for each in self.prune_configs(named) if each.kwargs["TIME"] != 2]
+        return [self._bench(*arguments, config=each, **named)[0] for each in configs]
+
+
+@has_own_timer
+def test_subclass_has_only_its_choices_launched_but_compiles_at_once(timer):
+    both, compile_ir = threading.Barrier(2, timeout=60), _line_edits.compile_ir
+    picky = Picky(takes, takes.arg_names, timed(1, 2, 3, 4), [], None, None)
+    with mock.patch.object(_line_edits, "compile_ir", lambda it: (both.wait(), compile_ir(it))[1]):
+        assert picky[(1,)](timer.out) == [1, 3, 4]
+    assert timer.milliseconds.keys() == {1, 3, 4}
+
+
+def test_warmup_passes_over_a_tile_that_does_not_fit():
+    a, b, c = (Tensor(np.zeros(1, dtype)) for dtype in ("f2", "f2", "f4"))
+    tuned = autotuned(matmul, [triton.Config({"BK": 2048}), triton.Config({"BK": 32})])
+    assert [is_ours(each) for each in tuned.warmup(a, b, c, 2048, 32, 32, grid=(1,))] == [True]
+
+
+def test_ranks_share_the_cores(monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64))
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "8")
+    assert _processes.job_count() == 8

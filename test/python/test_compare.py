@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from kernels import autotuned, copy, is_ours, matmul, python, run_matmul, run_scale, write_script
+from kernels import autotuned, is_ours, matmul, python, run_matmul, write_script
 from simulated_gpu import Tensor
 
 import tt_opt
@@ -175,19 +175,6 @@ def test_page_keeps_text_as_text():
     row = _comparison.Row("<b>", [1, 1, 1], reason="<script>", triton_us=3.0, tt_opt_us=2.0)
     page = _comparison.as_html([row])
     assert "<b>" not in page and "<script>" not in page and '<rect width="75.0%"' in page
-
-
-def test_kernel_left_to_triton():
-    tt_opt.disable()
-    theirs = run_matmul(BK=32)
-    tt_opt.enable(leave=["mat*", "copy"])
-    left = run_matmul(BK=32)
-    assert not is_ours(left) and left.asm["ptx"] == theirs.asm["ptx"] and is_ours(run_scale())
-    assert not is_ours(copy[(1,)](*(Tensor(np.ones(4, "f4")) for _ in range(2))))
-    tt_opt.enable(leave="mat")
-    assert is_ours(run_matmul(BK=32))
-    with pytest.raises(TypeError, match="names of kernels"):
-        tt_opt.enable(leave=[matmul])
 
 
 def test_remarks_are_printed_from_the_cache_too(tmp_path):

@@ -195,3 +195,17 @@ def test_gluon_partition_that_skips_its_barrier():
         np.testing.assert_array_equal(y.array, x.array)
         with pytest.raises(tt_opt.KernelFaultError, match=where):
             relay[(1,)](x, y, False)
+
+
+def test_dump_has_machine_code(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_KERNEL_DUMP", "1")
+    monkeypatch.setenv("TRITON_DUMP_DIR", str(tmp_path))
+    tt_opt.enable(device="sim")
+    assert run_scale().asm["cubin"]
+
+
+def test_cubin_alone_is_refused(monkeypatch):
+    monkeypatch.setenv("TRITON_STORE_BINARY_ONLY", "1")
+    tt_opt.enable(device="sim")
+    with pytest.raises(tt_opt.CompileError, match="unset TRITON_STORE_BINARY_ONLY"):
+        run_scale()
