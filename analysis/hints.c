@@ -1,25 +1,12 @@
 // What a program promises about a value: tl.multiple_of, tl.max_contiguous and tl.max_constancy
 // leave attributes with a number for each dimension, and tl.assume an op. Promises are trusted.
+#include "dialects/hints.h"
 #include "analysis/transfer.h"
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
-
-// A function keeps its arguments' hints, and a loop those of its counter.
-static Attr hint_on(Value value, const char *name) {
-  Op op = op_that_computes(value);
-  if (exists(op)) {
-    bool is_about_value =
-        op_kind(op) == OP_SCF_FOR ? !exists(defining_op(value)) : result_count(op) == 1;
-    return is_about_value ? mlirOperationGetDiscardableAttributeByName(op, string_ref(name))
-                          : NO_ATTR;
-  }
-  Op owner = block_parent(value_block(value));
-  if (op_kind(owner) != OP_TT_FUNC || !same(op_body(owner, 0), value_block(value))) return NO_ATTR;
-  return attr_field(attr_item(tt_func_arg_attrs(owner), value_index(value)), name);
-}
 
 // The exponent of the greatest power of two that divides the hint's number for `dim`.
 static int hinted_bits(Attr hint, int dim) {

@@ -33,7 +33,8 @@ Facts unknown_facts(Type type) {
 }
 
 Op op_that_computes(Value value) {
-  if (exists(defining_op(value))) return defining_op(value);
+  Op op = defining_op(value);
+  if (exists(op)) return op_kind(op) == OP_SCF_FOR ? NO_OP : op;
   Op owner = block_parent(value_block(value));
   return op_kind(owner) == OP_SCF_FOR && value_index(value) == 0 ? owner : NO_OP;
 }

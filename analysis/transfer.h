@@ -18,7 +18,8 @@ int64_t unit_step(Type type);
 bool is_integer_division(OpKind kind);
 
 Facts unknown_facts(Type type);
-// The op whose operands decide the value: its defining op, or the loop that it counts. May be null.
+// The op whose operands decide the value: its defining op, or the loop that it counts. Null for
+// other arguments, and for what a loop gives.
 Op op_that_computes(Value value);
 // `inputs` has the facts of that op's first operands.
 Facts transfer(Value value, const Facts *const inputs[MAX_TRANSFER_INPUTS]);

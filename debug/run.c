@@ -100,8 +100,11 @@ static bool open_ir(Run *run) {
 // Devices
 
 static bool run_in_ref(Run *run) {
-  if (run->request->options.settings.target && !compilation_advance(run->compilation, STAGE_TTGIR))
-    return false;
+  if (run->request->options.settings.target) {
+    // A pass may compute a hinted value for a trip that never comes.
+    run->launch.ignores_hints = module_stage(compilation_module(run->compilation)) == STAGE_TTIR;
+    if (!compilation_advance(run->compilation, STAGE_TTGIR)) return false;
+  }
   ForeignCode foreign = foreign_code_create(run->arena, &run->request->options);
   Op kernel = ref_find_kernel(compilation_module(run->compilation));
   bool ran = ref_run(kernel, &run->launch, &foreign, &run->fault);

@@ -19,15 +19,10 @@
 // On a module whose math.exp2 gives subnormal numbers, and not zero in their place.
 #define KEEP_SUBNORMALS_ATTRIBUTE "tt.keep_subnormals"
 
+// The hint of that name about the value; null if there is none.
+Attr hint_on(Value value, const char *name);
+
 // A rewrite that removes such an op loses the promise, and one that changes its result may break
 // it.
-static inline bool op_has_hints(Op op) {
-  return exists(op_attr(op, "tt.divisibility")) || exists(op_attr(op, "tt.contiguity")) ||
-         exists(op_attr(op, "tt.constancy"));
-}
-
-static inline void drop_hints(Op op) {
-  op_set_attr(op, "tt.divisibility", NO_ATTR);
-  op_set_attr(op, "tt.contiguity", NO_ATTR);
-  op_set_attr(op, "tt.constancy", NO_ATTR);
-}
+bool op_has_hints(Op op);
+void drop_hints(Op op);

@@ -12,6 +12,7 @@
 // edge back to row 0, as in [96, 97, 0, 1], and still give these hints. No vector crosses that
 // edge, since the matrix's rows are no better aligned than it is, so the hints hold only up to
 // there.
+#include "dialects/hints.h"
 #include "exec/ref/doubt.h"
 
 #include <inttypes.h>
@@ -143,16 +144,6 @@ static bool run_check(Interpreter *in, const Step *step) {
 
 // Decoding
 
-// A function holds the hints of its parameters, and a loop those of its counter.
-static Attr hint_on(Value value, Op holder, const char *name) {
-  bool is_result = exists(defining_op(value));
-  if (op_kind(holder) == OP_TT_FUNC && same(value_block(value), op_body(holder, 0)))
-    return attr_field(attr_item(tt_func_arg_attrs(holder), value_index(value)), name);
-  bool is_about_value = op_kind(holder) == OP_SCF_FOR ? !is_result && value_index(value) == 0
-                                                      : is_result && result_count(holder) == 1;
-  return is_about_value ? op_attr(holder, name) : NO_ATTR;
-}
-
 // Only the powers of two in a hint mean anything to a compiler.
 static int64_t hinted_number(Attr hint, int dim) {
   int64_t number = attr_int_or(attr_uniform_value(hint), 0);
@@ -169,7 +160,7 @@ static Op holder_of(Value value) {
 int64_t ref_largest_hint(Value value) {
   int64_t largest = 0;
   for (HintKind kind = 0; kind < HINT_COUNT; kind++) {
-    Attr hint = hint_on(value, holder_of(value), HINTS[kind].attribute);
+    Attr hint = hint_on(value, HINTS[kind].attribute);
     for (int dim = 0; exists(hint) && dim < MAX(rank_of(type_of(value)), 1); dim++)
       largest = MAX(largest, hinted_number(hint, dim));
   }
@@ -203,7 +194,7 @@ static Promise read_promise(Value value) {
                      .parameter = op_kind(holder) == OP_TT_FUNC ? value_index(value) : -1};
   for (HintKind kind = 0; kind < HINT_COUNT; kind++) {
     if (kind != CONSTANCY && data_is_float(promise.type)) continue;
-    Attr hint = hint_on(value, holder, HINTS[kind].attribute);
+    Attr hint = hint_on(value, HINTS[kind].attribute);
     for (int dim = 0; dim < MAX(promise.shape.rank, 1); dim++)
       promise.hints[kind][dim] = hinted_number(hint, dim);
   }

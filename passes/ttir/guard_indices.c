@@ -43,10 +43,10 @@ typedef struct Guarding {
 // What a value is computed from. For one that a loop carries, that is what enters the loop.
 static Values inputs_of(const Guarding *g, Value value) {
   Op op = op_that_computes(value);
-  if (op_kind(op) == OP_SCF_FOR && !exists(defining_op(value)))
-    return values_slice(op_operands(g->arena, op), 0, 2);
+  if (op_kind(op) == OP_SCF_FOR) return values_slice(op_operands(g->arena, op), 0, 2);
   if (exists(op)) return region_count(op) ? (Values){0} : op_operands(g->arena, op);
-  bool is_carried = op_kind(block_parent(value_block(value))) == OP_SCF_FOR;
+  bool is_carried =
+      !exists(defining_op(value)) && op_kind(block_parent(value_block(value))) == OP_SCF_FOR;
   return is_carried ? flow_sources(g->arena, &g->flow, value) : (Values){0};
 }
 

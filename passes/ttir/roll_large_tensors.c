@@ -83,13 +83,18 @@ static bool add_operands(Arena *arena, Slice *slice, Op op, int dim) {
   return true;
 }
 
-// Whether the load reads the same if it is repeated, a tile at a time, at the sink. Kernels are
-// often given one buffer as both input and output, so no other large store may come between at all.
+// Kernels are often given one buffer as both input and output.
+static bool may_work_in_place(const Rolling *r, Op store, Op load) {
+  Type stored = operand_type(store, 0);
+  return is_large(r, stored) || element_count(stored) == element_count(result_type(load, 0));
+}
+
+// Whether the load reads the same if it is repeated, a tile at a time, at the sink.
 static bool can_reload(const Rolling *r, Op load, Op sink) {
   if (!same(op_block(load), op_block(sink))) return false;
   for (Op op = load; !same(op, op_next(sink)); op = op_next(op)) {
     if (!op_may_write_memory(op)) continue;
-    if (op_kind(op) != OP_TT_STORE || (is_large(r, operand_type(op, 0)) && !same(op, sink)) ||
+    if (op_kind(op) != OP_TT_STORE || (!same(op, sink) && may_work_in_place(r, op, load)) ||
         roots_may_meet(roots_of(r->roots, tt_store_ptr(op)), roots_of(r->roots, tt_load_ptr(load))))
       return false;
   }
@@ -135,6 +140,9 @@ static void build_tile_of(Builder *b, const Slice *slice, Op op, int dim, Value 
   } else {
     Op copy = clone_op(b, op, tiles);
     drop_hints(copy);
+    // Another op may need a tile of what this one takes whole.
+    for (int i = 0; i < operand_count(op); i++)
+      if (!is_cut(op_operand(op, i), operand_dim(op, dim))) set_operand(copy, i, op_operand(op, i));
     for (int i = 0; i < result_count(op); i++)
       set_type(op_result(copy, i), tile_type(slice, result_type(op, i), dim));
   }

@@ -115,7 +115,7 @@ class Described:
 
 def run(kernel, *arguments, grid=(1,), **options):
     """Launches, and leaves the results in the arrays."""
-    placed = []
+    placed = {}
 
     def place(argument):
         if isinstance(argument, Described):
@@ -124,11 +124,12 @@ def run(kernel, *arguments, grid=(1,), **options):
             return tuple(map(place, argument))
         if not isinstance(argument, np.ndarray):
             return argument
-        placed.append((argument, _tensor_type(argument)))
-        return placed[-1][1]
+        if id(argument) not in placed:
+            placed[id(argument)] = argument, _tensor_type(argument)
+        return placed[id(argument)][1]
 
     compiled = kernel[grid](*map(place, arguments), **options)
-    for array, tensor in placed:
+    for array, tensor in placed.values():
         array[...] = tensor.array
     return compiled
 
