@@ -134,7 +134,13 @@ Type lookup_table_type(Op op) {
   return op_kind(op) == OP_TT_GATHER ? type_of(tt_gather_src(op)) : result_type(op, 0);
 }
 
+bool has_scalar_region(Op op) {
+  OpKind kind = op_kind(op);
+  return kind == OP_TT_MAP_ELEMENTWISE || kind == OP_TT_REDUCE || kind == OP_TT_SCAN;
+}
+
 bool runs_once_per_program(Op op) {
-  return !exists(enclosing_op(op, OP_TT_MAP_ELEMENTWISE)) &&
-         !exists(enclosing_op(op, OP_TT_REDUCE)) && !exists(enclosing_op(op, OP_TT_SCAN));
+  for (op = op_parent(op); exists(op); op = op_parent(op))
+    if (has_scalar_region(op)) return false;
+  return true;
 }

@@ -14,8 +14,9 @@ typedef struct Transfer {
 // By the cheapest way.
 Transfer transfer_between(const Layout *from, const Layout *to);
 
-// Whether the op runs once for the program, rather than for each element in the region of an op
-// such as tt.map_elementwise, where threads have scalars of their own and may diverge.
+// As tt.map_elementwise has, where threads have scalars of their own and may diverge.
+bool has_scalar_region(Op op);
+// Whether the op is in no such region.
 bool runs_once_per_program(Op op);
 
 // The scratch that each of `count` tensors may use when they move together.

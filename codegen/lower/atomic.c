@@ -147,15 +147,15 @@ static Values emit_one_way(const Atomic *a, int first, Value predicate) {
   Values words = values_new(e->b.arena, 1);
   words.at[0] = emit_resize(e, emit_bitcast(e, value, bits), word, false);
   if (only_reads(a))
-    words = emit_ptx_if(e, predicate, PTX_LD, ptx_text(form), ptx_outs(words), ptx_in(address),
-                        PTX_NONE);
+    words = emit_ptx_if(e, predicate, PTX_LD_ORDERED, ptx_text(form), ptx_outs(words),
+                        ptx_in(address), PTX_NONE);
   else emit_ptx_if(e, predicate, PTX_ST, ptx_text(form), ptx_in(address), ptx_ins(words), PTX_NONE);
   return emit_unpack(e, VALUES(emit_resize(e, words.at[0], bits, false)), a->element, 1);
 }
 
 // Compare-and-swap loops
 
-static Value combine(const Atomic *a, Value old, int reg) {
+static Value updated_element(const Atomic *a, Value old, int reg) {
   Emitter *e = a->l->e;
   Value value = lowered_at(a->l, a->values, reg);
   if (a->is_swap) {
@@ -206,7 +206,7 @@ static Value updated_word(const Atomic *a, const Field *field, Value word, int f
   Values old = read_field(a, field, word);
   Values new = values_new(a->l->arena, old.count);
   for (int i = 0; i < old.count; i++)
-    new.at[i] = combine(a, old.at[i], run_register(&a->runs, first, i));
+    new.at[i] = updated_element(a, old.at[i], run_register(&a->runs, first, i));
   Value change =
       emit_xor(e, emit_repack(e, old, field->run).at[0], emit_repack(e, new, field->run).at[0]);
   change = emit_binary(e, LLVM_SHL, emit_resize(e, change, field->word, false), field->shift);
@@ -215,8 +215,8 @@ static Value updated_word(const Atomic *a, const Field *field, Value word, int f
 
 static Value load_word(Emitter *e, const Field *field) {
   const char *form = arena_format(e->b.arena, ".volatile.global.b%d", number_bits(field->word));
-  return emit_ptx(e, PTX_LD, ptx_text(form), ptx_out(e, field->word), ptx_in(field->address),
-                  PTX_NONE)
+  return emit_ptx(e, PTX_LD_ORDERED, ptx_text(form), ptx_out(e, field->word),
+                  ptx_in(field->address), PTX_NONE)
       .at[0];
 }
 

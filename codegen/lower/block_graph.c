@@ -4,7 +4,6 @@
 #include "utils/bits.h"
 
 #include <mlir-c/Dialect/LLVM.h>
-#include <string.h>
 
 static bool is_pure_library_call(Op op) {
   if (!exists(emitted_by(op_result(op, 0), LLVM_CALL))) return false;
@@ -17,8 +16,7 @@ static bool is_pure_library_call(Op op) {
 static Mobility mobility_of(const Emitter *e, Op op) {
   if (op_is_terminator(op)) return FIXED;
   if (emitted_is_pure(e, op) || is_pure_library_call(op)) return FREE;
-  if (emitted_as(e, op, PTX_LD))
-    return strstr(attr_text(op_attr(op, "asm_string")), ".volatile") ? FIXED : LOAD;
+  if (emitted_as(e, op, PTX_LD)) return LOAD;
   bool shuffles = emitted_as(e, op, NVVM_SHUFFLE_XOR) || emitted_as(e, op, NVVM_SHUFFLE_INDEX) ||
                   emitted_as(e, op, PTX_REDUX);
   return shuffles || emitted_as(e, op, PTX_PREFETCH) ? SHUFFLE : FIXED;

@@ -1,5 +1,7 @@
 #include "codegen/lower/combine.h"
 
+#include "analysis/flow.h"
+
 Tuples tuples_new(Lowering *l, Layout layout) {
   return (Tuples){layout, NEW(l->arena, Values, layout_register_count(&layout))};
 }
@@ -49,6 +51,22 @@ Values tuple_of(const Tuples *tuples, uint32_t element) {
 
 Values combine(Lowering *l, Op op, Values first, Values second) {
   return lower_region(l, op_region(op, 0), values_concat(l->arena, first, second));
+}
+
+static bool may_harm(Op op) { return is_loop(op) || !op_has_no_effects(op); }
+
+bool is_harmless(Op op) {
+  Arena arena = {0};
+  bool harms = any_op_under(&arena, op, may_harm);
+  arena_free(&arena);
+  return !harms;
+}
+
+Values combine_unless(Lowering *l, Op op, Value skips, Values first, Values second) {
+  if (emitted_is(skips, 1)) return second;
+  if (is_harmless(op)) return select_tuple(l, skips, second, combine(l, op, first, second));
+  Block join = emit_if(l->e, emit_not(l->e, skips), second);
+  return emit_end_if(l->e, join, combine(l, op, first, second));
 }
 
 bool is_symmetric(Op op) {

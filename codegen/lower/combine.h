@@ -21,6 +21,10 @@ Tuples transfer_tuples(Lowering *l, Op op, const Tuples *tuples, const Layout *t
 Tuples shuffle_tuples(Lowering *l, Op op, const Tuples *tuples, const Layout *to);
 
 Values combine(Lowering *l, Op op, Values first, Values second);
+// Whether the combiner may be given any values: it has no effects, and no loop that might not end.
+bool is_harmless(Op op);
+// Gives `second` where `skips` holds, and `first` need then not be defined.
+Values combine_unless(Lowering *l, Op op, Value skips, Values first, Values second);
 // Whether the combiner is one commutative op for each operand, and nothing else.
 bool is_symmetric(Op op);
 Values shuffle_tuple(Lowering *l, Opcode shuffle, Values own, Value lane);

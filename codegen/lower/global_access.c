@@ -121,11 +121,12 @@ Values emit_load(Lowering *l, Op op, Load load) {
   uint32_t repeated = bases_invert(&runs.layout->registers, repeated_bits(l->alignments, op)) &
                       ~runs.inner_registers;
 
+  Opcode opcode = load.is_volatile ? PTX_LD_ORDERED : PTX_LD;
   Values registers = values_new(l->arena, layout_register_count(runs.layout));
   for (int first = 0; first < registers.count; first++) {
     if (first & (runs.inner_registers | repeated)) continue;
     Values fill = fill_words(l, &runs, load, first, element, form.word);
-    Values words = emit_ptx_if(e, mask_at(l, load.mask, first), PTX_LD, ptx_text(form.modifiers),
+    Values words = emit_ptx_if(e, mask_at(l, load.mask, first), opcode, ptx_text(form.modifiers),
                                ptx_outs(fill), ptx_in(lowered_at(l, load.pointers, first)),
                                ptx_in(form.policy));
     Values values = emit_unpack(e, words, element, runs.length);

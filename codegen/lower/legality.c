@@ -3,6 +3,7 @@
 #include "analysis/flow.h"
 #include "codegen/lower/elementwise.h"
 #include "codegen/lower/partitions.h"
+#include "codegen/lower/scalar_regions.h"
 #include "codegen/lower/tensor_memory.h"
 #include "codegen/lower/tile_maps.h"
 #include "codegen/lower/tma.h"
@@ -241,5 +242,5 @@ bool check_legality(Arena *arena, Op module, const Target *target) {
   Ops ops = ops_under(arena, module);
   FOR_EACH (op, ops)
     if (!check_op(&legality, *op)) return false;
-  return true;
+  return check_scalar_regions(arena, module);
 }

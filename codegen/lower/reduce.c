@@ -46,28 +46,44 @@ static Tuples fold_and_share_out(Lowering *l, Op op, const Tuples *tuples, uint3
   return folded;
 }
 
-static bool may_fuse_with_a_sum(Value value, int depth) {
-  if (exists(emitted_by(value, LLVM_FMUL))) return true;
-  Op op = emitted_by(value, LLVM_SELECT);
-  if (!exists(op)) op = emitted_by(value, LLVM_FNEG);
-  for (int i = 0; exists(op) && depth > 0 && i < operand_count(op); i++)
-    if (may_fuse_with_a_sum(op_operand(op, i), depth - 1)) return true;
+static bool is_any_of(const Emitter *e, Op op, const Opcode *opcodes, int count) {
+  for (int i = 0; exists(op) && i < count; i++)
+    if (emitted_as(e, op, opcodes[i])) return true;
+  return false;
+}
+
+// Any float that is not known to be rounded may turn out to be a product, as libdevice's results
+// and those of approximate instructions do.
+static bool may_be_product(const Emitter *e, Value value, int depth) {
+  static const Opcode rounds[] = {LLVM_FADD,   LLVM_FSUB,   LLVM_FMA,         LLVM_FPEXT,
+                                  LLVM_SITOFP, LLVM_UITOFP, LLVM_CONSTANT,    LLVM_LOAD,
+                                  LLVM_SHL,    LLVM_AND,    NVVM_SHUFFLE_XOR, NVVM_SHUFFLE_INDEX,
+                                  LLVM_ZERO,   PTX_LD};
+  static const Opcode passes_on[] = {LLVM_SELECT, LLVM_FNEG, LLVM_BITCAST, LLVM_EXTRACTELEMENT,
+                                     LLVM_EXTRACTVALUE};
+  Op op = defining_op(value);
+  if (number_bits(type_of(value)) == 1 || is_any_of(e, op, rounds, COUNT_OF(rounds))) return false;
+  if (!depth || !is_any_of(e, op, passes_on, COUNT_OF(passes_on))) return true;
+  for (int i = 0; i < operand_count(op); i++)
+    if (may_be_product(e, op_operand(op, i), depth - 1)) return true;
   return false;
 }
 
 // A lane could fuse its own product with the sum but not its partner's, and the two would then
 // round differently.
-static bool holds_product(Values tuple) {
-  enum { MAX_DEPTH = 4 };
-  FOR_EACH (value, tuple)
-    if (may_fuse_with_a_sum(*value, MAX_DEPTH)) return true;
+static bool may_fuse(const Emitter *e, Op op, Values tuple) {
+  enum { MAX_DEPTH = 6 };
+  for (int i = 0; i < tuple.count; i++)
+    if (exists(defined_by(op_operand(last_op(op_body(op, 0)), i), OP_ARITH_ADDF)) &&
+        may_be_product(e, tuple.at[i], MAX_DEPTH))
+      return true;
   return false;
 }
 
 // Each lane puts its own tuple first. Where that matters, all take the first lane's result.
 static Values fold_lanes(Lowering *l, Op op, Values own, uint32_t lanes) {
   Emitter *e = l->e;
-  bool all_agree = !lanes || (is_symmetric(op) && !holds_product(own));
+  bool all_agree = !lanes || (is_symmetric(op) && !may_fuse(e, op, own));
   for (uint32_t rest = lanes; rest; rest &= rest - 1)
     own = combine(l, op, own, shuffle_tuple(l, NVVM_SHUFFLE_XOR, own, emit_i32(e, rest & -rest)));
   if (all_agree) return own;

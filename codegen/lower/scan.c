@@ -11,7 +11,7 @@
 // bit that lies in warps or blocks, every warp gets a copy of all totals.
 //
 // The combiner has no known identity, so "everything before" is not defined for the first element.
-// Such a value is computed anyway and never selected.
+// Such a value is never selected, and is given only to a combiner that can do no harm with it.
 #include "codegen/lower/combine.h"
 
 #include "utils/bits.h"
@@ -48,8 +48,16 @@ static Value emit_is_first(const Level *s, const Layout *layout, int reg, uint32
 static Values carry_into(const Level *s, const Tuples *before, int reg, Values own) {
   if (!s->rest) return own;
   Value is_first = emit_is_first(s, &before->layout, reg, s->rest);
-  if (emitted_is(is_first, 1)) return own;
-  return select_tuple(s->l, is_first, own, combine(s->l, s->op, before->at[reg], own));
+  return combine_unless(s->l, s->op, is_first, before->at[reg], own);
+}
+
+// Within its group, nothing is before the first member.
+static Values carry_into_all_but(const Level *s, Value is_first, const Tuples *before, int reg,
+                                 Values own) {
+  if (is_harmless(s->op))
+    return select_tuple(s->l, is_first, before->at[reg], carry_into(s, before, reg, own));
+  Block join = emit_if(s->l->e, emit_not(s->l->e, is_first), before->at[reg]);
+  return emit_end_if(s->l->e, join, carry_into(s, before, reg, own));
 }
 
 // The register of a group's member, counted in the direction of the scan.
@@ -99,7 +107,7 @@ static Values scan_within_lanes(const Level *s, const Bases *lanes, Values own) 
     Value source = emit_lane_with(e, both, emit_i32(e, lower ^ start_of(s->op, both)));
     Values earlier = shuffle_tuple(s->l, NVVM_SHUFFLE_INDEX, own, source);
     Value is_earlier = emit_bits_equal(e, emit_thread_id(e), *lane, start_of(s->op, *lane));
-    own = select_tuple(s->l, is_earlier, own, combine(s->l, s->op, earlier, own));
+    own = combine_unless(s->l, s->op, is_earlier, earlier, own);
     lower = both;
   }
   return own;
@@ -136,9 +144,8 @@ static Tuples scan_lanes(const Level *s) {
   Tuples before = scan(l, s->op, &totals, s->rest, BEFORE_EACH);
   Value is_first = emit_is_first(s, layout, 0, bases_mask(&s->group));
   for (int reg = 0; reg < layout_register_count(layout); reg++) {
-    out.at[reg] = carry_into(s, &before, reg, out.at[reg]);
-    if (s->extent == BEFORE_EACH)
-      out.at[reg] = select_tuple(l, is_first, before.at[reg], out.at[reg]);
+    if (s->extent == UP_TO_EACH) out.at[reg] = carry_into(s, &before, reg, out.at[reg]);
+    else out.at[reg] = carry_into_all_but(s, is_first, &before, reg, out.at[reg]);
   }
   return out;
 }

@@ -132,7 +132,7 @@ static int elements_per_register(Op op, Type type) {
   return bits == 1 ? 1 : MIN(MAX(32 / bits, 1), pack_size(op));
 }
 
-static int registers_for(Op op, Types types) {
+static int asm_register_count(Op op, Types types) {
   int pack = pack_size(op);
   int count = 0;
   FOR_EACH (type, types) count += (int)ceil_div(pack, elements_per_register(op, *type));
@@ -150,8 +150,8 @@ bool check_inline_asm(Arena *arena, Op op) {
                       "has constraints '%s'; expected outputs such as '=r' and then inputs, with "
                       "the letters b, c, h, r, f, l, d or n",
                       text);
-  int outputs = registers_for(op, types_of(arena, op_results(arena, op)));
-  int inputs = registers_for(op, types_of(arena, op_operands(arena, op)));
+  int outputs = asm_register_count(op, types_of(arena, op_results(arena, op)));
+  int inputs = asm_register_count(op, types_of(arena, op_operands(arena, op)));
   if (constraints.output_count == outputs && constraints.count == outputs + inputs) return true;
   return op_error(op, "needs constraints for %d output and %d input registers, but has '%s'",
                   outputs, inputs, text);
@@ -165,6 +165,7 @@ static Value to_register(Emitter *e, Values elements, char letter) {
     int width = packed_bits(type) << floor_log2(2 * elements.count - 1);
     bits = emit_repack(e, elements, int_type(e->b.context, width)).at[0];
   }
+  if (letter == 'n' && number_bits(type_of(bits)) > letter_bits(letter)) return bits;
   return emit_resize(e, bits, int_type(e->b.context, letter_bits(letter)), false);
 }
 

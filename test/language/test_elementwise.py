@@ -304,3 +304,9 @@ def test_random_numbers_are_made_once_for_two_layouts():
     assert_same(x, kept.astype("f4"))
     assert 400 < kept.sum() < 600
     assert kernel.asm["ttgir"].count("tt.mulhiui") <= kernel.asm["ttir"].count("tt.mulhiui")
+
+
+def test_assembly_takes_a_wide_immediate():
+    x, wide = random("int64", 32), 2**40 + 5
+    given = f"'add.s64 $0, $1, $2;', '=l,l,n', [x, tl.full([32], {wide}, tl.int64)]"
+    check({f"tl.inline_asm_elementwise({given}, tl.int64, True, 1)": x + wide}, {"x": x})

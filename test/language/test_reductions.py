@@ -3,7 +3,7 @@
 import numpy as np
 import triton
 import triton.language as tl
-from launching import FLOATS, INTEGERS, assert_same, check, each, random, run, small
+from launching import FLOATS, INTEGERS, assert_same, check, each, kernel_of, random, run, small
 
 
 def reductions(x, axis, keep=False):
@@ -130,3 +130,27 @@ def test_reduce_in_a_loop(operation, block):
     x, y = small("float32", 32, 512, limit=999), np.zeros(32, "f4")
     run(kernel, x, y, 512, operation == "sum", block)
     assert_same(y, getattr(x, operation)(1))
+
+
+@each(size=[32, 4096], reverse=[False, True])
+def test_scan_gives_its_combiner_only_real_ranges(size, reverse):
+    @triton.jit
+    def add(a, b):
+        tl.device_assert(a + b <= 1, "an element was counted twice")
+        return a + b
+
+    body = f"""\
+i = tl.arange(0, {size})
+tl.store(out + i, tl.associative_scan(tl.load(x + i), 0, add, {reverse}))"""
+    for place in (0, 3, 31, size - 1):
+        x, out = np.eye(1, size, place, "i4")[0], np.zeros(size, "i4")
+        run(kernel_of(["x", "out"], body, [add]), x, out, debug=True)
+        assert_same(out, x[::-1].cumsum()[::-1] if reverse else x.cumsum())
+
+
+def test_all_lanes_get_one_sum_of_a_library_function():
+    body = "i = tl.arange(0, 32)\nat = x + tl.program_id(0) * 32 + i\n"
+    body += "tl.store(at, tl.sum(libdevice.fast_logf(tl.load(at)), 0))"
+    x = abs(random("float32", 64, 32))
+    run(kernel_of(["x"], body), x, grid=(64,))
+    assert_same(x, np.broadcast_to(x[:, :1], x.shape))

@@ -116,3 +116,37 @@ module attributes {"ttg.num-warps" = 4 : i32, ttg.target = "cuda:80"} {
     tt.return
   }
 }
+
+// -----
+
+#lanes = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [1], order = [0]}>
+module attributes {"ttg.num-warps" = 1 : i32} {
+  tt.func private @tensor_for_each_element(%x: tensor<32xi32, #lanes>) {
+    %y = "tt.map_elementwise"(%x) <{pack = 1 : i32}> ({
+    ^bb0(%each: i32):
+      // expected-error @below {{makes a tensor for a combiner or a tt.map_elementwise}}
+      %copies = tt.splat %each : i32 -> tensor<32xi32, #lanes>
+      tt.map_elementwise.return %each : i32
+    }) : (tensor<32xi32, #lanes>) -> tensor<32xi32, #lanes>
+    tt.return
+  }
+}
+
+// -----
+
+#lanes = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [1], order = [0]}>
+module attributes {"ttg.num-warps" = 1 : i32} {
+  tt.func private @mark(%p: !tt.ptr<i32>, %x: i32) attributes {noinline = true} {
+    // expected-error @below {{has an effect in a function that a combiner or a tt.map_elementwise calls}}
+    tt.store %p, %x : !tt.ptr<i32>
+    tt.return
+  }
+  tt.func private @store_for_each_element(%p: !tt.ptr<i32>, %x: tensor<32xi32, #lanes>) {
+    %y = "tt.map_elementwise"(%x) <{pack = 1 : i32}> ({
+    ^bb0(%each: i32):
+      tt.call @mark(%p, %each) : (!tt.ptr<i32>, i32) -> ()
+      tt.map_elementwise.return %each : i32
+    }) : (tensor<32xi32, #lanes>) -> tensor<32xi32, #lanes>
+    tt.return
+  }
+}
