@@ -15,6 +15,12 @@ bool orders_loads(Op op) {
          op_does(op, IS_OPAQUE);
 }
 
+static bool may_release(Op op) { return op_does(op, RELEASES) || op_does(op, IS_OPAQUE); }
+
+bool releases_within(Arena *arena, Op op) {
+  return may_release(op) || any_op_under(arena, op, may_release);
+}
+
 bool may_write_global_memory(Op op) {
   Action access = op_access(op, IN_GLOBAL_MEMORY).action;
   return access == WRITES || access == UPDATES || orders_loads(op);

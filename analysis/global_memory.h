@@ -5,6 +5,8 @@
 
 // Whether later loads may rely on the op having run: it waits for others, or checks an index.
 bool orders_loads(Op op);
+// Whether the op, or one inside it, may tell other programs that the loads before it are over.
+bool releases_within(Arena *arena, Op op);
 // By itself, whatever the ops in its regions do.
 bool may_write_global_memory(Op op);
 // By itself, or by an op in its regions.

@@ -201,7 +201,9 @@ static void plan_copy(Planner *p, Op load) {
 // Its own thread's part must have come before anything may overwrite that.
 static Op place_of_wait(GlobalMemory *memory, Op load, Op first_read) {
   Op place = op_next(load);
-  while (!same(place, first_read) && !holds_load_back(memory, load, place)) place = op_next(place);
+  while (!same(place, first_read) && !holds_load_back(memory, load, place) &&
+         !releases_within(memory->arena, place))
+    place = op_next(place);
   return place;
 }
 

@@ -28,7 +28,7 @@ typedef struct Planner {
   const Flow *flow;
   const Step *steps;
   Precaution *precautions;
-  Map called, divergent;
+  Map functions, called, divergent;
   Map written; // Bases.
   bool writes_any, writes_unknown, uses_tma, is_cluster;
 } Planner;
@@ -146,12 +146,21 @@ static void record_import(Planner *o, Pendings *state, bool acquires) {
 
 static const Precaution BARRIER = {.meets = true};
 
+static bool publishes(Op op) {
+  return op_effect(op, MEETS, IN_GLOBAL_MEMORY).action || op_does(op, RELEASES);
+}
+
+static bool publishes_or_calls(Op op) { return publishes(op) || op_kind(op) == OP_TT_CALL; }
+
+static bool calls_what_may_publish(Planner *o, Op op) {
+  return op_kind(op) == OP_TT_CALL &&
+         any_op_under(o->arena, (Op){map_get(&o->functions, tt_call_callee(op))},
+                      publishes_or_calls);
+}
+
 static void visit_effects(Planner *o, Pendings *state, Op op, const Step *step, Visit visit) {
-  bool meets = op_effect(op, MEETS, IN_GLOBAL_MEMORY).action || op_does(op, RELEASES);
-  if (meets) {
-    publish(o, state, op);
-    pending_pass_precaution(o->arena, state, &BARRIER);
-  }
+  if (publishes(op) || calls_what_may_publish(o, op)) publish(o, state, op);
+  if (publishes(op)) pending_pass_precaution(o->arena, state, &BARRIER);
   order_after_pending(o, state, op, visit);
   if (visit.records) record_accesses(o, state, op);
   OpEffects effects = op_effects(op);
@@ -201,16 +210,26 @@ static void visit_alternatives(Planner *o, Pendings *state, Op op, Visit visit) 
   *state = after;
 }
 
+// A thread can wait only for the bulk stores that it started, so that is done before the fork.
+static void visit_fork(Planner *o, Pendings *state, Op fork, Visit visit) {
+  if (o->is_cluster) settle(o, state, fork);
+  pending_pass_precaution(o->arena, state, &BARRIER);
+  if (!exists(visit.entered)) {
+    Pendings before = pending_copy(o->arena, *state);
+    visit_alternatives(o, &before, fork, (Visit){false, visit.carrier, fork});
+    pending_pass_precaution(o->arena, state, precaution_at(o, fork));
+  }
+  visit_alternatives(o, state, fork, visit);
+  if (o->is_cluster) settle(o, state, op_next(fork));
+  pending_pass_precaution(o->arena, state, &BARRIER);
+}
+
 static void visit_op(Planner *o, Pendings *state, Op op, Visit visit) {
   const Step *step = &o->steps[flow_start(o->flow, op)->index];
   pending_pass_precaution(o->arena, state, precaution_at(o, op));
   if (step->gets_barrier && !o->is_cluster) pending_pass_precaution(o->arena, state, &BARRIER);
   if (concurrent_region_count(op)) {
-    if (o->is_cluster) settle(o, state, op);
-    pending_pass_precaution(o->arena, state, &BARRIER);
-    visit_alternatives(o, state, op, visit);
-    if (o->is_cluster) settle(o, state, op_next(op));
-    pending_pass_precaution(o->arena, state, &BARRIER);
+    visit_fork(o, state, op, visit);
   } else if (!is_structured_control(op) || set_has(&o->divergent, op.ptr)) {
     visit_effects(o, state, op, step, visit);
   } else if (is_loop(op)) {
@@ -298,6 +317,7 @@ Precaution *order_global_accesses(GlobalMemory *memory, const Flow *flow, const 
                flow,
                steps,
                NEW(arena, Precaution, flow->points.count),
+               functions_by_name(arena, memory->module),
                called_functions(arena, memory->module),
                .divergent.arena = arena,
                .written.arena = arena,

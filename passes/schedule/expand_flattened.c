@@ -20,14 +20,19 @@ static void copy_all(Builder *b, Ops ops, Iteration *iteration) {
   FOR_EACH (op, ops) copy_for(b, *op, iteration);
 }
 
-// The outer loop's next iteration, as far as `inputs` go.
-static const Iteration *build_next_run(Builder *b, Op outer, Ops inputs) {
+// The next iteration of the loop around `inner`, as far as `inputs` go.
+static const Iteration *build_next_run(Builder *b, Op inner, Ops inputs) {
+  Op outer = op_parent(inner);
   Block body = op_body(outer, 0);
   Value always = build_int(b, int_type(b->context, 1), true);
   Iteration *present = iteration_at(b->arena, outer, block_argument(body, 0), always, NULL);
   Values arguments = block_arguments(b->arena, body);
   map_values(&present->map, arguments, arguments);
-  copy_all(b, inputs, present);
+  // A load that has run is not repeated, as what it read may have been overwritten since.
+  FOR_EACH (op, inputs)
+    if (op_kind(*op) == OP_TT_LOAD && op_is_before(*op, inner))
+      map_value(&present->map, op_result(*op, 0), op_result(*op, 0));
+    else copy_for(b, *op, present);
   Iteration *next = next_iteration(b, present);
   copy_all(b, inputs, next);
   return next;
@@ -74,7 +79,7 @@ static void start_relay(Expansion *x, Builder *before_nest, Builder *before_loop
   for (int i = 1; i < argument_count(fills->body); i++)
     if (slice_has_argument(fills, block_argument(fills->body, i)))
       PUSH(x->arena, relay->arguments, block_argument(fills->body, i));
-  relay->run = build_next_run(before_loop, outer, inputs);
+  relay->run = build_next_run(before_loop, loop, inputs);
   relay->state = state_of(x->arena, relay, first_iteration(before_loop, loop, relay->run));
 
   Value zero = build_i32(before_nest, 0);
@@ -107,7 +112,8 @@ Iterations open_runs_early(Expansion *x, Builder *before_nest, Builder *before_l
     start_relay(x, before_nest, before_loop, &fills, inputs, opening);
   } else {
     drain_rings(x, after_loop);
-    build_prologue(x, after_loop, build_next_run(after_loop, outer, inputs), &fills, true);
+    build_prologue(x, after_loop, build_next_run(after_loop, x->schedule->loop, inputs), &fills,
+                   true);
     carry_cursors(x, before_loop, NULL);
   }
   return opening;

@@ -7,6 +7,7 @@
 //   then made during the epilogue.
 #include "passes/schedule/multiplier.h"
 
+#include "analysis/global_memory.h"
 #include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttng/products.h"
@@ -124,6 +125,8 @@ static const char *obstacle_to_dot(const PassRun *run, const Schedule *schedule,
   if (module_num_warps(dot) + attr_int_or(op_attr(schedule->loop, PRODUCER_WARPS_ATTRIBUTE), 0) >=
       MAX_THREADS_PER_BLOCK / WARP_SIZE)
     return "the consumers and the producer take all the warps of a block";
+  // They would no longer wait for the copies, which their stores could then overtake.
+  if (may_write_global_memory_within(schedule->loop)) return "the consumers write in the loop";
   bool has_ring = false;
   Values factors = factors_of(run->arena, dot);
   FOR_EACH (factor, factors) {

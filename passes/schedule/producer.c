@@ -175,6 +175,16 @@ static bool may_change(GlobalMemory *memory, Op load, Op scope) {
   return writes_missed_by(memory, scope, load, SAME_TILES_MAY_ALIAS, 1).count;
 }
 
+// Once the consumers have released, other programs may write too.
+static bool may_release_first(Arena *arena, Op load, Op extent) {
+  if (op_is_inside(load, extent)) return releases_within(arena, extent);
+  Op last = op_ancestor_in(extent, op_block(load));
+  if (!exists(last)) return releases_within(arena, enclosing_op(load, OP_TT_FUNC));
+  for (Op op = load; !same(op, last); op = op_next(op))
+    if (releases_within(arena, op)) return true;
+  return releases_within(arena, last);
+}
+
 static const char *obstacle_in_op(GlobalMemory *memory, Op extent, Op op, int warps) {
   Arena *arena = memory->arena;
   if (is_ring_op(op) || op_kind(op) == OP_TTG_LOCAL_STORE || op_is_terminator(op)) return NULL;
@@ -182,7 +192,8 @@ static const char *obstacle_in_op(GlobalMemory *memory, Op extent, Op op, int wa
       op_kind(op) == OP_TT_ELEMENTWISE_INLINE_ASM || !can_change_warps(op, warps))
     return arena_format(arena, "its tiles depend on a %s that other warps cannot run", op_name(op));
   Op scope = op_is_inside(op, extent) ? extent : enclosing_op(extent, OP_TT_FUNC);
-  if (op_kind(op) == OP_TT_LOAD && may_change(memory, op, scope))
+  if (op_kind(op) == OP_TT_LOAD &&
+      (may_change(memory, op, scope) || may_release_first(arena, op, extent)))
     return "its tiles depend on a load of what the kernel may write";
   return NULL;
 }
