@@ -301,3 +301,16 @@ Values emit_end_if(Emitter *e, Block join, Values taken) {
   emit_continue_in(e, join);
   return block_arguments(e->b.arena, join);
 }
+
+// At the module's end, so that searches for a function do not pass thousands of these.
+Attr emit_global(Emitter *e, const char *name, size_t size, NamedAttrs more) {
+  Context context = e->b.context;
+  Builder b = builder_at_end(e->b.arena, op_body(e->module, 0), e->b.loc);
+  NamedAttrs attrs = ATTRS({"sym_name", attr_string(context, name)},
+                           {"global_type", attr_type(mlirLLVMArrayTypeGet(e->i8, (unsigned)size))},
+                           {"linkage", attr_parse(context, "#llvm.linkage<internal>")},
+                           {"addr_space", attr_i32(context, GLOBAL_SPACE)});
+  FOR_EACH (attr, more) PUSH(b.arena, attrs, *attr);
+  build_instruction(&b, (Instruction){LLVM_GLOBAL, .attrs = attrs, .regions = 1});
+  return attr_symbol(context, name);
+}

@@ -157,6 +157,8 @@ Type returned_type(Context context, Types results);
 Op emit_declaration(Emitter *e, const char *name, Types results, Types parameters);
 // Declares the callee if need be.
 Values emit_call(Emitter *e, const char *callee, Types results, Values arguments);
+// Bytes in global memory that only this module sees. Gives their symbol.
+Attr emit_global(Emitter *e, const char *name, size_t size, NamedAttrs more);
 
 // Control flow
 

@@ -4,25 +4,15 @@
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
-#include <mlir-c/Dialect/LLVM.h>
 #include <stdio.h>
 #include <string.h>
 
-// At the module's end, so that searches for a function do not pass thousands of these.
 static Attr declare_text(Lowering *l, const char *text) {
-  Emitter *e = l->e;
-  Context context = e->b.context;
-  const char *name = arena_format(l->arena, "__tt_text_%zu", l->texts.count);
+  Context context = l->e->b.context;
   size_t size = strlen(text) + 1;
-  Builder b = builder_at_end(l->arena, op_body(e->module, 0), e->b.loc);
-  NamedAttrs attrs =
-      ATTRS({"sym_name", attr_string(context, name)},
-            {"global_type", attr_type(mlirLLVMArrayTypeGet(e->i8, (unsigned)size))},
-            {"value", mlirStringAttrGet(context, mlirStringRefCreate(text, size))},
-            {"linkage", attr_parse(context, "#llvm.linkage<internal>")},
-            {"addr_space", attr_i32(context, GLOBAL_SPACE)}, {"constant", attr_unit(context)});
-  build_instruction(&b, (Instruction){LLVM_GLOBAL, .attrs = attrs, .regions = 1});
-  return attr_symbol(context, name);
+  return emit_global(l->e, arena_format(l->arena, "__tt_text_%zu", l->texts.count), size,
+                     ATTRS({"value", mlirStringAttrGet(context, mlirStringRefCreate(text, size))},
+                           {"constant", attr_unit(context)}));
 }
 
 // A generic pointer to a copy of the text in global memory. Like a constant, it is in reach

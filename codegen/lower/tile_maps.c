@@ -14,7 +14,6 @@
 #include "dialects/ttg/tma_format.h"
 
 #include <mlir-c/BuiltinAttributes.h>
-#include <mlir-c/Dialect/LLVM.h>
 
 enum { LOW_SHIFT = 4, HIGH_SHIFT = 34 };
 // TUNING: not measured. A model's layers have a few pitches, and each probe is a trip to memory.
@@ -26,17 +25,11 @@ static Value emit_table(Lowering *l) {
   Emitter *e = l->e;
   Context context = e->b.context;
   const char *name = arena_format(l->arena, "__tt_tile_maps_%d", l->tile_map_tables++);
-  Builder b = builder_at_end(l->arena, op_body(e->module, 0), e->b.loc);
-  Type bytes = mlirLLVMArrayTypeGet(e->i8, ENTRIES * (TENSOR_MAP_SIZE + KEY_BYTES));
-  NamedAttrs attrs =
-      ATTRS({"sym_name", attr_string(context, name)}, {"global_type", attr_type(bytes)},
-            {"value", attr_parse(context, "#llvm.zero")},
-            {"linkage", attr_parse(context, "#llvm.linkage<internal>")},
-            {"alignment", attr_i64(context, TENSOR_MAP_SIZE)},
-            {"addr_space", attr_i32(context, GLOBAL_SPACE)});
-  build_instruction(&b, (Instruction){LLVM_GLOBAL, .attrs = attrs, .regions = 1});
+  Attr table = emit_global(e, name, ENTRIES * (TENSOR_MAP_SIZE + KEY_BYTES),
+                           ATTRS({"value", attr_parse(context, "#llvm.zero")},
+                                 {"alignment", attr_i64(context, TENSOR_MAP_SIZE)}));
   return emit_value(e, (Instruction){LLVM_ADDRESSOF, TYPES(e->global_pointer),
-                                     .attrs = ATTRS({"global_name", attr_symbol(context, name)})});
+                                     .attrs = ATTRS({"global_name", table})});
 }
 
 static void emit_map(Emitter *e, Value map, Type descriptor, Value pitch) {

@@ -20,6 +20,11 @@ static inline bool is_tile_view(Op op) {
   return op_kind(op) == OP_TTG_MEMDESC_TRANS || op_kind(op) == OP_TTG_MEMDESC_REINTERPRET;
 }
 
+static inline Value before_views(Value view) {
+  while (is_tile_view(defining_op(view))) view = op_operand(defining_op(view), 0);
+  return view;
+}
+
 // The dimension that changes fastest in a tile's layout: after --coalesce, that of its memory.
 int contiguous_dim(Value tile);
 

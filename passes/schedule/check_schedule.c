@@ -95,10 +95,8 @@ static bool check_stage(const PassRun *run, const Schedule *schedule, const Haza
 
 // Only a ring's own rules bind the reads of its slots.
 static bool reads_slot(Op op) {
-  if (op_kind(op) != OP_TTG_LOCAL_LOAD) return false;
-  do op = defining_op(op_operand(op, 0));
-  while (is_tile_view(op));
-  return op_kind(op) == OP_TTG_RING_WAIT;
+  return op_kind(op) == OP_TTG_LOCAL_LOAD &&
+         exists(defined_by(before_views(ttg_local_load_src(op)), OP_TTG_RING_WAIT));
 }
 
 static bool can_go_anywhere(const Schedule *schedule, Op op) {

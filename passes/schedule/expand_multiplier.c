@@ -26,6 +26,7 @@
 #include "passes/tma/tma_copies.h"
 #include "passes/tmem/keep_sums.h"
 #include "passes/tmem/products_of_dots.h"
+#include "passes/ttir/loops.h"
 
 // TUNING: the least that setmaxnreg gives. Descriptors are computed in uniform registers.
 enum { MULTIPLIER_REGISTERS = 24 };
@@ -116,10 +117,8 @@ static void build_product(const Multiplier *m, const Sums *sums) {
   Builder b = builder_before(m->arena, place);
   b.loc = op_loc(dot);
   Type i1 = int_type(b.context, 1);
-  Value adds = sums->is_for_whole_run
-                   ? build_arith_cmpi(&b, i1, block_argument(m->body, 0),
-                                      scf_for_lower_bound(block_parent(m->body)), CMPI_NE)
-                   : build_int(&b, i1, false);
+  Value adds = sums->is_for_whole_run ? build_is_later_trip(&b, block_parent(m->body))
+                                      : build_int(&b, i1, false);
   // The slot is taken and handed on around the product, or around its loop.
   Builder first = builder_before(m->arena, sums->is_for_whole_run ? block_parent(m->body) : place);
   Op marker = defining_op(build_i32(&first, 0));

@@ -14,6 +14,7 @@
 #include "passes/schedule/expansion.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/schedule/wgmma.h"
+#include "passes/ttir/loops.h"
 #include "utils/bits.h"
 
 // Before the loop

@@ -17,6 +17,7 @@
 #include "passes/schedule/wgmma.h"
 #include "passes/tma/copy_dense_tiles.h"
 #include "passes/tma/tma_copies.h"
+#include "passes/ttir/loops.h"
 
 static bool is_filled_by_threads(const Ring *ring) { return ring->has_groups || ring->has_stores; }
 
@@ -209,8 +210,7 @@ static void release_slot(const Schedule *schedule, const Handover *handover, Val
   if (lead_of(schedule, release) == 0) {
     build_release(&b, handover, slot, NO_VALUE);
   } else {
-    Value is_later = build_arith_cmpi(&b, int_type(b.context, 1), block_argument(schedule->body, 0),
-                                      scf_for_lower_bound(schedule->loop), CMPI_NE);
+    Value is_later = build_is_later_trip(&b, block_parent(schedule->body));
     build_late_release(&b, handover, slot, is_later);
   }
   Timing timing = timing_of(release);
@@ -230,7 +230,7 @@ static void release_last_slots(const Side *side, Handovers owing) {
   Op loop = side->loop;
   Builder b = builder_after(side->arena, loop);
   FOR_EACH (handover, owing) {
-    Value has_run = build_below(&b, loop, scf_for_lower_bound(loop), scf_for_upper_bound(loop));
+    Value has_run = build_loop_is_entered(&b, loop);
     build_late_release(&b, handover, final_value(side, side->places[handover->ring.depth].slot),
                        has_run);
   }

@@ -14,6 +14,7 @@
 #include "passes/list.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/schedule/wgmma.h"
+#include "passes/ttir/loops.h"
 
 typedef struct Issued {
   Op dot, wait;
@@ -91,8 +92,7 @@ static void skip_zero_accumulator(Arena *arena, Op dot, int position) {
   Op loop = op_parent(dot);
   if (!is_zero_constant(scf_for_init_args(arena, loop).at[position])) return;
   Builder b = builder_before(arena, dot);
-  Value later = build_arith_cmpi(&b, int_type(b.context, 1), block_argument(op_body(loop, 0), 0),
-                                 scf_for_lower_bound(loop), CMPI_NE);
+  Value later = build_is_later_trip(&b, loop);
   set_operands(dot, values_concat(arena, op_operands(arena, dot), VALUES(later)));
 }
 

@@ -3,11 +3,7 @@
 #include "analysis/transfer.h"
 #include "dialects/ops.h"
 #include "passes/schedule/loop_slice.h"
-
-Value build_below(Builder *b, Op loop, Value counter, Value bound) {
-  return build_arith_cmpi(b, int_type(b->context, 1), counter, bound,
-                          scf_for_unsigned_cmp(loop) ? CMPI_ULT : CMPI_SLT);
-}
+#include "passes/ttir/loops.h"
 
 Iteration *iteration_at(Arena *arena, Op loop, Value counter, Value comes, const Iteration *outer) {
   Iteration *iteration = NEW(arena, Iteration, 1);

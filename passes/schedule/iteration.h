@@ -27,6 +27,3 @@ void map_inputs(Iteration *iteration, Op op);
 void copy_for(Builder *b, Op op, Iteration *iteration);
 // A tt.load's mask, but all false if the iteration never comes.
 Value build_mask_for(Builder *b, Op load, const Iteration *iteration);
-
-// Whether a counter of the loop is below a bound.
-Value build_below(Builder *b, Op loop, Value counter, Value bound);

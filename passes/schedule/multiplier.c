@@ -35,11 +35,6 @@ static bool is_candidate(const PassRun *run, Op op) {
          module_num_ctas(op) == 1 && starts_from_zero(op);
 }
 
-static Value before_views(Value view) {
-  while (is_tile_view(defining_op(view))) view = op_operand(defining_op(view), 0);
-  return view;
-}
-
 Values factors_of(Arena *arena, Op dot) {
   Values views = {0};
   for (int i = 0; i < operand_count(dot); i++)

@@ -24,7 +24,7 @@ typedef struct Issued {
   Op late_wait; // Null unless the schedule has one. It has lost its operand.
 } Issued;
 
-static bool is_dot_wait(Op op) {
+static bool waits_for_one_sum(Op op) {
   return op_kind(op) == OP_TTNG_WARP_GROUP_DOT_WAIT && operand_count(op) == 1;
 }
 
@@ -40,7 +40,7 @@ static Issued issue(Arena *arena, Op dot, WgmmaForm form) {
   Issued issued = {build_product_for(&b, dot, factors, sums, always)};
   Op wait = only_user(op_result(dot, 0));
   replace_op(dot, op_results(arena, build_ttng_tmem_load(&b, TYPES(type), sums, NO_VALUE)));
-  if (form.is_async && is_dot_wait(wait) && ttng_warp_group_dot_wait_pendings(wait))
+  if (form.is_async && waits_for_one_sum(wait) && ttng_warp_group_dot_wait_pendings(wait))
     issued.late_wait = wait;
   return issued;
 }
@@ -49,7 +49,7 @@ static Issued issue(Arena *arena, Op dot, WgmmaForm form) {
 static Ops bypass_waits(Arena *arena, Op module) {
   Ops ops = ops_under(arena, module), waits = {0};
   FOR_EACH (op, ops) {
-    if (!is_dot_wait(*op)) continue;
+    if (!waits_for_one_sum(*op)) continue;
     replace_uses(op_result(*op, 0), op_operand(*op, 0));
     set_operands(*op, (Values){0});
     PUSH(arena, waits, *op);

@@ -123,18 +123,16 @@ void store_zeros_unless_run(Arena *arena, Op loop, Value zeros, Value buffer, Op
   uint64_t trips = 0;
   if (constant_trip_count(loop, &trips) && trips) return;
   Builder b = builder_before(arena, place);
-  Value has_run = build_below(&b, loop, scf_for_lower_bound(loop), scf_for_upper_bound(loop));
+  Value has_run = build_loop_is_entered(&b, loop);
   build_ttng_tmem_store(&b, (Types){0}, buffer, NO_VALUE, zeros,
                         build_arith_xori(&b, has_run, build_int(&b, type_of(has_run), true)));
 }
 
 static void skip_in_first_iteration(Arena *arena, Op product, Value zeros) {
   Op loop = op_parent(product);
-  Value buffer = op_operand(product, PRODUCT_D), counter = block_argument(op_block(product), 0);
+  Value buffer = op_operand(product, PRODUCT_D);
   Builder b = builder_before(arena, product);
-  set_operand(
-      product, product_use_d_index(product),
-      build_arith_cmpi(&b, int_type(b.context, 1), counter, scf_for_lower_bound(loop), CMPI_NE));
+  set_operand(product, product_use_d_index(product), build_is_later_trip(&b, loop));
   Op next = uses_after(buffer, loop).first;
   if (exists(next)) store_zeros_unless_run(arena, loop, zeros, buffer, next);
 }

@@ -66,7 +66,7 @@ static Measured measure(Arena *arena, Value tile) {
   return (Measured){wide, top, build_at_most(b, top, most)};
 }
 
-static Value build_times_power(Builder *b, Value x, Value exponent) {
+static Value build_times_biased_power(Builder *b, Value x, Value exponent) {
   Value bits = build_arith_shli(b, exponent, build_i32(b, FRACTION_BITS));
   Value power = build_arith_bitcast(b, element_type(type_of(x)), bits);
   return build_arith_mulf(b, x, build_tt_splat(b, type_of(x), power));
@@ -76,7 +76,7 @@ static Value build_scaled(Arena *arena, Measured tile) {
   Builder b = builder_after_value(arena, tile.fits);
   Value exponent = build_arith_subi(&b, build_i32(&b, SCALED_TOP + BIAS), tile.top);
   Type halves = with_element(type_of(tile.wide), scalar_type(b.context, SCALAR_F16));
-  return build_arith_truncf(&b, halves, build_times_power(&b, tile.wide, exponent));
+  return build_arith_truncf(&b, halves, build_times_biased_power(&b, tile.wide, exponent));
 }
 
 static void multiply_in_f16(Arena *arena, Op dot) {
@@ -89,7 +89,7 @@ static void multiply_in_f16(Arena *arena, Op dot) {
                                build_number(&then, sums, 0));
   Value exponent = build_arith_subi(&then, build_arith_addi(&then, left.top, right.top),
                                     build_i32(&then, 2 * SCALED_TOP - BIAS));
-  product = build_times_power(&then, product, exponent);
+  product = build_times_biased_power(&then, product, exponent);
   build_scf_yield(&then, VALUES(build_arith_addf(&then, product, tt_dot_c(dot))));
 }
 

@@ -25,10 +25,18 @@ bool constant_trip_count(Op loop, uint64_t *count) {
   return true;
 }
 
-Value build_loop_is_entered(Builder *b, Op loop) {
-  return build_arith_cmpi(b, int_type(b->context, 1), scf_for_lower_bound(loop),
-                          scf_for_upper_bound(loop),
+Value build_below(Builder *b, Op loop, Value counter, Value bound) {
+  return build_arith_cmpi(b, int_type(b->context, 1), counter, bound,
                           scf_for_unsigned_cmp(loop) ? CMPI_ULT : CMPI_SLT);
+}
+
+Value build_loop_is_entered(Builder *b, Op loop) {
+  return build_below(b, loop, scf_for_lower_bound(loop), scf_for_upper_bound(loop));
+}
+
+Value build_is_later_trip(Builder *b, Op loop) {
+  return build_arith_cmpi(b, int_type(b->context, 1), block_argument(op_body(loop, 0), 0),
+                          scf_for_lower_bound(loop), CMPI_NE);
 }
 
 Value build_trip_count(Builder *b, Op loop) {

@@ -11,6 +11,10 @@ void rewrite_inside_out(const PassRun *run, bool (*rewrite)(const PassRun *, Op)
 bool constant_trip_count(Op loop, uint64_t *count);
 // An i1 that is true if the body runs at all.
 Value build_loop_is_entered(Builder *b, Op loop);
+// Whether a counter of the loop is below a bound.
+Value build_below(Builder *b, Op loop, Value counter, Value bound);
+// In the loop's body, whether this is not its first iteration.
+Value build_is_later_trip(Builder *b, Op loop);
 // In the type of the bounds, to be read as unsigned. It is right even where `upper - lower` wraps.
 Value build_trip_count(Builder *b, Op loop);
 // A loop from 0 by 1, with the attributes of `like`. Returns a builder for its empty body.
