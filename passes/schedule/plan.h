@@ -46,8 +46,9 @@ typedef struct Plan {
   bool is_flattened;
   ProducerLimits limits;
   int producer_warps, producer_registers; // 0 without a producer, and without a budget for it.
-  Layer layers[MAX_STAGE + 1];            // By their lead. The loop's own iteration has none.
-  int deepest;                            // The greatest lead.
+  int64_t registers_to_load;   // That the consumers then need for the loads that are left to them.
+  Layer layers[MAX_STAGE + 1]; // By their lead. The loop's own iteration has none.
+  int deepest;                 // The greatest lead.
 } Plan;
 typedef VEC(Plan *) Plans;
 
@@ -70,6 +71,8 @@ void choose_copies(const PassRun *run, const Alignments *alignments, Plan *plan,
                    const LoopSlice *kept);
 // Whether the threads read the copy's slots themselves, and are done with each within an iteration.
 bool can_be_tight(const Copy *copy);
+// For the addresses of the loads that the copies leave to the loop's own threads.
+int64_t registers_to_load(Arena *arena, const Alignments *alignments, const Plan *plan);
 // The copies' loads, with all that they depend on.
 LoopSlice copied_slice(Arena *arena, const Plan *plan);
 

@@ -65,3 +65,15 @@ LoopSlice copied_slice(Arena *arena, const Plan *plan) {
   FOR_EACH (copy, plan->copies) slice_add_op(&slice, copy->load);
   return slice;
 }
+
+// Each access has an address of two registers.
+int64_t registers_to_load(Arena *arena, const Alignments *alignments, const Plan *plan) {
+  LoopSlice copied = copied_slice(arena, plan);
+  int64_t registers = 0;
+  FOR_OPS (op, op_body(plan->loop, 0)) {
+    if (!is_plain_load(op) || !is_tensor(result_type(op, 0)) || slice_has_op(&copied, op)) continue;
+    Layout layout = layout_of(result_type(op, 0));
+    registers += 2 * layout_register_count(&layout) / access_width(alignments, op).elements;
+  }
+  return registers;
+}

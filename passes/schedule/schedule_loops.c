@@ -170,6 +170,7 @@ static Plans plan_copies(const PassRun *run, GlobalMemory *memory, const Alignme
     (*plan)->is_flattened = can_flatten(run, memory, *plan);
     (*plan)->limits = limits;
     choose_producer(run, memory, *plan);
+    (*plan)->registers_to_load = registers_to_load(run->arena, alignments, *plan);
     limits.forks_left -= (*plan)->producer_warps > 0;
     map_put(&plan_of, (*plan)->loop.ptr, *plan);
     PUSH(run->arena, planned, *plan);

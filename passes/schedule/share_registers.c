@@ -29,6 +29,10 @@ int fewest_launch_registers(const PassRun *run) {
   return fewest;
 }
 
+static int64_t consumers_peak(Arena *arena, const Plan *plan) {
+  return peak_registers(arena, plan->loop) + plan->registers_to_load;
+}
+
 // Budgets are for whole warp groups.
 static int worker_warps(const Plan *plan) { return MAX(plan->producer_warps, WARP_GROUP_WARPS); }
 static int block_warps(const Plan *plan) {
@@ -48,7 +52,7 @@ enum { MAX_RESIDENT_WARPS = 32 };
 bool has_registers_for_producer(Arena *arena, const Plan *plan, int blocks) {
   return blocks * block_warps(plan) <= MAX_RESIDENT_WARPS &&
          launch_registers(blocks * block_warps(plan)) >= plan->limits.fewest_registers &&
-         registers_left(plan, blocks, peak_registers(arena, plan->loop) + CONSUMER_EXTRA) >=
+         registers_left(plan, blocks, consumers_peak(arena, plan) + CONSUMER_EXTRA) >=
              least_registers(plan->producer_warps);
 }
 
@@ -61,7 +65,7 @@ static int share_of_producer(const PassRun *run, const Plan *plan, int blocks) {
   FOR_OPS (op, op_body(plan->loop, 0)) dots += is_dot(op);
   bool is_busy = dots > 1 || (!computes_any(plan->copies) &&
                               (plan->is_flattened || computes_operands(run, plan->loop)));
-  int64_t ample = peak_registers(arena, plan->loop) + (is_busy ? 2 : 1) * CONSUMER_EXTRA;
+  int64_t ample = consumers_peak(arena, plan) + (is_busy ? 2 : 1) * CONSUMER_EXTRA;
   int64_t spare = plan->producer_warps == 1 ? 0 : registers_left(plan, blocks, ample);
   spare = MIN(MIN(spare, MAX_REGISTERS_PER_THREAD), launch_registers(blocks * block_warps(plan)));
   return (int)MAX(least_registers(plan->producer_warps), spare / REGISTER_STEP * REGISTER_STEP);
@@ -76,7 +80,7 @@ static int registers_without_budgets(const Plan *plan, int blocks) {
 static bool needs_no_budgets(Arena *arena, const Plan *plan, int blocks) {
   if (plan->producer_warps > 1 || blocks * (module_num_warps(plan->loop) + 1) > MAX_RESIDENT_WARPS)
     return false;
-  int64_t peak = peak_registers(arena, plan->loop) + BESIDE_WGMMA_SUMS;
+  int64_t peak = consumers_peak(arena, plan) + BESIDE_WGMMA_SUMS;
   return registers_without_budgets(plan, blocks) >= MAX(plan->limits.fewest_registers, peak);
 }
 
