@@ -17,19 +17,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import traceback
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import _capture, _script, _switch
+from . import _capture, _children, _script, _switch
 from ._launch import Launch, keeps_descriptors, link_flags
+from ._output import Output
+from ._patching import replaced
 from ._settings import Settings
 from ._tools import program
 
 GOOD, BAD, UNJUDGED = 0, 1, 3  # As tt-bisect's statuses.
 KERNEL, LAUNCH, REDUCED = "original/kernel.ttir", "original/launch.json", "reduced.ttir"
+MOST_SECONDS = 1_000_000  # A wait for a process counts its milliseconds in 31 bits.
 
 
 class _Found(BaseException):
@@ -72,6 +75,20 @@ class _Case:
         return digest.digest()
 
 
+def _flags_of(kernel: Any) -> list[str]:
+    from ._backend import FEWEST_REGISTERS, MOST_REGISTERS
+
+    metadata = kernel.metadata
+    flags = [f"--target=cuda:{metadata.target.arch}", *link_flags(metadata)]
+    if "ttir" in kernel.asm:
+        counts = _capture.counts_of(kernel).items()
+        flags += [f"--{name.replace('_', '-')}={count}" for name, count in counts]
+    if metadata.maxnreg:
+        registers = min(max(metadata.maxnreg, FEWEST_REGISTERS), MOST_REGISTERS)
+        flags.append(f"--max-registers={registers}")
+    return flags + ["--no-fma"] * (not metadata.enable_fp_fusion)
+
+
 def _save_case(kernel: Any, launch: tuple[Any, tuple[Any, ...]] | None, folder: Path) -> _Case:
     # The front end's own IR, if Triton keeps it, so that its first passes are judged too.
     stages = ("source", "ttir") if "ttir" in kernel.asm else ("ttgir",)
@@ -83,17 +100,13 @@ def _save_case(kernel: Any, launch: tuple[Any, tuple[Any, ...]] | None, folder: 
     if launch:
         grid, arguments = launch
         Launch(kernel.src, arguments, keeps_descriptors(text)).save(path.parent, grid)
-    metadata = kernel.metadata
-    flags = [f"--target=cuda:{metadata.target.arch}", *link_flags(metadata)]
-    if "ttir" in kernel.asm:
-        counts = _capture.counts_of(kernel).items()
-        flags += [f"--{name.replace('_', '-')}={count}" for name, count in counts]
-    return _Case(kernel.name, folder, flags + ["--no-fma"] * (not metadata.enable_fp_fusion))
+    return _Case(kernel.name, folder, _flags_of(kernel))
 
 
 class _Search:
     def __init__(self, scratch: Path) -> None:
         self._folder = scratch / "case"
+        self._process, self._lock = os.getpid(), threading.Lock()
         self._seen: set[bytes] = set()
         self.unlaunched: dict[str, Any] = {}
         self.unjudged: list[str] = []
@@ -101,13 +114,21 @@ class _Search:
         self.found: tuple[_Case, str] | None = None
 
     def on_launch(self, kernel: Any, grid: Any, arguments: tuple[Any, ...]) -> None:
-        if 0 not in grid:
-            self.unlaunched.pop(kernel.hash, None)
-            self.judge(kernel, (grid, arguments))
+        if 0 in grid or os.getpid() != self._process:  # What a fork finds would be lost.
+            return
+        self.unlaunched.pop(kernel.hash, None)
+        self.judge(kernel, (grid, arguments))
+        # The program may wait for another thread's work, and cannot be ended as it exits.
+        main = threading.main_thread()
+        if self.found and threading.current_thread() is main and main.is_alive():
+            raise _Found
 
     def judge(self, kernel: Any, launch: tuple[Any, tuple[Any, ...]] | None) -> None:
-        if self.found:
-            raise _Found
+        with self._lock:
+            if not self.found:
+                self._judge(kernel, launch)
+
+    def _judge(self, kernel: Any, launch: tuple[Any, tuple[Any, ...]] | None) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
         try:
             case = _save_case(kernel, launch, self._folder)
@@ -123,8 +144,7 @@ class _Search:
         finding = case.folder / "finding.json"
         if finding.exists() and json.loads(finding.read_bytes())["first_bad_pass"]:
             self.found = case, report
-            raise _Found
-        if status == GOOD:
+        elif status == GOOD:
             self.judged += 1
             print(f"tt_opt: {case.name} is good", file=sys.stderr)
         else:
@@ -148,18 +168,27 @@ def _noting_compiled(kernels: dict[str, Any]) -> Iterator[None]:
         CompiledKernel.__init__ = original
 
 
-def _run_program(command: list[str], search: _Search) -> None:
+def _noting_failed_threads(unjudged: list[str]) -> contextlib.AbstractContextManager[None]:
+    show = threading.excepthook
+
+    def note(failure: threading.ExceptHookArgs) -> None:
+        if not issubclass(failure.exc_type, SystemExit):
+            unjudged.append("whatever follows a thread's exception")
+        show(failure)
+
+    return replaced(threading, "excepthook", note)
+
+
+def _run_program(command: list[str], search: _Search, notes: Path) -> None:
     """Kernels that it compiles and never launches are judged at its end, on generated inputs."""
-    try:
-        with _capture.on_launch(search.on_launch), _noting_compiled(search.unlaunched):
-            _script.run(command)
-    except SystemExit as end:
-        if end.code:
-            search.unjudged.append(f"whatever follows the program's exit with {end.code}")
-    except Exception:
-        traceback.print_exc()
-        search.unjudged.append("whatever follows the program's exception")
-    for kernel in search.unlaunched.values():
+    _children.listen(notes)
+    watching = _capture.on_launch(search.on_launch)
+    with watching, _noting_compiled(search.unlaunched), _noting_failed_threads(search.unjudged):
+        if status := _script.run_to_its_end(command):
+            search.unjudged.append(f"whatever follows the program's exit with {status}")
+    for name in _children.launched(notes):
+        search.unjudged.append(f"{name}: a child process launched it; launch it in the main one")
+    for kernel in list(search.unlaunched.values()):
         search.judge(kernel, None)
 
 
@@ -180,26 +209,36 @@ def _reduce(case: _Case, seconds: float) -> None:
     (case.folder / "command.txt").write_text(command + "\n", encoding="utf-8")
 
 
-def _present(case: _Case, report: str, folder: Path, seconds: float) -> None:
+def _present(case: _Case, report: str, folder: Path, seconds: float, output: Output) -> None:
     body, _, conclusion = report.rstrip().rpartition("\n")
-    print(f"{body}\n\nTriton breaks {case.name}. Reducing it ...", flush=True)
+    output.write(f"{body}\n\nTriton breaks {case.name}. Reducing it ...\n")
     (case.folder / "report.txt").write_text(report, encoding="utf-8")
     _reduce(case, seconds)
     shutil.copytree(case.folder, folder, dirs_exist_ok=True)
-    print(f"The files for a report are in {folder}\n{conclusion}")
+    output.write(f"The files for a report are in {folder}\n{conclusion}\n")
 
 
-def _conclude(search: _Search) -> int:
+def _conclude(search: _Search, output: Output) -> int:
     for reason in search.unjudged:
-        print(f"note: not judged: {reason}")
+        output.write(f"note: not judged: {reason}\n")
     if not search.judged and not search.unjudged:
-        print("no verdict: the program compiled no Triton kernel")
+        output.write("no verdict: the program compiled no Triton kernel\n")
     elif search.unjudged:
-        print("no verdict: some of the program was not judged")
+        output.write("no verdict: some of the program was not judged\n")
     else:
-        print("no bad pass")
+        output.write("no bad pass\n")
         return GOOD
     return UNJUDGED
+
+
+def _check_folder(parser: argparse.ArgumentParser, folder: Path) -> None:
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            parser.error(f"{folder} exists already; name a new folder")
+        nearest = next(filter(os.path.lexists, (folder, *folder.absolute().parents)))
+        os.rmdir(tempfile.mkdtemp(dir=nearest))
+    except OSError as error:
+        parser.error(f"cannot write {folder}: {error.strerror}")
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
@@ -221,9 +260,10 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     options.command = command
     names = (Path(f"triton-bug-{number}") for number in itertools.count(1))
     folder = options.folder or next(name for name in names if not name.exists())
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        parser.error(f"{folder} exists already; name a new folder")
+    _check_folder(parser, folder)
     options.folder = folder.absolute()
+    if not 0 <= options.reduce_seconds <= MOST_SECONDS:
+        parser.error(f"--reduce-seconds takes a number from 0 to {MOST_SECONDS}")
     try:
         options.settings = Settings.checked(options.target, False, "ref")
     except (ValueError, FileNotFoundError) as error:
@@ -234,11 +274,15 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
 def main(arguments: list[str]) -> int:
     options = _parse(arguments)
     _switch.switch_to(options.settings)
-    with tempfile.TemporaryDirectory(prefix="tt_opt-") as scratch:
-        search = _Search(Path(scratch))
+    # The program's exit handlers would remove a TemporaryDirectory.
+    scratch, output = Path(tempfile.mkdtemp(prefix="tt_opt-")).absolute(), Output()
+    try:
+        search = _Search(scratch)
         with contextlib.suppress(_Found):
-            _run_program(options.command, search)
+            _run_program(options.command, search, scratch / "children")
         if not search.found:
-            return _conclude(search)
-        _present(*search.found, options.folder, options.reduce_seconds)
-    return BAD
+            return _conclude(search, output)
+        _present(*search.found, options.folder, options.reduce_seconds, output)
+        return BAD
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

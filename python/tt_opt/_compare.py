@@ -20,6 +20,7 @@ from typing import Any
 from . import _capture, _comparison, _inductor, _script, _switch
 from ._comparison import FAILURES, Row, best_against_best
 from ._imports import once_imported
+from ._output import Output
 from ._patching import replaced
 from ._settings import Settings
 
@@ -104,7 +105,8 @@ class Comparer(contextlib.ExitStack):
 
 
 def _check_output(parser: argparse.ArgumentParser, path: Path, others: list[str]) -> None:
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+    is_misplaced = path.is_dir() or not path.parent.is_dir()
+    if is_misplaced or not os.access(path if path.exists() else path.parent, os.W_OK):
         parser.error(f"cannot write {path}")
     if any(os.path.realpath(other) == os.path.realpath(path) for other in others):
         parser.error(f"{path} is also named as something else; it would be overwritten")
@@ -137,20 +139,22 @@ def _parse(arguments: list[str]) -> tuple[Settings, dict[str, Path], list[str]]:
     return settings, outputs, command
 
 
+def _report(rows: list[Row], files: dict[str, Path], output: Output) -> None:
+    try:
+        for form, path in files.items():
+            path.write_text(FORMS[form](rows), encoding="utf-8")
+    finally:
+        output.write(f"\n{_comparison.as_text(rows)}")
+
+
 def main(arguments: list[str]) -> int:
     settings, outputs, command = _parse(arguments)
     _switch.switch_to(dataclasses.replace(settings, ours=False) if settings.device else None)
     os.environ.update(INDUCTOR_SETTINGS)
-    comparer, stdout = Comparer(settings), sys.stdout
+    comparer, output = Comparer(settings), Output()
     try:
         with _script.hidden_from_tracebacks(), comparer:
-            _script.run(command)
-    except SystemExit as end:
-        if end.code:
-            raise
+            status = _script.run_to_its_end(command)
     finally:
-        rows = comparer.rows()
-        print(f"\n{_comparison.as_text(rows)}", end="", file=stdout, flush=True)
-        for form, path in outputs.items():
-            path.write_text(FORMS[form](rows), encoding="utf-8")
-    return int(any(row.verdict in FAILURES for row in rows))
+        _report(comparer.rows(), outputs, output)
+    return status or int(any(row.verdict in FAILURES for row in comparer.rows()))

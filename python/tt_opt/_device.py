@@ -16,6 +16,7 @@ from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
 from triton.runtime.cache import get_cache_manager
 
+from . import _children
 from ._compiler import CompileError, describe_target
 from ._launch import KernelFaultError, Launch, keeps_descriptors, link_flags
 from ._processes import waiting_for
@@ -63,7 +64,7 @@ class _Launcher:
     def __init__(self, device: str, source: Any, metadata: Any) -> None:
         if is_set("TRITON_STORE_BINARY_ONLY"):
             raise CompileError(f"{device} cannot run a cubin; unset TRITON_STORE_BINARY_ONLY")
-        self._device, self._source = device, source
+        self._device, self._source, self._name = device, source, metadata.name
         files = {
             path.suffix: path for path in Path(get_cache_manager(metadata.hash).cache_dir).iterdir()
         }
@@ -83,6 +84,7 @@ class _Launcher:
         if enter:
             enter(described)
         if 0 not in grid:
+            _children.note_launch(self._name)
             convert = _as_in_ptx if self._device == "sim" else lambda kind, value: value
             self._run(grid, Launch(self._source, values, self._keeps_descriptors, convert))
         if leave:

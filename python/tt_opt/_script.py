@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import builtins
 import contextlib
 import importlib.machinery
@@ -10,9 +11,12 @@ import os
 import pkgutil
 import runpy
 import sys
+import threading
 import types
 from collections.abc import Iterator
 from typing import Any
+
+from ._output import flush_programs
 
 # What the interpreter itself calls. Unlike run_module and run_path, it leaves the program as
 # `__main__` for good, which exit handlers and threads need if they pickle its classes.
@@ -94,6 +98,40 @@ def run(command: list[str]) -> None:
         _run_file(first, scope)
 
 
+def _programs_frames(error: BaseException) -> types.TracebackType | None:
+    start = error.__traceback__
+    while start and start.tb_frame.f_globals.get("__package__") == __package__:
+        start = start.tb_next
+    return start
+
+
+def _status_of(command: list[str]) -> int:
+    try:
+        run(command)
+        return 0
+    except SystemExit as end:
+        if end.code is None or isinstance(end.code, int):
+            return end.code or 0
+        print(end.code, file=sys.stderr)
+    except Exception as error:
+        start = _programs_frames(error)
+        sys.excepthook(type(error), error.with_traceback(start), start)
+    return 1
+
+
+def run_to_its_end(command: list[str]) -> int:
+    """Also waits for the program's threads and calls its exit handlers, as Python does before it
+    exits. Gives the exit status."""
+    process = os.getpid()
+    status = _status_of(command)
+    threading._shutdown()  # type: ignore[attr-defined]
+    atexit._run_exitfuncs()
+    if os.getpid() != process:  # A forked child must not go on to its parent's report.
+        flush_programs()
+        os._exit(status)
+    return status
+
+
 @contextlib.contextmanager
 def hidden_from_tracebacks() -> Iterator[None]:
     """An exception that ends the program is shown from the program's own first frame."""
@@ -102,9 +140,7 @@ def hidden_from_tracebacks() -> Iterator[None]:
     except SystemExit:
         raise
     except BaseException as error:
-        programs_hook, start = sys.excepthook, error.__traceback__
-        while start and start.tb_frame.f_globals.get("__package__") == __package__:
-            start = start.tb_next
+        programs_hook, start = sys.excepthook, _programs_frames(error)
 
         def show(kind: Any, error: BaseException, _: Any) -> None:
             sys.excepthook = programs_hook

@@ -179,17 +179,16 @@ def test_planted_fault_is_pinned(logs, name, guilty, old, new):
     assert (status, finding["first_bad_pass"]) == (1, guilty)
 
 
-def bisect_program(folder, text):
+def bisect_program(folder, text, *options):
     tt_opt.disable()
     paths = os.pathsep.join([str(Path(__file__).parent), *sys.path])
     script = write_script(folder, text)
-    return python(
-        "-m", "tt_opt", "bisect", script, cwd=folder, env=os.environ | {"PYTHONPATH": paths}
-    )
+    environment = os.environ | {"PYTHONPATH": paths}
+    return python("-m", "tt_opt", "bisect", *options, script, cwd=folder, env=environment)
 
 
 def test_program_that_triton_gets_wrong(tmp_path):
-    done = bisect_program(tmp_path, ROWS.replace("START", "-512"))
+    done = bisect_program(tmp_path, ROWS.replace("START", "-512, maxnreg=32"))
     assert done.returncode == 1, done.stderr
     assert done.stdout.endswith("first bad pass: convert-triton-gpu-to-llvm\n")
     folder = tmp_path / "triton-bug-1"
@@ -197,7 +196,48 @@ def test_program_that_triton_gets_wrong(tmp_path):
     assert "first bad pass" in (folder / "report.html").read_text()
     test = (folder / "test.mlir").read_text()
     assert "FileCheck" in test and str(tmp_path) not in test
-    assert (folder / "command.txt").read_text().startswith("tt-bisect reduced.ttir --triton")
+    command = (folder / "command.txt").read_text()
+    assert command.startswith("tt-bisect reduced.ttir --triton") and "--max-registers=32" in command
+
+
+def with_last_launch(statements):
+    return ROWS.replace(
+        "quotients[(1,)](out, START)",
+        f"""import atexit, multiprocessing, sys, threading
+    def work(): quotients[(1,)](out, -512)
+    if __name__ == "__main__": {statements}""",
+    )
+
+
+@pytest.mark.parametrize(
+    "statements",
+    ["threading.Timer(0.5, work).start()", "atexit.register(work)", "sys.stdout.close(); work()"],
+)
+def test_last_launch_is_reported(tmp_path, statements):
+    done = bisect_program(tmp_path, with_last_launch(statements), "--reduce-seconds=0")
+    assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
+    assert done.stdout.endswith("first bad pass: convert-triton-gpu-to-llvm\n")
+
+
+@pytest.mark.parametrize(
+    ("statements", "reason"),
+    [
+        ("multiprocessing.get_context('spawn').Process(target=work).start()", "quotients: a child"),
+        ("multiprocessing.get_context('fork').Process(target=work).start()", "quotients: a child"),
+        ("threading.Thread(target=lambda: 1 / 0 + work()).start()", "a thread's exception"),
+    ],
+)
+def test_launch_that_is_not_seen_gives_no_verdict(tmp_path, statements, reason):
+    done = bisect_program(tmp_path, with_last_launch(statements))
+    assert done.returncode == 3 and reason in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "option", ["-oscript.py/report", *(f"--reduce-seconds={x}" for x in ("inf", "nan", -1, 1e9))]
+)
+def test_bad_option_is_refused_at_the_start(tmp_path, option):
+    done = bisect_program(tmp_path, "print('started')", option)
+    assert (done.returncode, done.stdout) == (2, "") and "error: " in done.stderr
 
 
 @pytest.mark.parametrize(

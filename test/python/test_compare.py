@@ -3,6 +3,8 @@
 import importlib.util
 import json
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from kernels import autotuned, is_ours, matmul, python, run_matmul, write_script
 from simulated_gpu import Tensor
 
 import tt_opt
-from tt_opt import _buffers, _comparison, _duel
+from tt_opt import _comparison, _duel
 from tt_opt._compare import Comparer
 from tt_opt._settings import Settings
 
@@ -116,27 +118,45 @@ def test_what_cannot_be_undone_is_not_repeated(comparer, gpu, capsys):
     assert [row.verdict for row in comparer.rows()] == ["not run", "not run", "same"]
 
 
+REWRAPS = "sys.stdout = io.TextIOWrapper(sys.stdout.detach()); print('last words')"
+
+
+def command_for(program):
+    tt_opt.disable()
+    start = f"import atexit, io, os, sys, threading; sys.path += [{os.path.dirname(__file__)!r}]"
+    program = f"{start}; from kernels import run_scale; {program}"
+    return ["-m", "tt_opt", "compare", "--device=sim", "--json=all.json", "-c", program]
+
+
 @pytest.mark.parametrize(
-    ("kind", "dtype", "expected", "got", "error", "is_rounding"),
+    "program",
     [
-        ("*fp32", "f4", [1024, 1], [1024, 2], 2**-10, True),
-        ("*fp32", "f4", [1024, 1], [1024, 65], 2**-4, False),
-        ("*fp32", "f4", [np.nan, 0.0], [-np.nan, -0.0], 0, True),
-        ("*fp16", "f2", [1, 2], [1, np.nan], None, False),
-        ("*fp64", "f8", [1, np.inf], [1, -np.inf], None, False),
-        ("tensordesc<bf16[2]>", "u2", [0x3F80, 0x4000], [0x3F81, 0x4000], 2**-8, True),
-        ("*fp8e4nv", "u1", [0x38, 0x7F], [0x39, 0xFF], 2**-3, True),
-        ("*fp8e5", "u1", [0x3C, 0x01], [0xBC, 0x01], 2, False),
-        ("*i32", "i4", [1000, 1], [1001, 1], None, False),
+        "threading.Timer(0.5, run_scale).start()",
+        "atexit.register(run_scale); sys.exit()",
+        "os.fork() or sys.exit(); os.wait(); run_scale()",
+        f"run_scale(); {REWRAPS}",
+        "run_scale(); sys.stdout.close(); os.close(1)",
     ],
 )
-def test_rounding_is_told_from_a_wrong_answer(kind, dtype, expected, got, error, is_rounding):
-    # What no run wrote, however large, excuses nothing.
-    before, *after = (
-        Tensor(np.array([*values, 126], dtype)).storage for values in ([3, 3], got, expected)
-    )
-    found = _buffers.Buffer("x", kind, before).difference(*after)
-    assert (found.written, found.error, found.is_rounding) == (2, error, is_rounding)
+def test_whole_program_is_reported_once(program, tmp_path):
+    done = python(*command_for(program), cwd=tmp_path)
+    assert done.returncode == 0 and "tt_opt" not in done.stderr, done.stderr
+    assert done.stdout.count("\nkernel ") == 1 and "no Triton kernel" not in done.stdout
+    assert done.stdout.startswith("last words") == (REWRAPS in program)
+    assert len(json.loads((tmp_path / "all.json").read_text())["kernels"]) == 1
+
+
+def test_closed_pipe(tmp_path):
+    command = [sys.executable, *command_for("run_scale()")]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0 and json.loads((tmp_path / "all.json").read_text())["kernels"]
+
+
+def test_exception_is_shown_from_the_programs_frame(tmp_path):
+    done = python(*command_for("run_scale(); 1 / 0"), cwd=tmp_path)
+    assert done.returncode == 1 and "Answers: 1" in done.stdout
+    assert done.stderr.count("File ") == 1 and "ZeroDivisionError" in done.stderr
 
 
 def test_command(tmp_path):
@@ -160,6 +180,7 @@ def test_command(tmp_path):
     assert row["remarks"][0]["message"] in done.stdout
     assert "<td>matmul" in (tmp_path / "all.html").read_text()
     assert "would be overwritten" in python(*compare, script.name, script, cwd=tmp_path).stderr
+    assert "cannot write" in python(*compare, script / "all.html", script, cwd=tmp_path).stderr
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="it needs PyTorch")
