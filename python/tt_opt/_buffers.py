@@ -5,26 +5,21 @@ The copies are in the host's memory, since a program may have filled the GPU's.
 
 from __future__ import annotations
 
+import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ._launch import bytes_of, parameters, tensor_behind
+from ._rounding import TOLERANCES, largest_error
 
-# TUNING: the largest error, as a share of the largest value, that another order of a sum explains.
-# It is a unit or two in the last place: for fp32 and fp16, of a bf16 that was rounded on the way.
-TOLERANCES = {
-    "fp64": 1e-9,
-    "fp32": 2**-7,
-    "fp16": 2**-7,
-    "bf16": 2**-6,
-    "fp8e4nv": 2**-3,
-    "fp8e5": 2**-2,
-}
 ELEMENT_TYPE = re.compile(r"(?:\*k?|tensordesc\w*<)([a-z]+(\d+)\w*)")
-CHUNK = 1 << 22  # Elements that are widened at once.
+CHUNK = 1 << 22  # The most elements that are widened at once, and that share a scale.
+
+View = tuple[str, str, Any]  # A parameter's name, its type and its tensor.
 
 
 @dataclass
@@ -32,39 +27,80 @@ class Difference:
     buffer: str
     elements: int  # That differ...
     written: int  # ...of those that either run changed.
-    error: float | None  # The largest, over the largest value. None where only equality counts.
+    error: float | None  # The largest, over its element's scale. None where only equality counts.
     is_rounding: bool
 
 
-def _as_numbers(bits: Any, element: str) -> Any:
-    if element == "bf16":
-        return (bits.astype("u4") << 16).view("f4").astype("f8")
-    if element.startswith("fp8"):
-        wide = bits.astype("u2")
-        if element == "fp8e5":
-            return (wide << 8).view("f2").astype("f8")
-        # An e4m3 has the bits of the f16 that is 256 times smaller.
-        numbers = ((wide & 0x80) << 8 | (wide & 0x7F) << 7).view("f2").astype("f8") * 256
-        return np.where(wide & 0x7F == 0x7F, np.nan, numbers)
-    return bits.view(f"f{bits.itemsize}").astype("f8")
+@dataclass
+class _Part:
+    """The bytes of a storage that are compared as one parameter's elements."""
+
+    name: str
+    element: str
+    width: int
+    start: int
+    end: int
+
+    def difference(self, *contents: Any) -> Difference | None:
+        """Takes our bytes of the storage, Triton's, and those from before."""
+        arrays = [each[self.start : self.end].view(f"u{self.width}") for each in contents]
+        if np.array_equal(*arrays[:2]):
+            return None
+        elements = written = 0
+        error = 0.0 if self.element in TOLERANCES else math.inf
+        chunks = math.ceil(len(arrays[0]) / CHUNK)
+        for got, expected, before in zip(*(np.array_split(each, chunks) for each in arrays)):
+            changed = (got != before) | (expected != before)
+            elements += int(np.count_nonzero(got != expected))
+            written += int(np.count_nonzero(changed))
+            if error < math.inf:
+                error = max(error, largest_error(got[changed], expected[changed], self.element))
+        if error == math.inf:
+            return Difference(self.name, elements, written, None, False)
+        return Difference(self.name, elements, written, error, error <= TOLERANCES[self.element])
 
 
-def _largest_error(got: Any, expected: Any) -> float:
-    """Infinite if only one of a pair is a NaN or an infinity."""
-    agree = (got == expected) | (np.isnan(got) & np.isnan(expected))
-    errors = np.abs(got[~agree] - expected[~agree])
-    return float(np.where(np.isnan(errors), np.inf, errors).max(initial=0))
+def _span(tensor: Any) -> tuple[int, int]:
+    start = tensor.data_ptr() - tensor.untyped_storage().data_ptr()
+    last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride()))
+    return start, start + (last + 1) * tensor.element_size()
+
+
+def _parts(views: list[View], size: int) -> list[_Part]:
+    """Bytes that several views span are compared as each, and those that none spans as the view
+    before them."""
+    parts = []
+    for name, kind, tensor in sorted(views, key=lambda view: view[2].data_ptr()):
+        found = ELEMENT_TYPE.match(kind)
+        element, width = (found[1], max(int(found[2]) // 8, 1)) if found else ("u8", 1)
+        start, end = _span(tensor) if len(views) > 1 else (0, size)
+        parts.append(_Part(name, element, width, start, end))
+    parts[0].start, furthest = 0, parts[0]
+    for part in parts[1:]:
+        furthest.end = max(furthest.end, part.start)
+        furthest = part if part.end >= furthest.end else furthest
+    furthest.end = size
+    return parts
+
+
+def _in_whole_elements(part: _Part, address: int) -> Iterator[_Part]:
+    start = part.start + -(address + part.start) % part.width
+    end = part.end - (part.end - start) % part.width
+    yield replace(part, start=start, end=end)
+    for odd_bytes in ((part.start, start), (end, part.end)):
+        yield _Part(part.name, "u8", 1, *odd_bytes)
 
 
 class Buffer:
-    """A whole storage, since a kernel may reach past the tensor that views it."""
+    """A whole storage, since a kernel may reach past the tensors that view it."""
 
-    def __init__(self, name: str, kind: str, storage: Any) -> None:
-        self.name, self.storage = name, storage
-        found = ELEMENT_TYPE.match(kind)
-        width = max(int(found[2]) // 8, 1) if found else 1
-        fits = found and storage.nbytes() % width == 0
-        self._element, self._width = (found[1], width) if found and fits else ("u8", 1)
+    def __init__(self, storage: Any, views: list[View]) -> None:
+        self.storage = storage
+        self._parts = [
+            piece
+            for part in _parts(views, storage.nbytes())
+            for piece in _in_whole_elements(part, storage.data_ptr())
+        ]
         self.before = self.read()
 
     def read(self) -> Any:
@@ -77,42 +113,27 @@ class Buffer:
     def if_changed(self) -> Any:
         """The contents, which are `before` itself if they are the same."""
         now = self.read()
-        return self.before if np.array_equal(self._bits(now), self._bits(self.before)) else now
+        words = (
+            bytes_of(each).view(f"u{math.gcd(now.nbytes(), 8)}") for each in (now, self.before)
+        )
+        return self.before if np.array_equal(*words) else now
 
-    def _bits(self, contents: Any) -> Any:
-        return bytes_of(contents).view(f"u{self._width}")
-
-    def difference(self, got: Any, expected: Any) -> Difference | None:
-        arrays = [self._bits(each) for each in (got, expected, self.before)]
-        if got is expected or np.array_equal(*arrays[:2]):
-            return None
-        elements = written = 0
-        error = largest = 0.0
-        for start in range(0, len(arrays[0]), CHUNK):
-            a, b, before = (each[start : start + CHUNK] for each in arrays)
-            changed = (a != before) | (b != before)
-            elements += int(np.count_nonzero(a != b))
-            written += int(np.count_nonzero(changed))
-            if self._element in TOLERANCES:
-                with np.errstate(all="ignore"):
-                    a, b = (_as_numbers(each[changed], self._element) for each in (a, b))
-                    error = max(error, _largest_error(a, b))
-                largest = max(largest, float(np.abs(b[np.isfinite(b)]).max(initial=0)))
-        if self._element not in TOLERANCES or error == np.inf or (error and not largest):
-            return Difference(self.name, elements, written, None, False)
-        share = error and error / largest
-        return Difference(self.name, elements, written, share, share <= TOLERANCES[self._element])
+    def differences(self, got: Any, expected: Any) -> list[Difference]:
+        if got is expected:
+            return []
+        contents = [bytes_of(each) for each in (got, expected, self.before)]
+        return list(filter(None, (part.difference(*contents) for part in self._parts)))
 
 
 def buffers_of(source: Any, arguments: tuple[Any, ...]) -> list[Buffer]:
     """Raises ValueError, with the reason, if some memory cannot be found."""
-    by_range: dict[tuple[int, int], Buffer] = {}
+    by_range: dict[tuple[int, int], list[View]] = {}
     for name, kind, value in parameters(source, arguments):
         if hasattr(value, "data_ptr") or kind.startswith("tensordesc"):
-            storage = tensor_behind(value).untyped_storage()
-            where = storage.data_ptr(), storage.nbytes()
-            if all(where) and where not in by_range:
-                by_range[where] = Buffer(name, kind, storage)
+            tensor = tensor_behind(value)
+            where = tensor.untyped_storage().data_ptr(), tensor.untyped_storage().nbytes()
+            if all(where) and tensor.data_ptr():  # Or it is empty.
+                by_range.setdefault(where, []).append((name, kind, tensor))
         elif kind.startswith("*") and value:
             raise ValueError(f"{name} is a pointer that was passed as a number")
-    return list(by_range.values())
+    return [Buffer(views[0][2].untyped_storage(), views) for views in by_range.values()]

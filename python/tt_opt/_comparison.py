@@ -74,7 +74,7 @@ def _cells(row: Row) -> list[str]:
 def _notes(row: Row) -> list[str]:
     notes = [row.reason] if row.reason else []
     for each in row.differences:
-        size = "" if each.error is None else f", by up to {each.error:.2g} of the largest"
+        size = "" if each.error is None else f", by up to {each.error:.2g} of their scale"
         notes.append(f"{each.buffer}: {each.elements} of {each.written} elements differ{size}")
     for remark in row.remarks:
         place = f"{os.path.basename(remark['file'])}:{remark['line']}: " if remark["file"] else ""

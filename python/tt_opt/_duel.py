@@ -149,8 +149,8 @@ class Duel:
         ]
 
     def _differences(self, got: list[Any], expected: list[Any]) -> list[Difference]:
-        found = (buffer.difference(*pair) for buffer, *pair in zip(self._buffers, got, expected))
-        return list(filter(None, found))
+        runs = zip(self._buffers, got, expected)
+        return [each for buffer, *pair in runs for each in buffer.differences(*pair)]
 
     def _run_both(self, row: Row, theirs: Any, ours: Any) -> None:
         verdict_on_error = "not run"
