@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import json
+import math
 import os
+import struct
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ._versions import spread_descriptor
 
 NUMPY_TYPES = {"bool", "float16", "float32", "float64", "int8", "int16", "int32", "int64"}
+ALIGNMENT = 16  # The most that Triton assumes of a pointer.
 
 
 class KernelFaultError(RuntimeError):
@@ -71,17 +75,61 @@ def bytes_of(storage: Any) -> Any:
     return np.frombuffer((ctypes.c_char * storage.nbytes()).from_address(storage.data_ptr()), "u1")
 
 
-def _element_type(views: list[Any]) -> str:
-    """The views' type if NumPy has it, or else unsigned integers."""
-    names = {str(view.dtype).rpartition(".")[2] for view in views}
-    if len(names) > 1 or views[0].untyped_storage().nbytes() % views[0].element_size():
-        return "u1"
-    name = names.pop()
-    return name if name in NUMPY_TYPES else f"u{views[0].element_size()}"
+def _as_launched(kind: str, value: Any) -> Any:
+    """Triton's launcher cuts an f32 down to a bf16, where tt-run would round."""
+    if kind != "bf16":
+        return value
+    (bits,) = struct.unpack("I", ctypes.c_float(value))
+    return struct.unpack("f", struct.pack("I", bits & 0xFFFF0000))[0]
+
+
+View = tuple[Any, dict[str, Any]]  # A tensor, and its entry in the launch file.
+
+
+@dataclass
+class _Region:
+    """The addresses of storages that overlap, as those from DLPack or NumPy can."""
+
+    start: int
+    end: int
+    views: list[View]
+
+    def storages(self) -> Iterator[tuple[Any, slice]]:
+        """Each one once, with its bytes of the region."""
+        storages = (tensor.untyped_storage() for tensor, _ in self.views)
+        by_range = {(each.data_ptr() - self.start, each.nbytes()): each for each in storages}
+        return ((storage, slice(at, at + size)) for (at, size), storage in by_range.items())
+
+    def element_type(self) -> str:
+        """The views' type if NumPy has it, or else unsigned integers."""
+        tensors = [tensor for tensor, _ in self.views]
+        names = {str(tensor.dtype).rpartition(".")[2] for tensor in tensors}
+        width, edges = tensors[0].element_size(), [self.end, *(each.data_ptr() for each in tensors)]
+        if len(names) > 1 or any((edge - self.start) % width for edge in edges):
+            return "u1"
+        name = names.pop()
+        return name if name in NUMPY_TYPES else f"u{width}"
+
+
+def _regions(views: list[View]) -> list[_Region]:
+    """In the order of the arguments."""
+    regions: list[_Region] = []
+    for view in sorted(views, key=lambda view: view[0].untyped_storage().data_ptr()):
+        storage = view[0].untyped_storage()
+        if not regions or storage.data_ptr() >= regions[-1].end:
+            regions.append(_Region(storage.data_ptr(), 0, []))
+        regions[-1].end = max(regions[-1].end, storage.data_ptr() + storage.nbytes())
+        regions[-1].views.append(view)
+    for region in regions:  # tt-run aligns a file's start, and each view must stay as aligned.
+        region.start -= region.start % max(
+            math.gcd(tensor.data_ptr(), ALIGNMENT) for tensor, _ in region.views
+        )
+    order = [id(view) for view in views]
+    return sorted(regions, key=lambda region: min(order.index(id(view)) for view in region.views))
 
 
 class Launch:
-    """A launch's arguments. Tensors that view one storage share a file, as they share memory."""
+    """A launch's arguments. Tensors whose storages overlap share a file, as they share memory."""
 
     def __init__(
         self,
@@ -92,10 +140,10 @@ class Launch:
     ) -> None:
         self.entries: list[Any] = []
         self.addresses: list[int] = []
-        self._views: dict[int, list[tuple[Any, dict[str, Any]]]] = {}
+        self._views: list[View] = []
         for _, kind, value in parameters(source, arguments):
             if not kind.startswith("tensordesc"):
-                self._add(convert(kind, value), is_pointer=kind.startswith("*"))
+                self._add(convert(kind, _as_launched(kind, value)), is_pointer=kind.startswith("*"))
             elif keeps_descriptors:
                 self._add_descriptor(value)
             else:
@@ -119,8 +167,7 @@ class Launch:
             return
         self.entries.append({})
         self.addresses.append(tensor.data_ptr())
-        views = self._views.setdefault(tensor.untyped_storage().data_ptr(), [])
-        views.append((tensor, self.entries[-1]))
+        self._views.append((tensor, self.entries[-1]))
 
     def _add_descriptor(self, descriptor: Any) -> None:
         shape, strides = list(descriptor.shape), list(descriptor.strides)
@@ -135,13 +182,16 @@ class Launch:
         """Gives the launch file."""
         import numpy as np
 
-        for index, (address, views) in enumerate(self._views.items()):
-            storage = views[0][0].untyped_storage().cpu()
-            contents = bytes_of(storage).view(_element_type([tensor for tensor, _ in views]))
+        for index, region in enumerate(_regions(self._views)):
+            contents = np.zeros(region.end - region.start, "u1")
+            for storage, place in region.storages():
+                on_host = storage.cpu()
+                contents[place] = bytes_of(on_host)
+            contents = contents.view(region.element_type())
             np.save(folder / f"buffer{index}.npy", contents)
-            for tensor, entry in views:
+            for tensor, entry in region.views:
                 entry["file"] = f"buffer{index}.npy"
-                if offset := (tensor.data_ptr() - address) // contents.itemsize:
+                if offset := (tensor.data_ptr() - region.start) // contents.itemsize:
                     entry["offset"] = offset
         description = {"grid": [int(size) for size in grid], **counts, "args": self.entries}
         (folder / "launch.json").write_text(json.dumps(description) + "\n", encoding="utf-8")
@@ -151,8 +201,8 @@ class Launch:
         """Into tensors in the host's memory. One that was only read may be read-only."""
         import numpy as np
 
-        for (tensor, entry), *_ in self._views.values():
-            result = np.load(folder / entry["file"]).view("u1")
-            contents = bytes_of(tensor.untyped_storage())
-            if not np.array_equal(result, contents):
-                contents[:] = result
+        for index, region in enumerate(_regions(self._views)):
+            result = np.load(folder / f"buffer{index}.npy").view("u1")
+            for storage, place in region.storages():
+                if not np.array_equal(result[place], bytes_of(storage)):
+                    bytes_of(storage)[:] = result[place]
