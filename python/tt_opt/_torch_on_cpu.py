@@ -16,6 +16,7 @@ from unittest import mock
 import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils import _device as default_devices
+from torch.utils import checkpoint
 
 from ._compiler import describe_target
 from ._settings import Settings
@@ -33,6 +34,8 @@ ANSWERS = {
     torch.Tensor.get_device: 0,
 }
 NAME_DEVICES = (torch.device, torch._C._nn._parse_to)
+# They share their source's memory if it is on the right device.
+MAY_SHARE = (torch.as_tensor, torch.asarray)
 # A GPU sums their gradients in f32, and the CPU in the operands' type.
 SUM_IN_F32 = (torch.nn.functional.layer_norm, torch.layer_norm)
 
@@ -76,6 +79,15 @@ def _move(tensor: Any, *arguments: Any, copy: bool = False, **named: Any) -> Any
     return _mark(moved) if to_gpu else moved
 
 
+def _copied(function: Any, arguments: Any, named: dict[str, Any]) -> Any:
+    """One of MAY_SHARE, to the other device."""
+    if function is torch.as_tensor:
+        return function(*arguments, **named).clone()
+    if named.get("copy") is False:
+        raise ValueError("can't alias memory on another device")
+    return function(*arguments, **{**named, "copy": True})
+
+
 def _widened(value: Any) -> Any:
     is_narrow = isinstance(value, torch.Tensor) and value.dtype in (torch.half, torch.bfloat16)
     return value.float() if is_narrow else value
@@ -94,9 +106,12 @@ class _Mode(TorchFunctionMode):  # type: ignore[misc]
         if function is torch.Tensor.to:
             return _move(*args, **named)
         if function in (torch.Tensor.cuda, torch.Tensor.cpu):
-            return _move(args[0], GPU if function is torch.Tensor.cuda else CPU)
+            place = GPU if function is torch.Tensor.cuda else CPU
+            return _move(args[0], place, memory_format=named.get("memory_format"))
+        if function is torch.Tensor.type_as:
+            return _move(*args, *named.values())
         if function is torch.Tensor.pin_memory:
-            return args[0]
+            return args[0].clone()
         if function in NAME_DEVICES:
             return function(*args, **named)
 
@@ -109,7 +124,10 @@ class _Mode(TorchFunctionMode):  # type: ignore[misc]
         named.pop("pin_memory", None)
         if on_gpu and function in SUM_IN_F32:
             return _mark(_in_f32(function, args, named))
-        result = function(*args, **named)
+        if function in MAY_SHARE and on_gpu != _is_on_gpu(inputs):
+            result = _copied(function, args, named)
+        else:
+            result = function(*args, **named)
         # An input that comes back, as from `on_cpu.copy_(on_gpu)`, stays where it was.
         return _mark(result, except_for=inputs) if on_gpu else result
 
@@ -135,6 +153,30 @@ class _Engine:
                 stack.enter_context(mock.patch.object(owner, "apply", apply_to_marked))
             stack.enter_context(_Mode())
             return self._engine.run_backward(*arguments, **named)
+
+
+# torch.save and torch.load handle storages, which no mode sees.
+_torchs_move, _torchs_location = torch.storage._to, torch.serialization.location_tag
+
+
+def _move_storage(storage: Any, device: Any, non_blocking: bool = False) -> Any:
+    to_gpu = _names_gpu(device)
+    if to_gpu != hasattr(storage, MARK):
+        storage = storage.clone()
+    if not to_gpu:
+        return _torchs_move(storage, device, non_blocking)
+    setattr(storage, MARK, True)
+    return storage
+
+
+def _location(storage: Any) -> Any:
+    return str(GPU) if hasattr(storage, MARK) else _torchs_location(storage)
+
+
+def _checkpoint_metadata(tensor: Any) -> Any:
+    """A checkpoint reads this inside an operator, where no mark shows, and compares it outside."""
+    with torch._C.DisableTorchFunction():
+        return checkpoint._default_meta_extractor(tensor)
 
 
 def _nothing(*_: Any, **__: Any) -> None:
@@ -204,6 +246,11 @@ def _cuda_functions(target: str) -> dict[str, Any]:
         "Event": _Event,
         "manual_seed": torch.default_generator.manual_seed,
         "manual_seed_all": torch.default_generator.manual_seed,
+        "initial_seed": torch.default_generator.initial_seed,
+        "get_rng_state": lambda device=None: torch.get_rng_state(),
+        "get_rng_state_all": lambda: [torch.get_rng_state()],
+        "set_rng_state": lambda new_state, device=None: torch.set_rng_state(new_state),
+        "set_rng_state_all": lambda new_states: torch.set_rng_state(next(iter(new_states))),
     }
 
 
@@ -220,4 +267,8 @@ def select(settings: Settings | None) -> None:
         _changes.enter_context(mock.patch.multiple(torch.cuda, **_cuda_functions(target)))
         _changes.enter_context(mock.patch.object(torch, "Generator", _Generator))
         _changes.enter_context(mock.patch.object(variable, "_execution_engine", engine))
+        checks = checkpoint._allowed_determinism_checks_to_fns
+        _changes.enter_context(mock.patch.dict(checks, default=_checkpoint_metadata))
+        _changes.enter_context(mock.patch.object(torch.storage, "_to", _move_storage))
+        _changes.enter_context(mock.patch.object(torch.serialization, "location_tag", _location))
         _changes.enter_context(_Mode())

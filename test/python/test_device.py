@@ -2,13 +2,14 @@
 
 import importlib.util
 import inspect
+import json
 
 import numpy as np
 import pytest
 import triton
 import triton.language as tl
 from kernels import autotuned, matmul, python, run_matmul, run_scale, write_script
-from simulated_gpu import Tensor
+from simulated_gpu import Storage, Tensor
 
 import tt_opt
 from tt_opt._versions import triton_version
@@ -46,6 +47,48 @@ def test_scalars_and_printing(device, capsys):
 
 
 @each_device
+@pytest.mark.skipif(triton_version() < (3, 4), reason="its launcher takes no bf16")
+def test_bf16_scalar_is_cut_as_the_launcher_cuts_it(device, tmp_path):
+    @triton.jit
+    def puts(out, value: tl.bfloat16):
+        tl.store(out, value)
+
+    tt_opt.enable(device=device)
+    out = Tensor(np.zeros(1, "f4"))
+    with tt_opt.capture(tmp_path / "launches") as launches:
+        puts[(1,)](out, 0.1)
+    captured = json.loads((launches[0] / "launch.json").read_text())["args"][1]
+    assert out.array[0] == captured == 0.099609375
+
+
+def with_own_storage(array):
+    """As torch.from_dlpack gives it."""
+    storage = Storage(0)
+    storage.bytes = array.view("u1")
+    return Tensor(array, storage=storage)
+
+
+@each_device
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(np.s_[4:], np.s_[8:]), (np.s_[:], np.s_[8:]), (np.s_[:4], np.s_[:]), (np.s_[4:], np.s_[1:])],
+)
+def test_storages_that_overlap(device, first, second):
+    @triton.jit
+    def bumps(x, y):
+        i = tl.arange(0, 4)
+        tl.store(x + i, tl.load(x + i) + 1)
+        tl.store(y + i, tl.load(y + i) + 2)
+
+    tt_opt.enable(device=device)
+    whole, expected = Tensor(np.arange(12, dtype="i4")).array, np.arange(12)
+    expected[first][:4] += 1
+    expected[second][-4:] += 2
+    bumps[(1,)](with_own_storage(whole[first]), with_own_storage(whole[second])[-4:])
+    np.testing.assert_array_equal(whole, expected)
+
+
+@each_device
 def test_missing_mask(device):
     @triton.jit
     def overruns(x):
@@ -75,7 +118,8 @@ def test_program_that_asks_for_cuda(tmp_path):
     script = write_script(
         tmp_path,
         """
-        import torch, triton, triton.language as tl
+        import io, pytest, torch, triton, triton.language as tl
+        from torch.utils.checkpoint import checkpoint
 
         @triton.jit
         def twice(x, y):
@@ -114,10 +158,59 @@ def test_program_that_asks_for_cuda(tmp_path):
             norm(torch.randn(4096, 8, device=device).bfloat16()).sum().backward()
             assert norm.bias.grad.is_cuda and norm.bias.grad.tolist() == [4096] * 8
             assert triton.testing.do_bench(lambda: twice[(1,)](x, x), 1, 1) > 0
+
+        def test_moves_copy():
+            host, gpu = torch.ones(8), torch.ones(8, device="cuda")
+            for source, moved, is_cuda in [
+                (host, torch.as_tensor(host, device="cuda"), True),
+                (host, torch.as_tensor(host.numpy(), device="cuda"), True),
+                (host, torch.asarray(host, device="cuda"), True),
+                (host, torch.asarray(host.numpy(), device="cuda"), True),
+                (host, host.type_as(gpu), True),
+                (host, host.pin_memory(), False),
+                (gpu, torch.as_tensor(gpu, device="cpu"), False),
+                (gpu, torch.asarray(gpu, device="cpu"), False),
+                (gpu, gpu.type_as(other=host), False),
+            ]:
+                moved += 1
+                assert source[0] == 1 and moved[0] == 2 and moved.is_cuda == is_cuda
+            assert torch.as_tensor(gpu, device="cuda") is gpu and torch.as_tensor(host) is host
+            with pytest.raises(ValueError):
+                torch.asarray(host, device="cuda", copy=False)
+            image = torch.zeros(2, 3, 4, 5).cuda(memory_format=torch.channels_last)
+            assert image.stride() == (60, 1, 15, 3)
+            assert image.cpu(memory_format=torch.contiguous_format).is_contiguous()
+
+        @pytest.mark.parametrize("reentrant", [False, True])
+        def test_checkpoint(reentrant):
+            x = torch.ones(8, device="cuda", requires_grad=True)
+            y = checkpoint(lambda x: Twice.apply(x * x), x, use_reentrant=reentrant)
+            y.sum().backward()
+            assert x.grad.tolist() == [4] * 8
+
+        def test_load():
+            for saved, place, loaded in [
+                ("cpu", "cuda", "cuda"),
+                ("cpu", lambda storage, _: storage.cuda(), "cuda"),
+                ("cuda", None, "cuda"),
+                ("cuda", "cpu", "cpu"),
+                ("cpu", None, "cpu"),
+            ]:
+                torch.save(torch.ones(2, device=saved), file := io.BytesIO())
+                x = torch.load(io.BytesIO(file.getvalue()), map_location=place)
+                assert x.device.type == loaded and x.tolist() == [1, 1]
+
+        def test_random_state():
+            with torch.random.fork_rng():
+                first = torch.rand(2, device="cuda")
+            states = torch.cuda.get_rng_state_all()
+            assert torch.equal(torch.rand(2, device="cuda"), first)
+            torch.cuda.set_rng_state_all(states)
+            assert torch.equal(torch.rand(2, device="cuda"), first)
         """,
     )
     done = python("-m", "tt_opt", "--device=sim", "--target", "90", "-m", "pytest", script)
-    assert "1 passed" in done.stdout, done.stdout + done.stderr
+    assert "6 passed" in done.stdout, done.stdout + done.stderr
 
 
 def test_two_programs_that_store_to_one_address():
