@@ -196,6 +196,11 @@ Conclusion bisection_conclusion(const Bisection *b) {
   return bisection_unjudged_count(b) ? CONCLUSION_UNJUDGED : CONCLUSION_GOOD;
 }
 
+bool bisection_outweighs(const Bisection *b, const Bisection *earlier) {
+  return b->culprit || b->has_failed || !earlier ||
+         bisection_conclusion(earlier) == CONCLUSION_GOOD;
+}
+
 // Rewrites
 
 static Snapshot with_rewrite_limit(Bisection *b, int limit, const Snapshot *good,

@@ -97,3 +97,6 @@ typedef enum Conclusion { CONCLUSION_GOOD, CONCLUSION_BAD, CONCLUSION_UNJUDGED }
 bool bisection_leaves_unjudged(const Bisection *bisection, int index);
 int bisection_unjudged_count(const Bisection *bisection);
 Conclusion bisection_conclusion(const Bisection *bisection);
+// Of several searches in a row, the one to show is the first that is bad, or else the first that is
+// not wholly judged, or else the last. `earlier` is the choice so far, or null.
+bool bisection_outweighs(const Bisection *bisection, const Bisection *earlier);

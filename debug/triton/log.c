@@ -106,8 +106,17 @@ typedef struct {
   const Dump *last_dump; // Of the whole log.
 } LogSearch;
 
+static const char *kernel_of(const LogSearch *search, Dumps dumps) {
+  return kernel_of_text(search->arena, dumps.at->module);
+}
+
+// Either name may be unknown.
+static bool may_be_named(const char *kernel, const char *name) {
+  return !name || !*kernel || !strcmp(kernel, name);
+}
+
 static Ending ending_of(const LogSearch *search, Dumps dumps) {
-  if (&LAST(dumps) != search->last_dump || search->log->ptx.text) return ENDING_UNKNOWN;
+  if (&LAST(dumps) != search->last_dump) return ENDING_UNKNOWN;
   return search->log->ends_in_failure ? ENDING_FAILURE : ENDING_OF_LOG;
 }
 
@@ -116,7 +125,7 @@ static Bisection *judge_compilation(const LogSearch *search, int number, bool wi
   Dumps dumps = search->chosen.at[number];
   do {
     b->snapshots.count = 0;
-    add_log_stages(b, dumps, ending_of(search, dumps));
+    add_log_stages(b, dumps, with_ptx ? ENDING_UNKNOWN : ending_of(search, dumps));
     judge_snapshots(b);
     if (with_ptx && b->reference.text && !b->culprit && !b->has_failed)
       judge_ptx(b, search->log->ptx);
@@ -124,30 +133,43 @@ static Bisection *judge_compilation(const LogSearch *search, int number, bool wi
   return b;
 }
 
-// An autotuner compiles a kernel many times over, and the PTX may be that of any.
 static bool blames_only_ptx(const Bisection *b) {
   const Snapshot *culprit = &b->snapshots.at[b->culprit];
   return b->culprit && !culprit->text && culprit->judgement->was_run;
 }
 
-static Bisection *judge_compilations(const LogSearch *search) {
-  Bisection *chosen = NULL;
-  bool needs_ptx = search->log->ptx.text != NULL;
+typedef struct {
+  Bisection *bisection; // Null if there is none.
+  int number;
+} Judged;
+
+// An autotuner compiles a kernel many times over, and the PTX may be that of any. It goes with the
+// first that it suits, or else with the last.
+static Judged judge_source_of_ptx(const LogSearch *search) {
+  Judged source = {0};
+  for (int number = 0; number < search->chosen.count; number++) {
+    if (!may_be_named(kernel_of(search, search->chosen.at[number]), search->log->ptx_kernel))
+      continue;
+    source = (Judged){judge_compilation(search, number, true), number};
+    if (!blames_only_ptx(source.bisection)) break;
+  }
+  return source;
+}
+
+static Bisection *judge_compilations(const LogSearch *search, Judged with_ptx) {
+  Judged shown = {0};
   int count = search->chosen.count;
-  int chosen_number = 0;
   for (int number = 0; number < count; number++) {
-    Bisection *b = judge_compilation(search, number, needs_ptx);
-    if (blames_only_ptx(b) && number < count - 1) b = judge_compilation(search, number, false);
-    else needs_ptx = false;
-    if (b->culprit || b->has_failed || !chosen || bisection_conclusion(chosen) == CONCLUSION_GOOD)
-      chosen = b, chosen_number = number;
+    Bisection *b = with_ptx.bisection && with_ptx.number == number
+                       ? with_ptx.bisection
+                       : judge_compilation(search, number, false);
+    if (bisection_outweighs(b, shown.bisection)) shown = (Judged){b, number};
     if (b->culprit || b->has_failed) break;
   }
   if (count > 1)
-    bisection_note(chosen, "this is compilation %d of %d, of %s; none before it is bad",
-                   chosen_number + 1, count,
-                   kernel_of_text(search->arena, search->chosen.at[chosen_number].at->module));
-  return chosen;
+    bisection_note(shown.bisection, "this is compilation %d of %d, of %s; none before it is bad",
+                   shown.number + 1, count, kernel_of(search, search->chosen.at[shown.number]));
+  return shown.bisection;
 }
 
 static bool choose_compilations(LogSearch *search, Error *error) {
@@ -163,9 +185,8 @@ static bool choose_compilations(LogSearch *search, Error *error) {
   Strings kernels = {0};
   Text names = {.arena = arena};
   FOR_EACH (dumps, all) {
-    const char *kernel = kernel_of_text(arena, dumps->at->module);
-    if (!log->kernel || !*kernel || !strcmp(kernel, log->kernel))
-      PUSH(arena, search->chosen, *dumps);
+    const char *kernel = kernel_of(search, *dumps);
+    if (may_be_named(kernel, log->kernel)) PUSH(arena, search->chosen, *dumps);
     if (strings_contain(kernels, kernel)) continue;
     text_format(&names, "%s%s", kernels.count ? ", " : "", kernel);
     PUSH(arena, kernels, kernel);
@@ -182,7 +203,12 @@ Bisection *bisect_log(Arena *arena, const JudgeOptions *options, const Log *log)
   LogSearch search = {arena, options, log};
   Bisection *b = bisection_create_foreign(arena, options, log->name);
   b->has_failed = !choose_compilations(&search, &b->error) || !check_gpu(b);
-  return b->has_failed ? b : judge_compilations(&search);
+  if (b->has_failed) return b;
+  Judged with_ptx = log->ptx.text ? judge_source_of_ptx(&search) : (Judged){0};
+  if (with_ptx.bisection || !log->ptx.text) return judge_compilations(&search, with_ptx);
+  b->has_failed = !fail(&b->error, "%s is the PTX of '%s', which is not %s", log->ptx.name,
+                        log->ptx_kernel, log->kernel ? "the chosen kernel" : "in the log");
+  return b;
 }
 
 static bool read_ptx_files(Arena *arena, const LogRequest *request, Log *log, Error *error) {
@@ -197,7 +223,7 @@ static bool read_ptx_files(Arena *arena, const LogRequest *request, Log *log, Er
   if (!read_ptx_header(arena, ptx.at, &metadata, scratch, &header, error))
     return fail(error, "%s: %s", request->ptx, error->message);
   log->ptx = (Ptx){request->ptx, ptx.at, json.at};
-  if (!log->kernel) log->kernel = header.signature.kernel;
+  log->ptx_kernel = header.signature.kernel;
   return true;
 }
 

@@ -5,9 +5,10 @@
 
 typedef struct Log {
   const char *name, *text;
-  const char *kernel;   // Which of the log's; null for all.
-  Ptx ptx;              // What became of the kernel; its text may be null.
-  bool ends_in_failure; // Triton is known to have failed, whatever the text says.
+  const char *kernel;     // Which of the log's; null for all.
+  Ptx ptx;                // What became of one compilation; its text may be null.
+  const char *ptx_kernel; // The name of its entry; null if it may be any.
+  bool ends_in_failure;   // Triton is known to have failed, whatever the text says.
 } Log;
 
 typedef struct LogRequest {
@@ -17,6 +18,5 @@ typedef struct LogRequest {
 
 bool read_log_files(Arena *arena, const LogRequest *request, Log *log, Error *error);
 
-// Of a log with several compilations: the first that is bad, or else the first that is not wholly
-// judged, or else the last. Never null; the search may have failed.
+// Judges each compilation, up to the first bad one. Never null; the search may have failed.
 Bisection *bisect_log(Arena *arena, const JudgeOptions *options, const Log *log);
