@@ -170,11 +170,22 @@ bool bisection_find_pass(Bisection *b) {
 
 // What was not judged
 
-// A run that stores nothing is good whatever a pass does, and may owe that to our choice of inputs.
+static bool may_store(const char *module) {
+  static const char *const WORDS[] = {
+      "store", "atomic", "_scatter", "descriptor_reduce", "tma_reduce", "local_to_global"};
+  for (int i = 0; i < COUNT_OF(WORDS); i++)
+    if (strstr(module, WORDS[i])) return true;
+  return false;
+}
+
+bool bisection_saw_no_store(const Bisection *b) {
+  return b->reference.has_answer && b->compared == 0 && may_store(b->reference.text);
+}
+
+// A run that stores nothing shows little, and may owe that to our choice of inputs. One that the
+// user chose in full may be meant to show that a mask holds.
 static bool has_shown_nothing(const Bisection *b) {
-  const char *input = b->reference.text;
-  return b->reference.has_answer && b->compared == 0 && !gives_arguments(&b->options->inputs) &&
-         (strstr(input, "store") || strstr(input, "atomic"));
+  return bisection_saw_no_store(b) && !b->reference.is_users_launch;
 }
 
 bool bisection_leaves_unjudged(const Bisection *b, int index) {

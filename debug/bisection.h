@@ -52,8 +52,10 @@ typedef struct Reference {
   int snapshot;     // That module's index.
   int input_set;
   bool has_answer;
-  uint64_t steps;  // That its longest program took.
-  uint64_t bounds; // As in its Outcome.
+  uint64_t steps; // That its longest program took.
+  // As in its Outcome.
+  uint64_t bounds;
+  bool is_users_launch;
 } Reference;
 
 typedef struct Bisection {
@@ -95,6 +97,8 @@ typedef enum Conclusion { CONCLUSION_GOOD, CONCLUSION_BAD, CONCLUSION_UNJUDGED }
 // Whether the pass may have changed the module, and neither its result nor any later one was held
 // to the input's answer.
 bool bisection_leaves_unjudged(const Bisection *bisection, int index);
+// Whether the kernel could store, but did not on any input that was tried.
+bool bisection_saw_no_store(const Bisection *bisection);
 int bisection_unjudged_count(const Bisection *bisection);
 Conclusion bisection_conclusion(const Bisection *bisection);
 // Of several searches in a row, the one to show is the first that is bad, or else the first that is

@@ -44,9 +44,10 @@ Diff culprit_diff(const Bisection *b) {
 
 static const char *reason_unjudged(const Bisection *b, const Judgement *judgement) {
   if (judgement->verdict == VERDICT_SKIPPED) return reason_for_skipping(b->arena, judgement);
-  return judgement->verdict == VERDICT_GOOD
-             ? "the kernel stores nothing on generated inputs, so give --launch or --arg"
-             : "it is judged only by a later stage";
+  if (judgement->verdict != VERDICT_GOOD) return "it is judged only by a later stage";
+  return gives_arguments(&b->options->inputs) || b->options->inputs.grid
+             ? "the kernel stores nothing on these inputs, so give more or other --arg and --grid"
+             : "the kernel stores nothing on generated inputs, so give --launch or --arg";
 }
 
 // One note for each run of passes with the same reason.
@@ -85,6 +86,8 @@ Strings bisection_caveats(const Bisection *b) {
          arena_format(arena, "the fault may also lie in what was skipped before it: %s",
                       suspects.at));
   note_unjudged(b, &caveats);
+  if (bisection_conclusion(b) == CONCLUSION_GOOD && last_run && bisection_saw_no_store(b))
+    PUSH(arena, caveats, "the kernel stores nothing on the given inputs, so no value was compared");
   if (!b->culprit && last_run && last_run->undefined)
     PUSH(arena, caveats,
          arena_format(arena,

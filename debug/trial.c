@@ -68,6 +68,7 @@ const Outcome *trial_of_reference(Bisection *b) {
   b->reference.has_answer = outcome->text != NULL;
   b->reference.steps = outcome->steps;
   b->reference.bounds = outcome->bounds;
+  b->reference.is_users_launch = outcome->is_users_launch;
   b->compared += outcome->judgement.compared;
   return outcome;
 }

@@ -109,5 +109,6 @@ void carry_outcome(Wire *wire, Outcome *outcome) {
   CARRY(wire, outcome->stage);
   CARRY(wire, outcome->steps);
   CARRY(wire, outcome->bounds);
+  CARRY(wire, outcome->is_users_launch);
   CARRY(wire, outcome->is_spent);
 }

@@ -37,6 +37,7 @@ typedef struct Outcome {
   Stage stage;
   uint64_t steps;       // That the answer's longest program took.
   uint64_t bounds;      // Of an answer: a bit for each parameter of ROLE_BOUND, up to MAX_BOUNDS.
+  bool is_users_launch; // Of an answer: programs ran, on paths that the user's inputs alone chose.
   bool is_spent;        // The worker's state cannot be trusted with another trial.
   Rewrite last_rewrite; // Filled by the search, so that a crash does not lose it.
 } Outcome;

@@ -22,6 +22,9 @@ void describe_answer(const Work *work, const Answer *answer) {
   outcome->judgement.fault = answer->fault;
   if (answer->fault.kind != FAULT_NONE) return;
   outcome->steps = tracking_steps(answer->tracking);
+  const uint32_t *grid = answer->launch.grid;
+  outcome->is_users_launch = grid[0] && grid[1] && grid[2] && gives_arguments(&answer->request) &&
+                             !answer->inputs.is_path_guessed;
   outcome->text = launch_flags(work->arena, &answer->launch, &answer->signature);
   answer_compare(answer, answer->launch.memory, &outcome->judgement);
 }

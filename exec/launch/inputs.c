@@ -218,6 +218,8 @@ static bool bind_argument(const Binder *binder, GivenArgument *by_parameter, int
   if (!as_scalar && is_scalar && !(binder->signature->widths_only && parameter->type == DATA_I64))
     return fail(binder->error, "%s: %s takes a scalar (%s), not a buffer", given->field, name,
                 data_name(parameter->type));
+  bool is_generated = given->kind == GIVEN_NOTHING || given->kind == GIVEN_TYPE;
+  binder->inputs->is_path_guessed |= is_generated && parameter->role != ROLE_DATA;
   bool bound = as_scalar ? bind_scalar(binder, given, parameter, argument)
                          : bind_buffer(binder, by_parameter, index, argument);
   if (bound) check_hint(binder, given, index, argument);
@@ -241,6 +243,8 @@ bool bind_inputs(Arena *arena, const InputRequest *request, const Signature *sig
   if (!place_given_arguments(&binder, by_parameter)) return false;
   launch->has_rounding_flags = binder.has_rounding_flags;
   choose_grid(request, signature, launch->grid);
+  for (int axis = 0; axis < 3; axis++)
+    inputs->is_path_guessed |= signature->uses_axis[axis] && !request->file && !request->grid;
   launch->arguments = NEW(arena, Argument, signature->count);
   launch->argument_count = 0;
   for (int i = 0; i < signature->count; i += span_of(&binder, &by_parameter[i]))

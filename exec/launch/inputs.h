@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
   VEC(Input) buffers;
   VEC(const char *) warnings;
+  bool is_path_guessed; // something generated may decide an address, a mask or a branch
 } Inputs;
 
 // Sets the launch's grid and arguments, and adds buffers to its memory. The same request gives the
