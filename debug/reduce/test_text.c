@@ -11,6 +11,13 @@ static const char *for_lit(Arena *arena, const char *text) {
   return text_string(&escaped);
 }
 
+// `not` covers one program, and lit's own shell knows little of what the test's shell did.
+static const char *negated_test(Arena *arena, const char *test, const char *module) {
+  const char *command = test_command(arena, for_lit(arena, test), module);
+  if (!strpbrk(command, "|&;<>(){}[]$`\\*?~#!=")) return arena_format(arena, "not %s", command);
+  return arena_format(arena, "not sh -c %s", shell_quote(arena, command));
+}
+
 static const char *run_lines(Arena *arena, const Reduction *r, const char *settings) {
   if (!r->options.test) {
     const char *command =
@@ -18,10 +25,10 @@ static const char *run_lines(Arena *arena, const Reduction *r, const char *setti
     if (!r->options.triton) return command;
     return arena_format(arena, "%s | FileCheck %%s\n// CHECK: no bad pass", command);
   }
-  const char *check = for_lit(arena, r->options.test);
-  if (r->passes.count == 0) return arena_format(arena, "not %s", test_command(arena, check, "%s"));
-  return arena_format(arena, "tt-opt %%s %s %s -o %%t\n// RUN: not %s", settings,
-                      pass_list_flags(arena, r->passes), test_command(arena, check, "%t"));
+  if (r->passes.count == 0) return negated_test(arena, r->options.test, "%s");
+  return arena_format(arena, "tt-opt %%s %s %s -o %%t\n// RUN: %s", settings,
+                      pass_list_flags(arena, r->passes),
+                      negated_test(arena, r->options.test, "%t"));
 }
 
 const char *reduction_test(Arena *arena, const Reduction *r, const char *settings) {
