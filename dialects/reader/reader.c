@@ -84,22 +84,25 @@ static Source *refuse_all(Arena *arena, Source *source, const char *place, const
   return source;
 }
 
-// False if the part is refused.
-static bool translate(Arena *arena, Span tokens) {
-  Part part = {.arena = arena, .tokens = tokens};
-  note_version(&part);
-  rewrite_words(&part);
-  forget_missing_locations(&part);
-  find_refusal(&part);
-  rewrite_types(&part);
-  rewrite_ops(&part);
-  if (part.refused) replace_by_refusal(&part);
-  return !part.refused;
+static void mend(Part *part) {
+  mend_words(part);
+  forget_missing_locations(part);
+}
+
+static void translate(Part *part) {
+  note_version(part);
+  rewrite_words(part);
+  mend(part);
+  find_refusal(part);
+  rewrite_types(part);
+  rewrite_ops(part);
+  if (part->refused) replace_by_refusal(part);
 }
 
 static bool is_bytecode(const char *bytes) { return !strncmp(bytes, "ML\xEFR", strlen("ML\xEFR")); }
 
-Source *source_read(Arena *arena, const char *name, const char *bytes, size_t size) {
+static Source *read_with(Arena *arena, const char *name, const char *bytes, size_t size,
+                         void (*rules)(Part *)) {
   Source *source = NEW(arena, Source, 1);
   source->name = arena_format(arena, "%s", name);
   source->original = source->text = (FileData){(char *)bytes, size};
@@ -122,9 +125,19 @@ Source *source_read(Arena *arena, const char *name, const char *bytes, size_t si
   for (Span part = {all.first, all.first}; part.end < all.end; part.first = part.end) {
     const char *marker = strstr(part.first->place, "\n// -----");
     while (part.end < all.end && (!marker || part.end->place < marker)) part.end++;
-    source->is_refused |= !translate(&scratch, part);
+    Part edited = {.arena = &scratch, .tokens = part};
+    rules(&edited);
+    source->is_refused |= edited.refused != NULL;
   }
   write_edited(arena, source, all);
   arena_free(&scratch);
   return source;
+}
+
+Source *source_read(Arena *arena, const char *name, const char *bytes, size_t size) {
+  return read_with(arena, name, bytes, size, translate);
+}
+
+FileData mended_text(Arena *arena, FileData saved) {
+  return read_with(arena, "", saved.at, saved.size, mend)->text;
 }

@@ -18,6 +18,9 @@ typedef struct Source {
 // right place. The bytes must end in a NUL and outlive the result. Bytecode passes through.
 Source *source_read(Arena *arena, const char *name, const char *bytes, size_t size);
 
+// Only the IR, with the damage of copying undone, and still in its own version's syntax.
+FileData mended_text(Arena *arena, FileData saved);
+
 // The column of `original` for a place in `text`, and the reverse. All count from 1.
 int source_original_column(const Source *source, int line, int column);
 int source_text_column(const Source *source, int line, int column);

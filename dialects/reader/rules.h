@@ -22,6 +22,7 @@ typedef struct Part {
 // The steps, in their order.
 void note_version(Part *part);
 void rewrite_words(Part *part);
+void mend_words(Part *part); // Of what copying did to them.
 void forget_missing_locations(Part *part);
 void find_refusal(Part *part);
 void rewrite_types(Part *part);

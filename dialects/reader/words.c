@@ -169,17 +169,23 @@ static bool is_invisible(const Token *token) {
   return starts_with_any(token, invisible);
 }
 
-void rewrite_words(Part *part) {
+void mend_words(Part *part) {
   for (Token *token = part->tokens.first; token < part->tokens.end; token++) {
     if (token->length > (int)strlen("f16")) {
-      rename_word(part, token);
-      rename_function_op(part, token);
-      rename_float(part, token);
-      if (token_is(token, "\"ttg.compute-capability\"")) rename_capability(part, token);
       if (token_starts(token, "\"") && token_is(token + 1, ":")) mend_path(part, token);
     } else if (is_invisible(token)) {
       respell(part->arena, token, " ");
     }
+  }
+}
+
+void rewrite_words(Part *part) {
+  for (Token *token = part->tokens.first; token < part->tokens.end; token++) {
+    if (token->length <= (int)strlen("f16")) continue;
+    rename_word(part, token);
+    rename_function_op(part, token);
+    rename_float(part, token);
+    if (token_is(token, "\"ttg.compute-capability\"")) rename_capability(part, token);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "tools/common/judge_flags.h"
 
 #include "debug/triton/compiler.h"
+#include "dialects/reader/reader.h"
 #include "dialects/support.h"
 
 #include <stdlib.h>
@@ -110,9 +111,10 @@ void judge_protect_inputs(const JudgeRequest *request, Outputs *outputs) {
 // Triton reads its own version's syntax, so it gets the file's text if there is any to read again.
 static const char *text_for_triton(Arena *arena, const char *path, Op module) {
   FileData file;
-  bool is_text = path_is_file(path) && read_file(arena, path, &file, &(Error){0}) &&
-                 strlen(file.at) == file.size;
-  return is_text ? file.at : module_text(arena, module);
+  if (!path_is_file(path) || !read_file(arena, path, &file, &(Error){0}))
+    return module_text(arena, module);
+  FileData text = mended_text(arena, file);
+  return strlen(text.at) == text.size ? text.at : module_text(arena, module);
 }
 
 Bisection *judge_bisect(Arena *arena, const JudgeRequest *request, Compilation *input) {
