@@ -103,7 +103,6 @@ typedef struct {
   const JudgeOptions *options;
   const Log *log;
   Compilations chosen;
-  const Dump *last_dump; // Of the whole log.
 } LogSearch;
 
 static const char *kernel_of(const LogSearch *search, Dumps dumps) {
@@ -116,7 +115,7 @@ static bool may_be_named(const char *kernel, const char *name) {
 }
 
 static Ending ending_of(const LogSearch *search, Dumps dumps) {
-  if (&LAST(dumps) != search->last_dump) return ENDING_UNKNOWN;
+  if (!LAST(dumps).is_last) return ENDING_UNKNOWN;
   return search->log->ends_in_failure ? ENDING_FAILURE : ENDING_OF_LOG;
 }
 
@@ -181,7 +180,6 @@ static bool choose_compilations(LogSearch *search, Error *error) {
                 "%s has no IR dump; save stderr of a run with MLIR_ENABLE_DUMP=1 and "
                 "TRITON_ALWAYS_COMPILE=1",
                 log->name);
-  search->last_dump = &LAST(LAST(all));
   Strings kernels = {0};
   Text names = {.arena = arena};
   FOR_EACH (dumps, all) {

@@ -3,6 +3,8 @@
 // the pass around them.
 #include "debug/triton/log_reader.h"
 
+#include "dialects/reader/log_lines.h"
+#include "utils/bits.h"
 #include "utils/text.h"
 
 #include <string.h>
@@ -101,12 +103,52 @@ static int compilation_length(Arena *arena, const Dump *dumps, int count) {
   return count;
 }
 
+// Margins
+
+// What stands before the first dump's module, such as "[rank0]: " or a time.
+static Line find_margin(Lines lines) {
+  bool is_in_dump = false;
+  FOR_EACH (line, lines) {
+    is_in_dump = is_in_dump || line_has(*line, HEADER);
+    if (is_in_dump && column_of_opening(*line) < line->length)
+      return (Line){line->at, column_of_opening(*line)};
+  }
+  return (Line){0};
+}
+
+// The text of one process, without margins. The lines of the others stay.
+static const char *take_process(Arena *arena, Lines *lines) {
+  Line margin = find_margin(*lines);
+  size_t gap = 0; // A match leaves out the spaces that end the margin.
+  while (gap < margin.length && strchr(" \t", margin.at[margin.length - gap - 1])) gap++;
+  Text text = {.arena = arena};
+  int others = 0;
+  FOR_EACH (line, *lines) {
+    size_t width = 0;
+    MarginMatch match = match_margin(*line, margin, &width);
+    if (match == MARGIN_OF_ANOTHER_PROCESS) {
+      lines->at[others++] = *line;
+      continue;
+    }
+    Line own = line_from(*line, width);
+    if (match == MARGIN_SAME)
+      own = line_from(own, MIN(gap, own.length - without_indent(own).length));
+    text_append(&text, own.at, own.length);
+    text_append(&text, "\n", 1);
+  }
+  lines->count = others;
+  return text_string(&text);
+}
+
 Compilations read_log(Arena *arena, const char *log) {
-  Dumps dumps = read_dumps(arena, log);
   Compilations compilations = {0};
-  for (int first = 0; first < dumps.count; first += LAST(compilations).count) {
-    int count = compilation_length(arena, dumps.at + first, dumps.count - first);
-    PUSH(arena, compilations, (Dumps){dumps.at + first, count});
+  for (Lines lines = split_lines(arena, (FileData){(char *)log, strlen(log)}); lines.count;) {
+    Dumps dumps = read_dumps(arena, take_process(arena, &lines));
+    if (dumps.count) LAST(dumps).is_last = true;
+    for (int first = 0; first < dumps.count; first += LAST(compilations).count) {
+      int count = compilation_length(arena, dumps.at + first, dumps.count - first);
+      PUSH(arena, compilations, (Dumps){dumps.at + first, count});
+    }
   }
   return compilations;
 }
