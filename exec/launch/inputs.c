@@ -29,11 +29,10 @@ static DataType type_of_array(const Array *array) {
 
 static const Input *load_file(const Binder *binder, const char *path, const Parameter *parameter) {
   Arena *arena = binder->arena;
-  const char *directory = path_resolve(arena, path_directory(arena, path));
-  Input input = {.file_name = path_name(path)};
-  input.path = directory ? path_join(arena, directory, input.file_name) : path;
+  Input input = {
+      .file_name = path_name(path), .path = path, .identity = path_identity(arena, path, stdin)};
   FOR_EACH (known, binder->inputs->buffers)
-    if (known->path && strcmp(known->path, input.path) == 0) return known;
+    if (known->identity && input.identity && !strcmp(known->identity, input.identity)) return known;
   if (!npy_read(arena, path, &input.array, binder->error)) return NULL;
   uint64_t size = input.array.count * (uint64_t)input.array.item_bytes;
   DataType stored = type_of_array(&input.array);

@@ -22,6 +22,7 @@ typedef struct {
   Buffer *buffer;
   const char *file_name; // what it is written as
   const char *path;      // where it was read; NULL if generated
+  const char *identity;  // of that file, under any of its names
   Array array;           // as it was read
 } Input;
 

@@ -73,6 +73,11 @@ gives([3, 6, 9, 12, 0, 0, 0, 0], flags=["--grid", "1", "--arg", "factor=3"])
 
 assert run(text=with_argument(1, {"file": "./x.npy"})).returncode == 0
 assert (np.load("out/x.npy") == 2 * X).all(), "two names for one file share a buffer"
+Path("soft.npy").symlink_to("x.npy")
+os.link("x.npy", "hard.npy")
+for link in ["soft.npy", "hard.npy"]:
+    assert run(text=with_argument(1, {"file": link})).returncode == 0
+    assert (np.load("out/x.npy") == 2 * X).all(), link
 warns("./x.npy holds f64, but the kernel reads its bytes as f32", x=npy(X.astype("f8")))
 SIM = ["--device", "sim"]
 warns("launch.json: args[2]: 5 is not a multiple of 2", text=with_argument(2, 5), flags=SIM)
