@@ -27,6 +27,21 @@ static DataType type_of_array(const Array *array) {
   return (array->kind == 'f' ? FLOATS : INTEGERS)[floor_log2((uint64_t)array->item_bytes)];
 }
 
+// Bytes may hold anything, and unsigned integers may hold the bits of floats.
+static bool is_misread(const Array *array, DataType type) {
+  DataType stored = type_of_array(array);
+  if (array->item_bytes == 1 || type == DATA_I8) return false;
+  if (array->kind == 'f') return data_is_float(type) && type != stored;
+  return array->item_bytes != data_bytes(type) && !(array->kind == 'u' && data_is_float(type));
+}
+
+static void check_type(const Binder *binder, const char *path, const Array *array, DataType type) {
+  if (binder->signature->widths_only || !is_misread(array, type)) return;
+  PUSH(binder->arena, binder->inputs->warnings,
+       arena_format(binder->arena, "%s holds %s, but the kernel reads its bytes as %s", path,
+                    data_name(type_of_array(array)), data_name(type)));
+}
+
 static const Input *load_file(const Binder *binder, const char *path, const Parameter *parameter) {
   Arena *arena = binder->arena;
   Input input = {
@@ -35,12 +50,7 @@ static const Input *load_file(const Binder *binder, const char *path, const Para
     if (known->identity && input.identity && !strcmp(known->identity, input.identity)) return known;
   if (!npy_read(arena, path, &input.array, binder->error)) return NULL;
   uint64_t size = input.array.count * (uint64_t)input.array.item_bytes;
-  DataType stored = type_of_array(&input.array);
-  DataType type = binder->signature->widths_only ? stored : parameter->type;
-  if (input.array.kind == 'f' && data_is_float(type) && type != stored && stored != DATA_E5M2)
-    PUSH(arena, binder->inputs->warnings,
-         arena_format(arena, "%s holds %s, but the kernel reads its bytes as %s", path,
-                      data_name(stored), data_name(type)));
+  DataType type = binder->signature->widths_only ? type_of_array(&input.array) : parameter->type;
   input.buffer = memory_add(binder->memory, input.file_name, type, size);
   if (!input.buffer) {
     error_set(binder->error, "%s: cannot allocate %" PRIu64 " bytes", path, size);
@@ -55,6 +65,7 @@ static bool bind_file(const Binder *binder, const GivenArgument *given, const Pa
                       Argument *argument) {
   const Input *input = load_file(binder, given->text, parameter);
   if (!input) return fail(binder->error, "%s.file: %s", given->field, binder->error->message);
+  check_type(binder, given->text, &input->array, parameter->type);
   if ((uint64_t)given->offset > input->array.count)
     return fail(binder->error,
                 "%s.offset: %" PRId64 " is past the end of %s (%" PRIu64 " elements)", given->field,

@@ -79,6 +79,15 @@ for link in ["soft.npy", "hard.npy"]:
     assert run(text=with_argument(1, {"file": link})).returncode == 0
     assert (np.load("out/x.npy") == 2 * X).all(), link
 warns("./x.npy holds f64, but the kernel reads its bytes as f32", x=npy(X.astype("f8")))
+warns("./x.npy holds i64, but the kernel reads its bytes as f32", x=npy(X.astype("i8")))
+Path("integers.ttir").write_text(
+    "tt.func public @k(%a: !tt.ptr<i32>, %b: !tt.ptr<i64>, %c: !tt.ptr<i8>) { tt.return }"
+)
+for dtype, misread in [("i8", ["i32"]), ("u4", ["i64"]), ("i2", ["i32", "i64"]), ("u1", [])]:
+    np.save("n.npy", np.zeros(8, dtype))
+    command = ["tt-run", "integers.ttir", *(f"--arg={index}=n.npy" for index in range(3))]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert [line.split()[-1] for line in said.splitlines() if "warning" in line] == misread, said
 SIM = ["--device", "sim"]
 warns("launch.json: args[2]: 5 is not a multiple of 2", text=with_argument(2, 5), flags=SIM)
 refused("argument 2 is 5", text=with_argument(2, 5))
