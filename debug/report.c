@@ -1,5 +1,6 @@
 #include "debug/report.h"
 
+#include "debug/triton/compiler.h"
 #include "utils/bits.h"
 #include "utils/text.h"
 
@@ -111,7 +112,7 @@ const char *reproducer_command(Arena *arena, const JudgeOptions *options, const 
                                const char *settings, PassList passes, const Judgement *failure) {
   if (options->triton)
     return arena_format(arena, "tt-bisect %s --triton %s%s%s", file, settings,
-                        options->device == DEVICE_CUDA ? " --device=cuda" : "",
+                        triton_process_flags(arena, options),
                         request_flags(arena, &options->inputs));
   bool needs_bisect = failure->verdict == VERDICT_TEST_FAILED ||
                       (failure->was_run && options->device != DEVICE_REF);

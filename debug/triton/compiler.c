@@ -22,6 +22,17 @@ TritonProcess *triton_process_create(Arena *arena, const char *python) {
   return arena_copy(arena, &(TritonProcess){python}, 1, sizeof(TritonProcess));
 }
 
+const char *triton_process_flags(Arena *arena, const JudgeOptions *options) {
+  Text flags = {.arena = arena};
+  const char *python = options->triton->python;
+  if (python) text_format(&flags, " --python=%s", shell_quote(arena, python));
+  if (options->compile.backend.no_fma) text_format(&flags, " --no-fma");
+  if (options->compile.backend.max_registers)
+    text_format(&flags, " --max-registers=%d", options->compile.backend.max_registers);
+  if (options->device == DEVICE_CUDA) text_format(&flags, " --device=cuda");
+  return text_string(&flags);
+}
+
 static const char *own_file(TritonProcess *triton, const char *name) {
   return path_join(&triton->life, triton->directory, name);
 }
@@ -30,7 +41,7 @@ static bool start(TritonProcess *triton, Error *error) {
   if (triton->child) return true;
   triton->directory = make_temporary_directory(&triton->life, error);
   if (!triton->directory) return false;
-  const char *const argv[] = {triton->python,
+  const char *const argv[] = {triton->python ? triton->python : "python3",
                               "-m",
                               "tt_opt._triton_process",
                               own_file(triton, MODULE_FILE),

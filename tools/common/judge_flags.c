@@ -60,6 +60,14 @@ static bool check_own_passes(Arena *arena, JudgeRequest *request, Error *error) 
   return pass_filter_check(&request->filter, request->passes, error);
 }
 
+// A reduced test runs from another directory. The program itself is left unresolved, since a
+// virtual environment's Python is a link.
+static const char *from_anywhere(Arena *arena, const char *program) {
+  if (!program || path_name(program) == program) return program;
+  const char *directory = path_resolve(arena, path_directory(arena, program));
+  return directory ? path_join(arena, directory, path_name(program)) : program;
+}
+
 bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error) {
   JudgeOptions *options = &request->options;
   bool has_own_passes = request->pipeline || request->pass_flags.count;
@@ -74,7 +82,7 @@ bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error) {
   if (request->python && !request->uses_triton) return fail(error, "--python goes with --triton");
   options->worker = create_worker(arena);
   if (request->uses_triton)
-    options->triton = triton_process_create(arena, request->python ? request->python : "python3");
+    options->triton = triton_process_create(arena, from_anywhere(arena, request->python));
   return compile_check_options(&options->compile, error) &&
          input_flags_check(arena, &request->given, &options->inputs, error) &&
          (!has_own_passes || check_own_passes(arena, request, error)) &&
