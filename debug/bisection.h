@@ -8,6 +8,7 @@ typedef struct TritonProcess TritonProcess;
 
 typedef struct JudgeOptions {
   CompileOptions compile;
+  const char *kernel;   // The one to judge; null for all.
   InputRequest inputs;  // Those that it leaves out are generated.
   int input_set;        // Which generated ones to use; see input_sets.h.
   bool keeps_input_set; // Otherwise the search goes on to later sets.
@@ -62,6 +63,7 @@ typedef struct Bisection {
   Arena *arena;
   const JudgeOptions *options;
   const char *name;        // Of the input.
+  const char *kernel;      // If one was chosen from it; see kernels.h.
   VEC(Snapshot) snapshots; // The input, and then one for each pass.
   bool is_foreign;         // The snapshots are another compiler's, which we may fail to read.
   int culprit;             // The first bad snapshot; 0 if there is none.

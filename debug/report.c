@@ -107,24 +107,32 @@ const char *conclusion_text(const Bisection *b) {
   return arena_format(b->arena, "first bad pass: %s", b->snapshots.at[b->culprit].pass.flag);
 }
 
+// The kernel, and its inputs.
+static const char *launch_choice(Arena *arena, const JudgeOptions *options) {
+  const char *inputs = request_flags(arena, &options->inputs);
+  if (!options->kernel) return inputs;
+  return arena_format(arena, " --kernel=%s%s", shell_quote(arena, options->kernel), inputs);
+}
+
 // tt-opt judges only as tt-bisect does by default.
 const char *reproducer_command(Arena *arena, const JudgeOptions *options, const char *file,
                                const char *settings, PassList passes, const Judgement *failure) {
   if (options->triton)
     return arena_format(arena, "tt-bisect %s --triton %s%s%s", file, settings,
-                        triton_process_flags(arena, options),
-                        request_flags(arena, &options->inputs));
+                        triton_process_flags(arena, options), launch_choice(arena, options));
   bool needs_bisect = failure->verdict == VERDICT_TEST_FAILED ||
                       (failure->was_run && options->device != DEVICE_REF);
+  // Rewrites were counted with the chosen kernel first.
+  bool needs_launch = failure->was_run || options->kernel;
   Text command = {.arena = arena};
   text_format(&command, "%s %s %s %s", needs_bisect ? "tt-bisect" : "tt-opt", file, settings,
               pass_list_flags(arena, passes));
   if (failure->verdict == VERDICT_TEST_FAILED)
     text_format(&command, " --test %s", shell_quote(arena, options->test));
   else if (needs_bisect) text_format(&command, " --device=%s", device_name(options->device));
-  else if (failure->was_run || failure->verdict == VERDICT_HANG)
+  else if (needs_launch || failure->verdict == VERDICT_HANG)
     text_format(&command, " --check-passes");
-  if (failure->was_run) text_format(&command, "%s", request_flags(arena, &options->inputs));
+  if (needs_launch) text_format(&command, "%s", launch_choice(arena, options));
   return command.at;
 }
 

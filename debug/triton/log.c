@@ -174,6 +174,7 @@ static Bisection *judge_compilations(const LogSearch *search, Judged with_ptx) {
 static bool choose_compilations(LogSearch *search, Error *error) {
   Arena *arena = search->arena;
   const Log *log = search->log;
+  const char *wanted = search->options->kernel;
   Compilations all = read_log(arena, log->text);
   if (all.count == 0)
     return fail(error,
@@ -184,14 +185,14 @@ static bool choose_compilations(LogSearch *search, Error *error) {
   Text names = {.arena = arena};
   FOR_EACH (dumps, all) {
     const char *kernel = kernel_of(search, *dumps);
-    if (may_be_named(kernel, log->kernel)) PUSH(arena, search->chosen, *dumps);
+    if (may_be_named(kernel, wanted)) PUSH(arena, search->chosen, *dumps);
     if (strings_contain(kernels, kernel)) continue;
     text_format(&names, "%s%s", kernels.count ? ", " : "", kernel);
     PUSH(arena, kernels, kernel);
   }
   if (search->chosen.count == 0)
-    return fail(error, "%s has no kernel '%s', only %s", log->name, log->kernel, names.at);
-  if (!log->kernel && kernels.count > 1 && gives_arguments(&search->options->inputs))
+    return fail(error, "%s has no kernel '%s', only %s", log->name, wanted, names.at);
+  if (!wanted && kernels.count > 1 && gives_arguments(&search->options->inputs))
     return fail(error, "%s has several kernels (%s); say with --kernel which one is launched",
                 log->name, names.at);
   return true;
@@ -205,7 +206,7 @@ Bisection *bisect_log(Arena *arena, const JudgeOptions *options, const Log *log)
   Judged with_ptx = log->ptx.text ? judge_source_of_ptx(&search) : (Judged){0};
   if (with_ptx.bisection || !log->ptx.text) return judge_compilations(&search, with_ptx);
   b->has_failed = !fail(&b->error, "%s is the PTX of '%s', which is not %s", log->ptx.name,
-                        log->ptx_kernel, log->kernel ? "the chosen kernel" : "in the log");
+                        log->ptx_kernel, options->kernel ? "the chosen kernel" : "in the log");
   return b;
 }
 
@@ -228,6 +229,6 @@ static bool read_ptx_files(Arena *arena, const LogRequest *request, Log *log, Er
 bool read_log_files(Arena *arena, const LogRequest *request, Log *log, Error *error) {
   FileData bytes;
   if (!read_file(arena, request->log, &bytes, error)) return false;
-  *log = (Log){request->log, decode_text(arena, bytes.at, bytes.size).at, request->kernel};
+  *log = (Log){request->log, decode_text(arena, bytes.at, bytes.size).at};
   return !request->ptx || read_ptx_files(arena, request, log, error);
 }

@@ -5,7 +5,6 @@
 
 typedef struct Log {
   const char *name, *text;
-  const char *kernel;     // Which of the log's; null for all.
   Ptx ptx;                // What became of one compilation; its text may be null.
   const char *ptx_kernel; // The name of its entry; null if it may be any.
   bool ends_in_failure;   // Triton is known to have failed, whatever the text says.
@@ -13,7 +12,6 @@ typedef struct Log {
 
 typedef struct LogRequest {
   const char *log, *ptx, *metadata; // Paths; the last two may be null.
-  const char *kernel;
 } LogRequest;
 
 bool read_log_files(Arena *arena, const LogRequest *request, Log *log, Error *error);

@@ -1,5 +1,6 @@
 #include "tools/common/judge_flags.h"
 
+#include "debug/kernels.h"
 #include "debug/triton/compiler.h"
 #include "dialects/reader/reader.h"
 #include "dialects/support.h"
@@ -25,6 +26,8 @@ void judge_add_flags(CommandLine *line, JudgeRequest *request) {
        .on = &request->uses_triton},
       {"--python", "PROGRAM", "For that, a Python with Triton and tt_opt (default: python3)",
        .string = &request->python},
+      {"--kernel", "NAME", "Which kernel to judge (default: all)",
+       .string = &request->options.kernel},
       {"--device", "DEVICE", "Judge on sim or cuda (default: ref, and the last module in sim)",
        .string = &request->device},
       {"--timeout", "SECONDS", "A pass that takes longer hangs (default: 10)",
@@ -77,6 +80,8 @@ bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error) {
   }
   if (options->test && (request->device || input_flags_are_given(&request->given)))
     return fail(error, "--test judges alone, so --device and inputs would have no effect");
+  if (options->test && options->kernel && request->input)
+    return fail(error, "--test judges the whole module, so --kernel would have no effect");
   if (request->uses_triton && (has_own_passes || options->test))
     return fail(error, "--triton has its own passes, and judges them itself");
   if (request->python && !request->uses_triton) return fail(error, "--python goes with --triton");
@@ -117,23 +122,17 @@ void judge_protect_inputs(const JudgeRequest *request, Outputs *outputs) {
 }
 
 // Triton reads its own version's syntax, so it gets the file's text if there is any to read again.
-static const char *text_for_triton(Arena *arena, const char *path, Op module) {
+static const char *text_for_triton(Arena *arena, const char *path) {
   FileData file;
-  if (!path_is_file(path) || !read_file(arena, path, &file, &(Error){0}))
-    return module_text(arena, module);
+  if (!path_is_file(path) || !read_file(arena, path, &file, &(Error){0})) return NULL;
   FileData text = mended_text(arena, file);
-  return strlen(text.at) == text.size ? text.at : module_text(arena, module);
+  return strlen(text.at) == text.size ? text.at : NULL;
 }
 
 Bisection *judge_bisect(Arena *arena, const JudgeRequest *request, Compilation *input) {
   const JudgeOptions *options = &request->options;
-  Op module = compilation_module(input);
-  if (options->triton)
-    return bisect_triton(arena, options, request->input,
-                         text_for_triton(arena, request->input, module), STAGE_LLVM);
-  Bisection *b = bisection_create(arena, options, request->input, module, request->passes);
-  bisection_find_pass(b);
-  return b;
+  return bisect_module(arena, options, request->input, compilation_module(input), request->passes,
+                       options->triton ? text_for_triton(arena, request->input) : NULL);
 }
 
 void judge_finish(const JudgeRequest *request) {

@@ -19,8 +19,7 @@ static bool check_log_request(const Request *request, Error *error) {
   const JudgeRequest *judge = &request->judge;
   const LogRequest *log = &request->log;
   if (!log->log) {
-    if (log->ptx || log->metadata || log->kernel)
-      return fail(error, "--ptx, --metadata and --kernel go with --dump-log");
+    if (log->ptx || log->metadata) return fail(error, "--ptx and --metadata go with --dump-log");
     return judge->input || fail(error, "no input file, and no --dump-log");
   }
   if (judge->input || judge->passes.count || judge->uses_triton)
@@ -54,8 +53,6 @@ static bool parse_request(Arena *arena, int argc, char **argv, Request *request,
       {"--ptx", "FILE", "With a log, also judge Triton's PTX", .string = &request->log.ptx},
       {"--metadata", "FILE", "The JSON that Triton caches beside that PTX",
        .string = &request->log.metadata},
-      {"--kernel", "NAME", "Which kernel of the log (default: all)",
-       .string = &request->log.kernel},
       {"--test", "CMD", "Judge each module by a command that gets its path: 0 good, 125 skip",
        .string = &request->judge.options.test},
       {"--json", "[FILE.json]", "Write the finding as JSON (default: in place of the report)",
@@ -117,7 +114,7 @@ static int bisect_passes(Arena *arena, Request *request) {
 // Triton ships no tool that runs one of its passes, so this is the search itself.
 static const char *log_command(Arena *arena, const Request *request) {
   const char *const given[][2] = {
-      {"--dump-log", request->log.log},    {"--kernel", request->log.kernel},
+      {"--dump-log", request->log.log},    {"--kernel", request->judge.options.kernel},
       {"--ptx", request->log.ptx},         {"--metadata", request->log.metadata},
       {"--device", request->judge.device}, {"--test", request->judge.options.test},
   };

@@ -3,6 +3,7 @@
 #include "tools/tt-opt/checking.h"
 
 #include "compiler/pass_plugins.h"
+#include "debug/kernels.h"
 #include "debug/report.h"
 #include "dialects/support.h"
 #include "ir/attrs.h"
@@ -21,6 +22,8 @@ void checking_add_flags(CommandLine *line, Checking *checking) {
        .on = &checking->checks_passes},
       {"--timeout", "SECONDS", "For that, a pass that takes longer hangs (default: 10)",
        .string = &checking->timeout},
+      {"--kernel", "NAME", "For that, which kernel to judge (default: all)",
+       .string = &checking->options.kernel},
       filter[0],
       filter[1],
       filter[2],
@@ -32,9 +35,11 @@ void checking_add_flags(CommandLine *line, Checking *checking) {
 }
 
 bool checking_prepare(Checking *checking, Error *error) {
-  if (!checking->checks_passes && (input_flags_are_given(&checking->given) || checking->timeout))
-    return fail(error,
-                "--launch, --grid, --arg, --seed, --values and --timeout go with --check-passes");
+  if (!checking->checks_passes &&
+      (input_flags_are_given(&checking->given) || checking->timeout || checking->options.kernel))
+    return fail(
+        error,
+        "--kernel, --launch, --grid, --arg, --seed, --values and --timeout go with --check-passes");
   return parse_timeout(checking->timeout, &checking->options.timeout, error) &&
          input_flags_check(checking->arena, &checking->given, &checking->options.inputs, error) &&
          load_pass_plugins(checking->options.compile.plugins, error);
@@ -53,10 +58,15 @@ static bool passes_are_good(Arena *arena, Checking *checking, Op module) {
   JudgeOptions options = checking->options;
   options.compile.settings = given_settings();
   options.compile.on_diagnostic = print_diagnostic;
+  Error error;
+  if (!input_flags_read(arena, &checking->given, &options.inputs, &error)) {
+    report_failure(TOOL, &error);
+    return false;
+  }
   options.worker = create_worker(arena);
-  Bisection *b = bisection_create(arena, &options, driver_input_path(), module, checking->passes);
-  b->has_failed = !input_flags_read(arena, &checking->given, &options.inputs, &b->error);
-  if (b->has_failed || !bisection_find_pass(b)) {
+  Bisection *b =
+      bisect_module(arena, &options, driver_input_path(), module, checking->passes, NULL);
+  if (b->has_failed) {
     fprintf(stderr, "%s: error: %s\n", TOOL, b->error.message);
   } else {
     fputs(short_report(b), stderr);

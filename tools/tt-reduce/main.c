@@ -1,5 +1,6 @@
 // tt-reduce: finds the failure as tt-bisect does, shrinks it, and keeps the output file current, so
 // that it can be stopped at any time.
+#include "debug/kernels.h"
 #include "debug/reduce/reduction.h"
 #include "debug/report.h"
 #include "tools/common/judge_flags.h"
@@ -93,6 +94,7 @@ static int find_and_reduce(Arena *arena, Compilation *input, Request *request) {
     if (bisection_conclusion(b) == CONCLUSION_UNJUDGED) return STATUS_UNJUDGED;
     return report_problem("no pass fails, so there is nothing to reduce");
   }
+  if (b->kernel) choose_kernel(arena, b->options, compilation_module(input), b->kernel);
   Reduction r = reduction_of_failure(b, compilation_module(input));
   int status = reduce(&r, request);
   reduction_free(&r);
