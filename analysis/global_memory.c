@@ -4,7 +4,9 @@
 #include "analysis/forwarding.h"
 #include "analysis/overlap.h"
 #include "analysis/scratch.h"
+#include "dialects/hints.h"
 #include "dialects/ops.h"
+#include "dialects/ttg/module.h"
 #include "ir/bridge/core.h"
 #include "utils/bits.h"
 
@@ -52,18 +54,37 @@ static uint32_t copy_bits(const Footprint *f) {
   return bits;
 }
 
-bool loads_copies(const Footprint *f) { return copy_bits(f) && op_kind(f->op) == OP_TT_LOAD; }
+// A bulk load may serve any block of its cluster.
+static bool has_copies_in_blocks(const Footprint *f) {
+  int ranks = floor_log2((uint64_t)module_num_ctas(f->op));
+  return ranks && (!f->threads.count || copy_bits(f) >> (f->threads.count - ranks));
+}
+
+static bool is_repeated(Op load) { return exists(op_attr(load, REPEATED_ATTRIBUTE)); }
+
+bool loads_copies(const Footprint *f) {
+  if (footprint_writes(f)) return false;
+  return has_copies_in_blocks(f) ||
+         (op_kind(f->op) == OP_TT_LOAD && (copy_bits(f) || is_repeated(f->op)));
+}
 
 // What an op makes of an operand, within each warp. Empty if it does anything else with it.
 static Values made_from(Arena *arena, Map *forwarded, Op op, int operand) {
   if (!set_has(forwarded, op.ptr)) map_put(forwarded, op.ptr, (void *)forwarded_to(arena, op));
   Destinations to = ((const Destinations *)map_get(forwarded, op.ptr))[operand];
   if (to.count) return (Values){arena_copy(arena, to.at, to.count, sizeof(Value)), to.count};
-  bool computes = op_has_no_effects(op) && !is_structured_control(op) && !scratch_bytes(op);
-  return computes ? op_results(arena, op) : (Values){0};
+  bool stays = !is_structured_control(op) && !scratch_bytes(op) && !is_memdesc(result_type(op, 0));
+  return stays ? op_results(arena, op) : (Values){0};
 }
 
-// The stores that a load's elements reach, as a set. Only the first copy is stored, so it is empty
+// Adds the op if it writes through pointers, and the writes that it decides on.
+static void add_writes(GlobalMemory *memory, Map *writes, Op op) {
+  Ops ops = is_structured_control(op) ? ops_under(memory->arena, op) : (Ops){&op, 1};
+  FOR_EACH (each, ops)
+    if (!region_count(*each) && may_write_global_memory(*each)) set_add(writes, each->ptr);
+}
+
+// The writes that a load's elements reach, as a set. Only the first copy is stored, so it is empty
 // unless the others go somewhere else too.
 static const Map *stores_over_copies(GlobalMemory *memory, const Footprint *read) {
   Map *stores = map_get(&memory->stores_over_copies, read);
@@ -83,9 +104,10 @@ static const Map *stores_over_copies(GlobalMemory *memory, const Footprint *read
       Values made = made_from(&scratch, &forwarded, user, use_index(use));
       FOR_EACH (next, made)
         if (set_add(&seen, next->ptr)) PUSH(&scratch, waiting, *next);
-      if (op_kind(user) != OP_TT_STORE) copies_matter |= !made.count;
-      else if (set_add(stores, user.ptr))
-        copies_matter |= copy_bits(read) & ~copy_bits(footprints_of(memory, user).at);
+      if (made.count && (op_has_no_effects(user) || is_structured_control(user))) continue;
+      add_writes(memory, stores, user);
+      copies_matter |= op_kind(user) != OP_TT_STORE ||
+                       copy_bits(read) & ~copy_bits(footprints_of(memory, user).at);
     }
   }
   arena_free(&scratch);
@@ -93,9 +115,24 @@ static const Map *stores_over_copies(GlobalMemory *memory, const Footprint *read
   return stores;
 }
 
+// The tile that an op accesses through its first operand; null for a call, say.
+static Type tile_of(const Footprint *f) {
+  Type first = operand_type(f->op, 0);
+  if (op_access(f->op, IN_GLOBAL_MEMORY).action != f->effect.action) return NO_TYPE;
+  if (is_tensordesc(first)) return tensordesc_block(first);
+  return type_holds_pointers(first) ? with_element(first, pointee_type(first)) : NO_TYPE;
+}
+
+// Values are followed only within a warp. Another op's barrier is of no help between blocks, and a
+// repeated load's result may get to the write through its twin.
 bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footprint *write) {
-  return loads_copies(read) && op_kind(write->op) == OP_TT_STORE && has_same_tile(write, read) &&
-         !roots_may_meet(read->roots, write->roots) &&
+  if (!loads_copies(read) || !footprint_writes(write) || roots_may_meet(read->roots, write->roots))
+    return false;
+  Type loaded = tile_of(read), written = tile_of(write);
+  if (!exists(loaded) || !exists(written) || element_count(loaded) != element_count(written) ||
+      element_bits(loaded) != element_bits(written))
+    return false;
+  return has_copies_in_blocks(read) || is_repeated(read->op) ||
          set_has(stores_over_copies(memory, read), write->op.ptr);
 }
 

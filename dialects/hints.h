@@ -12,6 +12,9 @@
 // never comes.
 #define RUN_ATTRIBUTE "ttg.run"
 
+// On a tt.load that the kernel wrote once, and that is now made for each of several layouts.
+#define REPEATED_ATTRIBUTE "ttg.repeated"
+
 // On an scf.for: what tl.range's `num_stages` and `flatten` ask for.
 #define STAGES_ATTRIBUTE "tt.num_stages"
 #define FLATTEN_ATTRIBUTE "tt.flatten"

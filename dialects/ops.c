@@ -118,3 +118,5 @@ Op enclosing_op(Op op, OpKind kind) {
   while (exists(op) && op_kind(op) != kind);
   return op;
 }
+
+Op build_gpu_barrier(Builder *b) { return build_op(b, (OpSpec){op_kind_name(OP_GPU_BARRIER)}); }

@@ -41,3 +41,4 @@ void mask_load(Arena *arena, Op load, Value condition);
 Op defined_by(Value value, OpKind kind);
 // The nearest op of this kind around `op`; null if there is none.
 Op enclosing_op(Op op, OpKind kind);
+Op build_gpu_barrier(Builder *b);

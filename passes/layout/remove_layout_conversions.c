@@ -8,6 +8,7 @@
 //
 // So in store(convert(exp(convert(load(p))))), the exp takes the load's layout, and one conversion
 // is left if the store needs another, or none.
+#include "dialects/hints.h"
 #include "ir/rewrite.h"
 #include "passes/layout/carried_offsets.h"
 #include "passes/layout/layout_graph.h"
@@ -63,6 +64,17 @@ static Value make_version(Rebuild *r, Value value, Attr encoding) {
   return converted;
 }
 
+// A store in place must wait for all versions of a load, though it needs only one.
+static void mark_if_repeated(const Version *version) {
+  Op load = defined_by(version->value, OP_TT_LOAD);
+  for (const Version *other = version->next; exists(load) && other; other = other->next) {
+    Op twin = defined_by(other->value, OP_TT_LOAD);
+    if (!exists(twin)) continue;
+    op_set_attr(load, REPEATED_ATTRIBUTE, attr_unit(op_context(load)));
+    op_set_attr(twin, REPEATED_ATTRIBUTE, attr_unit(op_context(load)));
+  }
+}
+
 static Value provide(Rebuild *r, Value value, Attr encoding) {
   if (same(encoding_of(type_of(value)), encoding) && !set_has(&r->graph->recomputable, value.ptr))
     return value;
@@ -72,6 +84,7 @@ static Value provide(Rebuild *r, Value value, Attr encoding) {
   version->value = make_version(r, value, encoding);
   version->next = map_get(&r->versions, value.ptr);
   map_put(&r->versions, value.ptr, version);
+  if (version->next) mark_if_repeated(version);
   return version->value;
 }
 

@@ -29,6 +29,6 @@ void build_guarded_barrier(GlobalMemory *memory, Op op, Polynomials margins) {
   b = builder_before(memory->arena, op);
   Op guard = build_scf_if(&b, (Types){0}, any_fails);
   b = builder_at_end(b.arena, append_block(op_region(guard, 0), (Types){0}, b.loc), b.loc);
-  build_op(&b, (OpSpec){op_kind_name(OP_GPU_BARRIER)});
+  build_gpu_barrier(&b);
   build_scf_yield(&b, (Values){0});
 }

@@ -190,7 +190,7 @@ static void build_before(GlobalMemory *global, Op op, const Step *step, const Pr
     if (needed->fences) op_set_attr(fence, GLOBAL_FENCE_ATTRIBUTE, attr_unit(b.context));
   }
   if (needed->meets || (step->gets_barrier && module_num_ctas(op) <= 1)) {
-    build_op(&b, (OpSpec){op_kind_name(OP_GPU_BARRIER)});
+    build_gpu_barrier(&b);
     return;
   }
   if (step->gets_barrier) build_ttg_local_barrier(&b);

@@ -179,7 +179,7 @@ static void build_trip(Trip *trip) {
     if (timing_in(schedule, *op).partition != partition) {
       partition = timing_in(schedule, *op).partition;
       b->loc = op_loc(*op);
-      build_op(b, (OpSpec){op_kind_name(OP_GPU_BARRIER)});
+      build_gpu_barrier(b);
       op_set_attr(schedule->loop, TURNS_ATTRIBUTE, attr_unit(b->context));
     }
     const Ring *ring = ring_of(schedule, *op);

@@ -74,7 +74,7 @@ static bool store_if_dense(Arena *arena, Op store) {
   }
   move_before(store, choice.otherwise.before);
   // The fence that orders this store before a later one by TMA then goes here, not before those.
-  build_op(&choice.otherwise, (OpSpec){op_kind_name(OP_GPU_BARRIER)});
+  build_gpu_barrier(&choice.otherwise);
   build_tt_descriptor_store(&choice.dense, choice.descriptor, value, VALUES(zero, zero));
   return true;
 }

@@ -175,6 +175,12 @@ static Values build_combined(Builder *b, Op reduce, Values first, Values second)
   return op_results(b->arena, map);
 }
 
+static bool is_followed_by_store(Op op) {
+  while (exists(op = op_next(op)))
+    if (op_may_write_memory(op)) return true;
+  return false;
+}
+
 // A combiner has no known identity, so a reduction starts from its first tile.
 static void roll(const Rolling *r, const Slice *slice) {
   Builder b = builder_before(r->arena, slice->sink);
@@ -195,6 +201,9 @@ static void roll(const Rolling *r, const Slice *slice) {
                                               : so_far);
   set_operands(slice->sink, reduces ? op_results(r->arena, loop) : tiles);
   if (!reduces) move_before(slice->sink, yield);
+  b = builder_after(r->arena, loop);
+  // A later store may work in place on what this loop loads again, in other threads.
+  if (is_followed_by_store(loop)) build_gpu_barrier(&b);
 }
 
 // The pass
