@@ -34,10 +34,15 @@ static int packed_along_k(const DotOperand *operand) {
   return is_bytes ? BANK_BYTES << origin.in_pairs : 0;
 }
 
-// Whether both fit in shared memory, once widened, and leave room for other ops' scratch.
-static bool operands_fit(Op dot, const MultiplyRow *row, const Target *target) {
+// Of both, once they are widened, and split for three dots.
+static int64_t operand_bytes(Op dot, const MultiplyRow *row) {
   int64_t elements = element_count(operand_type(dot, 0)) + element_count(operand_type(dot, 1));
-  return elements * scalar_bits(row->a) / 8 <= target->shared_bytes * 2 / 3;
+  return (elements << (row->rounds_to_tf32 && asks_for_three_dots(dot))) * scalar_bits(row->a) / 8;
+}
+
+// Whether they fit in shared memory, and leave room for other ops' scratch.
+static bool operands_fit(Op dot, const MultiplyRow *row, const Target *target) {
+  return operand_bytes(dot, row) <= target->shared_bytes * 2 / 3;
 }
 
 // Plans the transposed product, of which `shape` becomes the shape.
@@ -142,10 +147,8 @@ static bool plan_tensor_memory(Op dot, const Target *target, bool chained, DotPl
   Product product = product_after_split(dot);
   Shape shape = shape_of(result_type(dot, 0));
   const MultiplyRow *row = multiply_row(target, UNIT_BLOCK, product);
-  int64_t elements = element_count(operand_type(dot, 0)) + element_count(operand_type(dot, 1));
   if (!row || row->accumulator != product.accumulator || product.k < row->k || shape.rank != 2 ||
-      !has_room_for_tcgen05(dot, (elements << asks_for_three_dots(dot)) * scalar_bits(row->a) / 8,
-                            target))
+      !has_room_for_tcgen05(dot, operand_bytes(dot, row), target))
     return false;
   DotPlan plan = *found;
   plan.row = row;

@@ -22,7 +22,8 @@
 // several times.
 enum { MAX_OPS_REDONE = 4 };
 
-typedef struct Operand {
+// How one operand gets to its layout.
+typedef struct Route {
   Op conversion;
   Value source;    // What crosses to the dot_op layout.
   Ops transposes;  // Between the source and the conversion, last first.
@@ -30,7 +31,7 @@ typedef struct Operand {
   Ops followers;   // The ops from the conversion to the dot, which stay next to the read.
   bool gets_buffer;
   Op write_before, read_before;
-} Operand;
+} Route;
 
 // What to move
 
@@ -85,7 +86,7 @@ static bool can_redo_elementwise(Op conversion) {
 }
 
 // Steps back over the op that defines the source, if it can be redone after the conversion.
-static bool step_back(Arena *arena, Operand *operand) {
+static bool step_back(Arena *arena, Route *operand) {
   Op op = defining_op(operand->source);
   OpKind kind = op_kind(op);
   if (kind == OP_TT_TRANS) {
@@ -102,7 +103,7 @@ static bool step_back(Arena *arena, Operand *operand) {
   return can_be_source(operand->source);
 }
 
-static bool is_better_to_move(const Operand *candidate, const Operand *best, const Target *target) {
+static bool is_better_to_move(const Route *candidate, const Route *best, const Target *target) {
   int bits = element_bits(type_of(candidate->source));
   int best_bits = element_bits(type_of(best->source));
   if (bits != best_bits) return bits < best_bits;
@@ -113,15 +114,15 @@ static bool is_better_to_move(const Operand *candidate, const Operand *best, con
           exists(defined_by(candidate->source, OP_TT_DESCRIPTOR_LOAD)));
 }
 
-static Operand choose_source(const PassRun *run, Op conversion) {
-  Operand best = {conversion, ttg_convert_layout_src(conversion)}, candidate = best;
+static Route choose_source(const PassRun *run, Op conversion) {
+  Route best = {conversion, ttg_convert_layout_src(conversion)}, candidate = best;
   while (step_back(run->arena, &candidate))
     if (is_better_to_move(&candidate, &best, run->target)) best = candidate;
   return best;
 }
 
 // The dot_op layout, in the coordinates of the source.
-static Layout reader_layout(const Operand *operand) {
+static Layout reader_layout(const Route *operand) {
   Layout layout = layout_of(result_type(operand->conversion, 0));
   FOR_EACH (transpose, operand->transposes)
     layout = layout_before_transpose(&layout, tt_trans_order(*transpose));
@@ -130,7 +131,7 @@ static Layout reader_layout(const Operand *operand) {
 
 // Where to write and read the buffer
 
-static bool varies_in(const Operand *operand, Op loop) {
+static bool varies_in(const Route *operand, Op loop) {
   FOR_EACH (op, operand->elementwise)
     for (int i = 0; i < operand_count(*op); i++) {
       Op splat = defined_by(op_operand(*op, i), OP_TT_SPLAT);
@@ -140,7 +141,7 @@ static bool varies_in(const Operand *operand, Op loop) {
 }
 
 // The outermost loop around the read in which the operand stays the same; null if there is none.
-static Op invariant_loop(const Operand *operand) {
+static Op invariant_loop(const Route *operand) {
   Op found = NO_OP;
   for (Op op = op_parent(operand->read_before); !varies_in(operand, op); op = op_parent(op))
     if (is_loop(op)) found = op;
@@ -151,12 +152,12 @@ static bool is_follower(Op op, Block block) {
   return exists(op) && stays_in_thread(op) && result_count(op) == 1 && same(op_block(op), block);
 }
 
-static void read_where_written(Operand *operand) {
+static void read_where_written(Route *operand) {
   operand->read_before = operand->write_before;
   operand->followers.count = 0;
 }
 
-static void choose_places(Arena *arena, const Flow *flow, Operand *operand) {
+static void choose_places(Arena *arena, const Flow *flow, Route *operand) {
   Block block = op_block(operand->conversion);
   Value value = op_result(operand->conversion, 0);
   for (; is_follower(only_user(value), block); value = op_result(only_user(value), 0))
@@ -174,18 +175,18 @@ static void choose_places(Arena *arena, const Flow *flow, Operand *operand) {
     read_where_written(operand);
 }
 
-static Operand plan_operand(const PassRun *run, const Flow *flow, Op conversion) {
-  Operand operand = choose_source(run, conversion);
+static Route plan_operand(const PassRun *run, const Flow *flow, Op conversion) {
+  Route operand = choose_source(run, conversion);
   Layout writer = layout_of(type_of(operand.source)), reader = reader_layout(&operand);
   operand.gets_buffer = conversion_kind(&writer, &reader) >= CONVERT_SHARED;
   if (operand.gets_buffer) choose_places(run->arena, flow, &operand);
   return operand;
 }
 
-typedef VEC(Operand) Operands;
+typedef VEC(Route) Routes;
 
 // Takes room for the operands' buffers in place of their conversions' scratch, if all still fits.
-static bool reserve_buffers(SharedMemory *memory, Operands operands, const Target *target) {
+static bool reserve_buffers(SharedMemory *memory, Routes operands, const Target *target) {
   Buffers taken = {0}, replaced = {0};
   FOR_EACH (operand, operands) {
     if (!operand->gets_buffer) continue;
@@ -201,10 +202,10 @@ static bool reserve_buffers(SharedMemory *memory, Operands operands, const Targe
 }
 
 // Nearly always all fit, which takes one packing to see.
-static void settle_buffers(const PassRun *run, SharedMemory *memory, Operands operands) {
+static void settle_buffers(const PassRun *run, SharedMemory *memory, Routes operands) {
   if (reserve_buffers(memory, operands, run->target)) return;
   FOR_EACH (operand, operands) {
-    if (reserve_buffers(memory, (Operands){operand, 1}, run->target)) continue;
+    if (reserve_buffers(memory, (Routes){operand, 1}, run->target)) continue;
     operand->gets_buffer = false;
     if (run->remarks)
       report(op_loc(operand->conversion), SEVERITY_REMARK,
@@ -217,11 +218,11 @@ static void settle_buffers(const PassRun *run, SharedMemory *memory, Operands op
 // Rewriting
 
 // The conversion's result type, with the elements of `value`.
-static Type converted_type(const Operand *operand, Value value) {
+static Type converted_type(const Route *operand, Value value) {
   return with_element(result_type(operand->conversion, 0), element_type(type_of(value)));
 }
 
-static Value write_buffer(const PassRun *run, const Operand *operand) {
+static Value write_buffer(const PassRun *run, const Route *operand) {
   Builder b = builder_before(run->arena, operand->write_before);
   b.loc = op_loc(operand->conversion);
   Type tensor = type_of(operand->source);
@@ -235,14 +236,14 @@ static Value write_buffer(const PassRun *run, const Operand *operand) {
   return view;
 }
 
-static Value convert_in_registers(Builder *b, const Operand *operand) {
+static Value convert_in_registers(Builder *b, const Route *operand) {
   Value value = operand->source;
   for (int i = operand->transposes.count - 1; i >= 0; i--)
     value = build_transposed(b, value, tt_trans_order(operand->transposes.at[i]));
   return build_ttg_convert_layout(b, converted_type(operand, value), value);
 }
 
-static Value redo_input(Builder *b, const Operand *operand, Value input, Value varying) {
+static Value redo_input(Builder *b, const Route *operand, Value input, Value varying) {
   if (!is_uniform(input)) return varying;
   Type type = converted_type(operand, input);
   Op splat = defined_by(input, OP_TT_SPLAT);
@@ -250,7 +251,7 @@ static Value redo_input(Builder *b, const Operand *operand, Value input, Value v
                        : build_constant(b, type, uniform_constant(input));
 }
 
-static Value redo_elementwise(Builder *b, const Operand *operand, Value value) {
+static Value redo_elementwise(Builder *b, const Route *operand, Value value) {
   for (int i = operand->elementwise.count - 1; i >= 0; i--) {
     Op op = operand->elementwise.at[i];
     b->loc = op_loc(op);
@@ -262,8 +263,15 @@ static Value redo_elementwise(Builder *b, const Operand *operand, Value value) {
   return value;
 }
 
+// The op that it goes before may be moved down, as another operand's follower. An unused one stays.
+static void pin_read(Arena *arena, Route *operand) {
+  if (!operand->gets_buffer || same(operand->read_before, operand->write_before)) return;
+  Builder b = builder_before(arena, operand->read_before);
+  operand->read_before = defining_op(build_i32(&b, 0));
+}
+
 // Leaves the old ops in place, unused, since other operands' plans may name them.
-static void rewrite_operand(const PassRun *run, const Operand *operand) {
+static void rewrite_operand(const PassRun *run, const Route *operand) {
   Builder b = builder_before(run->arena, operand->conversion);
   Value moved;
   if (operand->gets_buffer) {
@@ -284,11 +292,12 @@ static bool optimize_dot_operands(PassRun *run) {
   Ops conversions = operand_conversions(run->arena, run->module);
   if (!conversions.count) return true;
   SharedMemory *memory = shared_memory_of(run->arena, run->module);
-  Operands operands = {0};
+  Routes operands = {0};
   FOR_EACH (op, conversions)
     if (flow_start(&memory->flow, *op) && pass_allows_rewrite(run, *op))
       PUSH(run->arena, operands, plan_operand(run, &memory->flow, *op));
   settle_buffers(run, memory, operands);
+  FOR_EACH (operand, operands) pin_read(run->arena, operand);
   FOR_EACH (operand, operands)
     if (operand->gets_buffer || operand->elementwise.count) rewrite_operand(run, operand);
   if (operands.count) erase_dead_ops(run->arena, run->module);

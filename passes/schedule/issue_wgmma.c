@@ -128,6 +128,8 @@ static void overlap_with_next(Arena *arena, Op wait) {
   for (; exists(next) && op_kind(next) != OP_TTNG_WARP_GROUP_DOT; next = op_next(next)) {
     bool follows = set_has(&followers, next.ptr);
     if (follows ? !op_has_no_effects(next) : op_may_write_memory(next)) return;
+    // The dot's buffers would be live beside that scratch, and nothing has left room for both.
+    if (!follows && scratch_bytes(next)) return;
     if (follows) PUSH(arena, delayed, next);
   }
   if (!exists(next) || set_has(&followers, next.ptr) || !ttng_warp_group_dot_is_async(next)) return;
