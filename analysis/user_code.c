@@ -65,6 +65,17 @@ static const char *assembly_of(Op op) {
                                                      : "";
 }
 
+static bool reads_own_number(Op op) { return own_number(assembly_of(op)); }
+
+bool may_tell_threads_apart(Arena *arena, Op op) {
+  return any_op_under(arena, op, reads_own_number);
+}
+
+bool loads_by_assembly(Op op) {
+  static const char *const words[] = {"ld.", "ldu.", NULL};
+  return find_word(assembly_of(op), words);
+}
+
 static bool any_tells_threads_apart(Ops ops) {
   FOR_EACH (op, ops)
     if (thread_dependence(assembly_of(*op))) return true;

@@ -16,6 +16,10 @@ Layout layout_with_packs(Layout layout, int pack);
 const char *thread_dependence(const char *assembly);
 // Whether it reads the thread's own number, unlike a vote or a shuffle, on which threads may agree.
 bool differs_between_threads(const char *assembly);
+// Whether an op under this one does, so that not even scalars need be the same in all threads.
+bool may_tell_threads_apart(Arena *arena, Op op);
+// Whether the op loads through assembly. It may then fault where the kernel would not have run it.
+bool loads_by_assembly(Op op);
 
 // Unlike a user's library, libdevice is known to compute on its arguments alone.
 bool is_libdevice_symbol(const char *symbol);

@@ -3,6 +3,7 @@
 #include "analysis/pressure.h"
 #include "analysis/scratch.h"
 #include "analysis/shared_memory.h"
+#include "analysis/user_code.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/tma_format.h"
@@ -24,7 +25,8 @@ static bool is_harmless_to_repeat(Op op) {
   case OP_TT_GATHER:          // Its indices may be out of range.
   case OP_TT_DOT:
   case OP_TT_DOT_SCALED: return false;
-  default: return op_has_no_effects(op) && !is_memdesc(result_type(op, 0));
+  default:
+    return op_has_no_effects(op) && !is_memdesc(result_type(op, 0)) && !loads_by_assembly(op);
   }
 }
 

@@ -41,6 +41,7 @@ static bool keeps_coordinates(Op op) {
   case OP_TT_BROADCAST:
   case OP_TT_EXPAND_DIMS:
   case OP_TT_TRANS: return true;
+  case OP_TT_ELEMENTWISE_INLINE_ASM: return false;
   default: return op_is_elementwise(op) && result_count(op) == 1 && is_index_arithmetic(op);
   }
 }

@@ -12,6 +12,7 @@
 #include "analysis/flow.h"
 #include "analysis/rare_paths.h"
 #include "analysis/transfer.h"
+#include "analysis/user_code.h"
 #include "dialects/ops.h"
 #include "dialects/tt/scaled_dot.h"
 #include "passes/list.h"
@@ -224,7 +225,7 @@ static bool guard_indices(PassRun *run) {
                 .given = {.dependents.arena = arena, .widened.arena = arena}, .spared.arena = arena,
                 .with_runs.arena = arena};
   g.given.limits = limits_for_dividends(arena, g.proved, ops);
-  if (!g.given.limits.count) return true;
+  if (!g.given.limits.count || may_tell_threads_apart(arena, run->module)) return true;
   g.supposed = analyze_alignments_supposing(arena, run->module, &g.given.limits);
   g.flow = flow_of(arena, run->module);
   find_dependents(&g, ops);

@@ -2,6 +2,7 @@
 // can do no harm where the loop is never entered. A load can, so it moves only out of a loop that
 // writes nothing, and under a mask that says whether the loop is entered.
 #include "analysis/flow.h"
+#include "analysis/user_code.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 #include "passes/ttir/loops.h"
@@ -44,7 +45,8 @@ static void hoist_from(const PassRun *run, Op loop) {
   for (int region = 0; region < region_count(loop); region++)
     FOR_OPS (op, op_body(loop, region)) {
       if (!is_invariant(run->arena, op, loop) || !pass_allows_rewrite(run, op)) continue;
-      if (op_has_no_effects(op) && op_is_speculatable(op)) move_before(op, loop);
+      if (op_has_no_effects(op) && op_is_speculatable(op) && !loads_by_assembly(op))
+        move_before(op, loop);
       else if (loads_may_move && is_plain_load(op)) hoist_load(run->arena, op, loop);
     }
 }

@@ -9,12 +9,19 @@ static Value build_wide(Builder *b, Value value) {
   return same(type_of(value), i64) ? value : build_arith_extsi(b, i64, value);
 }
 
+static Value build_bound(Builder *b, Op loop, Value bound) {
+  if (!scf_for_unsigned_cmp(loop) || !is_int(type_of(bound)) || number_bits(type_of(bound)) == 64)
+    return build_wide(b, bound);
+  return build_arith_extui(b, int_type(b->context, 64), bound);
+}
+
 static Value build_unknown(Builder *b, Unknown unknown) {
   if (unknown.kind == SCALAR) return build_wide(b, unknown.value);
+  Op loop = unknown.loop;
   Value one = build_int(b, int_type(b->context, 64), 1);
-  Value upper = build_wide(b, scf_for_upper_bound(unknown.loop));
-  Value length = build_arith_subi(b, upper, build_wide(b, scf_for_lower_bound(unknown.loop)));
-  Value step = build_arith_maxsi(b, build_wide(b, scf_for_step(unknown.loop)), one);
+  Value upper = build_bound(b, loop, scf_for_upper_bound(loop));
+  Value length = build_arith_subi(b, upper, build_bound(b, loop, scf_for_lower_bound(loop)));
+  Value step = build_arith_maxsi(b, build_bound(b, loop, scf_for_step(loop)), one);
   return build_arith_divsi(b, build_arith_subi(b, length, one), step);
 }
 

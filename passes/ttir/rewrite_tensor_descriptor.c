@@ -62,8 +62,10 @@ static void build_float_extremum(Builder *b, bool is_max, WindowAccess at, Value
   Type integers = with_element(type_of(values), integer), truth = mask_type(integers);
   Value bits = build_tt_bitcast(b, integers, values), zero = build_int(b, integers, 0);
   Value pointers = build_tt_bitcast(b, with_element(integers, pointer_type(integer)), at.pointers);
-  Value positive = build_arith_andi(b, at.mask, build_arith_cmpi(b, truth, bits, zero, CMPI_SGE));
-  Value negative = build_arith_xori(b, at.mask, positive);
+  Value numbers =
+      build_arith_andi(b, at.mask, build_arith_cmpf(b, truth, values, values, CMPF_ORD));
+  Value positive = build_arith_andi(b, numbers, build_arith_cmpi(b, truth, bits, zero, CMPI_SGE));
+  Value negative = build_arith_xori(b, numbers, positive);
   build_atomic(b, is_max ? ATOMIC_RMW_MAX : ATOMIC_RMW_MIN, (WindowAccess){pointers, positive},
                bits);
   build_atomic(b, is_max ? ATOMIC_RMW_UMIN : ATOMIC_RMW_UMAX, (WindowAccess){pointers, negative},

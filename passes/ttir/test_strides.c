@@ -8,6 +8,7 @@
 //   else:         x = load(p + i[:, None] * s + j[None, :] * t)
 #include "analysis/alignment.h"
 #include "analysis/rare_paths.h"
+#include "analysis/user_code.h"
 #include "dialects/tt/dimensions.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
@@ -104,6 +105,7 @@ static bool is_candidate(Arena *arena, Op op) {
 }
 
 static bool test_strides(PassRun *run) {
+  if (may_tell_threads_apart(run->arena, run->module)) return true;
   Ops ops = ops_under(run->arena, run->module);
   VEC(Tested) all = {0};
   const Alignments *alignments = NULL;

@@ -1,5 +1,6 @@
 #include "passes/ttir/unrolling.h"
 
+#include "analysis/user_code.h"
 #include "dialects/hints.h"
 #include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
@@ -58,7 +59,7 @@ static bool lets_loads_gather(Op op, Op loop) {
   if (region_count(op) || is_dot(op) || op_kind(op) == OP_TTG_CONVERT_LAYOUT ||
       !op_has_no_effects(op))
     return false;
-  return same(op_parent(op), loop) || op_is_speculatable(op);
+  return same(op_parent(op), loop) || (op_is_speculatable(op) && !loads_by_assembly(op));
 }
 
 // What stood under an scf.if will run in any case, where its hints may be false.

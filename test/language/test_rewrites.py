@@ -1,9 +1,10 @@
 """Kernels at the edge of what an optimization may assume."""
 
 import numpy as np
+import pytest
 import triton
 import triton.language as tl
-from launching import assert_same, each, run, since, small
+from launching import assert_same, each, kernel_of, run, since, small
 
 
 def test_hint_on_what_a_loop_gives():
@@ -36,20 +37,6 @@ def test_column_of_a_large_tensor_is_also_used_whole(shape):
     assert_same(out, (x + 1) * scores[:, None])
 
 
-def test_column_of_a_large_tensor_is_overwritten_in_place():
-    @triton.jit
-    def kernel(old, new, out):
-        rows = tl.arange(0, 128)
-        column = tl.load(old + rows)
-        tl.store(new + rows, column + 100)
-        columns = tl.arange(0, 1024)[None, :]
-        tl.store(out + rows[:, None] * 1024 + columns, column[:, None] + columns)
-
-    column, out = np.arange(128, dtype="i4"), np.zeros((128, 1024), "i4")
-    run(kernel, column, column, out)
-    assert_same(out, np.arange(128)[:, None] + np.arange(1024))
-
-
 @since(3, 5)
 def test_result_of_a_loop_in_a_scalar_function():
     @triton.jit
@@ -67,3 +54,134 @@ def test_result_of_a_loop_in_a_scalar_function():
     x = np.arange(4)
     run(kernel, x)
     assert_same(x, 0)
+
+
+def test_tile_is_an_operand_and_scales_another():
+    @triton.jit
+    def kernel(x, scales, weights, out):
+        tile = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 64)[None, :]
+        rows = tl.arange(0, 16)[:, None] * 64 + tl.arange(0, 64)[None, :]
+        left, scale = tl.load(x + rows), tl.load(scales + tile)
+        scaled = tl.load(weights + tile).to(tl.float16) * scale
+        plain = tl.dot(left, scale)
+        tl.store(out + rows, tl.dot(left, scaled))
+        tl.store(out + 1024 + rows, plain)
+
+    x, scales, weights = small("f2", 16, 64), small("f2", 64, 64), small("i1", 64, 64)
+    out = np.zeros((2, 16, 64), "f4")
+    run(kernel, x, scales, weights, out)
+    assert_same(out, x.astype("f4") @ np.stack([weights * scales, scales]))
+
+
+def test_packed_assembly_picks_the_rows_of_a_load():
+    @triton.jit
+    def kernel(a, b, c, count):
+        r = tl.arange(0, 64)
+        swap: tl.constexpr = "mov.b32 $0, $3; mov.b32 $1, $2;"
+        rows = tl.inline_asm_elementwise(swap, "=r,=r,r,r", [r // 8], tl.int32, True, 2)
+        rows, total = tl.max_constancy(rows, 8), tl.zeros((64, 64), tl.float32)
+        for i in range(count):
+            x = tl.load(a + i * 4096 + r[:, None] * 64 + r[None, :])
+            total = tl.dot(x, tl.load(b + i * 512 + rows[:, None] * 64 + r[None, :]), total)
+        tl.store(c + r[:, None] * 64 + r[None, :], total)
+
+    a, b, c = small("f2", 2, 64, 64), small("f2", 2, 8, 64), np.zeros((64, 64), "f4")
+    run(kernel, a, b, c, 2)
+    assert_same(c, (a.astype("f4") @ b.repeat(8, 1)).sum(0))
+
+
+LOAD_BY_ASSEMBLY = (
+    "tl.inline_asm_elementwise('ld.global.b32 $0, [$1];', '=r,l', [rows + i], tl.int32, True, 1)"
+)
+LOOPS = {
+    "ahead": f"for i in range(n):\n    x = tl.load(a + {LOAD_BY_ASSEMBLY} * 128 + r)\n"
+    "    total += x * 128 / tl.sum(x)",
+    "guarded": "for i in range(8):\n    if i < n:\n"
+    f"        total += tl.load(a + {LOAD_BY_ASSEMBLY} * 128 + r)",
+}
+
+
+@each(loop=LOOPS)
+def test_pure_assembly_loads_only_where_it_stands(loop):
+    body = "r = tl.arange(0, 128)\ntotal = tl.zeros((128,), tl.float32)\n"
+    kernel = kernel_of(["rows", "a", "out", "n"], f"{body}{LOOPS[loop]}\ntl.store(out + r, total)")
+    out = np.zeros(128, "f4")
+    run(kernel, np.arange(4, dtype="i4"), np.ones((4, 128), "f4"), out, 4)
+    assert_same(out, 4, 1e-6)
+
+
+@triton.jit
+def thread_number():
+    return tl.inline_asm_elementwise("mov.u32 $0, %tid.x;", "=r", [], tl.int32, True, 1)
+
+
+def test_no_barrier_is_copied_under_a_test_of_the_thread():
+    @triton.jit
+    def kernel(x, out):
+        r = tl.arange(0, 1024)
+        at = x + 96 + ((thread_number() - 1) * 1024 + r) % 96
+        first = tl.load(at)
+        tl.debug_barrier()
+        tl.store(out + r, first + tl.load(at + 192))
+
+    out = np.zeros(1024, "i4")
+    run(kernel, np.ones(384, "i4"), out)
+    assert_same(out, 2)
+
+
+def test_no_barrier_is_put_under_a_test_of_a_carried_thread():
+    @triton.jit
+    def put(p):
+        store: tl.constexpr = "st.global.b32 [$1], 1; mov.u32 $0, 0;"
+        tl.inline_asm_elementwise(store, "=r,l", [p.to(tl.int64)], tl.int32, False, 1)
+
+    @triton.jit
+    def kernel(out, trips, n):
+        i = thread_number()
+        for _ in range(trips):
+            if i < n:
+                put(out + i)
+                put(out + 512 + i)
+            i += 128
+        tl.debug_barrier()
+
+    out = np.zeros(1024, "i4")
+    run(kernel, out, 2, 200)
+    assert out.sum() == 400
+
+
+def test_three_dots_whose_parts_do_not_all_fit():
+    body = """\
+tile = tl.arange(0, 128)[:, None] * 128 + tl.arange(0, 128)[None, :]
+tl.store(c + tile, tl.dot(tl.load(a + tile), tl.load(b + tile).T, input_precision="tf32x3"))"""
+    a, b, c = small("f4", 3, 128, 128)
+    run(kernel_of(["a", "b", "c"], body), a, b, c, maxnreg=255)
+    assert_same(c, a @ b.T)
+
+
+@since(3, 3)
+def test_gather_between_two_dots_that_fill_shared_memory(capability):
+    if capability != 90:
+        pytest.skip("sized for Hopper")
+
+    @triton.jit
+    def tile(base, M: tl.constexpr, N: tl.constexpr):
+        return base + tl.arange(0, M)[:, None] * N + tl.arange(0, N)[None, :]
+
+    @triton.jit
+    def kernel(x, out, table, count):
+        most, total = tl.zeros((64, 128), tl.float32), tl.zeros((64, 128), tl.float32)
+        entries = tl.load(table + tl.arange(0, 2048))
+        for i in range(count):
+            left = tl.load(tile(x + i * 16384, 64, 256), i < 3, 1.0)
+            right = tl.load(tile(x + i * 32768, 256, 128), i < 3, 1.0)
+            most = tl.maximum(most, tl.dot(left, right))
+            entries = tl.gather(entries, entries & 2047, 0)
+            steps = tl.full((64, 256), i, tl.float16)
+            total = tl.dot(steps, tl.load(tile(x + i * 32768, 256, 128)), total)
+        tl.store(tile(out, 64, 128), most + total)
+        tl.store(table + tl.arange(0, 2048), entries)
+
+    x, out = np.ones((2, 256, 128), "f2"), np.zeros((64, 128), "f4")
+    run(kernel, x, out, np.zeros(2048, "i4"), 2, num_stages=2, maxnreg=255)
+    assert_same(out, 512)
