@@ -55,6 +55,17 @@ static void bound_row(const GlobalMemory *memory, Footprint *f, Polynomial slack
   f->row_bytes = row_bytes;
 }
 
+// The sides of `index < bound` are known only modulo 2^32. An index that is part of the address is
+// taken not to wrap, since the address would leave its array.
+static bool compares_as_numbers(GlobalMemory *memory, const Footprint *f, Polynomial index,
+                                Value bound) {
+  FOR_EACH (term, index.terms)
+    if (monomial_degree(term->monomial) && is_scalar(memory, term->monomial) &&
+        polynomial_coefficient(f->address, term->monomial) != term->coefficient * f->bytes)
+      return false;
+  return element_bits(type_of(bound)) <= 32 || symbolic_is_exact(memory->symbolic, bound);
+}
+
 // `reshaped` holds the broadcasts between the access and this part of its mask, outermost first.
 static void read_mask(GlobalMemory *memory, Footprint *f, Value mask, Ops reshaped, int *steps) {
   Op op = defining_op(mask);
@@ -75,7 +86,8 @@ static void read_mask(GlobalMemory *memory, Footprint *f, Value mask, Ops reshap
     Polynomial slack = polynomial_add(memory->arena, high, -1, low);
     while (reshaped.count) slack = symbolic_rearranged(memory->symbolic, slack, POP(reshaped));
     if (!slack.is_too_large) PUSH(memory->arena, f->slacks, slack);
-    bound_row(memory, f, slack);
+    if (compares_as_numbers(memory, f, low, op_operand(op, predicate == CMPI_SLT)))
+      bound_row(memory, f, slack);
     break;
   }
   default: break;

@@ -77,6 +77,9 @@ static void add_effect(const SharedMemory *memory, const Point *point, Step *ste
                        const Effect *effect) {
   step->holds_barrier |= effect->action == MEETS;
   step->is_fence |= effect->action == FENCES;
+  step->uses_mbarrier |= effect->action == SIGNALS || effect->action == WAITS || effect->by_leader;
+  if (effect->action == SIGNALS && exists(effect->on))
+    step->signalled = to_view(memory, (Access){.writes = true}, effect->on);
   if (is_access(effect->action) || effect->action == SIGNALS) add_access(memory, step, effect);
   if (effect->action != WAITS || effect->queue == BULK_LOAD_QUEUE) return;
   Access awaited = awaited_access(memory, point, effect);
@@ -180,7 +183,9 @@ bool steps_race(const Step *earlier, const Step *later) {
   if (earlier == later && later->keeps_its_bytes) return false;
   const TensorUse *a = &earlier->tensor, *b = &later->tensor;
   bool keep_to_their_warps = a->view && a->view == b->view && a->layout == b->layout;
+  bool reuses_bytes = later->first.writes && !later->uses_mbarrier;
   return accesses_race(&earlier->last, &later->first) ||
+         (reuses_bytes && overlap(&earlier->signalled, &later->first)) ||
          (a->by_threads && !keep_to_their_warps && accesses_race(&a->access, &b->access));
 }
 

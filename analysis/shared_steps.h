@@ -29,6 +29,8 @@ typedef struct Step {
   Access first;
   bool holds_barrier, is_fence;
   Access last;
+  Access signalled; // After its barrier. That matters only to what reuses an mbarrier's bytes.
+  bool uses_mbarrier;
   TensorUse tensor;     // Goes with both `first` and `last`.
   bool keeps_its_bytes; // However often it runs, each byte that it writes is written by one thread.
 } Step;

@@ -257,8 +257,10 @@ static bool is_exact(Symbolic *s, Value value, int *steps_left) {
   return true;
 }
 
+bool symbolic_is_exact(Symbolic *s, Value value) { return is_exact(s, value, &(int){MAX_DEPTH}); }
+
 int64_t symbolic_period(Symbolic *s, Value pointers) {
-  if (is_exact(s, pointers, &(int){MAX_DEPTH})) return NEVER_WRAPS;
+  if (symbolic_is_exact(s, pointers)) return NEVER_WRAPS;
   int64_t bytes = ceil_div(element_bits(pointee_type(type_of(pointers))), 8);
   return (s->has_pointer_casts ? 1 : bytes) << MIN_BITS;
 }

@@ -32,6 +32,8 @@ Symbolic *symbolic_new(Arena *arena);
 
 // Of integers, or of pointers in bytes. It is never too large.
 Polynomial symbolic_value(Symbolic *symbolic, Value value);
+// Whether the value is its polynomial, and not only modulo 2^32.
+bool symbolic_is_exact(Symbolic *symbolic, Value value);
 #define NEVER_WRAPS INT64_MAX
 // The bytes modulo which the polynomial of some pointers is right.
 int64_t symbolic_period(Symbolic *symbolic, Value pointers);

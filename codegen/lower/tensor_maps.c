@@ -10,7 +10,6 @@
 #include "dialects/ttg/tma_format.h"
 #include "utils/bits.h"
 
-// Each program has its own part, in the order of their linear index.
 // Each block of a cluster makes its own tensor maps, so each then has its own scratch.
 static bool makes_tensor_maps(Arena *arena, Op function) {
   Ops ops = ops_under(arena, function);
@@ -19,7 +18,8 @@ static bool makes_tensor_maps(Arena *arena, Op function) {
   return false;
 }
 
-static Value emit_global_scratch(Lowering *l, Op op) {
+static // Each program has its own part, in the order of their linear index.
+    Value emit_global_scratch(Lowering *l, Op op) {
   Emitter *e = l->e;
   Value program = emit_int(e, e->i64, 0);
   for (int axis = 2; axis >= 0; axis--) {

@@ -75,6 +75,7 @@ static void emit_element_store(const BlockStore *s, const MapFields *map, Value 
 
 static void emit_store_by_threads(const BlockStore *s) {
   Emitter *e = s->l->e;
+  emit_barrier(e); // Only the leader has waited for the bulk stores before.
   Value map = lowered_at(s->l, op_operand(s->op, 0), MAP_ADDRESS);
   MapFields fields = emit_map_fields(e, map, s->descriptor, /*may_change=*/true);
   Block test = emit_block(e, TYPES(e->i32));

@@ -43,11 +43,14 @@ static void emit_four_rows(const Rows *r, uint32_t first_row, uint32_t column) {
   Value skipped = emit_i32(e, column << tma_format(type_of(map)).is_padded);
   Values coordinates = {0};
   PUSH(l->arena, coordinates, emit_add(e, lowered_at(l, op_operand(r->op, COLUMN), 0), skipped));
-  // No row of what stands in for an empty tensor may be touched.
+  // No row of what stands in for an empty tensor may be touched. A scatter faults on a negative
+  // one.
+  Value beyond = emit_i32(e, INT32_MAX);
   for (uint32_t row = first_row; row < first_row + ROWS_AT_ONCE; row++) {
     Value number =
         lowered_at(l, op_operand(r->op, ROW_NUMBERS), layout_register_of(r->numbers, row));
-    PUSH(l->arena, coordinates, emit_select(e, emit_is_empty(l, map), emit_i32(e, -1), number));
+    if (!gathers(r->op)) number = emit_binary(e, LLVM_UMIN, number, beyond);
+    PUSH(l->arena, coordinates, emit_select(e, emit_is_empty(l, map), beyond, number));
   }
   Value offset = emit_add(e, r->warp_offset, emit_i32(e, plain_offset(r, first_row, column)));
   PtxOperand address = ptx_in(emit_offset(e, r->view.base, offset, 1));

@@ -11,6 +11,7 @@
 #include "passes/memory/global_order.h"
 
 #include "analysis/flow.h"
+#include "analysis/forwarding.h"
 #include "analysis/global_memory.h"
 #include "analysis/overlap.h"
 #include "analysis/user_code.h"
@@ -54,10 +55,13 @@ static bool commute(Op a, Op b) {
          same(element_type(result_type(a, 0)), element_type(result_type(b, 0)));
 }
 
-// Whoever starts bulk stores also keeps them apart, but in a cluster each block starts its own.
+// A function keeps its own bulk stores apart, but in a cluster each block starts its own.
+static bool is_own_bulk_store(const Footprint *f) {
+  return f->effect.queue == BULK_STORE_QUEUE && op_kind(f->op) != OP_TT_CALL;
+}
+
 static bool may_conflict(const Planner *o, const Footprint *earlier, const Footprint *later) {
-  bool are_in_line = !o->is_cluster && earlier->effect.queue == BULK_STORE_QUEUE &&
-                     later->effect.queue == BULK_STORE_QUEUE;
+  bool are_in_line = !o->is_cluster && is_own_bulk_store(earlier) && is_own_bulk_store(later);
   return (footprint_writes(earlier) || footprint_writes(later)) &&
          roots_may_meet(earlier->roots, later->roots) && !commute(earlier->op, later->op) &&
          !are_in_line && !(earlier->effect.by_leader && later->effect.by_leader);
@@ -279,18 +283,20 @@ static void visit_region(Planner *o, Pendings *state, Region region, Visit visit
 
 // Inline assembly can read the thread's number. A barrier under a branch on that would hang.
 static void mark_divergence(Planner *o, Op source) {
-  Ops waiting = {0};
-  if (set_add(&o->divergent, source.ptr)) PUSH(o->arena, waiting, source);
+  Values waiting = op_results(o->arena, source);
   while (waiting.count) {
-    Op op = POP(waiting);
-    for (int i = 0; i < result_count(op); i++)
-      FOR_USES (use, op_result(op, i)) {
-        Op user = use_op(use);
-        if (op_kind(user) == OP_SCF_CONDITION) user = op_parent(user);
-        bool is_passed_on = op_kind(user) == OP_SCF_FOR && use_index(use) > 2;
-        if (!is_tensor(result_type(op, i)) && !is_passed_on && set_add(&o->divergent, user.ptr))
-          PUSH(o->arena, waiting, user);
-      }
+    Value value = POP(waiting);
+    if (is_tensor(type_of(value)) || !set_add(&o->divergent, value.ptr)) continue;
+    FOR_USES (use, value) {
+      Op user = use_op(use);
+      Destinations to = forwarded_to(o->arena, user)[use_index(use)];
+      for (int i = 0; i < to.count; i++) PUSH(o->arena, waiting, to.at[i]);
+      if (to.count) continue;
+      if (op_kind(user) == OP_SCF_CONDITION) user = op_parent(user);
+      set_add(&o->divergent, user.ptr);
+      for (int i = 0; i < result_count(user); i++) PUSH(o->arena, waiting, op_result(user, i));
+      if (op_kind(user) == OP_SCF_FOR) PUSH(o->arena, waiting, block_argument(op_body(user, 0), 0));
+    }
   }
 }
 

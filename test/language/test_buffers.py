@@ -141,3 +141,41 @@ def test_wgmma_without_a_swizzle(a_dim, b_dim, capability):
     a, b, c = small("float16", 128, 32), small("float16", 32, 64), np.zeros((128, 64), "f4")
     run(product, a, b, c, core_matrices(a.shape, a_dim), core_matrices(b.shape, b_dim), rows_of())
     assert_same(c, a.astype("f4") @ b.astype("f4"))
+
+
+def test_store_at_an_edge_comes_after_one_that_was_awaited(capability):
+    needs(capability, 90, 100)
+
+    @gluon.jit
+    def kernel(tiles, column, layout: gl.constexpr):
+        ones = gl.full([32, 32], 1, gl.int32, layout)
+        first = gl.allocate_shared_memory(gl.int32, [32, 32], tiles.layout, ones)
+        second = gl.allocate_shared_memory(gl.int32, [32, 32], tiles.layout, ones + 1)
+        hopper.fence_async_shared()
+        tma.async_copy_shared_to_global(tiles, [0, 0], first)
+        tma.store_wait(0)
+        tma.async_copy_shared_to_global(tiles, [0, column], second)
+        tma.store_wait(0)
+
+    out = np.zeros((32, 48), "i4")
+    run(kernel, Tiled(out, (32, 32)), 3, rows_of())
+    assert_same(out[:, 3:35], 2)
+
+
+def test_bytes_of_an_mbarrier_are_reused_after_its_last_arrival(capability):
+    needs(capability, 90, 100)
+
+    @gluon.jit
+    def kernel(x, count):
+        signal = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+        mbarrier.init(signal, count=1)
+        values = gl.load(x + gl.arange(0, 128, gl.BlockedLayout([1], [32], [4], [0])))
+        for i in range(count):
+            mbarrier.wait(signal, (i & 1) ^ 1)
+            values += i
+            mbarrier.arrive(signal)
+        gl.store(x, gl.sum(values, 0))
+
+    x = np.ones(128, "i4")
+    run(kernel, x, 2)
+    assert x[0] == 256

@@ -285,3 +285,13 @@ def test_offsets_of_each_type(dtype):
     body = "j = tl.arange(0, 64)\ntl.store(y + j, tl.load(x + 128 + tl.load(i + j)))"
     run(kernel_of(["x", "y", "i"], body), x, y, i)
     assert_same(y, x[128 + i.astype("i8")])
+
+
+@since(3, 4)
+def test_descriptor_maximum_passes_over_a_nan(capability):
+    if capability < 90:
+        pytest.skip("Triton's front end asks for TMA")
+    x = np.ones((16, 32), "f2")
+    body = "tile.atomic_max([0, 0], tl.full((16, 32), float('nan'), tl.float16))"
+    run(kernel_of(["tile"], body), Described(x, (16, 32)))
+    assert_same(x, 1)

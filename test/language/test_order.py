@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from launching import assert_same, each, kernel_of, run, since, small
+from launching import Described, assert_same, each, kernel_of, run, since, small
 
 
 def order_in_ptx(compiled, *instructions):
@@ -136,3 +136,32 @@ def test_polls_keep_their_order():
     compiled = run(kernel, np.ones(16384, "i4"), np.ones(16384, "i4"))
     scopes = order_in_ptx(compiled, ".gpu.relaxed", ".sys.relaxed", ".volatile")
     assert scopes and scopes == sorted(scopes)
+
+
+@since(3, 4)
+def test_store_by_tma_in_a_call_comes_after_the_callers():
+    @triton.jit(noinline=True)
+    def fill(tile, value):
+        tile.store([0, 0], tl.full((32, 32), value, tl.int32))
+
+    @triton.jit
+    def kernel(tile, count):
+        for i in range(count):
+            tile.store([0, 0], tl.full((32, 32), i, tl.int32))
+            fill(tile, i + 100)
+
+    out = np.zeros((32, 32), "i4")
+    run(kernel, Described(out, (32, 32)), 3)
+    assert_same(out, 102)
+
+
+@each(mask=["start + c < hop", "c.to(tl.int64) < tl.load(limit).to(tl.int64)"])
+def test_mask_that_only_seems_to_keep_rows_apart(mask):
+    body = f"""\
+c = tl.arange(0, 512)
+mask = {mask}
+for i in range(count):
+    tl.store(out + i * hop + c, tl.load(out + i * hop + c, mask) + 1, mask)"""
+    kernel, out = kernel_of(["out", "limit", "hop", "start", "count"], body), np.zeros(1024, "i4")
+    run(kernel, out, np.full(1, 2**32 - 1, "u4"), 33, 2**31 - 1, 4)
+    assert out.sum() == 4 * (511 if "start" in mask else 512)

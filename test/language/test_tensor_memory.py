@@ -215,3 +215,18 @@ def test_copies_of_part_of_a_block(columns):
     x, out = small("float16", 32, 256, limit=999), np.zeros((32, 256), "float16")
     run(in_subtiles, Tiled(x, (32, 256)), Narrowed(out, (32, 256), columns=columns))
     assert_same(out, np.roll(x, 128, axis=1) * (np.arange(256) < columns))
+
+
+def test_scatter_passes_over_a_negative_row():
+    @gluon.jit
+    def kernel(rows, layout: gl.constexpr):
+        ones = gl.full([16, 32], 1, gl.int32, layout)
+        buffer = gl.allocate_shared_memory(gl.int32, [16, 32], rows.layout, ones)
+        in_fours: gl.constexpr = gl.BlockedLayout([1, 4], [32, 1], [1, 4], [1, 0])
+        blackwell.fence_async_shared()
+        tma.async_scatter(rows, gl.arange(0, 16, gl.SliceLayout(0, in_fours)) - 1, 0, buffer)
+        tma.store_wait(0)
+
+    out = np.zeros((16, 32), "i4")
+    run(kernel, Tiled(out, (1, 32)), rows_of())
+    assert_same(out.sum(1), [32] * 15 + [0])
