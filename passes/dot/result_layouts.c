@@ -23,20 +23,25 @@ static void split_once(Shape *rest, int *counts, int64_t least_rows, bool rows_f
   rest->size[dim] = MAX(1, rest->size[dim] / 2);
 }
 
+// What one instruction computes along a dimension, of which a block should have no less.
+static int least_part(const MultiplyRow *row, int rank, int dim) {
+  if (dim == rank - 1) return WARP_ROWS;
+  if (dim < rank - 2) return 1;
+  if (row->unit == UNIT_BLOCK && row->scaling.type) return TMEM_LANES;
+  return row->unit >= UNIT_WARP_GROUP ? GROUP_ROWS : WARP_ROWS;
+}
+
 // A wide result is made square, so that each block loads least. Blocks then take the outermost
 // dimensions, as they do in the tensors around the dot, while each keeps whole tiles of the
 // instruction. A result that goes on to another dot keeps its rows whole.
 static Cuts spread_blocks(const MultiplyRow *row, Shape *rest, int blocks, bool chained) {
-  int least[] = {1, row->unit >= UNIT_WARP_GROUP ? GROUP_ROWS : WARP_ROWS, WARP_ROWS};
-  if (row->unit == UNIT_BLOCK && row->scaling.type) least[1] = TMEM_LANES;
   Cuts cuts = {0};
   while (1 << cuts.count < blocks && rest->rank == 2 && !chained && rest->size[1] > rest->size[0] &&
          rest->size[1] > GROUP_ROWS)
     cuts_push(&cuts, rest, 1);
   for (int dim = 0; 1 << cuts.count < blocks;)
     if (dim == rest->rank - chained) cuts_push(&cuts, rest, NO_DIM);
-    else if (rest->size[dim] > least[COUNT_OF(least) - rest->rank + dim])
-      cuts_push(&cuts, rest, dim);
+    else if (rest->size[dim] > least_part(row, rest->rank, dim)) cuts_push(&cuts, rest, dim);
     else dim++;
   return cuts;
 }
