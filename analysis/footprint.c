@@ -1,6 +1,8 @@
 #include "analysis/footprint.h"
 
 #include "analysis/flow.h"
+#include "analysis/user_code.h"
+#include "dialects/hints.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
@@ -16,6 +18,7 @@ GlobalMemory *global_memory_of(Arena *arena, Op module) {
                            module,
                            analyze_roots(arena, module),
                            symbolic_new(arena),
+                           may_tell_threads_apart(arena, module),
                            .footprints.arena = arena,
                            .writes_of_loop.arena = arena,
                            .stores_over_copies.arena = arena,
@@ -63,7 +66,7 @@ static bool compares_as_numbers(GlobalMemory *memory, const Footprint *f, Polyno
     if (monomial_degree(term->monomial) && is_scalar(memory, term->monomial) &&
         polynomial_coefficient(f->address, term->monomial) != term->coefficient * f->bytes)
       return false;
-  return element_bits(type_of(bound)) <= 32 || symbolic_is_exact(memory->symbolic, bound);
+  return symbolic_is_exact(memory->symbolic, bound);
 }
 
 // `reshaped` holds the broadcasts between the access and this part of its mask, outermost first.
@@ -94,6 +97,29 @@ static void read_mask(GlobalMemory *memory, Footprint *f, Value mask, Ops reshap
   }
 }
 
+// Copies
+
+uint32_t copy_bits(const Footprint *f) {
+  uint32_t bits = 0;
+  for (int bit = floor_log2(WARP_SIZE); bit < f->threads.count; bit++)
+    bits |= (uint32_t)!f->threads.at[bit] << bit;
+  return bits;
+}
+
+// A bulk load may serve any block of its cluster.
+bool has_copies_in_blocks(const Footprint *f) {
+  int ranks = floor_log2((uint64_t)module_num_ctas(f->op));
+  return ranks && (!f->threads.count || copy_bits(f) >> (f->threads.count - ranks));
+}
+
+bool is_repeated_load(Op op) { return exists(op_attr(op, REPEATED_ATTRIBUTE)); }
+
+bool loads_copies(const Footprint *f) {
+  if (footprint_writes(f) || !exists(f->op) || f->hides_copies) return f->hides_copies;
+  return has_copies_in_blocks(f) ||
+         (op_kind(f->op) == OP_TT_LOAD && (copy_bits(f) || is_repeated_load(f->op)));
+}
+
 // Ops
 
 static Footprint of_access(GlobalMemory *memory, Op op, Effect access) {
@@ -116,7 +142,8 @@ static Footprint any_write(Op op, Roots roots) { return (Footprint){op, {WRITES}
 
 static void add_nested(GlobalMemory *memory, Footprints *all, Op op, Op holder) {
   Footprints inner = footprints_of(memory, holder);
-  FOR_EACH (f, inner) PUSH(memory->arena, *all, (Footprint){op, f->effect, f->roots});
+  FOR_EACH (f, inner)
+    PUSH(memory->arena, *all, (Footprint){op, f->effect, f->roots, loads_copies(f)});
 }
 
 static Op callee_of(const GlobalMemory *memory, Op call) {

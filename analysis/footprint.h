@@ -11,6 +11,7 @@ typedef struct Footprint {
   Op op;
   Effect effect;
   Roots roots;
+  bool hides_copies; // It stands for other accesses, and one of those loads copies.
   // The rest is set only for an access through pointers. Without it, any thread may touch any byte.
   bool has_address;
   Polynomial address;
@@ -30,6 +31,7 @@ typedef struct GlobalMemory {
   Op module;
   const PointerRoots *roots;
   Symbolic *symbolic;
+  bool tells_threads_apart; // So that no test of a scalar is sure to be uniform.
   Map footprints, writes_of_loop, stores_over_copies; // Each is filled as it is asked for.
   Map functions;                                      // By name.
 } GlobalMemory;
@@ -40,3 +42,10 @@ GlobalMemory *global_memory_of(Arena *arena, Op module);
 Footprints footprints_of(GlobalMemory *memory, Op op);
 
 static inline bool footprint_writes(const Footprint *f) { return f->effect.action != READS; }
+
+// The bits of a warp's number that choose between copies of an element.
+uint32_t copy_bits(const Footprint *f);
+bool has_copies_in_blocks(const Footprint *f);
+bool is_repeated_load(Op op);
+// Whether several warps may load an element, by this op or by its twin.
+bool loads_copies(const Footprint *f);

@@ -4,9 +4,7 @@
 #include "analysis/forwarding.h"
 #include "analysis/overlap.h"
 #include "analysis/scratch.h"
-#include "dialects/hints.h"
 #include "dialects/ops.h"
-#include "dialects/ttg/module.h"
 #include "ir/bridge/core.h"
 #include "utils/bits.h"
 
@@ -46,28 +44,6 @@ static bool has_same_tile(const Footprint *write, const Footprint *read) {
          element_bits(written) == element_bits(loaded);
 }
 
-// The bits of a warp's number that choose between copies of an element.
-static uint32_t copy_bits(const Footprint *f) {
-  uint32_t bits = 0;
-  for (int bit = floor_log2(WARP_SIZE); bit < f->threads.count; bit++)
-    bits |= (uint32_t)!f->threads.at[bit] << bit;
-  return bits;
-}
-
-// A bulk load may serve any block of its cluster.
-static bool has_copies_in_blocks(const Footprint *f) {
-  int ranks = floor_log2((uint64_t)module_num_ctas(f->op));
-  return ranks && (!f->threads.count || copy_bits(f) >> (f->threads.count - ranks));
-}
-
-static bool is_repeated(Op load) { return exists(op_attr(load, REPEATED_ATTRIBUTE)); }
-
-bool loads_copies(const Footprint *f) {
-  if (footprint_writes(f)) return false;
-  return has_copies_in_blocks(f) ||
-         (op_kind(f->op) == OP_TT_LOAD && (copy_bits(f) || is_repeated(f->op)));
-}
-
 // What an op makes of an operand, within each warp. Empty if it does anything else with it.
 static Values made_from(Arena *arena, Map *forwarded, Op op, int operand) {
   if (!set_has(forwarded, op.ptr)) map_put(forwarded, op.ptr, (void *)forwarded_to(arena, op));
@@ -85,19 +61,20 @@ static void add_writes(GlobalMemory *memory, Map *writes, Op op) {
 }
 
 // The writes that a load's elements reach, as a set. Only the first copy is stored, so it is empty
-// unless the others go somewhere else too.
+// unless the others go somewhere else too. Null if they go too far to follow.
 static const Map *stores_over_copies(GlobalMemory *memory, const Footprint *read) {
-  Map *stores = map_get(&memory->stores_over_copies, read);
-  if (stores) return stores;
-  stores = NEW(memory->arena, Map, 1);
+  // TUNING: bounds compile time, not measured.
+  enum { MAX_VALUES_FOLLOWED = 512 };
+  if (set_has(&memory->stores_over_copies, read))
+    return *(Map **)map_get(&memory->stores_over_copies, read);
+  Map *stores = NEW(memory->arena, Map, 1);
   stores->arena = memory->arena;
-  map_put(&memory->stores_over_copies, read, stores);
   Arena scratch = {0};
   Map seen = {.arena = &scratch}, forwarded = {.arena = &scratch};
   Values waiting = {0};
   PUSH(&scratch, waiting, op_result(read->op, 0));
   bool copies_matter = false;
-  while (waiting.count) {
+  while (waiting.count && seen.count <= MAX_VALUES_FOLLOWED) {
     Value value = POP(waiting);
     FOR_USES (use, value) {
       Op user = use_op(use);
@@ -111,7 +88,9 @@ static const Map *stores_over_copies(GlobalMemory *memory, const Footprint *read
     }
   }
   arena_free(&scratch);
-  if (!copies_matter) *stores = (Map){0};
+  if (waiting.count) stores = NULL;
+  else if (!copies_matter) *stores = (Map){0};
+  map_put(&memory->stores_over_copies, read, arena_copy(memory->arena, &stores, 1, sizeof(Map *)));
   return stores;
 }
 
@@ -123,17 +102,22 @@ static Type tile_of(const Footprint *f) {
   return type_holds_pointers(first) ? with_element(first, pointee_type(first)) : NO_TYPE;
 }
 
+static bool have_tiles_of_one_size(const Footprint *a, const Footprint *b) {
+  Type first = tile_of(a), second = tile_of(b);
+  return exists(first) && exists(second) && element_count(first) == element_count(second) &&
+         element_bits(first) == element_bits(second);
+}
+
 // Values are followed only within a warp. Another op's barrier is of no help between blocks, and a
 // repeated load's result may get to the write through its twin.
 bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footprint *write) {
   if (!loads_copies(read) || !footprint_writes(write) || roots_may_meet(read->roots, write->roots))
     return false;
-  Type loaded = tile_of(read), written = tile_of(write);
-  if (!exists(loaded) || !exists(written) || element_count(loaded) != element_count(written) ||
-      element_bits(loaded) != element_bits(written))
-    return false;
-  return has_copies_in_blocks(read) || is_repeated(read->op) ||
-         set_has(stores_over_copies(memory, read), write->op.ptr);
+  if (read->hides_copies) return true;
+  if (op_kind(write->op) != OP_TT_CALL && !have_tiles_of_one_size(read, write)) return false;
+  if (has_copies_in_blocks(read) || is_repeated_load(read->op)) return true;
+  const Map *reached = stores_over_copies(memory, read);
+  return !reached || set_has(reached, write->op.ptr);
 }
 
 bool comes_first(Op op, Op other) {

@@ -17,8 +17,6 @@ bool may_write_global_memory_within(Op op);
 typedef enum Aliasing { SAME_TILES_MAY_ALIAS, ANY_TILES_MAY_ALIAS } Aliasing;
 // The loop's writes that the load could miss if it ran in an earlier iteration, up to `most`.
 Footprints writes_missed_by(GlobalMemory *memory, Op loop, Op load, Aliasing aliasing, int most);
-// Whether several warps may load an element, by this op or by its twin.
-bool loads_copies(const Footprint *access);
 // A kernel may work in place through two parameters. The thread that stores has loaded by then, but
 // those with copies may not have. This is whether that could matter.
 bool may_replace_copies(GlobalMemory *memory, const Footprint *read, const Footprint *write);

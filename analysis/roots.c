@@ -140,6 +140,10 @@ PointerRoots *analyze_roots(Arena *arena, Op module) {
 
   FOR_EACH (value, values)
     if (is_base(*value, &called)) spread(r, *value, (Roots){VALUES(*value)});
+  // The distance between two addresses may go on to be added to any other.
+  FOR_EACH (op, ops)
+    if (op_kind(*op) == OP_ARITH_SUBI && has_roots(roots_of(r, arith_subi_rhs(*op))))
+      spread(r, op_result(*op, 0), (Roots){.is_unknown = true});
   FOR_EACH (value, values) {
     if (!is_address(*value) || map_get(&r->of_value, value->ptr)) continue;
     spread(r, *value, (Roots){.is_unknown = !exists(defined_by(*value, OP_UB_POISON))});

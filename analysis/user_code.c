@@ -52,8 +52,6 @@ static const char *own_number(const char *assembly) {
   return find_word(assembly, words);
 }
 
-bool differs_between_threads(const char *assembly) { return own_number(assembly); }
-
 const char *thread_dependence(const char *assembly) {
   static const char *const words[] = {"shfl.", "vote.", "redux.", "match.", "activemask", NULL};
   return own_number(assembly) ? own_number(assembly) : find_word(assembly, words);
@@ -65,15 +63,22 @@ static const char *assembly_of(Op op) {
                                                      : "";
 }
 
-static bool reads_own_number(Op op) { return own_number(assembly_of(op)); }
+bool reads_own_number(Op op) { return own_number(assembly_of(op)); }
 
 bool may_tell_threads_apart(Arena *arena, Op op) {
   return any_op_under(arena, op, reads_own_number);
 }
 
-bool loads_by_assembly(Op op) {
+static bool has_a_load(Op op) {
   static const char *const words[] = {"ld.", "ldu.", NULL};
   return find_word(assembly_of(op), words);
+}
+
+bool loads_by_assembly(Op op) {
+  Arena arena = {0};
+  bool loads = has_a_load(op) || any_op_under(&arena, op, has_a_load);
+  arena_free(&arena);
+  return loads;
 }
 
 static bool any_tells_threads_apart(Ops ops) {

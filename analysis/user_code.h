@@ -14,11 +14,11 @@ Layout layout_with_packs(Layout layout, int pack);
 
 // A word of the assembly by which its result depends on the thread that runs it; null if none.
 const char *thread_dependence(const char *assembly);
-// Whether it reads the thread's own number, unlike a vote or a shuffle, on which threads may agree.
-bool differs_between_threads(const char *assembly);
+// Whether the op reads the thread's own number. On a vote or a shuffle, threads may agree.
+bool reads_own_number(Op op);
 // Whether an op under this one does, so that not even scalars need be the same in all threads.
 bool may_tell_threads_apart(Arena *arena, Op op);
-// Whether the op loads through assembly. It may then fault where the kernel would not have run it.
+// Whether it, or an op in it, loads through assembly, and so may fault if it is run on spec.
 bool loads_by_assembly(Op op);
 
 // Unlike a user's library, libdevice is known to compute on its arguments alone.

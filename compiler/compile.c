@@ -199,17 +199,20 @@ PassList compilation_passes(const Compilation *c) { return c->passes; }
 void compilation_set_passes(Compilation *c, PassList passes) { c->passes = passes; }
 
 // Appends "PREFIXname=value " for each of the shared options in `uses` that has been given.
+// With a prefix they are a tool's flags, where a switch takes no value.
 static void append_settings(const Compilation *c, Text *text, const char *prefix, unsigned uses) {
   const PassSettings *settings = &c->options.settings;
-  const int counts[SHARED_OPTION_COUNT] = {[SHARED_NUM_WARPS] = settings->num_warps,
-                                           [SHARED_NUM_STAGES] = settings->num_stages,
-                                           [SHARED_NUM_CTAS] = settings->num_ctas,
-                                           [SHARED_REMARKS] = settings->remarks,
-                                           [SHARED_ANY_WARPS] = settings->any_warps};
+  const int counts[SHARED_OPTION_COUNT] = {
+      [SHARED_NUM_WARPS] = settings->num_warps, [SHARED_NUM_STAGES] = settings->num_stages,
+      [SHARED_NUM_CTAS] = settings->num_ctas,   [SHARED_REMARKS] = settings->remarks,
+      [SHARED_ANY_WARPS] = settings->any_warps, [SHARED_NO_FMA] = c->options.backend.no_fma};
   if (uses & USES_TARGET) text_format(text, "%starget=%s ", prefix, c->backend.target->name);
-  for (int i = 0; i < SHARED_OPTION_COUNT; i++)
-    if (uses >> i & 1 && counts[i])
-      text_format(text, "%s%s=%d ", prefix, shared_options[i].name, counts[i]);
+  for (int i = 0; i < SHARED_OPTION_COUNT; i++) {
+    const PassOption *option = &shared_options[i];
+    if (!(uses >> i & 1) || !counts[i]) continue;
+    if (*prefix && option->kind == OPTION_BOOL) text_format(text, "%s%s ", prefix, option->name);
+    else text_format(text, "%s%s=%d ", prefix, option->name, counts[i]);
+  }
 }
 
 const char *compilation_settings_flags(Compilation *c) {

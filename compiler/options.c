@@ -41,7 +41,7 @@ void compile_add_flags(CommandLine *line, CompileOptions *options) {
        .string = &options->scratch_parameters},
       {"--max-tile-bytes", "N", "Refuse a dot whose operands take more than this in each block",
        .count = &options->max_tile_bytes},
-      {"--no-fma", NULL, "Never contract a multiply and an add", .on = &backend->no_fma},
+      {"--no-fma", NULL, shared_options[SHARED_NO_FMA].help, .on = &backend->no_fma},
       {"--max-registers", "N", "The most registers that a thread may use",
        .count = &backend->max_registers},
       {"--no-line-info", NULL, "Leave source lines out of the PTX", .on = &backend->no_line_info},

@@ -3,6 +3,7 @@
 #include "dialects/hints.h"
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
+#include "utils/bits.h"
 
 // Returns whether it changed anything. The builder stands before the op.
 typedef bool Rewrite(Builder *b, Op op);
@@ -96,7 +97,53 @@ static bool store_unconverted(Builder *b, Op op) {
   return true;
 }
 
+// Forms that MLIR 22's patterns would get wrong
+
+// It takes a loop whose constant bounds are half their type apart never to run.
+static bool count_wide_loop_from_zero(Builder *b, Op loop) {
+  Value lower = scf_for_lower_bound(loop), counter = block_argument(op_body(loop, 0), 0);
+  Type type = type_of(lower);
+  int64_t first = 0, end = 0;
+  if (scf_for_unsigned_cmp(loop) || !is_int(type) || !match_int(lower, &first) ||
+      !match_int(scf_for_upper_bound(loop), &end) || first >= end)
+    return false;
+  int64_t span = sign_extend((uint64_t)end - (uint64_t)first, number_bits(type));
+  if (span > 0) return false;
+  mlirRewriterBaseStartOpModification(b->rewriter, loop);
+  scf_for_set_lower_bound(loop, build_int(b, type, 0));
+  scf_for_set_upper_bound(loop, build_int(b, type, span));
+  op_set_attr(loop, "unsignedCmp", attr_unit(b->context));
+  Builder inside = builder_before(b->arena, first_op(op_body(loop, 0)));
+  Value shifted = build_arith_addi(&inside, counter, lower);
+  replace_uses(counter, shifted);
+  set_operand(defining_op(shifted), 0, counter);
+  mlirRewriterBaseFinalizeOpModification(b->rewriter, loop);
+  return true;
+}
+
+// It moves an scf.if into a loop's body for only the first of the arguments that get its result.
+static bool use_first_of_equal_arguments(Builder *b, Op loop) {
+  Values passed = values_from(op_operands(b->arena, last_op(op_body(loop, 0))), 1);
+  Map firsts = {.arena = b->arena};
+  bool changed = false;
+  for (int i = 0; i < passed.count; i++) {
+    if (set_add(&firsts, passed.at[i].ptr)) {
+      map_put(&firsts, passed.at[i].ptr, &passed.at[i]);
+      continue;
+    }
+    int first = (int)((Value *)map_get(&firsts, passed.at[i].ptr) - passed.at);
+    Value argument = block_argument(op_body(loop, 1), i), result = op_result(loop, i);
+    changed |= is_used(argument) || is_used(result);
+    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, argument,
+                                       block_argument(op_body(loop, 1), first));
+    mlirRewriterBaseReplaceAllUsesWith(b->rewriter, result, op_result(loop, first));
+  }
+  return changed;
+}
+
 static Rewrite *const REWRITES[OP_KIND_COUNT] = {
+    [OP_SCF_FOR] = count_wide_loop_from_zero,
+    [OP_SCF_WHILE] = use_first_of_equal_arguments,
     [OP_TT_BROADCAST] = reshape_splat,
     [OP_TT_RESHAPE] = reshape_splat,
     [OP_TT_TRANS] = reshape_splat,

@@ -92,8 +92,13 @@ bool op_does(Op op, Action action) {
 
 AsyncQueue op_starts(Op op) { return op_access(op, IN_SHARED_MEMORY).queue; }
 
-// To MLIR, an op that orders others is a write, so that nothing is merged across it. A product that
-// nobody uses may go, and its group with it.
+// A later wait leaves so many groups pending, and would cover less without this one's.
+static bool is_counted_later(Op op) {
+  return op_kind(op) == OP_TTNG_WARP_GROUP_DOT && ttng_warp_group_dot_is_async(op);
+}
+
+// To MLIR, an op that orders others is a write, so that nothing is merged across it. A synchronous
+// product that nobody uses may go, and its group with it.
 void report_effects(Op op, EffectSink *sink, void *state) {
   OpEffects effects = op_effects(op);
   bool starts_access = false;
@@ -109,7 +114,7 @@ void report_effects(Op op, EffectSink *sink, void *state) {
     case ALLOCATES: sink(state, PLAIN_ALLOCATE, is_shared, made); break;
     case FREES: sink(state, PLAIN_FREE, is_shared, NO_VALUE); break;
     default:
-      if (starts_access && effect->queue) break;
+      if (starts_access && effect->queue && !is_counted_later(op)) break;
       sink(state, PLAIN_READ, is_shared, NO_VALUE);
       sink(state, PLAIN_WRITE, true, NO_VALUE);
       sink(state, PLAIN_WRITE, false, NO_VALUE);

@@ -54,6 +54,7 @@ bool pass_execute(const Pass *pass, Op module, const char *const *values) {
   run.num_stages = count_setting(&run, "num-stages", NULL, DEFAULT_NUM_STAGES);
   run.num_ctas = count_setting(&run, "num-ctas", "ttg.num-ctas", DEFAULT_NUM_CTAS);
   run.any_warps = pass_option_bool(&run, "any-warps");
+  run.no_fma = pass_option_bool(&run, "no-fma");
   run.remarks = pass_option_bool(&run, "remarks");
   return settle_target(&run) && check_ctas(&run) && run_in_own_arena(run);
 }

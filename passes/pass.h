@@ -16,6 +16,7 @@ enum {
   USES_NUM_CTAS = 1 << 3,
   USES_REMARKS = 1 << 4,
   USES_ANY_WARPS = 1 << 5,
+  USES_NO_FMA = 1 << 6,
 };
 
 enum { DEFAULT_NUM_WARPS = 4, DEFAULT_NUM_STAGES = 3, DEFAULT_NUM_CTAS = 1, MAX_PASS_OPTIONS = 8 };
@@ -41,6 +42,7 @@ typedef struct PassRun {
   int num_warps, num_stages, num_ctas;
   bool remarks;   // Whether to explain choices in remark diagnostics.
   bool any_warps; // Whether the launcher takes the number of warps from the metadata.
+  bool no_fma;
 
   const char *const *option_values; // Read them with the getters below.
 } PassRun;

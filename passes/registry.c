@@ -33,6 +33,7 @@ const PassOption shared_options[SHARED_OPTION_COUNT] = {
     {"remarks", OPTION_BOOL, "false", "Explain choices, such as each dot's instruction"},
     {"any-warps", OPTION_BOOL, "false",
      "Use more or fewer warps where that is faster; the metadata has their number"},
+    {"no-fma", OPTION_BOOL, "false", "Never contract a multiply and an add"},
 };
 
 const PassOption *pass_option_at(const Pass *pass, int slot) {

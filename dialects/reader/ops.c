@@ -6,7 +6,7 @@
 #include <string.h>
 
 static bool is_op_name(const Token *token) {
-  if (token_starts(token, "\"")) return token_is(token + 1, "(");
+  if (token_starts(token, "\"")) return token_is(token + 1, "(") && !is_symbol_name(token);
   return token->length && isalpha((unsigned char)*token->spelling) &&
          memchr(token->spelling, '.', token->length);
 }

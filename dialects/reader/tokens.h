@@ -43,6 +43,7 @@ char *span_text(Arena *arena, Span span);
 // -1 unless the token starts with a digit.
 int64_t token_number(const Token *token);
 static inline bool is_value(const Token *token) { return token_starts(token, "%"); }
+static inline bool is_symbol_name(const Token *token) { return token_is(token - 1, "@"); }
 static inline bool opens(const Token *token, const char *bracket) {
   return token->span && token_is(token, bracket);
 }

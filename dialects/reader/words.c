@@ -87,6 +87,7 @@ static const struct {
 static void rename_word(Part *part, Token *token) {
   // Other strings are the user's own, such as a file's name or a message.
   if (token_starts(token, "\"") && !token_is(token + 1, "(") && !token_is(token + 1, "=")) return;
+  if (is_symbol_name(token)) return;
   // An attribute that kept its old name when the rest changed means nothing to Triton.
   if (part->has_short_names && token_is(token + 1, "=")) return;
   Token name = bare(token);
@@ -230,6 +231,7 @@ static const struct {
 
 // An op, a type, an attribute or the target: not a string of the user's, nor an attribute's key.
 static bool is_construct(const Token *token) {
+  if (is_symbol_name(token)) return false;
   if (token_starts(token, "\""))
     return token_is(token + 1, "(")
                ? !token_is(token - 1, "(")

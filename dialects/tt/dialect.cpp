@@ -41,9 +41,10 @@ struct Inliner : InlinedAnywhere {
   }
 };
 
+// Goes before MLIR's own patterns, from some of which it must shield an op.
 struct CanonicalizedInC : RewritePattern {
   explicit CanonicalizedInC(MLIRContext *context)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context) {}
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/2, context) {}
 
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const final {
     return success(canonicalize_op(wrap(static_cast<RewriterBase *>(&rewriter)), wrap(op)));

@@ -232,9 +232,13 @@ static void read_through(Arena *arena, Value old_view, Value view) {
 
 void read_tile_from(Builder *b, Value tile, Value buffer) {
   Value whole = build_ttg_local_load(b, type_of(tile), buffer, NO_VALUE);
+  // Whether an op only stages the tile depends on the others that do.
+  Map stagings = {.arena = b->arena};
+  FOR_USES (use, tile)
+    if (only_stages_tile(use_op(use))) set_add(&stagings, use_op(use).ptr);
   FOR_USES (use, tile) {
     Op user = use_op(use);
-    if (only_stages_tile(user)) {
+    if (set_has(&stagings, user.ptr)) {
       read_through(b->arena, op_result(user, 0), buffer);
       erase_op(user);
     } else if (op_kind(user) == OP_TTG_CONVERT_LAYOUT && !has_timing(user)) {

@@ -10,11 +10,10 @@
 // finds it; and with what came before the loop, for which a barrier before the loop is enough.
 #include "passes/memory/global_order.h"
 
+#include "analysis/divergence.h"
 #include "analysis/flow.h"
-#include "analysis/forwarding.h"
 #include "analysis/global_memory.h"
 #include "analysis/overlap.h"
-#include "analysis/user_code.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/threads.h"
@@ -73,7 +72,7 @@ static void add_margin(Planner *o, Precaution *to, const Pending *p, Polynomial 
   FOR_EACH (known, to->margins)
     if (polynomial_equal(*known, margin)) return;
   PUSH(o->arena, to->margins, margin);
-  to->meets |= to->margins.count > MAX_MARGINS;
+  to->meets |= to->margins.count > MAX_MARGINS || o->memory->tells_threads_apart;
 }
 
 static void order_pair(Planner *o, const Pending *p, const Footprint *later, Op carrier, Op place) {
@@ -281,30 +280,7 @@ static void visit_region(Planner *o, Pendings *state, Region region, Visit visit
 
 // The module
 
-// Inline assembly can read the thread's number. A barrier under a branch on that would hang.
-static void mark_divergence(Planner *o, Op source) {
-  Values waiting = op_results(o->arena, source);
-  while (waiting.count) {
-    Value value = POP(waiting);
-    if (is_tensor(type_of(value)) || !set_add(&o->divergent, value.ptr)) continue;
-    FOR_USES (use, value) {
-      Op user = use_op(use);
-      Destinations to = forwarded_to(o->arena, user)[use_index(use)];
-      for (int i = 0; i < to.count; i++) PUSH(o->arena, waiting, to.at[i]);
-      if (to.count) continue;
-      if (op_kind(user) == OP_SCF_CONDITION) user = op_parent(user);
-      set_add(&o->divergent, user.ptr);
-      for (int i = 0; i < result_count(user); i++) PUSH(o->arena, waiting, op_result(user, i));
-      if (op_kind(user) == OP_SCF_FOR) PUSH(o->arena, waiting, block_argument(op_body(user, 0), 0));
-    }
-  }
-}
-
 static void survey(Planner *o, Op op) {
-  if (op_kind(op) == OP_TT_ELEMENTWISE_INLINE_ASM) {
-    const char *text = tt_elementwise_inline_asm_asm_string(op);
-    if (differs_between_threads(text)) mark_divergence(o, op);
-  }
   if (region_count(op)) return;
   Footprints accesses = footprints_of(o->memory, op);
   FOR_EACH (f, accesses) {
@@ -325,7 +301,7 @@ Precaution *order_global_accesses(GlobalMemory *memory, const Flow *flow, const 
                NEW(arena, Precaution, flow->points.count),
                functions_by_name(arena, memory->module),
                called_functions(arena, memory->module),
-               .divergent.arena = arena,
+               divergent_ops(arena, memory->module),
                .written.arena = arena,
                .is_cluster = module_num_ctas(memory->module) > 1};
   Ops ops = ops_under(arena, memory->module);

@@ -62,10 +62,12 @@ void pending_add(Arena *arena, Pendings *state, Pending added) {
   }
   if (alike >= MAX_ALIKE) {
     Footprint *all = NEW(arena, Footprint, 1);
-    *all = (Footprint){NO_OP, added.access->effect, added.access->roots};
+    *all =
+        (Footprint){NO_OP, added.access->effect, added.access->roots, loads_copies(added.access)};
     FOR_EACH (p, *state) {
       if (!is_alike(p->access, all)) continue;
       absorb(&added, p);
+      all->hides_copies |= loads_copies(p->access);
       *p = (Pending){p->access};
     }
     drop_settled(state);

@@ -227,7 +227,7 @@ bool can_be_tested(const Hazards *hazards, Op load, int *pairs) {
   const Footprint *read = footprints_of(t.memory, load).at;
   int pairs_left = MAX_TESTED_PAIRS - *pairs;
   Footprints writes = writes_missed_by(t.memory, t.loop, load, hazards->aliasing, pairs_left + 1);
-  if (writes.count > pairs_left) return false;
+  if (writes.count > pairs_left || t.memory->tells_threads_apart) return false;
   FOR_EACH (write, writes)
     if (!have_extents(&t, write, read) && !strides_condition(&t, write, read).is_known)
       return false;

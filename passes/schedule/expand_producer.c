@@ -14,6 +14,7 @@
 // slots for the next tile while the consumers are in the epilogue of this one.
 #include "analysis/global_memory.h"
 #include "analysis/scratch.h"
+#include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
@@ -120,7 +121,9 @@ static bool is_used_only_in(Op op, Op fork) {
   return true;
 }
 
+// A dot must stay with the reads of its operands, or it could not take them from their buffers.
 static bool can_enter_region(Op op) {
+  if (is_dot(op)) return false;
   if (op_kind(op) == OP_TTG_LOCAL_ALLOC) return operand_count(op) == 1;
   return op_kind(op) == OP_TT_LOAD ||
          (op_has_no_effects(op) && !region_count(op) && !scratch_bytes(op));

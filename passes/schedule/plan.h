@@ -131,6 +131,8 @@ Op add_wait(Arena *arena, Op dot, int stages_later);
 
 // write_handovers.c
 
+// Such a slot is released within its iteration, so the dot cannot be left running into the next.
+bool shares_slot_with_later_op(const Ring *ring, Op dot);
 // For a loop with a producer. First edits the text, and returns what is then to be moved.
 typedef struct Handing Handing;
 Handing *write_handovers(const PassRun *run, Op loop, Ring ring, Op deferred);

@@ -37,21 +37,6 @@ static bool feeds(Arena *arena, Op dot, Op next) {
   return set_has(&followers, next.ptr);
 }
 
-// Whether the last dot can run on until the next iteration has started its first.
-static bool can_carry_over(const PassRun *run, Op loop, const Ring *ring, Ops dots) {
-  Value sum = op_result(LAST(dots), 0);
-  Block body = op_body(loop, 0);
-  if (!target_has(run->target, FEATURE_WGMMA) || !same(only_user(sum), last_op(body))) return false;
-  FOR_USES (use, block_argument(body, use_index(first_use(sum)) + 1)) {
-    Op user = op_ancestor_in(use_op(use), body);
-    if (op_is_terminator(user) || !op_is_before(dots.at[0], user)) return false;
-  }
-  for (Op op = op_next(ring->wait); !same(op, ring->release); op = op_next(op))
-    if (op_kind(op) != OP_TT_DOT && disturbs_running_dot(run->arena, op, run->target)) return false;
-  return registers_for(operand_type(LAST(dots), 0)) <=
-         spare_registers(run->arena, loop, FOR_RESIDENT_OPERAND);
-}
-
 // The last op of the body that needs the view: a user of it, or of what is read from it.
 static Op last_need(Value view, Op last) {
   FOR_USES (use, view) {
@@ -61,6 +46,40 @@ static Op last_need(Value view, Op last) {
       last = last_need(op_result(user, 0), last);
   }
   return last;
+}
+
+static bool is_read_by(Value view, Op dot) {
+  FOR_USES (use, view) {
+    Op user = use_op(use);
+    bool hands_on = is_tile_view(user) || op_kind(user) == OP_TTG_LOCAL_LOAD;
+    if (same(user, dot) || (hands_on && is_read_by(op_result(user, 0), dot))) return true;
+  }
+  return false;
+}
+
+bool shares_slot_with_later_op(const Ring *ring, Op dot) {
+  for (int i = 0; i < ring->stores.count; i++) {
+    Value tile = op_result(ring->wait, i);
+    if (is_read_by(tile, dot) && op_is_before(dot, last_need(tile, ring->wait))) return true;
+  }
+  return false;
+}
+
+// Whether the last dot can run on until the next iteration has started its first.
+static bool can_carry_over(const PassRun *run, Op loop, const Ring *ring, Ops dots) {
+  Value sum = op_result(LAST(dots), 0);
+  Block body = op_body(loop, 0);
+  if (!target_has(run->target, FEATURE_WGMMA) || !same(only_user(sum), last_op(body)) ||
+      shares_slot_with_later_op(ring, LAST(dots)))
+    return false;
+  FOR_USES (use, block_argument(body, use_index(first_use(sum)) + 1)) {
+    Op user = op_ancestor_in(use_op(use), body);
+    if (op_is_terminator(user) || !op_is_before(dots.at[0], user)) return false;
+  }
+  for (Op op = op_next(ring->wait); !same(op, ring->release); op = op_next(op))
+    if (op_kind(op) != OP_TT_DOT && disturbs_running_dot(run->arena, op, run->target)) return false;
+  return registers_for(operand_type(LAST(dots), 0)) <=
+         spare_registers(run->arena, loop, FOR_RESIDENT_OPERAND);
 }
 
 // Each ring's ops close in around what they are for.

@@ -323,6 +323,7 @@ static Ops order_beside_producer(const PassRun *run, const Plan *plan, Ring ring
 
 void write_order(const PassRun *run, const Plan *plan, Ring ring) {
   Op loop = plan->loop, dot = dot_to_leave_in_flight(run, loop, &ring);
+  if (exists(dot) && has_producer(loop) && shares_slot_with_later_op(&ring, dot)) dot = NO_OP;
   Op deferred = exists(dot) ? add_wait(run->arena, dot, 1) : NO_OP;
   Ops text =
       (has_producer(loop) ? order_beside_producer : order_own_refills)(run, plan, ring, deferred);

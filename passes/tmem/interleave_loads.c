@@ -18,6 +18,7 @@
 #include "passes/list.h"
 #include "passes/schedule/multiplier.h"
 #include "passes/tmem/columns.h"
+#include "passes/tmem/products_of_dots.h"
 
 // Sinking
 
@@ -25,6 +26,7 @@ static bool returns_sums(Op op) { return exists(op_attr(op, RETURNS_SUMS_ATTRIBU
 
 static bool stops_load(Op op, Value buffer, bool has_spare_columns) {
   if (op_is_terminator(op) || is_structured_control(op) || concurrent_region_count(op)) return true;
+  if (!has_spare_columns && columns_for_scales(op)) return true;
   OpEffects effects = op_effects(op);
   FOR_EACH (effect, effects) {
     Action action = effect->action;

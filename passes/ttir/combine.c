@@ -149,6 +149,7 @@ static bool combine(PassRun *run) {
   Ops ops = ops_under_children_first(run->arena, run->module);
   FOR_EACH (op, ops) {
     OpKind kind = op_kind(*op);
+    if (kind == OP_TT_REDUCE && run->no_fma) continue; // A dot fuses.
     if (!PEEPHOLES[kind] || op_has_hints(*op) || !pass_allows_rewrite(run, *op)) continue;
     Builder b = builder_before(run->arena, *op);
     PEEPHOLES[kind](&b, *op);
@@ -166,5 +167,6 @@ const Pass combine_pass = {
         "load's `other`. A tile that is reshaped for a dot is loaded in that shape. Two constant "
         "pointer offsets become one, unless their sum would wrap. An f32 "
         "matrix product written as a broadcast product and a sum becomes an `ieee` dot.",
+    .uses = USES_NO_FMA,
     .run = combine,
 };

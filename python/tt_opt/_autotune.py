@@ -11,7 +11,6 @@ import contextlib
 import functools
 import math
 import sys
-import types
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,7 +23,7 @@ from ._contest import Bench, Contest, Entrant
 from ._patching import copy_with
 from ._processes import job_count
 from ._settings import Settings
-from ._trial import Trial, can_start_ahead
+from ._trial import StandIn, Trial, can_start_ahead
 
 UNTIMED = [math.inf] * 3
 
@@ -82,7 +81,7 @@ def _warm_up_those_that_fit(tuner: Any, warmup: Any, arguments: Any, named: Any)
         with contextlib.suppress(OutOfResources):
             return tuner.fn.warmup(*given, **options)
 
-    lenient = copy_with(tuner, fn=types.SimpleNamespace(warmup=warm_up_one))
+    lenient = copy_with(tuner, fn=StandIn(tuner.fn, warmup=warm_up_one))
     return [kernel for kernel in warmup(lenient, *arguments, **named) if kernel]
 
 

@@ -62,7 +62,7 @@ def _key(source: Any, options: dict[str, Any]) -> str:
     return f"{source.hash()}{options}"
 
 
-class _StandIn:
+class StandIn:
     """Takes a JITFunction's place in its own methods, with some attributes replaced."""
 
     def __init__(self, function: Any, **replaced: Any) -> None:
@@ -102,7 +102,7 @@ class Trial:
             self._cached_kernels[_key(source, options)] = self._compile(submit, source, **options)
             raise _BreakOffError
 
-        silent = _StandIn(
+        silent = StandIn(
             self._function,
             compile=compile_ahead,
             pre_run_hooks=[],
@@ -143,7 +143,7 @@ class Trial:
             grids.append(tuple(grid(bound) if callable(grid) else grid))
             return grids[-1]
 
-        stand_in = _StandIn(self._function, compile=self._finish)
+        stand_in = StandIn(self._function, compile=self._finish)
         kernel = JITFunction.run(stand_in, *arguments, grid=note_grid, **named)
         if kernel:
             passed = [each.name for each in self._function.params if not each.is_constexpr]

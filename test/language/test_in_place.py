@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+import triton
+import triton.language as tl
 from launching import assert_same, each, kernel_of, run
 
 STORES_OF_A_SCALAR = {
@@ -71,3 +73,36 @@ tl.store(new + tile, tl.dot(tl.load(old + tile), tl.load(out + tile)).to(tl.floa
     x = np.ones((128, 128), "f2")
     run_in_place(body, x, x.copy(), num_ctas=4)
     assert_same(x, 128)
+
+
+@each(loads=[64, 65])
+def test_row_among_many(loads):
+    body = f"""\
+columns = tl.arange(0, 32)[None, :]
+first = tl.load(old + columns)
+total = first
+for row in tl.static_range(1, {loads}):
+    total += tl.load(old + row * 32 + columns)
+tl.store(out + tl.arange(0, 16)[:, None] * 32 + columns, total)
+tl.store(new + columns, first + 1)"""
+    out = np.ones((16, 32), "i4")
+    run_in_place(body, np.zeros((loads, 32), "i4"), out)
+    assert not out.any()
+
+
+@triton.jit(noinline=True)
+def get(pointer):
+    return tl.load(pointer)
+
+
+@triton.jit(noinline=True)
+def put(pointer, value):
+    tl.store(pointer, value)
+
+
+@each(load=["tl.load", "get"], store=["tl.store", "put"])
+def test_scalar_through_calls(load, store):
+    body = f"x = {load}(old)\n{store}(new, x + 1)\ntl.store(out + tl.arange(0, 1024), x)"
+    x, out = np.zeros(1, "i4"), np.ones(1024, "i4")
+    run(kernel_of(["old", "new", "out"], body, [get, put]), x, x, out)
+    assert x[0] == 1 and not out.any()

@@ -1,7 +1,6 @@
 """Kernels at the edge of what an optimization may assume."""
 
 import numpy as np
-import pytest
 import triton
 import triton.language as tl
 from launching import assert_same, each, kernel_of, run, since, small
@@ -150,38 +149,61 @@ def test_no_barrier_is_put_under_a_test_of_a_carried_thread():
     assert out.sum() == 400
 
 
-def test_three_dots_whose_parts_do_not_all_fit():
-    body = """\
-tile = tl.arange(0, 128)[:, None] * 128 + tl.arange(0, 128)[None, :]
-tl.store(c + tile, tl.dot(tl.load(a + tile), tl.load(b + tile).T, input_precision="tf32x3"))"""
-    a, b, c = small("f4", 3, 128, 128)
-    run(kernel_of(["a", "b", "c"], body), a, b, c, maxnreg=255)
-    assert_same(c, a @ b.T)
+@triton.jit(noinline=True)
+def called_thread():
+    return thread_number()
 
 
-@since(3, 3)
-def test_gather_between_two_dots_that_fill_shared_memory(capability):
-    if capability != 90:
-        pytest.skip("sized for Hopper")
+@triton.jit
+def count_in_first(out, thread):
+    if thread < 1:
+        tl.store(out, 1)
+        tl.store(out + 1, tl.load(out) + 1)
+
+
+@triton.jit(noinline=True)
+def called_count(out, thread):
+    count_in_first(out, thread)
+
+
+@each(call=["count_in_first(out, called_thread())", "called_count(out, thread_number())"])
+def test_no_barrier_under_a_test_of_the_thread_that_crosses_a_call(call):
+    body = f"{call}\ntl.store(out + 2, tl.sum(tl.arange(0, 128)))"
+    helpers, out = [thread_number, called_thread, count_in_first, called_count], np.zeros(3, "i4")
+    run(kernel_of(["out"], body, helpers), out)
+    assert_same(out, [1, 2, 127 * 64])
+
+
+def test_address_from_a_table_plus_a_difference_of_pointers():
+    @triton.jit
+    def kernel(other, table, x, out):
+        i = tl.arange(0, 512)
+        tl.store(table, x.to(tl.int64))
+        tl.debug_barrier()
+        distance = (other + i).to(tl.int64) - other.to(tl.int64)
+        tl.store((tl.load(table) + distance).to(tl.pointer_type(tl.int32)), i)
+        tl.store(out + i, tl.load(x + 511 - i))
+
+    other, x, out = np.zeros((3, 512), "i4")
+    run(kernel, other, np.zeros(1, "i8"), x, out)
+    assert_same(out, np.arange(512)[::-1])
+
+
+@since(3, 5)
+def test_assembly_that_loads_for_each_element_stays_in_its_loop():
+    @triton.jit
+    def peek(address):
+        return tl.inline_asm_elementwise(
+            "ld.global.b32 $0, [$1];", "=r,l", [address], tl.int32, True, 1
+        )
 
     @triton.jit
-    def tile(base, M: tl.constexpr, N: tl.constexpr):
-        return base + tl.arange(0, M)[:, None] * N + tl.arange(0, N)[None, :]
+    def kernel(x, out, count):
+        i, total = tl.arange(0, 128), tl.zeros([128], tl.int32)
+        for step in range(count):
+            total += tl.map_elementwise(peek, (x + count - 1 + i).to(tl.int64)) * step
+        tl.store(out + i, total)
 
-    @triton.jit
-    def kernel(x, out, table, count):
-        most, total = tl.zeros((64, 128), tl.float32), tl.zeros((64, 128), tl.float32)
-        entries = tl.load(table + tl.arange(0, 2048))
-        for i in range(count):
-            left = tl.load(tile(x + i * 16384, 64, 256), i < 3, 1.0)
-            right = tl.load(tile(x + i * 32768, 256, 128), i < 3, 1.0)
-            most = tl.maximum(most, tl.dot(left, right))
-            entries = tl.gather(entries, entries & 2047, 0)
-            steps = tl.full((64, 256), i, tl.float16)
-            total = tl.dot(steps, tl.load(tile(x + i * 32768, 256, 128)), total)
-        tl.store(tile(out, 64, 128), most + total)
-        tl.store(table + tl.arange(0, 2048), entries)
-
-    x, out = np.ones((2, 256, 128), "f2"), np.zeros((64, 128), "f4")
-    run(kernel, x, out, np.zeros(2048, "i4"), 2, num_stages=2, maxnreg=255)
-    assert_same(out, 512)
+    x, out = np.ones((2, 128), "i4")
+    run(kernel, x, out, 0)
+    assert not out.any()

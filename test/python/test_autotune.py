@@ -267,6 +267,15 @@ def test_subclass_has_only_its_choices_launched_but_compiles_at_once(timer):
     assert timer.milliseconds.keys() == {1, 3, 4}
 
 
+def test_subclass_sees_its_kernel_under_warmup(timer):
+    class Curious(triton.runtime.Autotuner):
+        def prune_configs(self, named):
+            return super().prune_configs(named)[: len(self.fn.arg_names)]
+
+    curious = Curious(takes, takes.arg_names, timed(1, 2, 3, 4), [], None, None)
+    assert len(curious.warmup(timer.out, grid=(1,))) == len(takes.arg_names)
+
+
 def test_warmup_passes_over_a_tile_that_does_not_fit():
     a, b, c = (Tensor(np.zeros(1, dtype)) for dtype in ("f2", "f2", "f4"))
     tuned = autotuned(matmul, [triton.Config({"BK": 2048}), triton.Config({"BK": 32})])

@@ -55,3 +55,18 @@ tt.func @shared(%p: tensor<128x!tt.ptr<i32>, #row>, %x: !x, %m: i32, %n: i32) {
   }
   tt.return
 }
+
+#mma = #ttg.nvidia_mma<{versionMajor = 3, versionMinor = 0, warpsPerCTA = [4, 1], instrShape = [16, 64, 16]}>
+#swizzled = #ttg.nvmma_shared<{swizzlingByteWidth = 128, transposed = false, elementBitWidth = 16}>
+!tile = !ttg.memdesc<64x64xf16, #swizzled, #ttg.shared_memory>
+!sums = tensor<64x64xf32, #mma>
+
+// A wait counts the dots in flight, also one that is unused or repeats another.
+// CHECK-LABEL: @dots_in_flight
+// CHECK-COUNT-2: ttng.warp_group_dot %
+tt.func @dots_in_flight(%tile: !tile, %start: !sums) -> !sums {
+  %first = ttng.warp_group_dot %tile, %tile, %start {isAsync = true} : !tile * !tile -> !sums
+  %second = ttng.warp_group_dot %tile, %tile, %start {isAsync = true} : !tile * !tile -> !sums
+  %done = ttng.warp_group_dot_wait %first {pendings = 1 : i32} : !sums
+  tt.return %done : !sums
+}

@@ -1,4 +1,5 @@
 // RUN: tt-opt %s --combine | FileCheck %s
+// RUN: tt-opt %s --combine=no-fma=true | FileCheck %s --check-prefix=UNFUSED
 
 !a = tensor<16x16xf16>
 !c = tensor<16x16xf32>
@@ -80,6 +81,9 @@ tt.func @offsets(%p: !tt.ptr<i8>) -> (!tt.ptr<i8>, !tt.ptr<i8>) {
 // CHECK-NOT: tt.dot
 // CHECK: "tt.reduce"
 // CHECK-NOT: "tt.reduce"
+// UNFUSED-LABEL: @sum_of_products
+// UNFUSED-NOT: tt.dot
+// UNFUSED: tt.return
 tt.func @sum_of_products(%a: tensor<16x32xf32>, %b: tensor<32x16xf32>) -> (!c, !c) {
   %0 = tt.expand_dims %a {axis = 2 : i32} : tensor<16x32xf32> -> tensor<16x32x1xf32>
   %1 = tt.expand_dims %b {axis = 0 : i32} : tensor<32x16xf32> -> tensor<1x32x16xf32>

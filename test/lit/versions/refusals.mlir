@@ -15,8 +15,8 @@ module attributes {ttg.target = "hip:gfx942", "ttg.threads-per-warp" = 64 : i32}
 
 // -----
 
-// A message or a file's name is not an op.
-tt.func @innocent() {
+// A message, or a file's or a function's name, is not an op.
+tt.func @"xpu_utils.innocent"() {
   tt.print "hip: amdgpu.x" {hex = false, isSigned = array<i32>} loc("amdgpu.py":1:2)
   tt.return
 }
