@@ -267,6 +267,7 @@ def test_subclass_has_only_its_choices_launched_but_compiles_at_once(timer):
     assert timer.milliseconds.keys() == {1, 3, 4}
 
 
+@has_own_timer
 def test_subclass_sees_its_kernel_under_warmup(timer):
     class Curious(triton.runtime.Autotuner):
         def prune_configs(self, named):
