@@ -33,7 +33,8 @@ static void set_range(Facts *x, Wide min, Wide max) {
 // No element lies between two multiples of what divides them all. That is what shows that a block
 // at a loop's counter ends before the type does.
 void facts_narrow(Facts *x, int64_t min, int64_t max) {
-  int64_t between = (int64_t)low_mask(MIN(facts_zeros(x, 0), x->width - 1));
+  int zeros = x->has_vague_zeros ? 0 : facts_zeros(x, 0);
+  int64_t between = (int64_t)low_mask(MIN(zeros, x->width - 1));
   Wide first = ((Wide)MAX(x->min, min) + between) & ~(Wide)between;
   Wide last = MIN(x->max, max) & ~between;
   if (first <= last) set_range(x, first, last);
@@ -107,7 +108,8 @@ int facts_run_bits(const Facts *x, int first, int limit, int64_t step) {
 
 bool facts_equal(const Facts *a, const Facts *b) {
   return a->known == b->known && a->zeros == b->zeros && a->min == b->min && a->max == b->max &&
-         a->near == b->near && memcmp(a->stride, b->stride, sizeof a->stride) == 0;
+         a->near == b->near && a->has_vague_zeros == b->has_vague_zeros &&
+         memcmp(a->stride, b->stride, sizeof a->stride) == 0;
 }
 
 // Forgets every stride but those of `kept`.
@@ -120,7 +122,8 @@ static Facts keeping(const Facts *x, uint32_t kept) {
 }
 
 Facts facts_rearrange(const Facts *x, int index_bits, const int *source) {
-  Facts result = {x->width, index_bits, .zeros = x->zeros, .min = x->min, .max = x->max};
+  Facts result = {x->width,      index_bits,    .zeros = x->zeros,
+                  .min = x->min, .max = x->max, x->has_vague_zeros};
   for (int bit = 0; bit < index_bits; bit++) {
     int old = source[bit];
     if (old < 0 || x->known >> old & 1)
@@ -138,6 +141,7 @@ Facts facts_select(uint32_t condition_constant_bits, const Facts *a, const Facts
   result.zeros = MIN(result.zeros, facts_zeros(b, agreed));
   result.min = MIN(a->min, b->min);
   result.max = MAX(a->max, b->max);
+  result.has_vague_zeros |= b->has_vague_zeros;
   result.near |= b->near;
   return result;
 }
@@ -334,6 +338,7 @@ static Facts apply(IntOp op, const Facts *x, const Facts *y) {
 
 Facts facts_binary(IntOp op, const Facts *x, const Facts *y) {
   Facts result = apply(op, x, y);
+  result.has_vague_zeros = x->has_vague_zeros || y->has_vague_zeros;
   facts_narrow(&result, result.min, result.max);
   return facts_are_constant(&result) ? facts_constant(x->width, x->index_bits, result.min) : result;
 }

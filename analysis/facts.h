@@ -16,6 +16,9 @@ typedef struct Facts {
   int64_t stride[MAX_TENSOR_BITS]; // Sign-extended.
   int zeros;        // Low bits that are zero in every element whose index has no `known` bit set.
   int64_t min, max; // As signed numbers.
+  // The zeros rest on a hint that may mean only some elements. They widen accesses, as the hint is
+  // there to, but never decide a value.
+  bool has_vague_zeros;
 
   // Not a fact but a guess, to choose layouts by: index bits that move the value only a little.
   uint32_t near;

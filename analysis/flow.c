@@ -200,11 +200,24 @@ static Flow link_points(FlowBuilder *f) {
   return f->flow;
 }
 
+// The graph leaves out scalar regions, such as a combiner, and so what their calls pass.
+static void forget_sources_of_hidden_calls(FlowBuilder *f, Op module) {
+  Ops ops = ops_under(f->arena, module);
+  FOR_EACH (op, ops) {
+    if (!exists(callee_of(f, *op)) || flow_start(&f->flow, *op)) continue;
+    Values parameters = block_arguments(f->arena, op_body(callee_of(f, *op), 0));
+    FOR_EACH (parameter, parameters)
+      map_put(&f->flow.sources, parameter->ptr, NEW(f->arena, Values, 1));
+  }
+}
+
 Flow flow_of(Arena *arena, Op module) {
   FlowBuilder f = new_builder(arena, functions_by_name(arena, module));
   FOR_OPS (op, op_body(module, 0))
     if (is_defined_function(op)) add_region(&f, op, op_region(op, 0));
-  return link_points(&f);
+  link_points(&f);
+  if (f.functions.count > 1) forget_sources_of_hidden_calls(&f, module);
+  return f.flow;
 }
 
 Flow flow_of_stretch(Arena *arena, Stretch stretch) {

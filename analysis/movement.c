@@ -11,9 +11,8 @@ Transfer transfer_between(const Layout *from, const Layout *to) {
 }
 
 int transfer_budget(Op op, int count) {
-  int64_t granted = attr_int_or(op_attr(op, BUDGET_ATTRIBUTE), 0);
-  return MAX(BANK_ROW_BYTES,
-             (int)MIN(MAX(granted, SCRATCH_BUDGET_BYTES), MAX_BUDGET_BYTES) / count);
+  int64_t granted = attr_int_or(op_attr(op, BUDGET_ATTRIBUTE), SCRATCH_BUDGET_BYTES);
+  return MAX(BANK_ROW_BYTES, (int)MIN(MAX(granted, 0), MAX_BUDGET_BYTES) / count);
 }
 
 // Two tensors of one layout, joined along `dim`: the second is in the upper half of the registers.

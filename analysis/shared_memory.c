@@ -142,13 +142,62 @@ static void add_all(Arena *arena, Buffers *set, Buffers buffers) {
   FOR_EACH (buffer, buffers) add_once(arena, set, *buffer);
 }
 
+// The op's end of an mbarrier, by a wait or by freeing it, if that can only be one of `barriers`.
+static Effect end_of_barrier(const SharedMemory *memory, Op op, Ops barriers) {
+  Effect wait = queue_effect(op, WAITS, BULK_LOAD_QUEUE);
+  Effect end = wait.action ? wait : op_effect(op, FREES, IN_SHARED_MEMORY);
+  Ops named = end.action ? allocations_viewed(memory, end.on) : (Ops){0};
+  bool is_same = named.count == 1 && barriers.count == 1 && same(named.at[0], barriers.at[0]);
+  return is_same ? end : (Effect){0};
+}
+
+// As if each wait used the buffers, whatever path or partition leads to it. False if there is none.
+static bool keep_live_until_waits(SharedMemory *memory, Ops barriers, Buffers buffers) {
+  Points waits = {0};
+  FOR_EACH (point, memory->flow.points)
+    if ((*point)->kind == POINT_OP &&
+        end_of_barrier(memory, (*point)->op, barriers).action == WAITS)
+      PUSH(memory->arena, waits, *point);
+  FOR_EACH (buffer, buffers) {
+    walk_restart(&memory->walk);
+    walk_add_all(&memory->walk, waits);
+    keep_live_since(memory, flow_start(&memory->flow, (*buffer)->op), (Buffers){buffer, 1});
+  }
+  return waits.count;
+}
+
+static Value signalled_barrier(Op op) {
+  return op_kind(op) == OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE
+             ? ttng_async_copy_mbarrier_arrive_barrier(op)
+             : op_effect(op, SIGNALS, IN_SHARED_MEMORY).on;
+}
+
+static void trace_until_seen(SharedMemory *memory, const Point *signal, Buffers buffers) {
+  Ops barriers = allocations_viewed(memory, signalled_barrier(signal->op));
+  if (memory->trusts_waits && keep_live_until_waits(memory, barriers, buffers)) return;
+  Walk *walk = &memory->walk;
+  walk_restart(walk);
+  walk_add_all(walk, signal->next);
+  for (Point *point; (point = walk_next(walk));) {
+    add_all(memory->arena, &memory->live[point->index], buffers);
+    // With several mbarriers in one buffer, a wait may be for another one.
+    Action end = end_of_barrier(memory, point->op, barriers).action;
+    if (!end || (end == WAITS && shared_bytes(result_type(barriers.at[0], 0)) != MBARRIER_BYTES))
+      walk_add_all(walk, point->next);
+  }
+}
+
+static bool signals_end_of(AsyncQueue queue, Op op) {
+  return op_kind(op) == OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE && queue == COPY_QUEUE;
+}
+
 // Follows an op until a wait is sure to cover it. Points are reached in the order of the number of
 // commits on the way, so the first visit is the one on which the op is covered last.
 static void trace_queued(SharedMemory *memory, AsyncQueue queue, const Point *start,
                          Buffers buffers) {
   Walk *walk = &memory->walk;
   walk_restart(walk);
-  Points entries = start->next;
+  Points entries = start->next, signals = {0};
   for (int commits = commits_to(queue, start->op); entries.count; commits++) {
     walk_add_all(walk, entries);
     entries = (Points){0};
@@ -159,34 +208,14 @@ static void trace_queued(SharedMemory *memory, AsyncQueue queue, const Point *st
         add_all(memory->arena, &memory->awaited[point->index], buffers);
         if (commits > wait.groups_left) continue;
       }
-      if (!commits_to(queue, point->op)) walk_add_all(walk, point->next);
+      if (memory->trusts_waits && signals_end_of(queue, point->op))
+        PUSH(memory->arena, signals, point);
+      else if (!commits_to(queue, point->op)) walk_add_all(walk, point->next);
       else
         FOR_EACH (next, point->next) PUSH(memory->arena, entries, *next);
     }
   }
-}
-
-// With several mbarriers in one buffer, a wait may be for another one.
-static bool sees_signal(const SharedMemory *memory, Op op, Ops barriers) {
-  Effect wait = queue_effect(op, WAITS, BULK_LOAD_QUEUE);
-  Effect end = wait.action ? wait : op_effect(op, FREES, IN_SHARED_MEMORY);
-  if (!end.action) return false;
-  Ops named = allocations_viewed(memory, end.on);
-  if (named.count != 1 || barriers.count != 1 || !same(named.at[0], barriers.at[0])) return false;
-  return !wait.action || memory->trusts_waits ||
-         shared_bytes(result_type(named.at[0], 0)) == MBARRIER_BYTES;
-}
-
-static void trace_until_seen(SharedMemory *memory, const Point *signal, Buffers buffers) {
-  Value barrier = op_effect(signal->op, SIGNALS, IN_SHARED_MEMORY).on;
-  Ops barriers = allocations_viewed(memory, barrier);
-  Walk *walk = &memory->walk;
-  walk_restart(walk);
-  walk_add_all(walk, signal->next);
-  for (Point *point; (point = walk_next(walk));) {
-    add_all(memory->arena, &memory->live[point->index], buffers);
-    if (!sees_signal(memory, point->op, barriers)) walk_add_all(walk, point->next);
-  }
+  FOR_EACH (signal, signals) trace_until_seen(memory, *signal, buffers);
 }
 
 static bool always_follows(Op commit, Op start) {

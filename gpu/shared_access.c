@@ -60,7 +60,8 @@ int swizzle_bytes(const Swizzle *swizzle) {
   return swizzle->max_phase > 1 ? swizzle->max_phase * MAX_VECTOR_BYTES : 0;
 }
 
-// The hardware takes the phase from the address, whichever dimension gave that.
+// The hardware takes the phase from the address, whichever dimension gave that. Boxes follow
+// each other along the first dimension first, as Triton's do.
 static SharedLayout lay_out_boxes(const Shape *shape, int element_bytes, const Swizzle *swizzle) {
   Layout tensor = layout_empty(shape);
   SharedLayout shared = {.offsets.count = layout_dim_shift(&tensor, -1),
@@ -68,8 +69,10 @@ static SharedLayout lay_out_boxes(const Shape *shape, int element_bytes, const S
   int64_t step = 1;
   for (int across_boxes = 0; across_boxes < 2; across_boxes++)
     for (int i = 0; i < shape->rank; i++)
-      for (int dim = swizzle->order[i], bit = 0; bit < tensor.dim_bits[dim]; bit++) {
-        if ((1 << bit >= (i ? MAX_BOX_EXTENT : swizzle->panel)) != across_boxes) continue;
+      for (int dim = across_boxes ? i : swizzle->order[i], bit = 0; bit < tensor.dim_bits[dim];
+           bit++) {
+        int box = dim == swizzle->order[0] ? swizzle->panel : MAX_BOX_EXTENT;
+        if ((1 << bit >= box) != across_boxes) continue;
         int64_t phase = step / swizzle->panel / swizzle->per_phase % swizzle->max_phase;
         shared.offsets.at[layout_dim_shift(&tensor, dim) + bit] =
             (uint32_t)((step | phase * swizzle->vec) * element_bytes);

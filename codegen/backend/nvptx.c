@@ -3,6 +3,7 @@
 #include "codegen/backend/nvptx.h"
 
 #include "codegen/backend/bridge.h"
+#include "codegen/backend/convergence.h"
 #include "codegen/backend/debug_scopes.h"
 #include "codegen/backend/far_arguments.h"
 #include "codegen/backend/generator_passes.h"
@@ -116,6 +117,7 @@ static bool translate(LlvmModule *llvm, Op module, Error *error) {
   if (!options->no_line_info) add_debug_scopes(llvm->backend->arena, module, options->debug_info);
   llvm->module = translate_unverified(module, llvm->context);
   if (!llvm->module) return fail(error, "the module cannot be translated to LLVM IR");
+  mark_convergent_assembly(llvm->module);
   char *message = NULL;
   bool is_broken = LLVMVerifyModule(llvm->module, LLVMReturnStatusAction, &message);
   if (is_broken) error_set(error, "the module is not valid as LLVM IR: %s", message);

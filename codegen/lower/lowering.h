@@ -15,8 +15,9 @@ typedef struct Lowering {
   struct KernelColumns *columns; // Its tensor memory; null if it has none.
   struct Alignments *alignments;
   Map values, layouts, functions;
-  Map texts;    // From each string attribute that a message needs to the symbol of its copy.
-  Map failures; // From each function to the block in which its assertions fail.
+  Map texts;     // From each string attribute that a message needs to the symbol of its copy.
+  Map failures;  // From each function to the block in which its assertions fail.
+  Map divergent; // Found when a print first needs it.
   int tile_map_tables;
   Op last_multiply; // The end of the latest dot.
 } Lowering;

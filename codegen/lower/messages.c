@@ -1,4 +1,5 @@
 // tt.print and tt.assert, through the CUDA runtime's vprintf and __assertfail.
+#include "analysis/divergence.h"
 #include "codegen/lower/casts.h"
 #include "codegen/lower/global_access.h"
 #include "utils/bits.h"
@@ -94,11 +95,19 @@ static Value promoted(Emitter *e, Op op, int operand, Value x) {
                      bits == 64 ? e->i64 : e->i32, !tt_print_hex(op) && prints_signed(op, operand));
 }
 
+// Threads that were told apart each print what they have.
+static Value emit_is_printer(Lowering *l, Op op, Type printed) {
+  if (!l->divergent.arena) l->divergent = divergent_ops(l->arena, op_root(op));
+  for (Op holder = op; exists(holder) && !is_tensor(printed); holder = op_parent(holder))
+    if (set_has(&l->divergent, holder.ptr)) return emit_bool(l->e, true);
+  return emit_is_writer(l, op, lowered_layout(l, printed));
+}
+
 static void print_operand(Lowering *l, Op op, int operand) {
   Emitter *e = l->e;
   const Layout *layout = lowered_layout(l, operand_type(op, operand));
   Values registers = lowered(l, op_operand(op, operand));
-  Block join = emit_if(e, emit_is_writer(l, op, layout), (Values){0});
+  Block join = emit_if(e, emit_is_printer(l, op, operand_type(op, operand)), (Values){0});
   Value format = emit_string(l, line_format(l->arena, op, operand));
   Value buffer = NO_VALUE;
   for (int reg = 0; reg < registers.count; reg++) {
@@ -117,7 +126,7 @@ static void print_prefix_alone(Lowering *l, Op op) {
   text_format(&format, "pid (%%u, %%u, %%u)");
   append_prefix(&format, op);
   text_format(&format, "\n");
-  Block join = emit_if(e, emit_is_writer(l, op, lowered_layout(l, e->i1)), (Values){0});
+  Block join = emit_if(e, emit_is_printer(l, op, e->i1), (Values){0});
   emit_printf(e, emit_string(l, format.at), emit_grid_place(e), &(Value){NULL});
   emit_end_if(e, join, (Values){0});
 }

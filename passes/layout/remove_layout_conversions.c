@@ -53,9 +53,20 @@ static bool repeats_work(Value value, Attr encoding) {
   return layout_copy_mask(&operand) != 0;
 }
 
+// Each transposition multiplies the layouts in which its operand is wanted.
+static bool has_too_many_versions(const Rebuild *r, Value value, Attr encoding) {
+  enum { MAX_VERSIONS = 32 }; // TUNING: bounds compile time, and no library kernel reaches it.
+  int count = 0;
+  for (Version *known = map_get(&r->versions, value.ptr); known; known = known->next) count++;
+  Op op = defining_op(value);
+  return count >= MAX_VERSIONS && !same(encoding, encoding_of(type_of(value))) &&
+         operand_count(op) && is_tensor(operand_type(op, 0));
+}
+
 static Value make_version(Rebuild *r, Value value, Attr encoding) {
   const Recomputable *recomputable = map_get(&r->graph->recomputable, value.ptr);
-  if (recomputable && (recomputable->is_trivial || !repeats_work(value, encoding)))
+  if (recomputable && !has_too_many_versions(r, value, encoding) &&
+      (recomputable->is_trivial || !repeats_work(value, encoding)))
     return recompute(r, defining_op(value), encoding);
   Value source = provide(r, value, encoding_of(type_of(value)));
   Builder b = builder_after_value(r->arena, source);

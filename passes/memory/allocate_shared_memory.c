@@ -182,10 +182,29 @@ static void crowd_small_buffers(SharedMemory *memory) {
   }
 }
 
-// Gives up alignment, and if that is not enough, the ends of the buffers' lives too.
+static void set_budgets(SharedMemory *memory, int64_t bytes) {
+  FOR_EACH (each, memory->buffers) {
+    Buffer *buffer = *each;
+    if (!buffer->is_scratch) continue;
+    Attr budget = bytes ? attr_i32(op_context(buffer->op), bytes) : NO_ATTR;
+    op_set_attr(buffer->op, BUDGET_ATTRIBUTE, budget);
+    buffer->bytes = scratch_bytes(buffer->op);
+  }
+}
+
+// Less scratch means more rounds. Changes nothing unless the kernel then fits.
+static bool fit_scratch(SharedMemory *memory, int64_t capacity) {
+  for (int budget = SCRATCH_BUDGET_BYTES / 2; bytes_needed(memory) > capacity; budget /= 2) {
+    set_budgets(memory, budget < SMALL_SCRATCH_BYTES ? 0 : budget);
+    if (budget < SMALL_SCRATCH_BYTES) return false;
+  }
+  return true;
+}
+
+// Gives up alignment, then scratch, and if that is not enough, the ends of the buffers' lives too.
 static SharedMemory *squeezed(const PassRun *run, SharedMemory *memory) {
   crowd_small_buffers(memory);
-  if (memory->trusts_waits || bytes_needed(memory) <= shared_space.capacity(run->target))
+  if (fit_scratch(memory, shared_space.capacity(run->target)) || memory->trusts_waits)
     return memory;
   return squeezed(run, least_shared_memory_of(run->arena, run->module));
 }

@@ -75,8 +75,23 @@ static void add_margin(Planner *o, Precaution *to, const Pending *p, Polynomial 
   to->meets |= to->margins.count > MAX_MARGINS || o->memory->tells_threads_apart;
 }
 
+// Whether each thread's own elements of the condition are those for its part of the access.
+static bool guards_own_elements(Op assertion, const Footprint *access) {
+  if (!exists(assertion) || !access->has_address) return false;
+  Type checked = operand_type(assertion, 0), pointers = type_of(access->effect.on);
+  if (!is_tensor(pointers) || !same(encoding_of(checked), encoding_of(pointers))) return false;
+  for (int dim = 0; dim < rank_of(checked); dim++)
+    if (dim_size(checked, dim) != 1 && dim_size(checked, dim) != dim_size(pointers, dim))
+      return false;
+  return true;
+}
+
 static void order_pair(Planner *o, const Pending *p, const Footprint *later, Op carrier, Op place) {
   Precaution *needed = precaution_at(o, place);
+  if (p->access->effect.action == CHECKS) {
+    needed->meets |= p->is_unmet && !guards_own_elements(p->access->op, later);
+    return;
+  }
   bool waits = p->is_in_flight && is_bulk_store(p);
   bool fences = p->is_unfenced && later->effect.proxy == PROXY_ASYNC;
   needed->meets = needed->meets || (p->is_unmet && may_replace_copies(o->memory, p->access, later));
@@ -140,6 +155,15 @@ static void record_accesses(Planner *o, Pendings *state, Op op) {
   }
 }
 
+// A thread tests only its own elements. Another must not fault on a bad one before that is
+// reported.
+static void record_assertion(Planner *o, Pendings *state, Op op) {
+  if (op_kind(op) != OP_TT_ASSERT || element_count(operand_type(op, 0)) == 1) return;
+  Footprint *check = NEW(o->arena, Footprint, 1);
+  *check = (Footprint){op, {.action = CHECKS}};
+  pending_add(o->arena, state, (Pending){check, .is_unmet = true});
+}
+
 // What other programs wrote comes in as if the acquiring thread had written it, anywhere.
 static void record_import(Planner *o, Pendings *state, bool acquires) {
   static const Footprint IMPORT = {.effect.action = ACQUIRES, .roots.is_unknown = true};
@@ -166,6 +190,7 @@ static void visit_effects(Planner *o, Pendings *state, Op op, const Step *step, 
   if (publishes(op)) pending_pass_precaution(o->arena, state, &BARRIER);
   order_after_pending(o, state, op, visit);
   if (visit.records) record_accesses(o, state, op);
+  if (visit.records) record_assertion(o, state, op);
   OpEffects effects = op_effects(op);
   FOR_EACH (effect, effects) {
     if (effect->action == WAITS) pending_pass_wait(state, *effect);
@@ -242,14 +267,16 @@ static void visit_op(Planner *o, Pendings *state, Op op, Visit visit) {
   }
 }
 
-// A caller knows what the function touches, but not what it has acquired or left in flight.
+// A caller knows what the function touches, but not what it has acquired, checked or left in
+// flight.
 static void leave_function(Planner *o, Pendings *state, Op op) {
   if (!set_has(&o->called, tt_func_sym_name(op_parent(op)))) return;
-  FOR_EACH (p, *state)
-    if (p->is_in_flight || p->access->effect.action == ACQUIRES) {
-      settle(o, state, op);
-      return;
-    }
+  FOR_EACH (p, *state) {
+    Action action = p->access->effect.action;
+    if (!p->is_in_flight && action != ACQUIRES && action != CHECKS) continue;
+    settle(o, state, op);
+    return;
+  }
 }
 
 static Pendings *entry_state(Planner *o, Map *entries, Block block) {

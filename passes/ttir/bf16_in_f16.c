@@ -124,7 +124,8 @@ const Pass bf16_in_f16_pass = {
     .description =
         "Scales each operand of a bf16 `tt.dot` by a power of two and multiplies in f16, if a test "
         "shows that this changes no element. Tiles whose nonzero elements span more than 2^32, or "
-        "that hold an infinity or a NaN, go to the dot as it was. Small dots are left alone.",
+        "that hold a NaN or a number beyond about 2^80 either way, go to the dot as it was. Small "
+        "dots are left alone.",
     .uses = USES_TARGET | USES_NUM_WARPS,
     .run = bf16_in_f16,
 };

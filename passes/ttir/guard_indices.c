@@ -21,7 +21,7 @@
 #include "passes/ttir/loops.h"
 #include "utils/bits.h"
 
-// TUNING: bounds the search from an op back to its scalars, and so the depth of what is repeated.
+// TUNING: bounds the search from an op back to its scalars.
 enum { MAX_SLICE = 512 };
 // TUNING: by counts of instructions, not timed. One division is little beside a narrow access.
 enum { DIVISIONS_WORTH_A_TEST = 2 };

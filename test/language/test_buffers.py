@@ -1,8 +1,11 @@
 """Gluon's buffers: their layouts and views, and the instructions that read and fill them."""
 
 import numpy as np
+import pytest
 from gluon_kernels import Tiled, ampere, gl, gluon, hopper, needs, rows_of, tile
 from launching import assert_same, each, random, run, small
+
+import tt_opt
 
 mbarrier, tma = hopper.mbarrier, hopper.tma
 
@@ -179,3 +182,90 @@ def test_bytes_of_an_mbarrier_are_reused_after_its_last_arrival(capability):
     x = np.ones(128, "i4")
     run(kernel, x, 2)
     assert x[0] == 256
+
+
+@gluon.jit
+def fill_stage(source, ring, full, i, is_wanted, L: gl.constexpr):
+    if L is None:
+        mbarrier.expect(full.index(i), 32768, is_wanted)
+        tma.async_copy_global_to_shared(source, [0, 0], full.index(i), ring.index(i), is_wanted)
+    else:
+        ampere.async_copy.async_copy_global_to_shared(ring.index(i), tile(source, 128, 64, L))
+        ampere.async_copy.mbarrier_arrive(full.index(i))
+        gl.thread_barrier()
+        mbarrier.arrive(full.index(i))
+
+
+@each(copy=["tma", "async"])
+def test_epilogue_takes_the_room_of_a_ring(copy, capability):
+    needs(capability, 90)
+
+    @gluon.jit
+    def kernel(source, out, count, L: gl.constexpr, COPIER: gl.constexpr):
+        ring = gl.allocate_shared_memory(gl.float32, [7, 128, 64], gl.NVMMASharedLayout(128, 32))
+        full = gl.allocate_shared_memory(gl.int64, [7, 1], mbarrier.MBarrierLayout())
+        for i in gl.static_range(7):
+            mbarrier.init(full.index(i), count=1)
+        for i in gl.static_range(7):
+            fill_stage(source, ring, full, i, i < count, COPIER)
+        total = gl.zeros([128, 64], gl.float32, L)
+        for i in range(count):
+            mbarrier.wait(full.index(i), 0)
+            total += ring.index(i).load(L)
+        last = gl.allocate_shared_memory(gl.float32, [128, 64], ring.layout, total)
+        gl.store(tile(out, 64, 128, L), last.permute([1, 0]).load(L))
+
+    x, out = small("f4", 128, 64), np.zeros((64, 128), "f4")
+    source, copier = (Tiled(x, x.shape), None) if copy == "tma" else (x, rows_of())
+    run(kernel, source, out, 7, rows_of(), copier)
+    assert_same(out, 7 * x.T)
+
+
+def test_conversion_in_the_little_room_that_is_left(capability):
+    needs(capability, 90)
+
+    @gluon.jit
+    def kernel(x, L: gl.constexpr):
+        ring = gl.allocate_shared_memory(gl.float16, [27, 64, 64], gl.NVMMASharedLayout(128, 16))
+        ring.index(26).store(gl.load(tile(x, 64, 64, L)))
+        turned = gl.convert_layout(gl.load(tile(x, 128, 128, L)).permute(1, 0), L)
+        gl.store(tile(x + 16384, 128, 128, L), turned)
+        gl.store(tile(x + 32768, 64, 64, L), ring.index(26).load(L))
+
+    x = small("f2", 3, 128, 128)
+    run(kernel, x, rows_of())
+    assert_same(x[1], x[0].T)
+    assert_same(x[2, :32], x[0, :32])
+
+
+def test_rows_of_a_tall_panel_are_together():
+    @gluon.jit
+    def kernel(x, L: gl.constexpr):
+        panels: gl.constexpr = gl.NVMMASharedLayout(32, 16)
+        buffer = gl.allocate_shared_memory(
+            gl.int16, [512, 32], panels, gl.load(tile(x, 512, 32, L))
+        )
+        stacked = buffer._reinterpret(gl.int16, [1024, 16], panels)
+        gl.store(tile(x, 1024, 16, L), stacked.load(L))
+
+    x = random("i2", 512, 32)
+    want = np.concatenate([x[:, :16], x[:, 16:]])
+    run(kernel, x, rows_of())
+    assert_same(x.reshape(1024, 16), want)
+
+
+def test_dot_that_triton_would_get_wrong_is_not_left_to_it(request):
+    if request.config.getoption("triton"):
+        pytest.skip("about the package")
+
+    @gluon.jit
+    def shallow(out, MMA: gl.constexpr):
+        a = gl.full([32, 8], 1, gl.float16, gl.DotOperandLayout(0, MMA, 2))
+        b = gl.full([8, 16], 1, gl.float16, gl.DotOperandLayout(1, MMA, 2))
+        gl.store(tile(out, 32, 16, MMA), ampere.mma_v2(a, b, gl.zeros([32, 16], gl.float32, MMA)))
+
+    target = request.config.getoption("target")
+    request.addfinalizer(lambda: tt_opt.enable(target))
+    tt_opt.enable(target, leave="shallow")
+    with pytest.raises(tt_opt.CompileError, match="goes to Triton"):
+        run(shallow, np.zeros(512, "f4"), MMA)

@@ -126,3 +126,17 @@ def test_sums_that_leave_tensor_memory_to_make_room_for_scales():
     out = np.zeros((128, 256), "f4")
     run(kernel, np.ones(16384, "f2"), *bytes_of, out, num_warps=8, num_stages=2)
     assert_same(out, (32 + 128) * 32)
+
+
+def test_scores_that_are_larger_than_shared_memory(capability):
+    if capability < 80:
+        pytest.skip("takes long without tensor cores")
+
+    @triton.jit
+    def kernel(x, out):
+        scores = tl.dot(tl.load(tile(x, 256, 16)), tl.load(tile(x, 16, 256)))
+        tl.store(tile(out, 256, 16), tl.dot(scores, tl.load(tile(x, 256, 16))))
+
+    out = np.zeros((256, 16), "f4")
+    run(kernel, np.ones(4096, "f4"), out, num_warps=8)
+    assert_same(out, 16 * 256)

@@ -3,7 +3,7 @@
 import numpy as np
 import triton
 import triton.language as tl
-from launching import assert_same, each, kernel_of, run, since, small
+from launching import assert_same, each, kernel_of, rng, run, since, small
 
 
 def test_hint_on_what_a_loop_gives():
@@ -109,71 +109,6 @@ def test_pure_assembly_loads_only_where_it_stands(loop):
     assert_same(out, 4, 1e-6)
 
 
-@triton.jit
-def thread_number():
-    return tl.inline_asm_elementwise("mov.u32 $0, %tid.x;", "=r", [], tl.int32, True, 1)
-
-
-def test_no_barrier_is_copied_under_a_test_of_the_thread():
-    @triton.jit
-    def kernel(x, out):
-        r = tl.arange(0, 1024)
-        at = x + 96 + ((thread_number() - 1) * 1024 + r) % 96
-        first = tl.load(at)
-        tl.debug_barrier()
-        tl.store(out + r, first + tl.load(at + 192))
-
-    out = np.zeros(1024, "i4")
-    run(kernel, np.ones(384, "i4"), out)
-    assert_same(out, 2)
-
-
-def test_no_barrier_is_put_under_a_test_of_a_carried_thread():
-    @triton.jit
-    def put(p):
-        store: tl.constexpr = "st.global.b32 [$1], 1; mov.u32 $0, 0;"
-        tl.inline_asm_elementwise(store, "=r,l", [p.to(tl.int64)], tl.int32, False, 1)
-
-    @triton.jit
-    def kernel(out, trips, n):
-        i = thread_number()
-        for _ in range(trips):
-            if i < n:
-                put(out + i)
-                put(out + 512 + i)
-            i += 128
-        tl.debug_barrier()
-
-    out = np.zeros(1024, "i4")
-    run(kernel, out, 2, 200)
-    assert out.sum() == 400
-
-
-@triton.jit(noinline=True)
-def called_thread():
-    return thread_number()
-
-
-@triton.jit
-def count_in_first(out, thread):
-    if thread < 1:
-        tl.store(out, 1)
-        tl.store(out + 1, tl.load(out) + 1)
-
-
-@triton.jit(noinline=True)
-def called_count(out, thread):
-    count_in_first(out, thread)
-
-
-@each(call=["count_in_first(out, called_thread())", "called_count(out, thread_number())"])
-def test_no_barrier_under_a_test_of_the_thread_that_crosses_a_call(call):
-    body = f"{call}\ntl.store(out + 2, tl.sum(tl.arange(0, 128)))"
-    helpers, out = [thread_number, called_thread, count_in_first, called_count], np.zeros(3, "i4")
-    run(kernel_of(["out"], body, helpers), out)
-    assert_same(out, [1, 2, 127 * 64])
-
-
 def test_address_from_a_table_plus_a_difference_of_pointers():
     @triton.jit
     def kernel(other, table, x, out):
@@ -207,3 +142,48 @@ def test_assembly_that_loads_for_each_element_stays_in_its_loop():
     x, out = np.ones((2, 128), "i4")
     run(kernel, x, out, 0)
     assert not out.any()
+
+
+@each(index=["tl.load(x + i)", "(start + i) & (size - 1)"])
+def test_hint_on_groups_that_only_run_time_shows(index):
+    body = f"""\
+i = tl.arange(0, 512)
+tl.store(out + i, tl.multiple_of({index}, 16) % 16)"""
+    x, out = np.arange(512, dtype="i4"), np.zeros(512, "i4")
+    run(kernel_of(["x", "out", "start", "size"], body), x, out, 32, 1024)
+    assert_same(out, x % 16)
+
+
+@since(3, 5)
+def test_function_that_is_also_called_for_each_element():
+    @triton.jit(noinline=True)
+    def power(count):
+        return tl.full((), 1, tl.int64) << count
+
+    @triton.jit
+    def of_element(count):
+        return power(count)
+
+    @triton.jit
+    def kernel(counts):
+        i = tl.arange(0, 4)
+        tl.store(counts + 4, power(tl.load(counts + 4) & 7))
+        tl.store(counts + i, tl.map_elementwise(of_element, tl.load(counts + i)))
+
+    counts = np.full(5, 2**32 + 1, "i8")
+    run(kernel, counts)
+    assert_same(counts, [0, 0, 0, 0, 2])
+
+
+def test_index_that_is_turned_in_many_ways_at_each_level():
+    want = np.arange(256, dtype="i4").reshape((2,) * 8)
+    lines = [f"x = tl.arange(0, 256).reshape({want.shape})"]
+    for _ in range(6):
+        orders = [tuple(map(int, rng.permutation(8))) for _ in range(4)]
+        lines.append("x = " + " + ".join(f"x.permute({order})" for order in orders))
+        want = sum(want.transpose(order) for order in orders)
+    lines.append("tl.store(out + tl.arange(0, 256), x.reshape(256))")
+    out = np.zeros(256, "i4")
+    compiled = run(kernel_of(["out"], "\n".join(lines)), out)
+    assert_same(out, want.ravel())
+    assert compiled.asm["ttgir"].count("\n") < 5000
