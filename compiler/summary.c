@@ -5,6 +5,7 @@
 #include "ir/attrs.h"
 #include "ir/bridge/shortage.h"
 #include "utils/bits.h"
+#include "utils/map.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -50,14 +51,25 @@ static int64_t tile_bytes(Value tile) {
   return element_count(type_of(tile)) * number_bits(element_type(type_of(tile))) / 8;
 }
 
+static bool follows_dot(Op op, const Map *after_dots) {
+  for (int i = 0; i < operand_count(op); i++)
+    if (set_has(after_dots, defining_op(op_operand(op, i)).ptr)) return true;
+  return op_kind(op) == OP_TT_DOT;
+}
+
 bool check_tiles(Op module, int limit, int num_ctas) {
   int64_t blocks = num_ctas ? num_ctas : MAX(1, attr_int_or(op_attr(module, "ttg.num-ctas"), 1));
   Arena arena = {0};
   Ops ops = ops_under(&arena, module);
   bool all_fit = true;
+  Map after_dots = {.arena = &arena};
   FOR_EACH (op, ops) {
+    if (follows_dot(*op, &after_dots)) set_add(&after_dots, op->ptr);
     if (op_kind(*op) != OP_TT_DOT) continue;
-    int64_t needed = (tile_bytes(tt_dot_a(*op)) + tile_bytes(tt_dot_b(*op))) / blocks;
+    Value a = tt_dot_a(*op);
+    // What is made from a dot's result can stay in registers, if it is the left operand.
+    int64_t left = set_has(&after_dots, defining_op(a).ptr) ? 0 : tile_bytes(a);
+    int64_t needed = (left + tile_bytes(tt_dot_b(*op))) / blocks;
     if (needed <= limit) continue;
     const char *message = arena_format(
         &arena, "this dot's operands take %" PRId64 " bytes in each block, but the limit is %d",

@@ -67,7 +67,8 @@ def _take_first_to_fit(tuner: Any, tuning: _Tuning, config: Any, arguments: Any,
     if config.pre_hook:
         config.pre_hook({**tuner.nargs, **named})
     try:
-        tuner.fn.run(*arguments, **{**named, "warmup": True})._init_handles()
+        kernel = tuner.fn.run(*arguments, **{**named, "warmup": True})
+        (kernel.result() if hasattr(kernel, "result") else kernel)._init_handles()
     except (OutOfResources, CompileTimeAssertionFailure):
         return UNTIMED
     tuning.has_chosen = True

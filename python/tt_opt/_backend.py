@@ -12,6 +12,7 @@ import logging
 import os
 import re
 import sys
+import traceback
 import warnings
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -40,6 +41,7 @@ REFUSED_OPTIONS = ("instrumentation_mode", "clc")
 KERNEL_NAME = re.compile(r'tt\.func (?!private)(?:public )?@"?([^"(]+)')
 # Its comments, or before Triton 3.3 its directive.
 TRITONS_PTX = re.compile(r"// -- Begin function|\n\.maxntid ")
+AHEAD_OF_TIME_TOOL = os.path.join("triton", "tools", "compile.py")
 MAX_THREADS = 1024
 FEWEST_REGISTERS, MOST_REGISTERS = 16, 255
 NEWEST_PTX_VERSION = 90
@@ -76,6 +78,12 @@ def _shows_stages(options: Any) -> bool:
     return bool(getattr(options, "ir_override", None)) or _lazy_stages.are_watched()
 
 
+def _is_ahead_of_time() -> bool:
+    """Triton's tool for that writes the warps that were asked for into its launcher."""
+    frames = traceback.walk_stack(sys._getframe())
+    return any(frame.f_code.co_filename.endswith(AHEAD_OF_TIME_TOOL) for frame, _ in frames)
+
+
 @functools.cache
 def _print_once(remarks: str) -> None:
     """Many of an autotuner's configurations have the same."""
@@ -95,12 +103,13 @@ class Backend(CUDABackend):  # type: ignore[misc]
         self._remarks: list[Message] = []
         self._ttir: Any = None
         self._liberties = Liberties()
+        self._keeps_warps = _is_ahead_of_time()
         self._is_tritons = False
         self._is_from_python = False  # Then kernel.asm has the input of our stages.
 
     def hash(self) -> str:
         ours = own_target(self.target.arch), self.settings.cache_key(), _lazy_stages.are_watched()
-        return "-".join(map(str, [super().hash(), *ours]))
+        return "-".join(map(str, [super().hash(), *ours, self._keeps_warps]))
 
     def pack_metadata(self, metadata: Any) -> Any:
         """Triton calls this for each kernel, whether it is new or comes from the cache."""
@@ -147,8 +156,9 @@ class Backend(CUDABackend):  # type: ignore[misc]
     def _tritons_ttgir(self, source: Any, *rest: Any) -> Any:
         return super().make_ttgir(self._tritons_ttir_stage(self._for_triton(source)), *rest)
 
-    def make_llir(self, *arguments: Any) -> Any:
-        return self._stage("llir", *arguments) or super().make_llir(*arguments)
+    def make_llir(self, source: Any, *rest: Any) -> Any:
+        ours = self._stage("llir", source, *rest)
+        return ours or super().make_llir(self._for_triton(source), *rest)
 
     def make_ptx(self, *arguments: Any) -> Any:
         return self._stage("ptx", *arguments) or super().make_ptx(*arguments)
@@ -224,8 +234,9 @@ class Backend(CUDABackend):  # type: ignore[misc]
         paths = dict(options.extern_libs)
         libraries = f"--libdevice={os.path.abspath(paths['libdevice'])}", *link_flags(options)
         wanted = STAGES if _shows_stages(options) else ("ptx",)
-        flags, contents = (*self._flags(options), *libraries), map(file_hash, paths.values())
-        return Request(text, stage, flags, " ".join(contents), wanted)
+        # Triton remembers each path's hash, though a library may be rebuilt.
+        versions = [f"{file_hash(path)}{os.stat(path).st_mtime_ns}" for path in paths.values()]
+        return Request(text, stage, (*self._flags(options), *libraries), " ".join(versions), wanted)
 
     def _compile_ahead(self, request: Request, options: Any) -> Reply:
         reply = compile_or_move(request)
@@ -292,7 +303,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
         flags = [
             f"--target={target}",
             f"--num-warps={options.num_warps}",
-            f"--num-stages={max(options.num_stages, 1)}",
+            f"--num-stages={max(int(options.num_stages), 1)}",
             f"--num-ctas={options.num_ctas}",
             f"--ptx-version={self._ptx_version(options)}",
             f"--scratch-parameters={scratch_parameters()}",
@@ -302,7 +313,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
             # Triton takes any number, since ptxas moves it into range.
             registers = min(max(options.maxnreg, FEWEST_REGISTERS), MOST_REGISTERS)
             flags.append(f"--max-registers={registers}")
-        elif not getattr(options, "launch_cooperative_grid", False):
+        elif not (self._keeps_warps or getattr(options, "launch_cooperative_grid", False)):
             flags.append("--any-warps")
         if self.settings.remarks:
             flags.append("--remarks")

@@ -96,14 +96,15 @@ class _Launcher:
             description = launch.save(folder, grid)
             options = ["--launch", description, "--device", self._device, "--out", folder / "out"]
             run_kernel_file(self._code, *options, *self._flags)
-            launch.load_results(folder / "out")
+            launch.load_results(folder, folder / "out")
 
 
 class Driver:
     def __init__(self, device: str, target: str) -> None:
         self._device, self._capability = device, capability_of(target)
         properties = {**PROPERTIES, "max_shared_mem": describe_target(target)["shared_bytes"]}
-        handles = (1, 1, REGISTERS, 0) + (MAX_THREADS,) * (triton_version() >= (3, 4))
+        # The module is null, as the real driver may be back by the time that it is unloaded.
+        handles = (0, 1, REGISTERS, 0) + (MAX_THREADS,) * (triton_version() >= (3, 4))
         self.utils = SimpleNamespace(
             load_binary=lambda *_: handles,
             unload_module=lambda _: None,

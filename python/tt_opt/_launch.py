@@ -197,12 +197,14 @@ class Launch:
         (folder / "launch.json").write_text(json.dumps(description) + "\n", encoding="utf-8")
         return folder / "launch.json"
 
-    def load_results(self, folder: Path) -> None:
-        """Into tensors in the host's memory. One that was only read may be read-only."""
+    def load_results(self, saved: Path, results: Path) -> None:
+        """Into tensors in the host's memory. Only bytes that changed are written, since a tensor
+        may be read-only, or another thread may have written the rest."""
         import numpy as np
 
         for index, region in enumerate(_regions(self._views)):
-            result = np.load(folder / f"buffer{index}.npy").view("u1")
+            before, after = (
+                np.load(folder / f"buffer{index}.npy").view("u1") for folder in (saved, results)
+            )
             for storage, place in region.storages():
-                if not np.array_equal(result[place], bytes_of(storage)):
-                    bytes_of(storage)[:] = result[place]
+                np.copyto(bytes_of(storage), after[place], where=after[place] != before[place])

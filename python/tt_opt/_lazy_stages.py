@@ -55,6 +55,10 @@ class _Stages(UserDict[str, Any]):
                     self.data[name] = reply.artifacts[name]
         return self.data[stage]
 
+    def keys(self) -> Any:
+        """As a dict's, which print without the values."""
+        return self.data.keys()
+
 
 @functools.cache
 def install() -> None:

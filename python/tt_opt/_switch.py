@@ -22,6 +22,8 @@ from ._versions import triton_version
 class _State:
     settings: Settings | None = None
     tritons_backend: Any = None
+    # In later Tritons a kernel that is freed unloads its code, which a CUDA graph may still launch.
+    forgotten: list[Any] = dataclasses.field(default_factory=list)
 
 
 _state = _State()
@@ -59,7 +61,10 @@ def _forget_kernels() -> None:
     for item in [
         each for each in _all_objects() if issubclass(type(each), (JITFunction, Autotuner))
     ]:
-        (item.device_caches if hasattr(item, "device_caches") else item.cache).clear()
+        cache = item.device_caches if hasattr(item, "device_caches") else item.cache
+        if isinstance(cache, dict):  # A subclass may keep its choices in a database.
+            _state.forgotten += cache.values()
+            cache.clear()
 
 
 def backend_class(settings: Settings | None) -> Any:
@@ -110,9 +115,9 @@ def _inherit(settings: Settings | None) -> _Heirloom:
 
 def _apply(settings: Settings | None) -> None:
     has_device = any(each and each.device for each in (settings, _state.settings))
-    _state.settings = settings
     if "triton" in sys.modules:
         _forget_kernels()
+    _state.settings = settings
     once_imported("triton", _install)
     if has_device:
         once_imported("torch", _stand_in_for_cuda)

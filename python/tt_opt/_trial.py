@@ -72,6 +72,11 @@ class StandIn:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._function, name)
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """For `super()` in a subclass's methods."""
+        return type(self._function)
+
     def ASTSource(self, _: Any, *arguments: Any, **named: Any) -> Any:
         return self._function.ASTSource(self._function, *arguments, **named)
 

@@ -287,3 +287,14 @@ def test_ranks_share_the_cores(monkeypatch):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64))
     monkeypatch.setenv("LOCAL_WORLD_SIZE", "8")
     assert _processes.job_count() == 8
+
+
+@has_own_timer
+@pytest.mark.skipif(not hasattr(triton.JITFunction, "_do_compile"), reason="for a later Triton")
+def test_kernel_whose_class_calls_its_base(timer):
+    class Logged(triton.JITFunction):
+        def _do_compile(self, *arguments, **named):
+            return super()._do_compile(*arguments, **named)
+
+    autotuned(Logged(takes.fn), timed(2, 1))[(1,)](timer.out)
+    assert timer.out.array[0] == 1

@@ -12,6 +12,7 @@ from kernels import autotuned, matmul, python, run_matmul, run_scale, write_scri
 from simulated_gpu import Storage, Tensor
 
 import tt_opt
+from tt_opt import _device
 from tt_opt._versions import triton_version
 
 each_device = pytest.mark.parametrize("device", ["sim", "ref"])
@@ -302,3 +303,18 @@ def test_cubin_alone_is_refused(monkeypatch):
     tt_opt.enable(device="sim")
     with pytest.raises(tt_opt.CompileError, match="unset TRITON_STORE_BINARY_ONLY"):
         run_scale()
+
+
+def test_launch_leaves_what_another_thread_wrote_meanwhile(monkeypatch):
+    @triton.jit
+    def fill(out):
+        tl.store(out + tl.arange(0, 4), 7)
+
+    def run_and_write(*arguments, run=_device.run_kernel_file):
+        run(*arguments)
+        out.array[4:] = 9
+
+    out = Tensor(np.zeros(8, "i4"))
+    monkeypatch.setattr(_device, "run_kernel_file", run_and_write)
+    fill[(1,)](out)
+    assert list(out.array) == [7] * 4 + [9] * 4

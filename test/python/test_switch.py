@@ -3,9 +3,11 @@
 import gc
 import multiprocessing
 import os
+import weakref
 from unittest import mock
 
 import pytest
+import triton
 from kernels import is_ours, python, run_scale, write_script
 
 import tt_opt
@@ -123,3 +125,18 @@ def test_user_without_a_name():
     with mock.patch("getpass.getuser", side_effect=KeyError("getpwuid(): uid not found")):
         tt_opt.enable()
     assert is_ours(run_scale())
+
+
+def test_autotuner_with_a_cache_of_its_own_kind():
+    tt_opt.disable()
+    tuned = object.__new__(triton.runtime.Autotuner)
+    tuned.cache = object()
+    tt_opt.enable()
+    assert is_ours(run_scale())
+
+
+def test_switch_frees_no_kernel_that_a_graph_may_launch():
+    kernel = weakref.ref(run_scale())
+    tt_opt.disable()
+    gc.collect()
+    assert kernel()

@@ -69,3 +69,29 @@ def test_producer_leaves_registers_for_a_dot_outside_its_loop():
     assert wide_after_narrow[(1,)](a, b, out, 3, num_stages=2).metadata.num_warps == 8
     wide = b.array.astype("f4")
     np.testing.assert_array_equal(out.array, a.array.astype("f4").sum(0) @ wide[:, :16] @ wide)
+
+
+@pytest.mark.skipif(triton_version() < (3, 5), reason="the tool is only a script")
+def test_ahead_of_time_tool_gets_the_warps_that_it_launches(tmp_path, monkeypatch):
+    from triton.backends.nvidia.driver import ty_to_cpp
+    from triton.tools.compile import CompileArgs, compile_kernel
+
+    path = tmp_path / "small.py"
+    path.write_text(
+        "import triton, triton.language as tl\n"
+        "@triton.jit\n"
+        "def fill(out): tl.store(out + tl.arange(0, 32), 1)\n"
+    )
+    made, compile_source = [], triton.compile
+
+    def compile_and_keep(*arguments, **named):
+        made.append(compile_source(*arguments, **named))
+        return made[-1]
+
+    monkeypatch.setattr(triton, "compile", compile_and_keep)
+    driver = triton.runtime.driver.active
+    monkeypatch.setattr(driver, "map_python_to_cpp_type", ty_to_cpp, raising=False)
+    given = {"signature": "*i32:16", "grid": "1,1,1", "num_warps": 4, "out_path": tmp_path / "out"}
+    compile_kernel(CompileArgs(path=str(path), kernel_name="fill", **given))
+    free = compile_source(made[0].src, options={"num_warps": 4})
+    assert made[0].metadata.num_warps == 4 != free.metadata.num_warps
