@@ -12,16 +12,19 @@
 
 #include <string.h>
 
-// Says why the first public function is not a kernel, if no function is one.
-static bool check_has_kernel(Compilation *c) {
+bool compilation_check_has_kernel(Compilation *c) {
   Map called = called_functions(&c->arena, c->module);
-  Op first = NO_OP;
+  Op first = NO_OP, inner = NO_OP;
   FOR_OPS (op, op_body(c->module, 0)) {
     if (exists(op_attr(op, "nvvm.kernel"))) return true;
+    if (!strcmp(op_name(op), "builtin.module") && !exists(inner)) inner = op;
     if (op_kind(op) != OP_TT_FUNC || !exists(op_body(op, 0)) || !function_is_public(op)) continue;
     if (is_kernel(op, set_has(&called, tt_func_sym_name(op)))) return true;
     if (!exists(first)) first = op;
   }
+  if (!exists(first) && exists(inner))
+    return loc_error(op_loc(inner), "there is no kernel to compile outside this module; a file "
+                                    "with several modules must be cut down to one");
   if (!exists(first))
     return compilation_fail(c, TT_KIND_INVALID,
                             "there is no kernel to compile: no tt.func is public");
@@ -36,7 +39,7 @@ static bool check_has_kernel(Compilation *c) {
 // Names must be valid before lowering adds symbols of its own, and it declares external functions.
 static bool lower(Compilation *c) {
   for (Stage stage = STAGE_TTGIR; stage <= STAGE_LLVM; stage++)
-    if (!compilation_advance(c, stage) || !check_has_kernel(c) ||
+    if (!compilation_advance(c, stage) || !compilation_check_has_kernel(c) ||
         !make_function_names_valid(&c->arena, c->module))
       return false;
   return keep_scratch_parameters(&c->arena, c->module,

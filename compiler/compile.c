@@ -76,6 +76,11 @@ static bool settle_target(Compilation *c) {
            own->name);
     target = own;
   }
+  if (c->stage == STAGE_LLVM && own && !target_has(target, own->features))
+    report(op_loc(c->module), SEVERITY_WARNING,
+           "this module was lowered for %s, and may use instructions that %s lacks; start from the "
+           "TTIR",
+           own->name, target->name);
   c->backend = (Backend){.arena = &c->arena, .options = &c->options.backend, .target = target};
   if (c->stage != STAGE_TTIR) module_set_target(c->module, target);
   return true;

@@ -60,5 +60,7 @@ const char *artifact_name(TtArtifact artifact);
 // 0 for an unknown name.
 TtArtifact artifact_named(const char *name);
 
+// Says why the first public function is not a kernel, if no function is one.
+bool compilation_check_has_kernel(Compilation *compilation);
 // Makes each of the wanted artefacts, up to the first failure.
 bool compilation_make(Compilation *compilation, unsigned wanted, Artifacts *made);

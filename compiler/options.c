@@ -12,9 +12,37 @@
 #include <stdio.h>
 #include <string.h>
 
+static void add_code_flags(CommandLine *line, CompileOptions *options) {
+  BackendOptions *backend = &options->backend;
+  const Flag flags[] = {
+      {"--scratch-parameters", "N",
+       "2, or 1 for the launcher of Triton 3.3 and 3.4, 0 for older ones",
+       .string = &options->scratch_parameters},
+      {"--max-tile-bytes", "N", "Refuse a dot whose operands take more than this in each block",
+       .count = &options->max_tile_bytes},
+      {"--max-registers", "N", "The most registers that a thread may use",
+       .count = &backend->max_registers},
+      {"--no-line-info", NULL, "Leave source lines out of the PTX", .on = &backend->no_line_info},
+      {"-g", NULL, "Full debug information; LLVM and ptxas do not optimize",
+       .on = &backend->debug_info},
+      {"--ptx-version", "X.Y", "The PTX version to write (default: that of ptxas, or 8.4)",
+       .string = &backend->ptx_version},
+      {"--ptxas", "PATH", "The ptxas to use (default: the first found that knows the target)",
+       .string = &backend->ptxas},
+      {"--ptxas-flag", "FLAG", "One more argument for ptxas; may be repeated",
+       .strings = &backend->ptxas_flags},
+      {"--ptxas-log", NULL, "Print ptxas's report of registers and spills",
+       .on = &backend->ptxas_log},
+      {"--libdevice", "PATH", "The libdevice bitcode to link (default: the first found)",
+       .string = &backend->libdevice},
+      {"--link", "FILE", "LLVM bitcode or text that defines external functions; may be repeated",
+       .strings = &backend->libraries},
+  };
+  flags_add(line, flags, COUNT_OF(flags));
+}
+
 void compile_add_flags(CommandLine *line, CompileOptions *options) {
   PassSettings *settings = &options->settings;
-  BackendOptions *backend = &options->backend;
   Flag filter[PASS_FILTER_FLAGS];
   pass_filter_flags(&options->filter, filter);
   const Flag flags[] = {
@@ -36,31 +64,16 @@ void compile_add_flags(CommandLine *line, CompileOptions *options) {
        .strings = &options->after_llvm},
       {"--verify-each", NULL, "Verify the IR after every pass", .on = &options->verify_each},
       {"--timing", NULL, "Print the time that each step took", .on = &options->timing},
-      {"--scratch-parameters", "N",
-       "2, or 1 for the launcher of Triton 3.3 and 3.4, 0 for older ones",
-       .string = &options->scratch_parameters},
-      {"--max-tile-bytes", "N", "Refuse a dot whose operands take more than this in each block",
-       .count = &options->max_tile_bytes},
-      {"--no-fma", NULL, shared_options[SHARED_NO_FMA].help, .on = &backend->no_fma},
-      {"--max-registers", "N", "The most registers that a thread may use",
-       .count = &backend->max_registers},
-      {"--no-line-info", NULL, "Leave source lines out of the PTX", .on = &backend->no_line_info},
-      {"-g", NULL, "Full debug information; LLVM and ptxas do not optimize",
-       .on = &backend->debug_info},
-      {"--ptx-version", "X.Y", "The PTX version to write (default: that of ptxas, or 8.4)",
-       .string = &backend->ptx_version},
-      {"--ptxas", "PATH", "The ptxas to use (default: the first found that knows the target)",
-       .string = &backend->ptxas},
-      {"--ptxas-flag", "FLAG", "One more argument for ptxas; may be repeated",
-       .strings = &backend->ptxas_flags},
-      {"--ptxas-log", NULL, "Print ptxas's report of registers and spills",
-       .on = &backend->ptxas_log},
-      {"--libdevice", "PATH", "The libdevice bitcode to link (default: the first found)",
-       .string = &backend->libdevice},
-      {"--link", "FILE", "LLVM bitcode or text that defines external functions; may be repeated",
-       .strings = &backend->libraries},
+      {"--no-fma", NULL, shared_options[SHARED_NO_FMA].help, .on = &options->backend.no_fma},
   };
   flags_add(line, flags, COUNT_OF(flags));
+  add_code_flags(line, options);
+}
+
+const char *compile_code_flags(Arena *arena, CompileOptions options) {
+  CommandLine line = {arena};
+  add_code_flags(&line, &options);
+  return flags_given(&line);
 }
 
 void compile_protect_inputs(const CompileOptions *options, Outputs *outputs) {

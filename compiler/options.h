@@ -25,6 +25,8 @@ typedef struct CompileOptions {
 
 // Adds --target, --num-warps, -O0, --disable-pass and the rest, which will fill `options`.
 void compile_add_flags(CommandLine *line, CompileOptions *options);
+// Those given of the flags that no pass takes, and so tt-opt lacks, each after a space.
+const char *compile_code_flags(Arena *arena, CompileOptions options);
 // Loads the plugins, and refuses what is wrong whatever the input, such as an unknown target or
 // pass: a usage error.
 bool compile_check_options(const CompileOptions *options, Error *error);

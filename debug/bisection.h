@@ -6,6 +6,8 @@
 
 typedef struct TritonProcess TritonProcess;
 
+#define DEFAULT_PASS_TIMEOUT 10.0
+
 typedef struct JudgeOptions {
   CompileOptions compile;
   const char *kernel;   // The one to judge; null for all.

@@ -114,24 +114,33 @@ static const char *launch_choice(Arena *arena, const JudgeOptions *options) {
   return arena_format(arena, " --kernel=%s%s", shell_quote(arena, options->kernel), inputs);
 }
 
+static const char *timeout_flag(Arena *arena, const JudgeOptions *options) {
+  if (options->timeout == DEFAULT_PASS_TIMEOUT) return "";
+  return arena_format(arena, " --timeout=%g", options->timeout);
+}
+
 // tt-opt judges only as tt-bisect does by default.
 const char *reproducer_command(Arena *arena, const JudgeOptions *options, const char *file,
                                const char *settings, PassList passes, const Judgement *failure) {
+  const char *code_flags = compile_code_flags(arena, options->compile);
   if (options->triton)
-    return arena_format(arena, "tt-bisect %s --triton %s%s%s", file, settings,
-                        triton_process_flags(arena, options), launch_choice(arena, options));
-  bool needs_bisect = failure->verdict == VERDICT_TEST_FAILED ||
+    return arena_format(arena, "tt-bisect %s --triton %s%s%s%s%s", file, settings,
+                        triton_process_flags(arena, options), code_flags,
+                        timeout_flag(arena, options), launch_choice(arena, options));
+  bool needs_bisect = *code_flags || failure->verdict == VERDICT_TEST_FAILED ||
                       (failure->was_run && options->device != DEVICE_REF);
   // Rewrites were counted with the chosen kernel first.
   bool needs_launch = failure->was_run || options->kernel;
   Text command = {.arena = arena};
-  text_format(&command, "%s %s %s %s", needs_bisect ? "tt-bisect" : "tt-opt", file, settings,
-              pass_list_flags(arena, passes));
+  text_format(&command, "%s %s %s%s %s", needs_bisect ? "tt-bisect" : "tt-opt", file, settings,
+              code_flags, pass_list_flags(arena, passes));
   if (failure->verdict == VERDICT_TEST_FAILED)
     text_format(&command, " --test %s", shell_quote(arena, options->test));
-  else if (needs_bisect) text_format(&command, " --device=%s", device_name(options->device));
-  else if (needs_launch || failure->verdict == VERDICT_HANG)
+  else if (needs_bisect && options->device != DEVICE_REF)
+    text_format(&command, " --device=%s", device_name(options->device));
+  else if (!needs_bisect && (needs_launch || failure->verdict == VERDICT_HANG))
     text_format(&command, " --check-passes");
+  if (failure->verdict == VERDICT_HANG) text_format(&command, "%s", timeout_flag(arena, options));
   if (needs_launch) text_format(&command, "%s", launch_choice(arena, options));
   return command.at;
 }

@@ -1,6 +1,7 @@
 #include "debug/run.h"
 
 #include "debug/foreign.h"
+#include "dialects/reader/reader.h"
 #include "exec/cuda/cuda.h"
 #include "exec/sim/sim.h"
 #include "utils/platform.h"
@@ -50,6 +51,7 @@ static bool open_ptx(Run *run) {
       (metadata && !read_metadata(run->arena, metadata, &run->launch.metadata, &scratch_parameters,
                                   &run->error)))
     return false;
+  text = decode_text(run->arena, text.at, text.size);
   if (!metadata && strstr(text.at, ".extern .shared")) {
     error_set(&run->error, "the PTX does not say how much shared memory it needs; give --metadata");
     return complain_of_input(run);

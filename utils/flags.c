@@ -1,5 +1,6 @@
 #include "utils/flags.h"
 
+#include "utils/platform.h"
 #include "utils/spelling.h"
 #include "utils/text.h"
 
@@ -20,6 +21,23 @@ const char *flags_help(const CommandLine *line) {
     text_format(&help, "  %-24s %s\n", form, flag->help);
   }
   return text_string(&help);
+}
+
+static void append_flag(Text *text, const Flag *flag, const char *value) {
+  text_format(text, " %s=%s", flag->name, shell_quote(text->arena, value));
+}
+
+const char *flags_given(const CommandLine *line) {
+  Text text = {.arena = line->arena};
+  FOR_EACH (flag, line->flags) {
+    long long number = flag->count ? *flag->count : flag->large ? *flag->large : 0;
+    if (number) text_format(&text, " %s=%lld", flag->name, number);
+    if (flag->on && *flag->on) text_format(&text, " %s", flag->name);
+    if (flag->string && *flag->string) append_flag(&text, flag, *flag->string);
+    if (flag->strings)
+      FOR_EACH (value, *flag->strings) append_flag(&text, flag, *value);
+  }
+  return text_string(&text);
 }
 
 static const Flag *find_flag(const CommandLine *line, const char *name, size_t length) {

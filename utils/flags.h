@@ -37,3 +37,5 @@ bool flags_read_one(const CommandLine *line, int argc, char **argv, int *index, 
 bool flags_extract(const CommandLine *line, int *argc, char **argv, Error *error);
 // A line for each flag.
 const char *flags_help(const CommandLine *line);
+// The flags that would give the values that the table points to, for a shell, each after a space.
+const char *flags_given(const CommandLine *line);

@@ -64,6 +64,8 @@ const char *path_name(const char *path);              // the last component, wit
 bool path_is_absolute(const char *path);
 char *path_resolve(Arena *arena, const char *path); // absolute, without links; NULL if missing
 bool path_is_file(const char *path);
+// Whether what is written there goes after what was, as with a pipe, "-" or /dev/stdout.
+bool path_is_stream(const char *path);
 bool path_is_directory(const char *path);
 bool path_is_program(const char *path);
 // The same text for any two names of one file, even one that is yet to be made. "-" names the file

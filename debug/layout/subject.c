@@ -4,6 +4,7 @@
 #include "debug/layout/aliases.h"
 #include "debug/layout/placement.h"
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttng/layouts.h"
 #include "dialects/verify.h"
 
 #include <mlir-c/BuiltinAttributes.h>
@@ -48,6 +49,11 @@ static Type checked_type(Arena *arena, Op module, const char *name) {
   Type type = mlirAttributeIsAType(attr) ? mlirTypeAttrGetValue(attr) : (Type){0};
   if (!exists(type) || !(is_memdesc(type) || exists(encoding_of(type)))) {
     loc_error(whole_input(module), "needs a layout, or a tensor or memdesc type that has one");
+    return (Type){0};
+  }
+  if (tmem_layout(is_tensor(type) ? encoding_of(type) : memdesc_of(type).encoding).contents) {
+    loc_error(whole_input(module),
+              "only registers and shared memory can be drawn, not tensor memory");
     return (Type){0};
   }
   if (is_tensor(type) && !is_register_encoding(encoding_of(type)))

@@ -26,8 +26,6 @@ const char *triton_process_flags(Arena *arena, const JudgeOptions *options) {
   Text flags = {.arena = arena};
   const char *python = options->triton->python;
   if (python) text_format(&flags, " --python=%s", shell_quote(arena, python));
-  if (options->compile.backend.max_registers)
-    text_format(&flags, " --max-registers=%d", options->compile.backend.max_registers);
   if (options->device == DEVICE_CUDA) text_format(&flags, " --device=cuda");
   return text_string(&flags);
 }

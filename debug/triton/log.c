@@ -219,6 +219,7 @@ static bool read_ptx_files(Arena *arena, const LogRequest *request, Log *log, Er
       !read_file(arena, request->metadata, &json, error) ||
       !parse_metadata(arena, request->metadata, json.at, &metadata, &scratch, error))
     return false;
+  ptx = decode_text(arena, ptx.at, ptx.size);
   if (!read_ptx_header(arena, ptx.at, &metadata, scratch, &header, error))
     return fail(error, "%s: %s", request->ptx, error->message);
   log->ptx = (Ptx){request->ptx, ptx.at, json.at};

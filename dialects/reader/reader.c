@@ -101,8 +101,20 @@ static void translate(Part *part) {
 
 static bool is_bytecode(const char *bytes) { return !strncmp(bytes, "ML\xEFR", strlen("ML\xEFR")); }
 
+// What the compiler writes after the stages that it reads; null for anything else.
+static const char *later_product(FileData text) {
+  if (!strncmp(text.at, "\177ELF", strlen("\177ELF")))
+    return "this is a cubin or a program, not IR";
+  if (!strncmp(text.at, "; ModuleID", strlen("; ModuleID")))
+    return "this is LLVM IR; give the kernel's TTIR or TTGIR";
+  if (strstr(text.at, "\n.version ") && strstr(text.at, "\n.target ") &&
+      !strstr(text.at, "func @") && !strstr(text.at, "func public"))
+    return "this is PTX, not IR; tt-run takes it from a file whose name ends in .ptx";
+  return NULL;
+}
+
 static Source *read_with(Arena *arena, const char *name, const char *bytes, size_t size,
-                         void (*rules)(Part *)) {
+                         void (*rules)(Part *), bool wants_all_parts) {
   Source *source = NEW(arena, Source, 1);
   source->name = arena_format(arena, "%s", name);
   source->original = source->text = (FileData){(char *)bytes, size};
@@ -114,8 +126,13 @@ static Source *read_with(Arena *arena, const char *name, const char *bytes, size
   }
   if (is_bytecode(bytes)) return source;
   source->original = join_wrapped_lines(arena, decode_text(arena, bytes, size));
+  const char *mistake = later_product(source->original);
+  if (mistake) {
+    source->original = (FileData){"", 0};
+    return refuse_all(arena, source, bytes, mistake);
+  }
   Damage damage = {0};
-  source->text = blank_all_but_ir(arena, source->original, &damage);
+  source->text = blank_all_but_ir(arena, source->original, wants_all_parts, &damage);
   if (damage.cause) return refuse_all(arena, source, source->text.at + damage.offset, damage.cause);
   const char *excess = find_excess(source->text, &error);
   if (excess) return refuse_all(arena, source, excess, error.message);
@@ -135,9 +152,13 @@ static Source *read_with(Arena *arena, const char *name, const char *bytes, size
 }
 
 Source *source_read(Arena *arena, const char *name, const char *bytes, size_t size) {
-  return read_with(arena, name, bytes, size, translate);
+  return read_with(arena, name, bytes, size, translate, false);
+}
+
+Source *source_read_parts(Arena *arena, const char *name, const char *bytes, size_t size) {
+  return read_with(arena, name, bytes, size, translate, true);
 }
 
 FileData mended_text(Arena *arena, FileData saved) {
-  return read_with(arena, "", saved.at, saved.size, mend)->text;
+  return read_with(arena, "", saved.at, saved.size, mend, false)->text;
 }

@@ -11,9 +11,12 @@ Op ref_find_kernel(Op module) {
   return NO_OP;
 }
 
-static const char *name_of(Value value) {
+// The parts of a tuple or a descriptor all bear its name, which then stands for the first.
+static const char *name_of(Value value, Map *taken) {
   Loc loc = value_loc(value);
-  return mlirLocationIsAName(loc) ? mlirIdentifierStr(mlirLocationNameGetName(loc)).data : NULL;
+  if (!mlirLocationIsAName(loc)) return NULL;
+  const char *name = mlirIdentifierStr(mlirLocationNameGetName(loc)).data;
+  return set_add(taken, name) ? name : NULL;
 }
 
 static bool describe_parameter(Type type, Parameter *parameter) {
@@ -100,10 +103,11 @@ bool ref_signature(Arena *arena, Op kernel, Signature *signature, Fault *fault) 
   Values arguments = block_arguments(arena, op_body(kernel, 0));
   *signature = (Signature){.kernel = tt_func_sym_name(kernel), .count = arguments.count};
   signature->at = NEW(arena, Parameter, arguments.count);
+  Map names = {.arena = arena};
   for (int i = 0; i < arguments.count; i++) {
     Attr hint = attr_field(attr_item(tt_func_arg_attrs(kernel), i), "tt.divisibility");
     Parameter *parameter = &signature->at[i];
-    parameter->name = name_of(arguments.at[i]);
+    parameter->name = name_of(arguments.at[i], &names);
     parameter->divisibility = (uint64_t)MAX(attr_int_or(attr_uniform_value(hint), 0), 0);
     if (describe_parameter(type_of(arguments.at[i]), parameter)) continue;
     ref_locate_fault(fault, kernel);

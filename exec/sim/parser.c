@@ -37,10 +37,28 @@ static bool parse_address_size(Parser *parser) {
   return UNSUPPORTED(parser, place, "the simulator needs '.address_size 64' after the target");
 }
 
+// LLVM writes a byte that is not printable ASCII in octal.
+static const char *unescaped(Arena *arena, Name text) {
+  enum { OCTAL_DIGITS = 3 };
+  char *string = arena_string(arena, text.at, (size_t)text.length), *end = string;
+  for (const char *at = string; *at; at++) {
+    bool is_escape = at[0] == '\\' && at[1];
+    at += is_escape;
+    if (is_escape && strspn(at, "01234567") >= OCTAL_DIGITS) {
+      *end++ = (char)((at[0] - '0') << 6 | (at[1] - '0') << 3 | (at[2] - '0'));
+      at += OCTAL_DIGITS - 1;
+    } else {
+      *end++ = *at;
+    }
+  }
+  *end = '\0';
+  return string;
+}
+
 static bool expect_string(Parser *parser, const char **string) {
   if (parser->token.kind != TOKEN_STRING) return ptx_expected(parser, "a string");
   Name text = advance(parser).text;
-  *string = arena_string(&parser->module->arena, text.at, (size_t)text.length);
+  *string = unescaped(&parser->module->arena, text);
   return true;
 }
 

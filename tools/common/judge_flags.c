@@ -48,6 +48,10 @@ bool parse_timeout(const char *text, double *seconds, Error *error) {
          fail(error, "--timeout takes a number of seconds above 0, not '%s'", text);
 }
 
+static bool has_own_passes(const JudgeRequest *request) {
+  return request->pipeline || request->pass_flags.count;
+}
+
 static bool check_own_passes(Arena *arena, JudgeRequest *request, Error *error) {
   const CompileOptions *compile = &request->options.compile;
   FOR_EACH (word, request->pass_flags) PUSH(arena, request->passes, pass_entry_parse(arena, *word));
@@ -73,8 +77,7 @@ static const char *from_anywhere(Arena *arena, const char *program) {
 
 bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error) {
   JudgeOptions *options = &request->options;
-  bool has_own_passes = request->pipeline || request->pass_flags.count;
-  if (has_own_passes) {
+  if (has_own_passes(request)) {
     request->filter = options->compile.filter;
     options->compile.filter = (PassFilter){0};
   }
@@ -82,7 +85,7 @@ bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error) {
     return fail(error, "--test judges alone, so --device and inputs would have no effect");
   if (options->test && options->kernel && request->input)
     return fail(error, "--test judges the whole module, so --kernel would have no effect");
-  if (request->uses_triton && (has_own_passes || options->test))
+  if (request->uses_triton && (has_own_passes(request) || options->test))
     return fail(error, "--triton has its own passes, and judges them itself");
   if (request->python && !request->uses_triton) return fail(error, "--python goes with --triton");
   options->worker = create_worker(arena);
@@ -90,9 +93,20 @@ bool judge_check_request(Arena *arena, JudgeRequest *request, Error *error) {
     options->triton = triton_process_create(arena, from_anywhere(arena, request->python));
   return compile_check_options(&options->compile, error) &&
          input_flags_check(arena, &request->given, &options->inputs, error) &&
-         (!has_own_passes || check_own_passes(arena, request, error)) &&
+         (!has_own_passes(request) || check_own_passes(arena, request, error)) &&
          (!request->device || device_parse(request->device, &options->device, error)) &&
          parse_timeout(request->timeout, &options->timeout, error);
+}
+
+// A search through nothing must not end in "no bad pass".
+static bool check_input(const JudgeRequest *request, Compilation *input) {
+  Op module = compilation_module(input);
+  if (request->options.triton) return true;
+  if (!check_compilable(module)) return false;
+  if (has_own_passes(request) || request->options.test) return true;
+  return compilation_check_has_kernel(input) &&
+         (module_stage(module) != STAGE_LLVM || compilation_passes(input).count ||
+          loc_error(op_loc(module), "this module is lowered, so no pass is left to judge"));
 }
 
 Compilation *judge_open_input(Arena *arena, JudgeRequest *request) {
@@ -100,7 +114,7 @@ Compilation *judge_open_input(Arena *arena, JudgeRequest *request) {
   const LaunchFile *launch = options->inputs.file;
   Compilation *compilation = compilation_open(request->input, &options->compile);
   if (!compilation) return NULL;
-  if (!options->triton && !check_compilable(compilation_module(compilation))) {
+  if (!check_input(request, compilation)) {
     compilation_close(compilation);
     return NULL;
   }
@@ -109,7 +123,7 @@ Compilation *judge_open_input(Arena *arena, JudgeRequest *request) {
                                                      launch->num_ctas});
   options->compile.settings = compilation_settings(compilation);
   fputs(pass_filter_log(arena, &request->filter, request->passes), stderr);
-  request->passes = request->pipeline || request->pass_flags.count
+  request->passes = has_own_passes(request)
                         ? pass_filter_apply(arena, &request->filter, request->passes)
                         : compilation_passes(compilation);
   return compilation;

@@ -14,8 +14,6 @@ typedef struct JudgeRequest {
   PassFilter filter;
 } JudgeRequest;
 
-#define DEFAULT_PASS_TIMEOUT 10.0
-
 // No pass was found bad, but some could not be judged.
 enum { STATUS_UNJUDGED = 3 };
 

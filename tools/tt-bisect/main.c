@@ -114,16 +114,19 @@ static int bisect_passes(Arena *arena, Request *request) {
 // Triton ships no tool that runs one of its passes, so this is the search itself.
 static const char *log_command(Arena *arena, const Request *request) {
   const char *const given[][2] = {
-      {"--dump-log", request->log.log},    {"--kernel", request->judge.options.kernel},
-      {"--ptx", request->log.ptx},         {"--metadata", request->log.metadata},
-      {"--device", request->judge.device}, {"--test", request->judge.options.test},
+      {"--dump-log", request->log.log},      {"--kernel", request->judge.options.kernel},
+      {"--ptx", request->log.ptx},           {"--metadata", request->log.metadata},
+      {"--device", request->judge.device},   {"--test", request->judge.options.test},
+      {"--timeout", request->judge.timeout},
   };
   const char *command = TOOL;
   for (int i = 0; i < COUNT_OF(given); i++)
     if (given[i][1])
       command =
           arena_format(arena, "%s %s %s", command, given[i][0], shell_quote(arena, given[i][1]));
-  return arena_format(arena, "%s%s", command, request_flags(arena, &request->judge.options.inputs));
+  return arena_format(arena, "%s%s%s", command,
+                      compile_code_flags(arena, request->judge.options.compile),
+                      request_flags(arena, &request->judge.options.inputs));
 }
 
 static int serve(Arena *arena, Request *request) {

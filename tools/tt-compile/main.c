@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+#include <string.h>
+
 static const char TOOL[] = "tt-compile";
 
 typedef struct Output {
@@ -48,6 +50,8 @@ static bool check_request(Arena *arena, Request *request, int argc, Error *error
   if (request->serve)
     return argc == 2 || fail(error, "--serve stands alone: each request brings its own flags");
   if (!request->input) return fail(error, "no input file; '-' is standard input");
+  if (request->print_pipeline && strcmp(request->output, "-") != 0)
+    return fail(error, "--print-pipeline prints, so -o would have no effect");
   if (!(artifact_named(request->format) & (TT_TTGIR | TT_LLVM_IR | TT_PTX | TT_CUBIN)))
     return fail(error, "--emit takes ttgir, llir, ptx or cubin, not '%s'", request->format);
   list_files(arena, request);

@@ -21,6 +21,9 @@ static bool check_request(Request *request, Error *error) {
     return fail(error, "--rows and --columns allow at most %d cells", MAX_CELLS);
   if (!request->drawn.shape && *request->drawn.layout == '#')
     return fail(error, "a layout needs a shape, such as --shape 64x32xf16");
+  if (request->drawn.shape && strchr(request->drawn.shape, ',') &&
+      !strchr(request->drawn.shape, '<'))
+    return fail(error, "a shape is written with x, such as --shape 64x32xf16");
   if (*request->drawn.layout != '#' && !strchr(request->drawn.layout, '<'))
     return fail(error, "'%s' is not a layout; an alias starts with #, and needs quotes in a shell",
                 request->drawn.layout);

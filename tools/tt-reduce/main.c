@@ -57,7 +57,7 @@ static bool note_progress(const Reduction *r, const char *edit, void *data) {
   Request *request = data;
   fprintf(stderr, "%6.1f s %5d ops %3d passes  %s\n", monotonic_seconds() - request->start,
           count_ops(r->module), r->passes.count, edit);
-  return !strcmp(request->output, "-") || write_test(r, request);
+  return path_is_stream(request->output) || write_test(r, request);
 }
 
 static int reduce(Reduction *r, Request *request) {
@@ -102,8 +102,9 @@ static int find_and_reduce(Arena *arena, Compilation *input, Request *request) {
 }
 
 // A test runs from another directory.
-static void resolve_plugins(Arena *arena, Strings plugins) {
-  FOR_EACH (path, plugins) *path = path_resolve(arena, *path);
+static void resolve_paths(Arena *arena, Strings paths) {
+  FOR_EACH (path, paths)
+    if (path_is_file(*path)) *path = path_resolve(arena, *path);
 }
 
 static int serve(Arena *arena, Request *request) {
@@ -115,7 +116,8 @@ static int serve(Arena *arena, Request *request) {
   judge_protect_inputs(judge, &outputs);
   if (!outputs_plan(&outputs, "-o", request->output, &error))
     return usage_error(TOOL, "%s", error.message);
-  resolve_plugins(arena, judge->options.compile.plugins);
+  resolve_paths(arena, judge->options.compile.plugins);
+  resolve_paths(arena, judge->options.compile.backend.libraries);
   bool names_passes = judge->passes.count || judge->options.compile.settings.target;
   Compilation *compilation = judge_open_input(arena, judge);
   if (!compilation) return STATUS_FAILED;

@@ -40,6 +40,11 @@ bool path_is_absolute(const char *path) {
 
 bool path_is_file(const char *path) { return file_status(path).kind == FILE_REGULAR; }
 
+bool path_is_stream(const char *path) {
+  FileStatus status = file_status(path);
+  return !strcmp(path, "-") || status.kind == FILE_STREAM || status.is_descriptor;
+}
+
 bool path_is_directory(const char *path) { return file_status(path).kind == FILE_DIRECTORY; }
 
 static char *identity_of(Arena *arena, FileStatus status) {

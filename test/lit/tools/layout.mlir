@@ -72,3 +72,6 @@
 // LACKS: error: {{.*}}running_sum.log does not define #mma; it has #blocked
 // RUN: tt-layout --aliases %S/../bisect/Inputs/running_sum.log '#blocked' --shape 8x256 | grep '4 warps'
 // RUN: not tt-layout '#mma' --shape 8x8 2>&1 | grep 'give the IR that defines it with --aliases'
+
+// RUN: not tt-layout '#ttng.tensor_memory_encoding<blockM = 128, blockN = 128, colStride = 1>' --shape 128x128 2>&1 \
+// RUN:   | grep 'not tensor memory'
