@@ -3,6 +3,7 @@
 #include "dialects/ops.h"
 #include "dialects/types.h"
 #include "ir/attrs.h"
+#include "ir/bridge/core.h"
 #include "ir/bridge/shortage.h"
 #include "utils/bits.h"
 #include "utils/map.h"
@@ -51,10 +52,20 @@ static int64_t tile_bytes(Value tile) {
   return element_count(type_of(tile)) * number_bits(element_type(type_of(tile))) / 8;
 }
 
-static bool follows_dot(Op op, const Map *after_dots) {
-  for (int i = 0; i < operand_count(op); i++)
-    if (set_has(after_dots, defining_op(op_operand(op, i)).ptr)) return true;
-  return op_kind(op) == OP_TT_DOT;
+static int64_t loaded_bytes(const Map *by_op, Value tile) {
+  const int64_t *known = map_get(by_op, defining_op(tile).ptr);
+  if (!is_tensor(type_of(tile))) return 0;
+  return known ? MIN(*known, tile_bytes(tile)) : tile_bytes(tile);
+}
+
+// A tile need take no more room than the largest that it is computed from, as weights that are
+// widened show. What comes from a dot can stay in registers.
+static void note_loaded_bytes(Map *by_op, Op op) {
+  if (!op_has_no_effects(op) || region_count(op)) return;
+  int64_t *most = NEW(by_op->arena, int64_t, 1);
+  for (int i = 0; i < operand_count(op) && op_kind(op) != OP_TT_DOT; i++)
+    *most = MAX(*most, loaded_bytes(by_op, op_operand(op, i)));
+  map_put(by_op, op.ptr, most);
 }
 
 bool check_tiles(Op module, int limit, int num_ctas) {
@@ -62,14 +73,12 @@ bool check_tiles(Op module, int limit, int num_ctas) {
   Arena arena = {0};
   Ops ops = ops_under(&arena, module);
   bool all_fit = true;
-  Map after_dots = {.arena = &arena};
+  Map by_op = {.arena = &arena};
   FOR_EACH (op, ops) {
-    if (follows_dot(*op, &after_dots)) set_add(&after_dots, op->ptr);
+    note_loaded_bytes(&by_op, *op);
     if (op_kind(*op) != OP_TT_DOT) continue;
-    Value a = tt_dot_a(*op);
-    // What is made from a dot's result can stay in registers, if it is the left operand.
-    int64_t left = set_has(&after_dots, defining_op(a).ptr) ? 0 : tile_bytes(a);
-    int64_t needed = (left + tile_bytes(tt_dot_b(*op))) / blocks;
+    int64_t needed =
+        (loaded_bytes(&by_op, tt_dot_a(*op)) + loaded_bytes(&by_op, tt_dot_b(*op))) / blocks;
     if (needed <= limit) continue;
     const char *message = arena_format(
         &arena, "this dot's operands take %" PRId64 " bytes in each block, but the limit is %d",

@@ -140,3 +140,17 @@ def test_scores_that_are_larger_than_shared_memory(capability):
     out = np.zeros((256, 16), "f4")
     run(kernel, np.ones(4096, "f4"), out, num_warps=8)
     assert_same(out, 16 * 256)
+
+
+def test_weights_that_fit_only_before_they_are_widened(capability):
+    if capability < 80:
+        pytest.skip("takes long without tensor cores")
+
+    @triton.jit
+    def kernel(x, weights, out):
+        wide = tl.load(tile(weights, 256, 256)).to(tl.float32)
+        tl.store(tile(out, 16, 256), tl.dot(tl.load(tile(x, 16, 256)), wide))
+
+    x, weights, out = small("f4", 16, 256), small("i1", 256, 256), np.zeros((16, 256), "f4")
+    run(kernel, x, weights, out, num_warps=8)
+    assert_same(out, x @ weights)
