@@ -17,7 +17,6 @@ typedef struct Paste {
   const char *text;
   Lines lines;
   int first, end; // The lines that may still be IR.
-  bool wants_all_parts;
   Damage *damage;
 } Paste;
 
@@ -87,7 +86,7 @@ static bool is_ir_from_start(const Paste *paste, int opening) {
   int first = paste->first;
   while (first < opening &&
          (is_blank(paste->lines.at[first]) || is_comment(paste->lines.at[first])))
-    if (heads_dump(paste->lines.at[first++]) && !paste->wants_all_parts) return false;
+    if (heads_dump(paste->lines.at[first++])) return false;
   return starts_like_ir(paste->lines.at[first]) && first_opening(paste, first, opening) == opening;
 }
 
@@ -173,11 +172,10 @@ static void keep_only_ir(Arena *arena, Paste *paste, bool is_test) {
   follow_module(paste, opening, has_margin || !is_plain);
 }
 
-FileData blank_all_but_ir(Arena *arena, FileData text, bool wants_all_parts, Damage *damage) {
+FileData blank_all_but_ir(Arena *arena, FileData text, Damage *damage) {
   Arena scratch = {0};
   FileData copy = {arena_string(&scratch, text.at, text.size), text.size};
-  Paste paste = {copy.at, split_lines(&scratch, copy), .wants_all_parts = wants_all_parts,
-                 .damage = damage};
+  Paste paste = {copy.at, split_lines(&scratch, copy), .damage = damage};
   paste.end = paste.lines.count;
   keep_only_ir(&scratch, &paste, is_test_file(text));
   for (int i = 0; i < paste.lines.count; i++)

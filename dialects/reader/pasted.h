@@ -23,4 +23,4 @@ typedef struct Damage {
 } Damage;
 
 // A copy with spaces in place of all that is not the IR.
-FileData blank_all_but_ir(Arena *arena, FileData text, bool wants_all_parts, Damage *damage);
+FileData blank_all_but_ir(Arena *arena, FileData text, Damage *damage);

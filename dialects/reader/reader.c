@@ -114,7 +114,7 @@ static const char *later_product(FileData text) {
 }
 
 static Source *read_with(Arena *arena, const char *name, const char *bytes, size_t size,
-                         void (*rules)(Part *), bool wants_all_parts) {
+                         void (*rules)(Part *)) {
   Source *source = NEW(arena, Source, 1);
   source->name = arena_format(arena, "%s", name);
   source->original = source->text = (FileData){(char *)bytes, size};
@@ -132,7 +132,7 @@ static Source *read_with(Arena *arena, const char *name, const char *bytes, size
     return refuse_all(arena, source, bytes, mistake);
   }
   Damage damage = {0};
-  source->text = blank_all_but_ir(arena, source->original, wants_all_parts, &damage);
+  source->text = blank_all_but_ir(arena, source->original, &damage);
   if (damage.cause) return refuse_all(arena, source, source->text.at + damage.offset, damage.cause);
   const char *excess = find_excess(source->text, &error);
   if (excess) return refuse_all(arena, source, excess, error.message);
@@ -152,13 +152,9 @@ static Source *read_with(Arena *arena, const char *name, const char *bytes, size
 }
 
 Source *source_read(Arena *arena, const char *name, const char *bytes, size_t size) {
-  return read_with(arena, name, bytes, size, translate, false);
-}
-
-Source *source_read_parts(Arena *arena, const char *name, const char *bytes, size_t size) {
-  return read_with(arena, name, bytes, size, translate, true);
+  return read_with(arena, name, bytes, size, translate);
 }
 
 FileData mended_text(Arena *arena, FileData saved) {
-  return read_with(arena, "", saved.at, saved.size, mend, false)->text;
+  return read_with(arena, "", saved.at, saved.size, mend)->text;
 }

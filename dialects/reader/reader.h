@@ -17,8 +17,6 @@ typedef struct Source {
 // Never fails: IR that we refuse by name becomes a module whose verifier gives the reason, at the
 // right place. The bytes must end in a NUL and outlive the result. Bytecode passes through.
 Source *source_read(Arena *arena, const char *name, const char *bytes, size_t size);
-// The same for a caller that splits the text, and so gets every module of a plain dump.
-Source *source_read_parts(Arena *arena, const char *name, const char *bytes, size_t size);
 
 // Only the IR, with the damage of copying undone, and still in its own version's syntax.
 FileData mended_text(Arena *arena, FileData saved);

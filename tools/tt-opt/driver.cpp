@@ -71,10 +71,6 @@ bool driver_runs_reproducer() {
   return mlir::MlirOptMainConfig::createFromCLOptions().shouldRunReproducer();
 }
 
-bool driver_splits_input() {
-  return !mlir::MlirOptMainConfig::createFromCLOptions().inputSplitMarker().empty();
-}
-
 bool driver_verifies_diagnostics() {
   return mlir::MlirOptMainConfig::createFromCLOptions().shouldVerifyDiagnostics();
 }

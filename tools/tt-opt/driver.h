@@ -20,7 +20,6 @@ const char *driver_shared_flag(int shared_option);
 // False for a flag that only lists passes or dialects.
 bool driver_reads_input(void);
 
-bool driver_splits_input(void);
 bool driver_runs_reproducer(void);
 // Whether diagnostics are checked against comments rather than printed.
 bool driver_verifies_diagnostics(void);

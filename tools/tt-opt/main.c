@@ -112,8 +112,7 @@ static int run(Arena *arena, MlirDialectRegistry registry, Checking *checking) {
   if (driver_reads_input() && !read_file(arena, input, &text, &error))
     return report_failure(TOOL, &error);
 
-  Source *source = (driver_splits_input() ? source_read_parts : source_read)(
-      arena, strcmp(input, "-") ? input : "<stdin>", text.at, text.size);
+  Source *source = source_read(arena, strcmp(input, "-") ? input : "<stdin>", text.at, text.size);
   Aliases aliases = {arena};
   if (driver_runs_reproducer() && !translate_reproducers(&aliases, &source->text, &error))
     return report_failure(TOOL, &error);
