@@ -2,9 +2,10 @@
 // first sees only what enters it; where control flow merges, facts can then only weaken.
 #include "analysis/alignment.h"
 
+#include "analysis/fact_rules.h"
 #include "analysis/flow.h"
-#include "analysis/transfer.h"
 #include "dialects/ops.h"
+#include "dialects/tt/functions.h"
 #include "dialects/ttg/encoding.h"
 #include "ir/rewrite.h"
 #include "utils/bits.h"
@@ -39,9 +40,8 @@ static const Facts *facts_so_far(const Alignments *a, Value value) {
 static bool is_kernel_argument(Value value) {
   if (exists(defining_op(value))) return false;
   Op owner = block_parent(value_block(value));
-  if (op_kind(owner) != OP_TT_FUNC || !same(op_body(owner, 0), value_block(value))) return false;
-  const char *visibility = attr_text(op_attr(owner, "sym_visibility"));
-  return !visibility || strcmp(visibility, "private") != 0;
+  return op_kind(owner) == OP_TT_FUNC && same(op_body(owner, 0), value_block(value)) &&
+         function_is_public(owner);
 }
 
 static void add_entries(Alignments *a, const Flow *flow, Op op);

@@ -7,8 +7,8 @@
 //   i * stride                    16, 32, 64, ...
 #include "analysis/distances.h"
 
+#include "analysis/fact_rules.h"
 #include "analysis/forwarding.h"
-#include "analysis/transfer.h"
 #include "ir/rewrite.h"
 #include "utils/bits.h"
 

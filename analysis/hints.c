@@ -1,7 +1,7 @@
 // What a program promises about a value: tl.multiple_of, tl.max_contiguous and tl.max_constancy
 // leave attributes with a number for each dimension, and tl.assume an op. Promises are trusted.
 #include "dialects/hints.h"
-#include "analysis/transfer.h"
+#include "analysis/fact_rules.h"
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
 #include "utils/bits.h"

@@ -1,6 +1,6 @@
 #include "analysis/runs.h"
 
-#include "analysis/transfer.h"
+#include "analysis/fact_rules.h"
 #include "dialects/hints.h"
 #include "gpu/shared_access.h"
 #include "utils/bits.h"

@@ -8,6 +8,7 @@
 #include "compiler/metadata.h"
 #include "compiler/parameters.h"
 #include "compiler/summary.h"
+#include "dialects/tt/functions.h"
 #include "ir/attrs.h"
 
 #include <string.h>

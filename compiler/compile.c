@@ -3,6 +3,7 @@
 #include "compiler/bridge.h"
 #include "compiler/compilation.h"
 #include "compiler/summary.h"
+#include "compiler/tile_limit.h"
 #include "dialects/reader/reader.h"
 #include "dialects/register.h"
 #include "dialects/support.h"

@@ -11,8 +11,7 @@ static json_object *add(json_object *object, const char *key, json_object *value
   return value;
 }
 
-// An empty string is null.
-static json_object *string_json(const char *text) {
+static json_object *string_or_null(const char *text) {
   if (!text || !*text) return NULL;
   Arena arena = {0};
   json_object *string = json_object_new_string(valid_utf8(&arena, text));
@@ -21,7 +20,7 @@ static json_object *string_json(const char *text) {
 }
 
 static void add_string(json_object *object, const char *key, const char *text) {
-  add(object, key, string_json(text));
+  add(object, key, string_or_null(text));
 }
 
 static void add_int(json_object *object, const char *key, int64_t value) {
@@ -104,7 +103,7 @@ const char *finding_json(const Bisection *b, const char *command) {
     if (bisection_leaves_unjudged(b, i)) json_object_array_add(unjudged, json_object_new_int(i));
   json_object *notes = add(root, "notes", json_object_new_array());
   Strings caveats = bisection_caveats(b);
-  FOR_EACH (caveat, caveats) json_object_array_add(notes, string_json(*caveat));
+  FOR_EACH (caveat, caveats) json_object_array_add(notes, string_or_null(*caveat));
   const int style =
       JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
   const char *text = arena_format(b->arena, "%s\n", json_object_to_json_string_ext(root, style));

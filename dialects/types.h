@@ -35,3 +35,11 @@ static inline bool is_memdesc(Type type) { return exists(memdesc_storage(type).e
 // All zeros for a type of another kind.
 MemDesc memdesc_of(Type type);
 Type memdesc_type(const MemDesc *memdesc);
+
+// Of a tensor or a buffer.
+static inline Shape any_shape_of(Type type) {
+  return is_memdesc(type) ? memdesc_of(type).shape : shape_of(type);
+}
+static inline Type any_element_of(Type type) {
+  return is_memdesc(type) ? memdesc_of(type).element : element_type(type);
+}

@@ -18,12 +18,6 @@
 // Twice what a GPU has, which check_support refuses.
 enum { MAX_MODULE_WARPS = 64, MAX_WARP_SIZE = 64 };
 
-Shape any_shape_of(Type type) { return is_memdesc(type) ? memdesc_of(type).shape : shape_of(type); }
-
-Type any_element_of(Type type) {
-  return is_memdesc(type) ? memdesc_of(type).element : element_type(type);
-}
-
 Shape permuted_shape(const Shape *shape, Attr order) {
   Shape permuted = {.rank = shape->rank};
   for (int dim = 0; dim < shape->rank; dim++)

@@ -70,8 +70,5 @@ bool verify_contents(Op op, Type tensor, Type memdesc);
 bool verify_allocation(Op op);
 bool verify_barrier(Op op, Value barrier);
 
-// The shape of a tensor or of a buffer.
-Shape any_shape_of(Type type);
-Type any_element_of(Type type);
 // Dimension i of the result is dimension order[i].
 Shape permuted_shape(const Shape *shape, Attr order);

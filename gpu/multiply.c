@@ -120,7 +120,8 @@ int row_k_width(const MultiplyRow *row) {
   return 1 << bits;
 }
 
-bool scalar_fits_in(Scalar narrow, Scalar wide) {
+// Whether every value of `narrow` is one of `wide`.
+static bool scalar_fits_in(Scalar narrow, Scalar wide) {
   if (narrow == wide) return true;
   if (narrow == SCALAR_OTHER || (scalar_is_float(narrow) && !scalar_is_float(wide))) return false;
   if (wide == SCALAR_E4M3 || wide == SCALAR_E5M2) return narrow == SCALAR_E2M1;

@@ -67,8 +67,6 @@ int row_extent(const MultiplyRow *row, MultiplyDim dim);
 // How many consecutive K a thread holds for one instruction.
 int row_k_width(const MultiplyRow *row);
 int fragment_register_bits(const Fragment *fragment);
-// Whether every value of `narrow` is one of `wide`.
-bool scalar_fits_in(Scalar narrow, Scalar wide);
 
 // Whether the tensor cores read operands from shared memory, and run beside the threads.
 static inline bool has_async_dots(const Target *target) {

@@ -216,3 +216,15 @@ bool loc_source_line(Loc loc, SourceLine *found) {
                         mlirLocationFileLineColRangeGetStartColumn(position)};
   return true;
 }
+
+Values values_defined_by(Arena *arena, Ops ops) {
+  Values values = {0};
+  FOR_EACH (op, ops) {
+    for (int i = 0; i < result_count(*op); i++) PUSH(arena, values, op_result(*op, i));
+    for (int region = 0; region < region_count(*op); region++)
+      FOR_BLOCKS (block, op_region(*op, region))
+        for (int i = 0; i < argument_count(block); i++)
+          PUSH(arena, values, block_argument(block, i));
+  }
+  return values;
+}

@@ -148,6 +148,8 @@ Values block_arguments(Arena *arena, Block block);
 Ops ops_under(Arena *arena, Op root);
 // The same with children before their parents.
 Ops ops_under_children_first(Arena *arena, Op root);
+// Their results, and the arguments of their own blocks.
+Values values_defined_by(Arena *arena, Ops ops);
 bool any_op_under(Arena *arena, Op root, bool (*holds)(Op));
 // The blocks that the entry reaches, each after those that dominate it.
 Blocks reachable_blocks(Arena *arena, Region region);

@@ -27,7 +27,7 @@ const Pass *pass_find(const char *flag) {
 
 const PassOption shared_options[SHARED_OPTION_COUNT] = {
     {"target", OPTION_STRING, "", "The GPU to compile for (default: the module's, or sm_80)"},
-    {"num-warps", OPTION_INT, "0", "Warps in a program (default: the module's, or 4)"},
+    {"num-warps", OPTION_INT, "0", "Warps in a block (default: the module's, or 4)"},
     {"num-stages", OPTION_INT, "0", "Loop iterations whose loads are in flight (default: 3)"},
     {"num-ctas", OPTION_INT, "0", "Blocks in a program (default: the module's, or 1)"},
     {"remarks", OPTION_BOOL, "false", "Explain choices, such as each dot's instruction"},

@@ -27,3 +27,6 @@ static inline uint64_t hash_combine(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9E3779B97F4A7C15ULL;
   return hash ^ (hash >> 32);
 }
+
+// How many numbers have no bit outside the mask.
+static inline int64_t combinations(uint32_t mask) { return 1LL << count_ones(mask); }

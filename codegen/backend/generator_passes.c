@@ -1,6 +1,6 @@
 #include "codegen/backend/generator_passes.h"
 
-#include "codegen/backend/wgmma_lifetimes.h"
+#include "codegen/backend/wgmma_inputs.h"
 #include "gpu/target.h"
 
 #include <string.h>

@@ -10,7 +10,7 @@
 #include "codegen/backend/libdevice.h"
 #include "codegen/backend/long_blocks.h"
 #include "codegen/backend/short_branches.h"
-#include "codegen/backend/wgmma_lifetimes.h"
+#include "codegen/backend/wgmma_inputs.h"
 #include "codegen/backend/workarounds.h"
 #include "ir/attrs.h"
 

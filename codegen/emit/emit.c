@@ -202,7 +202,8 @@ bool emitted_is(Value value, int64_t expected) {
   return emitted_int(value, &found) && found == expected;
 }
 
-Type returned_type(Context context, Types results) {
+// Void, the one result, or a struct of them.
+static Type returned_type(Context context, Types results) {
   if (results.count == 0) return mlirLLVMVoidTypeGet(context);
   return results.count == 1 ? results.at[0] : struct_type(context, results);
 }

@@ -134,7 +134,6 @@ Type vector_type(Type element, int count);
 // Between any two types of one packed size.
 Value emit_bitcast(Emitter *e, Value x, Type to);
 Value emit_vector(Emitter *e, Values elements);
-Value emit_extract(Emitter *e, Value vector, int index);
 // Repacks values of one type into values of another. The last is padded with zeros, so unpacking it
 // can give extra elements. Packing what was just unpacked costs nothing.
 Values emit_repack(Emitter *e, Values values, Type to);
@@ -151,8 +150,6 @@ Values emit_fields(Emitter *e, Value structure);
 
 // Assembly that is written out already, with constraints as LLVM spells them: "=r,r,l".
 Values emit_asm(Emitter *e, Instruction instruction, const char *text, const char *constraints);
-// Void, the one result, or a struct of them.
-Type returned_type(Context context, Types results);
 // The module's llvm.func of that name, which is added without a body if it is not there.
 Op emit_declaration(Emitter *e, const char *name, Types results, Types parameters);
 // Declares the callee if need be.
@@ -187,6 +184,14 @@ Value emit_thread_in_block(Emitter *e);
 Value emit_block_rank(Emitter *e);
 // Whether this warp is one of these, counted from the start of the block.
 Value emit_is_among(Emitter *e, int first_warp, int warps);
+Value emit_warp_in_block(Emitter *e);
+Value emit_is_first_warp(Emitter *e);
+// True in one thread of each warp, from Hopper on.
+Value emit_is_elected(Emitter *e);
+// As emit_if, with a condition that ptxas knows to be uniform.
+Block emit_if_among_first_warps(Emitter *e, int warps);
+// True in one thread of the first warp, and always the same. All threads must ask together.
+Value emit_is_leader(Emitter *e);
 // Along axis 0, 1 or 2 of the grid.
 Value emit_program_id(Emitter *e, int axis);
 Value emit_program_count(Emitter *e, int axis);

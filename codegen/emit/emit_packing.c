@@ -66,7 +66,7 @@ Value emit_vector(Emitter *e, Values elements) {
   return vector;
 }
 
-Value emit_extract(Emitter *e, Value vector, int index) {
+static Value emit_extract(Emitter *e, Value vector, int index) {
   for (Op insert = emitted_by(vector, LLVM_INSERTELEMENT); exists(insert);
        insert = emitted_by(op_operand(insert, 0), LLVM_INSERTELEMENT))
     if (emitted_is(op_operand(insert, 2), index)) return op_operand(insert, 1);

@@ -3,7 +3,7 @@
 #include "codegen/lower/elementwise.h"
 
 #include "analysis/alignment.h"
-#include "analysis/transfer.h"
+#include "analysis/fact_rules.h"
 #include "codegen/lower/casts.h"
 #include "ir/rewrite.h"
 

@@ -5,23 +5,18 @@
 #include "codegen/lower/residency.h"
 #include "codegen/lower/tensor_memory.h"
 #include "codegen/lower/tma.h"
+#include "dialects/tt/functions.h"
 #include "utils/bits.h"
 
 #include <mlir-c/BuiltinAttributes.h>
 #include <mlir-c/BuiltinTypes.h>
-#include <string.h>
 
 static Type signature_of(Op function) {
   return mlirTypeAttrGetValue(tt_func_function_type(function));
 }
 
-static bool is_public(Op function) {
-  const char *visibility = attr_text(op_attr(function, "sym_visibility"));
-  return !visibility || strcmp(visibility, "public") == 0;
-}
-
 bool is_kernel(Op function, bool is_called) {
-  return exists(op_body(function, 0)) && is_public(function) && !is_called &&
+  return exists(op_body(function, 0)) && function_is_public(function) && !is_called &&
          mlirFunctionTypeGetNumResults(signature_of(function)) == 0;
 }
 

@@ -12,36 +12,6 @@
 #include "dialects/ttg/tma_format.h"
 #include "utils/bits.h"
 
-Value emit_is_first_warp(Emitter *e) {
-  return emit_icmp(e, IS_ULT, emit_thread_in_block(e), emit_i32(e, WARP_SIZE));
-}
-
-// From an election ptxas knows that one lane runs the instruction, and needs no loop over lanes.
-Value emit_is_elected(Emitter *e) {
-  return emit(e, (Instruction){NVVM_ELECT, TYPES(e->i32, e->i1), VALUES(emit_i32(e, -1))}).at[1];
-}
-
-Value emit_is_leader(Emitter *e) {
-  if (!target_has(e->target, FEATURE_CLUSTERS))
-    return emit_icmp(e, IS_EQ, emit_thread_in_block(e), emit_i32(e, 0));
-  Value is_elected = emit_is_elected(e);
-  return emit_and(e, emit_is_first_warp(e), is_elected);
-}
-
-// From the warp's number, which ptxas knows to be uniform.
-static Value emit_warp_in_block(Emitter *e) {
-  return emit_mask(e, emit_warp_id(e), (uint64_t)e->threads.warps - 1);
-}
-
-Block emit_if_among_first_warps(Emitter *e, int warps) {
-  return emit_if(e, emit_icmp(e, IS_ULT, emit_warp_in_block(e), emit_i32(e, warps)), (Values){0});
-}
-
-Value emit_leader_if(Lowering *l, Value condition) {
-  Value is_leader = emit_is_leader(l->e);
-  return exists(condition) ? emit_and(l->e, is_leader, lowered_at(l, condition, 0)) : is_leader;
-}
-
 // The part of a block that one instruction moves.
 typedef struct Box {
   Value address;

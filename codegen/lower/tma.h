@@ -27,15 +27,6 @@ void draft_number(const MapDraft *draft, const char *field, int64_t number);
 // ptxas lets a later copy overtake the fence that acquires a map, unless this follows it.
 void emit_bulk_drain(Emitter *e);
 
-Value emit_is_first_warp(Emitter *e);
-// True in one thread of each warp, from Hopper on.
-Value emit_is_elected(Emitter *e);
-// As emit_if, with a condition that ptxas knows to be uniform.
-Block emit_if_among_first_warps(Emitter *e, int warps);
-// True in one thread of the first warp, and always the same. All threads must ask together.
-Value emit_is_leader(Emitter *e);
-// The same, and the condition holds, if there is one.
-Value emit_leader_if(Lowering *l, Value condition);
 Value mbarrier_address(Lowering *l, Value memdesc);
 // Lets wgmma and TMA see this thread's stores to shared memory.
 void emit_proxy_fence(Emitter *e, bool across_cluster);

@@ -28,18 +28,6 @@ static Type halved_type(Type type, uint64_t sizes) {
   return tensor_type(&shape, element_type(type), encoding_of(type));
 }
 
-static Values all_values(Arena *arena, Ops ops) {
-  Values values = {0};
-  FOR_EACH (op, ops) {
-    for (int i = 0; i < result_count(*op); i++) PUSH(arena, values, op_result(*op, i));
-    for (int i = 0; i < region_count(*op); i++)
-      FOR_BLOCKS (block, op_region(*op, i))
-        for (int j = 0; j < argument_count(block); j++)
-          PUSH(arena, values, block_argument(block, j));
-  }
-  return values;
-}
-
 // Keeps the first elements.
 static void shorten_constant(Arena *arena, Op op) {
   Attr old = arith_constant_value(op);
@@ -79,7 +67,7 @@ static void restate_signature(Arena *arena, Op function) {
 // The first choice is all sizes, and the others each size from the largest down.
 EditResult halve_tensors(const Site *site) {
   Ops ops = ops_under(site->arena, site->module);
-  Values values = all_values(site->arena, ops);
+  Values values = values_defined_by(site->arena, ops);
   uint64_t sizes = 0;
   FOR_EACH (value, values)
     for (int d = 0; d < rank_of(type_of(*value)); d++)

@@ -37,17 +37,14 @@ static Span tokens_of(Arena *arena, const char *line) {
   return tokenize(arena, (FileData){(char *)line, strlen(line)});
 }
 
-static bool starts(const char *line, const char *prefix) {
-  return !strncmp(line, prefix, strlen(prefix));
-}
 static bool is_op(const char *line, const char *name) {
-  return starts(line + strspn(line, " "), name);
+  return starts_with(line + strspn(line, " "), name);
 }
 static bool opens_kernel(const char *line) {
   return is_op(line, "llvm.func") && strstr(line, "nvvm.kernel");
 }
-static bool closes_function(const char *line) { return starts(line, "  }"); }
-static bool closes_region(const char *line) { return !*line || starts(line, "    }"); }
+static bool closes_function(const char *line) { return starts_with(line, "  }"); }
+static bool closes_region(const char *line) { return !*line || starts_with(line, "    }"); }
 
 static Token *find_token(Span tokens, const char *word) {
   while (tokens.first < tokens.end && !token_is(tokens.first, word)) tokens.first++;
@@ -179,8 +176,8 @@ static void copy_line(Text *out, const char *line, Group group) {
 // A value of one of Triton's types is a cast of the one that can be stored.
 static void add_capture(Outliner *o, Captures *captures, const char *value, const char *type) {
   const char *cast = arena_format(o->arena, "%s = builtin.unrealized_conversion_cast ", value);
-  for (const char **line = o->line; starts(type, "!tt") && line-- > o->first;) {
-    if (!starts(*line, "    %") || !is_op(*line, cast)) continue;
+  for (const char **line = o->line; starts_with(type, "!tt") && line-- > o->first;) {
+    if (!starts_with(*line, "    %") || !is_op(*line, cast)) continue;
     Token *colon = find_token(tokens_of(o->arena, *line), ":");
     value = token_text(o->arena, colon - 1);
     type = span_text(o->arena, type_at(skip(colon)));
@@ -193,7 +190,7 @@ static void add_capture(Outliner *o, Captures *captures, const char *value, cons
 static Captures read_captures(Outliner *o) {
   Captures captures = {.offset = number_after(*o->line, "allocation.offset = ", 0)};
   const char **last = o->line;
-  while (**last && !starts(*last, "    } :")) last++;
+  while (**last && !starts_with(*last, "    } :")) last++;
   Spans values = bracket_items(o->arena, find_token(tokens_of(o->arena, *o->line), "("));
   Spans types = bracket_items(o->arena, find_token(tokens_of(o->arena, *last), "("));
   Text fields = {.arena = o->arena};

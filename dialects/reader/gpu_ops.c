@@ -67,6 +67,19 @@ static bool fix_offsets(Part *part, Spans offsets, int first, const Dimensions *
   return is_part;
 }
 
+// Makes the op view a stage of its source, which has this shape and element.
+static void index_stage_first(Part *part, OpText op, Span index, const char *stage_shape) {
+  Arena *arena = part->arena;
+  Span source = first_type(op);
+  const char *stages = span_text(arena, source);
+  respell(arena, shape_word(source), "%s", stage_shape);
+  const char *stage =
+      insert_op(part, op, "ttg.memdesc_index %s[%s] : %s -> %s", token_text(arena, op.name + 1),
+                span_text(arena, index), stages, span_text(arena, source));
+  respell(arena, op.name + 1, "%s", stage);
+  erase_item(index);
+}
+
 // Up to 3.4 one op took a stage of a buffer, a part of it, or both.
 static void rewrite_subview(Part *part, OpText op) {
   Arena *arena = part->arena;
@@ -91,14 +104,7 @@ static void rewrite_subview(Part *part, OpText op) {
   rename_op(part, op, dropped && !is_part ? "ttg.memdesc_index" : "ttg.memdesc_subslice");
   if (!dropped) return;
   if (!is_part) return erase((Span){offsets.at[0].end, partner(op.name + 2)});
-
-  const char *stages = span_text(arena, source);
-  respell(arena, shape_word(source), "%sx%s", whole, from.element);
-  const char *stage =
-      insert_op(part, op, "ttg.memdesc_index %s[%s] : %s -> %s", token_text(arena, op.name + 1),
-                span_text(arena, offsets.at[0]), stages, span_text(arena, source));
-  respell(arena, op.name + 1, "%s", stage);
-  erase_item(offsets.at[0]);
+  index_stage_first(part, op, offsets.at[0], arena_format(arena, "%sx%s", whole, from.element));
 }
 
 // From 3.9, a broadcast's operand may spell its layout otherwise than the result does.

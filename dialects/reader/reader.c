@@ -16,22 +16,14 @@ typedef struct Shift {
   int start[2], end[2];
 } Shift;
 
-static int map_column(const Source *source, int line, int column, int from, int to) {
+int source_original_column(const Source *source, int line, int column) {
   int mapped = column;
   FOR_EACH (shift, source->shifts) {
-    if (shift->line != line || shift->start[from] > column) continue;
-    mapped =
-        column < shift->end[from] ? shift->start[to] : shift->end[to] + column - shift->end[from];
+    if (shift->line != line || shift->start[IN_TEXT] > column) continue;
+    mapped = column < shift->end[IN_TEXT] ? shift->start[IN_ORIGINAL]
+                                          : shift->end[IN_ORIGINAL] + column - shift->end[IN_TEXT];
   }
   return mapped;
-}
-
-int source_original_column(const Source *source, int line, int column) {
-  return map_column(source, line, column, IN_TEXT, IN_ORIGINAL);
-}
-
-int source_text_column(const Source *source, int line, int column) {
-  return map_column(source, line, column, IN_ORIGINAL, IN_TEXT);
 }
 
 static int column_at(const char *text, const char *place) {

@@ -21,9 +21,8 @@ Source *source_read(Arena *arena, const char *name, const char *bytes, size_t si
 // Only the IR, with the damage of copying undone, and still in its own version's syntax.
 FileData mended_text(Arena *arena, FileData saved);
 
-// The column of `original` for a place in `text`, and the reverse. All count from 1.
+// The column of `original` for a place in `text`. Both count from 1.
 int source_original_column(const Source *source, int line, int column);
-int source_text_column(const Source *source, int line, int column);
 
 // UTF-8, UTF-16 or UTF-32, with any line ends, as UTF-8 with Unix line ends and no colour codes.
 FileData decode_text(Arena *arena, const char *bytes, size_t size);

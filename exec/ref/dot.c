@@ -213,7 +213,7 @@ static bool run_wide_integer_dot(Interpreter *in, const Step *step) {
 
 static Factor plain_factor(Value value, bool k_is_rows) {
   Type type = type_of(value);
-  Shape shape = ref_shape(type);
+  Shape shape = any_shape_of(type);
   return (Factor){.rows = shape.size[shape.rank - 2],
                   .columns = shape.size[shape.rank - 1],
                   .k_is_rows = k_is_rows,

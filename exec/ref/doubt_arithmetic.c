@@ -33,46 +33,67 @@ static double distance(double a, double b) {
 
 // Sums and products
 
+typedef struct Precision {
+  double epsilon, underflow, largest;
+  double reordering; // Another order has other partial results, and longer chains than our tree.
+} Precision;
+
+typedef struct Term {
+  double value;
+  Doubt doubt;
+} Term;
+
+static bool is_fusible(Term x) { return x.doubt & DOUBT_FUSIBLE; }
+
+static double unless_it_overflows(const Precision *p, double result, double radius) {
+  return isfinite(result) && result + radius > p->largest ? INFINITY : radius;
+}
+
+static Doubt doubt_of_product(const Precision *p, Term x, Term y) {
+  if (!((x.doubt | y.doubt) & DOUBT_INEXACT) && !p->reordering) return DOUBT_FUSIBLE;
+  double a = fabs(x.value), b = fabs(y.value), result = a * b;
+  double of_a = doubt_radius(x.doubt), of_b = doubt_radius(y.doubt);
+  double rounding = p->epsilon * result + (result ? p->underflow : 0);
+  double radius =
+      !isfinite(result) && isfinite(of_a + of_b) ? 0 : (a + of_a) * of_b + b * of_a + rounding;
+  return doubt_within(unless_it_overflows(p, result, radius)) | DOUBT_FUSIBLE;
+}
+
+static double radius_of_sum(const Precision *p, Term x, Term y) {
+  double a = fabs(x.value), b = fabs(y.value), result = fabs(x.value + y.value);
+  double radius = doubt_radius(x.doubt) + doubt_radius(y.doubt);
+  // A product that overflows is still finite inside a fused sum.
+  if ((is_fusible(x) && isinf(a)) || (is_fusible(y) && isinf(b))) return INFINITY;
+  // Beside an infinity, the other terms may overflow to its opposite in another order.
+  if (p->reordering && isinf(result))
+    return radius + p->reordering * p->epsilon * ((isinf(a) ? 0 : a) + (isinf(b) ? 0 : b));
+  if (!isfinite(result) && isfinite(radius)) return 0;
+  double fused = (is_fusible(x) ? a / 2 : 0) + (is_fusible(y) ? b / 2 : 0);
+  radius += p->epsilon * (result + p->reordering * (a + b) + fused) +
+            ((is_fusible(x) || is_fusible(y)) && result ? p->underflow : 0);
+  return unless_it_overflows(p, result, radius);
+}
+
+static Doubt doubt_of_sum(const Precision *p, Term x, Term y) {
+  if (!((x.doubt | y.doubt) & (DOUBT_INEXACT | DOUBT_FUSIBLE)) && !p->reordering) return 0;
+  double radius = radius_of_sum(p, x, y);
+  // Past this radius the terms are so large that a partial sum may overflow, in another order.
+  bool may_overflow = p->reordering && radius >= p->reordering * p->epsilon * p->largest;
+  return doubt_within(may_overflow ? INFINITY : radius);
+}
+
 static void track_sum_or_product(Interpreter *in, const Step *step, Tensor *doubts) {
-  const Tensor *x = operand(in, step, 0);
-  const Tensor *y = operand(in, step, 1);
+  const Tensor *x = operand(in, step, 0), *y = operand(in, step, 1);
   DataType type = data_type_of(result_type(step->op, 0));
-  const double epsilon = ref_epsilon(type);
-  const double underflow = ref_least_normal(type) * epsilon;
-  const double largest = ref_largest(type);
-  const bool multiplies = step->kind == OP_ARITH_MULF;
+  Precision p = {ref_epsilon(type), ref_least_normal(type) * ref_epsilon(type), ref_largest(type)};
+  if (in->tracker->reassociating) p.reordering = data_width(type) > 16 ? 2 : 0.5;
   const double sign = step->kind == OP_ARITH_SUBF ? -1 : 1;
-  // Another order has other partial results, and longer chains than our tree.
-  const double reordering = !in->tracker->reassociating ? 0 : data_width(type) > 16 ? 2 : 0.5;
   Tensor *left = ref_numbers_of(in, x, type, doubts->count);
   Tensor *right = ref_numbers_of(in, y, type, doubts->count);
   for (int64_t i = 0; i < doubts->count; i++) {
-    Doubt of_a = doubt_at(x, i);
-    Doubt of_b = doubt_at(y, i);
-    double a = fabs(reals(left)[i]);
-    double b = fabs(reals(right)[i]);
-    double result = multiplies ? a * b : fabs(reals(left)[i] + sign * reals(right)[i]);
-    double radius = doubt_radius(of_a) + doubt_radius(of_b);
-    Doubt inexact = (of_a | of_b) & (multiplies ? DOUBT_INEXACT : DOUBT_INEXACT | DOUBT_FUSIBLE);
-    // A product that overflows is still finite inside a fused sum.
-    if (!multiplies && ((of_a & DOUBT_FUSIBLE && isinf(a)) || (of_b & DOUBT_FUSIBLE && isinf(b))))
-      radius = INFINITY;
-    // Beside an infinity, the other terms may overflow to its opposite in another order.
-    else if (reordering && !multiplies && isinf(result))
-      radius += reordering * epsilon * ((isinf(a) ? 0 : a) + (isinf(b) ? 0 : b));
-    else if (!isfinite(result) && isfinite(radius)) radius = 0;
-    else if (multiplies)
-      radius = (a + doubt_radius(of_a)) * doubt_radius(of_b) + b * doubt_radius(of_a) +
-               (inexact || reordering ? epsilon * result + (result ? underflow : 0) : 0);
-    else
-      radius += epsilon * (result + reordering * (a + b) + (of_a & DOUBT_FUSIBLE ? a / 2 : 0) +
-                           (of_b & DOUBT_FUSIBLE ? b / 2 : 0)) +
-                ((of_a | of_b) & DOUBT_FUSIBLE && result ? underflow : 0);
-    if (isfinite(result) && result + radius > largest) radius = INFINITY; // It may overflow.
-    // Past this radius the terms are so large that a partial sum may, in another order.
-    if (reordering && !multiplies && radius >= reordering * epsilon * largest) radius = INFINITY;
+    Term a = {reals(left)[i], doubt_at(x, i)}, b = {sign * reals(right)[i], doubt_at(y, i)};
     doubts->at[i] =
-        (inexact || reordering ? doubt_within(radius) : 0) | (multiplies ? DOUBT_FUSIBLE : 0);
+        step->kind == OP_ARITH_MULF ? doubt_of_product(&p, a, b) : doubt_of_sum(&p, a, b);
   }
   release(in, left);
   release(in, right);

@@ -212,8 +212,6 @@ static inline DataType data_type_of(Type type) {
   return data_type;
 }
 int ref_element_width(Type type);
-// Of a tensor or a buffer.
-Shape ref_shape(Type type);
 // How many words a value of the type has; 0 if we cannot hold one.
 int64_t ref_word_count(Type type);
 

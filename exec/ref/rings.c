@@ -62,7 +62,7 @@ void ref_decode_ring(Decoder *decoder, Step *step) {
                                  OP_TTG_RING_RELEASE};
   for (RingStep i = 0; i < RING_STEP_COUNT; i++) {
     if (step->kind != KINDS[i]) continue;
-    RingPlan plan = {i, ref_shape(operand_type(step->op, 0)).size[0], timing_of(step->op)};
+    RingPlan plan = {i, any_shape_of(operand_type(step->op, 0)).size[0], timing_of(step->op)};
     step->plan = arena_copy(decoder->arena, &plan, 1, sizeof plan);
     step->run = run_ring_step;
   }

@@ -70,10 +70,10 @@ static bool run_histogram(Interpreter *in, const Step *step) {
 
 // The walk over the first operand that gives the first result.
 static Walk source_walk(const Step *step) {
-  Shape from = ref_shape(operand_type(step->op, 0));
+  Shape from = any_shape_of(operand_type(step->op, 0));
   Walk dense = ref_dense_walk(&from);
   Walk walk = dense;
-  walk.shape = ref_shape(result_type(step->op, 0));
+  walk.shape = any_shape_of(result_type(step->op, 0));
   for (int d = 0; d < walk.shape.rank; d++) {
     if (step->kind == OP_TT_BROADCAST && from.size[d] == 1) walk.strides[d] = 0;
     if (step->kind == OP_TT_TRANS || step->kind == OP_TTG_MEMDESC_TRANS)
@@ -100,7 +100,7 @@ static void decode_walks(Decoder *decoder, Step *step) {
 }
 
 static void decode_along_axis(Decoder *decoder, Step *step, int axis, StepFunction *run) {
-  Shape shape = ref_shape(operand_type(step->op, 0));
+  Shape shape = any_shape_of(operand_type(step->op, 0));
   AroundAxis around = ref_around_axis(&shape, axis);
   step->plan = arena_copy(decoder->arena, &around, 1, sizeof around);
   step->run = run;

@@ -57,7 +57,7 @@ static bool run_nothing(Interpreter *in, const Step *step) {
 
 static void decode_alloc(Decoder *decoder, Step *step) {
   Type type = result_type(step->op, 0);
-  Allocation allocation = {++decoder->shared_buffer_count, ref_shape(type),
+  Allocation allocation = {++decoder->shared_buffer_count, any_shape_of(type),
                            buffer_total_bytes(type),
                            attr_int_or(op_attr(step->op, "allocation.offset"), -1)};
   ref_plan_bytes(decoder, step->op, &allocation);

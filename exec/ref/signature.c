@@ -1,13 +1,11 @@
 // Finds a module's kernel, and describes its parameters for a launch.
+#include "dialects/tt/functions.h"
 #include "exec/ref/interpreter.h"
 #include "exec/ref/steering.h"
 
 Op ref_find_kernel(Op module) {
-  FOR_OPS (op, op_body(module, 0)) {
-    if (op_kind(op) != OP_TT_FUNC || !exists(op_body(op, 0))) continue;
-    const char *visibility = tt_func_sym_visibility(op);
-    if (!visibility || strcmp(visibility, "public") == 0) return op;
-  }
+  FOR_OPS (op, op_body(module, 0))
+    if (op_kind(op) == OP_TT_FUNC && exists(op_body(op, 0)) && function_is_public(op)) return op;
   return NO_OP;
 }
 

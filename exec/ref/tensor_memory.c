@@ -115,7 +115,7 @@ static void decode_alloc(Decoder *decoder, Step *step) {
   TmemExtent extent = tmem_extent(type);
   bool is_upper = attr_int_or(op_attr(step->op, "tensor_memory_row_offset"), 0) != 0;
   Allocation allocation = {.number = ++decoder->shared_buffer_count,
-                           .shape = ref_shape(type),
+                           .shape = any_shape_of(type),
                            .bytes = extent.columns,
                            .offset = attr_int_or(op_attr(step->op, "tensor_memory_col_offset"), -1),
                            .lanes = extent.lanes == TMEM_LANES ? LOWER_LANES | UPPER_LANES
@@ -126,7 +126,7 @@ static void decode_alloc(Decoder *decoder, Step *step) {
 }
 
 static void decode_subslice(Decoder *decoder, Step *step) {
-  Shape from = ref_shape(operand_type(step->op, 0)), to = ref_shape(result_type(step->op, 0));
+  Shape from = any_shape_of(operand_type(step->op, 0)), to = any_shape_of(result_type(step->op, 0));
   Walk walk = run_walk(ttng_tmem_subslice_n(step->op), to.size[0], from.size[1], to.size[1]);
   step->plan = arena_copy(decoder->arena, &walk, 1, sizeof walk);
   step->run = run_subslice;

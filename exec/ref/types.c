@@ -5,10 +5,6 @@
 
 #include <mlir-c/BuiltinTypes.h>
 
-static Type element_of(Type type) {
-  return is_memdesc(type) ? memdesc_of(type).element : element_type(type);
-}
-
 bool ref_data_type(Type type, DataType *data_type) {
   static bool (*const IS_FLOAT[DATA_TYPE_COUNT])(MlirType) = {
       [DATA_E4M3] = mlirTypeIsAFloat8E4M3FN,
@@ -21,7 +17,7 @@ bool ref_data_type(Type type, DataType *data_type) {
       [DATA_F32] = mlirTypeIsAF32,
       [DATA_F64] = mlirTypeIsAF64,
   };
-  Type element = element_of(type);
+  Type element = any_element_of(type);
   int integer_width = is_float(element) ? 0 : ref_element_width(type);
   for (DataType candidate = 0; exists(element) && candidate < DATA_TYPE_COUNT; candidate++) {
     if (IS_FLOAT[candidate] ? !IS_FLOAT[candidate](element)
@@ -34,11 +30,9 @@ bool ref_data_type(Type type, DataType *data_type) {
 }
 
 int ref_element_width(Type type) {
-  Type element = element_of(type);
+  Type element = any_element_of(type);
   return exists(element) && mlirTypeIsAIndex(element) ? POINTER_BITS : element_bits(element);
 }
-
-Shape ref_shape(Type type) { return is_memdesc(type) ? memdesc_of(type).shape : shape_of(type); }
 
 static int64_t window_word_count(Type block) {
   DataType element;
@@ -51,10 +45,10 @@ int64_t ref_word_count(Type type) {
   if (type_is_block_pointer(type)) return window_word_count(pointee_type(type));
   DataType ignored;
   int width = ref_element_width(type);
-  bool is_odd_integer = is_int(element_of(type)) && width > 0 && width < POINTER_BITS;
+  bool is_odd_integer = is_int(any_element_of(type)) && width > 0 && width < POINTER_BITS;
   if ((!is_odd_integer && !ref_data_type(type, &ignored)) || rank_of(type) > MAX_RANK) return 0;
   if (type_holds_pointers(type) && !ref_data_type(pointee_type(type), &ignored)) return 0;
-  Shape shape = ref_shape(type);
+  Shape shape = any_shape_of(type);
   int64_t count = 1;
   for (int d = 0; d < shape.rank; d++) {
     if (shape.size[d] < 1 || shape.size[d] > (1 << MAX_TENSOR_BITS) / count) return 0;

@@ -71,7 +71,9 @@ FOR_WIDER_VECTORS static void read_row(const PtxType *type, const uint64_t *row,
     for (int i = 0; i < LANES; i++) numbers[i] = read_real(type->format, row[i] >> shift, false);
 }
 
-void read_numbers(const PtxType *type, const uint64_t *row, int shift, double numbers[LANES]) {
+// Reads 32 numbers, each from bit `shift` of a word.
+static void read_numbers(const PtxType *type, const uint64_t *row, int shift,
+                         double numbers[LANES]) {
   read_row(type, row, shift, numbers);
 }
 

@@ -28,9 +28,6 @@ const uint64_t *const *fragment_gather(const Modifiers *modifiers, Matrix matrix
                                        const uint64_t *const *rows, LaneMask lanes, double *cells);
 void fragment_scatter(Step *step, LaneMask lanes, const double *sums); // into the step's results
 
-// Reads 32 numbers, each from bit `shift` of a word.
-void read_numbers(const PtxType *type, const uint64_t *row, int shift, double numbers[LANES]);
-
 // Each reads the low bits. A block's scale is a ue4m3 or a ue8m0.
 double read_number(const PtxType *type, uint64_t bits);
 double read_scale(bool is_e4m3, uint64_t bits);

@@ -133,7 +133,7 @@ static void spread_vector(Written *written) {
   for (int i = 0; i < written->count; i++, element.operand.index++) written->terms[i] = element;
 }
 
-bool ptx_parse_operand(Parser *parser, Written *written) {
+static bool ptx_parse_operand(Parser *parser, Written *written) {
   written->count = 0;
   written->is_pair = false;
   written->is_address = accept_mark(parser, "[");

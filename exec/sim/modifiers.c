@@ -262,7 +262,7 @@ bool ptx_word_is_ordered(Name word) {
   return name_is(word, "row") || name_is(word, "col") || ptx_type(word);
 }
 
-void ptx_require(Since *since, Since more) {
+static void ptx_require(Since *since, Since more) {
   *since = (Since){MAX(since->sm, more.sm), MAX(since->ptx, more.ptx)};
 }
 

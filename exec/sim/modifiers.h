@@ -144,4 +144,3 @@ bool ptx_word_is_ordered(Name word);
 
 // Adds a word's meaning and requirements. Many, cache hints for one, have only the latter.
 void ptx_add_modifier(Modifiers *modifiers, Name word);
-void ptx_require(Since *since, Since more);

@@ -134,7 +134,6 @@ typedef struct {
 enum { MAX_WRITTEN = 8 };
 
 bool ptx_parse_term(Parser *parser, Term *term);
-bool ptx_parse_operand(Parser *parser, Written *written);
 
 // Fills in the instruction's operands, if they fit its reading.
 bool ptx_bind_operands(Parser *parser, Instruction *instruction, const Written *written, int count);

@@ -3,6 +3,7 @@
 // transposition and A does not, they change places.
 #include "passes/dot/dot_plan.h"
 
+#include "dialects/tt/functions.h"
 #include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/block_scales.h"
 #include "dialects/ttg/dot.h"
@@ -15,8 +16,6 @@
 #include "passes/dot/result_layouts.h"
 #include "passes/dot/split_tf32.h"
 #include "utils/bits.h"
-
-#include <string.h>
 
 // ldmatrix transposes 16-bit units, and a thread's loads are as wide as its neighbours allow.
 static bool gains_from_interleaving(const DotOperand *operand) {
@@ -120,10 +119,10 @@ static bool plan_warp_groups(Op dot, const Target *target, bool chained, DotPlan
 
 // tcgen05
 
-// Only a kernel of four warps has tensor memory, and both operands go whole to shared memory.
+// Only a kernel of four warps or more has tensor memory, and both operands go whole to shared
+// memory.
 static bool has_room_for_tcgen05(Op dot, int64_t operand_bytes, const Target *target) {
-  const char *visibility = attr_text(op_attr(enclosing_op(dot, OP_TT_FUNC), "sym_visibility"));
-  return (!visibility || !strcmp(visibility, "public")) &&
+  return function_is_public(enclosing_op(dot, OP_TT_FUNC)) &&
          module_num_warps(dot) >= WARP_GROUP_WARPS &&
          operand_bytes <= target->shared_bytes - 2 * SCRATCH_BUDGET_BYTES;
 }

@@ -1,7 +1,7 @@
 #include "passes/layout/access_pattern.h"
 
 #include "analysis/async_copy.h"
-#include "analysis/transfer.h"
+#include "analysis/fact_rules.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "utils/bits.h"
 
@@ -80,8 +80,6 @@ AccessPattern access_pattern(const Alignments *alignments, const Distances *dist
   }
   return pattern;
 }
-
-static int64_t combinations(uint32_t bits) { return 1LL << count_ones(bits); }
 
 static int64_t instructions(const AccessPattern *pattern, const Bases *run, const Layout *layout) {
   return combinations(bases_mask(&layout->registers) & ~pattern->repeated) >>

@@ -4,7 +4,7 @@
 #include "dialects/ttg/encoding.h"
 #include "ir/rewrite.h"
 #include "passes/layout/layout_graph.h"
-#include "passes/ttir/loops.h"
+#include "passes/loops.h"
 
 // TUNING: from here on, a thread's addresses are too dear to keep, at two registers each.
 enum { MANY_ADDRESSES = 16 };

@@ -61,8 +61,6 @@ bool is_small_access(Op op) {
   return element_count(pointers) < thread_count(pointers);
 }
 
-static int64_t combinations(uint32_t bits) { return 1LL << count_ones(bits); }
-
 int64_t recompute_cost(LayoutGraph *graph, Value value, Attr encoding) {
   const Recomputable *recomputable = map_get(&graph->recomputable, value.ptr);
   uint32_t held = bases_mask(&layout_at(graph, type_of(value), encoding)->registers);

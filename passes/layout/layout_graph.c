@@ -1,9 +1,9 @@
 // One walk, in an order that meets each value before its uses.
 #include "passes/layout/layout_graph.h"
 
+#include "analysis/fact_rules.h"
 #include "analysis/forwarding.h"
 #include "analysis/rare_paths.h"
-#include "analysis/transfer.h"
 #include "ir/bridge/core.h"
 #include "utils/bits.h"
 

@@ -5,6 +5,7 @@
 #include "analysis/at_hand.h"
 #include "analysis/overlap.h"
 #include "dialects/ops.h"
+#include "passes/compare.h"
 #include "passes/memory/global_order.h"
 #include "passes/ttir/polynomials.h"
 
@@ -22,8 +23,8 @@ void build_guarded_barrier(GlobalMemory *memory, Op op, Polynomials margins) {
   Builder b = builder_before(memory->arena, place);
   Value zero = build_int(&b, int_type(b.context, 64), 0), any_fails = NO_VALUE;
   FOR_EACH (margin, margins) {
-    Value fails = build_arith_cmpi(&b, int_type(b.context, 1),
-                                   build_polynomial(&b, memory->symbolic, *margin), zero, CMPI_SLE);
+    Value fails =
+        build_compare(&b, CMPI_SLE, build_polynomial(&b, memory->symbolic, *margin), zero);
     any_fails = exists(any_fails) ? build_arith_ori(&b, any_fails, fails) : fails;
   }
   b = builder_before(memory->arena, op);

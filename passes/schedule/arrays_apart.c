@@ -9,6 +9,7 @@
 #include "analysis/rare_paths.h"
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
+#include "passes/compare.h"
 #include "passes/ttir/polynomials.h"
 
 // TUNING: bounds compile time, not measured on a GPU. Each pair adds to the code before the loop.
@@ -138,8 +139,7 @@ static Value build_all_are(Tester *t, Polynomials all, CmpIPredicate to_zero) {
   FOR_EACH (p, all) {
     Value value = build_polynomial(b, t->memory->symbolic, *p);
     Value zero = build_int(b, type_of(value), 0);
-    so_far =
-        build_arith_andi(b, so_far, build_arith_cmpi(b, type_of(so_far), value, zero, to_zero));
+    so_far = build_arith_andi(b, so_far, build_compare(b, to_zero, value, zero));
   }
   return so_far;
 }
@@ -161,7 +161,7 @@ static void build_extent(Tester *t, Extent *extent) {
 static Value build_ends_before(Tester *t, Extent *first, Extent *second) {
   build_extent(t, first);
   build_extent(t, second);
-  return build_arith_cmpi(&t->b, int_type(t->b.context, 1), first->end, second->start, CMPI_SLE);
+  return build_compare(&t->b, CMPI_SLE, first->end, second->start);
 }
 
 // Strides

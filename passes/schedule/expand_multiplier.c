@@ -21,12 +21,12 @@
 #include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/module.h"
 #include "dialects/ttng/products.h"
+#include "passes/loops.h"
 #include "passes/schedule/count_runs.h"
 #include "passes/schedule/expansion.h"
 #include "passes/tma/tma_copies.h"
 #include "passes/tmem/keep_sums.h"
 #include "passes/tmem/products_of_dots.h"
-#include "passes/ttir/loops.h"
 
 // TUNING: the least that setmaxnreg gives. Descriptors are computed in uniform registers.
 enum { MULTIPLIER_REGISTERS = 24 };

@@ -9,6 +9,7 @@
 //
 // --insert-barriers later puts a barrier between a slot's last read and its next copy.
 #include "dialects/ttg/tma_format.h"
+#include "passes/compare.h"
 #include "passes/schedule/expansion.h"
 #include "passes/tma/tma_copies.h"
 #include "utils/bits.h"
@@ -46,7 +47,7 @@ void drain_rings(const Expansion *x, Builder *b) {
 // Cursors
 
 static Value build_is_last_slot(Builder *b, Value slot, int depth) {
-  return build_arith_cmpi(b, int_type(b->context, 1), slot, build_i32(b, depth - 1), CMPI_EQ);
+  return build_compare(b, CMPI_EQ, slot, build_i32(b, depth - 1));
 }
 
 Value build_next_slot(Builder *b, Value slot, int depth) {

@@ -11,10 +11,10 @@
 // comes is masked off. A value that crosses stages outside a ring is carried in registers.
 #include "analysis/runs.h"
 #include "passes/list.h"
+#include "passes/loops.h"
 #include "passes/schedule/expansion.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/schedule/wgmma.h"
-#include "passes/ttir/loops.h"
 #include "utils/bits.h"
 
 // Before the loop

@@ -11,13 +11,14 @@
 
 #include "dialects/ttg/module.h"
 #include "dialects/ttg/tma_format.h"
+#include "passes/compare.h"
 #include "passes/dot/tile_buffers.h"
+#include "passes/loops.h"
 #include "passes/schedule/expansion.h"
 #include "passes/schedule/multiplier.h"
 #include "passes/schedule/wgmma.h"
 #include "passes/tma/copy_dense_tiles.h"
 #include "passes/tma/tma_copies.h"
-#include "passes/ttir/loops.h"
 
 static bool is_filled_by_threads(const Ring *ring) { return ring->has_groups || ring->has_stores; }
 
@@ -197,7 +198,7 @@ static void build_release(Builder *b, const Handover *handover, Value slot, Valu
 }
 
 static void build_late_release(Builder *b, const Handover *handover, Value slot, Value condition) {
-  Value is_first = build_arith_cmpi(b, type_of(condition), slot, build_i32(b, 0), CMPI_EQ);
+  Value is_first = build_compare(b, CMPI_EQ, slot, build_i32(b, 0));
   Value previous =
       build_arith_select(b, type_of(slot), is_first, build_i32(b, handover->ring.depth - 1),
                          build_arith_subi(b, slot, build_i32(b, 1)));

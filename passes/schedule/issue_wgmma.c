@@ -12,9 +12,9 @@
 #include "ir/rewrite.h"
 #include "passes/dot/head_start.h"
 #include "passes/list.h"
+#include "passes/loops.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/schedule/wgmma.h"
-#include "passes/ttir/loops.h"
 
 typedef struct Issued {
   Op dot, wait;

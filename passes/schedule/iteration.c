@@ -1,9 +1,10 @@
 #include "passes/schedule/iteration.h"
 
-#include "analysis/transfer.h"
+#include "analysis/fact_rules.h"
 #include "dialects/ops.h"
+#include "passes/compare.h"
+#include "passes/loops.h"
 #include "passes/schedule/loop_slice.h"
-#include "passes/ttir/loops.h"
 
 Iteration *iteration_at(Arena *arena, Op loop, Value counter, Value comes, const Iteration *outer) {
   Iteration *iteration = NEW(arena, Iteration, 1);
@@ -25,7 +26,7 @@ Iteration *next_iteration(Builder *b, const Iteration *iteration) {
   Value step = value_in(iteration, scf_for_step(loop));
   Value bound = value_in(iteration, scf_for_upper_bound(loop));
   Value distance = build_arith_subi(b, bound, iteration->counter);
-  Value goes_on = build_arith_cmpi(b, type_of(iteration->comes), distance, step, CMPI_UGT);
+  Value goes_on = build_compare(b, CMPI_UGT, distance, step);
   Value comes = build_arith_andi(b, iteration->comes, goes_on);
   Value counter = build_arith_addi(b, iteration->counter, step);
   Iteration *next = iteration_at(b->arena, loop, counter, comes, iteration->outer);

@@ -14,6 +14,7 @@
 #include "dialects/hints.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/module.h"
+#include "passes/compare.h"
 #include "passes/dot/head_start.h"
 #include "passes/layout/layout_rules.h"
 #include "passes/layout/recompute.h"
@@ -178,8 +179,7 @@ static Value build_has_few_programs(Builder *b) {
   Value programs = build_tt_get_num_programs(b, i32, 0);
   for (int axis = 1; axis < 3; axis++)
     programs = build_arith_muli(b, programs, build_tt_get_num_programs(b, i32, axis));
-  return build_arith_cmpi(b, int_type(b->context, 1), programs, build_int(b, i32, MOST_PROGRAMS),
-                          CMPI_ULE);
+  return build_compare(b, CMPI_ULE, programs, build_int(b, i32, MOST_PROGRAMS));
 }
 
 static void prefetch_for_next_iteration(const PassRun *run, const Prefetch *p) {

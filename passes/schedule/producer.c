@@ -72,7 +72,8 @@ static void add_with_nested(Arena *arena, Ops *all, Ops ops) {
   }
 }
 
-Ops production_ops(Arena *arena, const Production *production) {
+// In the order in which they first run, and with the ops in their regions.
+static Ops production_ops(Arena *arena, const Production *production) {
   Ops all = {0};
   add_with_nested(arena, &all, production->repeated);
   add_with_nested(arena, &all, slice_ops(&production->outer));

@@ -22,8 +22,6 @@ typedef struct Production {
 } Production;
 
 Production production_of(Arena *arena, LoopSlice fills, bool is_flattened);
-// In the order in which they first run, and with the ops in their regions.
-Ops production_ops(Arena *arena, const Production *production);
 
 // One if TMA moves every tile and all else is scalars. Else a warp group, or as many as the kernel
 // has if its layouts suit no other number.

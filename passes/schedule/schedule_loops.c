@@ -13,12 +13,12 @@
 #include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
+#include "passes/loops.h"
 #include "passes/schedule/arrays_apart.h"
 #include "passes/schedule/multiplier.h"
 #include "passes/schedule/plan.h"
 #include "passes/schedule/recurrence.h"
 #include "passes/schedule/spread_loads.h"
-#include "passes/ttir/loops.h"
 #include "utils/bits.h"
 
 // Only scf ops lie between the loop and its function: it is not in a combiner, say.

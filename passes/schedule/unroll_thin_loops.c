@@ -11,8 +11,8 @@
 #include "ir/rewrite.h"
 #include "passes/layout/access_pattern.h"
 #include "passes/list.h"
+#include "passes/loops.h"
 #include "passes/schedule/running_ahead.h"
-#include "passes/ttir/loops.h"
 #include "passes/ttir/unrolling.h"
 #include "utils/bits.h"
 

@@ -15,7 +15,7 @@
 #include "ir/rewrite.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/schedule/plan.h"
-#include "passes/schedule/turns.h"
+#include "passes/schedule/plan_staggering.h"
 #include "passes/schedule/wgmma.h"
 
 struct Handing {

@@ -16,7 +16,7 @@
 #include "ir/rewrite.h"
 #include "passes/layout/sink.h"
 #include "passes/schedule/plan.h"
-#include "passes/schedule/turns.h"
+#include "passes/schedule/plan_staggering.h"
 #include "passes/schedule/wgmma.h"
 
 static int stage_of(Op op) { return timing_of(op).stage; }

@@ -1,8 +1,9 @@
 #include "passes/tma/affine.h"
 
 #include "dialects/hints.h"
+#include "passes/compare.h"
+#include "passes/loops.h"
 #include "passes/schedule/loop_slice.h"
-#include "passes/ttir/loops.h"
 #include "passes/ttir/window.h"
 
 // Which tensors have a form
@@ -90,10 +91,6 @@ bool is_affine(Arena *arena, Value tensor, bool follows_loops) {
 }
 
 // Building the forms
-
-static Value build_compare(Builder *b, CmpIPredicate predicate, Value x, Value y) {
-  return build_arith_cmpi(b, int_type(b->context, 1), x, y, predicate);
-}
 
 static Value build_i64(Builder *b, int64_t number) {
   return build_int(b, int_type(b->context, 64), number);

@@ -12,6 +12,7 @@
 #include "dialects/effects.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
+#include "passes/compare.h"
 #include "passes/dot/tile_buffers.h"
 #include "passes/layout/carried_offsets.h"
 #include "passes/list.h"
@@ -74,12 +75,11 @@ static Value build_way_left(Builder *b, Op loop) {
 static Value build_has_trips_left(Builder *b, Op loop, int trips) {
   Value left = build_way_left(b, loop);
   Value share = build_arith_divui(b, left, build_int(b, type_of(left), trips));
-  return build_arith_cmpi(b, int_type(b->context, 1), share, scf_for_step(loop), CMPI_UGE);
+  return build_compare(b, CMPI_UGE, share, scf_for_step(loop));
 }
 
 static Value build_runs_again(Builder *b, Op loop) {
-  return build_arith_cmpi(b, int_type(b->context, 1), build_way_left(b, loop), scf_for_step(loop),
-                          CMPI_UGT);
+  return build_compare(b, CMPI_UGT, build_way_left(b, loop), scf_for_step(loop));
 }
 
 // Takes the map and whether its time has passed, and gives those of the next iteration.

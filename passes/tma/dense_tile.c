@@ -1,6 +1,7 @@
 #include "passes/tma/dense_tile.h"
 
 #include "dialects/ops.h"
+#include "passes/compare.h"
 #include "passes/tma/affine.h"
 
 bool could_be_dense(Arena *arena, Value pointers, Value mask, bool follows_loops) {
@@ -9,7 +10,7 @@ bool could_be_dense(Arena *arena, Value pointers, Value mask, bool follows_loops
 }
 
 Value build_equals(Builder *b, Value x, int64_t number) {
-  return build_arith_cmpi(b, int_type(b->context, 1), x, build_int(b, type_of(x), number), CMPI_EQ);
+  return build_compare(b, CMPI_EQ, x, build_int(b, type_of(x), number));
 }
 
 DenseTile build_dense_tile(Builder *b, Value pointers, Value mask, int along) {

@@ -6,21 +6,14 @@
 
 #include <mlir-c/BuiltinAttributes.h>
 
-bool is_plain_descriptor(Value value) {
+static bool is_plain_descriptor(Value value) {
   return is_tensordesc(type_of(value)) && !is_tensor_map(type_of(value));
 }
 
 Values find_plain_descriptors(Arena *arena, Ops ops) {
-  Values found = {0};
-  FOR_EACH (op, ops) {
-    for (int i = 0; i < result_count(*op); i++)
-      if (is_plain_descriptor(op_result(*op, i))) PUSH(arena, found, op_result(*op, i));
-    for (int region = 0; region < region_count(*op); region++)
-      FOR_BLOCKS (block, op_region(*op, region))
-        for (int i = 0; i < argument_count(block); i++)
-          if (is_plain_descriptor(block_argument(block, i)))
-            PUSH(arena, found, block_argument(block, i));
-  }
+  Values all = values_defined_by(arena, ops), found = {0};
+  FOR_EACH (value, all)
+    if (is_plain_descriptor(*value)) PUSH(arena, found, *value);
   return found;
 }
 

@@ -5,7 +5,6 @@
 #include "passes/pass.h"
 #include "utils/map.h"
 
-bool is_plain_descriptor(Value value);
 // Every result and block argument among `ops` that is one.
 Values find_plain_descriptors(Arena *arena, Ops ops);
 // Makes each function's type agree with its parameters and with what it returns.

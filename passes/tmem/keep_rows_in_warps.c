@@ -48,20 +48,12 @@ static bool follows(const Exchange *x, Op op, Value tensor) {
           kind == OP_SCF_CONDITION || kind == OP_TTG_WARP_YIELD || kind == OP_TTG_WARP_SPECIALIZE);
 }
 
-static Values values_defined_by(Arena *arena, Op op) {
-  Values values = op_results(arena, op);
-  for (int i = 0; i < region_count(op); i++)
-    FOR_BLOCKS (block, op_region(op, i))
-      values = values_concat(arena, values, block_arguments(arena, block));
-  return values;
-}
-
 static void exchange_bits(const PassRun *run, const Exchange *x, Op function) {
   Ops ops = ops_under(run->arena, function);
   PUSH(run->arena, ops, function);
   Values changing = {0};
   FOR_EACH (op, ops) {
-    Values values = values_defined_by(run->arena, *op);
+    Values values = values_defined_by(run->arena, (Ops){op, 1});
     FOR_EACH (value, values) {
       if (!exists(exchanged_in(x, *value))) continue;
       if (!follows(x, *op, *value)) return;

@@ -16,11 +16,11 @@
 #include "ir/rewrite.h"
 #include "ir/stretch.h"
 #include "passes/list.h"
+#include "passes/loops.h"
 #include "passes/schedule/iteration.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/tmem/columns.h"
 #include "passes/tmem/products_of_dots.h"
-#include "passes/ttir/loops.h"
 
 static Value build_load(Builder *b, Type type, Value buffer) {
   return op_result(build_ttng_tmem_load(b, TYPES(type), buffer, NO_VALUE), 0);

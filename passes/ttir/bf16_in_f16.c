@@ -9,6 +9,7 @@
 #include "dialects/ttg/dot.h"
 #include "gpu/multiply.h"
 #include "ir/rewrite.h"
+#include "passes/compare.h"
 #include "passes/list.h"
 #include "passes/ttir/frugal_path.h"
 #include "utils/bits.h"
@@ -47,7 +48,7 @@ static Op build_extremes(Builder *b, Value magnitudes) {
 }
 
 static Value build_at_most(Builder *b, Value x, Value y) {
-  return build_arith_cmpi(b, int_type(b->context, 1), x, y, CMPI_SLE);
+  return build_compare(b, CMPI_SLE, x, y);
 }
 
 // Beside the tile, so that a loop does not measure one that it never changes.

@@ -12,8 +12,8 @@
 #include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
+#include "passes/loops.h"
 #include "passes/schedule/loop_slice.h"
-#include "passes/ttir/loops.h"
 #include "utils/bits.h"
 
 // Bounds the depth of the recursion.

@@ -4,8 +4,9 @@
 
 #include "analysis/rare_paths.h"
 #include "dialects/ops.h"
+#include "passes/compare.h"
+#include "passes/loops.h"
 #include "passes/ttir/frugal_path.h"
-#include "passes/ttir/loops.h"
 
 typedef struct Version {
   Builder b;
@@ -57,7 +58,7 @@ static Value build_test(Builder *b, Values scalars, const Map *limits, Map *clam
   FOR_EACH (scalar, scalars) {
     Value limit = build_int(b, type_of(*scalar), *(int64_t *)map_get(limits, scalar->ptr));
     map_value(clamped, *scalar, build_arith_minui(b, *scalar, limit));
-    Value fits = build_arith_cmpi(b, int_type(b->context, 1), *scalar, limit, CMPI_ULE);
+    Value fits = build_compare(b, CMPI_ULE, *scalar, limit);
     all = exists(all) ? build_arith_andi(b, all, fits) : fits;
   }
   mark_likely(all);

@@ -4,7 +4,7 @@
 // stating.
 #include "ir/rewrite.h"
 #include "passes/list.h"
-#include "passes/ttir/loops.h"
+#include "passes/loops.h"
 #include "utils/bits.h"
 
 typedef __int128 Wide;

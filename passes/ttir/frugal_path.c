@@ -14,8 +14,9 @@
 #include "analysis/rare_paths.h"
 #include "dialects/hints.h"
 #include "ir/rewrite.h"
+#include "passes/compare.h"
 #include "passes/layout/carried_offsets.h"
-#include "passes/ttir/loops.h"
+#include "passes/loops.h"
 #include "passes/ttir/window.h"
 
 // TUNING: bounds the work for one load; no address takes this many ops.
@@ -66,8 +67,7 @@ static Value build_is_in_column(Column *c, Type tile, int dim) {
   Type list = tensor_type(&(Shape){1, {width}}, type_of(c->index), NO_ATTR);
   Value range = build_tt_make_range(&c->b, list, 0, width);
   Value here = build_tt_splat(&c->b, list, c->index);
-  return build_spread(&c->b, build_arith_cmpi(&c->b, mask_type(list), range, here, CMPI_EQ), dim,
-                      tile);
+  return build_spread(&c->b, build_compare(&c->b, CMPI_EQ, range, here), dim, tile);
 }
 
 static int shortest_dim(Type tile) {

@@ -9,16 +9,16 @@
 //   else:             x = load(p + (pid * 1024 + arange) % 96)                  element by element
 //
 // The analysis runs as it is and as if the limits held. Only ops that gain by them are repeated.
+#include "analysis/fact_rules.h"
 #include "analysis/flow.h"
 #include "analysis/rare_paths.h"
-#include "analysis/transfer.h"
 #include "analysis/user_code.h"
 #include "dialects/ops.h"
 #include "dialects/tt/scaled_dot.h"
 #include "passes/list.h"
+#include "passes/loops.h"
 #include "passes/ttir/fast_path.h"
 #include "passes/ttir/index_limits.h"
-#include "passes/ttir/loops.h"
 #include "utils/bits.h"
 
 // TUNING: bounds the search from an op back to its scalars.
@@ -59,13 +59,8 @@ static void note_if_dependent(Guarding *g, Value value) {
 }
 
 static void find_dependents(Guarding *g, Ops ops) {
-  FOR_EACH (op, ops) {
-    for (int i = 0; i < result_count(*op); i++) note_if_dependent(g, op_result(*op, i));
-    for (int region = 0; region < region_count(*op); region++)
-      FOR_BLOCKS (block, op_region(*op, region))
-        for (int i = 0; i < argument_count(block); i++)
-          note_if_dependent(g, block_argument(block, i));
-  }
+  Values values = values_defined_by(g->arena, ops);
+  FOR_EACH (value, values) note_if_dependent(g, *value);
 }
 
 // The limited scalars that reach the op; none if they are too far away.

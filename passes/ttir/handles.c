@@ -5,6 +5,7 @@
 //   4. So does every load and store, which thus sees the real fields, constants included.
 #include "passes/ttir/handles.h"
 
+#include "dialects/tt/functions.h"
 #include "ir/rewrite.h"
 #include "passes/ttir/required.h"
 
@@ -134,8 +135,7 @@ static void expand_signature(const Expansion *x, Op function) {
   Type now =
       function_type(op_context(function), expanded_types(x, inputs), expanded_types(x, results));
   if (same(old, now)) return;
-  const char *visibility = tt_func_sym_visibility(function);
-  bool is_kernel = !visibility || !strcmp(visibility, "public");
+  bool is_kernel = function_is_public(function);
   tt_func_set_function_type(function, attr_type(now));
   tt_func_set_arg_attrs(
       function, expanded_attributes(x, function, tt_func_arg_attrs(function), inputs, is_kernel));

@@ -5,7 +5,7 @@
 #include "analysis/user_code.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
-#include "passes/ttir/loops.h"
+#include "passes/loops.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 // A limit is only a proposal. What follows from it is proved by the alignment analysis.
 #include "passes/ttir/index_limits.h"
 
-#include "analysis/transfer.h"
+#include "analysis/fact_rules.h"
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
 #include "utils/bits.h"

@@ -1,7 +1,7 @@
 // Unrolls a loop by its tt.loop_unroll_factor.
 #include "ir/rewrite.h"
 #include "passes/list.h"
-#include "passes/ttir/loops.h"
+#include "passes/loops.h"
 #include "passes/ttir/unrolling.h"
 
 #include <inttypes.h>

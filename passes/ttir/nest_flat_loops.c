@@ -11,10 +11,11 @@
 // The old loop stays behind a test, for an `n` that ends in the middle of a tile.
 #include "dialects/hints.h"
 #include "ir/rewrite.h"
+#include "passes/compare.h"
 #include "passes/list.h"
+#include "passes/loops.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/ttir/frugal_path.h"
-#include "passes/ttir/loops.h"
 
 // A *choice* is an scf.if or a select that does nothing unless its condition holds.
 typedef struct FlatLoop {
@@ -228,10 +229,8 @@ static void nest(const PassRun *run, const FlatLoop *f) {
   op_set_attr(tiles, STAGES_ATTRIBUTE, NO_ATTR);
   op_set_attr(tiles, FLATTEN_ATTRIBUTE, attr_unit(b.context));
 
-  Type i1 = type_of(f->is_first);
-  Value wraps = build_arith_cmpi(&b, i1, period, zero, CMPI_SGT);
-  Value ends_with_tile =
-      build_arith_cmpi(&b, i1, build_arith_remsi(&b, total, steps), zero, CMPI_EQ);
+  Value wraps = build_compare(&b, CMPI_SGT, period, zero);
+  Value ends_with_tile = build_compare(&b, CMPI_EQ, build_arith_remsi(&b, total, steps), zero);
   Builder likely = build_fast_path_before(f->arena, f->loop, op_results(f->arena, f->loop),
                                           build_arith_andi(&b, wraps, ends_with_tile));
   move_before(tiles, build_scf_yield(&likely, op_results(f->arena, tiles)));

@@ -2,6 +2,7 @@
 // pads with NaN. That is also what Triton 3.6's launcher passes for a descriptor made on the host.
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
+#include "passes/compare.h"
 #include "passes/list.h"
 #include "passes/tma/map_types.h"
 #include "passes/ttir/handles.h"
@@ -64,7 +65,7 @@ static void build_float_extremum(Builder *b, bool is_max, WindowAccess at, Value
   Value pointers = build_tt_bitcast(b, with_element(integers, pointer_type(integer)), at.pointers);
   Value numbers =
       build_arith_andi(b, at.mask, build_arith_cmpf(b, truth, values, values, CMPF_ORD));
-  Value positive = build_arith_andi(b, numbers, build_arith_cmpi(b, truth, bits, zero, CMPI_SGE));
+  Value positive = build_arith_andi(b, numbers, build_compare(b, CMPI_SGE, bits, zero));
   Value negative = build_arith_xori(b, numbers, positive);
   build_atomic(b, is_max ? ATOMIC_RMW_MAX : ATOMIC_RMW_MIN, (WindowAccess){pointers, positive},
                bits);

@@ -10,6 +10,7 @@
 #include "analysis/rare_paths.h"
 #include "dialects/effects.h"
 #include "ir/rewrite.h"
+#include "passes/compare.h"
 #include "passes/list.h"
 #include "passes/ttir/decompose_scaled_dot.h"
 #include "passes/ttir/frugal_path.h"
@@ -52,7 +53,7 @@ static Value build_scaled_elements(Builder *b, const ScaledOperand *operand) {
   int lift = lift_of(operand->format), finest = least_exponent(operand->format) + lift;
   Type bytes = type_of(operand->scale);
   Value least = build_int(b, bytes, EXPONENT_OF_ONE + F16_LEAST_EXPONENT - MIN(finest, 0));
-  Value is_small = build_arith_cmpi(b, mask_type(bytes), operand->scale, least, CMPI_ULT);
+  Value is_small = build_compare(b, CMPI_ULT, operand->scale, least);
   Value scales = decode_exponents(b, operand->scale, SCALAR_F16);
   Type type = type_of(scales);
   Value large = build_power(b, type, F16_TOP_EXPONENT);

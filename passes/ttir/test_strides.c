@@ -11,9 +11,10 @@
 #include "analysis/user_code.h"
 #include "dialects/tt/dimensions.h"
 #include "ir/rewrite.h"
+#include "passes/compare.h"
 #include "passes/list.h"
+#include "passes/loops.h"
 #include "passes/ttir/frugal_path.h"
-#include "passes/ttir/loops.h"
 
 // TUNING: a quarter of a warp. Fewer lanes along a dimension save too few sectors.
 enum { LEAST_LENGTH = 8 };
@@ -89,7 +90,7 @@ static void repeat_indices(Builder *b, Value value, Map *copies, int *steps_left
 static void test_stride(Arena *arena, Op access, Value stride) {
   Builder b = builder_before(arena, access);
   Value one = build_int(&b, type_of(stride), 1);
-  Value is_one = build_arith_cmpi(&b, int_type(b.context, 1), stride, one, CMPI_EQ);
+  Value is_one = build_compare(&b, CMPI_EQ, stride, one);
   Builder then = build_fast_path_before(arena, access, op_results(arena, access), is_one);
   Map copies = {.arena = arena};
   map_value(&copies, stride, one);

@@ -12,7 +12,7 @@
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
-#include "passes/ttir/loops.h"
+#include "passes/loops.h"
 #include "passes/ttir/unrolling.h"
 #include "utils/bits.h"
 

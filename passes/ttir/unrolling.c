@@ -4,9 +4,9 @@
 #include "dialects/hints.h"
 #include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
+#include "passes/loops.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/schedule/schedule.h"
-#include "passes/ttir/loops.h"
 #include "utils/bits.h"
 
 // A loop of `trips` trips, each of which runs `factor` iterations.

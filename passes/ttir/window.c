@@ -8,6 +8,7 @@
 #include "passes/ttir/window.h"
 
 #include "ir/rewrite.h"
+#include "passes/compare.h"
 
 #include <string.h>
 
@@ -60,9 +61,9 @@ static Value times_stride(Builder *b, Value coordinates, Value stride) {
 }
 
 static Value is_between(Builder *b, Value x, Value first, Value end) {
-  Type type = type_of(x), truth = mask_type(type);
-  Value from_first = build_arith_cmpi(b, truth, x, splat_like(b, first, type), CMPI_SGE);
-  Value before_end = build_arith_cmpi(b, truth, x, splat_like(b, end, type), CMPI_SLT);
+  Type type = type_of(x);
+  Value from_first = build_compare(b, CMPI_SGE, x, splat_like(b, first, type));
+  Value before_end = build_compare(b, CMPI_SLT, x, splat_like(b, end, type));
   return build_arith_andi(b, from_first, before_end);
 }
 

@@ -19,11 +19,11 @@ from triton.compiler.errors import CompileTimeAssertionFailure
 from triton.runtime.autotuner import Autotuner
 from triton.runtime.errors import OutOfResources
 
-from ._contest import Bench, Contest, Entrant
+from ._autotune_rounds import Bench, Contest, Entrant
+from ._autotune_trial import StandIn, Trial, can_start_ahead
 from ._patching import copy_with
 from ._processes import job_count
 from ._settings import Settings
-from ._trial import StandIn, Trial, can_start_ahead
 
 UNTIMED = [math.inf] * 3
 

@@ -17,8 +17,8 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
-from . import _capture, _comparison, _inductor, _script, _switch
-from ._comparison import FAILURES, Row, best_against_best
+from . import _capture, _compare_report, _inductor, _script, _switch
+from ._compare_report import FAILURES, Row, best_against_best
 from ._imports import once_imported
 from ._output import Output
 from ._patching import replaced
@@ -32,7 +32,7 @@ INDUCTOR_SETTINGS = {
 # TUNING: a kernel is compared again on a grid this many times larger, since programs often warm up
 # on small inputs. It bounds the rows of one kernel to 16.
 GROWTH = 4
-FORMS = {"json": _comparison.as_json, "html": _comparison.as_html}
+FORMS = {"json": _compare_report.as_json, "html": _compare_report.as_html}
 
 
 class Comparer(contextlib.ExitStack):
@@ -94,7 +94,7 @@ class Comparer(contextlib.ExitStack):
 
     def _examine(self, row: Row, kernel: Any, arguments: tuple[Any, ...]) -> bool:
         """False if a later launch should take this one's place."""
-        from ._duel import Duel, Gpu
+        from ._compare_launch import Duel, Gpu
 
         gpu = None if self._settings.device else Gpu()
         if gpu and gpu.is_recording_a_graph():
@@ -144,7 +144,7 @@ def _report(rows: list[Row], files: dict[str, Path], output: Output) -> None:
         for form, path in files.items():
             path.write_text(FORMS[form](rows), encoding="utf-8")
     finally:
-        output.write(f"\n{_comparison.as_text(rows)}")
+        output.write(f"\n{_compare_report.as_text(rows)}")
 
 
 def main(arguments: list[str]) -> int:

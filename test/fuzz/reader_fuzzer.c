@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Arena arena = {0};
   Source *source =
       source_read(&arena, "input", arena_string(&arena, (const char *)data, size), size);
-  source_text_column(source, 2, source_original_column(source, 2, (int)size));
+  source_original_column(source, 2, (int)size);
   arena_free(&arena);
   return 0;
 }

@@ -14,7 +14,7 @@ from kernels import autotuned, is_ours, matmul, python, run_matmul, write_script
 from simulated_gpu import Tensor
 
 import tt_opt
-from tt_opt import _comparison, _duel
+from tt_opt import _compare_launch, _compare_report
 from tt_opt._compare import Comparer
 from tt_opt._settings import Settings
 
@@ -46,7 +46,7 @@ class FakeGpu:
 @pytest.fixture
 def gpu(monkeypatch):
     fake = FakeGpu()
-    monkeypatch.setattr(_duel, "Gpu", lambda: fake)
+    monkeypatch.setattr(_compare_launch, "Gpu", lambda: fake)
     return fake
 
 
@@ -90,11 +90,11 @@ def test_wrong_code_is_reported_and_undone(shift, verdict, comparer, monkeypatch
     ours = wrong.warmup(x, shift, grid=(1,))
     ours._init_handles()
     tt_opt.disable()
-    monkeypatch.setattr(_duel, "_compile_again", lambda *_: ours)
+    monkeypatch.setattr(_compare_launch, "_compile_again", lambda *_: ours)
     wrong[(1,)](x, 0)
     assert x.array.tolist() == expected and comparer.rows()[0].verdict == verdict
     told = "x: 2 of 33 elements differ" if verdict == "differs" else "out-of-bounds store"
-    assert told in _comparison.as_text(comparer.rows())
+    assert told in _compare_report.as_text(comparer.rows())
 
 
 def test_what_cannot_be_undone_is_not_repeated(comparer, gpu, capsys):
@@ -193,8 +193,8 @@ def test_triton_that_pytorch_imports_first():
 
 
 def test_page_keeps_text_as_text():
-    row = _comparison.Row("<b>", [1, 1, 1], reason="<script>", triton_us=3.0, tt_opt_us=2.0)
-    page = _comparison.as_html([row])
+    row = _compare_report.Row("<b>", [1, 1, 1], reason="<script>", triton_us=3.0, tt_opt_us=2.0)
+    page = _compare_report.as_html([row])
     assert "<b>" not in page and "<script>" not in page and '<rect width="75.0%"' in page
 
 

@@ -1,7 +1,8 @@
-#include "passes/ttir/loops.h"
+#include "passes/loops.h"
 
 #include "dialects/tt/scaled_dot.h"
 #include "ir/rewrite.h"
+#include "passes/compare.h"
 #include "utils/bits.h"
 
 void rewrite_inside_out(const PassRun *run, bool (*rewrite)(const PassRun *, Op)) {
@@ -26,8 +27,7 @@ bool constant_trip_count(Op loop, uint64_t *count) {
 }
 
 Value build_below(Builder *b, Op loop, Value counter, Value bound) {
-  return build_arith_cmpi(b, int_type(b->context, 1), counter, bound,
-                          scf_for_unsigned_cmp(loop) ? CMPI_ULT : CMPI_SLT);
+  return build_compare(b, scf_for_unsigned_cmp(loop) ? CMPI_ULT : CMPI_SLT, counter, bound);
 }
 
 Value build_loop_is_entered(Builder *b, Op loop) {
@@ -35,8 +35,7 @@ Value build_loop_is_entered(Builder *b, Op loop) {
 }
 
 Value build_is_later_trip(Builder *b, Op loop) {
-  return build_arith_cmpi(b, int_type(b->context, 1), block_argument(op_body(loop, 0), 0),
-                          scf_for_lower_bound(loop), CMPI_NE);
+  return build_compare(b, CMPI_NE, block_argument(op_body(loop, 0), 0), scf_for_lower_bound(loop));
 }
 
 Value build_trip_count(Builder *b, Op loop) {

@@ -16,7 +16,7 @@ from triton.runtime import driver
 from . import _switch
 from ._buffers import Buffer, Difference, buffers_of
 from ._capture import own_warps
-from ._comparison import Row
+from ._compare_report import Row
 from ._patching import with_other_globals
 from ._settings import Settings
 

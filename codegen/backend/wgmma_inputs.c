@@ -1,4 +1,4 @@
-#include "codegen/backend/wgmma_lifetimes.h"
+#include "codegen/backend/wgmma_inputs.h"
 
 #include "utils/map.h"
 #include "utils/vec.h"

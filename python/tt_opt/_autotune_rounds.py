@@ -17,13 +17,13 @@ from typing import Any
 from triton.runtime import driver
 
 from . import _workers
+from ._autotune_trial import Trial
 from ._front_end import Translations
 from ._launch import takes_descriptors
 from ._patching import copy_with
 from ._processes import Jobs, job_count
 from ._progress import Progress
 from ._timer import Timer
-from ._trial import Trial
 
 Bench = Callable[..., Any]
 

@@ -1,5 +1,5 @@
 // Values that are neither integers nor pointers get facts too, but only strides of zero.
-#include "analysis/transfer.h"
+#include "analysis/fact_rules.h"
 
 #include "ir/rewrite.h"
 #include "utils/bits.h"

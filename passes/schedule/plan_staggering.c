@@ -6,7 +6,7 @@
 //   second half:           | P·V, Q·K | softmax  | P·V, Q·K |
 //
 // Any two dependent dots in a row offer such a cut. The cheapest is taken, if it beats none.
-#include "passes/schedule/turns.h"
+#include "passes/schedule/plan_staggering.h"
 
 #include "analysis/pressure.h"
 #include "analysis/staggering.h"
