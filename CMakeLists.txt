@@ -1,7 +1,7 @@
 # Each folder is one static library, and may use only the libraries that its line below names.
 cmake_minimum_required(VERSION 3.25)
 include(cmake/Compilers.cmake)
-project(tt-opt VERSION 0.1.0 LANGUAGES C CXX)
+project(tt-opt VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)

@@ -4,7 +4,7 @@
 #   make docs       rewrites the op, pass and dot references from their definitions
 #   make test       every lit and unit test
 #   make threads    two compilations at once, under ThreadSanitizer
-#   make coverage   the same, counting the lines of dialects/ and passes/ that ran
+#   make coverage   the tests, counting the lines that run from dialects/ to codegen/
 # MLIR_DIR names another MLIR 22 (its lib/cmake/mlir). Also: BUILD, CMAKE_FLAGS, LIT, LIT_FLAGS.
 BUILD ?= build
 LIT_FLAGS ?= -sv

@@ -32,6 +32,8 @@ class Row:
 
 def summary(rows: list[Row]) -> str:
     ratios = [row.ratio for row in rows]
+    if len(rows) == 1:
+        return f"{ratios[0]:.2f}"
     mean = statistics.geometric_mean(ratios)
     return f"geometric mean {mean:.3f} over {len(rows)}, least {min(ratios):.2f}"
 
