@@ -177,7 +177,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
 
     def _for_triton(self, source: Any) -> Any:
         module = source.make_own() if isinstance(source, SharedModule) else source
-        self._liberties.check_none_taken(module, self.target.arch)
+        self._liberties.check_none_taken(module, super().parse_options({}))
         return module
 
     def _wants_cubin(self) -> bool:
@@ -209,6 +209,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
                 self._is_tritons = True
                 return None
             self._describe(self._made, metadata)
+            metadata["tt_opt_named_warps"] = options.num_warps
         text: str = self._made[stage]
         return text
 

@@ -24,7 +24,9 @@ WARPS = re.compile(r'\.num-warps" = (\d+)')
 
 
 def own_warps(kernel: Any) -> int:
-    """Warp specialization adds to the count in the metadata."""
+    """Those that the program named. Either compiler may give the metadata another count."""
+    if named := getattr(kernel.metadata, "tt_opt_named_warps", None):
+        return int(named)
     in_layouts = WARPS.search(kernel.asm.get("ttgir", ""))
     return int(in_layouts[1] if in_layouts else kernel.metadata.num_warps)
 

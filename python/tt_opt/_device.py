@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -19,7 +18,7 @@ from triton.runtime.cache import get_cache_manager
 from . import _children
 from ._compiler import CompileError, describe_target
 from ._launch import KernelFaultError, Launch, keeps_descriptors, link_flags
-from ._processes import waiting_for
+from ._processes import scratch_folder, waiting_for
 from ._settings import Settings
 from ._targets import SIMULATED_MULTIPROCESSORS, capability_of
 from ._tools import program
@@ -91,8 +90,7 @@ class _Launcher:
             leave(described)
 
     def _run(self, grid: tuple[int, ...], launch: Launch) -> None:
-        with tempfile.TemporaryDirectory(prefix="tt_opt-") as name:
-            folder = Path(name)
+        with scratch_folder() as folder:
             description = launch.save(folder, grid)
             options = ["--launch", description, "--device", self._device, "--out", folder / "out"]
             run_kernel_file(self._code, *options, *self._flags)

@@ -8,9 +8,13 @@ from typing import Any
 
 from ._compiler import CompileError
 
-FIRST_WITH_FP8 = 89
-
 LeastDot = Callable[[Any, Any], tuple[int, int, int]]  # M, N and K, for the operands' types.
+
+
+def has_fp8(options: Any) -> bool:
+    return bool(getattr(options, "allow_fp8e4nv", False)) or "fp8e4nv" in getattr(
+        options, "supported_fp8_dtypes", ()
+    )
 
 
 def with_fp8(options: Any) -> Any:
@@ -36,8 +40,8 @@ class Liberties:
 
         return note_and_admit
 
-    def check_none_taken(self, module: Any, capability: int) -> None:
-        if capability < FIRST_WITH_FP8 and "f8E4M3FN" in str(module):
-            self._taken.append(f"float8e4nv for sm_{capability}")
+    def check_none_taken(self, module: Any, tritons_options: Any) -> None:
+        if not has_fp8(tritons_options) and "f8E4M3FN" in str(module):
+            self._taken.append("float8e4nv for this GPU")
         if self._taken:
             raise CompileError(f"this kernel goes to Triton, which cannot compile {self._taken[0]}")

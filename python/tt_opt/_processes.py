@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import subprocess
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -67,3 +70,13 @@ def waiting_for(process: subprocess.Popen[Any]) -> Iterator[None]:
         raise
     finally:
         watched.discard(process)
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For a process's files. On Windows a virus scanner may still hold one as it is removed."""
+    folder = tempfile.mkdtemp(prefix="tt_opt-")
+    try:
+        yield Path(folder)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

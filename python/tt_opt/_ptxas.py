@@ -6,6 +6,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import os
+import re
 import subprocess
 import tempfile
 import threading
@@ -20,13 +21,14 @@ from triton._C.libtriton import get_cache_invalidating_env_vars
 from ._front_end import fixed_options
 from ._occupancy import spills_little, with_more_blocks
 from ._patching import with_other_globals
-from ._processes import waiting_for
+from ._processes import scratch_folder, waiting_for
 
 # TUNING: more than an autotuner has in flight; a cubin is some 100 KB.
 REMEMBERED_CUBINS = 256
 # TUNING: a heap that grows in large pages took ptxas from 59 to 33 ms for a softmax. Only glibc
 # reads this.
 LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=134217728"}
+REGISTER_LIMIT = re.compile(r"\n\.maxnreg \d+")
 
 
 def _run(command: Any, check: bool = False, **options: Any) -> None:
@@ -53,7 +55,7 @@ class Assembly:
 
     def make(self, make_cubin: Callable[..., bytes], *arguments: Any) -> None:
         self.printed.clear()
-        with tempfile.TemporaryDirectory(prefix="tt_opt-") as folder:
+        with scratch_folder() as folder:
             in_folder = functools.partial(tempfile.NamedTemporaryFile, dir=folder)
             contained = with_other_globals(
                 make_cubin,
@@ -94,6 +96,9 @@ def assemble(
 ) -> Assembly:
     """`most_blocks` is how many a multiprocessor has shared memory for."""
     first = _assemble_once(make_cubin, ptx, options, capability)
+    # One instruction may need more registers than `maxnreg`, where Triton would use a smaller one.
+    if first.cubin is None and options.maxnreg and "setmaxnreg" not in ptx:
+        return _assemble_once(make_cubin, REGISTER_LIMIT.sub("", ptx), options, capability)
     if tighter := with_more_blocks(ptx, first.log, most_blocks):
         second = _assemble_once(make_cubin, tighter, options, capability)
         if second.cubin and spills_little(second.log):

@@ -52,6 +52,8 @@ def parse(
 
 def _new_main() -> dict[str, Any]:
     main = sys.modules["__main__"] = types.ModuleType("__main__")
+    if "__mp_main__" in sys.modules:  # Under this name a spawned child sends back its classes.
+        sys.modules["__mp_main__"] = main
     vars(main).update(
         __builtins__=builtins, __annotations__={}, __loader__=importlib.machinery.BuiltinImporter
     )

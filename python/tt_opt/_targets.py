@@ -23,7 +23,7 @@ def capability_of(target: str) -> int:
 
 
 def is_specific(target: str) -> bool:
-    """Whether it runs on one capability alone. These are the targets that have TMA."""
+    """Whether it runs on one capability alone, and so has TMA."""
     return target.endswith("a")
 
 

@@ -7,6 +7,7 @@ results inherit, so they report the device that the program expects and moving t
 from __future__ import annotations
 
 import contextlib
+import functools
 import time
 from collections.abc import Iterator
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ from typing import Any
 from unittest import mock
 
 import torch
+from torch._library.custom_ops import CustomOpDef
 from torch.overrides import TorchFunctionMode
 from torch.utils import _device as default_devices
 from torch.utils import checkpoint
@@ -155,6 +157,25 @@ class _Engine:
             return self._engine.run_backward(*arguments, **named)
 
 
+_torchs_register_kernel = CustomOpDef.register_kernel
+
+
+def _register_kernel(op: Any, device_types: Any, body: Any = None, /) -> Any:
+    """A custom operator's body runs outside the mode, and is chosen as for the CPU."""
+
+    def register(body: Any) -> Any:
+        @functools.wraps(body)
+        def in_mode(*arguments: Any, **named: Any) -> Any:
+            with _Mode():
+                return body(*arguments, **named)
+
+        names = [device_types] if isinstance(device_types, str) else device_types
+        _torchs_register_kernel(op, ["cpu"] if "cuda" in (names or ()) else device_types, in_mode)
+        return body
+
+    return register(body) if body else register
+
+
 # torch.save and torch.load handle storages, which no mode sees.
 _torchs_move, _torchs_location = torch.storage._to, torch.serialization.location_tag
 
@@ -192,6 +213,9 @@ class _Stream(contextlib.nullcontext):  # type: ignore[type-arg]
     def __init__(self, *_: Any, **__: Any) -> None:
         super().__init__(self)
 
+    def record_event(self, event: Any = None) -> Any:
+        return event or _Event()
+
 
 class _Event:
     synchronize = wait = _nothing
@@ -201,6 +225,9 @@ class _Event:
 
     def record(self, stream: Any = None) -> None:
         self.seconds = time.perf_counter()
+
+    def query(self) -> bool:
+        return True
 
     def elapsed_time(self, end: _Event) -> float:
         return (end.seconds - self.seconds) * 1000
@@ -239,7 +266,7 @@ def _cuda_functions(target: str) -> dict[str, Any]:
         **dict.fromkeys(["memory_allocated", "max_memory_allocated", "memory_reserved"], 0),
         **dict.fromkeys(["init", "set_device", "synchronize", "reset_peak_memory_stats"]),
     }
-    streams = ["Stream", "stream", "current_stream", "default_stream", "device"]
+    streams = ["Stream", "stream", "current_stream", "default_stream", "device", "device_of"]
     return {
         **{name: lambda *_, answer=answer, **__: answer for name, answer in answers.items()},
         **dict.fromkeys(streams, _Stream),
@@ -271,4 +298,5 @@ def select(settings: Settings | None) -> None:
         _changes.enter_context(mock.patch.dict(checks, default=_checkpoint_metadata))
         _changes.enter_context(mock.patch.object(torch.storage, "_to", _move_storage))
         _changes.enter_context(mock.patch.object(torch.serialization, "location_tag", _location))
+        _changes.enter_context(mock.patch.object(CustomOpDef, "register_kernel", _register_kernel))
         _changes.enter_context(_Mode())

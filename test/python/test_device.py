@@ -160,6 +160,12 @@ def test_program_that_asks_for_cuda(tmp_path):
             assert norm.bias.grad.is_cuda and norm.bias.grad.tolist() == [4096] * 8
             assert triton.testing.do_bench(lambda: twice[(1,)](x, x), 1, 1) > 0
 
+        def test_custom_operator():
+            @torch.library.custom_op("test::twice", mutates_args=(), device_types="cuda")
+            def doubled(x: torch.Tensor) -> torch.Tensor:
+                return Twice.forward(None, x)
+            assert doubled(torch.ones(8, device="cuda")).tolist() == [2] * 8
+
         def test_moves_copy():
             host, gpu = torch.ones(8), torch.ones(8, device="cuda")
             for source, moved, is_cuda in [

@@ -50,7 +50,7 @@ def test_type_that_triton_would_abort_on(handed_over):
         at = x + tl.arange(0, 4)
         tl.store(at, tl.load(at).to(tl.float8e4nv).to(tl.float32))
 
-    with pytest.raises(tt_opt.CompileError, match="float8e4nv for sm_80"):
+    with pytest.raises(tt_opt.CompileError, match="float8e4nv for this GPU"):
         rounds[(1,)](Tensor(np.ones(4, "f4")), **REFUSED)
 
 

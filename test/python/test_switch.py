@@ -90,6 +90,21 @@ def test_children_follow_each_switch(method, tmp_path):
     assert python(script, method).stdout.split() == ["CUDABackend", "Backend", "CUDABackend"]
 
 
+def test_spawned_child_sends_back_a_class_of_the_script(tmp_path):
+    script = write_script(
+        tmp_path,
+        """
+        import concurrent.futures, multiprocessing
+        class Result: pass
+        if __name__ == "__main__":
+            context = multiprocessing.get_context("spawn")
+            with concurrent.futures.ProcessPoolExecutor(1, context) as pool:
+                print(type(pool.submit(Result).result()) is Result)
+        """,
+    )
+    assert python("-m", "tt_opt", script).stdout == "True\n"
+
+
 def test_switch_after_freezing():
     assert is_ours(run_scale())
     gc.freeze()

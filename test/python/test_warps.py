@@ -16,6 +16,12 @@ from tt_opt._versions import triton_version
 LARGE = {"dtype": "f2", "result": "f4", "shape": (128, 128, 32), "BK": 32, "num_warps": 2}
 
 
+def test_capture_records_the_warps_that_were_named(tmp_path):
+    with tt_opt.capture(tmp_path) as saved:
+        assert run_matmul(**LARGE).metadata.num_warps == 4
+    assert json.loads((saved[0] / "launch.json").read_text())["num_warps"] == 2
+
+
 def test_sums_that_do_not_fit_get_more_warps():
     assert run_matmul(**LARGE).metadata.num_warps == 4
     assert run_matmul(**LARGE, maxnreg=255).metadata.num_warps == 2
