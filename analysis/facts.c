@@ -33,8 +33,7 @@ static void set_range(Facts *x, Wide min, Wide max) {
 // No element lies between two multiples of what divides them all. That is what shows that a block
 // at a loop's counter ends before the type does.
 void facts_narrow(Facts *x, int64_t min, int64_t max) {
-  int zeros = x->has_vague_zeros ? 0 : facts_zeros(x, 0);
-  int64_t between = (int64_t)low_mask(MIN(zeros, x->width - 1));
+  int64_t between = (int64_t)low_mask(MIN(facts_sure_zeros(x), x->width - 1));
   Wide first = ((Wide)MAX(x->min, min) + between) & ~(Wide)between;
   Wide last = MIN(x->max, max) & ~between;
   if (first <= last) set_range(x, first, last);
@@ -123,7 +122,7 @@ static Facts keeping(const Facts *x, uint32_t kept) {
 
 Facts facts_rearrange(const Facts *x, int index_bits, const int *source) {
   Facts result = {x->width,      index_bits,    .zeros = x->zeros,
-                  .min = x->min, .max = x->max, x->has_vague_zeros};
+                  .min = x->min, .max = x->max, .has_vague_zeros = x->has_vague_zeros};
   for (int bit = 0; bit < index_bits; bit++) {
     int old = source[bit];
     if (old < 0 || x->known >> old & 1)
@@ -166,7 +165,7 @@ static uint32_t low_bits(const Facts *x, int limit) {
 
 // The index bits that never take x across a multiple of y.
 static uint32_t bits_between_multiples(const Facts *x, const Facts *y) {
-  return low_bits(x, facts_zeros(y, 0)) & facts_constant_bits(y);
+  return low_bits(x, x->has_vague_zeros ? 0 : facts_sure_zeros(y)) & facts_constant_bits(y);
 }
 
 static uint32_t constant_in_both(const Facts *x, const Facts *y) {

@@ -41,6 +41,9 @@ static inline bool facts_are_constant(const Facts *x) { return x->min == x->max;
 uint32_t facts_constant_bits(const Facts *x);
 // Low bits that are zero in every element whose index has none of the bits `fixed` set.
 int facts_zeros(const Facts *x, uint32_t fixed);
+static inline int facts_sure_zeros(const Facts *x) {
+  return x->has_vague_zeros ? 0 : facts_zeros(x, 0);
+}
 // How many index bits, from `first` up and at most `limit`, have the strides step, 2 * step, ...
 int facts_run_bits(const Facts *x, int first, int limit, int64_t step);
 bool facts_equal(const Facts *a, const Facts *b);

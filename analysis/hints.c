@@ -34,9 +34,9 @@ static void promise_multiple(Facts *facts, Type type, Attr hint, bool has_length
   for (int dim = 0; dim < MAX(rank_of(type), 1); dim++) {
     BitField field = index_field(type, dim);
     int run = facts_run_bits(facts, field.first, field.count, step);
-    bool is_vague = !has_lengths && run < field.count;
-    facts->has_vague_zeros |= is_vague;
-    if (is_vague && facts->near >> field.first & 1)
+    bool may_go_on = !has_lengths && run < field.count;
+    facts->has_vague_zeros |= may_go_on && !(facts->known >> (field.first + run) & 1);
+    if (may_go_on && facts->near >> field.first & 1)
       limit = MIN(limit, run + floor_log2((uint64_t)step));
     most = MAX(most, hinted_bits(hint, dim));
   }

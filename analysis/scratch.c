@@ -52,7 +52,7 @@ static int64_t scan_scratch_bytes(Op op) {
 
 static int64_t lookup_scratch_bytes(Op op) {
   Type type = lookup_table_type(op);
-  return MIN(element_count(type) * stored_bytes(type), SCRATCH_BUDGET_BYTES);
+  return MIN(element_count(type) * stored_bytes(type), transfer_budget(op, 1));
 }
 
 int64_t capture_offset(Op fork, int operand) {

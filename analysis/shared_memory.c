@@ -151,19 +151,11 @@ static Effect end_of_barrier(const SharedMemory *memory, Op op, Ops barriers) {
   return is_same ? end : (Effect){0};
 }
 
-// As if each wait used the buffers, whatever path or partition leads to it. False if there is none.
-static bool keep_live_until_waits(SharedMemory *memory, Ops barriers, Buffers buffers) {
-  Points waits = {0};
-  FOR_EACH (point, memory->flow.points)
-    if ((*point)->kind == POINT_OP &&
-        end_of_barrier(memory, (*point)->op, barriers).action == WAITS)
-      PUSH(memory->arena, waits, *point);
-  FOR_EACH (buffer, buffers) {
-    walk_restart(&memory->walk);
-    walk_add_all(&memory->walk, waits);
-    keep_live_since(memory, flow_start(&memory->flow, (*buffer)->op), (Buffers){buffer, 1});
-  }
-  return waits.count;
+// With several mbarriers in one buffer, a wait may be for another one.
+static bool sees_signal(const SharedMemory *memory, Op op, Ops barriers) {
+  Action end = end_of_barrier(memory, op, barriers).action;
+  return end && (end != WAITS || memory->trusts_waits ||
+                 shared_bytes(result_type(barriers.at[0], 0)) == MBARRIER_BYTES);
 }
 
 static Value signalled_barrier(Op op) {
@@ -172,18 +164,37 @@ static Value signalled_barrier(Op op) {
              : op_effect(op, SIGNALS, IN_SHARED_MEMORY).on;
 }
 
+// The points at which a wait on the barriers is still to come, or may be running in a partition.
+static Map points_before_waits(SharedMemory *memory, Ops barriers) {
+  Map found = {.arena = memory->arena};
+  Walk *walk = &memory->walk;
+  walk_restart(walk);
+  FOR_EACH (each, memory->flow.points) {
+    Point *point = *each;
+    if (point->kind != POINT_OP || end_of_barrier(memory, point->op, barriers).action != WAITS)
+      continue;
+    walk_add(walk, point);
+    walk_add_all(walk, point->concurrent);
+  }
+  for (Point *point; (point = walk_next(walk));) {
+    set_add(&found, point);
+    walk_add_all(walk, point->previous);
+  }
+  return found;
+}
+
 static void trace_until_seen(SharedMemory *memory, const Point *signal, Buffers buffers) {
   Ops barriers = allocations_viewed(memory, signalled_barrier(signal->op));
-  if (memory->trusts_waits && keep_live_until_waits(memory, barriers, buffers)) return;
+  // A kernel waits for each load that it starts, but may see a product's end through a later one.
+  bool is_awaited = memory->trusts_waits && !commits_to(TENSOR_CORE_QUEUE, signal->op);
+  Map pending = is_awaited ? points_before_waits(memory, barriers) : (Map){0};
   Walk *walk = &memory->walk;
   walk_restart(walk);
   walk_add_all(walk, signal->next);
   for (Point *point; (point = walk_next(walk));) {
+    if (pending.count && !set_has(&pending, point)) continue;
     add_all(memory->arena, &memory->live[point->index], buffers);
-    // With several mbarriers in one buffer, a wait may be for another one.
-    Action end = end_of_barrier(memory, point->op, barriers).action;
-    if (!end || (end == WAITS && shared_bytes(result_type(barriers.at[0], 0)) != MBARRIER_BYTES))
-      walk_add_all(walk, point->next);
+    if (!sees_signal(memory, point->op, barriers)) walk_add_all(walk, point->next);
   }
 }
 

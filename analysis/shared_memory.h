@@ -39,7 +39,8 @@ static inline SharedMemory *shared_memory_of(Arena *arena, Op module) {
 // to `last`, so that the cost of a choice does not grow with the kernel.
 SharedMemory *memory_around(Arena *arena, Op module, Op first, Op last, const MemorySpace *space);
 // With the shortest lives that the IR allows: a copy that signals one of an array of mbarriers, and
-// whose buffer is not used again, has ended by the last wait on any of them.
+// whose buffer is not used again, has ended at the next wait on any of them, or where no
+// such wait is still to come.
 SharedMemory *least_shared_memory_of(Arena *arena, Op module);
 
 // The buffer that a ttg.local_alloc makes, or the op's scratch; null if it has neither.

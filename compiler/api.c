@@ -7,6 +7,8 @@
 #include "ir/attrs.h"
 #include "utils/bits.h"
 
+#include <fenv.h>
+
 // Analyses recurse along chains of values, and the longest that a module can hold needs more than
 // the caller's stack may have. Only the pages that are reached cost memory.
 enum { STACK_BYTES = 120 << 20 };
@@ -33,19 +35,27 @@ static bool read_flags(Arena *arena, const char *const *words, CompileOptions *o
   return compile_check_options(options, error);
 }
 
+static Compilation *refuse(Arena *arena, const TtRequest *request, const char *name, TtKind kind,
+                           const char *message) {
+  TtDiagnostic refusal = {TT_ERROR, kind, message,
+                          arena_format(arena, "%s: error: %s\n", name, message)};
+  if (request->on_diagnostic) request->on_diagnostic(&refusal, request->data);
+  return NULL;
+}
+
 static Compilation *open_request(Arena *arena, const TtRequest *request, Context context) {
   const char *name = request->name ? request->name : "<input>";
   CompileOptions options = {
       .context = context, .on_diagnostic = request->on_diagnostic, .handler_data = request->data};
   Error error;
-  if (!read_flags(arena, request->flags, &options, &error)) {
-    TtDiagnostic refusal = {TT_ERROR, TT_KIND_USAGE, error.message,
-                            arena_format(arena, "%s: error: %s\n", name, error.message)};
-    if (request->on_diagnostic) request->on_diagnostic(&refusal, request->data);
-    return NULL;
-  }
+  if (!read_flags(arena, request->flags, &options, &error))
+    return refuse(arena, request, name, TT_KIND_USAGE, error.message);
+  if (request->wanted >> ARTIFACT_COUNT)
+    return refuse(arena, request, name, TT_KIND_USAGE, "the request wants an unknown artefact");
   if (!request->module)
     return compilation_open_bytes(name, request->source, request->size, &options);
+  if (!exists(*request->module) || !mlirOperationVerify(*request->module))
+    return refuse(arena, request, name, TT_KIND_INVALID, "the module is null, or is not valid");
   // A copy in a context of our own leaves the caller's untouched.
   Text bytecode = {.arena = arena};
   mlirOperationWriteBytecode(*request->module, append_to_text, &bytecode);
@@ -68,6 +78,8 @@ TtResult *compile_in_context(const TtRequest *request, Context context) {
 
 static void run_job(void *data) {
   Job *job = data;
+  fesetenv(
+      FE_DFL_ENV); // Constants are folded on this thread, which inherits the caller's rounding.
   job->result = compile_in_context(job->request, (Context){0});
 }
 

@@ -61,7 +61,7 @@ int swizzle_bytes(const Swizzle *swizzle) {
 }
 
 // The hardware takes the phase from the address, whichever dimension gave that. Boxes follow
-// each other along the first dimension first, as Triton's do.
+// each other along the outermost dimension first, as Triton's do.
 static SharedLayout lay_out_boxes(const Shape *shape, int element_bytes, const Swizzle *swizzle) {
   Layout tensor = layout_empty(shape);
   SharedLayout shared = {.offsets.count = layout_dim_shift(&tensor, -1),
@@ -69,8 +69,8 @@ static SharedLayout lay_out_boxes(const Shape *shape, int element_bytes, const S
   int64_t step = 1;
   for (int across_boxes = 0; across_boxes < 2; across_boxes++)
     for (int i = 0; i < shape->rank; i++)
-      for (int dim = across_boxes ? i : swizzle->order[i], bit = 0; bit < tensor.dim_bits[dim];
-           bit++) {
+      for (int dim = swizzle->order[across_boxes ? shape->rank - 1 - i : i], bit = 0;
+           bit < tensor.dim_bits[dim]; bit++) {
         int box = dim == swizzle->order[0] ? swizzle->panel : MAX_BOX_EXTENT;
         if ((1 << bit >= box) != across_boxes) continue;
         int64_t phase = step / swizzle->panel / swizzle->per_phase % swizzle->max_phase;

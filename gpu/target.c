@@ -18,7 +18,7 @@ enum {
   BLACKWELL = HOPPER,
   // What the forms with an "a" add, from Hopper on.
   SPECIFIC = FEATURE_TMA | FEATURE_MAP_STRIDES | FEATURE_REGISTER_BUDGETS,
-  BLACKWELL_SPECIFIC = BLACKWELL | SPECIFIC | FEATURE_FP4_CVT,
+  BLACKWELL_SPECIFIC = BLACKWELL | SPECIFIC | FEATURE_FP4_CVT | FEATURE_TMA_GATHER,
 };
 
 static const Target targets[] = {
@@ -41,6 +41,9 @@ static const Target targets[] = {
      BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY | FEATURE_MMA_F64},
     // For any GPU of capability 10.x.
     {"sm_100f", 100, false, 227 KB, 88, BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY},
+    // CUDA 13 calls this GPU sm_110.
+    {"sm_101", 101, false, 227 KB, 86, BLACKWELL},
+    {"sm_101a", 101, true, 227 KB, 86, BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY},
     {"sm_103", 103, false, 227 KB, 88, BLACKWELL},
     {"sm_103a", 103, true, 227 KB, 88, BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY},
     // LLVM does not know sm_107, which runs the code of its family, that of sm_100.

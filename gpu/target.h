@@ -37,10 +37,11 @@ typedef enum Feature {
   FEATURE_REGISTER_BUDGETS = 1 << 21, // setmaxnreg.
   FEATURE_FP4_CVT = 1 << 22,
   FEATURE_MMA_SCALED = 1 << 23,    // mma.sync with block scales.
-  FEATURE_TENSOR_MEMORY = 1 << 24, // tcgen05, and TMA's gather and scatter.
+  FEATURE_TENSOR_MEMORY = 1 << 24, // tcgen05, and TMA's scatter.
   FEATURE_REDUX = 1 << 25,         // Integers are reduced across a warp in one instruction.
   FEATURE_MAP_STRIDES = 1 << 26,   // A kernel can write a tensor map's strides, in bytes.
   FEATURE_SHARED_FENCE = 1 << 27,  // A release to the cluster of shared memory alone.
+  FEATURE_TMA_GATHER = 1 << 28,
 } Feature;
 
 typedef struct Target {

@@ -43,7 +43,8 @@ static bool has_exact_strides(const Facts *x, uint32_t bits) {
   }
   bool is_short = (uint64_t)x->max - (uint64_t)x->min <= low_mask(x->width - 1);
   return !(bits & ~x->known) &&
-         (is_short || (ascends && (uint64_t)reach <= low_mask(MIN(x->zeros, x->width - 1))));
+         (is_short || (ascends && !x->has_vague_zeros &&
+                       (uint64_t)reach <= low_mask(MIN(x->zeros, x->width - 1))));
 }
 
 static int64_t offset_of(const Facts *x, uint32_t element) {

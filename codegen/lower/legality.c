@@ -137,7 +137,7 @@ static Feature feature_needed(Op op) {
   case OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE: return FEATURE_ASYNC_COPY;
   case OP_TTNG_CLUSTER_ARRIVE:
   case OP_TTNG_CLUSTER_WAIT: return FEATURE_CLUSTERS;
-  case OP_TTNG_ASYNC_TMA_GATHER:
+  case OP_TTNG_ASYNC_TMA_GATHER: return FEATURE_TMA_GATHER;
   case OP_TTNG_ASYNC_TMA_SCATTER:
   case OP_TTNG_TC_GEN5_COMMIT: return FEATURE_TENSOR_MEMORY;
   default: return strncmp(op_name(op), "ttng.", strlen("ttng.")) ? FEATURE_NONE : FEATURE_TMA;

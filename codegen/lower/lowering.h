@@ -17,7 +17,7 @@ typedef struct Lowering {
   Map values, layouts, functions;
   Map texts;     // From each string attribute that a message needs to the symbol of its copy.
   Map failures;  // From each function to the block in which its assertions fail.
-  Map divergent; // Found when a print first needs it.
+  Map divergent; // The ops of divergent_ops, found when a print first needs them.
   int tile_map_tables;
   Op last_multiply; // The end of the latest dot.
 } Lowering;

@@ -199,6 +199,36 @@ static void rewrite_descriptor_to_pointer(Part *part, OpText op) {
           pointer);
 }
 
+// Gluon after 3.6. An attribute that we do not know would otherwise be passed over.
+
+#define IS_LATER " came after Triton 3.6, and is not supported"
+
+static void refuse_attribute(Part *part, OpText op, const char *name) {
+  Span entry = dictionary_entry(op.attributes, name);
+  if (entry.first != entry.end) refuse(part, entry.first, "'%s'" IS_LATER, name);
+}
+
+// From 3.9 a cluster has an mbarrier for each block, unless blocks are to share one.
+static void rewrite_arrival(Part *part, OpText op) {
+  refuse_attribute(part, op, "fromCTA");
+  if (part->is_after_3_8 && !op.is_generic && has_types(op) && is_memdesc(first_type(op)) &&
+      dimensions_of(part, shape_word(first_type(op))).size[0] < part->num_ctas)
+    refuse(part, op.name, "an mbarrier that blocks share" IS_LATER);
+}
+
+static void rewrite_product(Part *part, OpText op) { refuse_attribute(part, op, "multicast"); }
+
+static void rewrite_sums_load(Part *part, OpText op) { refuse_attribute(part, op, "redOp"); }
+
+static void rewrite_column_slice(Part *part, OpText op) {
+  Span offset = dictionary_entry(op.attributes, "offset"),
+       dim = dictionary_entry(op.attributes, "dim");
+  if (offset.first != offset.end) respell(part->arena, offset.first, "N");
+  if (dim.first == dim.end) return;
+  if (token_number(dim.first + 2) == 1) erase_item(dim);
+  else refuse(part, dim.first, "a slice of tensor memory's rows" IS_LATER);
+}
+
 const OpRule gpu_op_rules[] = {
     {"tt.trans", rewrite_trans},
     {"ttg.memdesc_subview", rewrite_subview},
@@ -210,5 +240,10 @@ const OpRule gpu_op_rules[] = {
     {"ttng.async_tma_copy_global_to_local", rewrite_bulk_copy},
     {"ttng.async_tma_copy_local_to_global", rewrite_bulk_copy},
     {"ttng.tensor_desc_to_tma_ptr", rewrite_descriptor_to_pointer},
+    {"ttng.arrive_barrier", rewrite_arrival},
+    {"ttng.tc_gen5_mma", rewrite_product},
+    {"ttng.tc_gen5_mma_scaled", rewrite_product},
+    {"ttng.tmem_load", rewrite_sums_load},
+    {"ttng.tmem_subslice", rewrite_column_slice},
     {NULL, NULL},
 };

@@ -13,7 +13,7 @@ typedef struct Part {
   bool is_before_3_0, is_before_3_3, is_after_3_1, is_after_3_8;
   bool has_short_names, has_target; // It says ttg rather than triton_gpu; it has ttg.target.
   bool is_lowered;                  // To the LLVM dialect.
-  int64_t num_warps;                // 0 if it does not say.
+  int64_t num_warps, num_ctas;      // 0 if it does not say.
   int temporaries;
   const Token *refused;
   const char *refusal;

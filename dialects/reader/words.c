@@ -57,6 +57,8 @@ void note_version(Part *part) {
     part->has_target = part->has_target || token_ends(&name, "ttg.target");
     if (token_ends(&name, ".num-warps") && token_is(token + 1, "="))
       part->num_warps = token_number(token + 2);
+    if (token_ends(&name, ".num-ctas") && token_is(token + 1, "="))
+      part->num_ctas = token_number(token + 2);
     part->is_lowered = part->is_lowered || token_is(&name, "llvm.func");
     part->is_after_3_8 = part->is_after_3_8 || token_is(&name, "ttng.two-ctas");
   }

@@ -202,7 +202,8 @@ static bool choose_warps(PassRun *run) {
   op_set_attr(run->module, CHOSEN_WARPS_ATTRIBUTE, attr_i32(run->context, warps));
   if (run->remarks)
     report(op_loc(first_op(op_body(run->module, 0))), SEVERITY_REMARK,
-           "runs on %d warps, since %d would not have %s", warps, run->num_warps, lack);
+           "runs on %d warp%s, since %d would not have %s", warps, warps == 1 ? "" : "s",
+           run->num_warps, lack);
   return true;
 }
 

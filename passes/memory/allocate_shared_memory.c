@@ -182,31 +182,35 @@ static void crowd_small_buffers(SharedMemory *memory) {
   }
 }
 
-static void set_budgets(SharedMemory *memory, int64_t bytes) {
+static int64_t end_of_all(Buffers packed) {
+  int64_t end = 0;
+  FOR_EACH (buffer, packed) end = MAX(end, (*buffer)->offset + (*buffer)->bytes);
+  return end;
+}
+
+// Less scratch means more rounds, so an op gives up some only if memory overflows while it runs.
+static void cut_scratch(SharedMemory *memory, int64_t capacity, int budget) {
   FOR_EACH (each, memory->buffers) {
     Buffer *buffer = *each;
-    if (!buffer->is_scratch) continue;
-    Attr budget = bytes ? attr_i32(op_context(buffer->op), bytes) : NO_ATTR;
-    op_set_attr(buffer->op, BUDGET_ATTRIBUTE, budget);
+    if (!buffer->is_scratch || buffer->bytes <= budget) continue;
+    const Point *point = flow_start(&memory->flow, buffer->op);
+    if (!point->concurrent.count && end_of_all(memory->live[point->index]) <= capacity) continue;
+    op_set_attr(buffer->op, BUDGET_ATTRIBUTE, attr_i32(op_context(buffer->op), budget));
     buffer->bytes = scratch_bytes(buffer->op);
   }
 }
 
-// Less scratch means more rounds. Changes nothing unless the kernel then fits.
-static bool fit_scratch(SharedMemory *memory, int64_t capacity) {
-  for (int budget = SCRATCH_BUDGET_BYTES / 2; bytes_needed(memory) > capacity; budget /= 2) {
-    set_budgets(memory, budget < SMALL_SCRATCH_BYTES ? 0 : budget);
-    if (budget < SMALL_SCRATCH_BYTES) return false;
-  }
-  return true;
-}
-
-// Gives up alignment, then scratch, and if that is not enough, the ends of the buffers' lives too.
+// Gives up alignment, then the ends of the buffers' lives, and then scratch.
 static SharedMemory *squeezed(const PassRun *run, SharedMemory *memory) {
+  int64_t capacity = shared_space.capacity(run->target);
   crowd_small_buffers(memory);
-  if (fit_scratch(memory, shared_space.capacity(run->target)) || memory->trusts_waits)
-    return memory;
-  return squeezed(run, least_shared_memory_of(run->arena, run->module));
+  if (bytes_needed(memory) <= capacity) return memory;
+  memory = least_shared_memory_of(run->arena, run->module);
+  crowd_small_buffers(memory);
+  for (int budget = SCRATCH_BUDGET_BYTES / 2;
+       budget >= SMALL_SCRATCH_BYTES && bytes_needed(memory) > capacity; budget /= 2)
+    cut_scratch(memory, capacity, budget);
+  return memory;
 }
 
 static bool allocate(const PassRun *run, const MemorySpace *space) {

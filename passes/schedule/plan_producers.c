@@ -25,7 +25,8 @@ bool asks_for_producer(const PassRun *run, Op loop) {
     return false;
   for (Op op = loop; exists(op); op = op_parent(op))
     if (exists(op_attr(op, SPECIALIZE_ATTRIBUTE))) return true;
-  return run->num_stages > 1 && gains_from_multiplier(run, loop);
+  return run->any_warps && run->num_stages > 1 && gains_from_multiplier(run, loop) &&
+         can_add_threads(run->arena, run->module);
 }
 
 static Production plan_production(Arena *arena, const Plan *plan) {

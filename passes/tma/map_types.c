@@ -1,6 +1,7 @@
 #include "passes/tma/map_types.h"
 
 #include "dialects/ops.h"
+#include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
 
@@ -51,5 +52,14 @@ void adopt_ready_made_maps(const PassRun *run) {
       set_add(&types, type_of(*value).ptr);
   FOR_EACH (value, descriptors)
     if (set_has(&types, type_of(*value).ptr)) PUSH(arena, adopted, *value);
+  Cuts copies = {0};
+  cuts_fill(&copies, run->num_ctas);
+  // Up to Triton 3.3, the maker of such a map went by a row's length alone.
+  FOR_EACH (value, adopted) {
+    Type block = tensordesc_block(type_of(*value));
+    if (rank_of(block) < 2) continue;
+    int64_t row_bytes = dim_size(block, rank_of(block) - 1) * stored_bytes(block);
+    set_type(*value, as_swizzled_map(type_of(*value), copies, widest_swizzle_bytes(row_bytes)));
+  }
   make_tensor_maps(run, adopted);
 }

@@ -18,6 +18,8 @@
 #include "passes/tmem/completion.h"
 #include "passes/tmem/products_of_dots.h"
 
+#include <string.h>
+
 typedef struct Running {
   Arena *arena;
   Op product;
@@ -25,13 +27,21 @@ typedef struct Running {
   bool spares[IN_ITS_MEMORY];
 } Running;
 
-static bool meets_buffers(const Running *r, const Effect *effect) {
+// Products on one accumulator run in order if their instructions are of one kind and shape.
+static bool is_alike(Op product, Op other) {
+  TensorProduct first, second;
+  return same(product, other) || !is_tensor_product(other) ||
+         (!plan_tensor_product(product, &first) && !plan_tensor_product(other, &second) &&
+          !strcmp(first.kind, second.kind) && first.rows == second.rows &&
+          first.columns == second.columns);
+}
+
+static bool meets_buffers(const Running *r, Op op, const Effect *effect) {
   bool is_reading = effect->action == READS;
   for (int i = 0; i < product_use_d_index(r->product); i++) {
     Value own = op_operand(r->product, i);
-    // Products on one accumulator run in order.
-    bool follows =
-        effect->action == UPDATES && effect->queue && same(effect->on, own) && i == PRODUCT_D;
+    bool follows = effect->action == UPDATES && effect->queue && same(effect->on, own) &&
+                   i == PRODUCT_D && is_alike(r->product, op);
     if ((!is_reading || i == PRODUCT_D) && !follows && may_overlap(effect->on, own)) return true;
   }
   return false;
@@ -45,9 +55,9 @@ static bool effect_disturbs(const Running *r, Op op, const Effect *effect) {
   case STAYS: return !exists(op_attr(op, RETURNS_SUMS_ATTRIBUTE));
   // Whoever hears a signal may take the product to be complete, as after a commit it is.
   case SIGNALS: return !is_tensor_product(op) && op_kind(op) != OP_TTNG_TC_GEN5_COMMIT;
-  case ALLOCATES: return !r->spares[effect->memory] || meets_buffers(r, effect);
-  case FREES: return meets_buffers(r, effect);
-  default: return is_access(effect->action) && meets_buffers(r, effect);
+  case ALLOCATES: return !r->spares[effect->memory] || meets_buffers(r, op, effect);
+  case FREES: return meets_buffers(r, op, effect);
+  default: return is_access(effect->action) && meets_buffers(r, op, effect);
   }
 }
 

@@ -86,7 +86,7 @@ static bool confine(Search *s, Value value, int64_t most) {
   if (facts.min >= 0 && facts.max <= most) return true;
   if (facts_are_constant(&facts) || facts.max < 0 || facts.min > most) return false;
   // No element lies between the last multiple and the limit.
-  int64_t between = (int64_t)low_mask(MIN(facts_zeros(&facts, 0), facts.width - 1));
+  int64_t between = (int64_t)low_mask(MIN(facts_sure_zeros(&facts), facts.width - 1));
   int found_before = s->found.count;
   if (confine_operands(s, value, most | between)) return true;
   s->found.count = found_before;

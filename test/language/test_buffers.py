@@ -221,6 +221,29 @@ def test_epilogue_takes_the_room_of_a_ring(copy, capability):
     assert_same(out, 7 * x.T)
 
 
+def test_two_rings_in_turn_on_one_array_of_mbarriers(capability):
+    needs(capability, 90)
+
+    @gluon.jit
+    def kernel(source, out, L: gl.constexpr):
+        full = gl.allocate_shared_memory(gl.int64, [4, 1], mbarrier.MBarrierLayout())
+        for i in gl.static_range(4):
+            mbarrier.init(full.index(i), count=1)
+        total = gl.zeros([128, 64], gl.float32, L)
+        for phase in gl.static_range(2):
+            ring = gl.allocate_shared_memory(gl.float32, [4, 128, 64], source.layout)
+            for i in gl.static_range(4):
+                fill_stage(source, ring, full, i, True, None)
+            for i in gl.static_range(4):
+                mbarrier.wait(full.index(i), phase)
+                total += ring.index(i).load(L)
+        gl.store(tile(out, 128, 64, L), total)
+
+    x, out = small("f4", 128, 64), np.zeros((128, 64), "f4")
+    run(kernel, Tiled(x, x.shape), out, rows_of())
+    assert_same(out, 8 * x)
+
+
 def test_conversion_in_the_little_room_that_is_left(capability):
     needs(capability, 90)
 

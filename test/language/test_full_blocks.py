@@ -154,3 +154,42 @@ def test_weights_that_fit_only_before_they_are_widened(capability):
     x, weights, out = small("f4", 16, 256), small("i1", 256, 256), np.zeros((16, 256), "f4")
     run(kernel, x, weights, out, num_warps=8)
     assert_same(out, x @ weights)
+
+
+def test_transposed_operand_of_more_rows_than_a_box(capability):
+    if capability < 90:
+        pytest.skip("too large for shared memory, and without panels")
+
+    @triton.jit
+    def kernel(a, b, out):
+        product = tl.dot(tl.load(tile(a, 64, 128)), tl.load(tile(b, 512, 128)).T)
+        tl.store(tile(out, 64, 512), product)
+
+    a, b, out = small("f2", 64, 128), small("f2", 512, 128), np.zeros((64, 512), "f4")
+    run(kernel, a, b, out, num_warps=8)
+    assert_same(out, a.astype("f4") @ b.T)
+
+
+@pytest.mark.usefixtures("on_blackwell")
+def test_products_of_two_kinds_on_one_sum_take_turns():
+    @triton.jit
+    def kernel(x, out):
+        a = tl.load(tile(x, 128, 128))
+        total = tl.dot(a, a)
+        narrow = a.to(tl.float8e4nv)
+        tl.store(tile(out, 128, 128), tl.dot(narrow, narrow.T, total))
+
+    out = np.zeros((128, 128), "f4")
+    ptx = run(kernel, np.ones(16384, "f2"), out).asm["ptx"]
+    assert_same(out, 256)
+    assert "try_wait" in ptx[ptx.rindex("kind::f16") : ptx.index("kind::f8f6f4")]
+
+
+def test_register_limit_that_one_instruction_exceeds():
+    @triton.jit
+    def kernel(x, out):
+        tl.store(tile(out, 64, 256), tl.dot(tl.load(tile(x, 64, 16)), tl.load(tile(x, 16, 256))))
+
+    out = np.zeros((64, 256), "f4")
+    run(kernel, np.ones(4096, "f2"), out, maxnreg=32)
+    assert_same(out, 16)

@@ -154,6 +154,16 @@ tl.store(out + i, tl.multiple_of({index}, 16) % 16)"""
     assert_same(out, x % 16)
 
 
+def test_such_a_hint_makes_no_quotients_equal():
+    body = """\
+i, j = tl.arange(0, 128)[:, None], tl.arange(0, 4)[None, :]
+rows = tl.multiple_of((start + tl.arange(0, 128)) & (size - 1), 16)[:, None]
+tl.store(out + i * 4 + j, (rows + j) >> 2)"""
+    out = np.zeros((128, 4), "i4")
+    run(kernel_of(["out", "start", "size"], body), out, 32, 1024)
+    assert_same(out, (np.arange(32, 160)[:, None] + np.arange(4)) >> 2)
+
+
 @since(3, 5)
 def test_function_that_is_also_called_for_each_element():
     @triton.jit(noinline=True)

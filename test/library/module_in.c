@@ -1,5 +1,5 @@
 // module_in PLUGIN: compiles a module of the caller's own context through the shared library,
-// twice, with a pass from a plugin.
+// twice, with a pass from a plugin. Then it gives a null one.
 #include <mlir-c/IR.h>
 #include <stdio.h>
 #include <tt-opt/compile.h>
@@ -28,6 +28,7 @@ int main(int argc, char **argv) {
       puts(tt_artifact(result, TT_PTX, NULL));
     tt_free_result(result);
   }
+  tt_free_result(tt_compile(&(TtRequest){.module = &(MlirOperation){0}, .on_diagnostic = show}));
   mlirModuleDestroy(module);
   mlirContextDestroy(context);
 }

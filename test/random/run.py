@@ -113,7 +113,7 @@ class Trial:
         self.blocks = self.choose.choice([1] * 12 + [2, 2, 4]) if has_clusters else 1
         self.blocks = options.num_ctas or self.blocks
         self.settings.append(f"--num-ctas={self.blocks}")
-        self.settings += ["--any-warps"] * (seed % 3 == 0)
+        self.settings += ["--any-warps"] * (seed % 3 == 0 or self.target == "sm_100a")
         self.flags = [] if self.kernel.fuses else ["--no-fma"]
         # Line information and the search for ptxas's version each cost a tenth of the time.
         version = "8.8" if self.target == "sm_103a" else "8.7"

@@ -61,3 +61,12 @@ tt.func @later() {
   ttng.cluster_barrier
   tt.return
 }
+
+// -----
+
+#barrier = #ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>
+tt.func @f(%barrier: !ttg.memdesc<1xi64, #barrier, #ttg.shared_memory, mutable>) {
+  // expected-error @+1 {{'fromCTA' came after Triton 3.6}}
+  ttng.arrive_barrier %barrier, 1 {fromCTA = 0 : i32} : !ttg.memdesc<1xi64, #barrier, #ttg.shared_memory, mutable>
+  tt.return
+}
