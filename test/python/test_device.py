@@ -217,7 +217,7 @@ def test_program_that_asks_for_cuda(tmp_path):
         """,
     )
     done = python("-m", "tt_opt", "--device=sim", "--target", "90", "-m", "pytest", script)
-    assert "6 passed" in done.stdout, done.stdout + done.stderr
+    assert "7 passed" in done.stdout, done.stdout + done.stderr
 
 
 def test_two_programs_that_store_to_one_address():
