@@ -19,7 +19,7 @@ from typing import Any
 from triton._C.libtriton import get_cache_invalidating_env_vars
 
 from ._front_end import fixed_options
-from ._occupancy import spills_little, with_more_blocks
+from ._occupancy import spills_little, with_more_blocks, without_costly_block
 from ._patching import with_other_globals
 from ._processes import scratch_folder, waiting_for
 
@@ -99,6 +99,8 @@ def assemble(
     # One instruction may need more registers than `maxnreg`, where Triton would use a smaller one.
     if first.cubin is None and options.maxnreg and "setmaxnreg" not in ptx:
         return _assemble_once(make_cubin, REGISTER_LIMIT.sub("", ptx), options, capability)
+    if most_blocks > 1 and (looser := without_costly_block(ptx, first.log)):
+        return _assemble_once(make_cubin, looser, options, capability)
     if tighter := with_more_blocks(ptx, first.log, most_blocks):
         second = _assemble_once(make_cubin, tighter, options, capability)
         if second.cubin and spills_little(second.log):

@@ -45,3 +45,17 @@ def test_the_second_cubin_is_kept_unless_it_spills(blocks, is_kept, monkeypatch)
     monkeypatch.setattr(_ptxas, "with_more_blocks", ask_anyway)
     assert (run_matmul(triton.jit(matmul.fn), **settings).asm["cubin"] != first) == is_kept
     assert tried
+
+
+@pytest.mark.parametrize(
+    "directive, spilled, is_dropped",
+    [
+        (".minnctapersm 2", 456, True),
+        (".minnctapersm 2", 48, False),
+        (".minnctapersm 1", 456, False),
+    ],
+)
+def test_second_block_is_given_up_for_large_spills(directive, spilled, is_dropped):
+    ptx = f".entry k()\n.reqntid 256\n{directive}\n{{\n}}\n"
+    looser = _occupancy.without_costly_block(ptx, f"{spilled} bytes spill stores")
+    assert looser == (".entry k()\n.reqntid 256\n{\n}\n" if is_dropped else None)
