@@ -82,10 +82,21 @@ typedef struct Transfer {
   Value start; // Of this warp.
 } Transfer;
 
-static Transfer begin_transfer(Lowering *l, Type tensor, Value memdesc) {
+// ptxas fails if one instruction's registers do not fit in a partition's budget.
+static void fit_budget(const Emitter *e, Op op, TensorAccess *access) {
+  enum { OTHER_REGISTERS = 16 };
+  Op fork = enclosing_op(op, OP_TTG_WARP_SPECIALIZE);
+  if (!exists(fork) || !e->plan.launch_registers) return;
+  int spare = fork_registers(&e->plan, fork, e->threads.first_warp) - OTHER_REGISTERS;
+  for (; access->repeats > 1 && 2 << access->words.count > spare; access->repeats /= 2)
+    bases_push(&access->outer, access->words.at[--access->words.count]);
+}
+
+static Transfer begin_transfer(Lowering *l, Op op, Type tensor, Value memdesc) {
   Emitter *e = l->e;
   Transfer t = {l, lowered_layout(l, tensor), .places = tmem_placement(type_of(memdesc)).places};
   plan_tmem_access(tensor, type_of(memdesc), &t.access);
+  fit_budget(e, op, &t.access);
   t.start = emit_add(e, emit_tmem_address(l, memdesc, 0),
                      emit_linear_map(e, &t.access.warps, emit_warp_id(e)));
   emit(e, (Instruction){PTX_TCGEN05_FENCE_AFTER});
@@ -128,9 +139,9 @@ static void emit_completion(Emitter *e, const char *direction) {
 }
 
 // The hardware holds back a use of a register until it is loaded, whatever the place of the wait.
-static Values load(Lowering *l, Type tensor, Value memdesc) {
+static Values load(Lowering *l, Op op, Type tensor, Value memdesc) {
   Emitter *e = l->e;
-  Transfer t = begin_transfer(l, tensor, memdesc);
+  Transfer t = begin_transfer(l, op, tensor, memdesc);
   Values registers = values_new(l->arena, layout_register_count(t.layout));
   Values zeros = values_new(l->arena, 1 << t.access.words.count);
   FOR_EACH (zero, zeros) *zero = emit_i32(e, 0);
@@ -148,9 +159,9 @@ static Values load(Lowering *l, Type tensor, Value memdesc) {
   return registers;
 }
 
-static void store(Lowering *l, Value tensor, Value memdesc) {
+static void store(Lowering *l, Op op, Value tensor, Value memdesc) {
   Emitter *e = l->e;
-  Transfer t = begin_transfer(l, type_of(tensor), memdesc);
+  Transfer t = begin_transfer(l, op, type_of(tensor), memdesc);
   for (uint32_t i = 0; i < 1U << t.access.outer.count; i++) {
     Values elements = values_new(l->arena, elements_in_instruction(&t.access));
     for (int position = 0; position < elements.count; position++) {
@@ -166,7 +177,7 @@ static void store(Lowering *l, Value tensor, Value memdesc) {
 
 static void lower_conditional_store(Lowering *l, Op op) {
   Block join = emit_if(l->e, lowered_at(l, ttng_tmem_store_pred(op), 0), (Values){0});
-  store(l, ttng_tmem_store_src(op), ttng_tmem_store_dst(op));
+  store(l, op, ttng_tmem_store_src(op), ttng_tmem_store_dst(op));
   emit_end_if(l->e, join, (Values){0});
 }
 
@@ -194,10 +205,10 @@ void lower_tensor_memory_op(Lowering *l, Op op) {
   case OP_TTNG_TMEM_ALLOC:
     set_lowered(l, result,
                 VALUES(emit_i32(l->e, attr_int_or(op_attr(op, COLUMN_OFFSET_ATTRIBUTE), 0))));
-    if (operand_count(op)) store(l, ttng_tmem_alloc_src(op), result);
+    if (operand_count(op)) store(l, op, ttng_tmem_alloc_src(op), result);
     break;
   case OP_TTNG_TMEM_LOAD:
-    set_lowered(l, result, load(l, type_of(result), ttng_tmem_load_src(op)));
+    set_lowered(l, result, load(l, op, type_of(result), ttng_tmem_load_src(op)));
     break;
   case OP_TTNG_TMEM_STORE: lower_conditional_store(l, op); break;
   default: set_lowered(l, result, VALUES(emit_view(l, op)));

@@ -165,6 +165,32 @@ def test_specialized_matmul():
 
 
 @gluon.jit
+def idle():
+    pass
+
+
+@gluon.jit
+def double(sums):
+    layout: gl.constexpr = blackwell.get_tmem_reg_layout(gl.float32, [128, 64], sums.layout, 4)
+    sums.store(sums.load(layout) * 2)
+
+
+def test_partition_with_few_registers():
+    @gluon.jit
+    def kernel(x):
+        sums = new_sums(128, 64)
+        layout: gl.constexpr = blackwell.get_tmem_reg_layout(gl.float32, [128, 64], sums.layout, 4)
+        sums.store(gl.load(tile(x, 128, 64, layout)))
+        gl.warp_specialize([(idle, ()), (double, (sums,))], [4], [24])
+        gl.store(tile(x, 128, 64, layout), sums.load(layout))
+
+    x = small("float32", 128, 64)
+    want = 2 * x
+    run(kernel, x, maxnreg=128)
+    assert_same(x, want)
+
+
+@gluon.jit
 def crowded(x, out, COUNT: gl.constexpr):
     """The tiles leave less than 128 bytes for each mbarrier."""
     layout: gl.constexpr = gl.BlockedLayout([1], [32], [4], [0])
