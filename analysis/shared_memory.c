@@ -151,13 +151,6 @@ static Effect end_of_barrier(const SharedMemory *memory, Op op, Ops barriers) {
   return is_same ? end : (Effect){0};
 }
 
-// With several mbarriers in one buffer, a wait may be for another one.
-static bool sees_signal(const SharedMemory *memory, Op op, Ops barriers) {
-  Action end = end_of_barrier(memory, op, barriers).action;
-  return end && (end != WAITS || memory->trusts_waits ||
-                 shared_bytes(result_type(barriers.at[0], 0)) == MBARRIER_BYTES);
-}
-
 static Value signalled_barrier(Op op) {
   return op_kind(op) == OP_TTNG_ASYNC_COPY_MBARRIER_ARRIVE
              ? ttng_async_copy_mbarrier_arrive_barrier(op)
@@ -183,18 +176,29 @@ static Map points_before_waits(SharedMemory *memory, Ops barriers) {
   return found;
 }
 
+static bool has_next_in(const Point *point, const Map *points) {
+  FOR_EACH (next, point->next)
+    if (set_has(points, *next)) return true;
+  return false;
+}
+
+// With several mbarriers in one buffer, a wait may be for another one. If it comes to that, a load
+// is trusted to have ended by the next wait, or where none is to come, and a product by the last.
 static void trace_until_seen(SharedMemory *memory, const Point *signal, Buffers buffers) {
   Ops barriers = allocations_viewed(memory, signalled_barrier(signal->op));
-  // A kernel waits for each load that it starts, but may see a product's end through a later one.
-  bool is_awaited = memory->trusts_waits && !commits_to(TENSOR_CORE_QUEUE, signal->op);
-  Map pending = is_awaited ? points_before_waits(memory, barriers) : (Map){0};
+  bool is_load = !commits_to(TENSOR_CORE_QUEUE, signal->op);
+  Map pending = memory->trusts_waits ? points_before_waits(memory, barriers) : (Map){0};
   Walk *walk = &memory->walk;
   walk_restart(walk);
   walk_add_all(walk, signal->next);
   for (Point *point; (point = walk_next(walk));) {
-    if (pending.count && !set_has(&pending, point)) continue;
+    if (is_load && pending.count && !set_has(&pending, point)) continue;
     add_all(memory->arena, &memory->live[point->index], buffers);
-    if (!sees_signal(memory, point->op, barriers)) walk_add_all(walk, point->next);
+    Action end = end_of_barrier(memory, point->op, barriers).action;
+    bool is_trusted = memory->trusts_waits && (is_load || !has_next_in(point, &pending));
+    if (!end || (end == WAITS && !is_trusted &&
+                 shared_bytes(result_type(barriers.at[0], 0)) != MBARRIER_BYTES))
+      walk_add_all(walk, point->next);
   }
 }
 

@@ -14,20 +14,30 @@ static int64_t tile_bytes(Value tile) {
   return element_count(type_of(tile)) * number_bits(element_type(type_of(tile))) / 8;
 }
 
-static int64_t loaded_bytes(const Map *by_op, Value tile) {
-  const int64_t *known = map_get(by_op, defining_op(tile).ptr);
-  if (!is_tensor(type_of(tile))) return 0;
-  return known ? MIN(*known, tile_bytes(tile)) : tile_bytes(tile);
+typedef struct Origin {
+  int64_t bytes; // Of the largest load, since weights that are widened need no more room than that.
+  bool has_dot;  // Then it can stay in registers.
+} Origin;
+
+static Origin origin_of(const Map *origins, Value tile) {
+  const Origin *known = map_get(origins, defining_op(tile).ptr);
+  if (!known || !is_tensor(type_of(tile))) return (Origin){0};
+  return (Origin){known->has_dot ? 0 : MIN(known->bytes, tile_bytes(tile)), known->has_dot};
 }
 
-// A tile need take no more room than the largest that it is computed from, as weights that are
-// widened show. What comes from a dot can stay in registers.
-static void note_loaded_bytes(Map *by_op, Op op) {
-  if (!op_has_no_effects(op) || region_count(op)) return;
-  int64_t *most = NEW(by_op->arena, int64_t, 1);
-  for (int i = 0; i < operand_count(op) && op_kind(op) != OP_TT_DOT; i++)
-    *most = MAX(*most, loaded_bytes(by_op, op_operand(op, i)));
-  map_put(by_op, op.ptr, most);
+static void note_origin(Map *origins, Op op) {
+  if (region_count(op)) return;
+  Origin *origin = NEW(origins->arena, Origin, 1);
+  map_put(origins, op.ptr, origin);
+  if (!op_has_no_effects(op)) {
+    origin->bytes = INT64_MAX;
+    return;
+  }
+  origin->has_dot = op_kind(op) == OP_TT_DOT;
+  for (int i = 0; i < operand_count(op); i++) {
+    Origin input = origin_of(origins, op_operand(op, i));
+    *origin = (Origin){MAX(origin->bytes, input.bytes), origin->has_dot || input.has_dot};
+  }
 }
 
 bool check_tiles(Op module, int limit, int num_ctas) {
@@ -35,12 +45,13 @@ bool check_tiles(Op module, int limit, int num_ctas) {
   Arena arena = {0};
   Ops ops = ops_under(&arena, module);
   bool all_fit = true;
-  Map by_op = {.arena = &arena};
+  Map origins = {.arena = &arena};
   FOR_EACH (op, ops) {
-    note_loaded_bytes(&by_op, *op);
+    note_origin(&origins, *op);
     if (op_kind(*op) != OP_TT_DOT) continue;
     int64_t needed =
-        (loaded_bytes(&by_op, tt_dot_a(*op)) + loaded_bytes(&by_op, tt_dot_b(*op))) / blocks;
+        (origin_of(&origins, tt_dot_a(*op)).bytes + origin_of(&origins, tt_dot_b(*op)).bytes) /
+        blocks;
     if (needed <= limit) continue;
     const char *message = arena_format(
         &arena, "this dot's operands take %" PRId64 " bytes in each block, but the limit is %d",

@@ -208,15 +208,23 @@ static void refuse_attribute(Part *part, OpText op, const char *name) {
   if (entry.first != entry.end) refuse(part, entry.first, "'%s'" IS_LATER, name);
 }
 
+static void rewrite_announcement(Part *part, OpText op) {
+  refuse_attribute(part, op, "fromCTA");
+  refuse_attribute(part, op, "multicastCTA");
+}
+
 // From 3.9 a cluster has an mbarrier for each block, unless blocks are to share one.
 static void rewrite_arrival(Part *part, OpText op) {
-  refuse_attribute(part, op, "fromCTA");
+  rewrite_announcement(part, op);
   if (part->is_after_3_8 && !op.is_generic && has_types(op) && is_memdesc(first_type(op)) &&
       dimensions_of(part, shape_word(first_type(op))).size[0] < part->num_ctas)
     refuse(part, op.name, "an mbarrier that blocks share" IS_LATER);
 }
 
-static void rewrite_product(Part *part, OpText op) { refuse_attribute(part, op, "multicast"); }
+static void rewrite_product(Part *part, OpText op) {
+  refuse_attribute(part, op, "multicast");
+  refuse_attribute(part, op, "is_unsigned");
+}
 
 static void rewrite_sums_load(Part *part, OpText op) { refuse_attribute(part, op, "redOp"); }
 
@@ -241,6 +249,7 @@ const OpRule gpu_op_rules[] = {
     {"ttng.async_tma_copy_local_to_global", rewrite_bulk_copy},
     {"ttng.tensor_desc_to_tma_ptr", rewrite_descriptor_to_pointer},
     {"ttng.arrive_barrier", rewrite_arrival},
+    {"ttng.barrier_expect", rewrite_announcement},
     {"ttng.tc_gen5_mma", rewrite_product},
     {"ttng.tc_gen5_mma_scaled", rewrite_product},
     {"ttng.tmem_load", rewrite_sums_load},

@@ -100,7 +100,7 @@ static const char *later_product(FileData text) {
   if (!strncmp(text.at, "; ModuleID", strlen("; ModuleID")))
     return "this is LLVM IR; give the kernel's TTIR or TTGIR";
   if (strstr(text.at, "\n.version ") && strstr(text.at, "\n.target ") &&
-      !strstr(text.at, "func @") && !strstr(text.at, "func public"))
+      !strstr(text.at, "tt.func") && !strstr(text.at, "func.func"))
     return "this is PTX, not IR; tt-run takes it from a file whose name ends in .ptx";
   return NULL;
 }

@@ -245,6 +245,12 @@ void find_refusal(Part *part) {
   for (Token *token = part->tokens.first; token < part->tokens.end; token++) {
     if (!is_construct(token)) continue;
     Token name = bare(token);
+    if (token_is(&name, "ttng.tensor_memory_encoding") && opens(token + 1, "<"))
+      for (Token *key = token + 2; key < partner(token + 1); key++)
+        if (token_is(key, "CGALayout"))
+          refuse(part, key,
+                 "this form of tensor memory in a cluster came after Triton 3.6, and is not "
+                 "supported; start from the kernel's TTIR");
     for (int i = 0; i < COUNT_OF(REFUSED); i++)
       if (starts_with_any(&name, REFUSED[i].prefixes))
         refuse(part, token, "'%s' %s", token_text(part->arena, &name), REFUSED[i].reason);

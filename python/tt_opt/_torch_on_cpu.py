@@ -7,7 +7,6 @@ results inherit, so they report the device that the program expects and moving t
 from __future__ import annotations
 
 import contextlib
-import functools
 import time
 from collections.abc import Iterator
 from types import SimpleNamespace
@@ -162,15 +161,20 @@ _torchs_register_kernel = CustomOpDef.register_kernel
 
 def _register_kernel(op: Any, device_types: Any, body: Any = None, /) -> Any:
     """A custom operator's body runs outside the mode, and is chosen as for the CPU."""
+    bodies = vars(op).setdefault("_tt_opt_bodies", {})
+
+    def run_for_device(*arguments: Any, **named: Any) -> Any:
+        device = "cuda" if _is_on_gpu([arguments, list(named.values())]) else "cpu"
+        body = bodies.get(device) or bodies.get(None) or bodies.get("cuda") or bodies["cpu"]
+        with _Mode():
+            return body(*arguments, **named)
 
     def register(body: Any) -> Any:
-        @functools.wraps(body)
-        def in_mode(*arguments: Any, **named: Any) -> Any:
-            with _Mode():
-                return body(*arguments, **named)
-
-        names = [device_types] if isinstance(device_types, str) else device_types
-        _torchs_register_kernel(op, ["cpu"] if "cuda" in (names or ()) else device_types, in_mode)
+        names = [device_types] if isinstance(device_types, str) else device_types or [None]
+        bodies.update(dict.fromkeys(names, body))
+        is_ours = bool({"cpu", "cuda", None} & {*names})
+        kinds = "cpu" if "cuda" in names else device_types
+        _torchs_register_kernel(op, kinds, run_for_device if is_ours else body)
         return body
 
     return register(body) if body else register

@@ -135,11 +135,12 @@ def test_scores_that_are_larger_than_shared_memory(capability):
     @triton.jit
     def kernel(x, out):
         scores = tl.dot(tl.load(tile(x, 256, 16)), tl.load(tile(x, 16, 256)))
+        scores += tl.load(tile(x, 256, 256))
         tl.store(tile(out, 256, 16), tl.dot(scores, tl.load(tile(x, 256, 16))))
 
     out = np.zeros((256, 16), "f4")
-    run(kernel, np.ones(4096, "f4"), out, num_warps=8)
-    assert_same(out, 16 * 256)
+    run(kernel, np.ones(65536, "f4"), out, num_warps=8)
+    assert_same(out, 17 * 256)
 
 
 def test_weights_that_fit_only_before_they_are_widened(capability):

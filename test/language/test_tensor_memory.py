@@ -164,6 +164,29 @@ def test_specialized_matmul():
     assert_same(out, a.astype("f8") @ b.astype("f8"))
 
 
+def test_scratch_keeps_off_a_product_whose_wait_is_still_to_come():
+    @gluon.jit
+    def kernel(x, out, L: gl.constexpr):
+        filler = gl.allocate_shared_memory(gl.float16, [6, 128, 128], gl.NVMMASharedLayout(128, 16))
+        filler.index(0).store(gl.load(tile(x, 128, 128, L)))
+        a, b = in_shared(x, 128, 64, L), in_shared(x, 64, 64, L)
+        done = gl.allocate_shared_memory(gl.int64, [2, 1], mbarrier.MBarrierLayout())
+        sums = new_sums(128, 64), new_sums(128, 64)
+        blackwell.fence_async_shared()
+        for i in gl.static_range(2):
+            mbarrier.init(done.index(i), count=1)
+            blackwell.tcgen05_mma(a, b, sums[i], use_acc=False, mbarriers=[done.index(i)])
+        own: gl.constexpr = blackwell.get_tmem_reg_layout(gl.float32, [128, 64], sums[0].layout, 4)
+        for i in gl.static_range(2):
+            mbarrier.wait(done.index(i), 0)
+            gl.store(tile(out + i * 8192, 128, 64, L), gl.convert_layout(sums[i].load(own), L))
+        gl.store(tile(x, 128, 128, L), filler.index(0).load(L))
+
+    x, out = small("float16", 256, 64), np.zeros((2, 128, 64), "float32")
+    run(kernel, x, out, rows_of())
+    assert_same(out, [x[:128].astype("f4") @ x[:64]] * 2)
+
+
 @gluon.jit
 def idle():
     pass

@@ -164,7 +164,9 @@ def test_program_that_asks_for_cuda(tmp_path):
             @torch.library.custom_op("test::twice", mutates_args=(), device_types="cuda")
             def doubled(x: torch.Tensor) -> torch.Tensor:
                 return Twice.forward(None, x)
+            doubled.register_kernel("cpu", lambda x: x * 3)
             assert doubled(torch.ones(8, device="cuda")).tolist() == [2] * 8
+            assert doubled(torch.ones(8)).tolist() == [3] * 8
 
         def test_moves_copy():
             host, gpu = torch.ones(8), torch.ones(8, device="cuda")
