@@ -164,7 +164,7 @@ static bool writes_for(GlobalMemory *memory, Op op, Op load, bool through_others
   const Footprint *read = footprints_of(memory, load).at;
   FOR_EACH (write, accesses)
     if (footprint_writes(write) && (roots_may_meet(write->roots, read->roots) ||
-                                    (through_others && has_same_tile(write, read))))
+                                    (through_others && have_tiles_of_one_size(write, read))))
       return true;
   return false;
 }

@@ -6,3 +6,5 @@
 // Code that is not ours may count the threads. And fewer of the larger blocks are resident, so a
 // loop that waits for another program might never end.
 bool can_add_threads(Arena *arena, Op module);
+// Whether the op is user code that may read how many threads there are, or wait for them all.
+bool may_count_threads(Op op);

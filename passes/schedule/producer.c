@@ -5,6 +5,7 @@
 #include "analysis/flow.h"
 #include "analysis/global_memory.h"
 #include "analysis/scratch.h"
+#include "analysis/thread_count.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
@@ -13,8 +14,6 @@
 #include "ir/rewrite.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/schedule/schedule.h"
-
-#include <string.h>
 
 // What it runs
 
@@ -140,16 +139,10 @@ int fewest_warps(Arena *arena, const Production *production) {
 
 // Obstacles
 
-static bool counts_threads(Op op) {
-  if (op_kind(op) != OP_TT_ELEMENTWISE_INLINE_ASM) return false;
-  const char *text = tt_elementwise_inline_asm_asm_string(op);
-  return strstr(text, "bar") || strstr(text, "%ntid");
-}
-
 KernelTraits kernel_traits(Arena *arena, Op module) {
   KernelTraits traits = {called_functions(arena, module)};
   Ops ops = ops_under(arena, module);
-  FOR_EACH (op, ops) traits.has_counting_assembly |= counts_threads(*op);
+  FOR_EACH (op, ops) traits.has_counting_assembly |= may_count_threads(*op);
   return traits;
 }
 
@@ -158,7 +151,7 @@ const char *obstacle_in_kernel(const KernelTraits *traits, Op loop) {
     return "it is in a function that is called";
   if (module_num_ctas(loop) > 1) return "its program is a cluster";
   return traits->has_counting_assembly
-             ? "the kernel's assembly may rely on the number of its threads"
+             ? "the kernel's assembly or library may rely on the number of its threads"
              : NULL;
 }
 
@@ -173,6 +166,8 @@ static bool may_change(GlobalMemory *memory, Op load, Op scope) {
     FOR_EACH (access, accesses)
       if (footprint_writes(access) && roots_may_meet(access->roots, read)) return true;
   }
+  // A load from before the loop is repeated later, when its tile may have been replaced in place.
+  if (op_kind(scope) == OP_TT_FUNC && may_change_loaded(memory, scope, load)) return true;
   return writes_missed_by(memory, scope, load, SAME_TILES_MAY_ALIAS, 1).count;
 }
 

@@ -74,6 +74,12 @@ LoopSlice opening_inputs(Arena *arena, const LoopSlice *inner) {
   return inputs;
 }
 
+// One copy of it might be and another not, and they would then disagree on a number of trips.
+static bool may_be_fused(Op op) {
+  return (op_kind(op) == OP_ARITH_ADDF || op_kind(op) == OP_ARITH_SUBF) &&
+         !is_tensor(result_type(op, 0));
+}
+
 const char *obstacle_to_flattening(GlobalMemory *memory, const LoopSlice *inner) {
   Arena *arena = memory->arena;
   LoopSlice inputs = opening_inputs(arena, inner);
@@ -81,6 +87,7 @@ const char *obstacle_to_flattening(GlobalMemory *memory, const LoopSlice *inner)
   FOR_EACH (op, early) {
     if (!can_run_ahead(arena, *op))
       return arena_format(arena, "its loads depend on a %s", op_name(*op));
+    if (may_be_fused(*op)) return "its trips or loads depend on a sum that may round in two ways";
     PUSH(arena, ahead, *op);
   }
   Hazards hazards = hazards_in(memory, block_parent(inputs.body));

@@ -106,3 +106,19 @@ def test_scalar_through_calls(load, store):
     x, out = np.zeros(1, "i4"), np.ones(1024, "i4")
     run(kernel_of(["old", "new", "out"], body, [get, put]), x, x, out)
     assert x[0] == 1 and not out.any()
+
+
+def test_rows_of_a_matmul_that_are_replaced_as_a_column():
+    body = """\
+i, k = tl.arange(0, 128), tl.arange(0, 64)
+rows = tl.load(old + i)
+tl.store(new + i[:, None], rows[:, None] + 1)
+total = tl.zeros((128, 128), tl.float32)
+for start in range(0, 512, 64):
+    left = tl.load(ones + rows[:, None] * 512 + (start + k)[None, :])
+    total = tl.dot(left, tl.load(ones + (start + k)[:, None] * 128 + i[None, :]), total)
+tl.store(out + i[:, None] * 128 + i[None, :], total)"""
+    out, ones = np.zeros((128, 128), "f4"), np.ones((129, 512), "f2")
+    ones[128] = 0
+    run_in_place(body, np.arange(128, dtype="i4"), out, ones, num_stages=4)
+    assert_same(out, 512)

@@ -197,3 +197,24 @@ def test_index_that_is_turned_in_many_ways_at_each_level():
     compiled = run(kernel_of(["out"], "\n".join(lines)), out)
     assert_same(out, want.ravel())
     assert compiled.asm["ttgir"].count("\n") < 5000
+
+
+@since(3, 3)
+def test_trips_that_a_fused_sum_would_round_otherwise():
+    @triton.jit
+    def kernel(a, b, out, notes, tiles, ratio, bias):
+        i, k = tl.arange(0, 128), tl.arange(0, 64)
+        for t in tl.range(tiles, flatten=True):
+            product = t * ratio
+            if t % 2 == 0:
+                tl.store(notes + t, product)
+            total = tl.zeros((128, 128), tl.float32)
+            for j in range(tl.ceil(product + bias).to(tl.int32)):
+                left = tl.load(a + (t * 128 + i)[:, None] * 64 + (j * 64 + k)[None, :])
+                total = tl.dot(left, tl.load(b + (j * 64 + k)[:, None] * 128 + i[None, :]), total)
+            tl.store(out + (t * 128 + i)[:, None] * 128 + i[None, :], total)
+
+    a = np.repeat(np.arange(15, dtype="f2"), 128 * 64)
+    out, notes = np.zeros((14, 128, 128), "f4"), np.zeros(14, "f4")
+    run(kernel, a, np.ones(8192, "f2"), out, notes, 14, 0.1, -1.0, num_warps=8, num_stages=4)
+    assert_same(out[11:, 0, 0], [64 * 11, 64 * 12, 64 * 13])

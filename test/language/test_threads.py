@@ -112,3 +112,15 @@ def test_bad_index_is_reported_before_another_thread_uses_it():
     indices[40] = 1 << 20
     with pytest.raises(KernelFaultError, match="no such row"):
         run(kernel, indices, table, out, 64, debug=True)
+
+
+def test_pure_assembly_with_a_barrier_keeps_the_warps():
+    @triton.jit
+    def kernel(x):
+        COUNT: tl.constexpr = "{.reg .pred p; setp.ne.s32 p, $1, 0; bar.red.popc.u32 $0, 0, p;}"
+        each = x + tl.arange(0, 256)
+        tl.store(each, tl.inline_asm_elementwise(COUNT, "=r,r", [tl.load(each)], tl.int32, True, 1))
+
+    x = np.ones(256, "i4")
+    run(kernel, x, num_warps=8)
+    assert_same(x, 256)
