@@ -8,7 +8,9 @@
 #include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
+#include "dialects/ttg/module.h"
 #include "dialects/ttng/products.h"
+#include "gpu/multiply.h"
 #include "ir/rewrite.h"
 #include "utils/bits.h"
 
@@ -93,7 +95,14 @@ static void keep_live_since(SharedMemory *memory, const Point *definition, Buffe
   }
 }
 
-// A dot that loads an operand from a buffer in panels is to become a wgmma, which reads it there.
+static bool may_read_buffers(Op dot) {
+  Encoding result = encoding_fields(encoding_of(result_type(dot, 0)));
+  if (result.kind == ENCODING_MMA) return result.version >= UNIT_WARP_GROUP;
+  const Target *target = module_target(dot);
+  return !target || target_has(target, FEATURE_TENSOR_MEMORY);
+}
+
+// A dot that is to become a wgmma or a tcgen05 product reads an operand in panels where it lies.
 static Op last_reader(Op user) {
   if (op_kind(user) != OP_TTG_LOCAL_LOAD) return user;
   Op dot = only_user(op_result(user, 0));
@@ -101,7 +110,8 @@ static Op last_reader(Op user) {
   bool reads_in_place = op_kind(dot) == OP_TT_DOT
                             ? layout.swizzle_bytes != 0
                             : is_dot(dot) && layout.kind != ENCODING_SWIZZLED_SHARED;
-  return reads_in_place && same(op_block(dot), op_block(user)) ? dot : user;
+  return reads_in_place && may_read_buffers(dot) && same(op_block(dot), op_block(user)) ? dot
+                                                                                        : user;
 }
 
 static void trace_memdesc(SharedMemory *memory, const Point *definition, Value memdesc) {
@@ -186,6 +196,8 @@ static bool has_next_in(const Point *point, const Map *points) {
 // is trusted to have ended by the next wait, or where none is to come, and a product by the last.
 static void trace_until_seen(SharedMemory *memory, const Point *signal, Buffers buffers) {
   Ops barriers = allocations_viewed(memory, signalled_barrier(signal->op));
+  bool is_alone =
+      barriers.count == 1 && shared_bytes(result_type(barriers.at[0], 0)) == MBARRIER_BYTES;
   bool is_load = !commits_to(TENSOR_CORE_QUEUE, signal->op);
   Map pending = memory->trusts_waits ? points_before_waits(memory, barriers) : (Map){0};
   Walk *walk = &memory->walk;
@@ -196,9 +208,7 @@ static void trace_until_seen(SharedMemory *memory, const Point *signal, Buffers 
     add_all(memory->arena, &memory->live[point->index], buffers);
     Action end = end_of_barrier(memory, point->op, barriers).action;
     bool is_trusted = memory->trusts_waits && (is_load || !has_next_in(point, &pending));
-    if (!end || (end == WAITS && !is_trusted &&
-                 shared_bytes(result_type(barriers.at[0], 0)) != MBARRIER_BYTES))
-      walk_add_all(walk, point->next);
+    if (!end || (end == WAITS && !is_trusted && !is_alone)) walk_add_all(walk, point->next);
   }
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import triton
 import triton.language as tl
-from launching import assert_same, kernel_of, run, since, small
+from launching import Described, assert_same, kernel_of, run, since, small
 
 # The bytes of 1 as a scale, as e4m3, and twice as e2m1.
 UNIT_SCALE, E4M3_ONE, E2M1_ONES = 127, 0x38, 0x22
@@ -157,9 +157,26 @@ def test_weights_that_fit_only_before_they_are_widened(capability):
     assert_same(out, x @ weights)
 
 
+@since(3, 4)
+def test_descriptors_whose_tiles_fit_only_one_after_the_other(capability):
+    if capability != 120:
+        pytest.skip("sized for an RTX 50")
+
+    @triton.jit
+    def kernel(a, b, out, count):
+        total = tl.zeros((64, 64), tl.float32)
+        for i in range(count):
+            total = tl.dot(a.load([0, i * 512]), b.load([i * 512, 0]), total)
+        tl.store(tile(out, 64, 64), total)
+
+    a, b, out = small("f2", 64, 1024), small("f2", 1024, 64), np.zeros((64, 64), "f4")
+    run(kernel, Described(a, (64, 512)), Described(b, (512, 64)), out, 2, num_stages=1)
+    assert_same(out, a.astype("f4") @ b)
+
+
 def test_transposed_operand_of_more_rows_than_a_box(capability):
-    if capability < 90:
-        pytest.skip("too large for shared memory, and without panels")
+    if capability not in (90, 100):
+        pytest.skip("too large for shared memory")
 
     @triton.jit
     def kernel(a, b, out):
