@@ -1,10 +1,17 @@
 """Gluon kernels whose warps are specialized."""
 
 import numpy as np
+import pytest
 from gluon_kernels import Tiled, gl, gluon, hopper, needs
 from launching import assert_same, each, run, small
 
 mbarrier, tma = hopper.mbarrier, hopper.tma
+
+
+@pytest.fixture(autouse=True)
+def from_volta(capability):
+    if capability < 70:
+        pytest.skip("warps cannot wait for one another")
 
 
 @gluon.jit
