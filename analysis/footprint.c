@@ -146,7 +146,7 @@ static void add_nested(GlobalMemory *memory, Footprints *all, Op op, Op holder) 
     PUSH(memory->arena, *all, (Footprint){op, f->effect, f->roots, loads_copies(f)});
 }
 
-static Op callee_of(const GlobalMemory *memory, Op call) {
+Op callee_of(const GlobalMemory *memory, Op call) {
   return (Op){map_get(&memory->functions, tt_call_callee(call))};
 }
 

@@ -37,6 +37,7 @@ typedef struct GlobalMemory {
 } GlobalMemory;
 
 GlobalMemory *global_memory_of(Arena *arena, Op module);
+Op callee_of(const GlobalMemory *memory, Op call);
 
 // All that the op may touch. What its regions or the function that it calls touch has no address.
 Footprints footprints_of(GlobalMemory *memory, Op op);

@@ -21,10 +21,9 @@ static bool may_depend_on_its_thread(Op op) {
 }
 
 static bool may_wait_for_others(Op op) {
-  bool sees_others = op_kind(op) == OP_TT_ATOMIC_CAS || op_kind(op) == OP_TT_ATOMIC_RMW ||
-                     op_kind(op) == OP_TT_CALL || op_kind(op) == OP_TT_LOAD ||
-                     loads_by_assembly(op);
-  return sees_others && exists(enclosing_op(op, OP_SCF_WHILE));
+  if (!exists(enclosing_op(op, OP_SCF_WHILE))) return false;
+  return op_kind(op) == OP_TT_ATOMIC_CAS || op_kind(op) == OP_TT_ATOMIC_RMW ||
+         op_kind(op) == OP_TT_CALL || op_kind(op) == OP_TT_LOAD || loads_by_assembly(op);
 }
 
 bool can_add_threads(Arena *arena, Op module) {

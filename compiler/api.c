@@ -78,8 +78,8 @@ TtResult *compile_in_context(const TtRequest *request, Context context) {
 
 static void run_job(void *data) {
   Job *job = data;
-  fesetenv(
-      FE_DFL_ENV); // Constants are folded on this thread, which inherits the caller's rounding.
+  // Constants are folded on this thread, which inherits the caller's rounding.
+  fesetenv(FE_DFL_ENV);
   job->result = compile_in_context(job->request, (Context){0});
 }
 

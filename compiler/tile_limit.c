@@ -14,20 +14,20 @@ static int64_t tile_bytes(Value tile) {
   return element_count(type_of(tile)) * number_bits(element_type(type_of(tile))) / 8;
 }
 
-typedef struct Origin {
+typedef struct TileOrigin {
   int64_t bytes; // Of the largest load, since weights that are widened need no more room than that.
   bool has_dot;  // Then it can stay in registers.
-} Origin;
+} TileOrigin;
 
-static Origin origin_of(const Map *origins, Value tile) {
-  const Origin *known = map_get(origins, defining_op(tile).ptr);
-  if (!known || !is_tensor(type_of(tile))) return (Origin){0};
-  return (Origin){known->has_dot ? 0 : MIN(known->bytes, tile_bytes(tile)), known->has_dot};
+static TileOrigin tile_origin(const Map *origins, Value tile) {
+  const TileOrigin *known = map_get(origins, defining_op(tile).ptr);
+  if (!known || !is_tensor(type_of(tile))) return (TileOrigin){0};
+  return (TileOrigin){known->has_dot ? 0 : MIN(known->bytes, tile_bytes(tile)), known->has_dot};
 }
 
 static void note_origin(Map *origins, Op op) {
   if (region_count(op)) return;
-  Origin *origin = NEW(origins->arena, Origin, 1);
+  TileOrigin *origin = NEW(origins->arena, TileOrigin, 1);
   map_put(origins, op.ptr, origin);
   if (!op_has_no_effects(op)) {
     origin->bytes = INT64_MAX;
@@ -35,8 +35,8 @@ static void note_origin(Map *origins, Op op) {
   }
   origin->has_dot = op_kind(op) == OP_TT_DOT;
   for (int i = 0; i < operand_count(op); i++) {
-    Origin input = origin_of(origins, op_operand(op, i));
-    *origin = (Origin){MAX(origin->bytes, input.bytes), origin->has_dot || input.has_dot};
+    TileOrigin input = tile_origin(origins, op_operand(op, i));
+    *origin = (TileOrigin){MAX(origin->bytes, input.bytes), origin->has_dot || input.has_dot};
   }
 }
 
@@ -50,7 +50,7 @@ bool check_tiles(Op module, int limit, int num_ctas) {
     note_origin(&origins, *op);
     if (op_kind(*op) != OP_TT_DOT) continue;
     int64_t needed =
-        (origin_of(&origins, tt_dot_a(*op)).bytes + origin_of(&origins, tt_dot_b(*op)).bytes) /
+        (tile_origin(&origins, tt_dot_a(*op)).bytes + tile_origin(&origins, tt_dot_b(*op)).bytes) /
         blocks;
     if (needed <= limit) continue;
     const char *message = arena_format(

@@ -127,11 +127,12 @@ static bool use_first_of_equal_arguments(Builder *b, Op loop) {
   Map firsts = {.arena = b->arena};
   bool changed = false;
   for (int i = 0; i < passed.count; i++) {
-    if (set_add(&firsts, passed.at[i].ptr)) {
+    const Value *equal = map_get(&firsts, passed.at[i].ptr);
+    if (!equal) {
       map_put(&firsts, passed.at[i].ptr, &passed.at[i]);
       continue;
     }
-    int first = (int)((Value *)map_get(&firsts, passed.at[i].ptr) - passed.at);
+    int first = (int)(equal - passed.at);
     Value argument = block_argument(op_body(loop, 1), i), result = op_result(loop, i);
     changed |= is_used(argument) || is_used(result);
     mlirRewriterBaseReplaceAllUsesWith(b->rewriter, argument,

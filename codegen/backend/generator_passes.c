@@ -1,5 +1,6 @@
 #include "codegen/backend/generator_passes.h"
 
+#include "codegen/backend/llvm_ir.h"
 #include "codegen/backend/wgmma_inputs.h"
 #include "gpu/target.h"
 
@@ -25,7 +26,7 @@ static const char *const SLOW_ON_MANY_BLOCKS[] = {"early-cse", "early-machinelic
 
 static void add_block(ModuleShape *shape, LLVMBasicBlockRef block) {
   int phis = 0;
-  for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
+  FOR_INSTRUCTIONS (at, block) {
     phis += LLVMIsAPHINode(at) != NULL;
     shape->has_wgmma = shape->has_wgmma || is_wgmma(at);
   }
@@ -34,11 +35,9 @@ static void add_block(ModuleShape *shape, LLVMBasicBlockRef block) {
 
 ModuleShape shape_of_module(LLVMModuleRef module) {
   ModuleShape shape = {0};
-  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
+  FOR_LLVM_FUNCTIONS (f, module) {
     shape.has_many_blocks |= LLVMCountBasicBlocks(f) > MAX_BLOCKS;
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(f); block;
-         block = LLVMGetNextBasicBlock(block))
-      add_block(&shape, block);
+    FOR_LLVM_BLOCKS (block, f) add_block(&shape, block);
   }
   return shape;
 }

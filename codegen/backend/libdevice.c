@@ -2,6 +2,7 @@
 
 #include "analysis/user_code.h"
 #include "codegen/backend/bridge.h"
+#include "codegen/backend/llvm_ir.h"
 #include "utils/map.h"
 #include "utils/platform.h"
 #include "utils/vec.h"
@@ -155,7 +156,7 @@ static void ask_for_inlining(LLVMContextRef context, LLVMValueRef function) {
 }
 
 static LLVMValueRef first_missing(LLVMModuleRef module, bool only_libdevice) {
-  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
+  FOR_LLVM_FUNCTIONS (f, module)
     if (is_missing(f) && (!only_libdevice || is_from_libdevice(f))) return f;
   return NULL;
 }
@@ -187,7 +188,7 @@ static bool verify_linked(LLVMModuleRef module, Error *error) {
 bool link_libraries(const Backend *backend, LLVMModuleRef module, const Error *diagnostic,
                     Error *error) {
   Map own = {.arena = backend->arena};
-  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
+  FOR_LLVM_FUNCTIONS (f, module)
     if (!LLVMIsDeclaration(f)) set_add(&own, f);
   FOR_EACH (path, backend->options->libraries)
     if (!link_library(backend->arena, module, *path, diagnostic, error) ||
@@ -196,7 +197,7 @@ bool link_libraries(const Backend *backend, LLVMModuleRef module, const Error *d
   if (!link_libdevice(backend, module, diagnostic, error)) return false;
 
   LLVMContextRef context = LLVMGetModuleContext(module);
-  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f)) {
+  FOR_LLVM_FUNCTIONS (f, module) {
     if (LLVMIsDeclaration(f) || set_has(&own, f)) continue;
     if (!match_calls(backend->arena, f, error)) return false;
     LLVMSetLinkage(f, LLVMInternalLinkage);

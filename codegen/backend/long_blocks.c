@@ -3,6 +3,7 @@
 #include "codegen/backend/long_blocks.h"
 
 #include "codegen/backend/bridge.h"
+#include "codegen/backend/llvm_ir.h"
 #include "utils/map.h"
 
 #include <llvm-c/Core.h>
@@ -15,8 +16,7 @@ enum { USES_PER_COPY = 128 };
 
 static int instruction_count(LLVMBasicBlockRef block) {
   int count = 0;
-  for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-    count++;
+  FOR_INSTRUCTIONS (at, block) count++;
   return count;
 }
 
@@ -48,8 +48,8 @@ static void spread_uses(Arena *arena, LLVMBasicBlockRef block) {
   LLVMBuilderRef builder =
       LLVMCreateBuilderInContext(LLVMGetTypeContext(LLVMTypeOf(LLVMBasicBlockAsValue(block))));
   Map operands = {.arena = arena};
-  for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
-    if (!LLVMIsACallInst(at) || !LLVMIsAInlineAsm(LLVMGetCalledValue(at))) continue;
+  FOR_INSTRUCTIONS (at, block) {
+    if (!assembly_called_by(at)) continue;
     LLVMPositionBuilderBefore(builder, at);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(at); i++) {
       LLVMValueRef value = LLVMGetOperand(at, i);
@@ -78,9 +78,8 @@ static void cut(LLVMBasicBlockRef block) {
 
 bool cut_long_blocks(Arena *arena, LLVMModuleRef module) {
   bool has_cut = false;
-  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(f); block;
-         block = LLVMGetNextBasicBlock(block)) {
+  FOR_LLVM_FUNCTIONS (f, module)
+    FOR_LLVM_BLOCKS (block, f) {
       if (instruction_count(block) < LONG_BLOCK_INSTRUCTIONS) continue;
       spread_uses(arena, block);
       cut(block);

@@ -8,6 +8,7 @@
 #include "codegen/backend/far_arguments.h"
 #include "codegen/backend/generator_passes.h"
 #include "codegen/backend/libdevice.h"
+#include "codegen/backend/llvm_ir.h"
 #include "codegen/backend/long_blocks.h"
 #include "codegen/backend/short_branches.h"
 #include "codegen/backend/wgmma_inputs.h"
@@ -148,7 +149,7 @@ void llvm_module_free(LlvmModule *llvm) {
 static void inline_libdevice(void *data) {
   LlvmModule *llvm = data;
   run_llvm_passes(llvm->machine, llvm->module, LIBDEVICE_PASSES);
-  for (LLVMValueRef f = LLVMGetFirstFunction(llvm->module); f; f = LLVMGetNextFunction(f))
+  FOR_LLVM_FUNCTIONS (f, llvm->module)
     if (is_from_libdevice(f)) {
       flatten_short_branch(f);
       call_out_for_far_arguments(f);
@@ -164,7 +165,7 @@ bool llvm_module_link(LlvmModule *llvm, Error *error) {
 
 static bool has_function_to_inline(LLVMModuleRef module) {
   unsigned always = LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline"));
-  for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
+  FOR_LLVM_FUNCTIONS (f, module)
     if (LLVMGetEnumAttributeAtIndex(f, LLVMAttributeFunctionIndex, always)) return true;
   return false;
 }

@@ -1,5 +1,6 @@
 #include "codegen/backend/wgmma_inputs.h"
 
+#include "codegen/backend/llvm_ir.h"
 #include "utils/map.h"
 #include "utils/vec.h"
 
@@ -82,10 +83,8 @@ static void build_idle_use(LLVMBuilderRef builder, LLVMValueRef phi) {
 }
 
 bool is_wgmma(LLVMValueRef instruction) {
-  LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
-  size_t length = 0;
-  return LLVMIsAInlineAsm(callee) &&
-         strstr(LLVMGetInlineAsmAsmString(callee, &length), "wgmma.mma_async");
+  const char *text = assembly_called_by(instruction);
+  return text && strstr(text, "wgmma.mma_async");
 }
 
 static bool is_word_from_elsewhere(LLVMValueRef value, LLVMBasicBlockRef block) {
@@ -97,8 +96,7 @@ static bool is_word_from_elsewhere(LLVMValueRef value, LLVMBasicBlockRef block) 
 static void keep_inputs_of_block(LLVMBuilderRef builder, LLVMBasicBlockRef block) {
   Arena arena = {0};
   Map kept = {.arena = &arena}, cycle_of_home = {.arena = &arena};
-  for (LLVMValueRef call = LLVMGetFirstInstruction(block); call;
-       call = LLVMGetNextInstruction(call))
+  FOR_INSTRUCTIONS (call, block)
     for (unsigned i = 0, count = is_wgmma(call) ? LLVMGetNumArgOperands(call) : 0; i < count; i++) {
       LLVMValueRef word = LLVMGetOperand(call, i);
       if (!is_word_from_elsewhere(word, block) || !set_add(&kept, word)) continue;
@@ -117,10 +115,7 @@ static void keep_inputs_of_block(LLVMBuilderRef builder, LLVMBasicBlockRef block
 
 void keep_wgmma_inputs_alive(LLVMModuleRef module) {
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function))
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-      keep_inputs_of_block(builder, block);
+  FOR_LLVM_FUNCTIONS (function, module)
+    FOR_LLVM_BLOCKS (block, function) keep_inputs_of_block(builder, block);
   LLVMDisposeBuilder(builder);
 }

@@ -1,5 +1,7 @@
 #include "codegen/backend/workarounds.h"
 
+#include "codegen/backend/llvm_ir.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -79,10 +81,7 @@ static void mend_block(LLVMBuilderRef builder, LLVMBasicBlockRef block) {
 
 void avoid_miscompiled_instructions(LLVMModuleRef module) {
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function))
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block))
-      mend_block(builder, block);
+  FOR_LLVM_FUNCTIONS (function, module)
+    FOR_LLVM_BLOCKS (block, function) mend_block(builder, block);
   LLVMDisposeBuilder(builder);
 }

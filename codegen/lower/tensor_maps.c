@@ -18,8 +18,8 @@ static bool makes_tensor_maps(Arena *arena, Op function) {
   return false;
 }
 
-static // Each program has its own part, in the order of their linear index.
-    Value emit_global_scratch(Lowering *l, Op op) {
+// Each program has its own part, in the order of their linear index.
+static Value emit_global_scratch(Lowering *l, Op op) {
   Emitter *e = l->e;
   Value program = emit_int(e, e->i64, 0);
   for (int axis = 2; axis >= 0; axis--) {

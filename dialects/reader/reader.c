@@ -91,14 +91,12 @@ static void translate(Part *part) {
   if (part->refused) replace_by_refusal(part);
 }
 
-static bool is_bytecode(const char *bytes) { return !strncmp(bytes, "ML\xEFR", strlen("ML\xEFR")); }
+static bool is_bytecode(const char *bytes) { return starts_with(bytes, "ML\xEFR"); }
 
 // What the compiler writes after the stages that it reads; null for anything else.
 static const char *later_product(FileData text) {
-  if (!strncmp(text.at, "\177ELF", strlen("\177ELF")))
-    return "this is a cubin or a program, not IR";
-  if (!strncmp(text.at, "; ModuleID", strlen("; ModuleID")))
-    return "this is LLVM IR; give the kernel's TTIR or TTGIR";
+  if (starts_with(text.at, "\177ELF")) return "this is a cubin or a program, not IR";
+  if (starts_with(text.at, "; ModuleID")) return "this is LLVM IR; give the kernel's TTIR or TTGIR";
   if (strstr(text.at, "\n.version ") && strstr(text.at, "\n.target ") &&
       !strstr(text.at, "tt.func") && !strstr(text.at, "func.func"))
     return "this is PTX, not IR; tt-run takes it from a file whose name ends in .ptx";

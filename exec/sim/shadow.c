@@ -223,8 +223,8 @@ static const Entry *ended_by(const History *history, const Touch *wait) {
 // which it should have waited for is reported as its race.
 static void draft_access(Shadow *shadow, const Touch *touch, Entry now, bool safe) {
   int engine = shadow->clocks->warps;
-  bool is_piped =
-      is_pipeline(shadow->clocks, now.warp); // its clock, and no wait, says when it is over
+  // A pipeline's clock, and no wait, says when its access is over.
+  bool is_piped = is_pipeline(shadow->clocks, now.warp);
   if ((!safe && now.use != USE_ATOMIC) || (is_piped && now.use == USE_BORROW)) now.use = USE_READ;
   switch (now.use) {
   case USE_LAND: now.use = USE_WRITE; break;

@@ -28,7 +28,7 @@ typedef struct Planner {
   const Flow *flow;
   const Step *steps;
   Precaution *precautions;
-  Map functions, called, divergent;
+  Map called, divergent;
   Map written; // Bases.
   bool writes_any, writes_unknown, uses_tma, is_cluster;
 } Planner;
@@ -181,16 +181,17 @@ static bool publishes_or_calls(Op op) { return publishes(op) || op_kind(op) == O
 
 static bool calls_what_may_publish(Planner *o, Op op) {
   return op_kind(op) == OP_TT_CALL &&
-         any_op_under(o->arena, (Op){map_get(&o->functions, tt_call_callee(op))},
-                      publishes_or_calls);
+         any_op_under(o->arena, callee_of(o->memory, op), publishes_or_calls);
 }
 
 static void visit_effects(Planner *o, Pendings *state, Op op, const Step *step, Visit visit) {
   if (publishes(op) || calls_what_may_publish(o, op)) publish(o, state, op);
   if (publishes(op)) pending_pass_precaution(o->arena, state, &BARRIER);
   order_after_pending(o, state, op, visit);
-  if (visit.records) record_accesses(o, state, op);
-  if (visit.records) record_assertion(o, state, op);
+  if (visit.records) {
+    record_accesses(o, state, op);
+    record_assertion(o, state, op);
+  }
   OpEffects effects = op_effects(op);
   FOR_EACH (effect, effects) {
     if (effect->action == WAITS) pending_pass_wait(state, *effect);
@@ -326,7 +327,6 @@ Precaution *order_global_accesses(GlobalMemory *memory, const Flow *flow, const 
                flow,
                steps,
                NEW(arena, Precaution, flow->points.count),
-               functions_by_name(arena, memory->module),
                called_functions(arena, memory->module),
                divergent_ops(arena, memory->module),
                .written.arena = arena,

@@ -142,7 +142,7 @@ int fewest_warps(Arena *arena, const Production *production) {
 KernelTraits kernel_traits(Arena *arena, Op module) {
   KernelTraits traits = {called_functions(arena, module)};
   Ops ops = ops_under(arena, module);
-  FOR_EACH (op, ops) traits.has_counting_assembly |= may_count_threads(*op);
+  FOR_EACH (op, ops) traits.may_count_threads |= may_count_threads(*op);
   return traits;
 }
 
@@ -150,7 +150,7 @@ const char *obstacle_in_kernel(const KernelTraits *traits, Op loop) {
   if (set_has(&traits->called, tt_func_sym_name(enclosing_op(loop, OP_TT_FUNC))))
     return "it is in a function that is called";
   if (module_num_ctas(loop) > 1) return "its program is a cluster";
-  return traits->has_counting_assembly
+  return traits->may_count_threads
              ? "the kernel's assembly or library may rely on the number of its threads"
              : NULL;
 }

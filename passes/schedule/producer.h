@@ -30,7 +30,7 @@ int fewest_warps(Arena *arena, const Production *production);
 // What keeps producers out of a whole function.
 typedef struct KernelTraits {
   Map called; // The names of functions.
-  bool has_counting_assembly;
+  bool may_count_threads;
 } KernelTraits;
 
 KernelTraits kernel_traits(Arena *arena, Op module);

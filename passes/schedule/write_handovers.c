@@ -37,13 +37,14 @@ static bool feeds(Arena *arena, Op dot, Op next) {
   return set_has(&followers, next.ptr);
 }
 
+static bool hands_on(Op user) { return is_tile_view(user) || op_kind(user) == OP_TTG_LOCAL_LOAD; }
+
 // The last op of the body that needs the view: a user of it, or of what is read from it.
 static Op last_need(Value view, Op last) {
   FOR_USES (use, view) {
     Op user = use_op(use), need = op_ancestor_in(user, op_block(last));
     if (op_is_before(last, need)) last = need;
-    if (is_tile_view(user) || op_kind(user) == OP_TTG_LOCAL_LOAD)
-      last = last_need(op_result(user, 0), last);
+    if (hands_on(user)) last = last_need(op_result(user, 0), last);
   }
   return last;
 }
@@ -51,8 +52,7 @@ static Op last_need(Value view, Op last) {
 static bool is_read_by(Value view, Op dot) {
   FOR_USES (use, view) {
     Op user = use_op(use);
-    bool hands_on = is_tile_view(user) || op_kind(user) == OP_TTG_LOCAL_LOAD;
-    if (same(user, dot) || (hands_on && is_read_by(op_result(user, 0), dot))) return true;
+    if (same(user, dot) || (hands_on(user) && is_read_by(op_result(user, 0), dot))) return true;
   }
   return false;
 }

@@ -55,6 +55,11 @@ Scheduler = Callable[[Request, Callable[[], Reply]], Reply]
 scheduler: ContextVar[Scheduler | None] = ContextVar("scheduler", default=None)
 
 
+def registers_flag(maxnreg: int) -> str:
+    # Triton takes any number, since ptxas moves it into range.
+    return f"--max-registers={min(max(maxnreg, FEWEST_REGISTERS), MOST_REGISTERS)}"
+
+
 def _check_options(options: Any, warp_size: int) -> None:
     for name in REFUSED_OPTIONS:
         if value := getattr(options, name, None):
@@ -311,9 +316,7 @@ class Backend(CUDABackend):  # type: ignore[misc]
             f"--max-tile-bytes={MAX_TILE_BYTES}",
         ]
         if options.maxnreg:
-            # Triton takes any number, since ptxas moves it into range.
-            registers = min(max(options.maxnreg, FEWEST_REGISTERS), MOST_REGISTERS)
-            flags.append(f"--max-registers={registers}")
+            flags.append(registers_flag(options.maxnreg))
         elif not (self._keeps_warps or getattr(options, "launch_cooperative_grid", False)):
             flags.append("--any-warps")
         if self.settings.remarks:

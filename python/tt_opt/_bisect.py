@@ -27,6 +27,7 @@ from . import _capture, _children, _script, _switch
 from ._launch import Launch, keeps_descriptors, link_flags
 from ._output import Output
 from ._patching import replaced
+from ._processes import scratch_folder
 from ._settings import Settings
 from ._tools import program
 
@@ -76,7 +77,7 @@ class _Case:
 
 
 def _flags_of(kernel: Any) -> list[str]:
-    from ._backend import FEWEST_REGISTERS, MOST_REGISTERS
+    from ._backend import registers_flag
 
     metadata = kernel.metadata
     flags = [f"--target=cuda:{metadata.target.arch}", *link_flags(metadata)]
@@ -84,8 +85,7 @@ def _flags_of(kernel: Any) -> list[str]:
         counts = _capture.counts_of(kernel).items()
         flags += [f"--{name.replace('_', '-')}={count}" for name, count in counts]
     if metadata.maxnreg:
-        registers = min(max(metadata.maxnreg, FEWEST_REGISTERS), MOST_REGISTERS)
-        flags.append(f"--max-registers={registers}")
+        flags.append(registers_flag(metadata.maxnreg))
     return flags + ["--no-fma"] * (not metadata.enable_fp_fusion)
 
 
@@ -275,8 +275,8 @@ def main(arguments: list[str]) -> int:
     options = _parse(arguments)
     _switch.switch_to(options.settings)
     # The program's exit handlers would remove a TemporaryDirectory.
-    scratch, output = Path(tempfile.mkdtemp(prefix="tt_opt-")).absolute(), Output()
-    try:
+    with scratch_folder() as folder:
+        scratch, output = folder.absolute(), Output()
         search = _Search(scratch)
         with contextlib.suppress(_Found):
             _run_program(options.command, search, scratch / "children")
@@ -284,5 +284,3 @@ def main(arguments: list[str]) -> int:
             return _conclude(search, output)
         _present(*search.found, options.folder, options.reduce_seconds, output)
         return BAD
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)

@@ -156,5 +156,6 @@ def main(arguments: list[str]) -> int:
         with _script.hidden_from_tracebacks(), comparer:
             status = _script.run_to_its_end(command)
     finally:
-        _report(comparer.rows(), outputs, output)
-    return status or int(any(row.verdict in FAILURES for row in comparer.rows()))
+        rows = comparer.rows()
+        _report(rows, outputs, output)
+    return status or int(any(row.verdict in FAILURES for row in rows))

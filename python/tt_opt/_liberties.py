@@ -12,9 +12,8 @@ LeastDot = Callable[[Any, Any], tuple[int, int, int]]  # M, N and K, for the ope
 
 
 def has_fp8(options: Any) -> bool:
-    return bool(getattr(options, "allow_fp8e4nv", False)) or "fp8e4nv" in getattr(
-        options, "supported_fp8_dtypes", ()
-    )
+    types = getattr(options, "supported_fp8_dtypes", ())
+    return bool(getattr(options, "allow_fp8e4nv", False)) or "fp8e4nv" in types
 
 
 def with_fp8(options: Any) -> Any:
