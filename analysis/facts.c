@@ -105,6 +105,12 @@ int facts_run_bits(const Facts *x, int first, int limit, int64_t step) {
   return count;
 }
 
+int64_t facts_offset(const Facts *x, uint32_t bits) {
+  int64_t offset = 0;
+  FOR_BITS (bit, bits) offset += x->stride[bit];
+  return offset;
+}
+
 bool facts_equal(const Facts *a, const Facts *b) {
   return a->known == b->known && a->zeros == b->zeros && a->min == b->min && a->max == b->max &&
          a->near == b->near && a->has_vague_zeros == b->has_vague_zeros &&
@@ -163,8 +169,7 @@ static uint32_t low_bits(const Facts *x, int limit) {
   return facts_constant_bits(x);
 }
 
-// The index bits that never take x across a multiple of y.
-static uint32_t bits_between_multiples(const Facts *x, const Facts *y) {
+uint32_t facts_bits_between_multiples(const Facts *x, const Facts *y) {
   return low_bits(x, x->has_vague_zeros ? 0 : facts_sure_zeros(y)) & facts_constant_bits(y);
 }
 
@@ -208,7 +213,7 @@ static Facts multiply(const Facts *x, const Facts *y) {
 
 // Signed division rounds toward zero, so below zero a window's first number leaves the others.
 static uint32_t bits_with_one_quotient(const Facts *x, const Facts *y, bool is_signed) {
-  return is_signed && x->min < 0 ? constant_in_both(x, y) : bits_between_multiples(x, y);
+  return is_signed && x->min < 0 ? constant_in_both(x, y) : facts_bits_between_multiples(x, y);
 }
 
 // The index bits whose stride is exactly a multiple of a constant divisor.
@@ -229,6 +234,7 @@ static Facts divide(const Facts *x, const Facts *y, bool is_signed) {
 
   if (x->min >= 0 && (y->min >= 0 || !is_signed))
     set_range(&quotient, y->min > 0 ? x->min / y->max : 0, x->max / MAX(1, y->min));
+  else if (is_signed) set_range(&quotient, MIN(x->min, -(Wide)x->max), MAX(x->max, -(Wide)x->min));
   return quotient;
 }
 
@@ -254,7 +260,8 @@ static Facts bitwise_and(const Facts *x, const Facts *y) {
     Facts modulus = facts_constant(y->width, y->index_bits, y->min + 1);
     return remainder_of(x, &modulus, false);
   }
-  Facts result = opaque_like(x, bits_between_multiples(x, y) | bits_between_multiples(y, x));
+  Facts result =
+      opaque_like(x, facts_bits_between_multiples(x, y) | facts_bits_between_multiples(y, x));
   result.zeros = MAX(facts_zeros(x, result.known), facts_zeros(y, result.known));
   if (x->min >= 0 || y->min >= 0)
     set_range(&result, 0, MIN(x->min >= 0 ? x->max : INT64_MAX, y->min >= 0 ? y->max : INT64_MAX));
@@ -264,8 +271,10 @@ static Facts bitwise_and(const Facts *x, const Facts *y) {
 // For or and xor, which act as a sum where one side's low bits are zero.
 static Facts merge_bits(const Facts *x, const Facts *y) {
   Facts result = opaque_like(x, 0);
-  FOR_BITS (bit, bits_between_multiples(x, y)) facts_set_stride(&result, (int)bit, x->stride[bit]);
-  FOR_BITS (bit, bits_between_multiples(y, x)) facts_set_stride(&result, (int)bit, y->stride[bit]);
+  FOR_BITS (bit, facts_bits_between_multiples(x, y))
+    facts_set_stride(&result, (int)bit, x->stride[bit]);
+  FOR_BITS (bit, facts_bits_between_multiples(y, x))
+    facts_set_stride(&result, (int)bit, y->stride[bit]);
   result.zeros = MIN(facts_zeros(x, result.known), facts_zeros(y, result.known));
   result.near = x->near | y->near;
   if (x->min >= 0 && y->min >= 0)
@@ -283,7 +292,7 @@ static Facts shift(IntOp op, const Facts *x, const Facts *y) {
   Facts factor = facts_constant(x->width, x->index_bits, 1LL << y->min);
   if (op == INT_SHIFT_LEFT) return multiply(x, &factor);
   if (op == INT_SHIFT_RIGHT_UNSIGNED || x->min >= 0) return divide(x, &factor, false);
-  Facts result = opaque_like(x, bits_between_multiples(x, &factor));
+  Facts result = opaque_like(x, facts_bits_between_multiples(x, &factor));
   result.zeros = MAX(0, facts_zeros(x, result.known) - (int)y->min);
   set_range(&result, x->min >> y->min, x->max >> y->min);
   return result;
@@ -292,7 +301,7 @@ static Facts shift(IntOp op, const Facts *x, const Facts *y) {
 Facts facts_less(const Facts *x, const Facts *y, bool is_signed) {
   bool ordered = is_signed || (x->min >= 0 && y->min >= 0);
   bool decided = ordered && (x->max < y->min || x->min >= y->max);
-  return facts_opaque(1, x->index_bits, decided ? UINT32_MAX : bits_between_multiples(x, y));
+  return facts_opaque(1, x->index_bits, decided ? UINT32_MAX : facts_bits_between_multiples(x, y));
 }
 
 Facts facts_at_most(const Facts *x, const Facts *y, bool is_signed) {

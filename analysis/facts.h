@@ -46,6 +46,10 @@ static inline int facts_sure_zeros(const Facts *x) {
 }
 // How many index bits, from `first` up and at most `limit`, have the strides step, 2 * step, ...
 int facts_run_bits(const Facts *x, int first, int limit, int64_t step);
+// The index bits that never take x across a multiple of y. None has a negative stride.
+uint32_t facts_bits_between_multiples(const Facts *x, const Facts *y);
+// What setting these index bits adds. Each must have a stride.
+int64_t facts_offset(const Facts *x, uint32_t bits);
 bool facts_equal(const Facts *a, const Facts *b);
 
 // Moving elements. Bit i of the new index is bit source[i] of the old; -1 repeats elements.

@@ -18,6 +18,7 @@ Value emit_float_add(Emitter *e, Scalar scalar, Value x, Value y);
 // What an integer op's facts do not rule out.
 typedef struct Hazards {
   bool divides_by_zero, quotient_overflows, shifts_too_far;
+  bool is_needlessly_wide; // Its operands and a signed quotient of them fit in 32 of its 64 bits.
 } Hazards;
 
 Hazards hazards_of(const Lowering *l, Op op);
@@ -37,3 +38,4 @@ bool check_inline_asm(Arena *arena, Op op);
 bool lower_index_comparison(Lowering *l, Op op);
 bool lower_many_addresses(Lowering *l, Op op);
 bool lower_packed_bytes(Lowering *l, Op op);
+bool lower_run_division(Lowering *l, Op op);

@@ -113,6 +113,16 @@ static Values fill_words(Lowering *l, const Runs *runs, Load load, int first, Ty
   return zeros;
 }
 
+// Lowering may find registers equal of which the analysis cannot say so.
+static bool loads_alike(Lowering *l, Load load, int reg, int other_reg) {
+  const Value operands[] = {load.pointers, load.mask, load.other};
+  for (int i = 0; i < COUNT_OF(operands); i++)
+    if (exists(operands[i]) &&
+        !same(lowered_at(l, operands[i], reg), lowered_at(l, operands[i], other_reg)))
+      return false;
+  return !load.is_volatile;
+}
+
 Values emit_load(Lowering *l, Op op, Load load) {
   Emitter *e = l->e;
   Type element = lowered_type(l, pointee_type(type_of(load.pointers)));
@@ -123,8 +133,13 @@ Values emit_load(Lowering *l, Op op, Load load) {
 
   Opcode opcode = load.is_volatile ? PTX_LD_ORDERED : PTX_LD;
   Values registers = values_new(l->arena, layout_register_count(runs.layout));
-  for (int first = 0; first < registers.count; first++) {
+  for (int first = 0, last = 0; first < registers.count; first++) {
     if (first & (runs.inner_registers | repeated)) continue;
+    if (first && runs.length == 1 && loads_alike(l, load, first, last)) {
+      registers.at[first] = registers.at[last];
+      continue;
+    }
+    last = first;
     Values fill = fill_words(l, &runs, load, first, element, form.word);
     Values words = emit_ptx_if(e, mask_at(l, load.mask, first), opcode, ptx_text(form.modifiers),
                                ptx_outs(fill), ptx_in(lowered_at(l, load.pointers, first)),

@@ -5,14 +5,16 @@
 #include "analysis/alignment.h"
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/elementwise.h"
+#include "dialects/tt/dimensions.h"
 #include "utils/bits.h"
 
 // Bounds the search, and keeps every constant far from the ends of an i32.
 enum { MAX_DEPTH = 8, MAX_STRIDE = 1 << 24 };
 
-// Whether the value is a sum of ranges and scalars. Kernels promise that other indices are
-// contiguous although they wrap around at an array's end, and their masks must still be right.
-static bool is_sum_of_ranges(Value value, int depth) {
+// Whether the value changes along `dim` only by sums of ranges. Kernels promise that other indices
+// are contiguous although they wrap around at an array's end, and their masks must still be right.
+static bool is_sum_of_ranges(Value value, int dim, int depth) {
+  if (dim_size(type_of(value), dim) == 1) return true;
   Op op = defining_op(value);
   switch (op_kind(op)) {
   case OP_TT_MAKE_RANGE:
@@ -25,15 +27,26 @@ static bool is_sum_of_ranges(Value value, int depth) {
   case OP_TT_BROADCAST:
   case OP_TT_EXPAND_DIMS:
     for (int i = 0; i < operand_count(op); i++)
-      if (!depth || !is_sum_of_ranges(op_operand(op, i), depth - 1)) return false;
+      if (!depth || !is_sum_of_ranges(op_operand(op, i), operand_dim(op, dim), depth - 1))
+        return false;
     return true;
   default: return false;
   }
 }
 
-// Whether the strides along `bits` are small, and hold without wrapping: the range is too short for
+// The index bits in a thread's registers along which both sides are such sums.
+static uint32_t bits_of_ranges(Op op, const Layout *layout) {
+  uint32_t bits = 0;
+  for (int dim = 0; dim < layout->rank; dim++)
+    if (is_sum_of_ranges(arith_cmpi_lhs(op), dim, MAX_DEPTH) &&
+        is_sum_of_ranges(arith_cmpi_rhs(op), dim, MAX_DEPTH))
+      bits |= layout_dim_mask(layout, dim);
+  return bits & bases_mask(&layout->registers);
+}
+
+// Whether the strides are small, and hold without wrapping: the range is too short for
 // that, or all strides only fill the low bits that are zero otherwise.
-static bool has_exact_strides(const Facts *x, uint32_t bits) {
+static bool has_exact_strides(const Facts *x) {
   int64_t reach = 0;
   bool ascends = true;
   for (int bit = 0; bit < x->index_bits; bit++) {
@@ -42,15 +55,8 @@ static bool has_exact_strides(const Facts *x, uint32_t bits) {
     ascends &= x->stride[bit] >= 0;
   }
   bool is_short = (uint64_t)x->max - (uint64_t)x->min <= low_mask(x->width - 1);
-  return !(bits & ~x->known) &&
-         (is_short || (ascends && !x->has_vague_zeros &&
-                       (uint64_t)reach <= low_mask(MIN(x->zeros, x->width - 1))));
-}
-
-static int64_t offset_of(const Facts *x, uint32_t element) {
-  int64_t offset = 0;
-  for (; element; element &= element - 1) offset += x->stride[trailing_zeros(element)];
-  return offset;
+  return is_short || (ascends && !x->has_vague_zeros &&
+                      (uint64_t)reach <= low_mask(MIN(x->zeros, x->width - 1)));
 }
 
 static bool difference_fits(const Facts *x, const Facts *y, int bits) {
@@ -73,7 +79,9 @@ static Value emit_difference(Emitter *e, Value x, Value y, bool fits) {
 // TUNING: up to how many masks the difference does not pay, by the instructions and registers that
 // ptxas gives each form. It costs more if it must be narrowed, and saves less on a bare range.
 static int few_masks(Value index, bool fits) {
-  return fits ? 2 : exists(defined_by(index, OP_TT_MAKE_RANGE)) ? 8 : 4;
+  return fits || element_bits(type_of(index)) == 64    ? 2
+         : exists(defined_by(index, OP_TT_MAKE_RANGE)) ? 8
+                                                       : 4;
 }
 
 // With the range of a thread's first element.
@@ -100,28 +108,30 @@ static Value emit_mask_at(Emitter *e, Comparison comparison, Value difference,
 bool lower_index_comparison(Lowering *l, Op op) {
   if (op_kind(op) != OP_ARITH_CMPI || (Comparison)arith_cmpi_predicate(op) > IS_SGE) return false;
   Value left = arith_cmpi_lhs(op), right = arith_cmpi_rhs(op);
-  if (!is_sum_of_ranges(left, MAX_DEPTH) || !is_sum_of_ranges(right, MAX_DEPTH)) return false;
   const Layout *layout = lowered_layout(l, type_of(left));
   Facts x = value_facts(l->alignments, left), y = value_facts(l->alignments, right);
   // A difference that wraps still tells whether two numbers are equal.
   bool is_ordered = (Comparison)arith_cmpi_predicate(op) > IS_NE;
-  uint32_t held = bases_mask(&layout->registers);
-  if (x.width < 32 || !has_exact_strides(&x, held) || !has_exact_strides(&y, held) ||
+  uint32_t held = bits_of_ranges(op, layout) & x.known & y.known;
+  if (x.width < 32 || !has_exact_strides(&x) || !has_exact_strides(&y) ||
       (is_ordered && !difference_fits(&x, &y, 64)))
     return false;
   uint32_t varying = held & ~value_constant_bits(l->alignments, op_result(op, 0));
   bool fits = difference_fits(&x, &y, 32);
   if (1 << count_ones(varying) <= few_masks(left, fits)) return false;
 
-  Value difference = emit_difference(l->e, lowered_at(l, left, 0), lowered_at(l, right, 0), fits);
+  uint32_t stepping = bases_invert(&layout->registers, held);
   Facts first_x = of_first_register(x, held), first_y = of_first_register(y, held);
   const int64_t ends[] = {fits ? first_x.min - first_y.max : INT64_MIN,
                           fits ? first_x.max - first_y.min : INT64_MAX};
   Values masks = values_new(l->arena, layout_register_count(layout));
   for (int reg = 0; reg < masks.count; reg++) {
+    int first = (int)(reg & ~stepping);
+    Value difference =
+        emit_difference(l->e, lowered_at(l, left, first), lowered_at(l, right, first), fits);
     uint32_t element = layout_element(layout, reg, 0) & varying;
     masks.at[reg] = emit_mask_at(l->e, (Comparison)arith_cmpi_predicate(op), difference, ends,
-                                 offset_of(&y, element) - offset_of(&x, element));
+                                 facts_offset(&y, element) - facts_offset(&x, element));
   }
   set_lowered(l, op_result(op, 0), masks);
   return true;

@@ -7,6 +7,8 @@
 
 static bool may_be(const Facts *x, int64_t value) { return x->min <= value && value <= x->max; }
 
+static bool fits_in_a_word(const Facts *x) { return x->min >= INT32_MIN && x->max <= INT32_MAX; }
+
 static bool is_signed_division(OpKind kind) {
   return kind != OP_ARITH_DIVUI && kind != OP_ARITH_REMUI && kind != OP_ARITH_CEILDIVUI;
 }
@@ -18,7 +20,9 @@ Hazards hazards_of(const Lowering *l, Op op) {
   int bits = element_bits(operand_type(op, 0));
   return (Hazards){.divides_by_zero = may_be(&y, 0),
                    .quotient_overflows = may_be(&y, -1) && x.min == (int64_t)~low_mask(bits - 1),
-                   .shifts_too_far = y.min < 0 || y.max >= bits};
+                   .shifts_too_far = y.min < 0 || y.max >= bits,
+                   .is_needlessly_wide =
+                       bits == 64 && fits_in_a_word(&x) && x.min > INT32_MIN && fits_in_a_word(&y)};
 }
 
 // Zero becomes 1, and so does -1, whose sign the quotient gets afterwards. Most divisors are the
@@ -44,6 +48,12 @@ static Value round_quotient(Emitter *e, OpKind kind, Value x, Value y, Value quo
 
 Value emit_division(Emitter *e, OpKind kind, Value x, Value y, Hazards hazards) {
   Type type = type_of(x);
+  // PTX calls a routine to divide 64 bits.
+  if (hazards.is_needlessly_wide && is_signed_division(kind) && same(type, e->i64)) {
+    Value narrow = emit_division(e, kind, emit_resize(e, x, e->i32, true),
+                                 emit_resize(e, y, e->i32, true), hazards);
+    return emit_resize(e, narrow, type, true);
+  }
   // One bit has no safe signed divisor, and divides the same way without a sign.
   bool is_signed = is_signed_division(kind) && !same(type, e->i1);
   hazards.quotient_overflows &= is_signed;
@@ -61,10 +71,13 @@ Value emit_division(Emitter *e, OpKind kind, Value x, Value y, Hazards hazards) 
 }
 
 // As in PTX, a shift by the width or more leaves only the fill, so LLVM makes one instruction of
-// the select below. For 64 bits LLVM 22 then forgets the count's high half.
+// the select below. LLVM 22 misses that for a signed shift, and for 64 bits it forgets the count's
+// high half.
 Value emit_variable_shift(Emitter *e, Opcode shift, Value x, Value count, Hazards hazards) {
   if (!hazards.shifts_too_far) return emit_binary(e, shift, x, count);
   Value most = emit_int(e, type_of(x), number_bits(type_of(x)) - 1);
+  if (shift == LLVM_ASHR && same(type_of(x), e->i32))
+    return emit_binary(e, PTX_SHR_SIGNED, x, count);
   if (shift == LLVM_ASHR) return emit_binary(e, shift, x, emit_binary(e, LLVM_UMIN, count, most));
   if (same(type_of(x), e->i64)) {
     count = emit_binary(e, LLVM_UMIN, count, emit_int(e, e->i64, 64));

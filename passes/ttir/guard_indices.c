@@ -23,8 +23,6 @@
 
 // TUNING: bounds the search from an op back to its scalars.
 enum { MAX_SLICE = 512 };
-// TUNING: by counts of instructions, not timed. One division is little beside a narrow access.
-enum { DIVISIONS_WORTH_A_TEST = 2 };
 
 typedef struct Guard {
   Stretch stretch;
@@ -36,8 +34,6 @@ typedef struct Guarding {
   const Alignments *proved, *supposed;
   Flow flow;
   Supposition given;
-  Map spared;    // To an int for each index: its longest chain of divisions that runs would share.
-  Map with_runs; // The mask types of wide accesses, of whose shape threads will hold runs.
   VEC(Guard) guards; // In the order of the text; none holds another.
 } Guarding;
 
@@ -86,47 +82,15 @@ static bool is_more_constant(const Guarding *g, Value value) {
          value_constant_bits(g->supposed, value) != value_constant_bits(g->proved, value);
 }
 
-static int divisions_spared(const Guarding *g, Op op) {
-  int most = 0;
-  for (int i = 0; i < operand_count(op); i++) {
-    const int *count = map_get(&g->spared, op_operand(op, i).ptr);
-    if (count) most = MAX(most, *count);
-  }
-  return most;
-}
-
-// A division by a constant is only a product.
-static bool is_spared_division(const Guarding *g, Op op) {
-  return is_integer_division(op_kind(op)) && !exists(uniform_constant(op_operand(op, 1))) &&
-         is_more_constant(g, op_result(op, 0));
-}
-
-static void find_spared_divisions(Guarding *g, Ops ops) {
-  FOR_EACH (op, ops) {
-    if (is_tensor_access(*op) && widest_access(g->supposed, *op).elements > 1)
-      set_add(&g->with_runs, mask_type(operand_type(*op, 0)).ptr);
-    if (!is_index_arithmetic(*op)) continue;
-    int count = divisions_spared(g, *op) + is_spared_division(g, *op);
-    if (count)
-      map_put(&g->spared, op_result(*op, 0).ptr, arena_copy(g->arena, &count, 1, sizeof count));
-  }
-}
-
-static bool shares_divisions(const Guarding *g, Op op, int least) {
-  return is_tensor_access(op) && set_has(&g->with_runs, mask_type(operand_type(op, 0)).ptr) &&
-         divisions_spared(g, op) >= least;
-}
-
-// An access gains by being wider, or if a run of its addresses shares their divisions. It and float
-// arithmetic also gain by being done once for a run of equal elements.
+// An access gains by being wider. It and float arithmetic also gain by being done once for a run of
+// equal elements.
 static bool gains(Guarding *g, Op op) {
   if (is_tensor_access(op) &&
       widest_access(g->supposed, op).elements > widest_access(g->proved, op).elements) {
     set_add(&g->given.widened, op.ptr);
     return true;
   }
-  return shares_divisions(g, op, DIVISIONS_WORTH_A_TEST) ||
-         (!region_count(op) && !is_index_arithmetic(op) && is_more_constant(g, op_result(op, 0)));
+  return !region_count(op) && !is_index_arithmetic(op) && is_more_constant(g, op_result(op, 0));
 }
 
 static bool any_is_inside(Values values, Op op) {
@@ -203,7 +167,7 @@ static bool takes_cheaper_index(const Guarding *g, Op op) {
         is_more_constant(g, input))
       return true;
   }
-  return shares_divisions(g, op, 1);
+  return false;
 }
 
 // That is worth a longer stretch, but no test of its own.
@@ -217,14 +181,12 @@ static bool guard_indices(PassRun *run) {
   Arena *arena = run->arena;
   Ops ops = ops_under(arena, run->module);
   Guarding g = {arena, analyze_alignments(arena, run->module),
-                .given = {.dependents.arena = arena, .widened.arena = arena}, .spared.arena = arena,
-                .with_runs.arena = arena};
+                .given = {.dependents.arena = arena, .widened.arena = arena}};
   g.given.limits = limits_for_dividends(arena, g.proved, ops);
   if (!g.given.limits.count || may_tell_threads_apart(arena, run->module)) return true;
   g.supposed = analyze_alignments_supposing(arena, run->module, &g.given.limits);
   g.flow = flow_of(arena, run->module);
   find_dependents(&g, ops);
-  find_spared_divisions(&g, ops);
   FOR_EACH (op, ops) {
     if (!flow_start(&g.flow, *op)) continue;
     if (gains(&g, *op) && !runs_rarely(*op)) plan_guard(&g, *op);

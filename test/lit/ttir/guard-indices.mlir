@@ -117,32 +117,3 @@ tt.func public @choice_by_quotient(%in: !tt.ptr<f16> {tt.divisibility = 16 : i32
   tt.store %to, %y : !p
   tt.return
 }
-
-// The shift keeps the load narrow, but the store gives each thread a run, which shares its row.
-// CHECK-LABEL: @shared_divisions
-// CHECK: scf.if
-// CHECK: arith.divsi
-// CHECK: tt.load
-// CHECK: } else {
-tt.func public @shared_divisions(%in: !tt.ptr<f16>, %out: !tt.ptr<f16> {tt.divisibility = 16 : i32},
-                                 %width: i32 {tt.divisibility = 16 : i32}, %height: i32) {
-  %range = tt.make_range {start = 0 : i32, end = 1024 : i32} : !i
-  %tile = tt.get_program_id x : i32
-  %block = arith.constant 1024 : i32
-  %start = arith.muli %tile, %block : i32
-  %starts = tt.splat %start : i32 -> !i
-  %all = arith.addi %starts, %range : !i
-  %widths = tt.splat %width : i32 -> !i
-  %heights = tt.splat %height : i32 -> !i
-  %column = arith.remsi %all, %widths : !i
-  %line = arith.divsi %all, %widths : !i
-  %shift = arith.remsi %line, %heights : !i
-  %index = arith.addi %column, %shift : !i
-  %ins = tt.splat %in : !tt.ptr<f16> -> !p
-  %from = tt.addptr %ins, %index : !p, !i
-  %x = tt.load %from : !p
-  %outs = tt.splat %out : !tt.ptr<f16> -> !p
-  %to = tt.addptr %outs, %all : !p, !i
-  tt.store %to, %x : !p
-  tt.return
-}
