@@ -2,15 +2,23 @@
 // where they hold it. A value that only a branch of an scf.if goes on to use may die in there.
 #include "analysis/pressure.h"
 
-#include "analysis/shared_memory.h"
+#include "analysis/memory_spaces.h"
 #include "dialects/ops.h"
 #include "dialects/tt/scaled_dot.h"
+#include "dialects/ttg/buffer_layout.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/module.h"
 #include "utils/bits.h"
 #include "utils/map.h"
 
 enum { REGISTER_BYTES = 4 };
+
+// All of the value, if it has no layout.
+static int64_t bytes_per_thread(Type type) {
+  if (!is_register_encoding(encoding_of(type))) return shared_bytes(type);
+  Layout layout = layout_of(type);
+  return (int64_t)layout_register_count(&layout) * stored_bytes(type);
+}
 
 int64_t registers_for(Type type) {
   return round_up(bytes_per_thread(type), REGISTER_BYTES) / REGISTER_BYTES;

@@ -15,7 +15,7 @@
 static const Access READ = {.writes = false}, WRITE = {.writes = true};
 static const Access LEADER_WRITE = {.writes = true, .by_leader = true};
 
-static Access to_buffers(const SharedMemory *memory, Access access, Buffers buffers) {
+static Access to_buffers(const Lifetimes *memory, Access access, Buffers buffers) {
   FOR_EACH (buffer, buffers) {
     int64_t offset = attr_int_or(op_attr((*buffer)->op, memory->space->offset_attribute), 0);
     PUSH(memory->arena, access.ranges, (ByteRange){offset, offset + (*buffer)->bytes});
@@ -24,8 +24,8 @@ static Access to_buffers(const SharedMemory *memory, Access access, Buffers buff
 }
 
 // A view touches all of its buffer, unless it is a stage with a constant number.
-static Access to_view(const SharedMemory *memory, Access kind, Value memdesc) {
-  Access access = to_buffers(memory, kind, shared_memory_viewed(memory, memdesc));
+static Access to_view(const Lifetimes *memory, Access kind, Value memdesc) {
+  Access access = to_buffers(memory, kind, buffers_viewed(memory, memdesc));
   Op view = defined_by(memdesc, OP_TTG_MEMDESC_INDEX);
   Op alloc = exists(view) ? defined_by(ttg_memdesc_index_src(view), OP_TTG_LOCAL_ALLOC) : NO_OP;
   int64_t stage;
@@ -43,8 +43,8 @@ static Access to_view(const SharedMemory *memory, Access kind, Value memdesc) {
 
 static Step plain_step(Access access) { return (Step){.first = access, .last = access}; }
 
-static Step scratch_step(const SharedMemory *memory, Op op) {
-  Buffer *buffer = shared_memory_buffer(memory, op);
+static Step scratch_step(const Lifetimes *memory, Op op) {
+  Buffer *buffer = buffer_made_by(memory, op);
   if (!buffer || !buffer->is_scratch) return (Step){0};
   Buffers scratch = {&buffer, 1};
   if (op_access(op, IN_GLOBAL_MEMORY).by_leader)
@@ -55,25 +55,25 @@ static Step scratch_step(const SharedMemory *memory, Op op) {
 }
 
 // What a wait hands back to the threads. Only copies write their buffers.
-static Access awaited_access(const SharedMemory *memory, const Point *point, const Effect *wait) {
+static Access awaited_access(const Lifetimes *memory, const Point *point, const Effect *wait) {
   Access kind = {.writes = wait->queue == COPY_QUEUE, .proxy = wait->proxy};
   return to_buffers(memory, kind, memory->awaited[point->index]);
 }
 
 // A signal counts as a write: a thread that missed a phase would wait for ever, so all must have
 // seen it before the next. One that follows the op's own barrier or copy is ordered by that.
-static void add_access(const SharedMemory *memory, Step *step, const Effect *effect) {
+static void add_access(const Lifetimes *memory, Step *step, const Effect *effect) {
   if (effect->action == SIGNALS && (step->holds_barrier || step->first.ranges.count)) return;
   Access kind = {{0}, effect->action != READS, effect->proxy, effect->by_leader};
   Access access = effect->queue == MULTIPLY_QUEUE
-                      ? to_buffers(memory, kind, shared_memory_viewed(memory, effect->on))
+                      ? to_buffers(memory, kind, buffers_viewed(memory, effect->on))
                       : to_view(memory, kind, effect->on);
   FOR_EACH (range, step->first.ranges) PUSH(memory->arena, access.ranges, *range);
   step->first = access;
   if (!effect->queue && effect->action != SIGNALS) step->last = step->first;
 }
 
-static void add_effect(const SharedMemory *memory, const Point *point, Step *step,
+static void add_effect(const Lifetimes *memory, const Point *point, Step *step,
                        const Effect *effect) {
   step->holds_barrier |= effect->action == MEETS;
   step->is_fence |= effect->action == FENCES;
@@ -111,7 +111,7 @@ static bool keeps_its_bytes(Op op) {
   return layout_copy_mask(&layout) % WARP_SIZE == 0;
 }
 
-static Step step_at(const SharedMemory *memory, const Point *point) {
+static Step step_at(const Lifetimes *memory, const Point *point) {
   Op op = point->op;
   Step step = scratch_step(memory, op);
   if (concurrent_region_count(op) || ends_concurrent_region(op))
@@ -139,12 +139,12 @@ static void note_owners(TensorUse *use, Op op, Value view) {
   }
 }
 
-static TensorUse tensor_use(const SharedMemory *columns, Op op) {
+static TensorUse tensor_use(const Lifetimes *columns, Op op) {
   TensorUse use = {0};
   OpEffects effects = op_effects(op);
   FOR_EACH (effect, effects) {
     if (effect->memory != IN_TENSOR_MEMORY || !is_access(effect->action)) continue;
-    use.access = to_buffers(columns, use.access, shared_memory_viewed(columns, effect->on));
+    use.access = to_buffers(columns, use.access, buffers_viewed(columns, effect->on));
     use.access.writes |= effect->action != READS;
     use.by_threads = !effect->queue;
     if (use.by_threads) note_owners(&use, op, effect->on);
@@ -152,13 +152,13 @@ static TensorUse tensor_use(const SharedMemory *columns, Op op) {
   return use;
 }
 
-Step *shared_steps(const SharedMemory *memory) {
+Step *shared_steps(const Lifetimes *memory) {
   Points points = memory->flow.points;
   Step *steps = NEW(memory->arena, Step, points.count);
   Op module = points.count ? op_parent(points.at[0]->op) : NO_OP;
   bool has_columns = exists(module) && exists(op_attr(module, TENSOR_COLUMNS_ATTRIBUTE));
-  const SharedMemory *columns =
-      has_columns ? memory_of(memory->arena, module, &tensor_space) : NULL;
+  const Lifetimes *columns =
+      has_columns ? lifetimes_in(memory->arena, module, &tensor_space) : NULL;
   for (int i = 0; i < points.count; i++) {
     if (points.at[i]->kind != POINT_OP) continue;
     steps[i] = step_at(memory, points.at[i]);

@@ -1,7 +1,7 @@
 // What each op does to shared memory, as far as barriers and fences must know.
 #pragma once
 
-#include "analysis/shared_memory.h"
+#include "analysis/lifetimes.h"
 #include "dialects/effects.h"
 
 typedef struct ByteRange {
@@ -36,7 +36,7 @@ typedef struct Step {
 } Step;
 
 // A step for each point of the flow, in the memory's arena. Every buffer has its offset attribute.
-Step *shared_steps(const SharedMemory *memory);
+Step *shared_steps(const Lifetimes *memory);
 
 // Whether the two need a barrier between them.
 bool accesses_race(const Access *earlier, const Access *later);

@@ -55,15 +55,15 @@ static bool is_described_by_step(Op op) {
 static bool is_copy(Op op) { return op_kind(op) == OP_TTG_ASYNC_COPY_GLOBAL_TO_LOCAL; }
 
 // Copies of one type into one buffer give each byte to the same thread, so they cannot race.
-static bool has_one_kind_of_writer(const SharedMemory *memory, const Step *steps, Op copy) {
+static bool has_one_kind_of_writer(const Lifetimes *memory, const Step *steps, Op copy) {
   const Step *own = &steps[flow_start(&memory->flow, copy)->index];
   FOR_EACH (point, memory->flow.points) {
     Op other = (*point)->op;
     if ((*point)->kind != POINT_OP || !is_copy(other) ||
         !accesses_race(&own->first, &steps[(*point)->index].first))
       continue;
-    Buffers mine = shared_memory_operands(memory, copy);
-    Buffers theirs = shared_memory_operands(memory, other);
+    Buffers mine = buffers_used_by(memory, copy);
+    Buffers theirs = buffers_used_by(memory, other);
     if (mine.count != 1 || theirs.count != 1) return false;
     bool is_alike = same(operand_type(copy, 0), operand_type(other, 0)) &&
                     same(operand_type(copy, 1), operand_type(other, 1));
@@ -72,7 +72,7 @@ static bool has_one_kind_of_writer(const SharedMemory *memory, const Step *steps
   return true;
 }
 
-static bool races_across_one_barrier(const SharedMemory *memory, const Step *steps, Op op) {
+static bool races_across_one_barrier(const Lifetimes *memory, const Step *steps, Op op) {
   const Access *access = &steps[flow_start(&memory->flow, op)->index].last;
   Op later = op;
   for (int barriers = 0; access->ranges.count;) {
@@ -89,7 +89,7 @@ static bool races_across_one_barrier(const SharedMemory *memory, const Step *ste
   return false;
 }
 
-bool can_be_staggered(const SharedMemory *memory, const Step *steps, Op loop) {
+bool can_be_staggered(const Lifetimes *memory, const Step *steps, Op loop) {
   if (!can_stagger_warps(loop)) return false;
   FOR_OPS (op, op_body(loop, 0)) {
     if (!is_described_by_step(op) && !keeps_to_its_warp(memory->arena, op)) return false;

@@ -16,4 +16,4 @@ bool keeps_to_its_warp(Arena *arena, Op op);
 
 // Whether two barriers lie between any two of the loop's accesses that race, and nothing in it
 // relies on a barrier for anything else.
-bool can_be_staggered(const SharedMemory *memory, const Step *steps, Op loop);
+bool can_be_staggered(const Lifetimes *memory, const Step *steps, Op loop);

@@ -1,7 +1,7 @@
 // Passes that report an analysis as remarks, for FileCheck or --verify-diagnostics.
 #include "analysis/alignment.h"
+#include "analysis/lifetimes.h"
 #include "analysis/scratch.h"
-#include "analysis/shared_memory.h"
 #include "dialects/ops.h"
 #include "passes/list.h"
 #include "utils/bits.h"
@@ -65,10 +65,10 @@ const Pass print_alignment_pass = {
 
 static bool print_allocation(PassRun *run) {
   if (!pass_require(run, &allocate_shared_memory_pass)) return false;
-  const SharedMemory *memory = shared_memory_of(run->arena, run->module);
+  const Lifetimes *memory = shared_lifetimes(run->arena, run->module);
   Ops ops = ops_under(run->arena, run->module);
   FOR_EACH (op, ops) {
-    const Buffer *buffer = shared_memory_buffer(memory, *op);
+    const Buffer *buffer = buffer_made_by(memory, *op);
     if (!buffer) continue;
     report(op_loc(*op), SEVERITY_REMARK, "%s: %soffset = %" PRId64 ", size = %" PRId64,
            op_name(*op), buffer->is_scratch ? "scratch " : "",

@@ -39,7 +39,7 @@ typedef struct Planner {
   const PassRun *run;
   GlobalMemory *global;
   const Alignments *alignments;
-  SharedMemory *shared;
+  Lifetimes *shared;
   int64_t room;
   TileCopies copies;
 } Planner;
@@ -137,7 +137,7 @@ static bool is_overwritten_early(GlobalMemory *memory, Op load, Op first_read) {
 
 // Planning
 
-static int64_t bytes_live_at(const SharedMemory *memory, Op op) {
+static int64_t bytes_live_at(const Lifetimes *memory, Op op) {
   int64_t bytes = 0;
   FOR_EACH (buffer, memory->live[flow_start(&memory->flow, op)->index]) bytes += (*buffer)->bytes;
   return bytes;
@@ -286,7 +286,7 @@ static bool copy_tiles(PassRun *run) {
   start_register_loads(run, p.global, loads);
   if (!target_has(run->target, FEATURE_ASYNC_COPY) || module_num_ctas(run->module) > 1) return true;
   p.alignments = analyze_alignments(run->arena, run->module);
-  p.shared = shared_memory_of(run->arena, run->module);
+  p.shared = shared_lifetimes(run->arena, run->module);
   p.room = free_shared_room(p.shared, run->module, run->target);
   FOR_EACH (load, loads) plan_copy(&p, *load);
   if (p.copies.count) rewrite(&p);

@@ -1,6 +1,6 @@
 #include "passes/dot/fit_buffers.h"
 
-#include "analysis/shared_memory.h"
+#include "analysis/lifetimes.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "gpu/conversion.h"
@@ -8,10 +8,10 @@
 #include "utils/bits.h"
 
 // Which ops need scratch is not settled yet, so there must be room for some at every point.
-static bool fits(SharedMemory *memory, const Target *target) {
+static bool fits(Lifetimes *memory, const Target *target) {
   FOR_EACH (buffer, memory->buffers)
     if ((*buffer)->is_scratch) (*buffer)->bytes = 0;
-  return shared_memory_pack(memory) + SCRATCH_BUDGET_BYTES <= target->shared_bytes;
+  return pack_buffers(memory) + SCRATCH_BUDGET_BYTES <= target->shared_bytes;
 }
 
 // The ops from a buffer's write to its last read, in the order of the text; 0 if it cannot move.
@@ -28,7 +28,7 @@ static int wait_of(const Flow *flow, Op alloc) {
   return wait;
 }
 
-static Op longest_waiting(const SharedMemory *memory, const Map *settled) {
+static Op longest_waiting(const Lifetimes *memory, const Map *settled) {
   Op found = NO_OP;
   int longest = 0;
   FOR_EACH (buffer, memory->buffers) {
@@ -52,7 +52,7 @@ static void write_before_each_read(Arena *arena, Op alloc, Map *settled) {
 
 void fit_buffers(const PassRun *run) {
   for (Map settled = {.arena = run->arena};;) {
-    SharedMemory *memory = shared_memory_of(run->arena, run->module);
+    Lifetimes *memory = shared_lifetimes(run->arena, run->module);
     Op alloc = fits(memory, run->target) ? NO_OP : longest_waiting(memory, &settled);
     if (!exists(alloc)) return;
     write_before_each_read(run->arena, alloc, &settled);

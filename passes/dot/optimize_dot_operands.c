@@ -7,8 +7,8 @@
 //    does not change the tensor.
 // 3. Redo the transposes as views of the buffer, and the elementwise ops in the dot_op layout.
 #include "analysis/flow.h"
+#include "analysis/lifetimes.h"
 #include "analysis/pressure.h"
-#include "analysis/shared_memory.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/buffer_layout.h"
 #include "gpu/conversion.h"
@@ -186,23 +186,23 @@ static Route plan_operand(const PassRun *run, const Flow *flow, Op conversion) {
 typedef VEC(Route) Routes;
 
 // Takes room for the operands' buffers in place of their conversions' scratch, if all still fits.
-static bool reserve_buffers(SharedMemory *memory, Routes operands, const Target *target) {
+static bool reserve_buffers(Lifetimes *memory, Routes operands, const Target *target) {
   Buffers taken = {0}, replaced = {0};
   FOR_EACH (operand, operands) {
     if (!operand->gets_buffer) continue;
-    Buffer *scratch = shared_memory_buffer(memory, operand->conversion);
+    Buffer *scratch = buffer_made_by(memory, operand->conversion);
     if (scratch) PUSH(memory->arena, replaced, scratch);
     PUSH(memory->arena, taken,
-         shared_memory_reserve(memory, shared_bytes(type_of(operand->source)),
-                               operand->write_before, operand->read_before));
+         reserve_buffer(memory, shared_bytes(type_of(operand->source)), operand->write_before,
+                        operand->read_before));
   }
-  if (!taken.count || shared_memory_fits_without(memory, replaced, target)) return true;
+  if (!taken.count || buffers_fit_without(memory, replaced, target)) return true;
   FOR_EACH (buffer, taken) (*buffer)->bytes = 0;
   return false;
 }
 
 // Nearly always all fit, which takes one packing to see.
-static void settle_buffers(const PassRun *run, SharedMemory *memory, Routes operands) {
+static void settle_buffers(const PassRun *run, Lifetimes *memory, Routes operands) {
   if (reserve_buffers(memory, operands, run->target)) return;
   FOR_EACH (operand, operands) {
     if (reserve_buffers(memory, (Routes){operand, 1}, run->target)) continue;
@@ -291,7 +291,7 @@ static bool optimize_dot_operands(PassRun *run) {
   expose_operand_conversions(run);
   Ops conversions = operand_conversions(run->arena, run->module);
   if (!conversions.count) return true;
-  SharedMemory *memory = shared_memory_of(run->arena, run->module);
+  Lifetimes *memory = shared_lifetimes(run->arena, run->module);
   Routes operands = {0};
   FOR_EACH (op, conversions)
     if (flow_start(&memory->flow, *op) && pass_allows_rewrite(run, *op))

@@ -78,7 +78,7 @@ void park_operands(const PassRun *run) {
     if (op_kind(*op) == OP_SCF_FOR && module_num_ctas(*op) <= 1)
       add_crowding(arena, *op, &seen, &crowding);
   if (!crowding.count) return;
-  SharedMemory *memory = shared_memory_of(arena, run->module);
+  Lifetimes *memory = shared_lifetimes(arena, run->module);
   int64_t room = free_shared_room(memory, run->module, run->target);
   FOR_EACH (resident, crowding) {
     Op conversion = resident->conversion;

@@ -213,13 +213,13 @@ static Op last_reader(const Tile *tile, Op first) {
 }
 
 // One buffer lives longer than each of several.
-static bool reserve_shared(SharedMemory *memory, int64_t room, const Tile *tile) {
+static bool reserve_shared(Lifetimes *memory, int64_t room, const Tile *tile) {
   Op first = first_write(tile), last = exists(first) ? last_reader(tile, first) : NO_OP;
   if (!exists(last) || !flow_start(&memory->flow, first)) return false;
   Buffers replaced = {0};
   FOR_EACH (write, tile->writes)
-    if (shared_memory_buffer(memory, *write))
-      PUSH(memory->arena, replaced, shared_memory_buffer(memory, *write));
+    if (buffer_made_by(memory, *write))
+      PUSH(memory->arena, replaced, buffer_made_by(memory, *write));
   return reserve_within(memory, room, tile->shared, first, last, replaced);
 }
 
@@ -248,7 +248,7 @@ static bool share_buffers(PassRun *run) {
   Arena *arena = run->arena;
   Ops ops = ops_under(arena, run->module);
   Map seen = {.arena = arena};
-  SharedMemory *memory = NULL;
+  Lifetimes *memory = NULL;
   int64_t room = 0;
   VEC(Tile) tiles = {0};
   FOR_EACH (op, ops) {
@@ -256,7 +256,7 @@ static bool share_buffers(PassRun *run) {
     Tile tile = {run->target, ttg_local_alloc_src(*op)};
     if (!find_reads(arena, &tile) || !choose_buffer(arena, &tile)) continue;
     if (!memory) {
-      memory = shared_memory_of(arena, run->module);
+      memory = shared_lifetimes(arena, run->module);
       room = free_shared_room(memory, run->module, run->target);
     }
     if (!pass_allows_rewrite(run, *op) || !reserve_shared(memory, room, &tile)) continue;

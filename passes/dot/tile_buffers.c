@@ -200,10 +200,10 @@ Swizzle swizzle_for_copy(Arena *arena, Value tile, int copied_dim, const Target 
   return best;
 }
 
-void add_tile_buffers(const SharedMemory *memory, Value tile, Buffers *replaced) {
+void add_tile_buffers(const Lifetimes *memory, Value tile, Buffers *replaced) {
   FOR_USES (use, tile) {
     Op user = use_op(use);
-    Buffer *buffer = shared_memory_buffer(memory, user);
+    Buffer *buffer = buffer_made_by(memory, user);
     if (buffer && (only_stages_tile(user) || op_kind(user) == OP_TTG_CONVERT_LAYOUT))
       PUSH(memory->arena, *replaced, buffer);
   }

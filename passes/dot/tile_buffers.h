@@ -1,7 +1,7 @@
 // Buffers that hold a tensor on its way through shared memory, and transposed views of them.
 #pragma once
 
-#include "analysis/shared_memory.h"
+#include "analysis/lifetimes.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"
 #include "ir/builder.h"
@@ -55,6 +55,6 @@ Swizzle staged_swizzle(Value tile);
 // That one, or of the swizzles that are best for one reader, the best for all.
 Swizzle swizzle_for_copy(Arena *arena, Value tile, int copied_dim, const Target *target);
 // Adds the buffers and the scratch that the tile's users will no longer need.
-void add_tile_buffers(const SharedMemory *memory, Value tile, Buffers *replaced);
+void add_tile_buffers(const Lifetimes *memory, Value tile, Buffers *replaced);
 // Makes the users read the buffer: where they are if they stage or convert, else at the builder.
 void read_tile_from(Builder *b, Value tile, Value buffer);

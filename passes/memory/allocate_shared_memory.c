@@ -1,4 +1,4 @@
-// Records the offsets that analysis/shared_memory.h finds in each memory space, or explains why the
+// Records the offsets that analysis/lifetimes.h finds in each memory space, or explains why the
 // kernel does not fit the target. Buffers that are never live together share bytes:
 //
 //   %a = ttg.local_alloc : 8 KB         offset 0
@@ -6,8 +6,8 @@
 //   ttg.local_load %a
 //   ttg.convert_layout                  offset 0, as %a is dead
 //   ttg.local_load %b
+#include "analysis/lifetimes.h"
 #include "analysis/scratch.h"
-#include "analysis/shared_memory.h"
 #include "dialects/effects.h"
 #include "dialects/ops.h"
 #include "gpu/conversion.h"
@@ -29,26 +29,26 @@ static bool is_small_scratch(const Buffer *buffer) {
 }
 
 // Keeps small scratch live until the next op with scratch, whose own barrier then frees it.
-static void keep_until_next_scratch(SharedMemory *memory, Buffer *scratch) {
+static void keep_until_next_scratch(Lifetimes *memory, Buffer *scratch) {
   Walk *walk = &memory->walk;
   walk_restart(walk);
   walk_add_all(walk, flow_start(&memory->flow, scratch->op)->next);
   for (Point *point; (point = walk_next(walk));) {
-    Buffer *next = shared_memory_buffer(memory, point->op);
+    Buffer *next = buffer_made_by(memory, point->op);
     if (is_small_scratch(next)) PUSH(memory->arena, memory->live[point->index], scratch);
     if (!next && op_kind(point->op) != OP_GPU_BARRIER) walk_add_all(walk, point->next);
   }
 }
 
 // A conversion after a loop can have the room that the loop's buffers had.
-static void grant_spare_room(SharedMemory *memory, Buffer *scratch, int64_t total) {
+static void grant_spare_room(Lifetimes *memory, Buffer *scratch, int64_t total) {
   Op op = scratch->op;
   for (int64_t granted = scratch->bytes; granted >= SCRATCH_BUDGET_BYTES && 2 * granted <= total;
        granted *= 2) {
     Attr before = op_attr(op, BUDGET_ATTRIBUTE);
     op_set_attr(op, BUDGET_ATTRIBUTE, attr_i32(op_context(op), 2 * granted));
     scratch->bytes = scratch_bytes(op);
-    if (scratch->bytes > granted && shared_memory_pack(memory) <= total) continue;
+    if (scratch->bytes > granted && pack_buffers(memory) <= total) continue;
     op_set_attr(op, BUDGET_ATTRIBUTE, before);
     scratch->bytes = granted;
     return;
@@ -62,13 +62,13 @@ static int64_t greatest_alignment(Buffers buffers) {
 }
 
 // Where a space records its alignment, the launcher lays programs' memories end to end.
-static int64_t bytes_needed(SharedMemory *memory) {
-  int64_t total = shared_memory_pack(memory);
+static int64_t bytes_needed(Lifetimes *memory) {
+  int64_t total = pack_buffers(memory);
   return memory->space->alignment_attribute ? round_up(total, greatest_alignment(memory->buffers))
                                             : total;
 }
 
-static void record_offsets(const PassRun *run, const SharedMemory *memory, int64_t total) {
+static void record_offsets(const PassRun *run, const Lifetimes *memory, int64_t total) {
   const MemorySpace *space = memory->space;
   FOR_EACH (buffer, memory->buffers)
     op_set_attr((*buffer)->op, space->offset_attribute, attr_i32(run->context, (*buffer)->offset));
@@ -85,7 +85,7 @@ static int64_t total_bytes(Buffers buffers) {
   return total;
 }
 
-static Buffers live_at_peak(const SharedMemory *memory) {
+static Buffers live_at_peak(const Lifetimes *memory) {
   if (memory->space->ordering == ORDERED_BY_NOTHING) return memory->buffers;
   Buffers peak = {0};
   for (int i = 0; i < memory->flow.points.count; i++)
@@ -109,7 +109,7 @@ static void describe_buffer(Text *text, const Buffer *buffer, const char *unit) 
     text_format(text, " at %s:%d", source.file, source.line);
 }
 
-static bool report_overflow(const PassRun *run, const SharedMemory *memory, int64_t needed) {
+static bool report_overflow(const PassRun *run, const Lifetimes *memory, int64_t needed) {
   Buffers peak = live_at_peak(memory);
   Buffer largest = {run->module};
   Text list = {.arena = run->arena};
@@ -137,7 +137,7 @@ static bool uses_space(const MemorySpace *space, Op op) {
   return space->room_of(op).alignment;
 }
 
-static bool check_lifetimes(const PassRun *run, const SharedMemory *memory) {
+static bool check_lifetimes(const PassRun *run, const Lifetimes *memory) {
   Ops ops = ops_under(run->arena, run->module);
   FOR_EACH (op, ops)
     if (!flow_start(&memory->flow, *op) && uses_space(memory->space, *op))
@@ -151,7 +151,7 @@ static bool check_lifetimes(const PassRun *run, const SharedMemory *memory) {
 }
 
 // Scratch takes room that costs nothing, to save rounds and barriers.
-static void loosen_scratch(const PassRun *run, SharedMemory *memory, int64_t tight) {
+static void loosen_scratch(const PassRun *run, Lifetimes *memory, int64_t tight) {
   FOR_EACH (buffer, memory->buffers)
     if (op_kind((*buffer)->op) == OP_TTG_CONVERT_LAYOUT) grant_spare_room(memory, *buffer, tight);
   record_offsets(run, memory, bytes_needed(memory));
@@ -164,13 +164,13 @@ static void loosen_scratch(const PassRun *run, SharedMemory *memory, int64_t tig
 }
 
 // A small buffer, such as an mbarrier, can do with less alignment unless the async proxy uses it.
-static void crowd_small_buffers(SharedMemory *memory) {
+static void crowd_small_buffers(Lifetimes *memory) {
   Map kept = {.arena = memory->arena};
   FOR_EACH (point, memory->flow.points) {
     OpEffects effects = op_effects((*point)->op);
     FOR_EACH (effect, effects) {
       if (effect->proxy != PROXY_ASYNC || !is_access(effect->action)) continue;
-      Buffers viewed = shared_memory_viewed(memory, effect->on);
+      Buffers viewed = buffers_viewed(memory, effect->on);
       FOR_EACH (buffer, viewed) set_add(&kept, *buffer);
     }
   }
@@ -189,7 +189,7 @@ static int64_t end_of_all(Buffers packed) {
 }
 
 // Less scratch means more rounds, so an op gives up some only if memory overflows while it runs.
-static void cut_scratch(SharedMemory *memory, int64_t capacity, int budget) {
+static void cut_scratch(Lifetimes *memory, int64_t capacity, int budget) {
   FOR_EACH (each, memory->buffers) {
     Buffer *buffer = *each;
     if (!buffer->is_scratch || buffer->bytes <= budget) continue;
@@ -201,11 +201,11 @@ static void cut_scratch(SharedMemory *memory, int64_t capacity, int budget) {
 }
 
 // Gives up alignment, then the ends of the buffers' lives, and then scratch.
-static SharedMemory *squeezed(const PassRun *run, SharedMemory *memory) {
+static Lifetimes *squeezed(const PassRun *run, Lifetimes *memory) {
   int64_t capacity = shared_space.capacity(run->target);
   crowd_small_buffers(memory);
   if (bytes_needed(memory) <= capacity) return memory;
-  memory = least_shared_memory_of(run->arena, run->module);
+  memory = shortest_shared_lifetimes(run->arena, run->module);
   crowd_small_buffers(memory);
   for (int budget = SCRATCH_BUDGET_BYTES / 2;
        budget >= SMALL_SCRATCH_BYTES && bytes_needed(memory) > capacity; budget /= 2)
@@ -214,7 +214,7 @@ static SharedMemory *squeezed(const PassRun *run, SharedMemory *memory) {
 }
 
 static bool allocate(const PassRun *run, const MemorySpace *space) {
-  SharedMemory *memory = memory_of(run->arena, run->module, space);
+  Lifetimes *memory = lifetimes_in(run->arena, run->module, space);
   if (!check_lifetimes(run, memory)) return false;
   int64_t tight = bytes_needed(memory);
   if (tight > space->capacity(run->target) && space == &shared_space) {

@@ -21,7 +21,7 @@
 
 typedef struct Placement {
   Arena *arena;
-  const SharedMemory *memory;
+  const Lifetimes *memory;
   Step *steps;
   Walk backward, forward;
 } Placement;
@@ -200,7 +200,7 @@ static void build_before(GlobalMemory *global, Op op, const Step *step, const Pr
 static bool insert_barriers(PassRun *run) {
   if (!pass_require(run, &allocate_shared_memory_pass)) return false;
   Arena *arena = run->arena;
-  const SharedMemory *memory = shared_memory_of(arena, run->module);
+  const Lifetimes *memory = shared_lifetimes(arena, run->module);
   FOR_EACH (buffer, memory->buffers)
     if (!attr_is_int(op_attr((*buffer)->op, OFFSET_ATTRIBUTE)))
       return op_error((*buffer)->op, "has no " OFFSET_ATTRIBUTE "; run --allocate-shared-memory");

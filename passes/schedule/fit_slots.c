@@ -39,7 +39,7 @@ typedef VEC(Trial *) Trials;
 
 typedef struct Fitting {
   const PassRun *run;
-  SharedMemory *memory;
+  Lifetimes *memory;
   VEC(Trial) trials;
   int64_t *usual_bytes; // Of each of the module's own buffers.
 } Fitting;
@@ -50,8 +50,8 @@ static Type slot_type(const Copy *copy) {
 
 static int64_t tile_bytes(const Copy *copy) { return shared_bytes(slot_type(copy)); }
 
-static Buffer *reserve(SharedMemory *memory, Op loop, int64_t alignment) {
-  Buffer *buffer = shared_memory_reserve(memory, 0, loop, loop);
+static Buffer *reserve(Lifetimes *memory, Op loop, int64_t alignment) {
+  Buffer *buffer = reserve_buffer(memory, 0, loop, loop);
   buffer->alignment = alignment;
   return buffer;
 }
@@ -69,7 +69,7 @@ static int64_t completion_bytes(const Fitting *fitting, Op loop) {
 }
 
 static Trial start_trial(const Fitting *fitting, Plan *plan) {
-  SharedMemory *memory = fitting->memory;
+  Lifetimes *memory = fitting->memory;
   Op loop = plan->loop, outer = plan->is_flattened ? op_parent(loop) : loop;
   Trial trial = {plan, .wanted_stages = plan->stages, .tiles = plan->copies.count};
   FOR_EACH (copy, plan->copies) {
@@ -78,7 +78,7 @@ static Trial start_trial(const Fitting *fitting, Plan *plan) {
     claim.flattened_slots = reserve(memory, outer, alignment);
     add_tile_buffers(memory, op_result(copy->load, 0), &claim.replaced);
     if (copy->carrier == BY_TMA)
-      PUSH(memory->arena, claim.replaced, shared_memory_buffer(memory, copy->load));
+      PUSH(memory->arena, claim.replaced, buffer_made_by(memory, copy->load));
     PUSH(memory->arena, trial.claims, claim);
   }
   trial.producer_bytes = producer_bytes(memory->arena, plan);
@@ -108,11 +108,11 @@ static int64_t pack(const Fitting *fitting) {
     if (trial->tiles) bytes += trial->completion_bytes;
     set_bytes(trial, trial->mbarriers, trial->flattened_mbarriers, bytes);
   }
-  return shared_memory_pack(fitting->memory);
+  return pack_buffers(fitting->memory);
 }
 
 // Where the last of the buffers ends that are live in the loop.
-static int64_t end_within(const SharedMemory *memory, Op loop) {
+static int64_t end_within(const Lifetimes *memory, Op loop) {
   int64_t end = 0;
   for (int i = flow_start(&memory->flow, loop)->index; i <= flow_end(&memory->flow, loop)->index;
        i++)
@@ -300,7 +300,7 @@ int fit_slots(const PassRun *run, Plans plans) {
   Fitting fitting = {run};
   FOR_EACH (plan, plans) {
     if (!(*plan)->copies.count) continue;
-    if (!fitting.memory) fitting.memory = shared_memory_of(run->arena, run->module);
+    if (!fitting.memory) fitting.memory = shared_lifetimes(run->arena, run->module);
     Trial trial = start_trial(&fitting, *plan);
     PUSH(run->arena, fitting.trials, trial);
   }

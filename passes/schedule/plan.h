@@ -29,7 +29,7 @@ typedef struct Layer {
 
 // What the whole kernel allows of any loop's producer.
 typedef struct ProducerLimits {
-  bool may_add_unasked;
+  bool may_add_threads;
   int fewest_registers; // That each thread must have at the launch.
   int forks_left;       // Each producer takes one.
   KernelTraits traits;
@@ -78,9 +78,9 @@ LoopSlice copied_slice(Arena *arena, const Plan *plan);
 
 // plan_producers.c
 
-// Whether the loop, or one around it, has tl.range(warp_specialize=True), on a target that can.
-bool asks_for_producer(const PassRun *run, Op loop);
 ProducerLimits producer_limits(const PassRun *run);
+// Whether the loop, or one around it, has tl.range(warp_specialize=True), on a target that can.
+bool asks_for_producer(const PassRun *run, const ProducerLimits *limits, Op loop);
 // Sets `producer_warps`, and may flatten the loop and change its copies to suit.
 void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan);
 // Once the slots are fitted, and leave room for so many blocks: drops the producers that can no

@@ -20,13 +20,12 @@
 
 #define SPECIALIZE_ATTRIBUTE "tt.warp_specialize"
 
-bool asks_for_producer(const PassRun *run, Op loop) {
+bool asks_for_producer(const PassRun *run, const ProducerLimits *limits, Op loop) {
   if (!target_has(run->target, FEATURE_TMA) || !target_has(run->target, FEATURE_REGISTER_BUDGETS))
     return false;
   for (Op op = loop; exists(op); op = op_parent(op))
     if (exists(op_attr(op, SPECIALIZE_ATTRIBUTE))) return true;
-  return run->any_warps && run->num_stages > 1 && gains_from_multiplier(run, loop) &&
-         can_add_threads(run->arena, run->module);
+  return limits->may_add_threads && run->num_stages > 1 && gains_from_multiplier(run, loop);
 }
 
 static Production plan_production(Arena *arena, const Plan *plan) {
@@ -143,10 +142,8 @@ static bool can_span_outer_loop(GlobalMemory *memory, const Plan *plan) {
 }
 
 ProducerLimits producer_limits(const PassRun *run) {
-  bool may_add_unasked = run->any_warps && target_has(run->target, FEATURE_WGMMA) &&
-                         module_num_ctas(run->module) == 1 &&
-                         can_add_threads(run->arena, run->module);
-  return (ProducerLimits){may_add_unasked, fewest_launch_registers(run),
+  return (ProducerLimits){run->any_warps && can_add_threads(run->arena, run->module),
+                          fewest_launch_registers(run),
                           fork_limit(run->module) - forks_under(run->arena, run->module).count,
                           kernel_traits(run->arena, run->module)};
 }
@@ -207,8 +204,10 @@ static bool costs_second_block(const PassRun *run, const Plan *plan) {
 }
 
 void choose_producer(const PassRun *run, GlobalMemory *memory, Plan *plan) {
-  bool is_asked = asks_for_producer(run, plan->loop);
-  if (runs_rarely(plan->loop) || !(is_asked || plan->limits.may_add_unasked)) return;
+  bool is_asked = asks_for_producer(run, &plan->limits, plan->loop);
+  bool may_add_unasked = plan->limits.may_add_threads && target_has(run->target, FEATURE_WGMMA) &&
+                         module_num_ctas(run->module) == 1;
+  if (runs_rarely(plan->loop) || !(is_asked || may_add_unasked)) return;
   const Copies choices[] = {with_computed_tiles(run->arena, plan), plan->copies};
   if (!is_asked && !gains_from_producer(run, plan, choices[0])) return;
   const char *obstacle = NULL;

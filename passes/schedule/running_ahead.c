@@ -1,8 +1,8 @@
 #include "passes/schedule/running_ahead.h"
 
+#include "analysis/lifetimes.h"
 #include "analysis/pressure.h"
 #include "analysis/scratch.h"
-#include "analysis/shared_memory.h"
 #include "analysis/user_code.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/encoding.h"

@@ -1,7 +1,7 @@
 // Reads a schedule, and refuses one that is not well formed.
 #include "passes/schedule/schedule.h"
 
-#include "analysis/shared_memory.h"
+#include "analysis/lifetimes.h"
 #include "dialects/ttg/encoding.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"

@@ -37,27 +37,29 @@ static bool is_nearest_loop_of_dot(Arena *arena, Op loop) {
 }
 
 // Null if the loop is not one to pipeline.
-static Plan *start_plan(const PassRun *run, Op loop) {
+static Plan *start_plan(const PassRun *run, const ProducerLimits *limits, Op loop) {
   Attr asked = op_attr(loop, STAGES_ATTRIBUTE);
   int64_t stages = MIN(attr_int_or(asked, run->num_stages), MAX_SLOTS);
   bool has_dot = is_nearest_loop_of_dot(run->arena, loop);
-  if (has_dot && asks_for_producer(run, loop)) stages = MAX(stages, 2);
+  if (has_dot && asks_for_producer(run, limits, loop)) stages = MAX(stages, 2);
   uint64_t trips;
   if (constant_trip_count(loop, &trips) && trips < MAX_SLOTS) stages = MIN(stages, (int64_t)trips);
   bool is_unasked = !attr_is_int(asked) && !has_dot;
   if (stages < 2 || (is_unasked && !is_recurrence(run->arena, loop))) return NULL;
   Plan *plan = NEW(run->arena, Plan, 1);
-  *plan = (Plan){loop, is_unasked ? 2 : (int)stages, is_unasked};
+  *plan = (Plan){loop, is_unasked ? 2 : (int)stages, is_unasked, .limits = *limits};
   return plan;
 }
 
 // Inner loops come first.
 static Plans start_plans(const PassRun *run) {
   Ops ops = ops_under_children_first(run->arena, run->module);
+  ProducerLimits limits = producer_limits(run);
   Plans plans = {0};
   FOR_EACH (op, ops) {
-    Plan *plan =
-        is_kernel_loop(*op, run->module) && !is_scheduled(*op) ? start_plan(run, *op) : NULL;
+    Plan *plan = is_kernel_loop(*op, run->module) && !is_scheduled(*op)
+                     ? start_plan(run, &limits, *op)
+                     : NULL;
     if (plan && pass_allows_rewrite(run, *op)) PUSH(run->arena, plans, plan);
   }
   return plans;
@@ -73,7 +75,8 @@ static Analyses choose_all_loads(const PassRun *run, Plans plans) {
   Arena *arena = run->arena;
   Analyses known = {global_memory_of(arena, run->module), analyze_alignments(arena, run->module)};
   FOR_EACH (each, plans) {
-    Plan *plan = *each, blank = {plan->loop, plan->stages, plan->is_recurrence};
+    Plan *plan = *each,
+         blank = {plan->loop, plan->stages, plan->is_recurrence, .limits = plan->limits};
     *plan = blank;
     choose_loads(known.memory, plan,
                  plan->is_recurrence || attr_is_int(op_attr(plan->loop, STAGES_ATTRIBUTE)));
@@ -111,7 +114,8 @@ static bool guard_loops(const PassRun *run, GlobalMemory *memory, Plans *plans) 
     PUSH(run->arena, all, plan);
     if (!exists(tests.at[i])) continue;
     has_changed = true;
-    Plan *careful = start_plan(run, guard_loop(run->arena, plan->loop, tests.at[i], plan->held));
+    Plan *careful =
+        start_plan(run, &plan->limits, guard_loop(run->arena, plan->loop, tests.at[i], plan->held));
     if (careful) PUSH(run->arena, all, careful);
     if (run->remarks)
       report(op_loc(plan->loop), SEVERITY_REMARK,
@@ -162,16 +166,16 @@ static Plans plan_copies(const PassRun *run, GlobalMemory *memory, const Alignme
                          Plans plans) {
   Map plan_of = {.arena = run->arena}, around_producers = {.arena = run->arena};
   Plans planned = {0};
-  ProducerLimits limits = producer_limits(run);
+  int producers = 0;
   FOR_EACH (plan, plans) {
     if (set_has(&around_producers, (*plan)->loop.ptr)) continue;
     LoopSlice kept = opening_loads(run->arena, (*plan)->loop, &plan_of);
     if (!(*plan)->is_recurrence) choose_copies(run, alignments, *plan, &kept);
     (*plan)->is_flattened = can_flatten(run, memory, *plan);
-    (*plan)->limits = limits;
+    (*plan)->limits.forks_left -= producers;
     choose_producer(run, memory, *plan);
     (*plan)->registers_to_load = registers_to_load(run->arena, alignments, *plan);
-    limits.forks_left -= (*plan)->producer_warps > 0;
+    producers += (*plan)->producer_warps > 0;
     map_put(&plan_of, (*plan)->loop.ptr, *plan);
     PUSH(run->arena, planned, *plan);
     for (Op op = (*plan)->loop; (*plan)->producer_warps && exists(op); op = op_parent(op))

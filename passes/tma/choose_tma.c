@@ -10,8 +10,8 @@
 // only be known at run time, such as the sign of a store's index, is left to the lowering.
 #include "analysis/alignment.h"
 #include "analysis/flow.h"
+#include "analysis/lifetimes.h"
 #include "analysis/scratch.h"
-#include "analysis/shared_memory.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
 #include "passes/dot/scale_buffers.h"

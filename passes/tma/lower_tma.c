@@ -5,8 +5,8 @@
 //   - a load is waited for at its first use, and its users read its buffer as they need it;
 //   - a store in a loop keeps its buffer, and is waited for when that is needed again.
 #include "analysis/global_memory.h"
+#include "analysis/lifetimes.h"
 #include "analysis/scratch.h"
-#include "analysis/shared_memory.h"
 #include "dialects/ops.h"
 #include "dialects/ttg/tma_format.h"
 #include "passes/dot/tile_buffers.h"
@@ -35,25 +35,25 @@ static bool extend_to_readers(Value tile, Op *last) {
   return true;
 }
 
-static bool has_room(const PassRun *run, SharedMemory *memory, Op access, Op first, Op last) {
-  Buffer *scratch = shared_memory_buffer(memory, access);
-  Buffer *longer = shared_memory_reserve(memory, scratch->bytes, first, last);
+static bool has_room(const PassRun *run, Lifetimes *memory, Op access, Op first, Op last) {
+  Buffer *scratch = buffer_made_by(memory, access);
+  Buffer *longer = reserve_buffer(memory, scratch->bytes, first, last);
   longer->alignment = scratch->alignment;
   Buffers replaced = {0};
   PUSH(run->arena, replaced, scratch);
   if (result_count(access)) add_tile_buffers(memory, op_result(access, 0), &replaced);
-  if (shared_memory_fits_without(memory, replaced, run->target)) return true;
+  if (buffers_fit_without(memory, replaced, run->target)) return true;
   longer->bytes = 0;
   return false;
 }
 
-static Op plan_load(const PassRun *run, SharedMemory *memory, Op load) {
+static Op plan_load(const PassRun *run, Lifetimes *memory, Op load) {
   Op last = load;
   bool is_local = extend_to_readers(op_result(load, 0), &last) && !same(last, load);
   return is_local && has_room(run, memory, load, load, last) ? last : NO_OP;
 }
 
-static Op plan_store(const PassRun *run, SharedMemory *memory, Op store) {
+static Op plan_store(const PassRun *run, Lifetimes *memory, Op store) {
   Op loop = NO_OP;
   for (Op op = op_parent(store); is_structured_control(op); op = op_parent(op))
     if (is_loop(op)) loop = op;
@@ -149,7 +149,7 @@ static bool makes_tensor_map(Op op) {
   return op_kind(op) == OP_TT_MAKE_TENSOR_DESCRIPTOR && is_tensor_map(result_type(op, 0));
 }
 
-static bool check_access(const PassRun *run, const SharedMemory *memory, Op op) {
+static bool check_access(const PassRun *run, const Lifetimes *memory, Op op) {
   const char *problem = tensor_map_problem(operand_type(op, 0));
   if (problem) return op_error(op, "has a descriptor that TMA cannot take: %s", problem);
   if (!exists(encoding_of(accessed_tile(op))))
@@ -163,12 +163,12 @@ static bool lower_tma(PassRun *run) {
   if (!pass_call(run, &expand_schedule_pass)) return false;
   Arena *arena = run->arena;
   Ops ops = ops_under(arena, run->module), makers = {0};
-  SharedMemory *memory = NULL;
+  Lifetimes *memory = NULL;
   VEC(Plan) plans = {0};
   FOR_EACH (op, ops) {
     if (makes_tensor_map(*op)) PUSH(arena, makers, *op);
     if (!is_tma_access(*op)) continue;
-    if (!memory) memory = shared_memory_of(arena, run->module);
+    if (!memory) memory = shared_lifetimes(arena, run->module);
     if (!check_access(run, memory, *op)) return false;
     PUSH(arena, plans, (Plan){*op, (result_count(*op) ? plan_load : plan_store)(run, memory, *op)});
   }

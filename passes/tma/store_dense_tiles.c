@@ -45,14 +45,13 @@ static bool suits_tma(Arena *arena, const Alignments *alignments, Op store) {
 }
 
 // The buffer must not cost a resident block.
-static bool reserve_buffer(SharedMemory *memory, const Target *target, Op store) {
-  int64_t blocks = target_resident_blocks(target, shared_memory_pack(memory));
+static bool find_room(Lifetimes *memory, const Target *target, Op store) {
+  int64_t blocks = target_resident_blocks(target, pack_buffers(memory));
   Swizzle swizzle = tma_swizzle(map_for(store), 2);
   Type type = tile_buffer_type(operand_type(store, 1), &swizzle, true);
-  Buffer *buffer =
-      shared_memory_reserve(memory, shared_bytes(type), op_parent(store), op_parent(store));
+  Buffer *buffer = reserve_buffer(memory, shared_bytes(type), op_parent(store), op_parent(store));
   buffer->alignment = shared_alignment(memdesc_of(type).encoding);
-  if (blocks && target_resident_blocks(target, shared_memory_pack(memory)) == blocks) return true;
+  if (blocks && target_resident_blocks(target, pack_buffers(memory)) == blocks) return true;
   buffer->bytes = 0;
   return false;
 }
@@ -84,12 +83,12 @@ static bool store_dense_tiles(PassRun *run) {
   Arena *arena = run->arena;
   Ops ops = ops_under(arena, run->module), stores = {0};
   const Alignments *alignments = NULL;
-  SharedMemory *memory = NULL;
+  Lifetimes *memory = NULL;
   FOR_EACH (op, ops) {
     if (!ends_persistent_tile(*op)) continue;
     if (!memory) alignments = analyze_alignments(arena, run->module);
-    if (!memory) memory = shared_memory_of(arena, run->module);
-    if (suits_tma(arena, alignments, *op) && reserve_buffer(memory, run->target, *op) &&
+    if (!memory) memory = shared_lifetimes(arena, run->module);
+    if (suits_tma(arena, alignments, *op) && find_room(memory, run->target, *op) &&
         pass_allows_rewrite(run, *op))
       PUSH(arena, stores, *op);
   }

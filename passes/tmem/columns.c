@@ -1,6 +1,6 @@
 #include "passes/tmem/columns.h"
 
-#include "analysis/shared_memory.h"
+#include "analysis/lifetimes.h"
 #include "dialects/effects.h"
 #include "dialects/ttng/tensor_memory.h"
 #include "passes/tmem/products_of_dots.h"
@@ -26,16 +26,16 @@ bool has_columns_for(const PassRun *run, Type buffer, Op first, Op last, Ops rep
   int64_t columns = tmem_extent(buffer).columns;
   if (columns_left(run->module, TMEM_COLUMNS) >= (replaced.count ? 0 : columns)) return true;
   Arena arena = {0};
-  SharedMemory *memory = memory_around(&arena, run->module, first, last, &tensor_space);
+  Lifetimes *memory = lifetimes_around(&arena, run->module, first, last, &tensor_space);
   Buffers dropped = {0};
-  FOR_EACH (op, replaced) PUSH(&arena, dropped, shared_memory_buffer(memory, *op));
-  shared_memory_reserve(memory, columns, first, last);
+  FOR_EACH (op, replaced) PUSH(&arena, dropped, buffer_made_by(memory, *op));
+  reserve_buffer(memory, columns, first, last);
   FOR_EACH (point, memory->flow.points) {
     Op op = (*point)->op;
     if ((*point)->kind == POINT_OP && columns_for_scales(op))
-      shared_memory_reserve(memory, columns_for_scales(op), op, op);
+      reserve_buffer(memory, columns_for_scales(op), op, op);
   }
-  bool fits = shared_memory_fits_without(memory, dropped, run->target);
+  bool fits = buffers_fit_without(memory, dropped, run->target);
   arena_free(&arena);
   return fits;
 }

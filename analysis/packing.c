@@ -1,7 +1,7 @@
 // Chooses the buffers' offsets first-fit, in the better of two orders. Two buffers that are ever
 // live together are so where the younger is made, or in regions that run at the same time as
 // that, so only those points are compared.
-#include "analysis/shared_memory.h"
+#include "analysis/lifetimes.h"
 
 #include "utils/bits.h"
 
@@ -9,7 +9,7 @@
 
 // What is live at the point, or at any that other warps may be at. `seen` is by buffer, and no item
 // of it is `stamp` yet.
-static Buffers live_around(Arena *arena, const SharedMemory *memory, const Point *point, int *seen,
+static Buffers live_around(Arena *arena, const Lifetimes *memory, const Point *point, int *seen,
                            int stamp) {
   Buffers found = {0};
   for (int i = -1; i < point->concurrent.count; i++)
@@ -21,7 +21,7 @@ static Buffers live_around(Arena *arena, const SharedMemory *memory, const Point
 }
 
 // For each buffer, those that it may not overlap.
-static Buffers *find_conflicts(Arena *arena, const SharedMemory *memory) {
+static Buffers *find_conflicts(Arena *arena, const Lifetimes *memory) {
   Buffers *conflicts = NEW(arena, Buffers, memory->buffers.count);
   int *seen = NEW(arena, int, memory->buffers.count);
   FOR_EACH (buffer, memory->buffers) {
@@ -96,7 +96,7 @@ static int64_t place_end_to_end(Buffers buffers) {
   return total;
 }
 
-int64_t shared_memory_pack(SharedMemory *memory) {
+int64_t pack_buffers(Lifetimes *memory) {
   if (memory->space->ordering == ORDERED_BY_NOTHING) return place_end_to_end(memory->buffers);
   Arena arena = {0};
   Buffers *conflicts = find_conflicts(&arena, memory), order = {0};
@@ -108,17 +108,17 @@ int64_t shared_memory_pack(SharedMemory *memory) {
   return total;
 }
 
-bool shared_memory_fits_in(SharedMemory *memory, Buffers buffers, int64_t room) {
+bool buffers_fit_in(Lifetimes *memory, Buffers buffers, int64_t room) {
   int64_t *sizes = NEW(memory->arena, int64_t, buffers.count);
   for (int i = 0; i < buffers.count; i++) {
     sizes[i] = buffers.at[i]->bytes;
     buffers.at[i]->bytes = 0;
   }
-  if (shared_memory_pack(memory) <= room) return true;
+  if (pack_buffers(memory) <= room) return true;
   for (int i = buffers.count - 1; i >= 0; i--) buffers.at[i]->bytes = sizes[i];
   return false;
 }
 
-bool shared_memory_fits_without(SharedMemory *memory, Buffers buffers, const Target *target) {
-  return shared_memory_fits_in(memory, buffers, memory->space->capacity(target));
+bool buffers_fit_without(Lifetimes *memory, Buffers buffers, const Target *target) {
+  return buffers_fit_in(memory, buffers, memory->space->capacity(target));
 }
