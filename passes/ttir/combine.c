@@ -8,6 +8,8 @@
 #include "passes/list.h"
 #include "utils/bits.h"
 
+#include <string.h>
+
 // TUNING: below this a dot gains nothing over the elementwise form.
 enum { MIN_DOT_EXTENT = 16 };
 
@@ -138,11 +140,25 @@ static void reshape_into_load(Builder *b, Op reshape) {
   erase_op(load);
 }
 
+// libdevice.exp2(x - m) => exp2(x - m), for a softmax that a dot multiplies. Keeping weights under
+// 2^-126 takes four instructions for one, in attention's inner loop.
+static void flush_tiny_weights(Builder *b, Op call) {
+  Value power = op_result(call, 0), exponent = op_operand(call, 0);
+  if (!strcmp(tt_extern_elementwise_symbol(call), "__nv_exp2f") && operand_count(call) == 1 &&
+      same(type_of(exponent), type_of(power)) && scalar_of(type_of(power)) == SCALAR_F32 &&
+      exists(defined_by(exponent, OP_ARITH_SUBF)) && is_multiplied(power))
+    replace_op(call, VALUES(build_math_exp2(b, exponent)));
+}
+
 // Each may erase the op and ops before it, and no others.
 static void (*const PEEPHOLES[OP_KIND_COUNT])(Builder *b, Op op) = {
-    [OP_ARITH_ADDF] = add_into_dot,       [OP_ARITH_ADDI] = add_into_dot,
-    [OP_ARITH_SELECT] = select_into_load, [OP_TT_ADDPTR] = merge_constant_offsets,
-    [OP_TT_REDUCE] = sum_into_dot,        [OP_TT_RESHAPE] = reshape_into_load,
+    [OP_ARITH_ADDF] = add_into_dot,
+    [OP_ARITH_ADDI] = add_into_dot,
+    [OP_ARITH_SELECT] = select_into_load,
+    [OP_TT_ADDPTR] = merge_constant_offsets,
+    [OP_TT_REDUCE] = sum_into_dot,
+    [OP_TT_RESHAPE] = reshape_into_load,
+    [OP_TT_EXTERN_ELEMENTWISE] = flush_tiny_weights,
 };
 
 static bool combine(PassRun *run) {
@@ -166,7 +182,9 @@ const Pass combine_pass = {
         "`dot(a, b, 0) + x` becomes `dot(a, b, x)`. A select on a load's own mask becomes the "
         "load's `other`. A tile that is reshaped for a dot is loaded in that shape. Two constant "
         "pointer offsets become one, unless their sum would wrap. An f32 "
-        "matrix product written as a broadcast product and a sum becomes an `ieee` dot.",
+        "matrix product written as a broadcast product and a sum becomes an `ieee` dot. "
+        "libdevice's `exp2` "
+        "of a difference becomes `math.exp2` where a dot multiplies its result.",
     .uses = USES_NO_FMA,
     .run = combine,
 };

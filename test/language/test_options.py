@@ -80,6 +80,15 @@ def test_subnormal_powers(flushes):
     check({"tl.exp2(x)": want}, {"x": x}, enable_reflect_ftz=flushes)
 
 
+@since(3, 6)
+@each(flushes=[False, True])
+def test_subnormal_weights_of_a_dot(flushes):
+    x, tiny = np.full((16, 16), -129, "f4"), np.full((16, 16), 2.0**-130, "f4")
+    weighted = "tl.dot(libdevice.exp2(x - 1), x * 0 + 1, input_precision='ieee')"
+    expected = {weighted: tiny * (0 if flushes else 16), "libdevice.exp2(x - 1 + x * 0)": tiny}
+    check(expected, {"x": x}, enable_reflect_ftz=flushes)
+
+
 @each(limit=[42, 256])
 def test_limit_on_registers(limit):
     assert re.search(rf"\.entry [^{{]*\.maxnreg {min(limit, 255)}", copy(maxnreg=limit).asm["ptx"])

@@ -120,3 +120,16 @@ tt.func @reshape_into_load(%p: tensor<2x8x16x!tt.ptr<f16>>, %m: tensor<2x8x16xi1
   %d = tt.dot %a, %b, %c : !a * !a -> !c
   tt.return %d : !c
 }
+
+// CHECK-LABEL: @softmax_weights
+// CHECK: math.exp2
+// CHECK: tt.dot
+// CHECK: tt.extern_elementwise
+tt.func @softmax_weights(%scores: !c, %top: !c, %values: !a) -> (!c, !c) {
+  %below = arith.subf %scores, %top : !c
+  %weights = tt.extern_elementwise %below {libname = "", libpath = "", pure = true, symbol = "__nv_exp2f"} : (!c) -> !c
+  %narrow = arith.truncf %weights : !c to !a
+  %total = tt.dot %narrow, %values, %top : !a * !a -> !c
+  %alone = tt.extern_elementwise %below {libname = "", libpath = "", pure = true, symbol = "__nv_exp2f"} : (!c) -> !c
+  tt.return %total, %alone : !c, !c
+}
