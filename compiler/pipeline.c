@@ -17,6 +17,7 @@ static const PipelineStep steps[] = {
     {"canonicalize", STAGE_TTGIR},
     {"fold-comparisons", STAGE_TTGIR},
     {"combine", STAGE_TTGIR},
+    {"simplify-quantizers", STAGE_TTGIR},
     {"reorder-broadcast", STAGE_TTGIR},
     {"loop-unroll", STAGE_TTGIR},
     {"unroll-short-loops", STAGE_TTGIR},

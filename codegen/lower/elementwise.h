@@ -12,6 +12,8 @@ int pointee_bytes(Type pointer);
 // Arithmetic, comparisons and functions on floats.
 bool is_float_arithmetic(Op op);
 void lower_float_arithmetic(Lowering *l, Op op);
+// An op of two operands, register by register. 16-bit floats go two at a time where they can.
+Values emit_float_op(Emitter *e, OpKind kind, Scalar scalar, Values x, Values y);
 // x + y in any float type, correctly rounded.
 Value emit_float_add(Emitter *e, Scalar scalar, Value x, Value y);
 

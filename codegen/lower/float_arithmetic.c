@@ -168,8 +168,12 @@ static Values compute(Emitter *e, OpKind kind, Operands operands) {
   return emit_repack(e, compute_each(e, op, operands, false), element);
 }
 
+Values emit_float_op(Emitter *e, OpKind kind, Scalar scalar, Values x, Values y) {
+  return compute(e, kind, (Operands){scalar, 2, {x, y}});
+}
+
 Value emit_float_add(Emitter *e, Scalar scalar, Value x, Value y) {
-  return compute(e, OP_ARITH_ADDF, (Operands){scalar, 2, {VALUES(x), VALUES(y)}}).at[0];
+  return emit_float_op(e, OP_ARITH_ADDF, scalar, VALUES(x), VALUES(y)).at[0];
 }
 
 static Values clamp(Emitter *e, Operands in, bool keeps_nan) {
@@ -182,26 +186,30 @@ static Values clamp(Emitter *e, Operands in, bool keeps_nan) {
 // Signs. LLVM would widen some narrow types for these, so their sign bit is changed directly.
 
 static Value change_sign(Emitter *e, OpKind kind, Value x, Value sign_source) {
-  Type type = type_of(x);
-  int width = number_bits(type);
-  if (width >= 32)
-    return kind == OP_MATH_COPYSIGN
-               ? emit_binary(e, LLVM_COPYSIGN, x, sign_source)
-               : emit_unary(e, kind == OP_ARITH_NEGF ? LLVM_FNEG : LLVM_FABS, x);
-  Type integer = int_type(e->b.context, width);
-  Value sign = emit_int(e, integer, -(1LL << (width - 1)));
-  Value bits = emit_bitcast(e, x, integer);
-  bits = kind == OP_ARITH_NEGF ? emit_xor(e, bits, sign) : emit_mask(e, bits, low_mask(width - 1));
-  if (kind == OP_MATH_COPYSIGN)
-    bits = emit_or(e, bits, emit_and(e, emit_bitcast(e, sign_source, integer), sign));
-  return emit_bitcast(e, bits, type);
+  return kind == OP_MATH_COPYSIGN ? emit_binary(e, LLVM_COPYSIGN, x, sign_source)
+                                  : emit_unary(e, kind == OP_ARITH_NEGF ? LLVM_FNEG : LLVM_FABS, x);
+}
+
+// Of the numbers of `width` bits that fill an integer.
+static Value change_sign_bits(Emitter *e, OpKind kind, int width, Value bits, Value sign_source) {
+  int total = number_bits(type_of(bits));
+  uint64_t signs = low_mask(total) / low_mask(width) << (width - 1);
+  if (kind == OP_ARITH_NEGF) return emit_xor(e, bits, emit_int(e, type_of(bits), (int64_t)signs));
+  Value sizes = emit_mask(e, bits, low_mask(total) & ~signs);
+  return kind == OP_MATH_ABSF ? sizes : emit_or(e, sizes, emit_mask(e, sign_source, signs));
 }
 
 static Values change_signs(Emitter *e, OpKind kind, Operands in) {
-  Values results = values_new(e->b.arena, in.at[0].count);
-  for (int reg = 0; reg < results.count; reg++)
-    results.at[reg] = change_sign(e, kind, in.at[0].at[reg], in.at[in.count - 1].at[reg]);
-  return results;
+  Type type = type_of(in.at[0].at[0]);
+  int width = number_bits(type);
+  bool is_paired = width == 16 && in.at[0].count % 2 == 0;
+  Type word = width >= 32 ? type : int_type(e->b.context, is_paired ? 32 : width);
+  Values words = emit_repack(e, in.at[0], word),
+         sources = emit_repack(e, in.at[in.count - 1], word);
+  for (int i = 0; i < words.count; i++)
+    words.at[i] = width >= 32 ? change_sign(e, kind, words.at[i], sources.at[i])
+                              : change_sign_bits(e, kind, width, words.at[i], sources.at[i]);
+  return emit_repack(e, words, type);
 }
 
 // Comparisons

@@ -9,7 +9,7 @@
 #include "codegen/lower/combine.h"
 
 #include "codegen/emit/ptx.h"
-#include "utils/bits.h"
+#include "codegen/lower/elementwise.h"
 
 // TUNING: a chain lets each product fuse with its sum, and keeps one value live where a tree keeps
 // several. Eight links leave seven of every eight products fused.
@@ -25,6 +25,30 @@ static Tuples fold_registers(Lowering *l, Op op, const Tuples *tuples, Bases bit
           combine(l, op, folded.at[reg], tuple_of(tuples, first | bases_apply(&bits, i)));
   }
   return folded;
+}
+
+// A combiner that is one op on 16-bit floats takes two neighbouring registers at a time.
+static Tuples fold_pairs(Lowering *l, Op op, Tuples tuples, uint32_t axis) {
+  Op only = first_op(op_body(op, 0));
+  Scalar scalar = scalar_of(operand_type(op, 0));
+  if (operand_count(op) != 1 || !is_symmetric(op) || !is_float_arithmetic(only) ||
+      scalar_bits(scalar) != 16)
+    return tuples;
+  for (int bit = tuples.layout.registers.count - 1; bit > 0; bit--) {
+    uint32_t across = tuples.layout.registers.at[bit];
+    if (!(across & axis)) continue;
+    Tuples folded = tuples_new(l, layout_without(tuples.layout, across));
+    Values low = {0}, high = {0};
+    for (int reg = 0; reg < layout_register_count(&folded.layout); reg++) {
+      uint32_t element = layout_element(&folded.layout, reg, 0);
+      PUSH(l->arena, low, tuple_of(&tuples, element).at[0]);
+      PUSH(l->arena, high, tuple_of(&tuples, element | across).at[0]);
+    }
+    Values results = emit_float_op(l->e, op_kind(only), scalar, low, high);
+    for (int reg = 0; reg < results.count; reg++) folded.at[reg] = values_slice(results, reg, 1);
+    tuples = folded;
+  }
+  return tuples;
 }
 
 // The lane bit that held `bit` takes over the last bit of the registers.
@@ -128,6 +152,7 @@ static Tuples fold_by_redux(Lowering *l, const Redux *redux, const Tuples *tuple
 }
 
 static Tuples fold_within_warp(Lowering *l, Op op, Tuples tuples, uint32_t axis) {
+  tuples = fold_pairs(l, op, tuples, axis);
   Bases in_registers = bases_within(&tuples.layout.registers, axis);
   for (int i = 0; i < in_registers.count; i += CHAIN_BITS)
     tuples = fold_registers(l, op, &tuples, bases_slice(&in_registers, i, CHAIN_BITS));
