@@ -55,6 +55,10 @@ static const MultiplyRow rows[] = {
   {MMA(m16n8k32, f32.e4m3.e5m2.f32), UNIT_WARP, FEATURE_MMA_FP8,    TYPES_OF(E4M3, E5M2, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
   {MMA(m16n8k32, f32.e5m2.e4m3.f32), UNIT_WARP, FEATURE_MMA_FP8,    TYPES_OF(E5M2, E4M3, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
   {MMA(m16n8k32, f32.e5m2.e5m2.f32), UNIT_WARP, FEATURE_MMA_FP8,    TYPES_OF(E5M2, E5M2, F32), false, 32, &a_16x32_by_4, &b_32x8_by_4, &c_16x8},
+  {MMA(m16n8k16, f32.f16.f16.f32),   UNIT_WARP, FEATURE_FP8_CVT,    TYPES_OF(E4M3, E4M3, F32), false, 32, BYTES, .widens_to_f16 = true},
+  {MMA(m16n8k16, f32.f16.f16.f32),   UNIT_WARP, FEATURE_FP8_CVT,    TYPES_OF(E4M3, E5M2, F32), false, 32, BYTES, .widens_to_f16 = true},
+  {MMA(m16n8k16, f32.f16.f16.f32),   UNIT_WARP, FEATURE_FP8_CVT,    TYPES_OF(E5M2, E4M3, F32), false, 32, BYTES, .widens_to_f16 = true},
+  {MMA(m16n8k16, f32.f16.f16.f32),   UNIT_WARP, FEATURE_FP8_CVT,    TYPES_OF(E5M2, E5M2, F32), false, 32, BYTES, .widens_to_f16 = true},
   {MMA(m16n8k16, f16.f16.f16.f16),   UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(F16, F16, F16),   false, 16, &a_16x16_by_2, &b_16x8_by_2, &c_16x8},
   {MMA(m16n8k8, f16.f16.f16.f16),    UNIT_WARP, FEATURE_MMA_TURING, TYPES_OF(F16, F16, F16),   false,  8, &a_16x8_by_2,  &b_8x8_by_2,  &c_16x8},
   {MMA(m16n8k16, f32.f16.f16.f32),   UNIT_WARP, FEATURE_MMA_AMPERE, TYPES_OF(F16, F16, F32),   false, 16, &a_16x16_by_2, &b_16x8_by_2, &c_16x8},
@@ -161,7 +165,7 @@ const MultiplyRow *multiply_row(const Target *target, MultiplyUnit unit, Product
   const MultiplyRow *best = NULL;
   for (const MultiplyRow *row = rows; row != rows + COUNT_OF(rows); row++) {
     if (row->unit != unit || !target_has(target, row->needs) || !computes(row, &product)) continue;
-    if (!best || (best->k > product.k && same_types(best, row))) best = row;
+    if (!best || (row->k < best->k && best->k > product.k && same_types(best, row))) best = row;
   }
   // Only i64 operands summed in floats fit nowhere; f64 is the nearest.
   return best || unit != UNIT_THREAD ? best : &rows[COUNT_OF(rows) - 1];

@@ -45,6 +45,7 @@ typedef struct MultiplyRow {
   int k;
   const Fragment *a_fragment, *b_fragment, *c_fragment; // Those of e2m1 count in bytes.
   Scaling scaling;
+  bool widens_to_f16; // In registers, so that the instruction runs twice for each `k`.
 } MultiplyRow;
 
 typedef struct Product {

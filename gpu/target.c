@@ -12,7 +12,7 @@ enum {
   TURING = VOLTA | FEATURE_LDMATRIX,
   AMPERE = TURING | FEATURE_ASYNC_COPY | FEATURE_CACHE_POLICY | FEATURE_BF16 | FEATURE_PACKED_CVT |
            FEATURE_MMA_TURING | FEATURE_MMA_AMPERE | FEATURE_REDUX,
-  ADA = AMPERE | FEATURE_FP8_CVT | FEATURE_MMA_FP8,
+  ADA = AMPERE | FEATURE_FP8_CVT,
   HOPPER =
       ADA | FEATURE_STMATRIX | FEATURE_VECTOR_ATOMICS | FEATURE_CLUSTERS | FEATURE_SHARED_FENCE,
   BLACKWELL = HOPPER,
@@ -33,7 +33,7 @@ static const Target targets[] = {
     {"sm_80", 80, false, 163 KB, 70, AMPERE | FEATURE_MMA_F64},
     {"sm_86", 86, false, 99 KB, 71, AMPERE},
     {"sm_87", 87, false, 163 KB, 74, AMPERE},
-    {"sm_89", 89, false, 99 KB, 78, ADA},
+    {"sm_89", 89, false, 99 KB, 78, ADA | FEATURE_MMA_FP8},
     {"sm_90", 90, false, 227 KB, 78, HOPPER | FEATURE_MMA_F64},
     {"sm_90a", 90, true, 227 KB, 80, HOPPER | FEATURE_MMA_F64 | SPECIFIC | FEATURE_WGMMA},
     {"sm_100", 100, false, 227 KB, 86, BLACKWELL | FEATURE_MMA_F64},
@@ -51,10 +51,10 @@ static const Target targets[] = {
     {"sm_107a", 107, true, 227 KB, 88, BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY, "sm_100f"},
     {"sm_110", 110, false, 227 KB, 90, BLACKWELL},
     {"sm_110a", 110, true, 227 KB, 90, BLACKWELL_SPECIFIC | FEATURE_TENSOR_MEMORY},
-    {"sm_120", 120, false, 99 KB, 87, BLACKWELL},
-    {"sm_120a", 120, true, 99 KB, 87, BLACKWELL_SPECIFIC | FEATURE_MMA_SCALED},
-    {"sm_121", 121, false, 99 KB, 88, BLACKWELL},
-    {"sm_121a", 121, true, 99 KB, 88, BLACKWELL_SPECIFIC | FEATURE_MMA_SCALED},
+    {"sm_120", 120, false, 99 KB, 87, BLACKWELL | FEATURE_MMA_FP8},
+    {"sm_120a", 120, true, 99 KB, 87, BLACKWELL_SPECIFIC | FEATURE_MMA_FP8 | FEATURE_MMA_SCALED},
+    {"sm_121", 121, false, 99 KB, 88, BLACKWELL | FEATURE_MMA_FP8},
+    {"sm_121a", 121, true, 99 KB, 88, BLACKWELL_SPECIFIC | FEATURE_MMA_FP8 | FEATURE_MMA_SCALED},
 };
 
 // Features whose instructions came to PTX later than the first GPU that has them.

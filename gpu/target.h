@@ -32,7 +32,7 @@ typedef enum Feature {
   FEATURE_MMA_TURING = 1 << 16, // m16n8k8 on f16.
   FEATURE_MMA_AMPERE = 1 << 17, // 16 rows of i8, bf16 and tf32, and m16n8k16 on f16.
   FEATURE_MMA_F64 = 1 << 18,    // Only the data-centre chips.
-  FEATURE_MMA_FP8 = 1 << 19,
+  FEATURE_MMA_FP8 = 1 << 19,    // The data-centre chips only take fp8 in wgmma or tcgen05.
   FEATURE_WGMMA = 1 << 20,
   FEATURE_REGISTER_BUDGETS = 1 << 21, // setmaxnreg.
   FEATURE_FP4_CVT = 1 << 22,

@@ -2,19 +2,42 @@
 #include "dialects/ttg/dot.h"
 
 #include "codegen/emit/ptx.h"
+#include "codegen/lower/casts.h"
 #include "codegen/lower/fragments.h"
 #include "codegen/lower/interleave.h"
 #include "dialects/ttg/block_scales.h"
 
+static Values emit_mma(Emitter *e, const MultiplyRow *row, Values a, Values b, Values c) {
+  return emit_ptx(e, PTX_MMA, ptx_text(row->instruction), ptx_braced(ptx_outs(c)),
+                  ptx_braced(ptx_ins(a)), ptx_braced(ptx_ins(b)), ptx_braced(ptx_ins(c)));
+}
+
+// Each word of four fp8 becomes two of f16.
+static Values widen_words(Emitter *e, Values words, Scalar from) {
+  Values codes = emit_repack(e, words, register_type(e, from));
+  return emit_repack(e, emit_fp8_widening(e, codes, from, SCALAR_F16), type_of(words.at[0]));
+}
+
+// Given an fp8 mma, ptxas widens too, but sums the two products apart, which takes registers and
+// additions. The order along K does not matter, since it is the same in both operands.
+static Values multiply_as_f16(Emitter *e, const MultiplyRow *row, Values a, Values b, Values c) {
+  for (int i = 0; i < b.count; i++) {
+    Values rows = widen_words(e, values_slice(a, 2 * i, 2), row->a);
+    c = emit_mma(e, row, VALUES(rows.at[0], rows.at[2], rows.at[1], rows.at[3]),
+                 widen_words(e, values_slice(b, i, 1), row->b), c);
+  }
+  return c;
+}
+
 static Values multiply_add(const Dot *dot, Values a, Values b, Values c) {
   Emitter *e = dot->e;
   Arena *arena = e->b.arena;
-  PtxOperand name = ptx_text(dot->row->instruction);
-  if (dot->row->unit != UNIT_THREAD)
-    return emit_ptx(e, PTX_MMA, name, ptx_braced(ptx_outs(c)), ptx_braced(ptx_ins(a)),
-                    ptx_braced(ptx_ins(b)), ptx_braced(ptx_ins(c)));
-  if (dot->row->k > 1)
-    return emit_ptx(e, PTX_THREAD_MULTIPLY, name, ptx_outs(c), ptx_ins(a), ptx_ins(b), ptx_ins(c));
+  const MultiplyRow *row = dot->row;
+  if (row->widens_to_f16) return multiply_as_f16(e, row, a, b, c);
+  if (row->unit != UNIT_THREAD) return emit_mma(e, row, a, b, c);
+  if (row->k > 1)
+    return emit_ptx(e, PTX_THREAD_MULTIPLY, ptx_text(row->instruction), ptx_outs(c), ptx_ins(a),
+                    ptx_ins(b), ptx_ins(c));
   Values sum = values_new(arena, 1);
   Type type = type_of(c.at[0]);
   sum.at[0] =

@@ -49,7 +49,8 @@ def best_instruction(a, b, accumulator, precision, target, k):
     if a == "f32":
         return r"mma.*m16n8k8.*tf32" if target >= 80 and precision != "ieee" else "fma.rn.f32"
     if a in ptx and target >= 89:
-        return rf"mma.*m16n8k32.*f32.{ptx[a]}.{ptx[b]}.f32"
+        native = rf"mma.*m16n8k32.*f32.{ptx[a]}.{ptx[b]}.f32"
+        return r"mma.*m16n8k16.*f32.f16.f16.f32" if target in (90, 100) else native
     if target < (80 if a == "bf16" else 70):
         return "fma.rn.f32"
     if target == 70:
