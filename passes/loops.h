@@ -7,8 +7,6 @@
 // Offers each op to `rewrite`, inner ones first, and canonicalizes if that reports any change.
 void rewrite_inside_out(const PassRun *run, bool (*rewrite)(const PassRun *, Op));
 
-// Whether the bounds and the step are constants; if so, how often the body runs.
-bool constant_trip_count(Op loop, uint64_t *count);
 // An i1 that is true if the body runs at all.
 Value build_loop_is_entered(Builder *b, Op loop);
 // Whether a counter of the loop is below a bound.

@@ -4,6 +4,7 @@
 
 #include "analysis/rare_paths.h"
 #include "analysis/staggering.h"
+#include "analysis/trip_count.h"
 #include "codegen/lower/wgmma.h"
 #include "utils/bits.h"
 
@@ -150,12 +151,28 @@ static void lower_if(Lowering *l, Op op, Block exit) {
   l->e->is_rare = was_rare;
 }
 
+// TUNING: ptxas writes out a loop of 16 trips in full. With wgmma in them, 19 library kernels then
+// took it 8 times as long, and ran no faster.
+enum { MOST_WGMMA_TRIPS_TO_UNROLL = 8 };
+
+static bool is_group_dot(Op op) { return op_kind(op) == OP_TTNG_WARP_GROUP_DOT; }
+
+static Attr annotation_of(Arena *arena, Op loop) {
+  Attr given = op_attr(loop, "llvm.loop_annotation");
+  if (exists(given) && !strncmp(attr_to_string(arena, given), ANNOTATION, strlen(ANNOTATION)))
+    return given;
+  uint64_t trips = 0;
+  bool stays_rolled = op_kind(loop) == OP_SCF_FOR && constant_trip_count(loop, &trips) &&
+                      trips > MOST_WGMMA_TRIPS_TO_UNROLL && any_op_under(arena, loop, is_group_dot);
+  return stays_rolled
+             ? attr_parse(op_context(loop), "#llvm.loop_annotation<unroll = <disable = true>>")
+             : NO_ATTR;
+}
+
 // LLVM reads a loop's options, such as that nothing is to be hoisted, from the branch just emitted.
 static void annotate_back_edge(Lowering *l, Op loop) {
-  Attr annotation = op_attr(loop, "llvm.loop_annotation");
-  if (exists(annotation) &&
-      !strncmp(attr_to_string(l->arena, annotation), ANNOTATION, strlen(ANNOTATION)))
-    op_set_attr(last_op(l->e->b.block), "loop_annotation", annotation);
+  Attr annotation = annotation_of(l->arena, loop);
+  if (exists(annotation)) op_set_attr(last_op(l->e->b.block), "loop_annotation", annotation);
 }
 
 static void lower_while(Lowering *l, Op op, Block exit) {

@@ -9,11 +9,10 @@
 // Each step is taken for all loops before the next, so the module is not analysed anew for each.
 #include "analysis/flow.h"
 #include "analysis/rare_paths.h"
+#include "analysis/trip_count.h"
 #include "dialects/hints.h"
 #include "dialects/tt/scaled_dot.h"
-#include "ir/rewrite.h"
 #include "passes/list.h"
-#include "passes/loops.h"
 #include "passes/schedule/arrays_apart.h"
 #include "passes/schedule/multiplier.h"
 #include "passes/schedule/plan.h"

@@ -7,11 +7,11 @@
 //
 // Stores then wait for the end of each trip, which takes a proof that no later load reads them.
 #include "analysis/rare_paths.h"
+#include "analysis/trip_count.h"
 #include "dialects/ttg/encoding.h"
 #include "ir/rewrite.h"
 #include "passes/layout/access_pattern.h"
 #include "passes/list.h"
-#include "passes/loops.h"
 #include "passes/schedule/running_ahead.h"
 #include "passes/ttir/unrolling.h"
 #include "utils/bits.h"
@@ -22,6 +22,9 @@ enum { ELEMENTS_IN_FLIGHT = 16, MOST_IF_UNKNOWN = 8, MAX_UNROLLED_OPS = 512 };
 // TUNING: short loops of rotary embeddings, in large grids, took 1.4 times as long for the
 // registers that waiting stores hold.
 enum { FEWEST_TRIPS_WITH_STORES = 4 * ELEMENTS_IN_FLIGHT };
+// TUNING: programs that share lines find them in the cache only while none of them runs far ahead.
+// With 4, fifteen library kernels take 0.7 of the time on an H200, and the worst 4% longer.
+enum { MOST_IF_SHARING_LINES = 4 };
 
 typedef struct Unrolling {
   Op loop;
@@ -58,7 +61,6 @@ static int64_t unroll_factor(Arena *arena, Op loop) {
   return 1LL << floor_log2(most);
 }
 
-// Programs that share lines find them in the cache only while none of them runs far ahead.
 static bool shares_lines(const Alignments *alignments, const Distances *distances, Op loop) {
   FOR_OPS (op, op_body(loop, 0)) {
     if (!is_tensor_access(op)) continue;
@@ -95,9 +97,9 @@ static bool unroll_thin_loops(PassRun *run) {
   GlobalMemory *memory = global_memory_of(run->arena, run->module);
   // All are decided first, since the analyses do not know the values that unrolling makes.
   FOR_EACH (planned, plan)
-    if (shares_lines(alignments, distances, planned->loop) ||
-        !loads_may_pass_stores(memory, planned->loop))
-      planned->factor = 1;
+    if (!loads_may_pass_stores(memory, planned->loop)) planned->factor = 1;
+    else if (shares_lines(alignments, distances, planned->loop))
+      planned->factor = MIN(planned->factor, MOST_IF_SHARING_LINES);
   FOR_EACH (planned, plan)
     if (planned->factor > 1 && pass_allows_rewrite(run, planned->loop)) unroll(run->arena, planned);
   return true;
@@ -108,9 +110,9 @@ const Pass unroll_thin_loops_pass = {
     .summary = "Unroll loops in which a thread loads little, so that more is on its way",
     .description =
         "Takes an `scf.for` that only loads and computes, or a long one whose stores no later load "
-        "reads, and unrolls it until a thread loads 16 "
-        "elements or 16-bit pairs in each trip, up to 512 ops, and at most 8 times if its length "
-        "is unknown. It "
-        "leaves a loop whose tile has rows shorter than a cache line. Sums keep their order.",
+        "reads, and unrolls it until a thread loads 16 elements or 16-bit pairs in each trip, up "
+        "to "
+        "512 ops. It unrolls at most 8 times if the length is unknown, and 4 times if a tile has "
+        "rows shorter than a cache line. Sums keep their order.",
     .run = unroll_thin_loops,
 };

@@ -11,13 +11,13 @@
 // If the loop changes the sums on the way, as attention does, it loads and stores them there.
 #include "passes/tmem/keep_sums.h"
 
+#include "analysis/trip_count.h"
 #include "dialects/ops.h"
 #include "dialects/ttng/products.h"
 #include "ir/rewrite.h"
 #include "ir/stretch.h"
 #include "passes/list.h"
 #include "passes/loops.h"
-#include "passes/schedule/iteration.h"
 #include "passes/schedule/loop_slice.h"
 #include "passes/tmem/columns.h"
 #include "passes/tmem/products_of_dots.h"

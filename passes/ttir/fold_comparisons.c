@@ -2,10 +2,10 @@
 // masks of a loop whose block divides its length; without them ptxas unrolls it and batches loads.
 // The alignment analysis has ranges too, but trusts the assumptions that a comparison may be
 // stating.
+#include "analysis/trip_count.h"
+#include "dialects/ops.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
-#include "passes/loops.h"
-#include "utils/bits.h"
 
 typedef __int128 Wide;
 

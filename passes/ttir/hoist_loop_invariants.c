@@ -2,6 +2,7 @@
 // can do no harm where the loop is never entered. A load can, so it moves only out of a loop that
 // writes nothing, and under a mask that says whether the loop is entered.
 #include "analysis/flow.h"
+#include "analysis/trip_count.h"
 #include "analysis/user_code.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"

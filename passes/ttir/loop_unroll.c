@@ -1,5 +1,5 @@
 // Unrolls a loop by its tt.loop_unroll_factor.
-#include "ir/rewrite.h"
+#include "analysis/trip_count.h"
 #include "passes/list.h"
 #include "passes/loops.h"
 #include "passes/ttir/unrolling.h"

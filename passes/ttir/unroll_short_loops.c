@@ -9,6 +9,7 @@
 // its loads can be on their way together:
 //
 //   for k in range(3): sum += load(p + k * n)       ->      sum += load(p); sum += load(p + n); ...
+#include "analysis/trip_count.h"
 #include "dialects/ops.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"

@@ -1,5 +1,6 @@
 #include "passes/ttir/unrolling.h"
 
+#include "analysis/trip_count.h"
 #include "analysis/user_code.h"
 #include "dialects/hints.h"
 #include "dialects/tt/scaled_dot.h"

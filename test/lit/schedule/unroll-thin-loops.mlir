@@ -10,10 +10,13 @@
 // A pair of 16 bits counts as one.
 // RUN: sed 's/128/512/g; s/f32/f16/g' %s | %{loads} --check-prefix=UNKNOWN
 
-// A thread that loads 16 elements has enough on their way, and single columns share their lines.
+// A thread that loads 16 elements has enough on their way.
 // RUN: sed 's/128/2048/g' %s | %{loads} --check-prefix=LEFT
-// RUN: sed 's/dense<1>/dense<1000>/' %s | %{loads} --check-prefix=LEFT
 // LEFT: 1
+
+// Single columns share their lines with other programs, so these go in groups of four.
+// RUN: sed 's/dense<1>/dense<1000>/' %s | %{loads} --check-prefix=SHARING
+// SHARING: 5
 
 // RUN: tt-bisect %s --target=sm_90a --arg 2=0 | FileCheck %s --check-prefix=RIGHT
 // RUN: tt-bisect %s --target=sm_90a --arg 2=7 | FileCheck %s --check-prefix=RIGHT
