@@ -133,6 +133,10 @@ static Value regroup_bytes(Emitter *e, Values bytes) {
     from[i] = byte_source(e, bytes.at[i]);
     if (!exists(from[i].word)) return NO_VALUE;
   }
+  // A conversion reads either half of a register, but ptxas does not see a half in a permutation.
+  if (bytes.count == 2 && same(from[0].word, from[1].word) && from[0].index == 2 &&
+      from[1].index == 3)
+    return emit_extract(e, emit_bitcast(e, from[0].word, vector_type(e->i16, 2)), 1);
   Value word = permute_two_words(e, from, bytes.count);
   if (!exists(word)) {
     join_bytes(e, from);
