@@ -1,5 +1,6 @@
 #include "passes/layout/recompute.h"
 
+#include "analysis/footprint.h"
 #include "ir/rewrite.h"
 #include "passes/layout/layout_rules.h"
 
@@ -13,6 +14,7 @@ static bool can_be_repeated(Op op) {
   case OP_TT_SPLAT:
   case OP_TT_EXPAND_DIMS:
   case OP_TT_BROADCAST: return true;
+  case OP_TT_LOAD: return is_repeated_load(op);
   case OP_TT_ELEMENTWISE_INLINE_ASM: return false;
   default: return op_is_elementwise(op) && op_has_no_effects(op) && result_count(op) == 1;
   }

@@ -25,7 +25,6 @@ static bool can_be_spread(const Alignments *alignments, Op load) {
   Type type = result_type(load, 0);
   if (!is_register_encoding(encoding_of(type)) || rank_of(type) == 0 || rank_of(type) == MAX_RANK ||
       number_bits(element_type(type)) <= 1 || !has_copies(type) ||
-      !fills_with_zero_bits(tt_load_other(load)) ||
       widest_access(alignments, load).elements * stored_bytes(type) < MIN_COPY_BYTES)
     return false;
   for (int i = 0; i < operand_count(load); i++)
@@ -46,7 +45,18 @@ static Attr spread_encoding(Type type, AccessWidth widest) {
   return blocked_encoding(type_context(type), &blocking);
 }
 
+// A copy fills what is masked off with zeros, so anything else is put in by the users.
+static void fill_afterwards(Arena *arena, Op load) {
+  Value loaded = op_result(load, 0), other = tt_load_other(load);
+  Builder before = builder_before(arena, load), after = builder_after_value(arena, loaded);
+  Value filled = build_arith_select(&after, type_of(loaded), tt_load_mask(load), other, other);
+  replace_uses(loaded, filled);
+  set_operand(defining_op(filled), 1, loaded);
+  set_operand(load, operand_count(load) - 1, build_number(&before, type_of(other), 0));
+}
+
 static void spread(Arena *arena, Op load, Attr encoding) {
+  if (!fills_with_zero_bits(tt_load_other(load))) fill_afterwards(arena, load);
   for (int i = 0; i < operand_count(load); i++)
     set_operand(load, i, recompute_in(arena, op_operand(load, i), encoding));
   convert_result(arena, op_result(load, 0), encoding);

@@ -377,3 +377,24 @@ def test_loop_that_steps_unaligned_pointers(dtype, stages):
     c = np.ones((128, 101), "i4" if dtype == "int8" else "f4")
     run(kernel, a, b, c, 101, 77, num_stages=stages)
     assert_same(c, product(a, b, c.dtype))
+
+
+@each(other=[0.0, 1.0], stages=[2, 4])
+def test_scales_of_gathered_rows(other, stages):
+    @triton.jit
+    def kernel(a, b, scales, tokens, out, count, steps, OTHER: tl.constexpr):
+        at = tl.arange(0, 64)
+        rows = tl.load(tokens + at)
+        total = tl.zeros((64, 64), tl.float32)
+        for step in range(steps):
+            x = tl.load(a + step * 4096 + rows[:, None] * 64 + at[None, :])
+            y = tl.load(b + step * 4096 + at[:, None] * 64 + at[None, :])
+            scale = tl.load(scales + step * 64 + rows, rows < count, OTHER)
+            total += tl.dot(x, y) * scale[None, :]
+        tl.store(out + at[:, None] * 64 + at[None, :], total)
+
+    a, b, scales = small("float16", 5, 64, 64), small("float16", 5, 64, 64), small("f4", 5, 64)
+    tokens, out = np.arange(64, dtype="i4") * 7 % 64, np.zeros((64, 64), "f4")
+    run(kernel, a, b, scales, tokens, out, 41, 5, other, num_stages=stages)
+    used = np.where(tokens < 41, scales[:, tokens], other)
+    assert_same(out, (a[:, tokens].astype("f4") @ b * used[:, None]).sum(0))
