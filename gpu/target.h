@@ -42,6 +42,7 @@ typedef enum Feature {
   FEATURE_MAP_STRIDES = 1 << 26,   // A kernel can write a tensor map's strides, in bytes.
   FEATURE_SHARED_FENCE = 1 << 27,  // A release to the cluster of shared memory alone.
   FEATURE_TMA_GATHER = 1 << 28,
+  FEATURE_FULL_BF16 = 1 << 29, // Comparisons of bf16, and conversions to it from integers.
 } Feature;
 
 typedef struct Target {

@@ -260,7 +260,8 @@ static Values int_to_float(Emitter *e, Values values, Cast cast) {
     if (cast.to == SCALAR_F32) return bytes_to_f32(e, values, cast.is_unsigned);
   }
   Opcode opcode = cast.is_unsigned ? LLVM_UITOFP : LLVM_SITOFP;
-  if (cast.to != SCALAR_BF16 && !is_fp8(cast.to))
+  if (cast.to == SCALAR_BF16 ? bits >= 32 && target_has(e->target, FEATURE_FULL_BF16)
+                             : !is_fp8(cast.to))
     return convert_each(e, opcode, values, register_type(e, cast.to));
   Values singles =
       bits < 32 ? convert_each(e, opcode, values, e->f32) : round_to_odd(e, values, cast);

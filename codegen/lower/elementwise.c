@@ -199,8 +199,8 @@ static void lower_cast(Lowering *l, Op op) {
 typedef void (*LowerFunction)(Lowering *l, Op op);
 
 static void lower_integer_arithmetic(Lowering *l, Op op) {
-  if (lower_packed_bytes(l, op) || lower_many_addresses(l, op) || lower_index_comparison(l, op) ||
-      lower_run_division(l, op))
+  if (lower_packed_integers(l, op) || lower_many_addresses(l, op) ||
+      lower_index_comparison(l, op) || lower_run_division(l, op))
     return;
   for (int i = 0; i < result_count(op); i++) lower_integer_result(l, op, i);
 }

@@ -39,5 +39,5 @@ bool check_inline_asm(Arena *arena, Op op);
 // Each is false if the op has to be lowered one register at a time.
 bool lower_index_comparison(Lowering *l, Op op);
 bool lower_many_addresses(Lowering *l, Op op);
-bool lower_packed_bytes(Lowering *l, Op op);
+bool lower_packed_integers(Lowering *l, Op op);
 bool lower_run_division(Lowering *l, Op op);

@@ -222,7 +222,9 @@ static Value compare_one(Emitter *e, Op op, Value x, Value y) {
 }
 
 static Values compare(Emitter *e, Op op, Operands in) {
-  if (in.scalar != SCALAR_F16 || !has_arithmetic(e->target, in.scalar)) in = widened(e, in);
+  bool is_native = in.scalar == SCALAR_BF16 ? target_has(e->target, FEATURE_FULL_BF16)
+                                            : has_arithmetic(e->target, in.scalar);
+  if (!is_native) in = widened(e, in);
   Values results = values_new(e->b.arena, in.at[0].count);
   for (int reg = 0; reg < results.count; reg++)
     results.at[reg] = compare_one(e, op, in.at[0].at[reg], in.at[in.count - 1].at[reg]);

@@ -5,6 +5,7 @@
 
 #include "codegen/lower/casts.h"
 #include "codegen/lower/transfer.h"
+#include "ir/rewrite.h"
 
 static Values repeat_registers(Lowering *l, Op broadcast, Values distinct) {
   const Layout *layout = lowered_layout(l, result_type(broadcast, 0));
@@ -18,8 +19,23 @@ static Values repeat_registers(Lowering *l, Op broadcast, Values distinct) {
   return repeated;
 }
 
+// Booleans move as bytes. Those of a loaded mask move as they were loaded, and are tested later.
+static bool move_untested_bytes(Lowering *l, Op op, const Transfer *transfer) {
+  Op test = defined_by(op_operand(op, 0), OP_ARITH_CMPI);
+  if (op_kind(op) != OP_TTG_CONVERT_LAYOUT || !exists(test) ||
+      arith_cmpi_predicate(test) != CMPI_NE || scalar_of(operand_type(test, 0)) != SCALAR_I8 ||
+      !is_zero_constant(arith_cmpi_rhs(test)))
+    return false;
+  Values bytes = values_concat(l->arena, lowered(l, arith_cmpi_lhs(test)), (Values){0});
+  emit_transfer(l->e, transfer, op, &bytes, 1);
+  FOR_EACH (byte, bytes) *byte = emit_bitcast(l->e, *byte, l->e->i1);
+  set_lowered(l, op_result(op, 0), bytes);
+  return true;
+}
+
 void lower_movement(Lowering *l, Op op) {
   Transfer transfer = movement_transfer(op);
+  if (move_untested_bytes(l, op, &transfer)) return;
   Values registers =
       values_concat(l->arena, lowered(l, op_operand(op, 0)), lowered(l, op_operand(op, 1)));
   if (op_kind(op) == OP_TTG_FP4_TO_FP)

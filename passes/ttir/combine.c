@@ -67,6 +67,21 @@ static void merge_constant_offsets(Builder *b, Op outer) {
   tt_addptr_set_offset(outer, build_int(b, type, sum));
 }
 
+// ext(x) != 0 => x != 0. Triton widens a mask or a 16-bit float to compare it with a literal.
+static void compare_unwidened(Builder *b, Op compare) {
+  Op widening = defining_op(op_operand(compare, 0));
+  OpKind kind = op_kind(widening);
+  bool commutes = kind == OP_ARITH_EXTF ? element_bits(operand_type(widening, 0)) == 16
+                                        : (kind == OP_ARITH_EXTSI || kind == OP_ARITH_EXTUI) &&
+                                              element_bits(operand_type(widening, 0)) == 8 &&
+                                              arith_cmpi_predicate(compare) == CMPI_NE;
+  if (!commutes || !is_zero_constant(op_operand(compare, 1)) ||
+      !exists(private_producer(op_operand(compare, 0), kind, compare)))
+    return;
+  Value narrow = op_operand(widening, 0);
+  set_operands(compare, VALUES(narrow, build_number(b, type_of(narrow), 0)));
+}
+
 static bool is_plain_sum(Op reduce) {
   Block combiner = op_body(reduce, 0);
   Op add = first_op(combiner), yield = op_next(add);
@@ -144,21 +159,49 @@ static void reshape_into_load(Builder *b, Op reshape) {
 // 2^-126 takes four instructions for one, in attention's inner loop.
 static void flush_tiny_weights(Builder *b, Op call) {
   Value power = op_result(call, 0), exponent = op_operand(call, 0);
-  if (!strcmp(tt_extern_elementwise_symbol(call), "__nv_exp2f") && operand_count(call) == 1 &&
-      same(type_of(exponent), type_of(power)) && scalar_of(type_of(power)) == SCALAR_F32 &&
-      exists(defined_by(exponent, OP_ARITH_SUBF)) && is_multiplied(power))
+  if (exists(defined_by(exponent, OP_ARITH_SUBF)) && is_multiplied(power))
     replace_op(call, VALUES(build_math_exp2(b, exponent)));
+}
+
+// Rounded on its own, as in libdevice's powers.
+static Value build_product_like(Builder *b, Op call, Value x, Value y) {
+  Op product = build_like(b, call, TYPES(type_of(x)), VALUES(x, y));
+  op_set_attr(product, "symbol", attr_string(b->context, "__nv_fmul_rn"));
+  return op_result(product, 0);
+}
+
+// libdevice.pow(x, 5) => x * (x * x) * (x * x), where libdevice runs a loop for each element.
+static void multiply_out(Builder *b, Op call) {
+  int64_t exponent = 0;
+  if (!match_int(op_operand(call, 1), &exponent) || exponent < 2) return;
+  Value square = op_operand(call, 0), power = NO_VALUE;
+  for (; exponent; exponent /= 2) {
+    if (exponent % 2) power = exists(power) ? build_product_like(b, call, power, square) : square;
+    if (exponent > 1) square = build_product_like(b, call, square, square);
+  }
+  replace_op(call, VALUES(power));
+}
+
+static void simplify_call(Builder *b, Op call) {
+  Type type = result_type(call, 0);
+  if (!operand_count(call) || !same(operand_type(call, 0), type) || scalar_of(type) != SCALAR_F32)
+    return;
+  const char *symbol = tt_extern_elementwise_symbol(call);
+  if (!strcmp(symbol, "__nv_exp2f") && operand_count(call) == 1) flush_tiny_weights(b, call);
+  else if (!strcmp(symbol, "__nv_powif") && operand_count(call) == 2) multiply_out(b, call);
 }
 
 // Each may erase the op and ops before it, and no others.
 static void (*const PEEPHOLES[OP_KIND_COUNT])(Builder *b, Op op) = {
     [OP_ARITH_ADDF] = add_into_dot,
     [OP_ARITH_ADDI] = add_into_dot,
+    [OP_ARITH_CMPF] = compare_unwidened,
+    [OP_ARITH_CMPI] = compare_unwidened,
     [OP_ARITH_SELECT] = select_into_load,
     [OP_TT_ADDPTR] = merge_constant_offsets,
     [OP_TT_REDUCE] = sum_into_dot,
     [OP_TT_RESHAPE] = reshape_into_load,
-    [OP_TT_EXTERN_ELEMENTWISE] = flush_tiny_weights,
+    [OP_TT_EXTERN_ELEMENTWISE] = simplify_call,
 };
 
 static bool combine(PassRun *run) {
@@ -179,12 +222,14 @@ const Pass combine_pass = {
     .summary =
         "Merge sums into dots, selects and reshapes into loads, and constant pointer offsets",
     .description =
-        "`dot(a, b, 0) + x` becomes `dot(a, b, x)`. A select on a load's own mask becomes the "
+        "`dot(a, b, 0) + x` becomes `dot(a, b, x)`. Bytes and 16-bit floats are compared with zero "
+        "as they are. A select on a load's own mask becomes the "
         "load's `other`. A tile that is reshaped for a dot is loaded in that shape. Two constant "
         "pointer offsets become one, unless their sum would wrap. An f32 "
         "matrix product written as a broadcast product and a sum becomes an `ieee` dot. "
         "libdevice's `exp2` "
-        "of a difference becomes `math.exp2` where a dot multiplies its result.",
+        "of a difference becomes `math.exp2` where a dot multiplies its result, and its `pow` with "
+        "a constant integer exponent becomes the same products without a loop.",
     .uses = USES_NO_FMA,
     .run = combine,
 };

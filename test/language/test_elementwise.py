@@ -175,6 +175,7 @@ def test_libdevice_floats(dtype):
         expected[f"libdevice.{name}(x)"] = np.vectorize(function)(x).astype(dtype)
     expected |= {
         "libdevice.pow(x, y)": x**y,
+        **{f"libdevice.pow(x, {power})": x**power for power in (-2, 0, 1, 2, 5, 6)},
         "libdevice.atan2(x, y)": np.arctan2(x, y),
         "libdevice.hypot(x, y)": np.hypot(x, y),
         "libdevice.copysign(x, y)": np.copysign(x, y),
@@ -310,3 +311,17 @@ def test_assembly_takes_a_wide_immediate():
     x, wide = random("int64", 32), 2**40 + 5
     given = f"'add.s64 $0, $1, $2;', '=l,l,n', [x, tl.full([32], {wide}, tl.int64)]"
     check({f"tl.inline_asm_elementwise({given}, tl.int64, True, 1)": x + wide}, {"x": x})
+
+
+@each(dtype=["float16", "float32"], size=[64, 2048, 8192])
+def test_mask_of_any_bytes(dtype, size):
+    x, mask = random(dtype, size), random("int8", size) & 0x41
+    check({"tl.where(mask != 0, x, 0)": np.where(mask != 0, x, 0)}, {"x": x, "mask": mask})
+
+
+@each(dtype=["int8", "uint8", "int16", "uint16"])
+def test_fields_of_packed_integers(dtype):
+    x, y = random(dtype, 2048), random(dtype, 2048)
+    counts = (0, 1, 4, 8 * x.itemsize - 1)
+    shifts = [f"(x {shift} {count}) ^ y" for shift in ("<<", ">>") for count in counts]
+    check(by_numpy([*shifts, "(x & 15) - 8", "(x | y) + y"], x=x, y=y), {"x": x, "y": y})

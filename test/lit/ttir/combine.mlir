@@ -133,3 +133,31 @@ tt.func @softmax_weights(%scores: !c, %top: !c, %values: !a) -> (!c, !c) {
   %alone = tt.extern_elementwise %below {libname = "", libpath = "", pure = true, symbol = "__nv_exp2f"} : (!c) -> !c
   tt.return %total, %alone : !c, !c
 }
+
+// CHECK-LABEL: @fifth_power
+// CHECK: %[[SQUARE:.*]] = tt.extern_elementwise %arg0, %arg0 {{.*}}__nv_fmul_rn
+// CHECK: %[[FOURTH:.*]] = tt.extern_elementwise %[[SQUARE]], %[[SQUARE]]
+// CHECK: tt.extern_elementwise %arg0, %[[FOURTH]]
+// CHECK-NEXT: tt.return
+tt.func @fifth_power(%x: f32) -> f32 {
+  %five = arith.constant 5 : i32
+  %power = tt.extern_elementwise %x, %five {libname = "", libpath = "", pure = true, symbol = "__nv_powif"} : (f32, i32) -> f32
+  tt.return %power : f32
+}
+
+// An unsigned byte is never below zero, as its bits may be.
+// CHECK-LABEL: @compared_with_zero
+// CHECK: arith.cmpf ogt, %arg0, {{.*}} : bf16
+// CHECK: arith.cmpi ne, %arg1, {{.*}} : i8
+// CHECK: arith.cmpi slt, {{.*}} : i32
+tt.func @compared_with_zero(%x: bf16, %mask: i8) -> (i1, i1, i1) {
+  %zero = arith.constant 0.0 : f32
+  %none = arith.constant 0 : i32
+  %single = arith.extf %x : bf16 to f32
+  %positive = arith.cmpf ogt, %single, %zero : f32
+  %signed = arith.extsi %mask : i8 to i32
+  %set = arith.cmpi ne, %signed, %none : i32
+  %unsigned = arith.extui %mask : i8 to i32
+  %negative = arith.cmpi slt, %unsigned, %none : i32
+  tt.return %positive, %set, %negative : i1, i1, i1
+}
