@@ -200,12 +200,12 @@ static Value change_sign_bits(Emitter *e, OpKind kind, int width, Value bits, Va
 }
 
 static Values change_signs(Emitter *e, OpKind kind, Operands in) {
-  Type type = type_of(in.at[0].at[0]);
+  Type type = register_type(e, in.scalar);
   int width = number_bits(type);
   bool is_paired = width == 16 && in.at[0].count % 2 == 0;
   Type word = width >= 32 ? type : int_type(e->b.context, is_paired ? 32 : width);
-  Values words = emit_repack(e, in.at[0], word),
-         sources = emit_repack(e, in.at[in.count - 1], word);
+  Values words = emit_repack(e, in.at[0], word);
+  Values sources = emit_repack(e, in.at[in.count - 1], word);
   for (int i = 0; i < words.count; i++)
     words.at[i] = width >= 32 ? change_sign(e, kind, words.at[i], sources.at[i])
                               : change_sign_bits(e, kind, width, words.at[i], sources.at[i]);

@@ -97,9 +97,11 @@ static Facts of_first_register(Facts x, uint32_t held) {
 // A mask is a constant if the least and the greatest difference lie on one side of its bound.
 static Value emit_mask_at(Emitter *e, Comparison comparison, Value difference,
                           const int64_t ends[2], int64_t bound) {
-  bool is_settled = bound < ends[0] || bound > ends[1];
-  if (!is_settled) return emit_icmp(e, comparison, difference, emit_i32(e, bound));
-  bool is_less = bound > ends[1];
+  // Whether a difference at the bound compares like a lower one, or like a higher one.
+  bool as_lower = comparison == IS_SLE || comparison == IS_SGT;
+  bool as_higher = comparison == IS_SLT || comparison == IS_SGE;
+  bool is_less = ends[1]<bound + as_lower, is_more = ends[0]> bound - as_higher;
+  if (!is_less && !is_more) return emit_icmp(e, comparison, difference, emit_i32(e, bound));
   return emit_bool(e,
                    comparison == IS_NE || (is_less ? comparison == IS_SLT || comparison == IS_SLE
                                                    : comparison == IS_SGT || comparison == IS_SGE));
@@ -113,8 +115,9 @@ bool lower_index_comparison(Lowering *l, Op op) {
   // A difference that wraps still tells whether two numbers are equal.
   bool is_ordered = (Comparison)arith_cmpi_predicate(op) > IS_NE;
   uint32_t held = bits_of_ranges(op, layout) & x.known & y.known;
+  bool is_bounded = difference_fits(&x, &y, 64);
   if (x.width < 32 || !has_exact_strides(&x) || !has_exact_strides(&y) ||
-      (is_ordered && !difference_fits(&x, &y, 64)))
+      (is_ordered && !is_bounded))
     return false;
   uint32_t varying = held & ~value_constant_bits(l->alignments, op_result(op, 0));
   bool fits = difference_fits(&x, &y, 32);
@@ -122,8 +125,8 @@ bool lower_index_comparison(Lowering *l, Op op) {
 
   uint32_t stepping = bases_invert(&layout->registers, held);
   Facts first_x = of_first_register(x, held), first_y = of_first_register(y, held);
-  const int64_t ends[] = {fits ? first_x.min - first_y.max : INT64_MIN,
-                          fits ? first_x.max - first_y.min : INT64_MAX};
+  const int64_t ends[] = {is_bounded ? first_x.min - first_y.max : INT64_MIN,
+                          is_bounded ? first_x.max - first_y.min : INT64_MAX};
   Values masks = values_new(l->arena, layout_register_count(layout));
   for (int reg = 0; reg < masks.count; reg++) {
     int first = (int)(reg & ~stepping);

@@ -3,7 +3,7 @@
 import numpy as np
 import triton
 import triton.language as tl
-from launching import assert_same, each, run, small
+from launching import assert_same, each, kernel_of, run, small
 
 LEAST, MOST = -(2**31), 2**31 - 1
 
@@ -62,3 +62,15 @@ def test_columns_compare_with_a_loaded_number_for_each_row(dtype, start):
     out, index = np.zeros((8, 1024), "i4"), start + np.arange(1024)
     run(kernel, marks, out, start)
     assert_same(out, (index == marks) * 2 + (index < marks))
+
+
+@each(operator=["<", "<=", ">", ">=", "==", "!="], bound=[0, 1, 1023, 1024])
+def test_masks_that_no_program_can_change(operator, bound):
+    body = f"""
+index = tl.program_id(0).to(tl.int64) * 1024 + tl.arange(0, 1024)
+tl.store(out + index, index {operator} {bound})
+tl.store(out + 2048 + index, {bound} {operator} index)"""
+    out, scope = np.zeros((2, 2048), "i4"), {"index": np.arange(2048)}
+    run(kernel_of(["out"], body), out, grid=(2,), num_warps=1)
+    assert_same(out[0], eval(f"index {operator} {bound}", scope))
+    assert_same(out[1], eval(f"{bound} {operator} index", scope))
