@@ -122,29 +122,20 @@ static void join_bytes(Emitter *e, WordByte *pair) {
   for (int i = 0; i < 2; i++) pair[i] = (WordByte){both, 2 * i + pair[i].index % 2};
 }
 
-// Null unless the four bytes were unpacked from two values of 16 bits.
-static Value join_halves(Emitter *e, Values bytes) {
-  Value low = common_source(values_slice(bytes, 0, 2), vector_type(e->i8, 2));
-  Value high = common_source(values_slice(bytes, 2, 2), vector_type(e->i8, 2));
-  if (!exists(low) || !exists(high)) return NO_VALUE;
-  return emit_vector(e, VALUES(emit_bitcast(e, low, e->i16), emit_bitcast(e, high, e->i16)));
-}
-
 // Two or four bytes that were unpacked from other words go straight from word to word, as LLVM
 // would give each a register of its own. Null for anything else.
 static Value regroup_bytes(Emitter *e, Values bytes) {
   if (!same(type_of(bytes.at[0]), e->i8) || bytes.count > WORD_BYTES ||
       exists(common_source(bytes, vector_type(e->i8, bytes.count))))
     return NO_VALUE;
-  // A conversion reads or writes either half of a register, but ptxas sees no half in a
-  // permutation.
-  Value halves = bytes.count == WORD_BYTES ? join_halves(e, bytes) : NO_VALUE;
-  if (exists(halves)) return halves;
   WordByte from[WORD_BYTES] = {0};
   for (int i = 0; i < bytes.count; i++) {
     from[i] = byte_source(e, bytes.at[i]);
     if (!exists(from[i].word)) return NO_VALUE;
   }
+  // A conversion reads the high half of a register in place, but ptxas sees no half in a prmt. Two
+  // halves must be joined by one all the same: given a mov, ptxas 12.8 has the conversions to fp8
+  // write one register, and any other user of their results then reads garbage.
   if (bytes.count == 2 && same(from[0].word, from[1].word) && from[0].index == 2 &&
       from[1].index == 3)
     return emit_extract(e, emit_bitcast(e, from[0].word, vector_type(e->i16, 2)), 1);

@@ -205,7 +205,7 @@ static Values change_signs(Emitter *e, OpKind kind, Operands in) {
   bool is_paired = width == 16 && in.at[0].count % 2 == 0;
   Type word = width >= 32 ? type : int_type(e->b.context, is_paired ? 32 : width);
   Values words = emit_repack(e, in.at[0], word);
-  Values sources = emit_repack(e, in.at[in.count - 1], word);
+  Values sources = emit_repack(e, in.at[kind == OP_MATH_COPYSIGN], word);
   for (int i = 0; i < words.count; i++)
     words.at[i] = width >= 32 ? change_sign(e, kind, words.at[i], sources.at[i])
                               : change_sign_bits(e, kind, width, words.at[i], sources.at[i]);

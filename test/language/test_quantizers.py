@@ -3,7 +3,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from launching import FLOAT8S, check, each, every_value, random, since
+import triton
+import triton.language as tl
+from launching import FLOAT8S, assert_same, check, each, every_value, random, run, since
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -41,3 +43,20 @@ def test_bounds_before_a_saturating_cast(result, share):
     name = "float8e5" if result == "float8_e5m2" else "float8e4nv"
     for text, want in bounded.items():
         check({f"{text}.to(tl.{name})": np.clip(want, -most, most).astype(result)}, {"x": x})
+
+
+@each(size=[32, 64, 128], warps=[1, 4, 8])
+def test_codes_are_stored_both_singly_and_in_words(size, warps):
+    @triton.jit(do_not_specialize=["pitch"])
+    def kernel(x, out, transposed, pitch, SIZE: tl.constexpr):
+        rows, columns = tl.arange(0, SIZE)[:, None], tl.arange(0, SIZE)[None, :]
+        codes = tl.load(x + rows * pitch + columns).to(tl.float32).to(tl.float8e4nv)
+        tl.store(out + rows * pitch + columns, codes)
+        tl.store(transposed + rows * pitch + columns, codes.T)
+
+    x = random("bfloat16", size, size)
+    want = x.astype("f4").astype("float8_e4m3fn")
+    out, transposed = np.zeros_like(want), np.zeros_like(want)
+    run(kernel, x, out, transposed, size, size, num_warps=warps)
+    assert_same(out, want)
+    assert_same(transposed, want.T)
