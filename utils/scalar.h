@@ -19,6 +19,8 @@ typedef enum Scalar {
   SCALAR_E2M1, // Only instructions have this type. In a tensor, two lie in an i8.
 } Scalar;
 
+enum { LARGEST_E4M3 = 448, LARGEST_E5M2 = 57344 };
+
 int scalar_bits(Scalar scalar);
 const char *scalar_name(Scalar scalar);
 static inline bool scalar_is_float(Scalar scalar) { return scalar >= SCALAR_E4M3; }

@@ -69,22 +69,6 @@ Values combine_unless(Lowering *l, Op op, Value skips, Values first, Values seco
   return emit_end_if(l->e, join, combine(l, op, first, second));
 }
 
-bool is_symmetric(Op op) {
-  Block body = op_body(op, 0);
-  int count = operand_count(op);
-  int ops = 0;
-  FOR_OPS (inner, body) ops++;
-  if (exists(next_block(body)) || ops != count + 1) return false;
-  for (int i = 0; i < count; i++) {
-    Op maker = defining_op(op_operand(last_op(body), i));
-    if (!exists(maker) || !op_is_commutative(maker) || operand_count(maker) != 2 ||
-        !op_uses(maker, block_argument(body, i)) ||
-        !op_uses(maker, block_argument(body, count + i)))
-      return false;
-  }
-  return true;
-}
-
 Values shuffle_tuple(Lowering *l, Opcode shuffle, Values own, Value lane) {
   Values got = values_new(l->arena, own.count);
   for (int i = 0; i < own.count; i++)

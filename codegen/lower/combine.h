@@ -25,7 +25,5 @@ Values combine(Lowering *l, Op op, Values first, Values second);
 bool is_harmless(Op op);
 // Gives `second` where `skips` holds, and `first` need then not be defined.
 Values combine_unless(Lowering *l, Op op, Value skips, Values first, Values second);
-// Whether the combiner is one commutative op for each operand, and nothing else.
-bool is_symmetric(Op op);
 Values shuffle_tuple(Lowering *l, Opcode shuffle, Values own, Value lane);
 Values select_tuple(Lowering *l, Value condition, Values if_true, Values if_false);

@@ -18,8 +18,8 @@ typedef struct Fp8 {
 } Fp8;
 
 static const Fp8 *fp8_of(Scalar scalar) {
-  static const Fp8 e4m3 = {"e4m3", 3, 0x1p-6F, 448.0F};
-  static const Fp8 e5m2 = {"e5m2", 2, 0x1p-14F, 57344.0F};
+  static const Fp8 e4m3 = {"e4m3", 3, 0x1p-6F, LARGEST_E4M3};
+  static const Fp8 e5m2 = {"e5m2", 2, 0x1p-14F, LARGEST_E5M2};
   return scalar == SCALAR_E4M3 ? &e4m3 : &e5m2;
 }
 

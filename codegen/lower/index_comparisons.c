@@ -100,7 +100,8 @@ static Value emit_mask_at(Emitter *e, Comparison comparison, Value difference,
   // Whether a difference at the bound compares like a lower one, or like a higher one.
   bool as_lower = comparison == IS_SLE || comparison == IS_SGT;
   bool as_higher = comparison == IS_SLT || comparison == IS_SGE;
-  bool is_less = ends[1]<bound + as_lower, is_more = ends[0]> bound - as_higher;
+  bool is_less = ends[1] < bound + as_lower;
+  bool is_more = ends[0] > bound - as_higher;
   if (!is_less && !is_more) return emit_icmp(e, comparison, difference, emit_i32(e, bound));
   return emit_bool(e,
                    comparison == IS_NE || (is_less ? comparison == IS_SLT || comparison == IS_SLE

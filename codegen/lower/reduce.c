@@ -10,6 +10,7 @@
 
 #include "codegen/emit/ptx.h"
 #include "codegen/lower/elementwise.h"
+#include "dialects/tt/combiner.h"
 
 // TUNING: a chain lets each product fuse with its sum, and keeps one value live where a tree keeps
 // several. Eight links leave seven of every eight products fused.
@@ -29,11 +30,9 @@ static Tuples fold_registers(Lowering *l, Op op, const Tuples *tuples, Bases bit
 
 // A combiner that is one op on 16-bit floats takes two neighbouring registers at a time.
 static Tuples fold_pairs(Lowering *l, Op op, Tuples tuples, uint32_t axis) {
-  Op only = first_op(op_body(op, 0));
+  Op only = only_combining_op(op);
   Scalar scalar = scalar_of(operand_type(op, 0));
-  if (operand_count(op) != 1 || !is_symmetric(op) || !is_float_arithmetic(only) ||
-      scalar_bits(scalar) != 16)
-    return tuples;
+  if (!exists(only) || !is_float_arithmetic(only) || scalar_bits(scalar) != 16) return tuples;
   for (int bit = tuples.layout.registers.count - 1; bit > 0; bit--) {
     uint32_t across = tuples.layout.registers.at[bit];
     if (!(across & axis)) continue;
@@ -129,10 +128,10 @@ static const Redux *choose_redux(Lowering *l, Op op, const Layout *layout, uint3
       {OP_ARITH_MINSI, "min.s32", true, true},  {OP_ARITH_MAXSI, "max.s32", true, true},
       {OP_ARITH_MINUI, "min.u32", false, true}, {OP_ARITH_MAXUI, "max.u32", false, true}};
   int steps = bases_within(&layout->lanes, axis).count;
-  if (!target_has(l->target, FEATURE_REDUX) || operand_count(op) != 1 || !is_symmetric(op) ||
-      element_bits(operand_type(op, 0)) > 32 || steps < 2 || bases_mask(&layout->lanes) & ~axis)
+  if (!target_has(l->target, FEATURE_REDUX) || element_bits(operand_type(op, 0)) > 32 ||
+      steps < 2 || bases_mask(&layout->lanes) & ~axis)
     return NULL;
-  OpKind kind = op_kind(defining_op(op_operand(last_op(op_body(op, 0)), 0)));
+  OpKind kind = op_kind(only_combining_op(op));
   for (int i = 0; i < COUNT_OF(forms); i++)
     if (forms[i].kind == kind && (steps == LANE_BITS || forms[i].ignores_copies)) return &forms[i];
   return NULL;

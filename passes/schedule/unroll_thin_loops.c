@@ -23,7 +23,7 @@ enum { ELEMENTS_IN_FLIGHT = 16, MOST_IF_UNKNOWN = 8, MAX_UNROLLED_OPS = 512 };
 // registers that waiting stores hold.
 enum { FEWEST_TRIPS_WITH_STORES = 4 * ELEMENTS_IN_FLIGHT };
 // TUNING: programs that share lines find them in the cache only while none of them runs far ahead.
-// With 4, fifteen library kernels take 0.7 of the time on an H200, and the worst 4% longer.
+// With 4, sixteen library kernels take 0.76 of the time on an H200, and the worst 5% longer.
 enum { MOST_IF_SHARING_LINES = 4 };
 
 typedef struct Unrolling {
@@ -111,8 +111,7 @@ const Pass unroll_thin_loops_pass = {
     .description =
         "Takes an `scf.for` that only loads and computes, or a long one whose stores no later load "
         "reads, and unrolls it until a thread loads 16 elements or 16-bit pairs in each trip, up "
-        "to "
-        "512 ops. It unrolls at most 8 times if the length is unknown, and 4 times if a tile has "
-        "rows shorter than a cache line. Sums keep their order.",
+        "to 512 ops. It unrolls at most 8 times if the length is unknown, and 4 times if a tile "
+        "has rows shorter than a cache line. Sums keep their order.",
     .run = unroll_thin_loops,
 };

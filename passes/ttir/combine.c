@@ -2,6 +2,7 @@
 // tries each op once, and then removes what the rewrites left unused.
 #include "dialects/hints.h"
 #include "dialects/ops.h"
+#include "dialects/tt/combiner.h"
 #include "dialects/tt/scaled_dot.h"
 #include "dialects/ttg/tma_format.h"
 #include "ir/rewrite.h"
@@ -82,15 +83,6 @@ static void compare_unwidened(Builder *b, Op compare) {
   set_operands(compare, VALUES(narrow, build_number(b, type_of(narrow), 0)));
 }
 
-static bool is_plain_sum(Op reduce) {
-  Block combiner = op_body(reduce, 0);
-  Op add = first_op(combiner), yield = op_next(add);
-  if (op_kind(add) != OP_ARITH_ADDF || !same(yield, last_op(combiner))) return false;
-  Value lhs = arith_addf_lhs(add), rhs = arith_addf_rhs(add);
-  return same(op_operand(yield, 0), op_result(add, 0)) && !same(lhs, rhs) &&
-         same(value_block(lhs), combiner) && same(value_block(rhs), combiner);
-}
-
 // The matrix that `value` repeats along a new dimension `axis`; null if it is anything else.
 static Value repeated_matrix(Value value, int axis) {
   Op broadcast = defined_by(value, OP_TT_BROADCAST);
@@ -108,7 +100,7 @@ static void sum_into_dot(Builder *b, Op reduce) {
   Type type = operand_type(reduce, 0);
   if (!exists(product) || operand_count(reduce) != 1 || rank_of(type) != 3 ||
       tt_reduce_axis(reduce) != 1 || scalar_of(type) != SCALAR_F32 || exists(encoding_of(type)) ||
-      !is_plain_sum(reduce))
+      op_kind(only_combining_op(reduce)) != OP_ARITH_ADDF)
     return;
   for (int dim = 0; dim < 3; dim++)
     if (dim_size(type, dim) < MIN_DOT_EXTENT) return;
@@ -223,13 +215,12 @@ const Pass combine_pass = {
         "Merge sums into dots, selects and reshapes into loads, and constant pointer offsets",
     .description =
         "`dot(a, b, 0) + x` becomes `dot(a, b, x)`. Bytes and 16-bit floats are compared with zero "
-        "as they are. A select on a load's own mask becomes the "
-        "load's `other`. A tile that is reshaped for a dot is loaded in that shape. Two constant "
-        "pointer offsets become one, unless their sum would wrap. An f32 "
-        "matrix product written as a broadcast product and a sum becomes an `ieee` dot. "
-        "libdevice's `exp2` "
-        "of a difference becomes `math.exp2` where a dot multiplies its result, and its `pow` with "
-        "a constant integer exponent becomes the same products without a loop.",
+        "as they are. A select on a load's own mask becomes the load's `other`. A tile that is "
+        "reshaped for a dot is loaded in that shape. Two constant pointer offsets become one, "
+        "unless their sum would wrap. An f32 matrix product written as a broadcast product and a "
+        "sum becomes an `ieee` dot. libdevice's `exp2` of a difference becomes `math.exp2` where a "
+        "dot multiplies its result, and its `pow` with a constant integer exponent becomes the "
+        "same products without a loop.",
     .uses = USES_NO_FMA,
     .run = combine,
 };

@@ -4,6 +4,7 @@
 //   top = max(abs(x.to(f32)))            ->      top = max(abs(x)).to(f32)       two at a time
 //   y = clamp(x, -448, 448).to(e4m3)     ->      y = maximum(x, -448).to(e4m3)   the cast saturates
 #include "dialects/ops.h"
+#include "dialects/tt/combiner.h"
 #include "ir/rewrite.h"
 #include "passes/list.h"
 
@@ -12,19 +13,10 @@
 
 // Extremes
 
-// The op of a combiner that only picks one of its two arguments; null for any other.
-static Op choice_of(Op reduce) {
-  Block combiner = op_body(reduce, 0);
-  Op choice = first_op(combiner), yield = op_next(choice);
-  OpKind kind = op_kind(choice);
-  bool picks = kind == OP_ARITH_MAXNUMF || kind == OP_ARITH_MINNUMF || kind == OP_ARITH_MAXIMUMF ||
-               kind == OP_ARITH_MINIMUMF;
-  return picks && operand_count(reduce) == 1 && op_kind(yield) == OP_TT_REDUCE_RETURN &&
-                 op_uses(yield, op_result(choice, 0)) &&
-                 op_uses(choice, block_argument(combiner, 0)) &&
-                 op_uses(choice, block_argument(combiner, 1))
-             ? choice
-             : NO_OP;
+static bool picks_an_argument(Op op) {
+  OpKind kind = op_kind(op);
+  return kind == OP_ARITH_MAXNUMF || kind == OP_ARITH_MINNUMF || kind == OP_ARITH_MAXIMUMF ||
+         kind == OP_ARITH_MINIMUMF;
 }
 
 static bool commutes_with_widening(Op op) {
@@ -46,8 +38,8 @@ static Value build_unwidened(Builder *b, Value tensor) {
 }
 
 static void narrow_extreme(const PassRun *run, Op reduce) {
-  Op choice = choice_of(reduce);
-  if (!exists(choice) || !is_widened_half(op_operand(reduce, 0)) ||
+  Op choice = only_combining_op(reduce);
+  if (!picks_an_argument(choice) || !is_widened_half(op_operand(reduce, 0)) ||
       !pass_allows_rewrite(run, reduce))
     return;
   Builder b = builder_before(run->arena, reduce);
@@ -71,7 +63,6 @@ static double constant_in(Value value) {
 
 // What a cast to the type saturates at; NaN if it is not known to.
 static double saturation_of(Type type) {
-  enum { LARGEST_E4M3 = 448, LARGEST_E5M2 = 57344 };
   Scalar scalar = scalar_of(type);
   return scalar == SCALAR_E4M3 ? LARGEST_E4M3 : scalar == SCALAR_E5M2 ? LARGEST_E5M2 : NAN;
 }
